@@ -1,0 +1,26 @@
+"""manage.py"""
+
+import sys
+
+from django.core.management import execute_from_command_line, get_commands
+
+from searchsite.errors import InputError
+from searchsite.startup import ending_on_one_line, load_django, open_database
+
+NEED_NO_DATABASE = ("check", "help", "version", "push_site", "makemigrations", "diffsettings", "collectstatic")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = arguments or sys.argv
+    command = arguments[1] if len(arguments) > 1 and not arguments[1].startswith("-") else "help"
+    with ending_on_one_line():
+        load_django()
+        from django.db import connection
+
+        if command not in (*get_commands(), "help", "version"):
+            raise InputError(f"there is no command {command!r}; `help` lists them")
+        asks_for_help = not {"-h", "--help"}.isdisjoint(arguments[2:])
+        migrates_by_hand = command in ("migrate", "showmigrations") and connection.vendor != "sqlite"
+        if command not in NEED_NO_DATABASE and not asks_for_help and not migrates_by_hand:
+            open_database()
+        execute_from_command_line(arguments)

@@ -1,0 +1,148 @@
+"""What an operator can set. Each field is the environment variable ORBWEAVE_<FIELD>."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cache
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from searchsite.errors import InputError
+
+ROOT = Path(__file__).parent.parent
+SWITCH = {"on": True, "1": True, "true": True, "yes": True, "off": False, "0": False, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class RankWeights:
+    """The stored rank of a word on a page."""
+
+    matches: float = 1.0
+    children: float = 0.1
+    frequency: float = 2.0
+
+
+@dataclass(frozen=True)
+class SearchWeights:
+    """The order `best`. docs/ranking.md says what each one gives."""
+
+    # BM25F: what one occurrence is worth in each field, how soon more stop helping, and how length counts.
+    text: float = 1.0
+    title: float = 3.0
+    headings: float = 2.0
+    link_text: float = 2.0
+    saturation: float = 2.0
+    length_penalty: float = 0.5
+    stop_word: float = 0.2
+    # Added to it.
+    exact: float = 0.15
+    aside: float = 0.03
+    identifier: float = 0.5
+    name: float = 0.7
+    whole_title: float = 0.5
+    phrase: float = 0.15
+    nearness: float = 0.05
+    # The sum is then multiplied by 1 + weight × signal, for each of these.
+    coverage: float = 0.5
+    stored_rank: float = 0.01
+    inbound_links: float = 0.01
+    host_links_in: float = 0.02
+    host_links_out: float = 0.005
+    shallowness: float = 0.01
+
+
+def default_home() -> Path:
+    return ROOT / "data" if (ROOT / "scrapy.cfg").exists() else user_data_path("orbweave")
+
+
+@dataclass(frozen=True)
+class Config:
+    home: Path = field(default_factory=default_home)
+    secret_key: str = ""
+    public_url: str = ""
+    allowed_hosts: tuple[str, ...] = ()
+    trusted_proxy: str = ""
+    login_required: bool = False
+    signup: bool = False
+    rate_limits: bool = True
+    pages_per_word: int = 10
+    rank_weights: RankWeights = RankWeights()
+    search_weights: SearchWeights = SearchWeights()
+    allowed_networks: tuple[str, ...] = ()
+    revisit_min_seconds: float = 15 * 60
+    revisit_max_seconds: float = 30 * 24 * 3600
+    crawls_at_once: int = 2
+    lookups_at_once: int = 2
+    lookup_queue: int = 20
+    lookup_pages_per_site: int = 1000
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.pages_per_word <= 100:
+            raise InputError(f"ORBWEAVE_PAGES_PER_WORD must be from 1 to 100, not {self.pages_per_word}")
+        if self.public_url and not self.public_url.startswith(("http://", "https://")):
+            raise InputError(f"ORBWEAVE_PUBLIC_URL must start with https:// or http://, not {self.public_url!r}")
+        for network in self.allowed_networks:
+            try:
+                ip_network(network, strict=False)
+            except ValueError:
+                raise InputError(f"ORBWEAVE_ALLOWED_NETWORKS: {network!r} is no network like 10.0.0.0/8") from None
+
+
+@cache
+def config() -> Config:
+    return read_config(os.environ)
+
+
+def read_config(environment: Mapping[str, str]) -> Config:
+    defaults = Config()
+    changes = {}
+    for setting in fields(Config):
+        name = f"ORBWEAVE_{setting.name.upper()}"
+        if text := environment.get(name, "").strip():
+            changes[setting.name] = _parse(name, text, getattr(defaults, setting.name), setting.type)
+    return replace(defaults, **changes)
+
+
+def _parse(name: str, text: str, default: Any, kind: object) -> Any:
+    if is_dataclass(default):
+        return with_weights(default, text, name)
+    if kind is bool:
+        return parse_switch(name, text)
+    if kind is int or kind is float:
+        return parse_number(name, text, whole=kind is int)
+    if kind is Path:
+        return Path(text).expanduser().absolute()
+    if kind is str:
+        return text
+    return tuple(part.strip() for part in text.split(",") if part.strip())
+
+
+def with_weights(weights: Any, text: str, source: str) -> Any:
+    """`weights` with the changes in `text`, which reads like "title=0.5, link_text=1"."""
+    known = [weight.name for weight in fields(weights)]
+    for pair in filter(str.strip, text.split(",")):
+        name, _, value = (part.strip() for part in pair.partition("="))
+        if name not in known:
+            raise InputError(f"{source}: there is no weight {name!r}; there are {', '.join(known)}")
+        weights = replace(weights, **{name: parse_number(f"{source}: {name}", value)})
+    return weights
+
+
+def parse_switch(name: str, text: str) -> bool:
+    if text.lower() not in SWITCH:
+        raise InputError(f"{name} must be on or off, not {text!r}")
+    return SWITCH[text.lower()]
+
+
+def parse_number(name: str, text: str, *, whole: bool = False, least: float = 0, most: float = 10**9) -> Any:
+    try:
+        number = int(text) if whole else float(text)
+    except ValueError:
+        number = math.nan
+    if not least <= number <= most:
+        raise InputError(f"{name} must be a {'whole ' * whole}number from {least:,} to {most:,}, not {text!r}")
+    return number

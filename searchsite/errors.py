@@ -1,0 +1,13 @@
+"""Faults that a person can mend. A command ends on their message, with their exit status."""
+
+
+class OrbweaveError(Exception):
+    """The call was right, but the job could not be done."""
+
+    exit_status = 1
+
+
+class InputError(OrbweaveError):
+    """A wrong call, or a file that cannot be used. Nothing was changed."""
+
+    exit_status = 2

@@ -1,0 +1,112 @@
+"""Django's settings. What an operator can change is in `config`."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.utils.functional import lazy
+
+from searchsite.config import config
+from searchsite.errors import InputError
+from searchsite.home import secret_key
+
+SECRET_KEY = config().secret_key or lazy(secret_key, str)()
+DEBUG = False
+ROOT_URLCONF = "searchsite.urls"
+WSGI_APPLICATION = "searchsite.wsgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "searchsite.web",
+    "searchsite.accounts",
+    "searchsite.crawls",
+    "searchsite.corpus",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # the URLs look for admin modules, so that a crawl loads none
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "searchsite.web.middleware.content_security_policy",
+    "searchsite.web.middleware.StaticFiles",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "searchsite.web.middleware.SignInGate",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "searchsite.accounts.preferences.template_context",
+            ]
+        },
+    }
+]
+
+
+def _database() -> dict[str, Any]:
+    if not (url := os.environ.get("DATABASE_URL")):
+        if os.environ.get("REDIS_URL"):
+            raise InputError("REDIS_URL needs DATABASE_URL: machines that crawl together share one PostgreSQL")
+        # Beside another writer, SQLite needs WAL, IMMEDIATE and a timeout together.
+        pragmas = "PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864"
+        options = {"transaction_mode": "IMMEDIATE", "timeout": 600, "init_command": pragmas}
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": config().home / "orbweave.sqlite3", "OPTIONS": options}
+    try:
+        if urlsplit(url).scheme not in ("postgres", "postgresql"):
+            raise ValueError
+        database = dict(dj_database_url.parse(url))
+    except ValueError:
+        raise InputError("DATABASE_URL must look like postgres://user:password@host:5432/name") from None
+    # Keepalives on both ends: a machine that vanishes must neither hang nor keep the write lock.
+    alive = "-c tcp_keepalives_idle=10 -c tcp_keepalives_interval=3 -c tcp_keepalives_count=3"
+    options = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 3, "options": f"{alive} -c jit=off"}
+    return database | {"OPTIONS": options | database.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}  # type: ignore[operator]
+
+
+DATABASES = {"default": _database() | {"CONN_MAX_AGE": None}}
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # no collectstatic step
+WHITENOISE_MAX_AGE = 300
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+_public = urlsplit(config().public_url)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config().allowed_hosts, *filter(None, [_public.hostname])]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "loggers": {
+        "django": {"handlers": ["stderr"], "level": "ERROR", "propagate": False},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

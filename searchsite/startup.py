@@ -1,0 +1,71 @@
+"""What every entry point does first, and how every one of them ends on a fault."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.db import Error as DatabaseError
+from django.db import connection
+from filelock import FileLock
+
+from searchsite import home
+from searchsite.errors import InputError, OrbweaveError
+
+
+def load_django() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "searchsite.settings")
+    django.setup()
+
+
+def open_database() -> None:
+    """SQLite is made and migrated here. A shared database is migrated only when its operator says so."""
+    from django.core.management import call_command
+
+    if connection.vendor != "sqlite":
+        if _lacks_migrations():
+            raise OrbweaveError("the database is not up to date: run `manage.py migrate` first")
+        return
+    with FileLock(home.folder() / "setup.lock"):
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA journal_mode=WAL")
+        if _lacks_migrations():
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _lacks_migrations() -> bool:
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def as_fault(error: BaseException) -> OrbweaveError | None:
+    """The error as one line, unless it is a bug."""
+    if isinstance(error, OrbweaveError):
+        return error
+    detail = " ".join(str(error).split())[:300]
+    if isinstance(error, DatabaseError):
+        return OrbweaveError(f"the database failed: {detail}")
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return OrbweaveError(f"{place}{error.strerror or detail}")
+    return None
+
+
+@contextmanager
+def ending_on_one_line() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if not (fault := as_fault(error)):
+            raise
+        sys.stdout.flush()
+        print(f"{'Error' if isinstance(fault, InputError) else 'Failed'}: {fault}", file=sys.stderr)
+        sys.exit(fault.exit_status)

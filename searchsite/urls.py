@@ -1,0 +1,51 @@
+from django.contrib import admin
+from django.contrib.auth import views as auth
+from django.urls import path
+
+from searchsite.web import api
+from searchsite.web.views import accounts, dashboard, history, links, meta, news, reader, search, watches, words
+
+admin.autodiscover()
+
+urlpatterns = [
+    path("", search.home, name="home"),
+    path("search", search.results, name="search"),
+    path("lookups", search.look_further, name="look-further"),
+    path("similar", reader.similar, name="similar"),
+    path("read", reader.read, name="read"),
+    path("words/", words.dictionary, name="words"),
+    path("words/<path:word>", words.word, name="word"),
+    path("news", news.latest, name="news"),
+    path("news/feed", news.NewsFeed(), name="news-feed"),
+    path("help", meta.help_page, name="help"),
+    path("preferences", accounts.preferences, name="preferences"),
+    path("history", history.page, name="history"),
+    path("history/save", history.save, name="history-save"),
+    path("history/keep", history.keep, name="history-keep"),
+    path("history/delete", history.delete_all, name="history-delete-all"),
+    path("history/<int:pk>/delete", history.delete, name="history-delete"),
+    path("history/export", history.export, name="history-export"),
+    path("history/import", history.import_file, name="history-import"),
+    path("watches", watches.page, name="watches"),
+    path("watches/<int:pk>/delete", watches.delete, name="watch-delete"),
+    path("watches/feed", watches.renew_feed, name="watch-feed-renew"),
+    path("watches/feed/<str:secret>", watches.feed, name="watch-feed"),
+    path("accounts/login/", accounts.SignIn.as_view(), name="sign-in"),
+    path("accounts/logout/", auth.LogoutView.as_view(), name="sign-out"),
+    path("accounts/signup/", accounts.sign_up, name="sign-up"),
+    path("accounts/password/", accounts.ChangePassword.as_view(), name="change-password"),
+    path("setup/<str:secret>", accounts.make_admin, name="setup"),
+    path("dashboard", dashboard.overview, name="dashboard"),
+    path("dashboard/sites/<int:pk>", dashboard.site, name="dashboard-site"),
+    path("dashboard/sites/<int:pk>/crawl", dashboard.crawl, name="dashboard-crawl"),
+    path("dashboard/sites/<int:pk>/stop", dashboard.stop, name="dashboard-stop"),
+    path("dashboard/why", dashboard.why, name="why"),
+    path("dashboard/links", links.page, name="links"),
+    path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
+    path("admin/", admin.site.urls),
+    path("api/docs", meta.api_docs, name="api-docs"),
+    path("api/", api.api.urls),
+    path("healthz", meta.healthz),
+    path("robots.txt", meta.robots),
+    path("opensearch.xml", meta.opensearch, name="opensearch"),
+]
