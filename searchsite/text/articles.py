@@ -1,0 +1,50 @@
+"""Whether a link leads to a news article, judged by its URL and its text."""
+
+import re
+
+from searchsite.text.languages import stems_in
+from searchsite.text.tokens import words_of
+from searchsite.text.urls import parts_of, readable
+
+DATED = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-].*\w")
+NUMBERED = re.compile(r"\d{4,}")
+LISTING_PATH = re.compile(
+    r"/(?:tags?|topics?|categor(?:y|ies)|authors?|search|page)(?:/[^/]*)?(?:/page/\d+|/\d{1,3})?/?$|[?&]page=\d"
+    r"|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|/archives?/?$",
+    re.IGNORECASE,
+)
+SERVICE_PATH = re.compile(
+    r"^(?:/[\w-]+)?/(?:about|contact|imprint|impressum|privacy|terms|cookies?|log-?in|sign-?(?:in|up)|register"
+    r"|subscribe|newsletters?|advertise|careers|jobs|faq|help|masthead)(?:[-_](?:us|policy|of-\w+))?(?:\.\w+)?/?$",
+    re.IGNORECASE,
+)
+
+
+def is_never_an_article(url: str) -> bool:
+    """Front, tag, archive and "about" pages."""
+    _, _, path, query = parts_of(url)
+    front = not query and path in ("/", "/index.html", "/index.php")
+    return front or bool(SERVICE_PATH.search(path) or LISTING_PATH.search(f"{path}?{query}" if query else path))
+
+
+def article_odds(url: str, text: str) -> float:
+    """From 0 for a page that is surely none, to 1."""
+    _, _, path, query = parts_of(url)
+    if is_never_an_article(url):
+        return 0.0 if SERVICE_PATH.search(path) else 0.1
+    slug_words = len(re.findall(r"[^\W\d_]+", path.rstrip("/").rpartition("/")[2]))
+    signs = (
+        0.3 * bool(DATED.search(path)),
+        0.15 * bool(NUMBERED.search(path + query)),
+        0.15 * (slug_words >= 3),
+        0.2 * (len(text.split()) >= 4),
+    )
+    return 0.2 + sum(signs)
+
+
+def topic_share(url: str, text: str, topic: str) -> float:
+    """How many of the topic's words the link has, from 0 to 1."""
+    stems = stems_in("en")
+    wanted = {stems[word] for word in words_of(topic)}
+    found = {stem for word in words_of(f"{text} {readable(url)}") for stem in stems[word].split()}
+    return len(wanted & found) / len(wanted) if wanted else 0.0

@@ -1,0 +1,62 @@
+"""Matches and ranks: how often a word stands on a page, and what that is worth."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from math import log1p
+
+from searchsite.config import RankWeights
+from searchsite.text.documents import Block, Document
+from searchsite.text.tokens import lower, words_of
+
+
+@dataclass
+class Tally:
+    matches: Counter[str]  # by word, and by phrase with single spaces between its words
+    length: int  # the page's words
+
+
+class Phrases:
+    """Phrases to count, found by their first word so that a long dictionary costs a page little."""
+
+    def __init__(self, phrases: Iterable[str] = ()) -> None:
+        self._by_first_word: dict[str, list[list[str]]] = {}
+        for words in map(str.split, phrases):
+            if len(words) > 1:
+                self._by_first_word.setdefault(words[0], []).append(words)
+
+    def possible_in(self, matches: Counter[str]) -> list[list[str]]:
+        starts = self._by_first_word.keys() & matches.keys()
+        return [words for start in starts for words in self._by_first_word[start] if all(w in matches for w in words)]
+
+
+def tally(document: Document, phrases: Phrases) -> Tally:
+    texts = document.visible_texts()
+    words = words_of("\n".join(texts))
+    matches = Counter(words)
+    if possible := phrases.possible_in(matches):
+        # Each word has a space of its own on both sides, and no phrase runs from one block into the next.
+        spaced = "\n".join(f" {'  '.join(words_of(text))} " for text in texts)
+        for phrase in possible:
+            if count := spaced.count(f" {'  '.join(phrase)} "):
+                matches[" ".join(phrase)] = count
+    return Tally(matches, len(words))
+
+
+def rank(matches: int, children: int, length: int, weights: RankWeights) -> float:
+    frequency = matches / max(length, 1)
+    return weights.matches * log1p(matches) + weights.children * log1p(children) + weights.frequency * frequency
+
+
+def ranks_by_matches(counted: Tally, children: int, weights: RankWeights) -> dict[int, float]:
+    """On one page, a word's rank depends on its matches alone: thousands of words share a few dozen ranks."""
+    return {matches: rank(matches, children, counted.length, weights) for matches in set(counted.matches.values())}
+
+
+def matches_of(keys: Collection[str], document: Document) -> int:
+    """The matches of a few words and phrases together. Only the blocks that can have one are cut into words."""
+    starts = {key.partition(" ")[0] for key in keys}
+    texts = lower("\0".join(document.visible_texts())).split("\0")
+    likely = Document(blocks=[Block("text", text) for text in texts if any(start in text for start in starts)])
+    counted = tally(likely, Phrases(keys))
+    return sum(counted.matches[key] for key in keys)

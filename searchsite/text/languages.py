@@ -1,0 +1,81 @@
+"""Stop words, stems, and the language of a text that does not declare one."""
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+import Stemmer
+
+from searchsite.text.documents import Document
+from searchsite.text.tokens import Memo, fold, pieces_of, words_of
+
+# None of the other languages' words here is also a common English word, so one list can serve every page.
+FUNCTION_WORDS = {
+    "en": "a about an and any are as at be been but by can could did do does for from had has have he her his how i if"
+    " in into is it its me my no not of on or our s she should so such t than that the their them then there these"
+    " they this those to us was we were what when where which who why will with would you your",
+    "de": "der das und ist nicht ein eine einen mit von zu auf für sich auch dem im wird sind aus bei oder wir sie",
+    "fr": "le les des et est une du dans qui que pas sur au avec ce il sont nous vous aux elle la de un en l",
+    "es": "el los las y es una del que por para como su al se más pero lo la de un en",
+    "it": "il gli della che di è una con non del sono nel alla anche più le la un degli",
+    "pt": "uma não com da em que para são dos mais ao na um é de se pelo também",
+    "nl": "het een en van niet dat zijn voor ook naar aan er de bij worden wordt maar",
+    "sv": "och att det som är på för inte av ett jag har från också en",
+    "da": "og det som er på af ikke til har jeg fra også hvad være en efter",
+    "no": "og det som er på av ikke til har jeg fra også hva være en etter å",
+    "fi": "ja ei että oli hän ovat mutta kun myös tai joka kanssa sekä",
+    "tr": "ve bir bu için ile çok daha gibi olarak değil ama olan",
+    "pl": "się nie jest że na w z oraz przez dla jak od są",
+    "ru": "и в не на что с по это как для из но мы он она",
+}
+STOP_WORDS = frozenset(" ".join(FUNCTION_WORDS.values()).split()) - {"w", "z", "y", "l", "em", "dos", "com", "na"}
+SCRIPTS = {  # kana before Han: Japanese has both
+    "ja": "\u3041-\u30ff", "ko": "\uac00-\ud7a3", "zh": "\u4e00-\u9fff", "uk": "іїєґ", "ru": "а-я",
+    "el": "α-ω", "ar": "\u0621-\u064a", "he": "\u05d0-\u05ea", "hi": "\u0900-\u097f", "th": "\u0e00-\u0e7f",
+}  # fmt: skip
+TAG = re.compile(r"([a-z]{2,3})(?:[-_,;]|$)")
+DEFAULT = "en"
+
+
+def language_of(document: Document, declared: str) -> str:
+    return declared_language(declared) or detect_language(words_of(f"{document.title} {document.main_text()[:3000]}"))
+
+
+def declared_language(tag: str) -> str:
+    """ "de" for "de-CH"; empty for what is no language."""
+    match = TAG.match(tag.strip().lower())
+    language = match[1] if match else ""
+    return {"nb": "no", "nn": "no", "und": "", "mul": "", "zxx": ""}.get(language, language)
+
+
+def detect_language(words: Sequence[str]) -> str:
+    sample = words[:400]
+    letters = "".join(sample)
+    if not letters.isascii():
+        for language, script in SCRIPTS.items():
+            share = 0.02 if language in ("ja", "uk") else 0.2
+            if len(re.findall(f"[{script}]", letters)) > share * len(letters):
+                return language
+    counts = Counter(sample)
+    # A word said twice shows little more than a word said once: it may be a variable's name.
+    scores = {code: sum(counts[word] ** 0.5 for word in known.split()) for code, known in FUNCTION_WORDS.items()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] >= 2 else DEFAULT
+
+
+@lru_cache(maxsize=16)
+def stems_in(language: str) -> Memo:
+    """Maps a word to its folded stem, or to the stems of its pieces with spaces between."""
+    try:
+        stemmer = Stemmer.Stemmer(language, 0)
+    except KeyError:
+        return Memo(lambda word: " ".join(map(fold, pieces_of(word))))
+    one_at_a_time = threading.Lock()  # a stemmer keeps its state between calls
+
+    def stem(word: str) -> str:
+        with one_at_a_time:
+            return " ".join(fold(stemmer.stemWord(piece) or piece) for piece in pieces_of(word))
+
+    return Memo(stem)

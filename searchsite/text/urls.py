@@ -1,0 +1,119 @@
+"""One spelling for each URL."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+from w3lib.url import canonicalize_url
+
+MAX_URL_LENGTH = 2048
+DEFAULT_PORTS = {"http": 80, "https": 443}
+TRACKING = re.compile(
+    r"utm_\w*|fbclid|gclid|gclsrc|dclid|gbraid|wbraid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok"
+    r"|(?:pk|mtm)_(?:campaign|kwd|source|medium)",
+    re.IGNORECASE,
+)
+VISIT_NAME = re.compile(r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid", re.IGNORECASE)
+# These names also stand for a story or a conference's session, so the value must look random.
+VISIT_PAIR = re.compile(r"(?:sid|sess|session|sess(?:ion)?_?id)=[\w-]{20,}", re.IGNORECASE)
+VISIT_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SF]\(\w+\)\)(?=/)", re.IGNORECASE)
+HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|[0-9a-f:.]+")
+IGNORED_IN_HREF = re.compile(r"[\t\r\n]")
+SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
+
+
+class Parts(NamedTuple):
+    scheme: str
+    host: str  # with its port, unless that is the scheme's own
+    path: str
+    query: str
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.host}"
+
+    @property
+    def hostname(self) -> str:
+        return self.host[1 : self.host.index("]")] if self.host.startswith("[") else self.host.partition(":")[0]
+
+    @property
+    def folder(self) -> str:
+        return self.path[: self.path.rfind("/") + 1]
+
+
+def parts_of(url: str) -> Parts:
+    """Split a canonical URL."""
+    scheme, _, rest = url.partition("://")
+    host, _, rest = rest.partition("/")
+    path, _, query = rest.partition("?")
+    return Parts(scheme, host, "/" + path, query)
+
+
+def canonical(url: str) -> str | None:
+    """The URL without fragment, credentials, tracking or visit ids; None unless it is well-formed http(s)."""
+    if len(url) > 4 * MAX_URL_LENGTH:
+        return None
+    try:
+        address, _, query = url.strip().partition("#")[0].partition("?")
+        split = urlsplit(canonicalize_url(VISIT_IN_PATH.sub("", address)))
+        hostname, port = (split.hostname or "").rstrip("."), split.port
+        query = _canonical_query(query)
+    except ValueError:
+        return None
+    if split.scheme not in DEFAULT_PORTS or len(hostname) > 253 or not HOST.fullmatch(hostname) or port == 0:
+        return None
+    host = f"[{hostname}]" if ":" in hostname else hostname
+    if port not in (None, DEFAULT_PORTS[split.scheme]):
+        host += f":{port}"
+    return f"{split.scheme}://{host}{split.path or '/'}{'?' if query else ''}{query}"
+
+
+def _canonical_query(query: str) -> str:
+    kept = []
+    for pair in filter(None, query.split("&")):
+        name, equals, _ = pair.partition("=")
+        if TRACKING.fullmatch(name) or VISIT_NAME.fullmatch(name) or VISIT_PAIR.fullmatch(pair):
+            continue
+        if equals and ";" not in pair:
+            kept.append(canonicalize_url(f"http://host/?{pair}").partition("?")[2])
+        else:  # w3lib would turn ?/a/route and ?a=1;b=2 into requests for something else
+            kept.append(quote(pair, safe="%/:;=,+@!$'()*~?"))
+    return "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+
+
+def resolve(base: str, href: str) -> tuple[str | None, str]:
+    """Where a link on the page at the canonical URL `base` leads: a canonical URL, and a fragment."""
+    href, _, fragment = href.strip(SPACE_AND_CONTROLS).partition("#")
+    if not href:
+        return base, fragment
+    if not href.startswith("?"):  # pages of one folder share their answers
+        base = base.partition("?")[0].rpartition("/")[0] + "/"
+    return _join(base, href), fragment
+
+
+@lru_cache(maxsize=8192)
+def _join(base: str, href: str) -> str | None:
+    path, mark, query = IGNORED_IN_HREF.sub("", href).partition("?")
+    try:
+        return canonical(urljoin(base, path.replace("\\", "/") + mark + query))
+    except ValueError:
+        return None
+
+
+def with_fragment(url: str, fragment: str) -> str:
+    return url + "#" + quote(fragment, safe="/:@!$&'()*+,;=?") if fragment else url
+
+
+def readable(url: str) -> str:
+    """The URL as a browser's address bar would show it."""
+    text = unquote(url)
+    return text if text.isprintable() and "\ufffd" not in text else url
+
+
+def names_anchor(fragment: str, anchors: frozenset[str]) -> bool:
+    """Whether a browser finds the place. Routes for scripts (#!, #/) and text fragments name no anchor."""
+    fragment = fragment.partition(":~:")[0]
+    if fragment.lower() in ("", "top") or fragment[0] in "!/":
+        return True
+    return fragment in anchors or unquote(fragment) in anchors
