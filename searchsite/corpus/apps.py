@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class CorpusConfig(AppConfig):
+    name = "searchsite.corpus"
+
+    def ready(self) -> None:
+        import searchsite.corpus.rows  # noqa: F401 (registers the `among` lookup)

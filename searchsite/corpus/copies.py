@@ -1,0 +1,188 @@
+"""Copies of a page, and of a news story, become one result."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import Q
+
+from searchsite.corpus import rows
+from searchsite.corpus.models import Fingerprint, Page, Url
+from searchsite.corpus.states import State
+from searchsite.text import likeness
+from searchsite.text.documents import Document
+from searchsite.text.ids import stable_id
+from searchsite.text.tokens import words_of
+from searchsite.text.urls import parts_of
+
+NEAR_COPY = 0.85
+SAME_STORY = 0.7
+SAME_HEADLINE_WITHIN = timedelta(hours=12)
+SHORT_PAGE_RUNS = 50  # fewer three-word runs than this say too little to tell a near copy from a template
+CANDIDATES_A_KEY = 10
+COPY_REASON = "a copy of another page"
+
+
+class Likeness(NamedTuple):
+    """What a page is compared by."""
+
+    id: int
+    address: str
+    state: str
+    shown_id: int | None
+    title: str
+    heading: str
+    kind: str
+    published: datetime | None
+    canonical_id: int | None
+    sketch: likeness.Sketch
+
+
+def keys_of(document: Document, sketch: likeness.Sketch) -> tuple[int, list[int]]:
+    """The key that only exact copies share, and the keys under which near copies meet."""
+    text = document.main_text() or "\n".join(document.visible_texts())
+    if len(sketch) < SHORT_PAGE_RUNS:
+        exact, near = stable_id(f"{document.title}\n{text}"), []
+    else:
+        exact, near = stable_id(text), likeness.bands_of(sketch)
+    if document.kind == "news" and document.published:
+        headline = " ".join(words_of(document.title))
+        days = {(document.published + shift).date() for shift in (timedelta(0), SAME_HEADLINE_WITHIN)}
+        near += [stable_id(f"{day} {headline}") for day in sorted(days)]
+    return exact, near
+
+
+def regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) -> dict[int, tuple[str, str]]:
+    """Decide anew which pages are shown, after the texts of `left` went and those of `came` were stored.
+
+    Returns the state before and after, for every page in a group that changed.
+    """
+    bereft = list(Url.objects.filter(target__among=left, state=State.DUPLICATE).values_list("id", "target_id"))
+    Fingerprint.objects.filter(url__among=left).delete()
+    fingerprints = [(key, url_id) for url_id, (exact, near) in came.items() for key in {exact, *near}]
+    rows.insert(Fingerprint, ("key", "url_id"), fingerprints)
+
+    groups = _Groups()
+    for url_id, old_original in bereft:
+        groups.join(url_id, -old_original)  # copies of one page stay together when it goes
+    for one, other in _pairs(came):
+        groups.join(one.id, other.id)
+        if other.state == State.DUPLICATE and other.shown_id is not None and other.shown_id not in left:
+            groups.join(other.id, other.shown_id)
+    for url_id, shown_id in Url.objects.filter(target__among=groups.members(), state=State.DUPLICATE).values_list(
+        "id", "target_id"
+    ):
+        if shown_id not in left:
+            groups.join(url_id, shown_id)
+    return _elect(groups)
+
+
+def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Likeness, Likeness]]:
+    sharing = _pages_by_key({key for exact, near in came.values() for key in (exact, *near)})
+    candidates = {
+        url_id: {other for key in (exact, *near) for other in sharing.get(key, ())} - {url_id}
+        for url_id, (exact, near) in came.items()
+    }
+    declared = Page.objects.filter(Q(canonical_id__among=came) | Q(url__among=came), canonical_id__isnull=False)
+    for url_id, canonical_id in declared.values_list("url_id", "canonical_id"):
+        one, other = (url_id, canonical_id) if url_id in came else (canonical_id, url_id)
+        candidates[one].add(other)
+    candidates = {url_id: others for url_id, others in candidates.items() if others}
+    pages = _load({*candidates, *(other for others in candidates.values() for other in others)})
+    return [
+        (pages[url_id], pages[other])
+        for url_id, others in candidates.items()
+        for other in others & pages.keys()
+        if other in sharing.get(came[url_id][0], ()) or are_copies(pages[url_id], pages[other])
+    ]
+
+
+def _pages_by_key(keys: Collection[int]) -> dict[int, list[int]]:
+    """The keys that several pages share, each with a few of its pages: a site's template may give thousands one."""
+    table = Fingerprint._meta.db_table
+    few = f'SELECT url_id FROM "{table}" WHERE "key" = %s LIMIT {CANDIDATES_A_KEY}'
+    shared = Fingerprint.objects.filter(key__among=keys).values_list("key", "url_id")
+    found: dict[int, list[int]] = defaultdict(list)
+    limit = 3 * len(keys) + 100
+    for key, url_id in (sample := list(shared[:limit])):
+        found[key].append(url_id)
+    if len(sample) == limit:
+        with connection.cursor() as cursor:
+            for key in keys:
+                cursor.execute(few, [key])
+                found[key] = [url_id for (url_id,) in cursor.fetchall()]
+    return {key: url_ids[:CANDIDATES_A_KEY] for key, url_ids in found.items() if len(url_ids) > 1}
+
+
+def are_copies(one: Likeness, other: Likeness) -> bool:
+    alike = likeness.likeness(one.sketch, other.sketch)
+    if one.canonical_id == other.id or other.canonical_id == one.id:
+        # A template that names the front page as every page's original is a common mistake.
+        original = other if one.canonical_id == other.id else one
+        return alike >= SAME_STORY or parts_of(original.address)[2:] not in (("/", ""), ("/index.html", ""))
+    titles = set(words_of(one.title)), set(words_of(other.title))
+    if one.kind == other.kind == "news":
+        close = one.published and other.published and abs(one.published - other.published) <= SAME_HEADLINE_WITHIN
+        return alike >= SAME_STORY or bool(close and titles[0] == titles[1])
+    same_name = (titles[0] <= titles[1] or titles[1] <= titles[0]) and not any(map(str.isdigit, titles[0] ^ titles[1]))
+    return alike >= NEAR_COPY and same_name and words_of(one.heading) == words_of(other.heading)
+
+
+def _elect(groups: "_Groups") -> dict[int, tuple[str, str]]:
+    pages = _load(groups.members())
+    verdicts: list[tuple[str, str, int | None, int]] = []
+    for ids in groups.all():
+        members = [pages[url_id] for url_id in ids if url_id in pages]
+        if not members:
+            continue
+        named = {page.canonical_id for page in members}
+        shown = min(members, key=lambda page: _precedence(page, page.id in named))
+        verdicts.append((State.INDEXED, "", None, shown.id))
+        verdicts += ((State.DUPLICATE, COPY_REASON, shown.id, page.id) for page in members if page is not shown)
+    rows.update(Url, ("state", "reason", "target_id"), verdicts)
+    return {url_id: (pages[url_id].state, state) for state, _, _, url_id in verdicts}
+
+
+def _precedence(page: Likeness, named_canonical: bool) -> tuple[object, ...]:
+    """The same page wins in whatever order the copies were found."""
+    earliest = page.published if page.kind == "news" and page.published else datetime.max.replace(tzinfo=UTC)
+    address = page.address.partition("://")[2]
+    insecure = page.address.startswith("http:")
+    return earliest, page.canonical_id is not None, not named_canonical, len(address), insecure, address
+
+
+def _load(url_ids: Collection[int]) -> dict[int, Likeness]:
+    if not url_ids:
+        return {}
+    found = Page.objects.filter(url__among=url_ids).values_list(
+        "url_id", "url__address", "url__state", "url__target_id", "url__title",
+        "heading", "kind", "published", "canonical_id", "sketch",
+    )  # fmt: skip
+    return {row[0]: Likeness(*row[:-1], likeness.unpack(row[-1])) for row in found}
+
+
+class _Groups:
+    """Union-find over ids."""
+
+    def __init__(self) -> None:
+        self._parents: dict[int, int] = {}
+
+    def join(self, one: int, other: int) -> None:
+        self._parents[self._root(one)] = self._root(other)
+
+    def members(self) -> list[int]:
+        return list(self._parents)
+
+    def all(self) -> Iterable[list[int]]:
+        groups = defaultdict(list)
+        for member in self.members():
+            groups[self._root(member)].append(member)
+        return groups.values()
+
+    def _root(self, member: int) -> int:
+        while (parent := self._parents.setdefault(member, member)) != member:
+            grandparent = self._parents[member] = self._parents[parent]
+            member = grandparent
+        return member

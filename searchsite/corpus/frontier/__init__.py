@@ -1,0 +1,1 @@
+"""What to fetch next: the queued SiteUrl rows, and the passes that work through them."""

@@ -1,0 +1,187 @@
+"""Leads become a site's rows, each with the shortest way that is known to it."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from searchsite.corpus import hosts, links, rows
+from searchsite.corpus.frontier import leads as policy
+from searchsite.corpus.frontier.terms import Lead, Plan, Ticket
+from searchsite.corpus.models import Host, Site, SiteUrl, Url
+from searchsite.corpus.states import Role, Via
+from searchsite.text.ids import stable_id
+from searchsite.text.scope import OUT_OF_SCOPE, TOO_DEEP, TRAPPED
+from searchsite.text.traps import SUSPECTS_PER_FAMILY
+
+MAX_LISTINGS = 2000
+DIRECTNESS: dict[str, int] = {Via.SEED: 0, Via.LINK: 1, Via.LISTING: 2}
+
+
+class Held(NamedTuple):
+    """The fields of a SiteUrl that admission reads and writes."""
+
+    role: str
+    via: str
+    depth: int
+    parent_id: int | None
+    redirects: int
+    refusal: str
+    trap: int | None
+    queued: bool
+    priority: int
+    listed_at: datetime | None
+    orphaned: bool
+    pass_number: int | None
+    id: int
+
+
+def way(depth: int, via: str, parent_id: int | None) -> tuple[int, int, int]:
+    """Lower is better. Equal ways are told apart by id, so that the order of fetching does not matter."""
+    return depth, DIRECTNESS[via], parent_id or 0
+
+
+def admit(site: Site, plan: Plan, leads: Iterable[Lead]) -> None:
+    """Take the leads in. Where one shortens the way to a stored page, that page's links are followed again."""
+    while nearer := _admit_once(site, plan, leads):
+        leads = stored_leads(plan, nearer)
+
+
+def stored_leads(plan: Plan, row_ids: Collection[int]) -> list[Lead]:
+    sources = SiteUrl.objects.filter(id__among=row_ids, refusal="").values_list(
+        "url_id", "url__address", "url__barren", "via", "depth", "redirects", "trap"
+    )
+    edges = links.edges_of([source[0] for source in sources])
+    found = []
+    for url_id, address, barren, via, depth, redirects, trap in sources:
+        source = Ticket(address, via=via, depth=depth, redirects=redirects, trap=trap)
+        leads = policy.leads_from(source, edges.get(url_id, {}))
+        policy.measure(leads, source)
+        policy.suspect(leads, source, barren)
+        found += policy.confine(leads, plan.rules)
+    return found
+
+
+def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
+    best = _best_for_each_url(leads)
+    if not best:
+        return []
+    found = SiteUrl.objects.filter(site=site, url__among=best).values_list("url_id", *Held._fields)
+    known = {row[0]: Held._make(row[1:]) for row in found}
+    _add(site, plan, [lead for url_id, lead in best.items() if url_id not in known])
+
+    news = {url_id: best[url_id].modified for url_id, row in known.items() if best[url_id].modified and not row.queued}
+    fetched = Url.objects.filter(id__among=news, fetched_at__isnull=False) if news else Url.objects.none()
+    modified = {pk for pk, at in fetched.values_list("id", "fetched_at") if at and (news[pk] or at) > at}
+    changed, nearer = [], []
+    for url_id, before in known.items():
+        after = _improved(before, best[url_id], plan)
+        if url_id in modified and not after.refusal and after.pass_number != site.pass_number:
+            after = after._replace(queued=True)
+        if after != before:
+            changed.append(after)
+            if not after.refusal and (after.depth < before.depth or before.refusal):
+                nearer.append(after.id)
+    rows.update(SiteUrl, Held._fields[:-1], changed)
+    return nearer
+
+
+def _best_for_each_url(leads: Iterable[Lead]) -> dict[int, Lead]:
+    best: dict[str, Lead] = {}
+    for lead in leads:
+        rival = best.setdefault(lead.url, lead)
+        if rival is not lead:
+            winner, loser = sorted((rival, lead), key=lambda each: (bool(each.refusal), _way_of(each)))
+            winner.modified = winner.modified or loser.modified
+            winner.published = winner.published or loser.published
+            winner.text = max(winner.text, loser.text, key=len)
+            winner.trap = loser.trap and winner.trap
+            best[lead.url] = winner
+    return {stable_id(url): lead for url, lead in best.items()}
+
+
+def _way_of(lead: Lead) -> tuple[int, int, int]:
+    return way(lead.depth, lead.via, _parent_id(lead))
+
+
+def _parent_id(lead: Lead) -> int | None:
+    return stable_id(lead.parent) if lead.parent else None
+
+
+def _improved(row: Held, lead: Lead, plan: Plan) -> Held:
+    parent_id = _parent_id(lead)
+    if way(lead.depth, lead.via, parent_id) < way(row.depth, row.via, row.parent_id) and not (
+        lead.is_redirect and row.depth == lead.depth and row.redirects < lead.redirects  # that would close a circle
+    ):
+        row = row._replace(
+            depth=lead.depth, via=lead.via, parent_id=parent_id, redirects=lead.redirects, orphaned=False
+        )
+    if lead.published:
+        row = row._replace(listed_at=lead.published)
+    if lead.refusal:
+        return row
+    if lead.trap is None:
+        row = row._replace(trap=None)
+    if row.refusal and (row.refusal != TRAPPED or lead.trap is None):
+        role = lead.role if row.refusal != TOO_DEEP else row.role
+        return row._replace(refusal="", role=role, queued=True, priority=policy.priority_of(lead, plan))
+    if row.pass_number is None and plan.rules.scope != "web":
+        row = row._replace(priority=min(row.priority, policy.priority_of(lead, plan)))
+    return row
+
+
+def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
+    if not leads:
+        return
+    ids = hosts.ensure_urls(lead.url for lead in leads)
+    _ration(site, leads)
+    priorities = _turns(leads) if plan.rules.scope == "web" else {}
+    names = ("site_id", "url_id", "host_id", "role", "via", "depth", "parent_id", "redirects", "refusal", "trap")
+    new = (
+        (
+            site.id, ids[lead.url], hosts.host_id_of(lead.url), str(lead.role), str(lead.via), lead.depth,
+            _parent_id(lead), lead.redirects, lead.refusal, lead.trap,
+            not lead.refusal or (plan.check_external and lead.refusal == OUT_OF_SCOPE),
+            priorities.get(lead.url, policy.priority_of(lead, plan)), lead.published,
+        )
+        for lead in leads
+    )  # fmt: skip
+    rows.insert(SiteUrl, (*names, "queued", "priority", "listed_at"), new)
+
+
+def _ration(site: Site, leads: list[Lead]) -> None:
+    """Refuse the suspects that their family has no room for, and sitemaps past all reason."""
+    room = {family: _room(site, family) for family in {lead.trap for lead in leads if lead.trap}}
+    listings = [lead for lead in leads if lead.role == Role.LISTING and not lead.refusal]
+    if listings:
+        for lead in listings[max(0, MAX_LISTINGS - site.urls.filter(role=Role.LISTING, refusal="").count()) :]:
+            lead.refusal = TRAPPED
+    for lead in leads:
+        if lead.trap and lead.refusal in ("", TOO_DEEP):  # an on-demand crawl may take one that is too deep
+            room[lead.trap] -= 1
+            if room[lead.trap] < 0:
+                lead.refusal = TRAPPED
+
+
+def _room(site: Site, family: int) -> int:
+    return SUSPECTS_PER_FAMILY - site.urls.filter(trap=family, refusal__in=("", TOO_DEEP)).count()
+
+
+def parole(site: Site, families: Iterable[int]) -> None:
+    """Some of these families' suspects were cleared: let as many of the refused ones in."""
+    for family in families:
+        refused = site.urls.filter(trap=family, refusal=TRAPPED, depth__lte=site.depth).order_by("depth", "id")
+        ids = list(refused.values_list("id", flat=True)[: max(0, _room(site, family))])
+        SiteUrl.objects.filter(id__among=ids).update(refusal="", queued=True)
+
+
+def _turns(leads: list[Lead]) -> dict[str, int]:
+    """Every host's first URL comes before any host's second, and so on."""
+    host_ids = {lead.url: hosts.host_id_of(lead.url) for lead in leads if not lead.refusal and lead.role == Role.PAGE}
+    taken = Counter(dict(Host.objects.filter(id__among=set(host_ids.values())).values_list("id", "turns")))
+    turns = {}
+    for url, host_id in host_ids.items():
+        turns[url] = taken[host_id]
+        taken[host_id] += 1
+    rows.update(Host, ("turns",), ((count, host_id) for host_id, count in taken.items()))
+    return turns | {lead.url: 0 for lead in leads if lead.via == Via.SEED}

@@ -1,0 +1,72 @@
+"""The policies that a link must pass. The spider middlewares apply them to the links of a page just fetched, and
+the frontier to stored links, when a page turns out to be nearer its seed or another site comes to hold it."""
+
+from searchsite.corpus.frontier.terms import Lead, Plan, Ticket
+from searchsite.corpus.outcomes import Edges
+from searchsite.corpus.states import LinkKind, Role, SiteKind, Via
+from searchsite.text import traps
+from searchsite.text.articles import article_odds, topic_share
+from searchsite.text.scope import OUT_OF_SCOPE, OWNED, TOO_DEEP, TOO_LONG, Rules
+
+SURVEY_PRIORITY = -1
+KNOWN_ARTICLE_PRIORITY = 10_000
+CHECK_PRIORITY = 1_000_000_000
+
+
+def leads_from(source: Ticket, edges: Edges) -> list[Lead]:
+    leads = []
+    for url, (kind, mentions) in edges.items():
+        if kind == LinkKind.REDIRECT:
+            via = Via.SEED if source.via == Via.SEED else Via.LINK
+            leads.append(Lead(url, source.url, via, is_redirect=True))
+        elif kind == LinkKind.FEED:
+            leads.append(Lead(url, source.url, role=Role.LISTING))
+        elif url != source.url:
+            text = mentions[0].text if mentions else ""
+            leads.append(Lead(url, source.url, text=text, nofollow=kind == LinkKind.NOFOLLOW))
+    return leads
+
+
+def measure(leads: list[Lead], source: Ticket) -> None:
+    for lead in leads:
+        if lead.role == Role.LISTING or lead.via == Via.LISTING:
+            lead.depth = 1
+        elif lead.is_redirect:
+            lead.depth, lead.redirects = source.depth, source.redirects + 1
+        else:
+            lead.depth = source.depth + 1
+
+
+def suspect(leads: list[Lead], source: Ticket, barren: bool) -> None:
+    for lead in leads:
+        if lead.is_redirect:
+            lead.trap = source.trap
+        elif lead.via == Via.LINK:
+            lead.trap = traps.suspicion(lead.url, source.url, source.trap, barren)
+
+
+def confine(leads: list[Lead], rules: Rules) -> list[Lead]:
+    """Give each lead its refusal. One marked nofollow is kept only as a link that leaves the site, to be checked."""
+    for lead in leads:
+        lead.refusal = refusal_of(lead.url, lead.role, lead.via, lead.depth, rules)
+    return [lead for lead in leads if not lead.nofollow or lead.refusal == OUT_OF_SCOPE]
+
+
+def refusal_of(url: str, role: str, via: str, depth: int, rules: Rules) -> str:
+    refusal = rules.listing_refusal(url) if role in (Role.LISTING, Role.PROBE) else rules.refusal(url)
+    if via == Via.SEED:  # a seed that redirects takes its scope along
+        return refusal if refusal in (OWNED, TOO_LONG) else ""
+    if refusal == OUT_OF_SCOPE and role == Role.LISTING and via == Via.LISTING:
+        refusal = ""  # robots.txt and sitemap indexes may keep their sitemaps on another host
+    return refusal or (TOO_DEEP if depth > rules.depth else "")
+
+
+def priority_of(lead: Lead, plan: Plan) -> int:
+    if lead.refusal == OUT_OF_SCOPE:
+        return CHECK_PRIORITY
+    if lead.via == Via.SEED or lead.role != Role.PAGE:
+        return 0
+    if plan.kind != SiteKind.NEWS:
+        return lead.depth
+    odds = min(1.0, article_odds(lead.url, lead.text) + 0.4 * (lead.via == Via.LISTING))
+    return 1 + round(100 * (1 - odds) + 200 * (1 - topic_share(lead.url, lead.text, plan.topic))) + lead.depth

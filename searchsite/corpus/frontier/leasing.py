@@ -1,0 +1,126 @@
+"""Queued rows become tickets. A row stays queued until its visit is recorded, so a crawl that dies loses nothing."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db.models import F, QuerySet
+
+from searchsite.corpus.frontier.terms import Plan, Room, Ticket
+from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus.states import Reading, Role, SiteKind, State
+from searchsite.text.ids import stable_id
+from searchsite.text.scope import OUT_OF_SCOPE
+from searchsite.text.urls import parts_of
+
+ROWS_A_LOOK = 500
+
+
+def choose(site: Site, plan: Plan, room: Room) -> list[SiteUrl]:
+    """The site's most urgent rows that there is room for."""
+    if site.surveying:
+        site.surveying = site.urls.filter(queued=True, priority__lt=0).exists()
+    free = within_budget(site).filter(lease__isnull=True)
+    if site.surveying:
+        free = free.filter(priority__lt=0)
+    if full := [stable_id(host) for host in room.waiting if room.on_host(host, plan) <= 0]:
+        free = free.exclude(host_id__among=full)
+    wanted = room.on_host(parts_of(plan.rules.origin).host, plan)
+    if plan.rules.scope in ("domain", "web") or (plan.check_external and wanted > 0):
+        wanted = min(ROWS_A_LOOK, room.total)
+    if wanted <= 0:
+        return []
+    chosen, budget = [], site.pages - site.fetched
+    for holder in free.select_related("url").order_by("priority", "id")[:wanted]:
+        host = parts_of(holder.url.address).host
+        if room.on_host(host, plan) <= 0:
+            if plan.focused and holder.priority == 0:
+                break  # a host's first page goes before any other's second
+            continue
+        if is_page(holder) and (budget := budget - 1) < 0:
+            break
+        room.take(host)
+        chosen.append(holder)
+    return chosen
+
+
+def within_budget(site: Site) -> QuerySet[SiteUrl]:
+    queued = site.urls.filter(queued=True)
+    return queued if site.fetched < site.pages else queued.exclude(role=Role.PAGE, refusal="")
+
+
+def is_page(holder: SiteUrl) -> bool:
+    return holder.role == Role.PAGE and not holder.refusal
+
+
+def sort_out(
+    site: Site, holders: list[SiteUrl], since: datetime | None
+) -> tuple[list[tuple[SiteUrl, str]], list[SiteUrl]]:
+    """Overlapping sites share a fetch. Returns the rows to fetch, each with its reading, and those whose URL
+    was fetched `since` that time. A row that another site is fetching just now is in neither."""
+    others = SiteUrl.objects.filter(url__among=[holder.url_id for holder in holders]).exclude(site=site)
+    busy, kinds = set(), {holder.url_id: {site.kind} for holder in holders}
+    shared = set()
+    for url_id, lease, refusal, kind in others.values_list("url_id", "lease", "refusal", "site__kind"):
+        if lease is not None:
+            busy.add(url_id)
+        if not refusal:
+            kinds[url_id].add(kind)
+            shared.add(url_id)
+    to_fetch, fetched = [], []
+    for holder in holders:
+        url, reading = holder.url, _reading(kinds[holder.url_id])
+        if url.id in busy:
+            continue
+        fresh = bool(url.fetched_at and since and url.fetched_at >= since)
+        if _is_check(holder):
+            known = fresh or (url.id in shared and url.fetched_at is not None)
+        else:
+            same_reading = url.extractor.endswith(reading) or url.state in (State.REDIRECT, State.GONE)
+            known = fresh and url.id in shared and same_reading and holder.role == Role.PAGE and not holder.looped
+            known &= url.state != State.FAILED
+        if known:
+            fetched.append(holder)
+        else:
+            to_fetch.append((holder, reading))
+    return to_fetch, fetched
+
+
+def _reading(kinds: set[str]) -> str:
+    if SiteKind.NEWS not in kinds:
+        return Reading.PAGE
+    return Reading.ARTICLE if len(kinds) == 1 else Reading.EITHER
+
+
+def lease(run_id: int, site: Site, holders: list[tuple[SiteUrl, str]]) -> list[Ticket]:
+    if holders:
+        SiteUrl.objects.filter(id__among=[holder.id for holder, _ in holders]).update(lease=run_id)
+    return [_ticket(site, holder, reading) for holder, reading in holders]
+
+
+def _ticket(site: Site, holder: SiteUrl, reading: str) -> Ticket:
+    url = holder.url
+    ticket = Ticket(
+        url.address, site.id, holder.id, site.pass_number, Role.CHECK if _is_check(holder) else holder.role,
+        holder.via, holder.depth, holder.redirects, holder.trap, reading,
+        holder.listed_at.isoformat() if holder.listed_at else "", url.children > 0,
+    )  # fmt: skip
+    # A listing's entries are not stored, so each site must read each version of it.
+    if holder.role == Role.LISTING and holder.followed != url.body_digest:
+        return ticket
+    return ticket._replace(
+        extractor=url.extractor, etag=url.etag, last_modified=url.last_modified, body_digest=url.body_digest
+    )
+
+
+def _is_check(holder: SiteUrl) -> bool:
+    return holder.refusal == OUT_OF_SCOPE
+
+
+def release(run_ids: Collection[int], *, refund: bool = True) -> None:
+    """Put these runs' rows back for others. Call this under the write lock."""
+    leased = SiteUrl.objects.filter(lease__among=run_ids, lease__isnull=False)
+    if refund:
+        for site_id, pages in Counter(leased.filter(role=Role.PAGE, refusal="").values_list("site", flat=True)).items():
+            Site.objects.filter(id=site_id).update(fetched=F("fetched") - pages)
+    leased.update(lease=None)

@@ -1,0 +1,168 @@
+"""A pass: one round over a site, shared by every crawl that works on it. Call these under the write lock."""
+
+from dataclasses import astuple
+from datetime import datetime, timedelta
+
+from django.db.models import Min, Q
+from django.utils import timezone
+
+from searchsite.config import config
+from searchsite.corpus import holding, rows
+from searchsite.corpus.frontier import admission, depths, revisits
+from searchsite.corpus.frontier.leads import SURVEY_PRIORITY, refusal_of
+from searchsite.corpus.frontier.plans import owned_roots, plan_of
+from searchsite.corpus.frontier.terms import Lead, Plan
+from searchsite.corpus.models import Installation, Site, SiteUrl, Url
+from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.states import Role, State, Via
+from searchsite.corpus.writer import PageWriter
+from searchsite.text.ids import stable_id
+from searchsite.text.scope import OUT_OF_SCOPE, REFUSALS, TOO_DEEP, TRAPPED
+from searchsite.text.urls import parts_of
+from searchsite.text.wording import counted
+
+PASS_FIELDS = (
+    "landing", "error_page", "applied_rules", "problem", "outages", "last_success_at", "due_at", "pass_number",
+    "pass_open", "pass_started_at", "surveying", "fetched", "seed_read", "seed_moved",
+)  # fmt: skip
+LOSS_FIELDS = ("url", "state", "reason", "status", "target")
+NO_LISTING = "neither a sitemap nor a feed"
+PROBE_NAME = "orbweave-asks-for-a-page-that-is-not-here"
+SURVIVORS_OF_AN_OUTAGE = 0.2
+FORGET_GONE_AFTER = timedelta(days=30)
+
+
+def begin(installation: Installation, writer: PageWriter, site: Site, *, full: bool = True) -> None:
+    """Start a pass, or join the one that is open. One that is not `full` asks only for what is due."""
+    now = timezone.now()
+    plan = plan_of(site, owned_roots())
+    if not site.pass_open:
+        site.pass_number += 1
+        site.pass_open, site.pass_started_at, site.fetched = True, now, 0
+        site.seed_read = site.seed_moved = False
+        site.problem = ""
+        site.urls.filter(looped=True).update(looped=False)
+    if not site.outages:  # where a site that is down redirects to is no reason to drop its pages
+        apply_rules(installation, writer, site, plan)
+    seed = Lead(site.seed, via=Via.SEED, refusal=refusal_of(site.seed, Role.PAGE, Via.SEED, 0, plan.rules))
+    admission.admit(site, plan, [seed])
+    if seed.refusal:
+        site.problem = f"{site.seed}: {REFUSALS[seed.refusal]}"
+
+    waiting = site.urls.filter(Q(refusal="") | Q(refusal=OUT_OF_SCOPE) if plan.check_external else Q(refusal=""))
+    waiting = waiting.filter(queued=False).exclude(pass_number=site.pass_number).exclude(role=Role.PROBE)
+    if not full and not site.outages:
+        # The seed always goes along: it tells a page that has gone from a site that is down.
+        soon = now + timedelta(seconds=config().revisit_min_seconds / 4)
+        waiting = waiting.filter(Q(due_at__lte=soon) | Q(via=Via.SEED))
+    waiting.update(queued=True)
+    _survey(site, plan, Lead(usual_sitemap(site), role=Role.LISTING))
+    site.save(update_fields=PASS_FIELDS)
+
+
+def apply_rules(installation: Installation, writer: PageWriter, site: Site, plan: Plan) -> None:
+    """After a change of scope, depth or patterns, let in what now belongs and remove what does not."""
+    digest = stable_id(repr(astuple(plan.rules)))
+    if digest == site.applied_rules:
+        return
+    site.applied_rules = digest
+    judged = site.urls.values_list("id", "url_id", "url__address", "role", "via", "depth", "refusal", "on_demand")
+    verdicts, dropped = [], []
+    for row_id, url_id, address, role, via, depth, before, on_demand in judged.iterator():
+        is_seed = address in (site.seed, site.landing)
+        after = refusal_of(address, role, Via.LINK if via == Via.SEED and not is_seed else via, depth, plan.rules)
+        if after == before or (before == TRAPPED and after in ("", TOO_DEEP)) or (after == TOO_DEEP and on_demand):
+            continue
+        verdicts.append((after, False, None, None, 0, depth, row_id))
+        if not before:
+            dropped.append(url_id)
+    rows.update(SiteUrl, ("refusal", "queued", "lease", "pass_number", "followed", "priority"), verdicts)
+    site.urls.filter(id__among=[verdict[-1] for verdict in verdicts if not verdict[0]]).update(queued=True)
+    holding.release(installation, writer, dropped)
+
+
+def usual_sitemap(site: Site) -> str:
+    return parts_of(site.landing or site.seed).origin + "/sitemap.xml"
+
+
+def land(site: Site, landing: str) -> None:
+    """The seed now leads here."""
+    before = usual_sitemap(site)
+    site.landing = "" if landing == site.seed else landing
+    if usual_sitemap(site) != before:
+        _survey(site, plan_of(site, owned_roots()), Lead(usual_sitemap(site), role=Role.LISTING))
+
+
+def probe_if_needed(site: Site, plan: Plan, sitemap_status: int | None) -> None:
+    """A 404 for sitemap.xml shows that the site says so when it has no page. Any other site is asked for one."""
+    if sitemap_status in (404, 410):
+        site.error_page = None
+    else:
+        _survey(site, plan, Lead(probe_url(site.landing or site.seed), role=Role.PROBE))
+
+
+def probe_url(front_page: str) -> str:
+    return parts_of(front_page).origin + parts_of(front_page).folder + PROBE_NAME
+
+
+def _survey(site: Site, plan: Plan, lead: Lead) -> None:
+    lead.depth = 1
+    lead.refusal = refusal_of(lead.url, lead.role, lead.via, lead.depth, plan.rules)
+    admission.admit(site, plan, [lead])
+    due = site.urls.filter(url=stable_id(lead.url), refusal="").exclude(pass_number=site.pass_number)
+    site.surveying |= bool(due.update(queued=True, priority=SURVEY_PRIORITY))
+
+
+def give_up_host(site: Site, host_id: int, reason: str, now: datetime) -> None:
+    """Leave the rest of a host that is down for a later pass. Its stored pages stay."""
+    rest = site.urls.filter(queued=True, host_id=host_id, lease__isnull=True)
+    Url.objects.filter(id__in=rest.values("url_id"), state__in=(State.UNKNOWN, State.FAILED)).update(
+        state=State.FAILED, reason=reason
+    )
+    failures = site.outages + 1 if host_id == stable_id(parts_of(site.landing or site.seed).host) else 10
+    rest.update(queued=False, pass_number=site.pass_number, due_at=revisits.retry_at(now, failures))
+
+
+def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
+    """Close a pass that has nothing left to fetch, or no budget left."""
+    now = timezone.now()
+    site.urls.filter(queued=True).update(queued=False)
+    doubted = site.urls.filter(loss__isnull=False)
+    lost = doubted.count()
+    down = bool(lost) and _is_down(site, lost)
+    if down:
+        cause = site.problem or f"{site.seed}: it now redirects to {site.landing}"
+        site.problem = f"{cause}; the site seems to be down, so {counted(lost, 'missing page')} stayed in the index"
+    else:
+        for batch in rows.batches(list(doubted.values_list("loss", flat=True)), 500):
+            writer.write(installation, [Outcome(**loss) for loss in batch])
+    doubted.update(loss=None)
+    depths.repair(site)
+
+    site.pass_open = site.surveying = False
+    if site.seed_read and not down:
+        site.outages, site.last_success_at = 0, now
+        _forget_long_gone(site)
+        due = site.urls.filter(refusal="").exclude(role=Role.PROBE).aggregate(first=Min("due_at"))["first"]
+        site.due_at = max(due or now, revisits.retry_at(now, 1))
+    else:
+        site.outages += 1
+        site.problem = site.problem or f"{site.seed}: it was not reached"
+        site.due_at = revisits.retry_at(now, site.outages)
+
+
+def _is_down(site: Site, lost: int) -> bool:
+    if site.seed_read and not site.seed_moved:
+        return False
+    survivors = site.urls.filter(refusal="", url__state=State.INDEXED, url__fetched_at__gte=site.pass_started_at)
+    alive = survivors.exclude(via=Via.SEED).count()
+    if site.seed_read and lost == site.urls.filter(loss__isnull=False, via=Via.SEED).count():
+        return False  # the seed moved, and nothing else did
+    return alive <= SURVIVORS_OF_AN_OUTAGE * (alive + lost)
+
+
+def _forget_long_gone(site: Site) -> None:
+    """A news site would otherwise ask for every story that it ever dropped, for ever."""
+    gone = site.urls.filter(url__state=State.GONE, role=Role.PAGE, url__inbound__isnull=True).exclude(via=Via.SEED)
+    settled = gone.filter(interval__gte=min(FORGET_GONE_AFTER.total_seconds(), config().revisit_max_seconds))
+    SiteUrl.objects.filter(id__among=list(settled.values_list("id", flat=True))).delete()

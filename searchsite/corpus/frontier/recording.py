@@ -1,0 +1,202 @@
+"""What a visit means for its site."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from searchsite.corpus import rows
+from searchsite.corpus.frontier import admission, passes, redirects, revisits
+from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
+from searchsite.corpus.frontier.terms import MAX_REDIRECTS, Plan, Visit
+from searchsite.corpus.models import Installation, Site, SiteUrl, Url
+from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
+from searchsite.corpus.writer import PageWriter
+from searchsite.text import traps
+from searchsite.text.urls import parts_of
+
+SETTLED_FIELDS = (
+    "queued", "lease", "pass_number", "role", "refusal", "priority", "trap", "on_demand", "followed", "loss",
+    "interval", "due_at",
+)  # fmt: skip
+FAILURES_BEFORE_REMOVAL = 20  # some four days of retries, while the rest of the site answers
+PERMANENT = (301, 308)
+
+
+class Recorder:
+    """Records one batch of visits, under the write lock. The caller saves the sites."""
+
+    def __init__(
+        self, installation: Installation, writer: PageWriter, sites: dict[int, Site], plans: dict[int, Plan],
+        *, on_demand: bool = False,
+    ) -> None:  # fmt: skip
+        self._installation, self._writer = installation, writer
+        self._sites, self._plans = sites, plans
+        self._on_demand = on_demand
+        self._now = timezone.now()
+
+    def record(self, run_id: int, visits: Iterable[Visit]) -> None:
+        """A visit whose lease is gone is dropped: its site was removed, or another run has taken it over."""
+        by_row = {visit.ticket.row_id: visit for visit in visits}
+        leased = SiteUrl.objects.filter(id__among=by_row, lease=run_id).select_related("url").order_by("depth", "id")
+        pairs = [(holder, by_row[holder.id]) for holder in leased if holder.site_id in self._sites] if by_row else []
+        if not pairs:
+            return
+        for holder, visit in pairs:
+            if holder.via == Via.SEED and (not self._on_demand or self._sites[holder.site_id].kind == SiteKind.LOOKUP):
+                self._note_seed(holder, visit.outcome)
+        outcomes = [visit.outcome for holder, visit in pairs if self._is_to_be_written(holder, visit)]
+        urls = self._writer.write(self._installation, outcomes)
+        by_site: dict[int, list[tuple[SiteUrl, Visit]]] = defaultdict(list)
+        for holder, visit in pairs:
+            by_site[holder.site_id].append((holder, visit))
+        for site_id, own in by_site.items():
+            self._settle(self._sites[site_id], own, urls)
+
+    def adopt(self, site: Site, holders: list[SiteUrl]) -> None:
+        """Settle rows whose URL was fetched for another site during this pass, as if this site had fetched it."""
+        for holder in holders:
+            url = holder.url
+            if holder.via == Via.SEED:
+                target = url.target.address if url.state == State.REDIRECT and url.target else ""
+                read = url.state == State.SKIPPED and url.children > 0
+                outcome = Outcome(url.address, url.state, url.reason, url.status, target=target, unchanged=read)
+                self._note_seed(holder, outcome)
+            self._schedule(site, holder, changed=holder.followed != url.digest)
+        unfollowed = [holder.id for holder in holders if holder.followed != holder.url.digest]
+        for holder in holders:
+            holder.followed = holder.url.digest
+        rows.save(SiteUrl, SETTLED_FIELDS, holders)
+        admission.admit(site, self._plans[site.id], admission.stored_leads(self._plans[site.id], unfollowed))
+
+    def _note_seed(self, holder: SiteUrl, outcome: Outcome) -> None:
+        site, url = self._sites[holder.site_id], holder.url
+        if outcome.state == State.REDIRECT:
+            moved = url.state != State.REDIRECT or not url.target or url.target.address != outcome.target
+            site.seed_moved |= moved and site.last_success_at is not None
+            if moved or url.address == (site.landing or site.seed):
+                passes.land(site, outcome.target)
+        elif outcome.was_read():
+            site.seed_read = True
+            if url.address == site.seed:
+                passes.land(site, "")
+        elif not site.seed_read:
+            site.problem = f"{url.address}: {outcome.reason}"
+
+    def _is_to_be_written(self, holder: SiteUrl, visit: Visit) -> bool:
+        site, url, outcome, role = self._sites[holder.site_id], holder.url, visit.outcome, visit.ticket.role
+        holder.loss = None
+        if role == Role.PROBE:
+            if outcome.state != State.FAILED:
+                site.error_page = visit.error_page
+            return False
+        if url.state not in STORED:
+            return True
+        if role != Role.PAGE:
+            return False
+        trusted = site.seed_read and not site.seed_moved and not self._on_demand
+        if outcome.state == State.FAILED:
+            outcome.passing = not (trusted and url.failures + 1 >= FAILURES_BEFORE_REMOVAL) or visit.host_down
+        elif not trusted and _may_be_an_outage(outcome, site):
+            holder.loss = {name: getattr(outcome, name) for name in passes.LOSS_FIELDS}
+            return False
+        return True
+
+    def _settle(self, site: Site, pairs: list[tuple[SiteUrl, Visit]], urls: dict[str, Url]) -> None:
+        plan = self._plans[site.id]
+        leads, unfollowed, cleared, redirected = [], [], set(), []
+        for holder, visit in pairs:
+            before, outcome = holder.url, visit.outcome
+            holder.url = urls.get(before.address, before)
+            if visit.ticket.role == Role.PAGE and not self._on_demand and not visit.counts_as_a_page:
+                site.fetched -= 1
+            if holder.trap and holder.pass_number is None and self._clears(holder, outcome):
+                cleared.add(holder.trap)
+                holder.trap = None
+            self._mark_on_demand(holder, site)
+            is_listing = visit.was_listing or holder.role == Role.LISTING
+            digest = outcome.body_digest if is_listing else holder.url.digest
+            age = self._age(outcome) if site.kind == SiteKind.NEWS else None
+            self._schedule(
+                site, holder, changed=holder.followed != digest, failed=outcome.state == State.FAILED, age=age
+            )
+            self._recast(holder, visit, plan)
+
+            if outcome.state == State.REDIRECT and not holder.loss:
+                redirected.append(holder)
+            if holder.redirects < MAX_REDIRECTS or outcome.state != State.REDIRECT:
+                leads += visit.leads
+            came_nearer = holder.depth < visit.ticket.depth
+            if not is_listing and (came_nearer or (outcome.unchanged and holder.followed != digest)):
+                unfollowed.append(holder.id)
+            if outcome.state != State.FAILED:
+                holder.followed = digest
+        rows.save(SiteUrl, SETTLED_FIELDS, (holder for holder, _ in pairs))
+
+        admission.admit(site, plan, leads + (admission.stored_leads(plan, unfollowed) if unfollowed else []))
+        admission.parole(site, cleared)
+        if redirected and (failures := redirects.failures_among(site, redirected)):
+            self._writer.write(self._installation, failures)
+            if not site.seed_read and any(holder.via == Via.SEED for holder in redirected):
+                site.problem = f"{site.seed}: {failures[0].reason}"
+        if not self._on_demand:
+            self._go_on(site, plan, pairs)
+
+    def _go_on(self, site: Site, plan: Plan, pairs: list[tuple[SiteUrl, Visit]]) -> None:
+        for holder, visit in pairs:
+            if visit.ticket.url == passes.usual_sitemap(site) and not visit.host_down:
+                passes.probe_if_needed(site, plan, visit.outcome.status)
+        for host_id, visit in {holder.host_id: visit for holder, visit in pairs if visit.host_down}.items():
+            passes.give_up_host(site, host_id, visit.outcome.reason, self._now)
+            if parts_of(visit.ticket.url).origin == plan.rules.origin:
+                site.problem = f"{site.landing or site.seed}: {visit.outcome.reason}"
+
+    def _schedule(
+        self, site: Site, holder: SiteUrl, *, changed: bool, failed: bool = False, age: timedelta | None = None
+    ) -> None:
+        holder.queued, holder.lease, holder.pass_number = False, None, site.pass_number
+        is_article = site.kind == SiteKind.NEWS and holder.url.state in STORED
+        if is_article:
+            holder.priority = KNOWN_ARTICLE_PRIORITY
+        if failed or holder.loss:
+            holder.due_at = revisits.retry_at(self._now, max(holder.url.failures, 1))
+            return
+        front_page = site.kind == SiteKind.NEWS and not is_article and holder.url.children > 0 and holder.depth <= 1
+        hub = holder.via == Via.SEED or holder.role == Role.LISTING or front_page
+        holder.interval = revisits.next_interval(holder.interval, changed=changed, hub=hub, age=age)
+        holder.due_at = self._now + timedelta(seconds=holder.interval)
+
+    def _recast(self, holder: SiteUrl, visit: Visit, plan: Plan) -> None:
+        """Pages and listings are told apart by their content, whatever they were taken for."""
+        if visit.was_listing:
+            holder.role = Role.LISTING
+        elif holder.role == Role.LISTING and holder.parent_id and visit.outcome.reason == passes.NO_LISTING:
+            holder.role = Role.PAGE
+            holder.refusal = refusal_of(visit.ticket.url, Role.PAGE, holder.via, holder.depth, plan.rules)
+            holder.queued = not holder.refusal
+
+    def _mark_on_demand(self, holder: SiteUrl, site: Site) -> None:
+        if not self._on_demand:
+            holder.on_demand &= holder.depth > site.depth
+        elif holder.pass_number is None:
+            holder.on_demand, holder.refusal = holder.role == Role.PAGE, ""
+
+    def _clears(self, holder: SiteUrl, outcome: Outcome) -> bool:
+        if outcome.document is None or outcome.barren:
+            return False
+        parent = Url.objects.filter(id=holder.parent_id or 0).values_list("address", flat=True).first()
+        return traps.can_be_cleared(outcome.url, parent or "")
+
+    def _age(self, outcome: Outcome) -> timedelta | None:
+        published: datetime | None = outcome.document.published if outcome.document else None
+        return self._now - published if published else None
+
+
+def _may_be_an_outage(outcome: Outcome, site: Site) -> bool:
+    """A ban and a noindex are meant. A 404, an empty page or a redirect to a sign-in may be a site that is down."""
+    if outcome.unchanged or outcome.deliberate or outcome.state in (State.INDEXED, State.BLOCKED):
+        return False
+    moved_for_good = outcome.state == State.REDIRECT and outcome.status in PERMANENT
+    return not moved_for_good or (outcome.target == site.landing and outcome.url != site.seed)

@@ -1,0 +1,83 @@
+"""The link graph."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from searchsite.corpus import changes, hosts, rows
+from searchsite.corpus.content import decode_mentions, encode_mentions
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Link, SiteUrl, Url
+from searchsite.corpus.outcomes import Edges
+from searchsite.corpus.states import VISIBLE_LINKS, State, Via
+from searchsite.text.ids import stable_id
+from searchsite.text.urls import parts_of
+
+
+def replace(edges_by_source: Mapping[Url, Edges]) -> None:
+    """Make these the sources' links. Only the rows that differ are written."""
+    ids = hosts.ensure_urls({target for edges in edges_by_source.values() for target in edges})
+    old = {
+        (source_id, target_id): (link_id, kind, mentions, target_host)
+        for link_id, source_id, target_id, kind, mentions, target_host in Link.objects.filter(
+            source__among=[source.id for source in edges_by_source]
+        ).values_list("id", "source_id", "target_id", "kind", "mentions", "target__host_id")
+    }
+    added, altered = [], []
+    between_hosts: Counter[tuple[int, int]] = Counter()
+    for source, edges in edges_by_source.items():
+        own_origin = parts_of(source.address).origin + "/"
+        for target, (kind, mentions) in edges.items():
+            stored = encode_mentions(mentions)
+            before = old.pop((source.id, ids[target]), None)
+            if before is None:
+                added.append((source.id, ids[target], str(kind), stored))
+            elif before[1:3] != (kind, stored):
+                altered.append((str(kind), stored, before[0]))
+            else:
+                continue
+            source.links_pending = True
+            if not target.startswith(own_origin):
+                gain = (kind in VISIBLE_LINKS) - (before is not None and before[1] in VISIBLE_LINKS)
+                between_hosts[source.host_id, stable_id(parts_of(target).host)] += gain
+    rows.insert(Link, ("source_id", "target_id", "kind", "mentions"), added)
+    rows.update(Link, ("kind", "mentions"), altered)
+
+    if old:
+        host_of = {source.id: source.host_id for source in edges_by_source}
+        for (source_id, _), (_, kind, _, target_host) in old.items():
+            between_hosts[host_of[source_id], target_host] -= kind in VISIBLE_LINKS
+        Link.objects.filter(id__among=[link[0] for link in old.values()]).delete()
+        _mark_orphans(set(old))
+        changes.log(_credited({target_id for _, target_id in old}))
+    hosts.count_links(Counter({pair: gain for pair, gain in between_hosts.items() if pair[0] != pair[1]}))
+
+
+def _mark_orphans(lost: set[tuple[int, int]]) -> None:
+    holders = SiteUrl.objects.filter(url__among={target for _, target in lost}, via=Via.LINK)
+    orphans = [pk for pk, parent, url in holders.values_list("id", "parent_id", "url_id") if (parent, url) in lost]
+    SiteUrl.objects.filter(id__among=orphans).update(orphaned=True)
+
+
+def _credited(target_ids: Iterable[int]) -> set[int]:
+    """The indexed pages that links to these URLs speak for: a redirect or a copy passes its links on."""
+    targets = Url.objects.filter(id__among=target_ids).values_list("id", "state", "target_id")
+    return {url_id if state == State.INDEXED else further for url_id, state, further in targets} - {None}
+
+
+def announce() -> None:
+    """Have the index read anew the link text of every page that got some. tantivy rewrites a page whole, so this
+    is done in bulk, and not as each link is found."""
+    with writing():
+        pending = Url.objects.filter(links_pending=True)
+        targets = Link.objects.filter(source__in=pending.values("id")).values_list("target_id", flat=True).distinct()
+        for batch in rows.batches(targets.iterator(), 10_000):
+            changes.log(_credited(batch))
+        pending.update(links_pending=False)
+
+
+def edges_of(source_ids: Iterable[int]) -> dict[int, Edges]:
+    edges: dict[int, Edges] = {}
+    found = Link.objects.filter(source__among=source_ids).order_by("id")
+    for source_id, target, kind, mentions in found.values_list("source_id", "target__address", "kind", "mentions"):
+        edges.setdefault(source_id, {})[target] = (kind, decode_mentions(mentions))
+    return edges

@@ -1,0 +1,19 @@
+from searchsite.corpus.models.installation import Change, Installation
+from searchsite.corpus.models.pages import Fingerprint, Host, HostLink, Link, Page, Url
+from searchsite.corpus.models.sites import Site, SiteUrl
+from searchsite.corpus.models.words import Word, WordUrl
+
+__all__ = [
+    "Change",
+    "Fingerprint",
+    "Host",
+    "HostLink",
+    "Installation",
+    "Link",
+    "Page",
+    "Site",
+    "SiteUrl",
+    "Url",
+    "Word",
+    "WordUrl",
+]

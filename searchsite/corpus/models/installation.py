@@ -1,0 +1,41 @@
+import secrets
+
+from django.db import models
+
+
+def new_stamp() -> int:
+    """Random, so that a restored or a foreign database never repeats one."""
+    return secrets.randbits(62)
+
+
+class Installation(models.Model):
+    """The one row that every writer locks."""
+
+    class Mode(models.TextChoices):
+        ALL = "all", "Count every word but stop words"
+        LISTED = "listed", "Count the listed words only"
+
+    dictionary_mode = models.CharField(max_length=10, choices=Mode, default=Mode.ALL)
+    # Writers keep copies of the dictionary and of the word lists' lowest ranks, valid while these stand.
+    dictionary_stamp = models.BigIntegerField(default=new_stamp, editable=False)
+    ranks_stamp = models.BigIntegerField(default=new_stamp, editable=False)
+
+    class Meta:
+        verbose_name = verbose_name_plural = "dictionary mode"
+        constraints = (models.CheckConstraint(condition=models.Q(id=1), name="one_installation"),)
+
+    def __str__(self) -> str:
+        return self.get_dictionary_mode_display()
+
+
+class Change(models.Model):
+    """A URL whose entry in the index is out of date. Rows are added under the write lock, so ids rise by commit."""
+
+    url_id = models.BigIntegerField()
+    stamp = models.BigIntegerField()
+
+    class Meta:
+        indexes = (models.Index(fields=["id"], name="change_barriers", condition=models.Q(url_id=0)),)
+
+    def __str__(self) -> str:
+        return f"change {self.pk}"

@@ -1,0 +1,82 @@
+"""A site's options as they are typed, checked in one place for the spiders, the dashboard and the admin."""
+
+import re
+import ssl
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from searchsite.config import parse_number, parse_switch
+from searchsite.corpus.models.sites import MAX_CONCURRENCY, MAX_DELAY
+from searchsite.errors import InputError
+from searchsite.text.files import read_text
+from searchsite.text.scope import SCOPES
+from searchsite.text.tokens import clean
+
+HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
+
+
+def choice(name: str, text: str, choices: tuple[str, ...]) -> str:
+    if text.lower() not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {text!r}")
+    return text.lower()
+
+
+# None of these four repeats its value in an error: it may be a secret.
+def auth(text: str) -> str:
+    if text and ":" not in text:
+        raise InputError("auth must look like user:password")
+    return text
+
+
+def header(text: str) -> str:
+    if text and not HEADER.fullmatch(text):
+        raise InputError("header must look like 'Name: value', in ASCII on one line")
+    return text
+
+
+def cookie(text: str) -> str:
+    if text and not ("=" in text and text.isascii() and text.isprintable()):
+        raise InputError("cookie must look like name=value, in ASCII on one line")
+    return text
+
+
+def proxy(text: str) -> str:
+    try:
+        parts = urlsplit(text)
+        is_url = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_url = False
+    if text and not is_url:
+        raise InputError("proxy must look like http://host:3128")
+    return text
+
+
+def certificate(pem: str, name: str = "ca") -> str:
+    pem = "\n".join(re.findall(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----", pem)) or pem
+    try:
+        if pem:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
+    except (ssl.SSLError, TypeError, ValueError):
+        raise InputError(f"{name} is not a certificate in PEM") from None
+    return pem
+
+
+PARSERS: dict[str, Callable[[str], Any]] = {
+    "depth": lambda text: parse_number("depth", text, whole=True, most=1_000_000),
+    "pages": lambda text: parse_number("pages", text, whole=True, least=1),
+    "scope": lambda text: choice("scope", text, SCOPES),
+    "include": clean,
+    "exclude": clean,
+    "delay": lambda text: None if text == "auto" else parse_number("delay", text, most=MAX_DELAY),
+    "concurrency": lambda text: parse_number("concurrency", text, whole=True, least=1, most=MAX_CONCURRENCY),
+    "topic": lambda text: clean(text)[:200],
+    "check_external": lambda text: parse_switch("check_external", text),
+    "auth": auth,
+    "header": header,
+    "cookie": cookie,
+    "proxy": proxy,
+    "ca": lambda path: path and certificate(read_text(path), path),
+}
+ACCESS = ("auth", "header", "cookie", "proxy", "ca")
+PACE = ("delay", "concurrency")

@@ -1,0 +1,105 @@
+"""Many rows at once, with no model instance for each: the ORM's own bulk methods cost ten times as much."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+T = TypeVar("T")
+Row = Sequence[Any]
+NEED_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
+
+
+@models.ForeignObject.register_lookup
+@models.IntegerField.register_lookup
+class Among(models.Lookup):  # type: ignore[type-arg]
+    """Like `__in` for integers, but with one parameter however many there are."""
+
+    lookup_name = "among"
+    prepare_rhs = False
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, json.dumps(list(self.rhs))]
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s::bigint[])", [*parameters, "{" + ",".join(map(str, map(int, self.rhs))) + "}"]
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def insert(
+    model: type[models.Model], names: Sequence[str], rows: Iterable[Row], *, on_conflict: str = "",
+    using: str = DEFAULT_DB_ALIAS,
+) -> None:  # fmt: skip
+    """Add rows with the named fields; every other field gets its default."""
+    connection = connections[using]
+    given = _fields(model, names)
+    others = [f for f in model._meta.concrete_fields if f not in given and not f.primary_key and not f.null]
+    defaults = tuple(field.get_db_prep_save(field.get_default(), connection) for field in others)
+    values = [(*row, *defaults) for row in _adapted(given, rows, connection)]
+    if not values:
+        return
+    columns = ", ".join(f'"{field.column}"' for field in (*given, *others))
+    statement = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES {{}} {on_conflict}'
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            from psycopg2.extras import execute_values
+
+            execute_values(cursor.cursor, statement.format("%s"), values, page_size=1000)
+        else:
+            cursor.executemany(statement.format(f"({', '.join(['%s'] * len(values[0]))})"), values)
+
+
+def insert_missing(model: type[models.Model], names: Sequence[str], rows: Iterable[Row]) -> None:
+    insert(model, names, rows, on_conflict="ON CONFLICT DO NOTHING")
+
+
+def update(model: type[models.Model], names: Sequence[str], rows: Iterable[Row]) -> None:
+    """Set the named fields. Each row has their values, and then its primary key."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    given = _fields(model, names)
+    if not (values := list(_adapted(given, rows, connection))):
+        return
+    assignments = ", ".join(f'"{field.column}" = %s' for field in given)
+    statement = f'UPDATE "{model._meta.db_table}" SET {assignments} WHERE "{model._meta.pk.column}" = %s'
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            from psycopg2.extras import execute_batch
+
+            execute_batch(cursor.cursor, statement, values, page_size=500)
+        else:
+            cursor.executemany(statement, values)
+
+
+def save(model: type[models.Model], names: Sequence[str], instances: Iterable[models.Model]) -> None:
+    update(model, names, ([*(getattr(instance, name) for name in names), instance.pk] for instance in instances))
+
+
+def delete(unwanted: models.QuerySet[Any]) -> None:
+    """One statement, for rows that nothing refers to any more. Django would load them all to make sure."""
+    unwanted._raw_delete(unwanted.db)
+
+
+def _fields(model: type[models.Model], names: Sequence[str]) -> list[Any]:
+    return [model._meta.get_field(name) for name in names]
+
+
+def _adapted(fields: Sequence[Any], rows: Iterable[Row], connection: Any) -> Iterable[Row]:
+    special = [(place, field) for place, field in enumerate(fields) if isinstance(field, NEED_ADAPTING)]
+
+    def adapt(row: Row) -> Row:
+        values = list(row)
+        for place, field in special:
+            if values[place] is not None:
+                values[place] = field.get_db_prep_save(values[place], connection)
+        return values
+
+    return map(adapt, rows) if special else rows

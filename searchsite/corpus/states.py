@@ -1,0 +1,64 @@
+"""The corpus's vocabulary. These values are stored, so none may be renamed."""
+
+from django.db.models import TextChoices
+
+
+class State(TextChoices):
+    INDEXED = "indexed"
+    QUEUED = "queued"
+    DUPLICATE = "duplicate"
+    REDIRECT = "redirect"
+    GONE = "gone"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+    SKIPPED = "skipped"
+    UNKNOWN = "unknown"
+
+
+STORED = (State.INDEXED, State.DUPLICATE)  # the states in which a URL has a Page
+
+
+class SiteKind(TextChoices):
+    GENERAL = "general"
+    NEWS = "news"
+    OWNER = "owner", "Supplied by its owner"
+    LOOKUP = "lookup", "Unlisted: holds what an on-demand crawl found"
+
+
+CRAWLED = (SiteKind.GENERAL, SiteKind.NEWS)
+
+
+class Role(TextChoices):
+    """What a URL is fetched for."""
+
+    PAGE = "page"
+    LISTING = "listing", "Sitemap or feed"
+    PROBE = "probe", "A path that cannot exist"
+    CHECK = "check", "Link check"
+
+
+class Via(TextChoices):
+    """How a site came to a URL."""
+
+    SEED = "seed"
+    LINK = "link"
+    LISTING = "listing"
+
+
+class LinkKind(TextChoices):
+    LINK = "link"
+    NOFOLLOW = "nofollow"
+    REDIRECT = "redirect"
+    RELATED = "related", "Frame or canonical URL"
+    FEED = "feed"
+
+
+VISIBLE_LINKS = (LinkKind.LINK, LinkKind.NOFOLLOW)
+
+
+class Reading(TextChoices):
+    """How a page is read, which depends on the kinds of site that hold it."""
+
+    PAGE = "page"
+    ARTICLE = "article", "As an article, or not at all"
+    EITHER = "either", "As an article if it is one, else as a page"

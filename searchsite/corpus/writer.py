@@ -1,0 +1,175 @@
+"""The one way to write a page, for every spider and for an owner's file."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+
+import orjson
+from django.utils import timezone
+
+from searchsite.config import config
+from searchsite.corpus import changes, content, copies, hosts, links, rows
+from searchsite.corpus.dictionary import Dictionary
+from searchsite.corpus.models import Installation, Page, Url
+from searchsite.corpus.outcomes import Edges, Outcome
+from searchsite.corpus.ranks import RankedPage, WordLists
+from searchsite.corpus.states import STORED, State
+from searchsite.text import likeness
+from searchsite.text.counting import ranks_by_matches, tally
+from searchsite.text.documents import MAX_TITLE_LENGTH, Document
+from searchsite.text.ids import stable_id
+
+URL_FIELDS = (
+    "state", "reason", "status", "target_id", "title", "children", "fetched_at", "failures", "etag", "last_modified",
+    "extractor", "body_digest", "digest", "barren", "links_pending",
+)  # fmt: skip
+PAGE_FIELDS = (
+    "url_id", "kind", "lang", "author", "published", "first_stored_at", "stored_at", "length", "canonical_id",
+    "heading", "sketch", "content",
+)  # fmt: skip
+
+
+class PageWriter:
+    """Call its methods under the write lock, and make a new one after a rollback: it remembers what it wrote."""
+
+    def __init__(self) -> None:
+        self._lists = WordLists()
+        self._dictionary: Dictionary | None = None
+
+    def dictionary(self, installation: Installation) -> Dictionary:
+        if self._dictionary is None or self._dictionary.stamp != installation.dictionary_stamp:
+            self._dictionary = Dictionary.load(installation)
+        return self._dictionary
+
+    def write(self, installation: Installation, outcomes: Sequence[Outcome]) -> dict[str, Url]:
+        """Store pages with their links and ranks. Returns their rows as they now are, by address."""
+        by_url = {outcome.url: outcome for outcome in outcomes}
+        ids = hosts.ensure_urls(by_url)
+        urls = {url.address: url for url in Url.objects.filter(id__among=ids.values())}
+        now = timezone.now()
+        changed = _Changed()
+        for address, outcome in by_url.items():
+            _apply(outcome, urls[address], now, changed)
+        links.replace(changed.edges)
+        rows.save(Url, URL_FIELDS, urls.values())
+        if changed.left or changed.came:
+            self._replace_pages(installation, changed, now, {url.id: url for url in urls.values()})
+        return urls
+
+    def forget(self, installation: Installation, addresses: Iterable[str]) -> None:
+        """Remove all that is known of these pages but their addresses, which links may still name."""
+        for batch in rows.batches(addresses, 500):
+            self.write(installation, [Outcome(address, State.UNKNOWN) for address in batch])
+
+    def rank_stored(self, installation: Installation, url_ids: Collection[int]) -> None:
+        self._lists.update(installation, self.dictionary(installation), (), self._recount(installation, url_ids))
+
+    def _replace_pages(
+        self, installation: Installation, changed: "_Changed", now: datetime, urls: dict[int, Url]
+    ) -> None:
+        old_pages = Page.objects.filter(url__among=changed.left)
+        first_stored = dict(old_pages.values_list("url_id", "first_stored_at"))
+        old_pages.delete()
+        pages, keys, ranked = [], {}, {}
+        for url_id, (outcome, document, encoded) in changed.came.items():
+            ranked[url_id] = self._ranked(installation, outcome, document)
+            sketch = likeness.sketch_of(document.main_text())
+            keys[url_id] = copies.keys_of(document, sketch)
+            canonical_id = stable_id(document.canonical) if document.canonical else None
+            pages.append((
+                url_id, document.kind, document.lang, document.author, document.published,
+                first_stored.get(url_id, now), now, ranked[url_id].tally.length, canonical_id,
+                document.first_heading()[:MAX_TITLE_LENGTH], likeness.pack(sketch), encoded,
+            ))  # fmt: skip
+        rows.insert(Page, PAGE_FIELDS, pages)
+
+        states = dict.fromkeys(changed.came, str(State.INDEXED))
+        was_shown = set(changed.was_shown)
+        for url_id, (before, after) in copies.regroup(changed.left, keys).items():
+            states[url_id] = after
+            if url_id in urls:
+                urls[url_id].refresh_from_db(fields=("state", "reason", "target"))
+            if before == State.INDEXED and url_id not in changed.came:
+                was_shown.add(url_id)
+        shown = {url_id for url_id, state in states.items() if state == State.INDEXED}
+        untouched = (shown & was_shown) - changed.left
+        left, came = was_shown - untouched, shown - untouched
+
+        ranked = {url_id: ranked[url_id] for url_id in came & ranked.keys()}
+        ranked |= self._recount(installation, came - ranked.keys())
+        self._lists.update(installation, self.dictionary(installation), left, ranked)
+        changes.log(was_shown | shown | changed.lost_a_copy)
+        gains: Counter[int] = Counter()
+        for url_id, host_id in Url.objects.filter(id__among=left ^ came).values_list("id", "host_id"):
+            gains[host_id] += 1 if url_id in came else -1
+        hosts.count_pages(gains)
+
+    def _ranked(self, installation: Installation, outcome: Outcome, document: Document) -> RankedPage:
+        if outcome.tally and outcome.ranks is not None and outcome.dictionary_stamp == installation.dictionary_stamp:
+            return RankedPage(outcome.tally, outcome.ranks)
+        return self._count(installation, document, document.children(outcome.url))
+
+    def _recount(self, installation: Installation, url_ids: Collection[int]) -> dict[int, RankedPage]:
+        if not url_ids:
+            return {}
+        children = dict(Url.objects.filter(id__among=url_ids).values_list("id", "children"))
+        return {pk: self._count(installation, document, children[pk]) for pk, document in content.documents_of(url_ids)}
+
+    def _count(self, installation: Installation, document: Document, children: int) -> RankedPage:
+        counted = tally(document, self.dictionary(installation).phrases)
+        return RankedPage(counted, ranks_by_matches(counted, children, config().rank_weights))
+
+
+class _Changed:
+    def __init__(self) -> None:
+        self.edges: dict[Url, Edges] = {}
+        self.left: set[int] = set()  # their stored text goes
+        self.came: dict[int, tuple[Outcome, Document, bytes]] = {}
+        self.was_shown: set[int] = set()
+        self.lost_a_copy: set[int] = set()
+
+
+def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None:
+    """Bring the row up to date, and note what else must change."""
+    failed = outcome.state == State.FAILED
+    url.failures = url.failures + 1 if failed else 0
+    if failed and url.digest and url.state != State.FAILED and outcome.passing:
+        # What the URL last said stands; only the news of the failure is added.
+        if url.state == State.INDEXED:
+            url.reason, url.status = f"kept, though the last visit failed: {outcome.reason}", outcome.status
+        return
+    url.fetched_at = None if outcome.state == State.UNKNOWN else now
+    url.etag, url.last_modified = outcome.etag, outcome.last_modified
+    url.extractor, url.body_digest = outcome.extractor, outcome.body_digest
+
+    document = outcome.document
+    encoded = content.encode(document) if document and outcome.state == State.INDEXED else b""
+    edges = outcome.edges()
+    digest = url.digest if outcome.unchanged else _digest(outcome, encoded, edges)
+    if digest == url.digest and outcome.state != State.UNKNOWN:
+        if url.state == State.INDEXED:
+            url.reason = ""
+        url.status = 200 if outcome.unchanged else outcome.status
+        return
+
+    if url.state in STORED:
+        changed.left.add(url.id)
+    if url.state == State.INDEXED:
+        changed.was_shown.add(url.id)
+    elif url.state == State.DUPLICATE and url.target_id:
+        changed.lost_a_copy.add(url.target_id)
+    if document and encoded:
+        changed.came[url.id] = (outcome, document, encoded)
+    changed.edges[url] = edges
+    url.digest = 0 if outcome.state == State.UNKNOWN else digest
+    url.state, url.reason, url.status, url.barren = outcome.state, outcome.reason, outcome.status, outcome.barren
+    url.target_id = stable_id(outcome.target) if outcome.state == State.REDIRECT else None
+    url.title = document.title if document else ""
+    url.children = document.children(url.address) if document else 0
+
+
+def _digest(outcome: Outcome, encoded: bytes, edges: Edges) -> int:
+    facts: list[object] = [str(outcome.state), outcome.reason, [(url, str(e[0]), e[1]) for url, e in edges.items()]]
+    if page := outcome.document:
+        facts += (page.title, page.kind, page.lang, page.author, str(page.published), page.canonical)
+    return stable_id(orjson.dumps(facts, default=tuple) + encoded)
