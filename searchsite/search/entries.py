@@ -1,0 +1,165 @@
+"""What the index holds for a page, made from the database alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from django.db import connection
+from django.db.models import Min
+
+from searchsite.corpus import content
+from searchsite.corpus.models import Link, Page, SiteUrl, Url
+from searchsite.corpus.states import LinkKind, State
+from searchsite.search.names import name_of, readings_of
+from searchsite.search.schema import GAP, in_language
+from searchsite.text.documents import NAMING, Document
+from searchsite.text.languages import stems_in
+from searchsite.text.tokens import MAX_WORD_LENGTH, Memo, fold, identifiers_of, lower, pieces_of, tails_of, words_of
+from searchsite.text.urls import parts_of
+
+MAX_LINKING_PAGES = 50
+MAX_LINK_TEXTS = 600
+MAX_COPIES = 20
+NO_DATE = -(2**62)
+
+_terms = Memo(lambda word: " ".join(map(fold, pieces_of(word))))
+_identifiers = Memo(lambda chunk: " ".join(tail for name in identifiers_of(chunk) for tail in tails_of(name)))
+
+
+@dataclass
+class Surroundings:
+    """What other pages add to one."""
+
+    link_texts: list[str] = field(default_factory=list)
+    linking_pages: int = 0
+    copies: list[str] = field(default_factory=list)
+    copies_text: list[str] = field(default_factory=list)
+    depth: int = 0
+
+
+def entries_of(url_ids: Collection[int]) -> Iterator[dict[str, Any]]:
+    """The fields of those URLs that are indexed."""
+    pages = list(
+        Page.objects.filter(url__among=url_ids, url__state=State.INDEXED).values_list(
+            "url_id", "url__address", "url__host_id", "url__title", "url__children", "lang", "kind", "published",
+            "content",
+        )
+    )  # fmt: skip
+    around = _surroundings([page[0] for page in pages])
+    for url_id, address, host_id, title, children, lang, kind, published, stored in pages:
+        document = content.decode(title, stored)
+        document.lang = lang
+        places = [parts_of(url) for url in (address, *around[url_id].copies)]
+        yield _text_fields(document, around[url_id]) | {
+            "id": url_id,
+            "host": host_id,
+            "children": children,
+            "inbound": around[url_id].linking_pages,
+            "depth": around[url_id].depth,
+            "published": int(published.timestamp()) if published else NO_DATE,
+            "lang": lang,
+            "kind": kind,
+            "site": places[0].host,
+            "address": [url.partition("://")[2] for url in (address, *around[url_id].copies)],
+            "domain": sorted({name for place in places for name in (place.host, *_domains(place.hostname))}),
+        }
+
+
+def _text_fields(document: Document, around: Surroundings) -> dict[str, Any]:
+    language = document.lang
+    title = words_of(document.title)
+    main, aside, headings, visible = [title], [], [], [title]
+    labels = []
+    for block in document.blocks:
+        words = words_of(block.text)
+        (main if block.main else aside).append(words)
+        if block.kind != "alt":
+            visible.append(words)
+        if block.main and block.kind in NAMING:
+            headings.append(words)
+            labels += readings_of(block.text)
+            labels += tails_of(block.anchor) if block.anchor else ()
+    main.append(words_of(document.description))
+    aside += map(words_of, document.keywords)
+    counts = Counter(chain.from_iterable(visible))
+    if around.copies_text:
+        aside.append(sorted(set(words_of("\n".join(around.copies_text))) - counts.keys()))
+
+    stemmed = {
+        "text": main[1:],
+        "title": [title],
+        "headings": headings,
+        "link_text": [words_of("\n".join(around.link_texts))],
+    }
+    fields: dict[str, Any] = {}
+    for name, blocks in stemmed.items():
+        fields[name] = " ".join(map(_stems(language).__getitem__, chain.from_iterable(blocks)))
+        fields[f"{name}_length"] = fields[name].count(" ") + 1 if fields[name] else 0
+    chunks = lower(f"{document.title}\n{document.main_text()}").split()
+    titles = (*readings_of(document.title), *readings_of(document.first_heading()))
+    return fields | {
+        "exact": _with_gaps(main),
+        "aside": _with_gaps(aside),
+        "identifier": " ".join(filter(None, map(_identifiers.__getitem__, chunks))),
+        "name": " ".join(_name(label, language) for label in (*labels, *around.link_texts)),
+        "whole_title": " ".join({_name(label, language) for label in titles}),
+        "tally": " ".join(f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH),
+        "length": counts.total(),
+    }
+
+
+_name = lru_cache(maxsize=20_000)(name_of)
+
+
+@lru_cache(maxsize=16)
+def _stems(language: str) -> Memo:
+    plain = stems_in(language)
+    return plain if in_language("x", language) == "x" else Memo(lambda word: in_language(plain[word], language))
+
+
+def _with_gaps(blocks: Iterable[list[str]]) -> str:
+    return f" {GAP} ".join(" ".join(map(_terms.__getitem__, words)) for words in blocks)
+
+
+def _domains(hostname: str) -> list[str]:
+    labels = hostname.split(".")
+    return [hostname] if labels[-1].isdigit() else [".".join(labels[start:]) for start in range(len(labels))]
+
+
+def _surroundings(url_ids: list[int]) -> dict[int, Surroundings]:
+    around: dict[int, Surroundings] = defaultdict(Surroundings)
+    holders = SiteUrl.objects.filter(url__among=url_ids, refusal="").values_list("url_id").annotate(Min("depth"))
+    for url_id, depth in holders:
+        around[url_id].depth = depth
+
+    speaking_for = {url_id: [url_id] for url_id in url_ids}
+    copies = {}
+    aliases = Url.objects.filter(target__among=url_ids, target__isnull=False).order_by("id")
+    for alias_id, address, state, url_id in aliases.values_list("id", "address", "state", "target_id"):
+        if len(speaking_for[url_id]) <= MAX_COPIES:
+            speaking_for[url_id].append(alias_id)
+            if state == State.DUPLICATE:
+                copies[alias_id] = url_id
+                around[url_id].copies.append(address)
+    for alias_id, copy in content.documents_of(copies) if copies else ():
+        around[copies[alias_id]].copies_text += (copy.title, copy.main_text())
+
+    # One query a page: its limit keeps a page that every other links to as cheap as any.
+    inbound = (
+        f'SELECT source_id, mentions FROM "{Link._meta.db_table}" WHERE target_id = %s AND kind = %s'
+        f" ORDER BY source_id LIMIT {MAX_LINKING_PAGES}"
+    )
+    with connection.cursor() as cursor:
+        for url_id, targets in speaking_for.items():
+            page = around[url_id]
+            for target in targets:
+                cursor.execute(inbound, [target, LinkKind.LINK.value])
+                for source_id, mentions in cursor.fetchall():
+                    if source_id not in targets:
+                        page.linking_pages += 1
+                        page.link_texts += content.texts_of_mentions(mentions)
+            del page.link_texts[MAX_LINK_TEXTS:]
+    return around

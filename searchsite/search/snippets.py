@@ -1,0 +1,152 @@
+"""The part of a page that explains a match: its section, and a few whole sentences."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from searchsite.search.highlights import Highlighter, Span
+from searchsite.text.documents import HEADINGS, NAMING, Block, Document
+from searchsite.text.tokens import fold, lower
+
+ENOUGH, MOST = 140, 300  # characters
+BLOCKS_READ = 12
+LONGEST_BLOCK_READ = 5000
+SENTENCE_END = re.compile(r"""(?<=[.!?])(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z])|(?<=[。！？])""")
+KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
+
+
+@dataclass
+class Snippet:
+    text: str
+    highlights: list[Span]
+    anchor: str = ""
+    section: str = ""
+
+
+def snippet_of(document: Document, highlighter: Highlighter, plain_query: str) -> Snippet:
+    blocks = document.blocks
+    place = _best_block(blocks, highlighter, fold(lower(plain_query)))
+    if place is None:
+        opening = _opening(document)
+        return Snippet(opening, highlighter.spans(opening))
+    anchor, section = _section(blocks, place)
+    if blocks[place].kind in HEADINGS and (following := _text_from(blocks, place + 1)):
+        text = _passage(following, highlighter, from_start=True)  # the heading is shown anyway, as title or section
+        if not highlighter.find(text) and not section:
+            text = _best_prose(blocks, highlighter) or text
+    elif blocks[place].kind in NAMING or len(blocks[place].text) < 40:
+        text = _passage(_text_from(blocks, place), highlighter, from_start=True)
+    else:
+        text = _passage(" ".join(blocks[place].text.split()), highlighter)
+    return Snippet(text, highlighter.spans(text), anchor, section)
+
+
+def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> int | None:
+    promising = []
+    for place, block in enumerate(blocks):
+        folded = fold(lower(block.text))
+        if words := highlighter.may_be_in(folded):
+            whole = query in folded or bool(block.anchor and query in block.anchor.lower())
+            promising.append((not block.main, -words - whole, block.kind not in NAMING, place, whole))
+    promising.sort()
+    best, best_score = None, 0.0
+    for read, (_, _, _, place, whole) in enumerate(promising):
+        block = blocks[place]
+        if best is not None and (read >= BLOCKS_READ or (blocks[best].main and not block.main)):
+            break
+        found = highlighter.find(_around_first(block.text, highlighter))
+        score = sum(map(highlighter.worth, {term for _, _, term in found})) * KIND_WORTH.get(block.kind, 1)
+        if block.kind in NAMING:  # the nearer it comes to being the query, the better
+            score *= 1 + sum(end - start for start, end, _ in found) / len(block.text.partition("(")[0] or "(")
+        elif block.kind == "text" and len(block.text) < 40:
+            score *= 0.8
+        if (score := score * (1 + 0.3 * whole)) > best_score:
+            best, best_score = place, score
+    return best
+
+
+def _best_prose(blocks: list[Block], highlighter: Highlighter) -> str:
+    prose = [block for block in blocks if block.main and block.kind not in HEADINGS and len(block.text) >= 40]
+    place = _best_block(prose, highlighter, "")
+    return "" if place is None else _passage(" ".join(prose[place].text.split()), highlighter)
+
+
+def _around_first(text: str, highlighter: Highlighter) -> str:
+    """A plain-text page may be one block of megabytes."""
+    if len(text) <= LONGEST_BLOCK_READ:
+        return text
+    step = LONGEST_BLOCK_READ // 2
+    starts = range(0, len(text), step)
+    most = max(starts, key=lambda start: highlighter.may_be_in(fold(lower(text[start : start + step + 100]))))
+    return text[max(0, most - step // 2) : most + step + step // 2]
+
+
+def _section(blocks: list[Block], place: int) -> tuple[str, str]:
+    """The nearest anchor at or above the block, and the heading or defined term that it stands under.
+
+    The page's own heading is no section: a match there links to the top.
+    """
+    first_heading = next((n for n, block in enumerate(blocks) if block.main and block.kind in HEADINGS), -1)
+    opens_page = sum(len(block.text) for block in blocks[: max(first_heading, 0)] if block.main) < ENOUGH
+    anchor = section = ""
+    for above in range(place, -1, -1):
+        block = blocks[above]
+        if block.main != blocks[place].main or (above == first_heading and opens_page and block.kind == "h1"):
+            break
+        if block.kind in HEADINGS or (block.kind == "term" and (block.anchor or above == place)):
+            section = section or block.text[:MOST]
+            if block.anchor:
+                return block.anchor, section
+        elif not section and (above == place or block.anchor.startswith("page=")):
+            anchor = anchor or block.anchor
+    return anchor if blocks[place].main and place else "", section
+
+
+def _text_from(blocks: list[Block], place: int) -> str:
+    text = ""
+    for block in blocks[place : place + 12]:
+        if len(text) >= ENOUGH or (text and block.kind in HEADINGS):
+            break
+        if block.main == blocks[place].main and (block.kind not in (*HEADINGS, "alt") or block is blocks[place]):
+            joint = " " if not text or text[-1] in ".!?:。" else " · "
+            text = f"{text}{joint}{' '.join(block.text[: 2 * MOST].split())}".strip()
+    return text
+
+
+def _opening(document: Document) -> str:
+    prose = (b.text for b in document.blocks if b.main and b.kind == "text" and len(b.text) >= 60)
+    anything = (block.text for block in document.blocks if block.main)
+    text = document.description or next(prose, "") or next(anything, "")
+    return _joined(_sentences(" ".join(text[: 2 * MOST].split())), 0, 0)
+
+
+def _passage(text: str, highlighter: Highlighter, *, from_start: bool = False) -> str:
+    sentences = _sentences(_around_first(text, highlighter))
+    if from_start:
+        return _joined(sentences, 0, 0)
+    found = [highlighter.find(sentence) for sentence in sentences]
+    best = max(range(len(sentences)), key=lambda n: sum(map(highlighter.worth, {term for _, _, term in found[n]})))
+    rarest = max(found[best], key=lambda each: highlighter.worth(each[2]), default=(0, 0, ""))
+    return _joined(sentences, best, rarest[0])
+
+
+def _sentences(text: str) -> list[str]:
+    ends = [0, *(match.end() for match in SENTENCE_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in pairwise(ends) if start < end] or [""]
+
+
+def _joined(sentences: list[str], first: int, offset: int) -> str:
+    """Whole sentences from `first` on. One that is too long alone is cut at words, around the offset."""
+    text = sentences[first]
+    if len(text) > MOST:
+        start = text.rfind(" ", 0, offset - MOST // 3) + 1 if offset > MOST // 2 else 0
+        start = start if offset - start < MOST - 40 else offset - MOST // 3
+        part = text[start : start + MOST]
+        is_cut = start + MOST < len(text)
+        part = part.rpartition(" ")[0] if is_cut and " " in part[-40:] else part
+        return f"{'…' if start else ''}{part.strip()}{'…' if is_cut else ''}"
+    for sentence in sentences[first + 1 :]:
+        if len(text) >= ENOUGH or len(text) + len(sentence) > MOST:
+            break
+        text += sentence
+    return text.strip()

@@ -1,0 +1,114 @@
+"""Words that no page has: mended from the index's own words, or reported as missing. And completion."""
+
+from dataclasses import dataclass, field
+from string import ascii_lowercase
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+from tantivy import Query
+
+from searchsite.search.query import Occur, Text, Tree, parse
+from searchsite.search.reader import Reader, term
+from searchsite.search.units import all_of, any_of, phrase, units_of
+from searchsite.text.languages import STOP_WORDS
+from searchsite.text.tokens import (
+    MAX_WORD_LENGTH, fold, identifiers_of, is_unspaced, lower, pieces_of, terms_of, word_spans,
+)  # fmt: skip
+
+SHORTEST_MENDED, SHORTEST_FOR_TWO_EDITS = 4, 7
+MOST_MENDED = 8
+SUGGESTIONS = 8
+LONGEST_UNSPACED_WORD = 4
+
+
+@dataclass
+class Spelling:
+    corrected: str | None = None
+    mended: list[str] = field(default_factory=list)  # as they were typed
+    missing: list[str] = field(default_factory=list)
+
+
+def check(tree: Tree, reader: Reader, *, mend: bool = True) -> Spelling:
+    spelling = Spelling()
+    repairs: list[tuple[int, int, str]] = []
+    for text in tree.wanted:
+        for start, end, word in [] if text.is_prefix else _words_in(text):
+            if word in spelling.missing or _is_known(word, reader):
+                continue
+            may_mend = mend and not text.is_phrase and len(spelling.mended) + len(spelling.missing) < MOST_MENDED
+            if may_mend and (repair := _nearest(word, reader)):
+                repairs.append((text.start + start, text.start + end, repair))
+                spelling.mended.append(word)
+            else:
+                spelling.missing.append(word)
+    if repairs:
+        spelling.corrected = tree.source
+        for start, end, repair in reversed(repairs):
+            spelling.corrected = spelling.corrected[:start] + repair + spelling.corrected[end:]
+    return spelling
+
+
+def _words_in(text: Text) -> list[tuple[int, int, str]]:
+    """A run of characters from a script with no spaces is one word here."""
+    words: list[tuple[int, int, str]] = []
+    for start, end, word in word_spans(text.text):
+        if words and words[-1][1] == start and is_unspaced(word) and is_unspaced(words[-1][2]):
+            words[-1] = words[-1][0], end, words[-1][2] + word
+        elif word.strip("_"):
+            words.append((start, end, word))
+    return words
+
+
+def _is_known(word: str, reader: Reader) -> bool:
+    terms, units = terms_of(word), units_of(word, reader)
+    if not units:
+        return False
+    if is_unspaced(word) and len(terms) > LONGEST_UNSPACED_WORD:  # a sentence, of which any part will do
+        query = any_of(unit.anywhere() for unit in units)
+    elif len(terms) > 1:
+        query = any_of(phrase(name, terms) for name in ("exact", "aside"))
+    else:
+        query = units[0].anywhere()
+    return reader.has(query)
+
+
+def _nearest(word: str, reader: Reader) -> str | None:
+    folded = fold(word)
+    if len(folded) < SHORTEST_MENDED or len(folded) > MAX_WORD_LENGTH or is_unspaced(word) or word in STOP_WORDS:
+        return None
+    if sum(map(str.isdigit, folded)) > 1:  # a number or a version is another thing, not a typo
+        return None
+    name = "identifier" if len(pieces_of(word)) > 1 else "exact"
+    # The typo may be in the first letter too: one too many, one swapped, a wrong one, or one left out.
+    letters = (
+        {*ascii_lowercase, *folded}
+        if folded.isascii()
+        else {chr(ord(folded[0]) // 64 * 64 + n) for n in range(-64, 128)}
+    )
+    starts = {folded[0], folded[1:3], folded[1] + folded[0]}
+    starts |= {letter + rest for letter in letters if letter.isalpha() for rest in (folded[:2], folded[1:3])}
+    known = dict(pair for start in starts for pair in reader.searcher.terms_with_prefix(name, start))
+    edits = 2 if len(folded) >= SHORTEST_FOR_TWO_EDITS else 1
+    near = process.extract(folded, list(known), scorer=OSA.distance, score_cutoff=edits, limit=None)
+    ranked = sorted((distance, -known[found], found[0] != folded[0], found) for found, distance, _ in near)
+    return next((found for *_, found in ranked if reader.has(term(name, found))), None)
+
+
+def suggest(query: str, reader: Reader) -> list[str]:
+    """The query with its last word completed, by words that stand on pages with the others."""
+    tree = parse(query)
+    last = tree.texts[-1] if tree.texts else None
+    if last is None or last.is_phrase or last.start + len(last.text) < len(tree.source) or query[-1].isspace():
+        return []
+    typed, before = fold(lower(last.text)), tree.source[: last.start]
+    earlier = [unit for text in tree.texts[:-1] if text.occur is not Occur.NOT for unit in units_of(text.text, reader)]
+    contexts = [all_of(unit.anywhere() for unit in earlier[-4:])] if earlier else []
+    names = ("identifier",) if identifiers_of(typed + "x") else ("exact", "identifier")
+    for context in (*contexts, Query.all_query()):
+        found: dict[str, float] = {}
+        for name in names:
+            completions = reader.searcher.terms_with_prefix(name, typed, context, SUGGESTIONS)
+            found |= {text: pages if name == "exact" else pages / 2 for text, pages in completions if pages}
+        if found:
+            return [before + text for text in sorted(found, key=lambda text: (-found[text], text))[:SUGGESTIONS]]
+    return []

@@ -1,0 +1,54 @@
+"""Exact matches of a word on every page, from the index."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from tantivy import Query
+
+from searchsite.corpus import content, rows
+from searchsite.search.reader import Reader, term
+from searchsite.search.units import all_of, any_of, phrase
+from searchsite.text.counting import Phrases, tally
+from searchsite.text.tokens import terms_of
+
+
+class Counted(NamedTuple):
+    url_id: int
+    matches: int
+    children: int
+    length: int
+
+
+def counting_query(word: str, reader: Reader, weight: float = 1) -> Query:
+    """Scores each page that has the word with its matches, times the weight."""
+    tallies = reader.searcher.terms_with_prefix("tally", f"{word}:")
+    return any_of(
+        Query.const_score_query(term("tally", text), weight * int(text.rpartition(":")[2])) for text, _ in tallies
+    )
+
+
+def counts_of(key: str, reader: Reader, allowed: Query | None = None) -> list[Counted]:
+    """Every page that has the word, or the phrase, whose words have single spaces between them."""
+    words = key.split()
+    if len(words) == 1:
+        query = counting_query(key, reader)
+    else:
+        terms = terms_of(key)
+        query = any_of(phrase(name, terms) for name in ("exact", "aside"))
+    if allowed:
+        query = all_of([query, Query.const_score_query(allowed, 0)])
+    hits = reader.best(query, reader.size)
+    addresses = [address for _, address in hits]
+    ids, children, lengths = (reader.numbers(name, addresses) for name in ("id", "children", "length"))
+    matches = [round(score) for score, _ in hits] if len(words) == 1 else _recount(key, ids)
+    return [Counted(*page) for page in zip(ids, matches, children, lengths, strict=True) if page[1]]
+
+
+def _recount(key: str, url_ids: Collection[int]) -> list[int]:
+    phrases = Phrases([key])
+    found = {
+        url_id: tally(document, phrases).matches[key]
+        for batch in rows.batches(url_ids, 100)
+        for url_id, document in content.documents_of(batch)
+    }
+    return [found.get(url_id, 0) for url_id in url_ids]
