@@ -1,0 +1,1 @@
+"""Runs, the worker that starts them, and what operators need around them."""

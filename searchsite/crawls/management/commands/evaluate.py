@@ -1,0 +1,32 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from searchsite.config import config, with_weights
+from searchsite.crawls.management.base import OrbweaveCommand
+from searchsite.search import indexer
+from searchsite.search.evaluation import evaluate, read_cases
+
+
+class Command(OrbweaveCommand):
+    help = "Score the ranking on a file of queries, each with a tab and the URLs that answer it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file")
+        parser.add_argument("--weights", default="", help="changes to try, as title=4,link_text=1")
+        parser.add_argument("--sort", default="best")
+        parser.add_argument("--misses", action="store_true", help="list the queries whose first result is wrong")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        weights = with_weights(config().search_weights, options["weights"], "--weights")
+        cases = read_cases(options["file"])
+        indexer.catch_up()
+        scores = evaluate(cases, weights, options["sort"])
+        for case in cases if options["misses"] else ():
+            if case.position != 1:
+                self.say(f"{case.position or '-':>3}  {case.query}  →  {' '.join(case.expected)}")
+        if options["json"]:
+            self.stdout.write(json.dumps({"queries": len(cases)} | scores))
+        else:
+            self.say(f"{len(cases):,} queries: " + ", ".join(f"{name} {value:.3f}" for name, value in scores.items()))

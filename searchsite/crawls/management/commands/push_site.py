@@ -1,0 +1,58 @@
+import json
+import os
+import urllib.error
+import urllib.request
+from argparse import ArgumentParser
+from typing import Any
+
+from searchsite.crawls.management.base import OrbweaveCommand
+from searchsite.crawls.site_file import SiteFile
+from searchsite.errors import InputError, OrbweaveError
+from searchsite.text.files import opened
+from searchsite.text.urls import canonical
+from searchsite.text.wording import counted
+
+ROUTE = "/api/sites/push"
+SECONDS_TO_WAIT = 3600
+
+
+class Command(OrbweaveCommand):
+    help = "Send an owner's file to an installation. The token is ORBWEAVE_PUSH_TOKEN, or --token."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file")
+        parser.add_argument(
+            "--to", required=True, metavar="URL", help="the installation, as https://search.example.org/"
+        )
+        parser.add_argument("--token", default=os.environ.get("ORBWEAVE_PUSH_TOKEN", ""))
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        token = options["token"].strip()
+        if not (base := canonical(options["to"])):
+            raise InputError(f"--to {options['to']!r} is not an http or https URL")
+        if not token or not token.isascii() or not token.isprintable():
+            raise InputError("a push needs the site's token, from the admin, in ORBWEAVE_PUSH_TOKEN or --token")
+        with opened(options["file"]) as file:
+            SiteFile.check(file, options["file"])
+            headers = {"Content-Type": "application/octet-stream", "Content-Length": str(file.seek(0, os.SEEK_END))}
+            file.seek(0)
+            request = urllib.request.Request(base.rstrip("/").removesuffix(ROUTE) + ROUTE, file, headers)
+            request.add_unredirected_header("Authorization", f"Bearer {token}")
+            answer = _send(request, base)
+        self.say(f"{answer['site']} now has {counted(answer['pages'], 'page')} at {base}")
+
+
+def _send(request: urllib.request.Request, base: str) -> Any:
+    try:
+        with urllib.request.urlopen(request, timeout=SECONDS_TO_WAIT) as response:
+            return json.load(response)
+    except urllib.error.HTTPError as refusal:
+        try:
+            detail = json.load(refusal)["detail"]
+        except (ValueError, KeyError, TypeError):
+            detail = refusal.reason
+        raise OrbweaveError(f"{base} refused the push with {refusal.code}: {detail}") from None
+    except urllib.error.URLError as error:
+        raise OrbweaveError(f"cannot reach {base}: {error.reason}") from None
+    except ValueError:
+        raise OrbweaveError(f"{base} does not answer as Orbweave does") from None

@@ -1,0 +1,68 @@
+"""How the sites stand, in numbers."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
+
+from searchsite.corpus import sites
+from searchsite.corpus.models import Host, SiteUrl, Word
+from searchsite.corpus.states import Role, State
+from searchsite.crawls import runs
+from searchsite.crawls.models import Snapshot
+from searchsite.text.scope import REFUSALS
+
+KEPT_SNAPSHOTS = 1000
+BETWEEN_SNAPSHOTS = timedelta(seconds=5)
+
+
+class StateCount(NamedTuple):
+    state: str
+    reason: str
+    urls: int
+
+
+def states_by_reason(site_ids: Collection[int]) -> list[StateCount]:
+    """Indexed pages first, then the rest by their number."""
+    held = SiteUrl.objects.filter(site__among=site_ids, role=Role.PAGE)
+    counts: Counter[tuple[str, str]] = Counter()
+    for state, reason, urls in held.filter(refusal="").values_list("url__state", "url__reason").annotate(Count("id")):
+        counts[(State.QUEUED, "not fetched yet") if state == State.UNKNOWN else (state, reason)] += urls
+    for refusal, urls in held.exclude(refusal="").values_list("refusal").annotate(Count("id")):
+        counts[State.SKIPPED, REFUSALS[refusal]] += urls
+    found = [StateCount(str(state), reason, urls) for (state, reason), urls in counts.items()]
+    return sorted(found, key=lambda each: (each.state != State.INDEXED, each.state, -each.urls, each.reason))
+
+
+def size() -> tuple[int, int]:
+    """Indexed pages, and the hosts that they are on."""
+    totals = Host.objects.aggregate(all_pages=Sum("pages"), hosts=Count("id", filter=Q(pages__gt=0)))
+    return totals["all_pages"] or 0, totals["hosts"]
+
+
+def totals() -> dict[str, int]:
+    pages, hosts = size()
+    return {
+        "pages": pages,
+        "words": Word.objects.count(),
+        "hosts": hosts,
+        "sites": sites.listed().count(),
+        "queued": SiteUrl.objects.filter(queued=True).count(),
+        "runs": runs.active().count(),
+    }
+
+
+def take_snapshot(*, final: bool = False) -> None:
+    last = Snapshot.objects.order_by("-at").first()
+    if last and not final and timezone.now() - last.at < BETWEEN_SNAPSHOTS:
+        return
+    pages, hosts = size()
+    if last and (last.pages, last.hosts) == (pages, hosts):
+        return
+    Snapshot.objects.create(pages=pages, hosts=hosts)
+    ids = list(Snapshot.objects.order_by("at").values_list("id", flat=True))
+    if len(ids) > KEPT_SNAPSHOTS:  # the older half gets coarser
+        Snapshot.objects.filter(id__among=ids[1 : len(ids) // 2 : 2]).delete()

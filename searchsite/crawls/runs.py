@@ -1,0 +1,140 @@
+"""A run's life: asked for, started, kept alive, ended, or found dead."""
+
+import socket
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from filelock import FileLock, Timeout
+
+from searchsite import home
+from searchsite.corpus.frontier import leasing
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Site, SiteUrl
+from searchsite.crawls.models import SILENCE_OF_THE_DEAD, CrawlRun
+from searchsite.errors import InputError
+
+KEPT_RUNS = 2000
+State = CrawlRun.State
+
+
+def machine_name() -> str:
+    return socket.gethostname()[:80]
+
+
+def active() -> QuerySet[CrawlRun]:
+    return CrawlRun.objects.filter(state__in=CrawlRun.ACTIVE)
+
+
+def active_passes() -> QuerySet[CrawlRun]:
+    return active().exclude(spider=CrawlRun.LOOKUP)
+
+
+def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None:
+    """Ask the worker for a pass over those of the sites that no run has in hand."""
+    with writing():
+        taken = set(active_passes().filter(stop_requested=False).values_list("sites", flat=True))
+        ids = [site.id for site in sites]
+        Site.objects.filter(id__in=ids).update(paused=False)
+        # A continuous run that has the site in hand goes by this.
+        Site.objects.filter(id__in=ids, pass_open=False).update(due_at=timezone.now())
+        if not (free := [site_id for site_id in ids if site_id not in taken]):
+            return None
+        run = CrawlRun.objects.create(spider="dictionary", full=full)
+        run.sites.set(free)
+    return run
+
+
+def request_stop(site: Site) -> None:
+    """The site's pass stays open, to be resumed. The run's other sites go on in a new one."""
+    with writing():
+        Site.objects.filter(id=site.id).update(paused=True)
+        stopping = list(active_passes().filter(sites=site).values_list("id", flat=True))
+        others = list(Site.objects.filter(runs__in=stopping, paused=False))
+        CrawlRun.objects.filter(id__in=stopping).update(stop_requested=True)
+        CrawlRun.objects.filter(id__in=stopping, state=State.QUEUED).update(
+            state=State.STOPPED, finished_at=timezone.now(), outcome="Stopped before it began."
+        )
+        if unfinished := {other for other in others if other.pass_open or not other.pass_number}:
+            request_pass(unfinished, full=False)
+
+
+def _lock_file(run: CrawlRun) -> Path:
+    return home.folder("runs") / f"{run.public_id}.lock"
+
+
+class LiveRun:
+    """A run in this process. The lock on its file ends with the process, however that ends, so that others on
+    this machine know at once; those on other machines go by its heartbeat."""
+
+    def __init__(self, spider: str, site_ids: Collection[int], *, word: str = "", run_id: int | None = None) -> None:
+        reap()
+        with writing():
+            row = CrawlRun.objects.filter(id=run_id).first() if run_id else CrawlRun(spider=spider, word=word)
+            if row is None or not row.is_active:
+                raise InputError(f"run {run_id} is not waiting to be started")
+            self.row = row
+            self._lock = FileLock(_lock_file(row), thread_local=False)
+            self._lock.acquire()
+            row.state, row.machine, row.heartbeat_at = State.RUNNING, machine_name(), timezone.now()
+            row.save()
+            row.sites.set(site_ids)
+
+    def beat(self, **counters: float) -> bool:
+        """False once the run should stop. A run that only stalled, and was taken for dead, comes back to life."""
+        mine = CrawlRun.objects.filter(id=self.row.id, public_id=self.row.public_id, stop_requested=False)
+        return bool(mine.update(heartbeat_at=timezone.now(), state=State.RUNNING, finished_at=None, **counters))
+
+    def has_company(self) -> bool:
+        return CrawlRun.objects.filter(state=State.RUNNING).exclude(id=self.row.id).exists()
+
+    def release_leases(self) -> None:
+        with writing():
+            leasing.release([self.row.id], refund=self.row.spider != CrawlRun.LOOKUP)
+
+    def end(self, state: str, outcome: str, **counters: float) -> None:
+        mine = CrawlRun.objects.filter(id=self.row.id, public_id=self.row.public_id)
+        mine.update(state=state, outcome=outcome, finished_at=timezone.now(), **counters)
+        self._lock.release()
+        _lock_file(self.row).unlink(missing_ok=True)
+
+
+def is_alive(run: CrawlRun) -> bool:
+    if run.state != State.RUNNING:
+        return False
+    if _lock_file(run).exists():
+        try:
+            with FileLock(_lock_file(run), timeout=0):
+                return False
+        except Timeout:
+            return True
+    return bool(run.heartbeat_at and timezone.now() - run.heartbeat_at < SILENCE_OF_THE_DEAD)
+
+
+def reap() -> None:
+    """Mark the runs whose process died, and give their pages back to the frontier."""
+    for run in CrawlRun.objects.filter(state=State.RUNNING):
+        if not is_alive(run):
+            fail(run, "Its process died.")
+    leases = SiteUrl.objects.filter(lease__isnull=False).values_list("lease", flat=True).distinct()
+    if abandoned := leases.exclude(lease__in=CrawlRun.objects.filter(state=State.RUNNING).values("id")):
+        with writing():
+            ids = set(abandoned.all())
+            lookups = set(CrawlRun.objects.filter(id__in=ids, spider=CrawlRun.LOOKUP).values_list("id", flat=True))
+            leasing.release(lookups, refund=False)
+            leasing.release(ids - lookups)
+
+
+def fail(run: CrawlRun, outcome: str) -> None:
+    """Unless it has ended by itself, or been heard of, since it was read."""
+    unchanged = Q(heartbeat_at=run.heartbeat_at) if run.heartbeat_at else Q()
+    if active().filter(unchanged, id=run.id).update(state=State.FAILED, outcome=outcome, finished_at=timezone.now()):
+        with suppress(OSError):
+            _lock_file(run).unlink()
+
+
+def prune() -> None:
+    if oldest_kept := CrawlRun.objects.order_by("-id").values_list("id", flat=True)[KEPT_RUNS : KEPT_RUNS + 1]:
+        CrawlRun.objects.filter(id__lte=oldest_kept[0]).exclude(state__in=CrawlRun.ACTIVE).delete()

@@ -1,0 +1,167 @@
+"""Why a page is, or is not, in the results: from discovery to rank, with the fix."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from searchsite.corpus import sites, ways
+from searchsite.corpus.frontier.plans import globs_of
+from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus.seeds import Seed
+from searchsite.corpus.states import CRAWLED, SiteKind, State, Via
+from searchsite.crawls import runs
+from searchsite.crawls.page_states import PAGE_LIMIT, PageState, Standing, standing_of
+from searchsite.errors import InputError
+from searchsite.search.placing import place_of
+from searchsite.text import scope
+from searchsite.text.urls import parts_of
+from searchsite.text.wording import counted
+
+ADVICE = {
+    "robots.txt disallows": "Only the site's owner can change that, or supply the site in a file.",
+    "noindex": "Only the site's owner can remove that mark.",
+    "JavaScript": "Orbweave runs no scripts. The site can render the page on its server, or supply it in a file.",
+    "401": "Give the site credentials in the admin.",
+    "403": "Give the site credentials in the admin, or have it allow Orbweave's user agent.",
+    "certificate": "If the site has a private CA, give its certificate in the admin.",
+}
+
+
+class Step(NamedTuple):
+    stage: str
+    text: str
+    passed: bool = True
+
+
+class Fix(NamedTuple):
+    label: str
+    changes: dict[str, object]  # to the site; none means only to crawl it again
+    as_new_site: bool = False
+
+
+@dataclass
+class Explanation:
+    page: PageState
+    site: Site | None
+    steps: list[Step] = field(default_factory=list)
+    way: list[str] = field(default_factory=list)
+    fix: Fix | None = None
+
+
+def explain(url: str, query: str = "") -> Explanation:
+    standing = standing_of(url)
+    page, holder = standing.page, standing.holder
+    explanation = Explanation(page, standing.site, fix=_fix(standing))
+    if holder:
+        explanation.way = [step.address for step in ways.way_to(holder)] + [page.url]
+    for step in (_discovery(standing), *_rules(standing), *_fetch(standing)):
+        explanation.steps.append(step)
+    shown = page.target if page.state == State.DUPLICATE else page.url if page.state == State.INDEXED else None
+    if query.strip() and shown:
+        placing = place_of(shown, query)
+        explanation.steps.append(
+            Step("Rank", placing.in_words(), placing.position is not None and placing.position <= 10)
+        )
+    return explanation
+
+
+def apply_fix(url: str) -> str:
+    explanation = explain(url)
+    fix, site = explanation.fix, explanation.site
+    if fix is None:
+        raise InputError("There is nothing to change for this page.")
+    if fix.as_new_site or site is None:
+        site = sites.remember([Seed(explanation.page.url)], None, fix.changes)[0]
+    elif fix.changes:
+        for name, value in fix.changes.items():
+            setattr(site, name, value)
+        site.save(update_fields=list(fix.changes))
+        sites.apply_changes(site)
+    runs.request_pass([site])
+    return f"{site.seed} is being crawled."
+
+
+def _discovery(standing: Standing) -> Step:
+    page, holder, site = standing.page, standing.holder, standing.site
+    if holder is None and site is None:
+        return Step("Discovery", "No known site covers this URL.", False)
+    if holder is None:
+        return Step("Discovery", f"It belongs to {site}, but {page.reason}.", False)
+    if holder.site.kind == SiteKind.OWNER:
+        return Step("Discovery", f"It came in the owner's file of {site}.")
+    if holder.via == Via.SEED:
+        return Step("Discovery", f"It is where the site {site} starts.")
+    how = "listed in" if holder.via == Via.LISTING else "linked from"
+    return Step("Discovery", f"It is {how} {page.parent}, {counted(holder.depth, 'link')} from the seed {site}.")
+
+
+def _rules(standing: Standing) -> list[Step]:
+    site, refusal = standing.site, standing.refusal
+    if site is None or (standing.holder is None and not refusal):
+        return []
+    details = {
+        scope.TOO_DEEP: f"the limit is {site.depth}",
+        scope.OUT_OF_SCOPE: f"the scope is {site.scope}",
+        scope.EXCLUDED: ", ".join(_excluding(site, standing.page.url)),
+        scope.NOT_INCLUDED: site.include,
+    }
+    if not refusal:
+        return [Step("Rules", "The site's scope, depth limit and patterns allow it.")]
+    detail = f" ({details[refusal]})" if refusal in details else ""
+    return [Step("Rules", f"It was refused: {scope.REFUSALS[refusal]}{detail}.", False)]
+
+
+def _fetch(standing: Standing) -> list[Step]:
+    page, holder = standing.page, standing.holder
+    if holder is None or holder.refusal:
+        return []
+    if page.state == State.QUEUED:
+        idle = "" if page.reason == PAGE_LIMIT or runs.active_passes().filter(sites=holder.site).exists() else _IDLE
+        return [Step("Fetch", f"Not yet: {page.reason}.{idle}", False)]
+    advice = next((f" {text}" for sign, text in ADVICE.items() if sign in page.reason), "")
+    if page.status is None or page.state in (State.GONE, State.FAILED, State.BLOCKED, State.REDIRECT):
+        return [Step("Fetch", f"It is not indexed: {page.reason}.{advice}", False)]
+    steps = [Step("Fetch", f"It was last read on {_when(holder)}.")]
+    if page.state == State.INDEXED:
+        return [*steps, Step("Index", f"It is indexed, with the title “{page.title}”. {page.reason}".strip())]
+    if page.state == State.DUPLICATE:
+        return [*steps, Step("Index", f"It is shown under another result: {page.reason}.", False)]
+    return [*steps, Step("Index", f"It was skipped: {page.reason}.{advice}", False)]
+
+
+_IDLE = " No crawl of its site is running."
+
+
+def _when(holder: SiteUrl) -> str:
+    return f"{holder.url.fetched_at:%Y-%m-%d at %H:%M} UTC"
+
+
+def _excluding(site: Site, url: str) -> list[str]:
+    return [glob for glob in globs_of(site.exclude) if scope.matches_glob(url, (glob,))]
+
+
+def _fix(standing: Standing) -> Fix | None:
+    page, site, refusal = standing.page, standing.site, standing.refusal
+    by_itself = Fix("Crawl this page by itself", {"depth": 0}, as_new_site=True)
+    if site is None or (
+        refusal == scope.OUT_OF_SCOPE and parts_of(page.url).host != parts_of(site.landing or site.seed).host
+    ):
+        return Fix("Add it as a new site", {}, as_new_site=True)
+    if site.kind not in CRAWLED or refusal in (scope.OWNED, scope.TOO_LONG):
+        return None
+    if site.blocked:
+        return Fix("Unblock the site", {"blocked": False})
+    if refusal == scope.OUT_OF_SCOPE:
+        return Fix("Widen the scope to the whole host", {"scope": "host"})
+    if refusal == scope.TOO_DEEP:
+        return Fix(f"Raise the depth limit to {page.depth}", {"depth": page.depth})
+    if refusal == scope.EXCLUDED:
+        dropped = _excluding(site, page.url)
+        kept = ",".join(glob for glob in globs_of(site.exclude) if glob not in dropped)
+        return Fix(f"Stop excluding {', '.join(dropped)}", {"exclude": kept})
+    if refusal == scope.NOT_INCLUDED:
+        return Fix("Include this page", {"include": f"{site.include},{page.url.replace(',', '*')}"})
+    if refusal or standing.holder is None:
+        return by_itself
+    if page.reason == PAGE_LIMIT:
+        return Fix(f"Raise the limit to {2 * site.pages:,} pages", {"pages": 2 * site.pages})
+    return None if page.state in (State.INDEXED, State.DUPLICATE, State.REDIRECT) else Fix("Crawl the site again", {})

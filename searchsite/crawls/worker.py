@@ -1,0 +1,147 @@
+"""Starts the runs that the site asks for, schedules passes, and keeps this machine's index current."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import Q
+from django.utils import timezone
+
+from searchsite.config import ROOT, config
+from searchsite.corpus import sites
+from searchsite.crawls import runs
+from searchsite.crawls.models import SILENCE_OF_THE_DEAD, CrawlRun, Worker
+from searchsite.search import indexer, refill
+from searchsite.startup import as_fault
+
+logger = logging.getLogger(__name__)
+
+TICK = 0.2
+CHORE_SECONDS = 2
+INDEX_SECONDS = 0.4
+SECONDS_TO_STOP = 6
+REST_AFTER_A_FAILURE = timedelta(seconds=60)
+
+
+def child_environment() -> dict[str, str]:
+    """For a process that must find this package and this home from any folder."""
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    return os.environ | {"PYTHONPATH": path, "ORBWEAVE_HOME": str(config().home), "PYTHONUNBUFFERED": "1"}
+
+
+def repeat(job: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+    """Outlives a database that restarts, and says so once."""
+    complaint = ""
+    while not stop.is_set():
+        try:
+            job()
+            complaint = ""
+        except Exception as error:
+            fault = as_fault(error)
+            if complaint != (complaint := str(fault or repr(error))):
+                logger.error("%s", complaint, exc_info=fault is None)
+            with suppress(Exception):
+                connection.close()
+            stop.wait(2)
+        stop.wait(seconds)
+
+
+class Dispatcher:
+    def __init__(self, *, recrawl: bool, crawls: bool = True) -> None:
+        self._name = f"{runs.machine_name()}:{os.getpid()}"
+        self._recrawl, self._crawls = recrawl, crawls
+        self._children: dict[CrawlRun, subprocess.Popen[bytes]] = {}
+        self._chores_at = 0.0
+
+    def work(self, stop: threading.Event) -> None:
+        follower = threading.Thread(target=repeat, args=(_follow, INDEX_SECONDS, stop), daemon=True)
+        follower.start()
+        try:
+            repeat(self._tick if self._crawls else lambda: None, TICK, stop)
+        finally:
+            self._stop_children()
+
+    def _tick(self) -> None:
+        for run, process in list(self._children.items()):
+            if process.poll() is not None:
+                run.heartbeat_at = None
+                runs.fail(run, f"Its process died, with status {process.returncode}.")
+                del self._children[run]
+        if time.monotonic() - self._chores_at > CHORE_SECONDS:
+            self._chores_at = time.monotonic()
+            self._chores()
+        for run in CrawlRun.objects.filter(state=CrawlRun.State.QUEUED).order_by("id"):
+            if self._has_room(run.spider) and self._claim(run):
+                self._start(run)
+
+    def _chores(self) -> None:
+        now = timezone.now()
+        if not Worker.objects.filter(name=self._name).update(heartbeat_at=now):
+            Worker.objects.create(name=self._name, heartbeat_at=now)
+            Worker.objects.filter(heartbeat_at__lt=now - 4 * SILENCE_OF_THE_DEAD).delete()
+        runs.reap()
+        if self._recrawl:
+            self._schedule()
+        if os.environ.get("REDIS_URL"):
+            self._join_others()
+
+    def _schedule(self) -> None:
+        now = timezone.now()
+        lately_failed = CrawlRun.objects.filter(state=CrawlRun.State.FAILED, finished_at__gt=now - REST_AFTER_A_FAILURE)
+        crashed = lately_failed.exclude(worker="").exclude(spider=CrawlRun.LOOKUP)
+        due = sites.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
+        due = due.exclude(runs__in=runs.active_passes()).exclude(pass_open=True, runs__in=crashed)
+        if waiting := list(due):
+            runs.request_pass(waiting, full=False)
+
+    def _join_others(self) -> None:
+        """In a cluster, every worker lends a hand with the passes that the others have started."""
+        elsewhere = runs.active_passes().filter(state=CrawlRun.State.RUNNING, joins=None, stop_requested=False)
+        for lead in elsewhere.exclude(worker__in=("", self._name)).exclude(joiners__worker=self._name):
+            if self._has_room(lead.spider) and (unfinished := list(lead.sites.filter(pass_open=True))):
+                run = CrawlRun.objects.create(spider=lead.spider, joins=lead, state="running", **self._claimed())
+                run.sites.set(unfinished)
+                self._start(run)
+
+    def _has_room(self, spider: str) -> bool:
+        is_lookup = spider == CrawlRun.LOOKUP
+        mine = sum((run.spider == CrawlRun.LOOKUP) == is_lookup for run in self._children)
+        return mine < (config().lookups_at_once if is_lookup else config().crawls_at_once)
+
+    def _claimed(self) -> dict[str, object]:
+        return {"worker": self._name, "machine": runs.machine_name(), "heartbeat_at": timezone.now()}
+
+    def _claim(self, run: CrawlRun) -> bool:
+        """Of the workers that see a queued run, the one whose update finds it still queued has it."""
+        queued = CrawlRun.objects.filter(id=run.id, state=CrawlRun.State.QUEUED)
+        return bool(queued.update(state=CrawlRun.State.RUNNING, **self._claimed()))
+
+    def _start(self, run: CrawlRun) -> None:
+        command = [sys.executable, "-P", "-m", "crawler", "crawl", run.spider, "-a", f"run={run.id}"]
+        self._children[run] = subprocess.Popen(command, env=child_environment(), stdin=subprocess.DEVNULL)
+
+    def _stop_children(self) -> None:
+        for process in self._children.values():
+            process.terminate()
+        deadline = time.monotonic() + SECONDS_TO_STOP
+        for process in self._children.values():
+            try:
+                process.wait(max(0, deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+        with suppress(Exception):
+            Worker.objects.filter(name=self._name).delete()
+
+
+def _follow() -> None:
+    indexer.catch_up()
+    if not runs.active().exists():  # a run refills when it ends; this is for one that was killed before that
+        refill.refill()
