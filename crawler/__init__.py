@@ -1,0 +1,1 @@
+"""Orbweave's Scrapy project."""

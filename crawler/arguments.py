@@ -1,0 +1,43 @@
+"""A spider's `-a` arguments, checked before anything is stored or fetched."""
+
+import difflib
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from searchsite.config import parse_number, parse_switch
+from searchsite.corpus import options
+from searchsite.corpus.seeds import parse_seed, read_seeds
+from searchsite.errors import InputError
+from searchsite.text.files import read_text
+from searchsite.text.lists import check_entry, parse_words
+
+
+def _word(text: str) -> str:
+    try:
+        return check_entry(text)
+    except InputError as error:
+        raise InputError(f"word: {error}") from None
+
+
+PARSERS: dict[str, Callable[[str], Any]] = options.PARSERS | {
+    "seeds": read_seeds,
+    "url": parse_seed,
+    "words": lambda path: parse_words(read_text(path), path or "words"),
+    "word": _word,
+    "continuous": lambda text: parse_switch("continuous", text),
+    "seconds": lambda text: parse_number("seconds", text, least=0.1, most=86_400),
+    "beyond": lambda text: parse_number("beyond", text, whole=True, most=1000),
+    "robots": lambda text: options.choice("robots", text, ("obey", "ignore")),
+    "max_text": lambda text: parse_number("max_text", text, whole=True),
+    "output": str,
+    "run": lambda text: parse_number("run", text, whole=True, least=1, most=2**62),
+}
+
+
+def parse_arguments(spider: str, accepted: Collection[str], given: Mapping[str, str]) -> dict[str, Any]:
+    for name in given:
+        if name not in accepted:
+            close = difflib.get_close_matches(name, accepted, 1)
+            hint = f"did you mean {close[0]}?" if close else f"it takes {', '.join(sorted(set(accepted) - {'run'}))}"
+            raise InputError(f"the {spider} spider has no argument {name!r}; {hint}")
+    return {name: PARSERS[name](str(text).strip()) for name, text in given.items()}

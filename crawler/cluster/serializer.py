@@ -1,0 +1,20 @@
+"""Requests as JSON. scrapy-redis would pickle them, and whoever can write to Redis could then run code here."""
+
+from typing import Any
+
+import orjson
+
+from searchsite.corpus.frontier.terms import Ticket
+
+CARRIED = ("want", "conditions", "verbatim_url", "hops", "tries", "not_before")
+
+
+def dumps(request: dict[str, Any]) -> bytes:
+    meta = request["meta"]
+    carried = {name: meta[name] for name in CARRIED if name in meta}
+    return orjson.dumps([request["url"], request["method"], list(meta["ticket"]), carried])
+
+
+def loads(stored: bytes) -> dict[str, Any]:
+    url, method, ticket, meta = orjson.loads(stored)
+    return {"url": url, "method": method, "meta": meta | {"ticket": Ticket(*ticket)}}

@@ -1,0 +1,1 @@
+"""The one download handler: guarded connections, limits, and a site's credentials."""

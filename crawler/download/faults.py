@@ -1,0 +1,52 @@
+"""Why a request got no answer, in plain words. No message quotes a library's, which may hold a proxy's password."""
+
+import errno
+import socket
+import ssl
+
+import aiohttp
+from scrapy.exceptions import IgnoreRequest
+
+from searchsite.corpus.states import State
+
+
+class NoAnswer(IgnoreRequest):
+    def __init__(
+        self, reason: str, state: str = State.FAILED, *, status: int | None = None, host_down: bool = False,
+        worth_retrying: bool = False, timed_out: bool = False,
+    ) -> None:  # fmt: skip
+        super().__init__(reason)
+        self.reason, self.state, self.status = reason, state, status
+        self.host_down, self.worth_retrying, self.timed_out = host_down, worth_retrying, timed_out
+
+
+class Stopped(IgnoreRequest):
+    """The run is ending; the URL stays queued for the next."""
+
+
+class PrivateAddressError(OSError):
+    def __init__(self) -> None:
+        super().__init__("refused: it is at a private address, which ORBWEAVE_ALLOWED_NETWORKS does not allow")
+
+
+def explain(error: Exception, timeout: float) -> NoAnswer:
+    cause = getattr(error, "os_error", error) if not isinstance(error, aiohttp.ClientSSLError) else error
+    if isinstance(cause, PrivateAddressError) or "ORBWEAVE_ALLOWED_NETWORKS" in str(cause):
+        return NoAnswer(str(PrivateAddressError()), State.SKIPPED)
+    if isinstance(error, TimeoutError):
+        return NoAnswer(f"timed out: no whole answer within {timeout:g} seconds", timed_out=True)
+    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
+        return NoAnswer("the proxy cannot be reached, or refused the request")
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        detail = getattr(error.certificate_error, "verify_message", "it is not valid")
+        return NoAnswer(f"its TLS certificate was refused: {detail}")
+    if isinstance(cause, ssl.SSLError):
+        return NoAnswer("the TLS handshake failed")
+    if isinstance(cause, socket.gaierror) or isinstance(error, aiohttp.ClientConnectorDNSError):
+        return NoAnswer("its host name is unknown (DNS)", worth_retrying=getattr(cause, "errno", 0) == socket.EAI_AGAIN)
+    if isinstance(error, aiohttp.ClientConnectorError):
+        refused = error.errno in (errno.ECONNREFUSED, None)
+        return NoAnswer("the connection was refused" if refused else "the host is unreachable", worth_retrying=True)
+    if isinstance(error, aiohttp.ClientResponseError | aiohttp.InvalidURL | ValueError):
+        return NoAnswer("the answer is not valid HTTP")
+    return NoAnswer("the connection broke off", worth_retrying=True)

@@ -1,0 +1,47 @@
+"""Which parts of a page are its frame: menus, footers, cookie boxes. No rule knows a particular site."""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+FRAME_ROLES = frozenset(("navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog"))
+NOTICE = re.compile(r"cookies?|consent|gdpr|advert\w*|ads?|adslot|sponsored|promo|newsletter|(?:page|site|nav)?footer")
+MENU = re.compile(
+    r"nav(?:bar|header|igation|links?)?|(?:top|side|sub|main)(?:nav|menu|bar)|menu(?:bar)?|\w*sidebar|breadcrumbs?"
+    r"|related|share|sharing|social|pagination|pager|toc|masthead|header"
+)
+CONTENT = "main, article, h1, [role=main]"
+LINKED_SHARE = 0.4
+LONGEST_NOTICE = 1500
+
+
+def is_frame(node: LexborNode, tag: str, attributes: dict[str, str | None], in_content: bool) -> bool:
+    """`in_content`: inside <main> or <article>, whose headers, footers and asides are their own."""
+    if tag in ("nav", "dialog") or attributes.get("role") in FRAME_ROLES:
+        return not node.css_first("main, article")
+    if tag in ("footer", "aside", "header"):
+        if in_content:
+            return _is_mostly_links(node) and not node.css_first("h1")
+        if attributes.get("role") not in ("note", "doc-footnote") and not node.css_first(CONTENT):
+            return True
+    # An id is often made from a heading ("cookies", "menu-objects"), so in the content only classes count.
+    own_name = "" if in_content or tag == "section" else attributes.get("id")
+    hint = _hint(attributes.get("class") or "") or _hint(own_name or "")
+    if not hint or node.css_first(CONTENT):
+        return False
+    return _is_mostly_links(node) or (hint == "notice" and len(node.text(strip=True)) < LONGEST_NOTICE)
+
+
+@lru_cache(maxsize=4096)
+def _hint(names: str) -> str:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", names).lower())
+    if any(map(NOTICE.fullmatch, words)):
+        return "notice"
+    return "menu" if any(map(MENU.fullmatch, words)) else ""
+
+
+def _is_mostly_links(node: LexborNode) -> bool:
+    links = node.css("a[href]")
+    linked, whole = sum(len(link.text(strip=True)) for link in links), len(node.text(strip=True))
+    return len(links) > 1 and (linked >= LINKED_SHARE * whole or whole < 60 * len(links))

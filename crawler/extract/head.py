@@ -1,0 +1,107 @@
+"""What a page declares about itself."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from searchsite.text.tokens import clean
+
+FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
+REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+LONGEST_REFRESH_WAIT = 10
+DATE_NAMES = (
+    "article:published_time", "og:published_time", "og:article:published_time", "datepublished", "dcterms.issued",
+    "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate", "publishdate", "date",
+)  # fmt: skip
+VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+
+
+class Head:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.title = ""
+        self.base = ""
+        self.meta: dict[str, list[str]] = {}
+        self.canonicals: list[str] = []
+        self.feeds: list[str] = []
+        self.refresh = ""
+        self.things: list[dict[str, Any]] = []  # from JSON-LD
+        self.times: list[str] = []  # of <time> elements that give the publication time
+        self.other_times: list[str] = []
+        self.has_scripts = False
+        for node in tree.css("title, base, meta, link, script, time"):
+            attributes = {name: value or "" for name, value in node.attributes.items()}
+            inside = node.parent.tag if node.parent else ""
+            if node.tag == "meta":
+                self._meta(attributes, inside == "noscript")
+            elif node.tag == "link":
+                self._link(attributes)
+            elif node.tag == "script":
+                self._script(attributes.get("type", "").lower(), node.text)
+            elif node.tag == "base":
+                self.base = self.base or attributes.get("href", "")
+            elif node.tag == "time":
+                marks = f"{' '.join(attributes)} {attributes.get('itemprop')} {attributes.get('class')}".lower()
+                if "publish" in marks or "pubdate" in marks:
+                    self.times.append(attributes.get("datetime") or node.text())
+                elif not re.search("modif|update", marks):
+                    self.other_times.append(attributes.get("datetime") or node.text())
+            elif not self.title and inside in ("head", "body"):  # not an SVG's
+                self.title = clean(node.text())
+
+    def first(self, *names: str) -> str:
+        return next((clean(self.meta[name][0]) for name in names if name in self.meta), "")
+
+    def declared_dates(self) -> Iterator[str]:
+        yield from (str(thing["datePublished"]) for thing in self.things if thing.get("datePublished"))
+        yield from (self.meta[name][0] for name in DATE_NAMES if name in self.meta)
+        if len(set(self.times)) == 1:  # several are a list of other pages
+            yield self.times[0]
+
+    def _meta(self, attributes: dict[str, str], in_noscript: bool) -> None:
+        names = (attributes.get(key) for key in ("name", "property", "itemprop", "http-equiv"))
+        name, content = next(filter(None, names), "").strip().lower(), attributes.get("content", "")
+        if name == "refresh" and not in_noscript:
+            if (match := REFRESH.match(content)) and int(match[1][:9]) <= LONGEST_REFRESH_WAIT:
+                self.refresh = match[2].strip()
+        elif content.strip():
+            self.meta.setdefault(name, []).append(content)
+
+    def _link(self, attributes: dict[str, str]) -> None:
+        relations, href = attributes.get("rel", "").lower().split(), attributes.get("href", "")
+        if "canonical" in relations:
+            self.canonicals.append(href)
+        elif "alternate" in relations and attributes.get("type", "").lower().partition(";")[0] in FEED_TYPES:
+            # Blogs have a feed of comments for every post.
+            if "comment" not in f"{href} {attributes.get('title')}".lower():
+                self.feeds.append(href)
+
+    def _script(self, kind: str, read: Any) -> None:
+        if kind != "application/ld+json":
+            self.has_scripts = True
+            return
+        try:
+            data = json.loads(read(), strict=False)
+        except (ValueError, RecursionError):
+            return
+        for item in data if isinstance(data, list) else [data]:
+            graph = item.get("@graph") if isinstance(item, dict) else None
+            self.things += (
+                thing for thing in (graph if isinstance(graph, list) else [item]) if isinstance(thing, dict)
+            )
+
+
+def robots_directives(values: list[str], agent: str) -> set[str]:
+    """From meta tags and X-Robots-Tag headers. A header may address one crawler: "otherbot: noindex"."""
+    directives: set[str] = set()
+    for value in values:
+        addressed = True
+        for part in value.lower().split(","):
+            name, colon, rest = (piece.strip() for piece in part.partition(":"))
+            if colon and name not in VALUED_DIRECTIVES and " " not in name:
+                addressed, name = name == agent, rest
+            if addressed:
+                directives.update(re.split(r"[\s;]+", name))
+    return directives | ({"noindex", "nofollow"} if "none" in directives else set())

@@ -1,0 +1,98 @@
+"""An HTML page, parsed once."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from crawler.extract import UnreadableError
+from crawler.extract.blocks import Walk
+from crawler.extract.head import Head
+from crawler.extract.nesting import MAX_NESTING, is_too_deep
+from searchsite.corpus.states import LinkKind
+from searchsite.text.dates import parse_date
+from searchsite.text.documents import MAX_LINKS, MAX_TITLE_LENGTH, Document, Mention
+from searchsite.text.languages import language_of
+from searchsite.text.tokens import clean
+from searchsite.text.urls import names_anchor, resolve
+
+MAX_DESCRIPTION_LENGTH = 1000
+MAX_KEYWORDS = 100
+MAX_IMAGES = 1000
+MAX_FRAGMENT_LENGTH = 300
+MAX_FEEDS = 10
+PLACEHOLDER = re.compile(r"\bloading\b|javascript|please wait|^$", re.IGNORECASE)
+
+
+@dataclass
+class HtmlPage:
+    document: Document
+    head: Head
+    related: dict[str, str]  # frames and feeds
+    refresh: str = ""  # where a meta refresh leads
+
+    @property
+    def needs_javascript(self) -> bool:
+        text = self.document.main_text()
+        return self.head.has_scripts and len(text) < 150 and bool(PLACEHOLDER.search(text))
+
+
+def read_html(html: str, url: str, now: datetime, language: str = "") -> HtmlPage:
+    """`language` is the Content-Language header."""
+    if is_too_deep(html):
+        raise UnreadableError(f"its elements nest more than {MAX_NESTING:,} deep")
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    assert tree.root is not None
+    head, walk = Head(tree), Walk(tree.root)
+    base = resolve(url, head.base)[0] or url
+    document = Document(
+        title=head.title[:MAX_TITLE_LENGTH],
+        blocks=walk.blocks,
+        description=head.first("description", "og:description")[:MAX_DESCRIPTION_LENGTH],
+        keywords=[word.strip() for word in re.split("[,;]", head.first("keywords")) if word.strip()][:MAX_KEYWORDS],
+        anchors=_anchors(tree),
+        author=head.first("author")[:MAX_TITLE_LENGTH],
+        published=next(filter(None, (parse_date(text, now) for text in head.declared_dates())), None),
+    )
+    declared = tree.root.attributes.get("lang") or tree.root.attributes.get("xml:lang")
+    document.lang = language_of(document, declared or head.first("content-language") or language)
+    _add_links(document, walk, url, base)
+    for source, alt in walk.images[:MAX_IMAGES]:
+        if source and (image := resolve(base, source)[0]):
+            document.images[image] = document.images.get(image) or alt
+
+    canonicals = {resolve(base, href)[0] for href in head.canonicals}
+    if len(canonicals) == 1 and url not in canonicals:  # two that differ say nothing
+        document.canonical = canonicals.pop() or ""
+    related = {
+        target: kind.value
+        for kind, hrefs in ((LinkKind.RELATED, walk.frames[:MAX_IMAGES]), (LinkKind.FEED, head.feeds[:MAX_FEEDS]))
+        for href in hrefs
+        if (target := resolve(base, href)[0]) and target != url
+    }
+    refresh = resolve(base, head.refresh)[0] if head.refresh else None
+    return HtmlPage(document, head, related, refresh if refresh and refresh != url else "")
+
+
+def _anchors(tree: LexborHTMLParser) -> list[str]:
+    names = [node.id for node in tree.css("[id]")] + [node.attributes["name"] for node in tree.css("a[name]")]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def _add_links(document: Document, walk: Walk, url: str, base: str) -> None:
+    anchors = frozenset(document.anchors)
+    mentions: dict[str, dict[tuple[str, str], Mention]] = {}
+    followed = set()
+    for href, text, block, nofollow in walk.links:
+        target, fragment = resolve(base, href)
+        if target is None or (target == url and names_anchor(fragment, anchors)):
+            continue
+        fragment = fragment and clean(fragment[:MAX_FRAGMENT_LENGTH])
+        mentions.setdefault(target, {}).setdefault((fragment, text), Mention(fragment, text, block))
+        if not nofollow:
+            followed.add(target)
+        if len(mentions) > MAX_LINKS:
+            raise UnreadableError(f"it links to more than {MAX_LINKS:,} URLs")
+    document.links = {target: list(found.values()) for target, found in mentions.items()}
+    document.nofollow = mentions.keys() - followed

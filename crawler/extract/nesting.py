@@ -1,0 +1,39 @@
+"""An HTML parser's time grows with the square of the nesting, so depth is checked before it starts."""
+
+import re
+
+MAX_NESTING = 2000
+CHUNK = 4096
+TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w:-]*)[^<>]*?(/?)>", re.S | re.I)
+NEVER_NEST = frozenset(
+    "a area base br col dd dt embed hr img input li link meta option p param source td th tr track wbr".split()
+)
+
+
+def is_too_deep(html: str) -> bool:
+    return _may_be_too_deep(html) and _depth_passes_limit(html)
+
+
+def _may_be_too_deep(html: str) -> bool:
+    unclosed = 0
+    for start in range(0, len(html), CHUNK):
+        opened = html.count("<", start, start + CHUNK) - 2 * html.count("</", start, start + CHUNK + 1)
+        if (unclosed := max(0, unclosed + opened)) > MAX_NESTING:
+            return True
+    return False
+
+
+def _depth_passes_limit(html: str) -> bool:
+    stack: list[str] = []
+    for _, closing, name, self_closing in TAG.findall(html):
+        name = name.lower()
+        if not name or self_closing or name in NEVER_NEST:
+            continue
+        if not closing:
+            stack.append(name)
+            if len(stack) > MAX_NESTING:
+                return True
+        elif name in stack[-50:]:
+            while stack.pop() != name:
+                pass
+    return False

@@ -1,0 +1,30 @@
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
+
+from crawler.items import Visit
+
+
+class Component:
+    """A downloader middleware or a pipeline."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+
+class LeadMiddleware(BaseSpiderMiddleware):
+    """A spider middleware that judges a visit's leads. They become requests only by way of the frontier."""
+
+    def get_processed_item(self, item: Any, response: Response | None) -> Any:
+        if isinstance(item, Visit):
+            self.judge(item)
+        return item
+
+    def judge(self, visit: Visit) -> None:
+        raise NotImplementedError

@@ -1,0 +1,84 @@
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.download.faults import NoAnswer
+from crawler.middlewares.base import Component
+from crawler.requests import Want, errand, run_of
+from searchsite.config import config
+from searchsite.corpus.states import Role, State
+from searchsite.text.urls import parts_of
+
+STRIKES_ALLOWED = 10
+STRIKES_FOR_A_TIMEOUT = 3
+SECONDS_GIVEN_UP = 30
+HOSTS_REMEMBERED = 5000
+
+
+@dataclass
+class Health:
+    strikes: int = 0
+    last_good_url: str = ""
+    checking: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class HealthMiddleware(Component):
+    """Gives up on a host that has stopped answering, so that it is not tried URL by URL.
+
+    A row of failures may also be a row of broken pages, so a page that answered before is asked for again first.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._hosts: dict[str, Health] = {}
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        if not request.meta.get("errand") and "no_answer" not in request.meta:
+            if response.status >= 500 or response.status == 429:
+                await self._strike(request, 1, f"it answers {response.status}")
+            else:
+                health = self._health(request)
+                health.strikes = 0
+                if request.meta["ticket"].role == Role.PAGE:
+                    health.last_good_url = request.url
+        return response
+
+    async def process_exception(self, request: Request, exception: Exception) -> None:
+        failed = isinstance(exception, NoAnswer) and exception.state == State.FAILED and not exception.host_down
+        if failed and isinstance(exception, NoAnswer) and not request.meta.get("errand"):
+            await self._strike(request, STRIKES_FOR_A_TIMEOUT if exception.timed_out else 1, exception.reason)
+
+    def _health(self, request: Request) -> Health:
+        host = parts_of(request.url).host
+        health = self._hosts[host] = self._hosts.pop(host, None) or Health()
+        if len(self._hosts) > HOSTS_REMEMBERED:
+            del self._hosts[next(iter(self._hosts))]
+        return health
+
+    async def _strike(self, request: Request, strikes: int, reason: str) -> None:
+        health = self._health(request)
+        health.strikes += strikes
+        if health.strikes < STRIKES_ALLOWED or health.checking.locked():
+            return
+        async with health.checking:
+            if not await self._still_answers(request, health.last_good_url):
+                seconds = min(SECONDS_GIVEN_UP, config().revisit_min_seconds / 2)
+                pace = run_of(self.crawler).pace.host(parts_of(request.url).host)
+                pace.give_up(f"the host is down: {reason}", time.time() + seconds)
+                self.crawler.stats.inc_value("hosts/given_up")
+            health.strikes = 0
+
+    async def _still_answers(self, request: Request, url: str) -> bool:
+        if not url:
+            return False
+        asking = errand(request.meta["ticket"], url, Want.STATUS)
+        asking.meta["urgent"] = True
+        try:
+            response = await self.crawler.engine.download_async(asking)
+        except Exception:
+            return False
+        return response.status < 500 and response.status != 429

@@ -1,0 +1,57 @@
+from urllib.parse import urljoin
+
+from scrapy import Request
+from scrapy.http import Response
+from w3lib.url import safe_url_string
+
+from crawler.download.faults import NoAnswer
+from crawler.middlewares.base import Component
+from crawler.requests import Want, plan_of
+from searchsite.corpus.states import Role
+from searchsite.text.urls import canonical, parts_of
+
+REDIRECTS = (301, 302, 303, 307, 308)
+MAX_HOPS = 5
+
+
+class RedirectMiddleware(Component):
+    """A page's redirect goes to the spider and becomes a lead, so that every hop meets scope, robots.txt and dedup.
+
+    Followed here are only those that lead to no other page: to another spelling of the same URL (a cookie wall, a
+    visit id), and on the way to robots.txt, a sitemap, a feed or a site's error page.
+    """
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        if response.status not in REDIRECTS or not (location := location_of(response)):
+            return response
+        target = canonical(location)
+        if target is None or not self._is_followed_here(request, target):
+            return response
+        hops = request.meta.get("hops", 0) + 1
+        if hops > MAX_HOPS:
+            request.meta["no_answer"] = NoAnswer("a redirect loop", status=response.status)
+            return response
+        # The host as it was judged, and the path and the query as the server spelt them.
+        url = parts_of(target).origin + "/" + location.partition("://")[2].partition("/")[2].partition("#")[0]
+        return request.replace(url=url, meta=request.meta | {"hops": hops}, dont_filter=True)
+
+    def _is_followed_here(self, request: Request, target: str) -> bool:
+        ticket, rules = request.meta["ticket"], plan_of(self.crawler, request).rules
+        if request.meta["want"] == Want.ROBOTS:
+            return True
+        if target == ticket.url:
+            return True
+        if request.meta.get("errand") or target in (rules.seed, rules.landing):
+            return False
+        same_host = parts_of(target).hostname == parts_of(ticket.url).hostname
+        if ticket.role == Role.LISTING:
+            return not rules.listing_refusal(target) or (same_host and not rules.covers(parts_of(ticket.url)))
+        return ticket.role == Role.PROBE and not rules.listing_refusal(target)
+
+
+def location_of(response: Response) -> str:
+    location = response.headers.get("Location")
+    try:
+        return urljoin(response.url, safe_url_string(location.strip().decode(errors="replace"))) if location else ""
+    except ValueError:
+        return ""

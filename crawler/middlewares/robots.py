@@ -1,0 +1,84 @@
+import asyncio
+import time
+from dataclasses import dataclass
+
+from protego import Protego
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from crawler.download.faults import NoAnswer
+from crawler.middlewares.base import Component
+from crawler.requests import Want, errand, plan_of, run_of
+from searchsite.config import config
+from searchsite.corpus.states import State
+from searchsite.text.files import evident_encoding
+from searchsite.text.urls import parts_of
+
+SECONDS_KEPT = 3600
+SECONDS_KEPT_A_FAILURE = 30
+ORIGINS_REMEMBERED = 2000
+
+
+@dataclass
+class Robots:
+    expires_at: float
+    rules: Protego | None = None
+    fault: NoAnswer | None = None
+
+
+class RobotsMiddleware(Component):
+    """robots.txt as RFC 9309 has it. Scrapy's own lets requests through while the file is loading, goes on after
+    a 503, ignores Crawl-delay and never reads the file again."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._agent = agent_of(crawler)
+        self._known: dict[object, asyncio.Task[Robots]] = {}
+
+    async def process_request(self, request: Request) -> None:
+        run = run_of(self.crawler)
+        if request.meta["want"] == Want.ROBOTS or not run.obeys_robots:
+            return
+        robots = await self._robots_for(request)
+        if fault := robots.fault:
+            raise NoAnswer(fault.reason, fault.state, host_down=fault.host_down)
+        if robots.rules:
+            request.meta["sitemaps"] = list(robots.rules.sitemaps) if request.meta["want"] == Want.LISTING else []
+            if not robots.rules.can_fetch(request.url, self._agent):
+                self.crawler.stats.inc_value("refused/robots")
+                raise NoAnswer("robots.txt disallows it", State.BLOCKED)
+
+    async def _robots_for(self, request: Request) -> Robots:
+        plan, origin = plan_of(self.crawler, request), parts_of(request.url).origin
+        key = origin, parts_of(plan.rules.seed).hostname, plan.access  # these decide what a request may reach
+        task = self._known.pop(key, None)
+        if task is None or (task.done() and (task.exception() or task.result().expires_at < time.monotonic())):
+            task = asyncio.create_task(self._load(request, origin))
+        self._known[key] = task
+        if len(self._known) > ORIGINS_REMEMBERED:
+            del self._known[next(iter(self._known))]
+        return await task
+
+    async def _load(self, request: Request, origin: str) -> Robots:
+        shortest = config().revisit_min_seconds
+        soon = time.monotonic() + min(SECONDS_KEPT_A_FAILURE, shortest / 2)
+        try:
+            asking = errand(request.meta["ticket"], f"{origin}/robots.txt", Want.ROBOTS)
+            response = await self.crawler.engine.download_async(asking)
+        except NoAnswer as fault:
+            return Robots(soon, fault=NoAnswer(fault.reason, fault.state, host_down=fault.state == State.FAILED))
+        if response.status >= 500 or response.status == 429:
+            reason = f"robots.txt answered {response.status}, so the host is left for later"
+            return Robots(soon, fault=NoAnswer(reason, host_down=True))
+        robots = Robots(time.monotonic() + min(SECONDS_KEPT, 4 * shortest))
+        if response.body:
+            robots.rules = Protego.parse(response.body.decode(evident_encoding(response.body) or "utf-8", "replace"))
+        delay = robots.rules.crawl_delay(self._agent) if robots.rules else None
+        run_of(self.crawler).pace.host(parts_of(request.url).host).set_crawl_delay(delay or 0)
+        return robots
+
+
+def agent_of(crawler: Crawler) -> str:
+    """The name that robots.txt and robots tags address this crawler by."""
+    agent: str = crawler.settings["ROBOTSTXT_USER_AGENT"] or crawler.settings["USER_AGENT"]
+    return "orbweave" if "orbweave" in agent.lower() else agent.replace("/", " ").partition(" ")[0].lower()

@@ -1,0 +1,1 @@
+"""Count a page's words, rank them, store it."""

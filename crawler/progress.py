@@ -1,0 +1,76 @@
+import asyncio
+import sys
+import time
+from typing import Self, cast
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from crawler.feeder import Score
+from crawler.spiders.base import FrontierSpider
+from searchsite.corpus.states import State
+
+SECONDS_BETWEEN_FRAMES, SECONDS_BETWEEN_LINES = 0.2, 5
+
+
+class Progress:
+    """One line that rewrites itself on a terminal; for a pipe, a plain line now and then."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._stopped, signals.engine_stopped)
+        crawler.signals.connect(self._crashed, signals.spider_error)
+        crawler.signals.connect(self._crashed, signals.item_error)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @property
+    def _spider(self) -> FrontierSpider:
+        return cast(FrontierSpider, self._crawler.spider)
+
+    def _opened(self) -> None:
+        if isinstance(self._crawler.spider, FrontierSpider):
+            # Under the worker, the terminal is shared with other runs.
+            is_live = sys.stderr.isatty() and "run" not in self._spider.arguments
+            self._task = asyncio.create_task(self._animate() if is_live else self._print_lines())
+
+    async def _stopped(self) -> None:
+        if hasattr(self, "_task"):
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    def _crashed(self, failure: object) -> None:
+        """A visit that is lost on its way to the frontier would be waited for for ever."""
+        if isinstance(self._crawler.spider, FrontierSpider):
+            self._spider.fail(failure.value)  # type: ignore[attr-defined]
+
+    async def _animate(self) -> None:
+        from rich.console import Console
+
+        with Console(stderr=True).status("Starting", refresh_per_second=1 / SECONDS_BETWEEN_FRAMES) as status:
+            while True:
+                await asyncio.sleep(SECONDS_BETWEEN_FRAMES)
+                if self._spider.has_started:
+                    status.update(self._line())
+
+    async def _print_lines(self) -> None:
+        shown = 0
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_LINES)
+            if self._spider.has_started and self._spider.feeder.score.fetched != shown:
+                shown = self._spider.feeder.score.fetched
+                print(self._line(), file=sys.stderr, flush=True)
+
+    def _line(self) -> str:
+        feeder = self._spider.feeder
+        return line_of(feeder.score) + (", finishing the index" if feeder.is_stopped else "")
+
+
+def line_of(score: Score) -> str:
+    errors = score.states[State.FAILED] + score.states[State.GONE]
+    minutes, seconds = divmod(int(time.monotonic() - score.started_at), 60)
+    pages = f"{score.fetched:,} pages, {score.rate:.1f} a second"
+    return f"{minutes}:{seconds:02}  {pages}, {score.queued:,} queued, {errors:,} errors"

@@ -1,0 +1,100 @@
+import logging
+from collections.abc import AsyncIterator
+from typing import Any, ClassVar
+
+from asgiref.sync import sync_to_async
+from scrapy import Request, Spider
+from scrapy.http import Response
+
+from crawler.arguments import parse_arguments
+from crawler.feeder import Feeder
+from crawler.items import Visit
+from crawler.middlewares.robots import agent_of
+from crawler.pace import Pace, SharedPace
+from crawler.reading import ResponseReader
+from crawler.requests import request_for
+from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.states import State
+from searchsite.errors import OrbweaveError
+from searchsite.startup import as_fault
+
+logger = logging.getLogger(__name__)
+
+
+class FrontierSpider(Spider):
+    """Fetches what its frontier hands out, and yields a visit for each."""
+
+    accepted: ClassVar[tuple[str, ...]] = ()
+    feeder: Feeder
+
+    def __init__(self, parsed: dict[str, Any] | None = None, **typed: str) -> None:
+        super().__init__()
+        self.arguments = self.parse_arguments(typed) if parsed is None else parsed
+        self.failure: OrbweaveError | None = None
+        self.was_interrupted = False
+        self.summary: list[str] = []
+
+    @classmethod
+    def parse_arguments(cls, typed: dict[str, str]) -> dict[str, Any]:
+        return parse_arguments(cls.name, cls.accepted, typed)
+
+    def open_frontier(self) -> Frontier:
+        raise NotImplementedError
+
+    def shared_pace(self) -> SharedPace | None:
+        return None
+
+    def on_open(self) -> None:
+        """Called in the event loop, once there is a feeder."""
+
+    def finish(self) -> None:
+        """Sets `summary`, and raises if the run did not do its job."""
+
+    @property
+    def has_started(self) -> bool:
+        return hasattr(self, "feeder")
+
+    async def start(self) -> AsyncIterator[Request]:
+        self.was_interrupted = True
+        try:
+            frontier = await sync_to_async(self.open_frontier)()
+            pace = Pace(self.settings.getint("CONCURRENT_DOWNLOADS"), self.shared_pace())
+            self.feeder = Feeder(frontier, pace, obeys_robots=self.arguments.get("robots") != "ignore")
+            self._reader = ResponseReader(agent_of(self.crawler))
+            self.on_open()
+            async for ticket in self.feeder.tickets():
+                yield request_for(ticket)
+            self.was_interrupted = self.feeder.is_stopped
+        except Exception as error:
+            self.fail(error)
+        finally:  # also when Scrapy cancels this, on Ctrl-C
+            if self.has_started:
+                self.feeder.stop()
+
+    async def parse(self, response: Response) -> AsyncIterator[Visit]:
+        ticket = response.meta["ticket"]
+        try:
+            yield await self._reader.read(response, self.feeder.plan(ticket))
+        except Exception as error:  # one bad page never stops a run
+            logger.warning("%s could not be read: %r", ticket.url, error)
+            yield Visit(ticket, Outcome(ticket.url, State.FAILED, f"it could not be read ({type(error).__name__})"))
+
+    async def closed(self, reason: str) -> None:
+        try:
+            if self.has_started and not self.failure:
+                await self.feeder.flush()
+        except Exception as error:
+            self.fail(error)
+        try:
+            await sync_to_async(self.finish)()
+        except Exception as error:
+            self.fail(error)
+
+    def fail(self, error: BaseException) -> None:
+        """End the run. The first cause is the one that is reported."""
+        if not (fault := as_fault(error)):
+            logger.error("A bug in Orbweave", exc_info=error)
+        self.failure = self.failure or fault or OrbweaveError(f"an unexpected {type(error).__name__}: {error}")
+        if self.has_started:
+            self.feeder.stop()

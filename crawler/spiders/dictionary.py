@@ -1,0 +1,77 @@
+from typing import Any, ClassVar
+
+from crawler.spiders.stored import StoringSpider
+from crawler.summary import summary_of
+from searchsite.corpus import dictionary, sites
+from searchsite.corpus.frontier.stored import PassFrontier
+from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Site
+from searchsite.corpus.options import ACCESS, PACE, PARSERS
+from searchsite.corpus.states import SiteKind
+from searchsite.crawls import reports
+from searchsite.crawls.models import CrawlRun
+from searchsite.errors import InputError, OrbweaveError
+
+RULES = ("depth", "scope", "include", "exclude")
+FOR_ONE_RUN = (*PACE, "pages", "check_external", "topic")  # when no seeds are given
+
+
+class DictionarySpider(StoringSpider):
+    """One pass over the sites, breadth-first; or, with `continuous`, one after another as their pages fall due."""
+
+    name = "dictionary"
+    accepted: ClassVar[tuple[str, ...]] = (
+        "seeds", "words", "pages", "continuous", "check_external", "run", *RULES, *PACE, *ACCESS,
+    )  # fmt: skip
+    kind = SiteKind.GENERAL
+
+    def known_sites(self) -> list[Site]:
+        return list(sites.crawlable())
+
+    def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
+        options = {name: value for name, value in self.arguments.items() if name in PARSERS}
+        overrides: dict[str, Any] = {}
+        if asked:
+            chosen = list(asked.sites.all())
+        elif "seeds" in self.arguments:
+            chosen = sites.remember(self.arguments["seeds"], self.kind, options)
+        else:
+            overrides = {name: options.pop(name) for name in FOR_ONE_RUN if name in options}
+            chosen = self._known_sites_with(options)
+        if "words" in self.arguments:
+            dictionary.load_list(self.arguments["words"])
+        self._site_ids = [site.id for site in chosen]
+        continuous = self.arguments.get("continuous", False)
+        frontier = PassFrontier(self.begin_run(self._site_ids), self._site_ids, overrides, continuous=continuous)
+        if not (asked and asked.joins_id):
+            frontier.begin(full=asked.full if asked else True)
+        return frontier
+
+    def _known_sites_with(self, options: dict[str, Any]) -> list[Site]:
+        known = self.known_sites()
+        if not known:
+            raise InputError(f"there is no site for the {self.name} spider yet: name one with -a seeds=URL")
+        if options and len(known) > 1:
+            raise InputError(f"{', '.join(options)} would change all {len(known)} sites: name them with -a seeds=URL")
+        if options:
+            with writing():
+                Site.objects.filter(id=known[0].id).update(**options)
+        return known
+
+    def report(self) -> None:
+        crawled = list(Site.objects.filter(id__among=self._site_ids).order_by("seed"))
+        self.summary = summary_of(self.feeder.score, reports.states_by_reason(self._site_ids))
+        self.summary += (
+            f"{site.seed} has reached its limit of {site.fetched:,} pages a pass."
+            for site in crawled
+            if site.fetched >= self.arguments.get("pages", site.pages)
+        )
+        if self.was_interrupted:
+            self.summary.append("Stopped. The next run goes on from here.")
+            return
+        down = [site for site in crawled if site.outages]
+        if down and len(down) == len(crawled):
+            self.summary += (site.problem for site in down[1:10])
+            raise OrbweaveError(f"no seed could be read: {down[0].problem}")
+        self.summary += [f"Problem: {site.problem}" for site in crawled if site.outages or not site.seed_read][:20]

@@ -1,0 +1,73 @@
+import asyncio
+from typing import Any
+
+from crawler.spiders.stored import StoringSpider
+from searchsite.corpus import sites
+from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.models import Site
+from searchsite.corpus.options import ACCESS, PACE
+from searchsite.corpus.states import SiteKind
+from searchsite.crawls.lookup_frontier import LookupFrontier
+from searchsite.crawls.models import CrawlRun
+from searchsite.errors import InputError, OrbweaveError
+from searchsite.text.wording import counted
+
+DEFAULTS = {"pages": 50, "seconds": 30, "beyond": 2}
+
+
+class OnDemandSpider(StoringSpider):
+    """Looks for one word or phrase, best lead first, a little beyond the sites' depth limits."""
+
+    name = CrawlRun.LOOKUP
+    accepted = ("word", "seeds", "run", *DEFAULTS, *PACE, *ACCESS)
+
+    @classmethod
+    def parse_arguments(cls, typed: dict[str, str]) -> dict[str, Any]:
+        arguments = DEFAULTS | super().parse_arguments(typed)
+        if "word" not in arguments and "run" not in arguments:
+            raise InputError("the ondemand spider needs a word: -a word=WORD")
+        return arguments
+
+    def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
+        arguments = self.arguments
+        chosen = sites.for_one_lookup(arguments["seeds"]) if "seeds" in arguments else list(sites.crawlable())
+        if not chosen and not sites.listed().exists():
+            raise InputError("there is no site to look on yet: name one with -a seeds=URL")
+        overrides = {name: arguments[name] for name in (*PACE, *ACCESS) if name in arguments}
+        if logins := [seed.auth for seed in arguments.get("seeds", ()) if seed.auth]:
+            overrides["auth"] = logins[0]
+        if len(chosen) > 1 and (secrets := {"auth", "header", "cookie"} & overrides.keys()):
+            raise InputError(f"{secrets.pop()} would go to {len(chosen)} sites: name one with -a seeds=URL")
+        word = asked.word if asked else arguments["word"]
+        self._site_ids = [site.id for site in chosen]
+        run_id = self.begin_run(self._site_ids, word)
+        self._lookup = LookupFrontier(
+            run_id, self._site_ids, overrides, word=word, pages=arguments["pages"], beyond=arguments["beyond"]
+        )
+        return self._lookup
+
+    def on_open(self) -> None:
+        super().on_open()
+        self._deadline = asyncio.get_running_loop().call_later(self.arguments["seconds"], self._time_is_up)
+        self._ran_out_of_time = False
+
+    def _time_is_up(self) -> None:
+        self._ran_out_of_time = True
+        self.feeder.stop()
+
+    def counters(self) -> dict[str, float]:
+        return super().counters() | ({"found": self._lookup.hits} if self.has_started else {})
+
+    def report(self) -> None:
+        self.was_interrupted &= not self._ran_out_of_time
+        score, lookup = self.feeder.score, self._lookup
+        found = f"found {lookup.word!r} on {lookup.hits}" if lookup.hits else f"did not find {lookup.word!r}"
+        self.summary = [
+            f"Looked at {counted(score.fetched, 'page')} on {counted(len(score.hosts), 'site')}, and {found}."
+        ]
+        named = list(Site.objects.filter(id__among=self._site_ids, kind=SiteKind.LOOKUP))
+        unread = [site for site in named if not site.seed_read]
+        for site in unread:
+            sites.remove(site)
+        if unread and len(unread) == len(self._site_ids) and not self.was_interrupted:
+            raise OrbweaveError(f"no seed could be read: {unread[0].problem or unread[0].seed}")

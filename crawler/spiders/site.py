@@ -1,0 +1,94 @@
+import gzip
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import IO, Any
+
+from crawler.items import Visit
+from crawler.memory_frontier import MemoryFrontier
+from crawler.spiders.base import FrontierSpider
+from crawler.summary import summary_of
+from searchsite.corpus.frontier.plans import plan_of
+from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.models import Site
+from searchsite.corpus.options import ACCESS, PACE, PARSERS
+from searchsite.corpus.seeds import with_scheme
+from searchsite.corpus.states import State
+from searchsite.crawls import site_file
+from searchsite.crawls.reports import StateCount
+from searchsite.errors import InputError, OrbweaveError
+from searchsite.text.documents import Document
+from searchsite.text.scope import REFUSALS, is_under
+from searchsite.text.wording import counted
+
+
+class SiteSpider(FrontierSpider):
+    """An owner's crawl of one host, into a file. It opens no database."""
+
+    name = "site"
+    custom_settings = {"SCHEDULER": "crawler.scheduling.FirstInFirstOut"}  # noqa: RUF012 (and no Redis either)
+    accepted = ("url", "output", "robots", "max_text", "depth", "pages", "scope", "include", "exclude", *PACE, *ACCESS)
+
+    @classmethod
+    def parse_arguments(cls, typed: dict[str, str]) -> dict[str, Any]:
+        arguments = {"scope": "host"} | super().parse_arguments(typed)
+        if "url" not in arguments:
+            raise InputError("the site spider needs a url: -a url=https://example.org/")
+        if "output" not in arguments:
+            raise InputError("the site spider needs a file to write: -O FILE.jsonl")
+        if arguments["scope"] not in ("host", "path"):
+            raise InputError("the site spider stays on one host, so scope must be host or path")
+        return arguments
+
+    def open_frontier(self) -> Frontier:
+        seed, path = with_scheme(self.arguments["url"]), self.arguments["output"]
+        options = {"auth": seed.auth} | {name: value for name, value in self.arguments.items() if name in PARSERS}
+        site = Site(seed=seed.url, **options)
+        self._files = ExitStack()
+        try:
+            self._file: IO[bytes] = self._files.enter_context((gzip.open if path.endswith(".gz") else open)(path, "wb"))
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        self._states: Counter[tuple[str, str]] = Counter()
+        self._frontier = MemoryFrontier(plan_of(site, ()), site.pages, self._write)
+        return self._frontier
+
+    def _write(self, visit: Visit) -> None:
+        outcome = visit.outcome
+        if outcome.state == State.INDEXED and not is_under(outcome.url, self._frontier.root):
+            self._states[State.SKIPPED, "on the host that the seed redirects away from"] += 1
+            return
+        self._states[outcome.state, outcome.reason] += 1
+        if outcome.state == State.INDEXED and outcome.document:
+            document = outcome.document
+            if "max_text" in self.arguments:
+                document = _first_part(document, self.arguments["max_text"])
+            self._file.write(site_file.page_line(outcome.url, document))
+
+    def finish(self) -> None:
+        if not self.has_started:
+            return
+        frontier, path, pages = self._frontier, self.arguments["output"], self._states[State.INDEXED, ""]
+        for refusal, count in frontier.refusals().items():
+            self._states[State.SKIPPED, REFUSALS[refusal]] += count
+        states = [StateCount(str(state), reason, count) for (state, reason), count in sorted(self._states.items())]
+        self.summary = summary_of(self.feeder.score, states)
+        with self._files:
+            if self.failure:
+                return
+            if problem := frontier.problem or ("it was stopped" if self.was_interrupted else ""):
+                raise OrbweaveError(f"{path} is not whole, and cannot be imported: {problem}")
+            self._file.write(site_file.last_line(frontier.root, pages))
+        self.summary.append(f"Wrote {counted(pages, 'page')} to {path}.")
+
+
+def _first_part(document: Document, length: int) -> Document:
+    blocks = []
+    for block in document.blocks:
+        if block.kind == "alt" or not block.main or length <= 0:
+            continue
+        text = block.text if len(block.text) <= length else block.text[: length + 1].rpartition(" ")[0]
+        if text or not blocks:
+            blocks.append(block._replace(text=text or block.text[:length]))
+        length -= len(block.text) + 1
+    return replace(document, blocks=blocks)

@@ -1,0 +1,89 @@
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from crawler.heartbeat import Heartbeat
+from crawler.pace import SharedPace
+from crawler.shared_pace import RowPace
+from crawler.spiders.base import FrontierSpider
+from searchsite.corpus.frontier.terms import Frontier
+from searchsite.crawls import reports, runs
+from searchsite.crawls.models import CrawlRun
+from searchsite.errors import InputError
+from searchsite.search import refill
+from searchsite.startup import open_database
+
+SQLITE_CACHE_KB = 24_000
+
+
+class StoringSpider(FrontierSpider):
+    """A spider whose frontier is the database, and whose run has a row there."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.run: runs.LiveRun | None = None
+        self._heartbeat: Heartbeat | None = None
+
+    def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
+        """`asked` is the run's row, if the worker started it. Call `begin_run` in here."""
+        raise NotImplementedError
+
+    def report(self) -> None:
+        """Sets `summary`, and raises if the run did not do its job."""
+
+    def counters(self) -> dict[str, float]:
+        if not self.has_started:
+            return {}
+        score = self.feeder.score
+        return {"fetched": score.fetched, "hosts": len(score.hosts), "rate": score.rate}
+
+    def open_frontier(self) -> Frontier:
+        open_database()
+        if connection.vendor == "sqlite":
+            connection.cursor().execute(f"PRAGMA cache_size=-{SQLITE_CACHE_KB}")
+        asked = CrawlRun.objects.filter(id=self.arguments["run"]).first() if "run" in self.arguments else None
+        if "run" in self.arguments and asked is None:
+            raise InputError(f"there is no run {self.arguments['run']}")
+        return self.stored_frontier(asked)
+
+    def begin_run(self, site_ids: Collection[int], word: str = "") -> int:
+        self.run = runs.LiveRun(self.name, site_ids, word=word, run_id=self.arguments.get("run"))
+        self._heartbeat = Heartbeat(self.run, self.counters)
+        self._heartbeat.start()
+        return self.run.row.id
+
+    def shared_pace(self) -> SharedPace:
+        assert self._heartbeat
+        in_rows = RowPace(self._heartbeat, self.fail)
+        if not self.settings.get("REDIS_URL"):
+            return in_rows
+        from crawler.cluster.pace import RedisPace
+
+        return RedisPace(self.settings["REDIS_URL"], in_rows)
+
+    def on_open(self) -> None:
+        assert self._heartbeat
+        loop = asyncio.get_running_loop()
+        self._heartbeat.on_stop_request = lambda: loop.call_soon_threadsafe(self.feeder.stop)
+
+    def finish(self) -> None:
+        if not self.run or not self._heartbeat:
+            return
+        try:
+            if not self.failure:
+                self.run.release_leases()
+                refill.settle()
+                reports.take_snapshot(final=True)
+                runs.prune()
+                self.report()
+        except Exception as error:
+            self.fail(error)
+        self._heartbeat.stop()
+        states = CrawlRun.State
+        state = states.FAILED if self.failure else states.STOPPED if self.was_interrupted else states.DONE
+        with suppress(DatabaseError) if self.failure else suppress():
+            self.run.end(state, str(self.failure or "\n".join(self.summary)), **self.counters())
