@@ -1,0 +1,8 @@
+"""The admin. It stands here, above the models, because its actions start crawls and refill ranks."""
+
+from django.contrib import admin
+
+from searchsite.web.admin import pages, runs, sites, words  # noqa: F401 (they register themselves)
+
+admin.site.site_header = admin.site.site_title = "Orbweave admin"
+admin.site.index_title = "Sites, pages and words"

@@ -1,0 +1,67 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+
+from searchsite.corpus import sites
+from searchsite.corpus.models import Host, SiteUrl, Url
+from searchsite.search import matching
+from searchsite.search.query import MAX_QUERY_LENGTH, parse
+from searchsite.search.reader import reading
+from searchsite.text.ids import stable_id
+from searchsite.text.tokens import clean
+from searchsite.text.urls import canonical
+from searchsite.web.admin.base import ReadOnlyAdmin
+from searchsite.web.views.parameters import whole_number
+
+MOST_FOUND = 1000
+
+
+class SiteFilter(admin.SimpleListFilter):
+    title = parameter_name = "site"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(str(site.id), site.seed) for site in sites.listed()[:100]]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Url]) -> QuerySet[Url]:
+        held = SiteUrl.objects.filter(site=whole_number(self.value() or ""))
+        return queryset.filter(id__in=held.values("url")) if self.value() else queryset
+
+
+@admin.register(Url)
+class UrlAdmin(ReadOnlyAdmin):
+    list_display = ("address", "state", "status", "title", "children", "fetched_at", "why")
+    list_filter = ("state", SiteFilter)
+    fields = ("address", "state", "reason", "status", "target", "title", "children", "fetched_at", "failures", "why")
+    search_fields = ("address",)
+    search_help_text = "A whole URL, words of the page, or a part of a URL."
+    ordering = ("id",)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Url], term: str
+    ) -> tuple[QuerySet[Url], bool]:
+        """By key or through the index. Only when both find nothing is the table read through."""
+        if not (term := clean(term)[:MAX_QUERY_LENGTH]):
+            return queryset, False
+        if url := canonical(term):
+            ids = [stable_id(url)]
+        else:
+            tree = parse(term if "/" not in term else "")
+            ids = [] if tree.is_empty else reading(lambda r: list(r.scores(matching.read(tree, r).pages, MOST_FOUND)))
+        found = queryset.filter(id__among=ids)
+        return found if found.exists() else queryset.filter(address__icontains=term), False
+
+    def why(self, url: Url) -> str:
+        return format_html('<a href="{}?{}">Why?</a>', reverse("why"), urlencode({"url": url.address}))
+
+
+@admin.register(Host)
+class HostAdmin(ReadOnlyAdmin):
+    list_display = fields = ("name", "pages", "hosts_in", "links_in", "hosts_out", "links_out")
+    search_fields = ("name",)
+    ordering = ("-hosts_in",)
+    sortable_by = list_display

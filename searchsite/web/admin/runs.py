@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from searchsite.crawls.models import CrawlRun, MissedWord
+from searchsite.web.admin.base import ReadOnlyAdmin
+
+
+@admin.register(CrawlRun)
+class RunAdmin(ReadOnlyAdmin):
+    list_display = ("id", "spider", "state", "machine", "created_at", "finished_at", "fetched", "headline")
+    list_filter = ("state", "spider")
+    search_fields = ("machine", "sites__seed")
+    fields = (*list_display[1:-1], "sites", "worker", "heartbeat_at", "rate", "outcome")
+    ordering = ("-id",)
+
+
+@admin.register(MissedWord)
+class MissedWordAdmin(ReadOnlyAdmin):
+    list_display = fields = sortable_by = ("word", "times", "last_missed")
+    search_fields = ("word",)
+    ordering = ("-times",)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perm("crawls.delete_missedword")

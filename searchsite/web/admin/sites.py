@@ -1,0 +1,123 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from searchsite.corpus import options, sites
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Site
+from searchsite.corpus.seeds import parse_seed
+from searchsite.corpus.states import CRAWLED, SiteKind
+from searchsite.crawls import runs
+from searchsite.crawls.models import PushToken
+from searchsite.errors import InputError
+from searchsite.text.urls import parts_of
+from searchsite.text.wording import counted
+from searchsite.web.admin.base import SettlingAdmin
+
+CHECKS = {name: options.PARSERS[name] for name in ("auth", "header", "cookie", "proxy")} | {"ca": options.certificate}
+SECRETS = ("auth", "header", "cookie", "proxy")
+KEPT = "(kept)"
+
+
+class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        widgets = dict.fromkeys((*SECRETS, "include", "exclude"), forms.TextInput({"size": 60, "autocomplete": "off"}))
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._secrets = {name: self.initial[name] for name in SECRETS if self.initial.get(name)}
+        self.initial |= dict.fromkeys(self._secrets, KEPT)  # type: ignore[operator]
+        if "kind" in self.fields and self.instance.kind != SiteKind.LOOKUP:
+            self.fields["kind"].choices = [each for each in SiteKind.choices if each[0] != SiteKind.LOOKUP]  # type: ignore[attr-defined]
+
+    def clean(self) -> dict[str, Any]:
+        chosen: dict[str, Any] = self.cleaned_data
+        chosen |= {name: secret for name, secret in self._secrets.items() if chosen.get(name) == KEPT}
+        for name, check in (CHECKS | {"seed": self._seed}).items():
+            try:
+                if name in chosen:
+                    chosen[name] = check(chosen[name])
+            except InputError as error:
+                self.add_error(name, str(error))
+        return super().clean() or chosen
+
+    def _seed(self, text: str) -> str:
+        seed = parse_seed(text)
+        self.cleaned_data["auth"] = seed.auth or self.cleaned_data.get("auth", "")
+        if self.cleaned_data.get("kind") == SiteKind.OWNER:
+            return parts_of(seed.url).origin + parts_of(seed.url).folder
+        return sites.settle_scheme(seed).url
+
+
+@admin.register(Site)
+class SiteAdmin(SettlingAdmin):
+    form = SiteForm
+    list_display = ("seed", "kind", "scope", "depth", "last_success_at", "due_at", "blocked", "problem")
+    list_filter = ("kind", "blocked", "paused")
+    search_fields = ("seed",)
+    actions = ("crawl_now",)
+    fieldsets = (
+        (None, {"fields": ("seed", "kind", "scope", "depth", "pages", "include", "exclude", "blocked", "paused")}),
+        ("Manners", {"fields": ("delay", "concurrency", "check_external", "topic")}),
+        ("Access", {"fields": options.ACCESS, "description": "Credentials are sent to the seed's own origin only."}),
+        ("Status", {"fields": ("landing", "last_success_at", "due_at", "problem")}),
+    )
+
+    def get_readonly_fields(self, request: HttpRequest, site: Site | None = None) -> tuple[str, ...]:
+        return ("landing", "last_success_at", "due_at", "problem", *(("seed",) if site else ()))
+
+    def get_fieldsets(self, request: HttpRequest, site: Site | None = None) -> Any:
+        """A view-only page would print the credentials."""
+        may_edit = site is None or self.has_change_permission(request, site)
+        return [each for each in self.fieldsets if may_edit or each[0] != "Access"]
+
+    @admin.action(description="Crawl now", permissions=["change"])
+    def crawl_now(self, request: HttpRequest, chosen: QuerySet[Site]) -> None:
+        crawlable = list(chosen.filter(kind__in=CRAWLED, blocked=False))
+        runs.request_pass(crawlable)
+        self.message_user(request, f"Crawling {counted(len(crawlable), 'site')}.")
+
+    def save_model(self, request: HttpRequest, site: Site, form: Any, change: bool) -> None:
+        with writing():
+            # A crawl may be writing the row's other fields just now.
+            site.save(update_fields=form.changed_data if change else None)
+            site.refresh_from_db()
+            sites.apply_changes(site)
+
+    def get_deleted_objects(self, chosen: Any, request: HttpRequest) -> Any:
+        """Django would list every URL of the site."""
+        return [f"{site}, with the pages that no other site holds" for site in chosen], {}, set(), []
+
+    def delete_model(self, request: HttpRequest, site: Site) -> None:
+        sites.remove(site)
+
+    def delete_queryset(self, request: HttpRequest, chosen: Iterable[Site]) -> None:
+        for site in chosen:
+            sites.remove(site)
+
+
+@admin.register(PushToken)
+class PushTokenAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ("site", "label", "created_at", "used_at", "revoked")
+    list_filter = ("revoked",)
+    actions = ("revoke",)
+
+    def get_readonly_fields(self, request: HttpRequest, token: PushToken | None = None) -> tuple[str, ...]:
+        return ("site",) if token else ()
+
+    @admin.action(description="Revoke", permissions=["change"])
+    def revoke(self, request: HttpRequest, chosen: QuerySet[PushToken]) -> None:
+        self.message_user(request, f"Revoked {counted(chosen.update(revoked=True), 'token')}.")
+
+    def save_model(self, request: HttpRequest, token: PushToken, form: Any, change: bool) -> None:
+        if not change:
+            notice = format_html(
+                "The token is <code>{}</code>. Copy it now: it is not shown again.", token.new_secret()
+            )
+            self.message_user(request, notice, messages.WARNING)
+        token.save()

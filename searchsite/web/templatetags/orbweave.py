@@ -1,0 +1,43 @@
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from searchsite.text.urls import readable
+
+register = template.Library()
+register.filter(readable)
+
+
+@register.filter
+def marked(text: str, spans: Iterable[tuple[int, int]]) -> SafeString:
+    """The text, escaped, with <mark> around each span."""
+    pieces, position = [], 0
+    for start, end in spans or ():
+        pieces.append(f"{escape(text[position:start])}<mark>{escape(text[start:end])}</mark>")
+        position = end
+    return mark_safe("".join(pieces) + escape(text[position:]))
+
+
+@register.filter
+def shown_url(url: str) -> str:
+    return readable(url).partition("://")[2]
+
+
+@register.filter
+def host(url: str) -> str:
+    return url.split("/")[2]
+
+
+@register.filter
+def fragment_in_reader(link: str) -> str:
+    """The reader's ids have a prefix, so that a page's own cannot clash with the site's."""
+    fragment = link.partition("#")[2]
+    return f"#at-{quote(fragment, safe='%')}" if fragment else ""
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,100 @@
+"""A user's own history. Every query here starts from the user."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from searchsite.accounts import history
+from searchsite.accounts.history_export import FORMATS
+from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history
+from searchsite.accounts.models import KeptResult
+from searchsite.accounts.preferences import preferences_of
+from searchsite.corpus.models import Url
+from searchsite.errors import InputError
+from searchsite.search.query import MAX_QUERY_LENGTH
+from searchsite.text.ids import stable_id
+from searchsite.text.wording import counted
+from searchsite.web.views.accounts import user_of
+from searchsite.web.views.downloads import download
+from searchsite.web.views.parameters import Paging, parameter, whole_number
+
+SEARCHES_A_PAGE = 25
+
+
+@login_required
+@never_cache
+def page(request: HttpRequest, error: str = "") -> HttpResponse:
+    words, only_saved, paging = request.GET.get("q", ""), "saved" in request.GET, Paging.of(request, SEARCHES_A_PAGE)
+    searches = paging.trimmed(list(history.searches_of(user_of(request), words, only_saved=only_saved)[paging.window]))
+    context = {"searches": searches, "words": words, "only_saved": only_saved, "paging": paging, "error": error}
+    return render(request, "web/history.html", context, status=400 if error else 200)
+
+
+@login_required
+@require_POST
+def save(request: HttpRequest) -> HttpResponse:
+    user, url, query = user_of(request), parameter(request, "url"), parameter(request, "q")[:MAX_QUERY_LENGTH]
+    if parameter(request, "saved") == "false":
+        history.unsave_result(user, url)
+    else:
+        known = KeptResult.objects.filter(search__user=user, url=url).values_list("title", flat=True)
+        title = known.first() or Url.objects.filter(id=stable_id(url)).values_list("title", flat=True).first()
+        if not query or (title is None and not known.exists()):
+            raise Http404
+        history.save_result(user, query, url, title or "", whole_number(parameter(request, "position")) or 1)
+    back = request.POST.get("next", "")
+    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "history")
+
+
+@login_required
+@require_POST
+def keep(request: HttpRequest) -> HttpResponse:
+    preferences = preferences_of(request)
+    preferences.keep_history = parameter(request, "keep") == "on"
+    preferences.save()
+    return redirect("history")
+
+
+@login_required
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    get_object_or_404(user_of(request).searches, pk=pk).delete()
+    return redirect("history")
+
+
+@login_required
+@require_POST
+def delete_all(request: HttpRequest) -> HttpResponse:
+    user_of(request).searches.all().delete()
+    messages.success(request, "Your history is deleted.")
+    return redirect("history")
+
+
+@login_required
+def export(request: HttpRequest) -> HttpResponseBase:
+    if (name := request.GET.get("format", "xml")) not in FORMATS:
+        return page(request, f"The format must be one of {', '.join(FORMATS)}.")
+    write, content_type = FORMATS[name]
+    searches = history.searches_of(user_of(request)).reverse().iterator(chunk_size=200)
+    return download(write(searches), content_type, f"history.{name}")
+
+
+@login_required
+@require_POST
+def import_file(request: HttpRequest) -> HttpResponse:
+    """The file comes from a form, or as the request's body."""
+    source = request if "xml" in (request.content_type or "") else request.FILES.get(next(iter(request.FILES), ""))
+    try:
+        if not source:
+            raise InputError("no file was chosen")
+        read = read_history(source.read(MAX_HISTORY_BYTES + 1))
+    except InputError as error:
+        return page(request, f"Nothing was imported: {error}.")
+    new = merge(user_of(request), read)
+    already = f" You already had the other {len(read) - new:,}." if new < len(read) else ""
+    messages.success(request, f"Imported {counted(new, 'search', 'searches')}.{already}")
+    return redirect("history")

@@ -1,0 +1,27 @@
+from itertools import islice
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+
+from searchsite.corpus import sites
+from searchsite.crawls import link_check
+from searchsite.web.views.downloads import download
+from searchsite.web.views.parameters import Paging, parameter, whole_number
+from searchsite.web.views.staff import staff_only
+
+LINKS_A_PAGE = 100
+EXPORTS = {"csv": (link_check.as_csv, "text/csv"), "json": (link_check.as_json, "application/json")}
+
+
+@staff_only
+def page(request: HttpRequest) -> HttpResponseBase:
+    site = sites.listed().filter(id=whole_number(parameter(request, "site"))).first()
+    state = state if (state := parameter(request, "state")) in link_check.STATES else ""
+    links = link_check.check_links(site, state)
+    if (name := parameter(request, "format")) in EXPORTS:
+        write, content_type = EXPORTS[name]
+        return download(write(links), content_type, f"links.{name}")
+    paging = Paging.of(request, LINKS_A_PAGE)
+    shown = paging.trimmed(list(islice(links, paging.window.start, paging.window.stop)))
+    context = {"links": shown, "paging": paging, "site": site, "sites": sites.listed(), "state": state}
+    return render(request, "dashboard/links.html", context | {"states": link_check.STATES})

@@ -1,0 +1,70 @@
+"""What the site says about itself, to people and to programs."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from searchsite.corpus import changes
+from searchsite.search.reader import reading
+from searchsite.startup import as_fault
+from searchsite.web import sample
+from searchsite.web.api import api
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        changes.head()
+        reading(lambda reader: reader.size)
+    except Exception as error:
+        if not as_fault(error):
+            raise
+        return HttpResponse("The database or the index is away.\n", "text/plain", status=503)
+    return HttpResponse("ok\n", "text/plain")
+
+
+@login_not_required
+def robots(request: HttpRequest) -> HttpResponse:
+    """Another engine's crawler would start lookups with its searches."""
+    return HttpResponse(f"User-agent: *\nAllow: /$\nAllow: {sample.PREFIX}\nDisallow: /\n", "text/plain")
+
+
+@login_not_required
+def opensearch(request: HttpRequest) -> HttpResponse:
+    context = {"origin": request.build_absolute_uri("/").rstrip("/")}
+    return render(request, "web/opensearch.xml", context, "application/opensearchdescription+xml")
+
+
+def help_page(request: HttpRequest) -> HttpResponse:
+    return render(request, "web/help.html")
+
+
+def api_docs(request: HttpRequest) -> HttpResponse:
+    """The OpenAPI document as a page. The usual viewers need a CDN or a looser Content-Security-Policy."""
+    schema: dict[str, Any] = api.get_openapi_schema()
+    operations = [
+        {
+            "method": method.upper(),
+            "path": path,
+            "description": operation.get("description", ""),
+            "parameters": [each | {"type": _type_of(each["schema"])} for each in operation.get("parameters", ())],
+            "answer": _type_of(next(iter(operation["responses"].values()))["content"]["application/json"]["schema"]),
+        }
+        for path, methods in schema["paths"].items()
+        for method, operation in methods.items()
+    ]
+    shapes = {
+        name: [(field, _type_of(facts), facts.get("description", "")) for field, facts in shape["properties"].items()]
+        for name, shape in schema["components"]["schemas"].items()
+    }
+    return render(request, "web/api.html", {"operations": operations, "shapes": shapes})
+
+
+def _type_of(schema: dict[str, Any]) -> str:
+    if "$ref" in schema:
+        return str(schema["$ref"].rpartition("/")[2])
+    if "enum" in schema or "anyOf" in schema:
+        return " | ".join(schema.get("enum") or map(_type_of, schema["anyOf"]))
+    return f"list of {_type_of(schema['items'])}" if "items" in schema else str(schema.get("type", "any"))

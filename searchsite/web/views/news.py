@@ -1,0 +1,79 @@
+"""The latest stories, as a page and as a feed."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.contrib.syndication.views import Feed
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.html import escape
+
+from searchsite.search import engine
+from searchsite.search.results import Result
+from searchsite.web.views.parameters import Paging
+
+STORIES_A_PAGE, STORIES_IN_THE_FEED = 20, 50
+DATE = forms.DateInput(attrs={"type": "date"})
+
+
+class Filters(forms.Form):
+    q = forms.CharField(label="Words", required=False, max_length=500)
+    source = forms.RegexField(r"^[\w.:\[\]-]+$", required=False, max_length=300)
+    after = forms.DateField(label="From", required=False, widget=DATE)
+    before = forms.DateField(label="To", required=False, widget=DATE)
+
+    def query(self) -> str:
+        self.is_valid()  # a field that is wrong shows its error, and filters nothing
+        chosen = self.cleaned_data
+        filters = ["kind:news"]
+        if chosen.get("source"):
+            filters.append(f"site:{chosen['source']}")
+        if chosen.get("after"):
+            filters.append(f"after:{chosen['after']}")
+        if chosen.get("before") and chosen["before"].year < 9999:
+            filters.append(f"before:{chosen['before'] + timedelta(days=1)}")
+        return " ".join([*filters, chosen.get("q", "")])
+
+
+def latest(request: HttpRequest) -> HttpResponse:
+    filters, paging = Filters(request.GET), Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET)
+    answer = engine.search(filters.query(), sort="newest", limit=paging.size, offset=paging.offset, mend=False)
+    paging.has_next = paging.offset + paging.size < answer.total
+    context = {"filters": filters, "answer": answer, "paging": paging, "sources": engine.sites_of("kind:news")}
+    return render(request, "web/news.html", context)
+
+
+class NewsFeed(Feed):  # type: ignore[type-arg]
+    feed_type = Atom1Feed
+    title = "Orbweave: news"
+    author_name = "Orbweave"
+
+    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
+        return Filters(request.GET)
+
+    def link(self) -> str:
+        return reverse("news")
+
+    def items(self, filters: Filters) -> list[Result]:
+        return engine.search(filters.query(), sort="newest", limit=STORIES_IN_THE_FEED, mend=False).results
+
+    def item_title(self, item: Result) -> str:
+        return item.title
+
+    def item_description(self, item: Result) -> str:
+        return escape(item.snippet)  # a feed's summary is HTML
+
+    def item_link(self, item: Result) -> str:
+        return item.url
+
+    def item_author_name(self, item: Result) -> str:
+        return item.author
+
+    def item_pubdate(self, item: Result) -> datetime | None:
+        return item.published
+
+    def item_updateddate(self, item: Result) -> datetime:
+        return item.published or item.stored_at

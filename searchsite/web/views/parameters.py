@@ -1,0 +1,42 @@
+from dataclasses import dataclass
+from typing import TypeVar
+
+from django.http import HttpRequest
+
+from searchsite.text.tokens import clean
+
+T = TypeVar("T")
+
+
+@dataclass
+class Paging:
+    number: int
+    size: int
+    has_next: bool = False
+
+    @classmethod
+    def of(cls, request: HttpRequest, size: int, most: int = 10**7) -> "Paging":
+        """`most` is the highest offset."""
+        return cls(min(max(1, whole_number(request.GET.get("page", ""))), most // size + 1), size)
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def window(self) -> slice:
+        """One more than fits, to see whether there is a next page."""
+        return slice(self.offset, self.offset + self.size + 1)
+
+    def trimmed(self, items: list[T]) -> list[T]:
+        self.has_next = len(items) > self.size
+        return items[: self.size]
+
+
+def whole_number(text: str) -> int:
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else 0
+
+
+def parameter(request: HttpRequest, name: str) -> str:
+    """Without the NUL that PostgreSQL refuses."""
+    return clean((request.POST if request.method == "POST" else request.GET).get(name, ""))

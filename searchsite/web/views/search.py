@@ -1,0 +1,119 @@
+"""The search box and its results."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from searchsite.accounts import history, limits
+from searchsite.accounts.preferences import preferences_of
+from searchsite.corpus import sites
+from searchsite.crawls import lookups, reports, runs
+from searchsite.crawls.models import CrawlRun
+from searchsite.errors import InputError, OrbweaveError
+from searchsite.search import engine
+from searchsite.search.engine import Answer
+from searchsite.search.query import parse
+from searchsite.web.views.parameters import Paging, parameter
+
+SORTS = {"best": "Best", "newest": "Newest", "hits": "Most hits", "tfidf": "TF-IDF"}
+FACET_TITLES = {"site": "Site", "lang": "Language", "kind": "Kind"}
+LOOKUPS_A_SEARCH = 3
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    known = list(sites.listed()[:4])
+    context = {
+        "pages": reports.size()[0],
+        "sites": known[:3],
+        "more_sites": len(known) > 3,
+        "is_sample": any(site.is_sample for site in known),
+        "is_crawling": runs.active_passes().exists(),
+    }
+    return render(request, "web/home.html", context)
+
+
+def results(request: HttpRequest) -> HttpResponse:
+    query, sort = parameter(request, "q"), request.GET.get("sort", "")
+    if not query:
+        return home(request)
+    preferences = preferences_of(request)
+    paging = Paging.of(request, preferences.per_page, engine.MAX_OFFSET)
+    sort = sort if sort in SORTS else "best"
+    # Read before the search, so that a lookup that is shown as done has its pages in these results.
+    looking = lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1])
+    try:
+        mend = "exact" not in request.GET
+        answer = engine.search(query, sort=sort, limit=paging.size, offset=paging.offset, mend=mend, facets=True)
+    except InputError as error:
+        return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
+    paging.has_next = paging.offset + paging.size < min(answer.total, engine.MAX_OFFSET + 1)
+
+    context: dict[str, Any] = {"query": query, "answer": answer, "paging": paging, "sort": sort, "sorts": SORTS}
+    # A database that is busy with an import must not cost the visitor their results.
+    with suppress(OperationalError):
+        if not looking:
+            looking, context["refusal"] = _look_for(request, [*answer.missing, *answer.mended])
+        if isinstance(user := request.user, User):
+            context["saved"] = history.saved_among(user, [result.url for result in answer.results])
+            if preferences.keep_history:
+                history.record(user, query, answer.results, paging.offset + 1)
+    following = request.GET.copy()
+    following.setlist("look", [str(run.public_id) for run in looking])
+    context |= {
+        "lookups": looking,
+        "is_live": any(run.is_active for run in looking),
+        "live_url": f"{request.path}?{following.urlencode()}",
+        "facets": _facets(answer),
+        "is_crawling": runs.active_passes().exists(),
+    }
+    return render(request, "web/results.html", context)
+
+
+def _look_for(request: HttpRequest, words: list[str]) -> tuple[list[CrawlRun], str]:
+    """The runs, and why there are not more."""
+    visitor, words, looking = limits.visitor_of(request), words[:LOOKUPS_A_SEARCH], []
+    lookups.note_missed(word for word in words if limits.MISSES_NOTED.allows(visitor))
+    for word in words:
+        try:
+            looking.append(lookups.request(word, lambda: limits.LOOKUPS.allows(visitor)))
+        except lookups.BusyError as error:
+            return looking, str(error)
+        except InputError:  # no word that could be looked for, or no site to look on
+            continue
+    return looking, ""
+
+
+def _facets(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
+    """Each facet that would narrow the results, or that does."""
+    typed = answer.query.split()
+    facets = []
+    for name, counts in answer.facets.items():
+        choices = []
+        for value, count in counts.items():
+            chosen = (word := f"{name}:{value}") in typed
+            query = " ".join([each for each in typed if each != word] + ([] if chosen else [word]))
+            choices.append({"value": value, "count": count, "chosen": chosen, "query": query})
+        if len(choices) > 1 or any(choice["chosen"] for choice in choices):
+            facets.append((FACET_TITLES[name], choices))
+    return facets
+
+
+@require_POST
+def look_further(request: HttpRequest) -> HttpResponse:
+    query = parameter(request, "q")
+    parameters = {"q": query[:2000]}
+    try:
+        phrase = " ".join(text.text for text in parse(query).wanted)
+        run = lookups.request(phrase, lambda: limits.LOOKUPS.allows(limits.visitor_of(request)))
+        parameters["look"] = str(run.public_id)
+    except OrbweaveError as error:
+        messages.error(request, str(error))
+    return redirect(f"{reverse('search')}?{urlencode(parameters)}")
