@@ -56,7 +56,8 @@ class MemoryFrontier:
         while waiting and room.on_host(host := parts_of(waiting[0].url).host, self.plans[0]) > 0:
             if level != SURVEY and not self._pages_left:
                 break
-            lead = self._out[waiting[0].url] = waiting.popleft()
+            lead = waiting.popleft()
+            self._out[lead.url] = lead
             room.take(host)
             self._pages_left -= level != SURVEY
             tickets.append(Ticket(lead.url, 0, 0, 0, lead.role, lead.via, lead.depth, lead.redirects, lead.trap))

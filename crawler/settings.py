@@ -13,7 +13,9 @@ TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 EXTENSIONS_BASE = {"scrapy.extensions.corestats.CoreStats": 0, "scrapy.extensions.closespider.CloseSpider": 0}
 EXTENSIONS = {"crawler.progress.Progress": 0}
-DOWNLOAD_HANDLERS_BASE = dict.fromkeys(("http", "https"), "crawler.download.handler.GuardedHandler")
+DOWNLOAD_HANDLERS = dict.fromkeys(("data", "file", "ftp", "s3")) | dict.fromkeys(
+    ("http", "https"), "crawler.download.handler.GuardedHandler"
+)
 
 DOWNLOAD_TIMEOUT = 30
 DOWNLOAD_MAXSIZE = 10 * 1024 * 1024  # of a page, after decompression

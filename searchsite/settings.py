@@ -60,7 +60,7 @@ TEMPLATES = [
 ]
 
 
-def _database() -> dict[str, Any]:
+def database_settings() -> dict[str, Any]:
     if not (url := os.environ.get("DATABASE_URL")):
         if os.environ.get("REDIS_URL"):
             raise InputError("REDIS_URL needs DATABASE_URL: machines that crawl together share one PostgreSQL")
@@ -80,7 +80,7 @@ def _database() -> dict[str, Any]:
     return database | {"OPTIONS": options | database.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}  # type: ignore[operator]
 
 
-DATABASES = {"default": _database() | {"CONN_MAX_AGE": None}}
+DATABASES = {"default": database_settings() | {"CONN_MAX_AGE": None}}
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step

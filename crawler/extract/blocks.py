@@ -103,7 +103,7 @@ class Walk:
 
         if node.mem_id in self._hidden or (tag == "noscript" and len(node.text(strip=True)) < LONGEST_SCRIPT_NOTICE):
             context = context._replace(shown=False)
-        if tag in BLOCKS or not context.shown and self._context.shown:
+        if tag in BLOCKS or (not context.shown and self._context.shown):
             self._end_block()
         if tag in BLOCKS:
             main = context.main and not is_frame(node, tag, attributes, context.in_content)

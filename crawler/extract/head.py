@@ -73,10 +73,9 @@ class Head:
         relations, href = attributes.get("rel", "").lower().split(), attributes.get("href", "")
         if "canonical" in relations:
             self.canonicals.append(href)
-        elif "alternate" in relations and attributes.get("type", "").lower().partition(";")[0] in FEED_TYPES:
-            # Blogs have a feed of comments for every post.
-            if "comment" not in f"{href} {attributes.get('title')}".lower():
-                self.feeds.append(href)
+        is_feed = "alternate" in relations and attributes.get("type", "").lower().partition(";")[0] in FEED_TYPES
+        if is_feed and "comment" not in f"{href} {attributes.get('title')}".lower():  # blogs have one for every post
+            self.feeds.append(href)
 
     def _script(self, kind: str, read: Any) -> None:
         if kind != "application/ld+json":

@@ -85,5 +85,5 @@ class StoringSpider(FrontierSpider):
         self._heartbeat.stop()
         states = CrawlRun.State
         state = states.FAILED if self.failure else states.STOPPED if self.was_interrupted else states.DONE
-        with suppress(DatabaseError) if self.failure else suppress():
+        with suppress(DatabaseError):  # the run is then found dead, and its pages are stored all the same
             self.run.end(state, str(self.failure or "\n".join(self.summary)), **self.counters())

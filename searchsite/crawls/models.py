@@ -4,7 +4,6 @@ import uuid
 from datetime import timedelta
 
 from django.db import models
-from django.db.models import Q
 from django.utils import timezone
 
 from searchsite.corpus.models import Site

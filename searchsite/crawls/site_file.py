@@ -14,7 +14,13 @@ import orjson
 from searchsite.errors import InputError
 from searchsite.text.dates import parse_date
 from searchsite.text.documents import (
-    BLOCK_KINDS, MAX_LINK_TEXT_LENGTH, MAX_LINKS, MAX_TITLE_LENGTH, Block, Document, Mention,
+    BLOCK_KINDS,
+    MAX_LINK_TEXT_LENGTH,
+    MAX_LINKS,
+    MAX_TITLE_LENGTH,
+    Block,
+    Document,
+    Mention,
 )  # fmt: skip
 from searchsite.text.files import evident_encoding
 from searchsite.text.languages import language_of

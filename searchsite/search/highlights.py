@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from searchsite.search.query import Tree
 from searchsite.text.languages import STOP_WORDS, stems_in
@@ -77,5 +78,5 @@ class Highlighter:
 
 def _start(stem: str, term: str) -> str:
     """A stem's last letter may be its own: happy, happiness, happi."""
-    shared = commonprefix([stem, term])
+    shared = stem[: Prefix.similarity(stem, term)]
     return (shared[:-1] if len(shared) > 3 and shared[-1] in "iye" else shared) or term

@@ -19,6 +19,7 @@ from searchsite.text.tokens import identifiers_of, is_unspaced, lower, pieces_of
 from searchsite.text.urls import canonical, parts_of
 
 MAX_UNITS = 48
+LONGEST_PREFIX = 240  # tantivy refuses a pattern of over 1,000 states
 MAX_COMPLETIONS = 12  # of a prefix, for ranking and highlights; every completion matches
 
 
@@ -119,7 +120,8 @@ def _starting_with(name: str, terms: list[str]) -> Query:
 
 
 def _with_prefix(name: str, prefix: str) -> Query:
-    return Query.range_query(schema(), name, FieldType.Text, prefix, prefix + "\U0010ffff", use_inverted_index=True)
+    literal = "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in prefix[:LONGEST_PREFIX])
+    return Query.regex_query(schema(), name, literal + ".*")
 
 
 def _filtered(chosen: Filter) -> Query:

@@ -12,7 +12,14 @@ from searchsite.search.reader import Reader, term
 from searchsite.search.units import all_of, any_of, phrase, units_of
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import (
-    MAX_WORD_LENGTH, fold, identifiers_of, is_unspaced, lower, pieces_of, terms_of, word_spans,
+    MAX_WORD_LENGTH,
+    fold,
+    identifiers_of,
+    is_unspaced,
+    lower,
+    pieces_of,
+    terms_of,
+    word_spans,
 )  # fmt: skip
 
 SHORTEST_MENDED, SHORTEST_FOR_TWO_EDITS = 4, 7

@@ -180,7 +180,7 @@ WORD_IN_THE_BODY = {"type": "object", "properties": {"word": {"type": "string"}}
     openapi_extra={"requestBody": {"content": {"application/json": {"schema": WORD_IN_THE_BODY}}}},
 )
 def start_lookup(request: HttpRequest) -> Status[CrawlRun]:
-    """Have the known sites searched for a word: {"word": "otter"}, as JSON or as a form. Requests for one word share a run."""
+    """Have the known sites searched for a word: {"word": "otter"}, as JSON or a form. One word has one run."""
     try:
         body = request.POST if "form" in (request.content_type or "") else json.loads(request.body or "{}")
         word = body.get("word") or request.GET.get("word")

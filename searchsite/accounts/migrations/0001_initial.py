@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import searchsite.accounts.models
 from django.conf import settings
 from django.db import migrations, models
+
+import searchsite.accounts.models
 
 
 class Migration(migrations.Migration):

@@ -145,7 +145,7 @@ class Recorder:
             self._go_on(site, plan, pairs)
 
     def _go_on(self, site: Site, plan: Plan, pairs: list[tuple[SiteUrl, Visit]]) -> None:
-        for holder, visit in pairs:
+        for _, visit in pairs:
             if visit.ticket.url == passes.usual_sitemap(site) and not visit.host_down:
                 passes.probe_if_needed(site, plan, visit.outcome.status)
         for host_id, visit in {holder.host_id: visit for holder, visit in pairs if visit.host_down}.items():

@@ -3,8 +3,9 @@
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
-import searchsite.corpus.models.installation
 from django.db import migrations, models
+
+import searchsite.corpus.models.installation
 
 
 class Migration(migrations.Migration):

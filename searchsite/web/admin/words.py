@@ -16,7 +16,7 @@ from searchsite.text.ids import stable_id
 from searchsite.text.lists import check_entry
 from searchsite.text.tokens import clean, lower
 from searchsite.text.urls import canonical
-from searchsite.web.admin.base import LargeTableAdmin, SettlingAdmin, ReadOnlyAdmin
+from searchsite.web.admin.base import LargeTableAdmin, ReadOnlyAdmin, SettlingAdmin
 
 
 class WordForm(forms.ModelForm):  # type: ignore[type-arg]

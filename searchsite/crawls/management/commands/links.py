@@ -1,7 +1,7 @@
 import sys
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
-from argparse import ArgumentParser
 from typing import Any
 
 from searchsite.corpus import sites

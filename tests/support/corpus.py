@@ -1,0 +1,27 @@
+"""Pages put straight into the active installation, through the real extractor and write path, with no crawl."""
+
+from django.utils import timezone
+
+from crawler.extract.html import read_html
+from searchsite.corpus.locking import writing
+from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.states import State
+from searchsite.corpus.writer import PageWriter
+from searchsite.search import refill
+
+ORIGIN = "https://example.org"
+
+
+def outcome_of(path, html):
+    """`html` is None for a page that has gone. A path may also be a whole URL."""
+    url = path if "://" in path else ORIGIN + path
+    if html is None:
+        return Outcome(url, State.GONE, "it answered 404 Not Found", 404)
+    return Outcome(url, State.INDEXED, status=200, document=read_html(html, url, timezone.now()).document)
+
+
+def store(pages, writer=None, settle=True):
+    with writing() as installation:
+        (writer or PageWriter()).write(installation, [outcome_of(path, html) for path, html in pages.items()])
+    if settle:
+        refill.settle()

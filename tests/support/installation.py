@@ -1,0 +1,130 @@
+"""An installation in a temporary folder. Its commands are real processes, and the test's Django sees its data."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from django.db import connections
+from django.test import Client
+
+from benchmarks.services import free_port, is_listening, wait_for
+from searchsite.config import ROOT, config
+from searchsite.settings import database_settings
+
+SECONDS_A_COMMAND = 120
+
+
+@dataclass
+class Ended:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def last_line(self):
+        """Where a failure names its cause."""
+        return (self.err.strip() or self.out.strip()).rpartition("\n")[2]
+
+
+class Process(subprocess.Popen):
+    def __init__(self, command, env):
+        self._out, self._err = tempfile.TemporaryFile("a+"), tempfile.TemporaryFile("a+")  # noqa: SIM115
+        streams = {"stdin": subprocess.DEVNULL, "stdout": self._out, "stderr": self._err}
+        super().__init__([str(part) for part in command], cwd=ROOT, env=env, start_new_session=True, **streams)
+
+    def output(self):
+        """What it has written so far, to standard output and to standard error."""
+        return [os.pread(file.fileno(), 10**8, 0).decode() for file in (self._out, self._err)]
+
+    def ended(self):
+        ended = Ended(self.wait(SECONDS_A_COMMAND), *self.output())
+        assert "Traceback" not in ended.err, ended.err
+        return ended
+
+    def kill_group(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+        self.wait()
+
+
+class Installation:
+    def __init__(self, folder, **environment):
+        self.folder, self.home = folder, folder / "home"
+        self.environment = {"ORBWEAVE_HOME": str(self.home), "ORBWEAVE_RATE_LIMITS": "off", **environment}
+        self.processes = []
+        self.origin = None
+
+    def set(self, **settings):
+        """Such as set(pages_per_word=3), for ORBWEAVE_PAGES_PER_WORD."""
+        self.environment |= {f"ORBWEAVE_{name.upper()}": str(value) for name, value in settings.items()}
+        return self.activate()
+
+    def activate(self):
+        """Point the test's own process at this installation."""
+        connections.close_all()
+        for name in [name for name in os.environ if name.startswith("ORBWEAVE_")] + ["DATABASE_URL", "REDIS_URL"]:
+            if name != "ORBWEAVE_SECRET_KEY":
+                os.environ.pop(name, None)
+        os.environ.update(self.environment)
+        config.cache_clear()
+        connections.settings["default"] = connections.configure_settings({"default": database_settings()})["default"]
+        connections["default"] = connections.create_connection("default")
+        return self
+
+    def start(self, *command):
+        inherited = {
+            k: v for k, v in os.environ.items() if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_"))
+        }
+        self.processes.append(Process(command, inherited | self.environment))
+        return self.processes[-1]
+
+    def start_crawl(self, spider="dictionary", *flags, **arguments):
+        """With no delay, unless one is given. An argument that is None is left out."""
+        given = {name: value for name, value in ({"delay": 0} | arguments).items() if value is not None}
+        pairs = [part for name, value in given.items() for part in ("-a", f"{name}={value}")]
+        return self.start(sys.executable, "-m", "scrapy", "crawl", spider, *pairs, *flags)
+
+    def crawl(self, spider="dictionary", *flags, status=0, **arguments):
+        ended = self.start_crawl(spider, *flags, **arguments).ended()
+        assert ended.status == status, ended
+        return ended
+
+    def manage(self, *arguments, status=0):
+        ended = self.start(sys.executable, "manage.py", *arguments).ended()
+        assert ended.status == status, ended
+        return ended
+
+    def serve(self, *arguments):
+        """Sets `origin`, and returns the server's process."""
+        port = free_port()
+        server = self.start(sys.executable, "manage.py", "serve", "--port", port, *(arguments or ["--no-recrawl"]))
+        wait_for(lambda: "Orbweave is at" in server.output()[0] or server.poll() is not None)
+        assert is_listening(port), server.output()
+        self.origin = f"http://127.0.0.1:{port}"
+        return server
+
+    def api(self, path, **parameters):
+        """Through Django's views in this process; no server is needed."""
+        response = Client(SERVER_NAME="localhost").get(f"/api/{path}", parameters)
+        assert response.status_code == 200, response.content
+        return response.json()
+
+    def search(self, query, **parameters):
+        """The results' paths, best first. Typos are not mended."""
+        return [path_of(each["url"]) for each in self.api("search", q=query, mend=False, **parameters)["results"]]
+
+    def page(self, url):
+        return self.api("page", url=url)
+
+    def close(self):
+        for process in self.processes:
+            process.kill_group()
+
+
+def path_of(url):
+    return urlsplit(url)._replace(scheme="", netloc="").geturl()
