@@ -1,0 +1,38 @@
+"""CPU to crawl, store and index two manuals, against stock Scrapy; and a recrawl against the first crawl."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+from benchmarks.harness import MANUALS, Installation, measure, serve_manual, verdict
+
+STOCK_SETTINGS = (
+    "CONCURRENT_REQUESTS_PER_DOMAIN=16",
+    "LOG_LEVEL=ERROR",
+    "TELNETCONSOLE_ENABLED=0",
+    "REMOTE_CONTROL_ENABLED=0",
+)
+
+
+def main() -> None:
+    cpu: Counter[str] = Counter()
+    for name, (package, hidden) in MANUALS.items():
+        with serve_manual(package, hidden) as site, Installation() as orbweave:
+            seed = site.url("/index.html")
+            stock = [sys.executable, "-m", "scrapy", "runspider", Path(__file__).with_name("stock_spider.py")]
+            stock += ["-a", f"seed={seed}", *(f"--set={setting}" for setting in STOCK_SETTINGS)]
+            used = {"stock": measure(stock, cwd=orbweave.home).cpu}
+            site.fetched.clear()
+            used["first"] = orbweave.crawl(seeds=seed, concurrency=16).cpu
+            pages = len(site.fetched)
+            used["recrawl"] = orbweave.crawl().cpu  # the server sends no ETag, so every page is sent again
+            stored = orbweave.bytes_on_disk("orbweave.sqlite3*"), orbweave.bytes_on_disk("index/*/*")
+        print(f"{name}, {pages:,} pages: " + ", ".join(f"{what} {seconds:.1f} s" for what, seconds in used.items()))
+        print(f"  bytes a page: {stored[0] // pages:,} in the database, {stored[1] // pages:,} in the index")
+        cpu.update(used)  # type: ignore[arg-type]
+    verdict("CPU against stock Scrapy", cpu["first"] / cpu["stock"], at_most=0.75)
+    verdict("Recrawl against the first crawl", cpu["recrawl"] / cpu["first"], at_most=0.5)
+
+
+if __name__ == "__main__":
+    main()
