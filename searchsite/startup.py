@@ -1,5 +1,6 @@
 """What every entry point does first, and how every one of them ends on a fault."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from searchsite.errors import InputError, OrbweaveError
 
 def load_django() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "searchsite.settings")
+    # Pages make objects by the million and hardly any cycles; by default, looking for those takes a tenth of a crawl.
+    gc.set_threshold(100_000, 10, 10)
     django.setup()
 
 

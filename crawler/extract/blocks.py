@@ -17,7 +17,9 @@ BLOCKS = frozenset(KINDS) | frozenset(
     " textarea tfoot thead tr ul".split()
 )
 UNSEEN = frozenset("-comment script style template svg head title object audio video canvas rt rp datalist".split())
-SPECIAL = BLOCKS | UNSEEN | {"a", "area", "br", "img", "iframe", "frame"}
+EMPTY = frozenset(("area", "br", "img", "iframe", "frame"))
+LANDMARKS = frozenset("article aside dialog footer header main nav noscript".split())
+SPECIAL = BLOCKS | UNSEEN | EMPTY | {"a"}
 NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 UNFOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
 LONGEST_SCRIPT_NOTICE = 300
@@ -70,7 +72,9 @@ class Walk:
                 node = parent.next
             tag = node.tag or ""
             if tag == "-text":
-                pieces.append(node.text_content or "")
+                text = node.text_content or ""
+                if pieces or not text.isspace() or self._context.kind == "code":
+                    pieces.append(text)
                 node = node.next
                 continue
             outer = None
@@ -86,44 +90,56 @@ class Walk:
 
     def _enter(self, node: LexborNode, tag: str) -> bool:
         """False if the element has nothing inside to read."""
+        if tag in BLOCKS:
+            self._enter_block(node, tag)
+            return True
         if tag in UNSEEN:
             return False
-        if tag == "br":
-            self._pieces.append("\n")
+        if tag in EMPTY:
+            self._take_empty(tag, node.attributes)
             return False
-        attributes, context = node.attributes, self._context
-        if tag == "img":
-            self._image(attributes)
-        elif tag in ("iframe", "frame"):
-            self.frames.append(attributes.get("src") or "")
-        elif tag == "area" and (href := attributes.get("href")):
-            self.links.append(RawLink(href, clean(attributes.get("alt") or ""), len(self.blocks), False))
-        if tag in ("img", "iframe", "frame", "area"):
-            return False
-
-        if node.mem_id in self._hidden or (tag == "noscript" and len(node.text(strip=True)) < LONGEST_SCRIPT_NOTICE):
-            context = context._replace(shown=False)
-        if tag in BLOCKS or (not context.shown and self._context.shown):
+        if self._hidden and node.mem_id in self._hidden:
             self._end_block()
-        if tag in BLOCKS:
-            main = context.main and not is_frame(node, tag, attributes, context.in_content)
-            in_content = context.in_content or tag in ("main", "article") or attributes.get("role") == "main"
-            context = Context(KINDS.get(tag, context.kind), main, in_content, context.shown)
-            if name := attributes.get("id"):
-                self._anchor, self._anchor_is_firm = name, True
-        elif tag == "a":
+            self._context = self._context._replace(shown=False)
+        if tag == "a":
+            attributes = node.attributes
             if not self._anchor_is_firm and (name := attributes.get("id") or attributes.get("name")):
                 self._anchor = name
             if "href" in attributes:
                 self._link_head, self._link_start = [], len(self._pieces)
-        self._context = context
         return True
+
+    def _enter_block(self, node: LexborNode, tag: str) -> None:
+        if self._pieces:
+            self._end_block()
+        kind, main, in_content, shown = context = self._context
+        kind = KINDS.get(tag, kind)
+        if (attributes := node.attributes) or tag in LANDMARKS:
+            main = main and not is_frame(node, tag, attributes, in_content)
+            in_content = in_content or tag in ("main", "article") or attributes.get("role") == "main"
+            is_script_notice = tag == "noscript" and len(node.text(strip=True)) < LONGEST_SCRIPT_NOTICE
+            shown = shown and not is_script_notice and not (self._hidden and node.mem_id in self._hidden)
+            if name := attributes.get("id"):
+                self._anchor, self._anchor_is_firm = name, True
+        if (kind, main, in_content, shown) != context:
+            self._context = Context(kind, main, in_content, shown)
+
+    def _take_empty(self, tag: str, attributes: dict[str, str | None]) -> None:
+        if tag == "br":
+            self._pieces.append("\n")
+        elif tag == "img":
+            self._image(attributes)
+        elif tag != "area":
+            self.frames.append(attributes.get("src") or "")
+        elif href := attributes.get("href"):
+            self.links.append(RawLink(href, clean(attributes.get("alt") or ""), len(self.blocks), False))
 
     def _leave(self, node: LexborNode, tag: str, outer: Context) -> None:
         if tag == "a" and self._link_head is not None:
             self._end_link(node)
         if tag in BLOCKS or outer.shown != self._context.shown:
-            self._end_block()
+            if self._pieces:
+                self._end_block()
             if self._anchor_is_firm and self._anchor == node.id:  # it ended with no text of its own
                 self._anchor_is_firm = False
         self._context = outer

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from searchsite.config import config
 from searchsite.corpus import rows
@@ -12,7 +12,6 @@ from searchsite.text.counting import Tally
 from searchsite.text.ids import stable_id
 
 REMEMBERED_FLOORS = 100_000
-RANK_FIELDS = ("word_id", "url_id", "matches", "frequency", "rank")
 
 
 class RankedPage(NamedTuple):
@@ -20,31 +19,35 @@ class RankedPage(NamedTuple):
     ranks: Mapping[int, float]  # by matches
 
 
-class Entry(NamedTuple):
-    rank: float
-    url_id: int
-    matches: int = 0
-    frequency: float = 0
-    row_id: int | None = None  # None until it is stored
+# Rank, URL id, row id, matches, frequency. A stored entry has only the first three, and a new one has row id 0.
+# A plain tuple, since a batch of pages makes tens of thousands.
+Entry = tuple[Any, ...]
+RANK, URL_ID, ROW_ID = range(3)
 
 
-def keep_best(lists: Mapping[int, list[Entry]]) -> dict[int, list[Entry]]:
+def new_entry(rank: float, url_id: int, matches: int, length: int) -> Entry:
+    return rank, url_id, 0, matches, matches / length
+
+
+def insert_new(lists: Mapping[int, list[Entry]]) -> None:
+    new = ((pk, url_id, rank, *rest) for pk in sorted(lists) for rank, url_id, row_id, *rest in lists[pk] if not row_id)
+    rows.insert(WordUrl, ("word_id", "url_id", "rank", "matches", "frequency"), new)
+
+
+def keep_best(lists: Mapping[int, list[Entry]]) -> list[Entry]:
     """Cut each list, in place, to its best entries, ties by URL. Returns what was cut off."""
     size = config().pages_per_word
-    long = {word_id: entries for word_id, entries in lists.items() if len(entries) > size}
-    tied: dict[int, list[Entry]] = {}
-    for word_id, entries in long.items():
+    long = [entries for entries in lists.values() if len(entries) > size]
+    for entries in long:
         entries.sort(reverse=True)
-        if (floor := entries[size - 1].rank) == entries[size].rank:
-            tied[word_id] = [entry for entry in entries if entry.rank == floor]
-    if tied:
-        ids = {entry.url_id for entries in tied.values() for entry in entries}
+    if tied := [entries for entries in long if entries[size - 1][RANK] == entries[size][RANK]]:
+        ids = {entry[URL_ID] for entries in tied for entry in entries if entry[RANK] == entries[size][RANK]}
         addresses = dict(Url.objects.filter(id__among=ids).values_list("id", "address"))
-        for word_id, entries in tied.items():
-            start = long[word_id].index(entries[0])
-            long[word_id][start : start + len(entries)] = sorted(entries, key=lambda entry: addresses[entry.url_id])
-    cut = {word_id: entries[size:] for word_id, entries in long.items()}
-    for entries in long.values():
+        for entries in tied:
+            entries.sort(key=lambda entry: (-entry[RANK], addresses.get(entry[URL_ID], "")))
+    cut = []
+    for entries in long:
+        cut += entries[size:]
         del entries[size:]
     return cut
 
@@ -76,32 +79,24 @@ class WordLists:
         lists = _stored_lists(keys.keys() | losing)
         rows.insert_missing(Word, ("id", "text"), ((pk, key) for pk, key in keys.items() if pk not in lists))
 
-        old_floors = {pk: min(lists[pk]) for pk in losing if len(lists[pk]) >= size}
-        void = [entry.row_id for pk in losing for entry in lists[pk] if entry.url_id in left]
+        old_floors = {pk: min(lists[pk])[RANK] for pk in losing if len(lists[pk]) >= size}
+        old_entries = {pk: {entry[:2] for entry in lists[pk]} for pk in old_floors}
+        void = [entry for pk in losing for entry in lists[pk] if entry[URL_ID] in left]
         for pk in losing:
-            lists[pk] = [entry for entry in lists[pk] if entry.url_id not in left]
-        before = {pk: {entry[:2] for entry in lists[pk]} | {floor[:2]} for pk, floor in old_floors.items()}
+            lists[pk] = [entry for entry in lists[pk] if entry[URL_ID] not in left]
         for pk, key in keys.items():
             lists[pk] += offers[key]
-        void += (entry.row_id for entries in keep_best(lists).values() for entry in entries if entry.row_id)
+        void += keep_best(lists)
 
-        WordUrl.objects.filter(id__among=void).delete()
-        new = (
-            (pk, entry.url_id, entry.matches, entry.frequency, entry.rank)
-            for pk in keys
-            for entry in lists[pk]
-            if entry.row_id is None
-        )
-        rows.insert(WordUrl, RANK_FIELDS, new)
-        for pk, key in keys.items():
-            if len(lists[pk]) == size:
-                self._floors[key] = min(lists[pk]).rank
+        rows.delete(WordUrl.objects.filter(id__among=[entry[ROW_ID] for entry in void if entry[ROW_ID]]))
+        insert_new(lists)
+        self._floors |= {key: min(lists[pk])[RANK] for pk, key in keys.items() if len(lists[pk]) == size}
         if losing:
-            # A full list that lost a page may owe its place to one that was turned away before.
+            # A full list that lost a page may owe the place to one that was turned away before.
             stale = [
                 pk
                 for pk, floor in old_floors.items()
-                if len(lists[pk]) < size or any(e.rank <= floor.rank and e[:2] not in before[pk] for e in lists[pk])
+                if len(lists[pk]) < size or any(e[RANK] <= floor and e[:2] not in old_entries[pk] for e in lists[pk])
             ]
             Word.objects.filter(id__among=stale).update(stale=True)
             drop_unused(pk for pk in losing if not lists[pk])
@@ -110,7 +105,7 @@ class WordLists:
         offers: dict[str, list[Entry]] = defaultdict(list)
         floor_of = self._floors.get
         for url_id, (tally, ranks) in pages.items():
-            entries = {n: Entry(rank, url_id, n, n / tally.length) for n, rank in ranks.items()}
+            entries = {matches: new_entry(rank, url_id, matches, tally.length) for matches, rank in ranks.items()}
             for key, matches in tally.matches.items():
                 if ranks[matches] >= floor_of(key, 0.0):
                     offers[key].append(entries[matches])
@@ -119,7 +114,7 @@ class WordLists:
 
 def _stored_lists(word_ids: Collection[int]) -> dict[int, list[Entry]]:
     lists: dict[int, list[Entry]] = defaultdict(list)
-    stored = WordUrl.objects.filter(word__among=word_ids).values_list("word_id", "rank", "url_id", "id")
-    for word_id, rank, url_id, row_id in stored:
-        lists[word_id].append(Entry(rank, url_id, 0, 0, row_id))
+    stored = WordUrl.objects.filter(word__among=sorted(word_ids)).values_list("word_id", "rank", "url_id", "id")
+    for row in stored:
+        lists[row[0]].append(row[1:])
     return lists

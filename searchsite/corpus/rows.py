@@ -44,7 +44,9 @@ def insert(
     given = _fields(model, names)
     others = [f for f in model._meta.concrete_fields if f not in given and not f.primary_key and not f.null]
     defaults = tuple(field.get_db_prep_save(field.get_default(), connection) for field in others)
-    values = [(*row, *defaults) for row in _adapted(given, rows, connection)]
+    values = list(_adapted(given, rows, connection))
+    if defaults:
+        values = [(*row, *defaults) for row in values]
     if not values:
         return
     columns = ", ".join(f'"{field.column}"' for field in (*given, *others))

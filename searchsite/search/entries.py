@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 from django.db import connection
@@ -14,19 +13,16 @@ from searchsite.corpus import content
 from searchsite.corpus.models import Link, Page, SiteUrl, Url
 from searchsite.corpus.states import LinkKind, State
 from searchsite.search.names import name_of, readings_of
-from searchsite.search.schema import GAP, in_language
+from searchsite.search.schema import GAP
+from searchsite.search.terms import Terms, terms_in
 from searchsite.text.documents import NAMING, Document
-from searchsite.text.languages import stems_in
-from searchsite.text.tokens import MAX_WORD_LENGTH, Memo, fold, identifiers_of, lower, pieces_of, tails_of, words_of
+from searchsite.text.tokens import MAX_WORD_LENGTH, tails_of, words_of
 from searchsite.text.urls import parts_of
 
 MAX_LINKING_PAGES = 50
 MAX_LINK_TEXTS = 600
 MAX_COPIES = 20
 NO_DATE = -(2**62)
-
-_terms = Memo(lambda word: " ".join(map(fold, pieces_of(word))))
-_identifiers = Memo(lambda chunk: " ".join(tail for name in identifiers_of(chunk) for tail in tails_of(name)))
 
 
 @dataclass
@@ -70,58 +66,47 @@ def entries_of(url_ids: Collection[int]) -> Iterator[dict[str, Any]]:
 
 def _text_fields(document: Document, around: Surroundings) -> dict[str, Any]:
     language = document.lang
-    title = words_of(document.title)
-    main, aside, headings, visible = [title], [], [], [title]
-    labels = []
-    for block in document.blocks:
-        words = words_of(block.text)
-        (main if block.main else aside).append(words)
-        if block.kind != "alt":
-            visible.append(words)
-        if block.main and block.kind in NAMING:
-            headings.append(words)
-            labels += readings_of(block.text)
-            labels += tails_of(block.anchor) if block.anchor else ()
-    main.append(words_of(document.description))
-    aside += map(words_of, document.keywords)
-    counts = Counter(chain.from_iterable(visible))
-    if around.copies_text:
-        aside.append(sorted(set(words_of("\n".join(around.copies_text))) - counts.keys()))
 
-    stemmed = {
-        "text": main[1:],
-        "title": [title],
-        "headings": headings,
-        "link_text": [words_of("\n".join(around.link_texts))],
+    def cut(texts: Iterable[str]) -> Terms:
+        return terms_in(texts, language)
+
+    blocks = document.blocks
+    naming = [block for block in blocks if block.kind in NAMING and block.main]
+    title = cut([document.title])
+    main = cut(block.text for block in blocks if block.main and block.kind != "alt")
+    frame = cut(block.text for block in blocks if not block.main and block.kind != "alt")
+    unseen = cut([document.description, *(block.text for block in blocks if block.kind == "alt" and block.main)])
+    counts = Counter(f"{title.words} {main.words} {frame.words}".split())
+    only_in_copies = sorted(set(words_of("\n".join(around.copies_text))) - counts.keys())
+    images = (block.text for block in blocks if block.kind == "alt" and not block.main)
+    extra = cut([*document.keywords, *images, *only_in_copies])
+
+    stems = {
+        "text": f"{main.stems} {unseen.stems}".strip(),
+        "title": title.stems,
+        "headings": cut(block.text for block in naming).stems,
+        "link_text": cut(around.link_texts).stems,
     }
-    fields: dict[str, Any] = {}
-    for name, blocks in stemmed.items():
-        fields[name] = " ".join(map(_stems(language).__getitem__, chain.from_iterable(blocks)))
-        fields[f"{name}_length"] = fields[name].count(" ") + 1 if fields[name] else 0
-    chunks = lower(f"{document.title}\n{document.main_text()}").split()
+    labels = [label for block in naming for label in (*readings_of(block.text), *_anchor_names(block.anchor))]
     titles = (*readings_of(document.title), *readings_of(document.first_heading()))
-    return fields | {
-        "exact": _with_gaps(main),
-        "aside": _with_gaps(aside),
-        "identifier": " ".join(filter(None, map(_identifiers.__getitem__, chunks))),
+    return {
+        **stems,
+        **{f"{name}_length": len(text.split()) for name, text in stems.items()},
+        "exact": f"{title.folded} {GAP} {main.folded} {GAP} {unseen.folded}",
+        "aside": f"{frame.folded} {GAP} {extra.folded}",
+        "identifier": f"{title.identifiers} {main.identifiers} {unseen.identifiers}",
         "name": " ".join(_name(label, language) for label in (*labels, *around.link_texts)),
         "whole_title": " ".join({_name(label, language) for label in titles}),
-        "tally": " ".join(f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH),
+        "tally": " ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
         "length": counts.total(),
     }
 
 
+def _anchor_names(anchor: str) -> list[str]:
+    return tails_of(anchor) if anchor else []
+
+
 _name = lru_cache(maxsize=20_000)(name_of)
-
-
-@lru_cache(maxsize=16)
-def _stems(language: str) -> Memo:
-    plain = stems_in(language)
-    return plain if in_language("x", language) == "x" else Memo(lambda word: in_language(plain[word], language))
-
-
-def _with_gaps(blocks: Iterable[list[str]]) -> str:
-    return f" {GAP} ".join(" ".join(map(_terms.__getitem__, words)) for words in blocks)
 
 
 def _domains(hostname: str) -> list[str]:

@@ -9,7 +9,7 @@ from searchsite.corpus import changes, content, links, rows
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Url, Word, WordUrl
 from searchsite.corpus.models.installation import new_stamp
-from searchsite.corpus.ranks import RANK_FIELDS, Entry, drop_unused, keep_best
+from searchsite.corpus.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, new_entry
 from searchsite.corpus.states import State
 from searchsite.corpus.writer import PageWriter
 from searchsite.search import indexer
@@ -46,11 +46,10 @@ def _refill(keys: dict[int, str], reader: Reader) -> None:
             return
         waiting = set(Word.objects.filter(id__among=keys, stale=True).values_list("id", flat=True))
         fresh = _count_stored(changed, {pk: keys[pk] for pk in waiting})
-        lists = {pk: [entry for entry in lists[pk] if entry.url_id not in changed] + fresh[pk] for pk in waiting}
+        lists = {pk: [entry for entry in lists[pk] if entry[URL_ID] not in changed] + fresh[pk] for pk in waiting}
         keep_best(lists)
         WordUrl.objects.filter(word__among=waiting).delete()
-        new = ((pk, e.url_id, e.matches, e.frequency, e.rank) for pk, entries in lists.items() for e in entries)
-        rows.insert(WordUrl, RANK_FIELDS, new)
+        insert_new(lists)
         Word.objects.filter(id__among=waiting).update(stale=False)
         drop_unused(waiting)
         installation.ranks_stamp = new_stamp()
@@ -63,7 +62,7 @@ def _best(pages: list[Counted], size: int) -> list[Entry]:
     ranks = [rank(matches, children, length, weights) for _, matches, children, length in pages]
     floor = heapq.nlargest(size, ranks)[-1] if ranks else 0
     return [
-        Entry(value, page.url_id, page.matches, page.matches / page.length)
+        new_entry(value, page.url_id, page.matches, page.length)
         for value, page in zip(ranks, pages, strict=True)
         if value >= floor
     ]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from math import log1p
 
 from searchsite.config import RankWeights
-from searchsite.text.documents import Block, Document
-from searchsite.text.tokens import lower, words_of
+from searchsite.text.documents import Document
+from searchsite.text.tokens import words_of
 
 
 @dataclass
@@ -54,9 +54,6 @@ def ranks_by_matches(counted: Tally, children: int, weights: RankWeights) -> dic
 
 
 def matches_of(keys: Collection[str], document: Document) -> int:
-    """The matches of a few words and phrases together. Only the blocks that can have one are cut into words."""
-    starts = {key.partition(" ")[0] for key in keys}
-    texts = lower("\0".join(document.visible_texts())).split("\0")
-    likely = Document(blocks=[Block("text", text) for text in texts if any(start in text for start in starts)])
-    counted = tally(likely, Phrases(keys))
+    """The matches of a few words and phrases together."""
+    counted = tally(document, Phrases(keys))
     return sum(counted.matches[key] for key in keys)

@@ -66,7 +66,7 @@ def detect_language(words: Sequence[str]) -> str:
 
 
 @lru_cache(maxsize=16)
-def stems_in(language: str) -> Memo:
+def stems_in(language: str) -> Memo[str]:
     """Maps a word to its folded stem, or to the stems of its pieces with spaces between."""
     try:
         stemmer = Stemmer.Stemmer(language, 0)

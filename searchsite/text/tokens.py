@@ -7,7 +7,9 @@ split at its underscores, with its accents folded. Scripts that have no spaces m
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
+T = TypeVar("T")
 MAX_WORD_LENGTH = 80
 UNSPACED = (
     "\u0e00-\u0eff\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff"
@@ -27,18 +29,21 @@ JOINED = re.compile(r"[_./:\\-]")
 SYMBOL = re.compile(r"[!-/:-@\[-^`{-~]{1,4}|\\\w")
 
 
-class Memo(dict[str, str]):
+class Memo(dict[str, T]):
     """A bounded cache that `map` can read at the speed of a dict."""
 
-    LIMIT = 50_000
+    LIMIT = 80_000
 
-    def __init__(self, compute: Callable[[str], str]) -> None:
+    def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
 
-    def __missing__(self, key: str) -> str:
-        if len(self) >= self.LIMIT:
-            self.clear()
-        value = self[key] = self._compute(key)
+    def __missing__(self, key: str) -> T:
+        value = self._compute(key)
+        if len(key) <= MAX_WORD_LENGTH:
+            if len(self) >= self.LIMIT:  # the older half is the common half: frequent words come first
+                for newer in list(self)[self.LIMIT // 2 :]:
+                    self.pop(newer, None)
+            self[key] = value
         return value
 
 
@@ -57,9 +62,19 @@ def lower(text: str) -> str:
     return unicodedata.normalize("NFKC", text.replace("™", " ")).casefold().replace("i\u0307", "i")
 
 
+def _words_in(chunk: str) -> str:
+    chunk = lower(chunk)
+    if chunk.isascii():
+        return chunk if chunk.isalnum() else " ".join(ASCII_WORD.findall(chunk))
+    return " ".join(WORD.findall(chunk))
+
+
+_words = Memo(_words_in)
+
+
 def words_of(text: str) -> list[str]:
-    text = lower(text)
-    return (ASCII_WORD if text.isascii() else WORD).findall(text)
+    """Splitting at spaces and looking each run up takes a third of the time of a regular expression."""
+    return " ".join(map(_words.__getitem__, text.split())).split()
 
 
 def word_spans(text: str) -> Iterator[tuple[int, int, str]]:
