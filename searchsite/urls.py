@@ -7,6 +7,8 @@ from searchsite.web.views import accounts, dashboard, history, links, meta, news
 
 admin.autodiscover()
 
+handler404 = meta.not_found
+
 urlpatterns = [
     path("", search.home, name="home"),
     path("search", search.results, name="search"),
@@ -46,6 +48,7 @@ urlpatterns = [
     path("api/docs", meta.api_docs, name="api-docs"),
     path("api/", api.api.urls),
     path("healthz", meta.healthz),
+    path("favicon.ico", meta.icon),
     path("robots.txt", meta.robots),
     path("opensearch.xml", meta.opensearch, name="opensearch"),
 ]

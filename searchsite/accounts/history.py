@@ -16,7 +16,7 @@ ONE_SITTING = timedelta(minutes=30)
 
 
 def record(user: User, query: str, results: Sequence[Result], first_position: int) -> None:
-    """Turning the page, or watching results come in, adds to the same search."""
+    """Turning the page, or watching results come in, adds to the same search, whatever other tabs do meanwhile."""
     with transaction.atomic():
         search = _current(user, query)
         kept = {result.url: result for result in search.results.all()}
@@ -29,10 +29,9 @@ def record(user: User, query: str, results: Sequence[Result], first_position: in
 
 def _current(user: User, query: str) -> Search:
     query, now = clean(query), timezone.now().replace(microsecond=0)
-    latest = user.searches.order_by("-at", "-id").first()
-    if latest and latest.query == query and now - latest.at < ONE_SITTING:
-        return latest
-    return user.searches.get_or_create(query=query, at=now)[0]
+    User.objects.select_for_update().get(id=user.id)  # two tabs at once must not both add the search
+    in_this_sitting = user.searches.filter(query=query, at__range=(now - ONE_SITTING, now))
+    return in_this_sitting.order_by("-at").first() or user.searches.create(query=query, at=now)
 
 
 def save_result(user: User, query: str, url: str, title: str, position: int) -> None:

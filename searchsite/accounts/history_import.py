@@ -38,6 +38,8 @@ History = dict[tuple[str, datetime], dict[str, ReadResult]]  # by query and time
 def read_history(content: bytes) -> History:
     if len(content) > MAX_HISTORY_BYTES:
         raise InputError(f"the file is larger than {MAX_HISTORY_BYTES >> 20} MB")
+    if not content.strip():
+        raise InputError("the file is empty")
     history: History = {}
     depth = number = 0
     try:

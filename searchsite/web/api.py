@@ -11,7 +11,7 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import Field, NinjaAPI, Schema, Status
-from ninja.errors import HttpError
+from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from searchsite import VERSION, home
@@ -124,6 +124,12 @@ def refuse(request: HttpRequest, error: Any) -> HttpResponse:
     if status == 429:
         response["Retry-After"] = "60"
     return response
+
+
+@api.exception_handler(ValidationError)
+def refuse_parameters(request: HttpRequest, error: Any) -> HttpResponse:
+    """In one sentence, like every other refusal."""
+    return refuse(request, InputError("; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors)))
 
 
 @api.exception_handler(OperationalError)

@@ -19,8 +19,8 @@ from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 from searchsite.web.admin.base import SettlingAdmin
 
-CHECKS = {name: options.PARSERS[name] for name in ("auth", "header", "cookie", "proxy")} | {"ca": options.certificate}
 SECRETS = ("auth", "header", "cookie", "proxy")
+CHECKS = {name: options.PARSERS[name] for name in (*SECRETS, "depth", "pages")} | {"ca": options.certificate}
 KEPT = "(kept)"
 
 
@@ -41,7 +41,7 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         for name, check in (CHECKS | {"seed": self._seed}).items():
             try:
                 if name in chosen:
-                    chosen[name] = check(chosen[name])
+                    chosen[name] = check(str(chosen[name]))
             except InputError as error:
                 self.add_error(name, str(error))
         return super().clean() or chosen
@@ -75,6 +75,10 @@ class SiteAdmin(SettlingAdmin):
         """A view-only page would print the credentials."""
         may_edit = site is None or self.has_change_permission(request, site)
         return [each for each in self.fieldsets if may_edit or each[0] != "Access"]
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """A filter such as ?auth__startswith= would spell out the credentials."""
+        return lookup.partition("__")[0] not in SECRETS and super().lookup_allowed(lookup, value, request)
 
     @admin.action(description="Crawl now", permissions=["change"])
     def crawl_now(self, request: HttpRequest, chosen: QuerySet[Site]) -> None:

@@ -81,6 +81,7 @@ def site(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def crawl(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = get_object_or_404(sites.crawlable(), pk=pk)
+    runs.reap()  # or a run that has died would count as having the site in hand
     runs.request_pass([chosen], full=not chosen.pass_open)
     return redirect("dashboard-site", pk)
 
@@ -101,6 +102,8 @@ def why(request: HttpRequest) -> HttpResponse:
             messages.success(request, apply_fix(url))
             return redirect(f"{request.path}?{urlencode({'url': url, 'q': query})}")
         if url:
+            # Read first: a crawl that ends in between must not leave an old explanation standing.
+            context["is_crawling"] = runs.active_passes().exists()
             context["explanation"] = explain(url, query)
     except InputError as error:
         context["error"] = error

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -84,9 +85,10 @@ def export(request: HttpRequest) -> HttpResponseBase:
 
 
 @login_required
-@require_POST
 def import_file(request: HttpRequest) -> HttpResponse:
     """The file comes from a form, or as the request's body."""
+    if request.method != "POST":  # a refusal is shown at this address, so its links lead here
+        return redirect(reverse("history", query=request.GET))
     source = request if "xml" in (request.content_type or "") else request.FILES.get(next(iter(request.FILES), ""))
     try:
         if not source:

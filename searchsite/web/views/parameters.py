@@ -38,5 +38,5 @@ def whole_number(text: str) -> int:
 
 
 def parameter(request: HttpRequest, name: str) -> str:
-    """Without the NUL that PostgreSQL refuses."""
-    return clean((request.POST if request.method == "POST" else request.GET).get(name, ""))
+    """Without anything invisible, or the spaces that stood around it."""
+    return " ".join(clean((request.POST if request.method == "POST" else request.GET).get(name, "")).split())

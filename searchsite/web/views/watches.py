@@ -60,7 +60,7 @@ def renew_feed(request: HttpRequest) -> HttpResponse:
 @login_not_required  # a feed reader cannot sign in; the address is the secret
 @never_cache
 def feed(request: HttpRequest, secret: str) -> HttpResponse:
-    user = get_object_or_404(Preferences, feed_secret=secret.replace("\0", ""), user__is_active=True).user
+    user = get_object_or_404(Preferences, feed_secret=secret, user__is_active=True).user
     link = request.build_absolute_uri(reverse("watches"))
     atom = Atom1Feed("Orbweave: your watches", link, "", author_name="Orbweave", feed_url=request.build_absolute_uri())
     for sighting in Sighting.objects.filter(watch__in=_checked(user)).select_related("watch")[:IN_THE_FEED]:
