@@ -1,0 +1,19 @@
+import pytest
+from django.test import override_settings
+
+from searchsite.accounts import limits
+
+
+@pytest.fixture(autouse=True)
+def quick_passwords():
+    with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
+        yield
+
+
+@pytest.fixture
+def limited(orbweave):
+    """An installation with the per-visitor limits on, and nobody counted yet."""
+    for limit in vars(limits).values():
+        if isinstance(limit, limits.Limit):
+            limit._uses.clear()
+    return orbweave.set(rate_limits="on")

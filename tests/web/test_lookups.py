@@ -1,0 +1,152 @@
+"""No worker runs here, so a lookup stays as the test leaves it."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from searchsite.crawls.models import CrawlRun, MissedWord
+from tests.web.pages import idle_site, store_shore
+from tests.web.visitors import body_of, elements, main_text, operator, routes, signed_in, texts, visitor
+
+
+def look_for(word, address="127.0.0.1"):
+    return visitor(address).post("/api/lookups", {"word": word}, content_type="application/json")
+
+
+def words_looked_for():
+    return list(CrawlRun.objects.order_by("id").values_list("word", flat=True))
+
+
+def ago(**time):
+    return timezone.now() - timedelta(**time)
+
+
+def test_a_miss_starts_a_lookup_and_shows_the_other_words_results(on_each_database):
+    store_shore()
+    idle_site()
+
+    page = visitor().get("/search", {"q": "kelp walrus"})
+
+    assert words_looked_for() == ["walrus"]
+    assert texts(page, ".target") == ["kelp"]
+    assert "Looking for “walrus”" in main_text(page)
+    assert str(CrawlRun.objects.get().public_id) in elements(page, "#lookups")[0].attributes["data-live"]
+
+
+def test_a_mended_word_is_still_looked_for_and_three_words_at_most(orbweave):
+    store_shore()
+    idle_site()
+
+    visitor().get("/search", {"q": "forrest"})
+    visitor().get("/search", {"q": "walrus narwhal beluga dugong"})
+
+    assert words_looked_for() == ["forrest", "walrus", "narwhal", "beluga"]
+
+
+def test_misses_for_one_word_share_a_run(on_each_database):
+    idle_site()
+
+    first = look_for("Walrus")
+    visitor("127.0.0.2").get("/search", {"q": "WALRUS"})
+
+    assert first.status_code == 202
+    assert look_for(" walrus ").json()["id"] == first.json()["id"]
+    assert words_looked_for() == ["walrus"]
+
+
+@pytest.mark.parametrize(
+    ("state", "minutes", "runs"), [("done", 5, 1), ("done", 11, 2), ("failed", 0, 1), ("failed", 2, 2)]
+)
+def test_a_word_is_not_looked_for_again_soon(orbweave, state, minutes, runs):
+    idle_site()
+    look_for("walrus")
+    CrawlRun.objects.update(state=state, finished_at=ago(minutes=minutes))
+
+    look_for("walrus")
+
+    assert CrawlRun.objects.count() == runs
+
+
+def test_the_queue_is_bounded(on_each_database):
+    idle_site()
+    on_each_database.set(lookup_queue=2)
+
+    assert [look_for(word).status_code for word in ("walrus", "beluga", "dugong", "walrus")] == [202, 202, 429, 202]
+    assert "Too many words" in main_text(visitor().get("/search", {"q": "dugong"}))
+
+
+def test_each_visitors_rate_is_bounded(limited):
+    idle_site()
+
+    *allowed, refused = [look_for(f"walrus{number}") for number in range(11)]
+
+    assert {each.status_code for each in allowed} == {202}
+    assert (refused.status_code, "Retry-After" in refused) == (429, True)
+    assert look_for("walrus0").status_code == look_for("beluga", "127.0.0.2").status_code == 202
+
+
+def test_progress_is_shown_in_the_page_and_the_api(orbweave):
+    idle_site()
+    run_id = look_for("walrus").json()["id"]
+    CrawlRun.objects.update(state="running", heartbeat_at=ago(hours=-1), fetched=14, hosts=2)
+
+    assert "looked at 14 pages on 2 sites" in main_text(visitor().get("/search", {"q": "walrus"}))
+    progress = {"id": run_id, "word": "walrus", "state": "running", "pages": 14, "sites": 2, "found": 0}
+    assert orbweave.api(f"lookups/{run_id}") == progress
+    assert visitor().get(f"/api/lookups/{CrawlRun.objects.get().id}").status_code == 404
+
+
+@pytest.mark.parametrize("state", ["running", "queued"])
+def test_a_run_that_died_or_was_never_taken_up_is_shown_as_failed(on_each_database, state):
+    idle_site()
+    run_id = look_for("walrus").json()["id"]
+    CrawlRun.objects.update(state=state, heartbeat_at=ago(hours=1), created_at=ago(hours=1))
+
+    page = visitor().get("/search", {"q": "walrus", "look": run_id})
+
+    assert "The look for “walrus” failed" in main_text(page)
+    assert elements(page, "[data-live]") == []
+    assert on_each_database.api(f"lookups/{run_id}")["state"] == "failed"
+
+
+@pytest.mark.parametrize(
+    "body",
+    ['{"word": "http://127.0.0.1:9/secret"}', '{"word": 7}', '{"word": "?!"}', '{"word": "\\ud800"}', "[]", "{", ""],
+)
+def test_anything_but_a_word_is_refused(orbweave, body):
+    idle_site()
+
+    assert visitor().post("/api/lookups", body, content_type="application/json").status_code == 400
+    assert words_looked_for() == []
+
+
+def test_a_visitor_cannot_choose_where_to_look(orbweave):
+    idle_site()
+
+    visitor().post("/api/lookups", {"word": "walrus", "seeds": "http://127.0.0.1:9/secret"})
+    visitor().post("/lookups", {"q": "http://127.0.0.1:9/secret"})
+
+    assert (words_looked_for(), CrawlRun.objects.get().sites.count()) == (["walrus"], 0)
+
+
+def test_every_results_page_can_look_further(orbweave):
+    store_shore()
+    assert "no site to look on" in main_text(visitor().post("/lookups", {"q": "otter"}, follow=True))
+    idle_site()
+
+    page = visitor().post("/lookups", {"q": "otter -crab lang:en"}, follow=True)
+
+    assert "Looking for “otter”" in main_text(page)
+
+
+def test_missed_words_are_counted_and_shown_only_in_the_admin(orbweave):
+    idle_site()
+    signed_in("ada").get("/search", {"q": "walrus"})
+    visitor().get("/search", {"q": "walrus"})
+    bob = signed_in("bob")
+
+    assert list(MissedWord.objects.values_list("word", "times")) == [("walrus", 2)]
+    assert texts(operator().get("/admin/crawls/missedword/"), ".field-word") == ["walrus"]
+    assert [route for route in routes() if "walrus" in body_of(bob.get(route, {"letter": "w"}))] == []
+    assert orbweave.api("suggest", q="walr") == {"suggestions": []}

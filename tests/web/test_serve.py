@@ -1,0 +1,58 @@
+import os
+import re
+import signal
+from urllib.request import urlopen
+
+from benchmarks.services import wait_for
+from searchsite.corpus.models import Site
+from searchsite.crawls.models import CrawlRun
+from tests.web.visitors import operator, visitor
+
+
+def processes_in_session(leader):
+    def is_member(pid):
+        try:
+            with open(f"/proc/{pid}/stat") as file:
+                state, _, _, session = file.read().rpartition(")")[2].split()[:4]
+        except OSError:
+            return False
+        return int(session) == leader and state != "Z"
+
+    return [pid for pid in os.listdir("/proc") if pid.isdigit() and is_member(pid)]
+
+
+def test_a_port_in_use_ends_on_a_line_that_says_so(orbweave, site):
+    ended = orbweave.manage("serve", "--port", site.host.partition(":")[2], status=1)
+
+    assert "already in use" in ended.last_line
+    assert "--port" in ended.last_line
+
+
+def test_sigterm_ends_all_that_it_started(orbweave, site):
+    site.tree(500, delay=0.2)
+    server = orbweave.serve(site.url())
+    wait_for(site.paths)
+    assert len(processes_in_session(server.pid)) >= 3  # the server, the worker and the crawl
+
+    server.send_signal(signal.SIGTERM)
+
+    assert server.ended().status == 0
+    wait_for(lambda: not processes_in_session(server.pid))
+    assert not CrawlRun.objects.filter(state="running").exists()
+
+
+def test_a_first_start_offers_the_admin_link_and_the_sample_until_a_real_site_is_added(orbweave, site):
+    site.page("/", "A walrus.")
+    server = orbweave.serve("--sample")
+    link = wait_for(lambda: re.search(r"http\S+(/setup/\S+)", server.output()[0]))
+    wait_for(lambda: CrawlRun.objects.filter(state="done").exists())
+
+    with urlopen(f"{orbweave.origin}/healthz") as health:
+        assert health.status == 200
+    assert visitor().get(link[1]).status_code == 200
+    assert "/sample/animals/otter.html" in orbweave.search("otter")
+
+    operator().post("/dashboard", {"seed": site.url(), "kind": "general", "scope": "path", "depth": 1, "pages": 9})
+
+    wait_for(lambda: orbweave.search("otter walrus") == ["/"])
+    assert [each.seed for each in Site.objects.all()] == [site.url()]

@@ -1,0 +1,60 @@
+"""People who use the site through Django's test client, and what they read on its pages."""
+
+import re
+
+from django.contrib.auth.models import Permission, User
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+from selectolax.lexbor import LexborHTMLParser
+
+PASSWORD = "low water at noon"
+
+
+def visitor(address="127.0.0.1", **options):
+    return Client(SERVER_NAME="localhost", REMOTE_ADDR=address, **options)
+
+
+def signed_in(name="ada", *permissions, **flags):
+    client = visitor()
+    client.user = User.objects.create_user(name, **flags)
+    client.user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+    client.force_login(client.user)
+    return client
+
+
+def operator():
+    return signed_in("operator", is_staff=True, is_superuser=True)
+
+
+def body_of(response):
+    return (b"".join(response.streaming_content) if response.streaming else response.content).decode()
+
+
+def elements(response, selector):
+    return LexborHTMLParser(response.text).css(selector)
+
+
+def texts(response, selector):
+    return [" ".join(element.text().split()) for element in elements(response, selector)]
+
+
+def links(response, selector):
+    return [element.attributes["href"] for element in elements(response, selector)]
+
+
+def main_text(response):
+    return texts(response, "main")[0]
+
+
+def routes(filling="1"):
+    """An address for each of the URL patterns, so that a route added later is tested too."""
+
+    def walk(patterns, prefix):
+        for each in patterns:
+            route = prefix + re.sub(r"\(\?P<app_label>.*?\)", "corpus", str(each.pattern)).strip("^$")
+            if isinstance(each, URLResolver):
+                yield from walk(each.url_patterns, route)
+            else:
+                yield re.sub(r"\(\?P<\w+>.*?\)|<[\w:]+>", lambda _: filling, route)
+
+    return sorted(set(walk(get_resolver().url_patterns, "/")))
