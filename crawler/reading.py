@@ -10,7 +10,7 @@ from crawler.download.faults import NoAnswer
 from crawler.download.media import Media, actual_media, media_type
 from crawler.extract import UnreadableError, error_pages, listings
 from crawler.extract.encoding import decode
-from crawler.extract.head import robots_directives
+from crawler.extract.head import LONGEST_REFRESH_WAIT, REFRESH, robots_directives
 from crawler.extract.html import HtmlPage, read_html
 from crawler.extract.news import read_article
 from crawler.extract.pdf import read_pdf
@@ -87,7 +87,8 @@ class ResponseReader:
             page = read_html(html, canonical(response.url) or ticket.url, datetime.now(UTC), language)
             own = [*page.head.meta.get("robots", ()), *page.head.meta.get(self._agent, ())]
             directives |= robots_directives(own, self._agent)
-            _read_page(visit, page, html, plan)
+            page.refresh = page.refresh or _refresh_by_header(response)
+            _read_page(visit, page, html, plan, response.url)
         elif media is Media.TEXT:
             _keep(outcome, read_plain([decode(body, content_type)], "text", language=language), ticket)
         elif media is Media.PDF:
@@ -121,6 +122,12 @@ def _redirect(outcome: Outcome, target: str) -> None:
     outcome.state, outcome.reason, outcome.target = State.REDIRECT, "it redirects to another URL", target
 
 
+def _refresh_by_header(response: Response) -> str:
+    url, refresh = response.meta["ticket"].url, REFRESH.match(_header(response, "Refresh"))
+    target = resolve(url, refresh[2])[0] if refresh and int(refresh[1][:9]) <= LONGEST_REFRESH_WAIT else None
+    return target if target and target != url else ""
+
+
 def _note_version(response: Response, visit: Visit) -> None:
     """Many servers send no ETag, or ignore it. The same bytes are not read twice either."""
     ticket, outcome = visit.ticket, visit.outcome
@@ -129,7 +136,7 @@ def _note_version(response: Response, visit: Visit) -> None:
         for value in (_header(response, "ETag"), _header(response, "Last-Modified"))
     )
     outcome.extractor = extractor_for(ticket)
-    context = repr((_headers(response, "X-Robots-Tag"), _header(response, "Content-Type")))
+    context = repr([_headers(response, name) for name in ("X-Robots-Tag", "Content-Type", "Refresh")])
     outcome.body_digest = stable_id(response.body) ^ stable_id(context)
     same = (ticket.extractor, ticket.body_digest) == (outcome.extractor, outcome.body_digest)
     outcome.unchanged = same and ticket.role != Role.PROBE
@@ -145,11 +152,11 @@ def _read_listing(visit: Visit, body: bytes, kind: str) -> None:
         visit.leads.append(lead)
 
 
-def _read_page(visit: Visit, page: HtmlPage, html: str, plan: Plan) -> None:
+def _read_page(visit: Visit, page: HtmlPage, html: str, plan: Plan, answered_at: str) -> None:
     ticket, outcome, document = visit.ticket, visit.outcome, page.document
     if ticket.role == Role.PROBE:
-        visit.error_page = error_pages.signature_of(document, ticket.url)
-    elif state := _error_state(ticket, document, plan):
+        visit.error_page = error_pages.signature_of(document, ticket.url) | {"url": canonical(answered_at)}
+    elif state := _error_state(visit, document, plan):
         outcome.state, outcome.reason = state, "it answered 200, but with an error page"
         outcome.etag, outcome.last_modified, outcome.body_digest = "", "", 0
     elif page.refresh:
@@ -168,14 +175,16 @@ def _read_page(visit: Visit, page: HtmlPage, html: str, plan: Plan) -> None:
             outcome.state, outcome.reason = State.SKIPPED, "it is empty without JavaScript"
 
 
-def _error_state(ticket: Ticket, document: Document, plan: Plan) -> State | None:
+def _error_state(visit: Visit, document: Document, plan: Plan) -> State | None:
+    ticket = visit.ticket
     if state := error_pages.confessed(document):
         return state
     if not plan.error_page or not error_pages.matches(document, ticket.url, plan.error_page):
         return None
-    # Some sites answer any path with their front page. One that has lost all its links is a notice, though.
+    # Some sites answer any path with their front page, or send it on to a page that they also link to.
     is_front = ticket.via == Via.SEED or parts_of(ticket.url).path.rpartition("/")[2].startswith("index.")
-    return None if is_front and (document.links or not ticket.had_children) else State.GONE
+    visit.stands_in = is_front or (ticket.url == plan.error_page.get("url") and not ticket.redirects)
+    return None if visit.stands_in else State.GONE
 
 
 def _keep(outcome: Outcome, document: Document, ticket: Ticket) -> None:

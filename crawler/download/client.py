@@ -29,16 +29,16 @@ class Client:
         self._looked_up_at = -float("inf")
         self._looking_up = asyncio.Lock()
         self._environment = getproxies_environment()
-        self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe": hosts that are IP addresses
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
 
     async def request(self, method: str, url: Parts, verbatim: str, headers: dict[str, str]) -> aiohttp.ClientResponse:
         await self._know_own_addresses()
         if proxy := self._proxy_for(url):
             # The proxy opens the connection, so the best that can be done is to ask first.
             self._check(await _addresses_of(url.hostname))
-        return await self._session(proxied=bool(proxy)).request(
-            method, URL(verbatim, encoded=True), headers=headers | self._credentials_for(url), proxy=proxy or None,
+        credentials = self._credentials_for(url)
+        return await self._session(proxied=bool(proxy), signed_in=bool(credentials)).request(
+            method, URL(verbatim, encoded=True), headers=headers | credentials, proxy=proxy or None,
             allow_redirects=False, ssl=_tls(self._access.ca) if url.scheme == "https" else True,
         )  # fmt: skip
 
@@ -46,15 +46,16 @@ class Client:
         for session in self._sessions.values():
             await session.close()
 
-    def _session(self, *, proxied: bool) -> aiohttp.ClientSession:
-        if proxied not in self._sessions:
-            self._sessions[proxied] = aiohttp.ClientSession(
+    def _session(self, *, proxied: bool, signed_in: bool) -> aiohttp.ClientSession:
+        """Cookies know nothing of ports, so those that were earned with credentials have a jar of their own."""
+        if (proxied, signed_in) not in self._sessions:
+            self._sessions[proxied, signed_in] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, socket_factory=None if proxied else self._open_socket),
-                cookie_jar=self._cookies,
+                cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # "unsafe": hosts that are IP addresses
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=MAX_HEADER_BYTES,
             )
-        return self._sessions[proxied]
+        return self._sessions[proxied, signed_in]
 
     def _open_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
         """Checked here, after DNS, so that no name and no second answer gets round it."""

@@ -1,8 +1,8 @@
-from urllib.parse import urljoin
+from string import punctuation
+from urllib.parse import quote, urljoin
 
 from scrapy import Request
 from scrapy.http import Response
-from w3lib.url import safe_url_string
 
 from crawler.download.faults import NoAnswer
 from crawler.middlewares.base import Component
@@ -50,8 +50,9 @@ class RedirectMiddleware(Component):
 
 
 def location_of(response: Response) -> str:
-    location = response.headers.get("Location")
+    """Bytes that are not ASCII go back as they came, since their encoding is the server's own."""
+    location = (response.headers.get("Location") or b"").strip()
     try:
-        return urljoin(response.url, safe_url_string(location.strip().decode(errors="replace"))) if location else ""
+        return urljoin(response.url, quote(location, safe=punctuation)) if location else ""
     except ValueError:
         return ""

@@ -29,7 +29,8 @@ class RetryMiddleware(Component):
                 await run_of(self.crawler).pace.pause(parts_of(request.url).host, min(asked, LONGEST_PAUSE))
         if request.method == "HEAD" and response.status >= 400:  # many servers get HEAD wrong
             return request.replace(method="GET", dont_filter=True)
-        return (response.status in PASSING and self._again(request)) or response
+        may_pass = response.status in PASSING or "cut" in response.flags
+        return (may_pass and self._again(request)) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if not isinstance(exception, NoAnswer) or exception.host_down:

@@ -1,4 +1,5 @@
 import asyncio
+import re
 import time
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from searchsite.text.urls import parts_of
 SECONDS_KEPT = 3600
 SECONDS_KEPT_A_FAILURE = 30
 ORIGINS_REMEMBERED = 2000
+AGENT_LINE = re.compile(r"\s*user[ -]?agent\s*:\s*([^\s/#*]+)", re.IGNORECASE)
 
 
 @dataclass
@@ -72,10 +74,19 @@ class RobotsMiddleware(Component):
             return Robots(soon, fault=NoAnswer(reason, host_down=True))
         robots = Robots(time.monotonic() + min(SECONDS_KEPT, 4 * shortest))
         if response.body:
-            robots.rules = Protego.parse(response.body.decode(evident_encoding(response.body) or "utf-8", "replace"))
+            robots.rules = _rules_in(response.body, self._agent)
         delay = robots.rules.crawl_delay(self._agent) if robots.rules else None
         run_of(self.crawler).pace.host(parts_of(request.url).host).set_crawl_delay(delay or 0)
         return robots
+
+
+def _rules_in(body: bytes, agent: str) -> Protego:
+    """Protego would take a group for "orb" as Orbweave's, and one for "Orbweave/1.0" as another's."""
+    lines = body.decode(evident_encoding(body) or "utf-8", "replace").splitlines()
+    for number, line in enumerate(lines):
+        if named := AGENT_LINE.match(line):
+            lines[number] = f"User-agent: {agent if named[1].lower() == agent else 'another-crawler'}"
+    return Protego.parse("\n".join(lines))
 
 
 def agent_of(crawler: Crawler) -> str:

@@ -1,3 +1,4 @@
+import asyncio
 import logging
 from collections.abc import AsyncIterator
 from typing import Any, ClassVar
@@ -63,12 +64,15 @@ class FrontierSpider(Spider):
             self.feeder = Feeder(frontier, pace, obeys_robots=self.arguments.get("robots") != "ignore")
             self._reader = ResponseReader(agent_of(self.crawler))
             self.on_open()
+            # On Ctrl-C Scrapy cancels the task that reads this, and leaves this generator hanging if it is at `yield`.
+            if reader := asyncio.current_task():
+                reader.add_done_callback(lambda _: self.feeder.stop())
             async for ticket in self.feeder.tickets():
                 yield request_for(ticket)
             self.was_interrupted = self.feeder.is_stopped
         except Exception as error:
             self.fail(error)
-        finally:  # also when Scrapy cancels this, on Ctrl-C
+        finally:
             if self.has_started:
                 self.feeder.stop()
 

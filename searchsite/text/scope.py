@@ -94,9 +94,12 @@ class Rules:
 
     @cached_property
     def folder(self) -> str:
-        """A seed that is a folder keeps it when it redirects to a page inside; any other follows the redirect."""
+        """A seed that is a folder keeps it when it redirects to a page inside; any other follows the redirect.
+        On another host the folder is not the seed's: a project's domain may lead to its corner of a large site."""
         seed, landing = parts_of(self.seed), parts_of(self.landing or self.seed)
-        return seed.path if seed.path.endswith("/") and landing.path.startswith(seed.path) else landing.folder
+        same_host = seed.host.removeprefix("www.") == landing.host.removeprefix("www.")
+        stays_inside = same_host and seed.path.endswith("/") and landing.path.startswith(seed.path)
+        return seed.path if stays_inside else landing.folder
 
 
 def is_under(url: str, root: str) -> bool:

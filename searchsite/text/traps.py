@@ -1,24 +1,22 @@
 """Signs of URL spaces that never end: calendars, repeating paths, piling parameters.
 
 A link that shows such a sign is a suspect, charged to a family. A site holds a limited number of each family's
-suspects; one that turns out to have text of its own is cleared, which makes room for the next.
+suspects; one that is suspect only for its parent's sake, and turns out to have text of its own, is cleared, which
+makes room for the next.
 """
 
 import re
 from collections import Counter
 
+from searchsite.text.calendars import pages_through_time
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import Parts, parts_of
 
 SUSPECTS_PER_FAMILY = 200
 MAX_SEGMENTS = 24
 MAX_PARAMETERS = 12
-DATE = re.compile(
-    r"/(?:1[89]|2\d)\d\d[/-](?:0?[1-9]|1[0-2])(?:[/-][0-3]?\d)?/?(?:\?|$)"
-    r"|[?&](?:\w*[_-])?(?:year|month|week|day|date)=-?\d"
-    r"|=\d{4}-\d\d(?:-\d\d)?(?:&|$)",
-    re.IGNORECASE,
-)
+MANY_FILTERS = 3
+NUMBERING = re.compile(r"(id|p|page|pg|start|offset)=\d+", re.IGNORECASE)
 
 
 def is_repetitive(parts: Parts) -> bool:
@@ -39,29 +37,47 @@ def family_of(url: str) -> int:
 
 def suspicion(url: str, parent: str, parent_family: int | None, parent_is_barren: bool) -> int | None:
     """The family to charge a link to, or None if nothing is wrong with it."""
-    if parent_is_barren or _pages_through_time(url, parent) or _piles_up(url, parent):
+    if sign := _sign_of(url, parent):
+        return stable_id(f"{parts_of(url).host} {sign}")  # by host, since a trap has many ways in
+    if parent_is_barren or (parent_family and _is_same_page(url, parent) and url.count("&") > parent.count("&")):
         return parent_family or family_of(parent)
     return None
 
 
 def can_be_cleared(url: str, parent: str) -> bool:
     """A calendar's events and a filtered list's items always read as new text, so that cannot clear them."""
-    return not (_pages_through_time(url, parent) or _piles_up(url, parent))
+    return not _sign_of(url, parent)
 
 
-def _pages_through_time(url: str, parent: str) -> bool:
-    return bool(DATE.search(parent) and DATE.search(url))
+def _sign_of(url: str, parent: str) -> str:
+    if pages_through_time(url, parent):
+        return "calendar"
+    if "?" in parent and _is_same_page(url, parent):
+        return "parameters" if _parameters_pile_up(url, parent) else ""
+    return "folders" if _folders_pile_up(url, parent) else ""
 
 
-def _piles_up(url: str, parent: str) -> bool:
-    if "?" in parent:
-        same_page = url.partition("?")[0] == parent.partition("?")[0]
-        return same_page and (url.count("&") > parent.count("&") or (url.startswith(parent) and _grows(url, parent)))
+def _is_same_page(url: str, parent: str) -> bool:
+    return url.partition("?")[0] == parent.partition("?")[0]
+
+
+def _parameters_pile_up(url: str, parent: str) -> bool:
+    """Filters that are added or swapped, or a value that grows, as a return address does that holds the last one."""
+    filters = _filters_in(url)
+    if filters > _filters_in(parent) or (filters >= MANY_FILTERS and not re.search(r"[?&]id=", url)):
+        return True
+    growth = url[len(parent) :] if url.startswith(parent) else ""
+    return bool(growth) and not growth.isdigit() and not growth.startswith("&")  # ?id=1 may well link to ?id=12
+
+
+def _filters_in(url: str) -> int:
+    """How many parameters it has beside those that number real pages."""
+    pairs = parts_of(url).query.split("&")
+    return len(pairs) - len({numbering[1] for numbering in map(NUMBERING.fullmatch, pairs) if numbering})
+
+
+def _folders_pile_up(url: str, parent: str) -> bool:
     if url.count("/") <= max(parent.count("/"), 4) or not url.startswith(parent.rpartition("/")[0]):
         return False
     folders = url.partition("?")[0].split("/")[3:-1]
     return len(folders) > 7 or any(count > 1 for name, count in Counter(folders).items() if not name.isdigit())
-
-
-def _grows(url: str, parent: str) -> bool:
-    return not url[len(parent) :].isdigit()  # ?id=1 may well link to ?id=12

@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 
 from searchsite.corpus.frontier.terms import Plan, Room, Ticket
 from searchsite.corpus.models import Site, SiteUrl
-from searchsite.corpus.states import Reading, Role, SiteKind, State
+from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.scope import OUT_OF_SCOPE
 from searchsite.text.urls import parts_of
@@ -23,6 +23,8 @@ def choose(site: Site, plan: Plan, room: Room) -> list[SiteUrl]:
     free = within_budget(site).filter(lease__isnull=True)
     if site.surveying:
         free = free.filter(priority__lt=0)
+    elif not site.seed_read and site.urls.filter(queued=True, priority=0, via=Via.SEED).exists():
+        free = free.filter(priority__lte=0)  # where the seed leads decides the scope
     if full := [stable_id(host) for host in room.waiting if room.on_host(host, plan) <= 0]:
         free = free.exclude(host_id__among=full)
     wanted = room.on_host(parts_of(plan.rules.origin).host, plan)
@@ -103,7 +105,7 @@ def _ticket(site: Site, holder: SiteUrl, reading: str) -> Ticket:
     ticket = Ticket(
         url.address, site.id, holder.id, site.pass_number, Role.CHECK if _is_check(holder) else holder.role,
         holder.via, holder.depth, holder.redirects, holder.trap, reading,
-        holder.listed_at.isoformat() if holder.listed_at else "", url.children > 0,
+        holder.listed_at.isoformat() if holder.listed_at else "",
     )  # fmt: skip
     # A listing's entries are not stored, so each site must read each version of it.
     if holder.role == Role.LISTING and holder.followed != url.body_digest:

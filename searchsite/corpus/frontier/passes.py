@@ -8,27 +8,23 @@ from django.utils import timezone
 
 from searchsite.config import config
 from searchsite.corpus import holding, rows
-from searchsite.corpus.frontier import admission, depths, revisits
+from searchsite.corpus.frontier import admission, depths, outages, redirects, revisits
 from searchsite.corpus.frontier.leads import SURVEY_PRIORITY, refusal_of
 from searchsite.corpus.frontier.plans import owned_roots, plan_of
 from searchsite.corpus.frontier.terms import Lead, Plan
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
-from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.ids import stable_id
 from searchsite.text.scope import OUT_OF_SCOPE, REFUSALS, TOO_DEEP, TRAPPED
 from searchsite.text.urls import parts_of
-from searchsite.text.wording import counted
 
 PASS_FIELDS = (
     "landing", "error_page", "applied_rules", "problem", "outages", "last_success_at", "due_at", "pass_number",
     "pass_open", "pass_started_at", "surveying", "fetched", "seed_read", "seed_moved",
 )  # fmt: skip
-LOSS_FIELDS = ("url", "state", "reason", "status", "target")
 NO_LISTING = "neither a sitemap nor a feed"
 PROBE_NAME = "orbweave-asks-for-a-page-that-is-not-here"
-SURVIVORS_OF_AN_OUTAGE = 0.2
 FORGET_GONE_AFTER = timedelta(days=30)
 
 
@@ -67,9 +63,9 @@ def apply_rules(installation: Installation, writer: PageWriter, site: Site, plan
         return
     site.applied_rules = digest
     judged = site.urls.values_list("id", "url_id", "url__address", "role", "via", "depth", "refusal", "on_demand")
-    verdicts, dropped = [], []
+    verdicts, dropped, seed_hops = [], [], redirects.hops_from(site, {stable_id(site.seed)})
     for row_id, url_id, address, role, via, depth, before, on_demand in judged.iterator():
-        is_seed = address in (site.seed, site.landing)
+        is_seed = address in (site.seed, site.landing) or url_id in seed_hops
         after = refusal_of(address, role, Via.LINK if via == Via.SEED and not is_seed else via, depth, plan.rules)
         if after == before or (before == TRAPPED and after in ("", TOO_DEEP)) or (after == TOO_DEEP and on_demand):
             continue
@@ -87,8 +83,9 @@ def usual_sitemap(site: Site) -> str:
 
 def land(site: Site, landing: str) -> None:
     """The seed now leads here."""
-    before = usual_sitemap(site)
-    site.landing = "" if landing == site.seed else landing
+    before, landing = usual_sitemap(site), "" if landing == site.seed else landing
+    if landing != site.landing:
+        site.landing, site.applied_rules = landing, 0
     if usual_sitemap(site) != before:
         _survey(site, plan_of(site, owned_roots()), Lead(usual_sitemap(site), role=Role.LISTING))
 
@@ -127,16 +124,7 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
     """Close a pass that has nothing left to fetch, or no budget left."""
     now = timezone.now()
     site.urls.filter(queued=True).update(queued=False)
-    doubted = site.urls.filter(loss__isnull=False)
-    lost = doubted.count()
-    down = bool(lost) and _is_down(site, lost)
-    if down:
-        cause = site.problem or f"{site.seed}: it now redirects to {site.landing}"
-        site.problem = f"{cause}; the site seems to be down, so {counted(lost, 'missing page')} stayed in the index"
-    else:
-        for batch in rows.batches(list(doubted.values_list("loss", flat=True)), 500):
-            writer.write(installation, [Outcome(**loss) for loss in batch])
-    doubted.update(loss=None)
+    down = outages.settle(installation, writer, site)
     depths.repair(site)
 
     site.pass_open = site.surveying = False
@@ -149,16 +137,6 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
         site.outages += 1
         site.problem = site.problem or f"{site.seed}: it was not reached"
         site.due_at = revisits.retry_at(now, site.outages)
-
-
-def _is_down(site: Site, lost: int) -> bool:
-    if site.seed_read and not site.seed_moved:
-        return False
-    survivors = site.urls.filter(refusal="", url__state=State.INDEXED, url__fetched_at__gte=site.pass_started_at)
-    alive = survivors.exclude(via=Via.SEED).count()
-    if site.seed_read and lost == site.urls.filter(loss__isnull=False, via=Via.SEED).count():
-        return False  # the seed moved, and nothing else did
-    return alive <= SURVIVORS_OF_AN_OUTAGE * (alive + lost)
 
 
 def _forget_long_gone(site: Site) -> None:

@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from searchsite.corpus import rows
-from searchsite.corpus.frontier import admission, passes, redirects, revisits
+from searchsite.corpus.frontier import admission, outages, passes, redirects, revisits
 from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
+from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.terms import MAX_REDIRECTS, Plan, Visit
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
@@ -22,7 +23,6 @@ SETTLED_FIELDS = (
     "interval", "due_at",
 )  # fmt: skip
 FAILURES_BEFORE_REMOVAL = 20  # some four days of retries, while the rest of the site answers
-PERMANENT = (301, 308)
 
 
 class Recorder:
@@ -45,6 +45,8 @@ class Recorder:
         if not pairs:
             return
         for holder, visit in pairs:
+            if visit.stands_in and outages.is_a_notice(holder.url, visit.outcome):
+                visit.outcome = Outcome(visit.ticket.url, State.GONE, outages.NOTICE, visit.outcome.status)
             if holder.via == Via.SEED and (not self._on_demand or self._sites[holder.site_id].kind == SiteKind.LOOKUP):
                 self._note_seed(holder, visit.outcome)
         outcomes = [visit.outcome for holder, visit in pairs if self._is_to_be_written(holder, visit)]
@@ -99,8 +101,8 @@ class Recorder:
         trusted = site.seed_read and not site.seed_moved and not self._on_demand
         if outcome.state == State.FAILED:
             outcome.passing = not (trusted and url.failures + 1 >= FAILURES_BEFORE_REMOVAL) or visit.host_down
-        elif not trusted and _may_be_an_outage(outcome, site):
-            holder.loss = {name: getattr(outcome, name) for name in passes.LOSS_FIELDS}
+        elif not trusted and outages.may_explain(outcome, site):
+            holder.loss = {name: getattr(outcome, name) for name in outages.LOSS_FIELDS}
             return False
         return True
 
@@ -124,7 +126,7 @@ class Recorder:
             )
             self._recast(holder, visit, plan)
 
-            if outcome.state == State.REDIRECT and not holder.loss:
+            if outcome.state == State.REDIRECT:
                 redirected.append(holder)
             if holder.redirects < MAX_REDIRECTS or outcome.state != State.REDIRECT:
                 leads += visit.leads
@@ -145,6 +147,8 @@ class Recorder:
             self._go_on(site, plan, pairs)
 
     def _go_on(self, site: Site, plan: Plan, pairs: list[tuple[SiteUrl, Visit]]) -> None:
+        if site.seed_read and not site.seed_moved and not site.outages:  # the scope is now known
+            passes.apply_rules(self._installation, self._writer, site, plan_of(site, plan.rules.owned))
         for _, visit in pairs:
             if visit.ticket.url == passes.usual_sitemap(site) and not visit.host_down:
                 passes.probe_if_needed(site, plan, visit.outcome.status)
@@ -192,11 +196,3 @@ class Recorder:
     def _age(self, outcome: Outcome) -> timedelta | None:
         published: datetime | None = outcome.document.published if outcome.document else None
         return self._now - published if published else None
-
-
-def _may_be_an_outage(outcome: Outcome, site: Site) -> bool:
-    """A ban and a noindex are meant. A 404, an empty page or a redirect to a sign-in may be a site that is down."""
-    if outcome.unchanged or outcome.deliberate or outcome.state in (State.INDEXED, State.BLOCKED):
-        return False
-    moved_for_good = outcome.state == State.REDIRECT and outcome.status in PERMANENT
-    return not moved_for_good or (outcome.target == site.landing and outcome.url != site.seed)

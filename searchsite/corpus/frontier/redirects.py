@@ -5,12 +5,13 @@ from collections.abc import Collection
 from searchsite.corpus.frontier.terms import MAX_REDIRECTS
 from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.states import State
+from searchsite.corpus.states import STORED, State
+from searchsite.text.ids import stable_id
 
 
 def failures_among(site: Site, holders: Collection[SiteUrl]) -> list[Outcome]:
     """`holders` have just answered with a redirect."""
-    targets = _chains({holder.url_id for holder in holders})
+    targets = hops_from(site, {holder.url_id for holder in holders})
     failures: dict[int, str] = {}
     for holder in holders:
         chain = [holder.url_id]
@@ -21,28 +22,30 @@ def failures_among(site: Site, holders: Collection[SiteUrl]) -> list[Outcome]:
                 failures |= dict.fromkeys(chain, "a redirect loop")
         elif holder.redirects >= MAX_REDIRECTS:
             failures |= dict.fromkeys(_way_back(site, holder), f"more than {MAX_REDIRECTS} redirects in a row")
-    failed = Url.objects.filter(id__among=failures).values_list("id", "address", "status") if failures else ()
+    if not failures:
+        return []
+    failed = Url.objects.filter(id__among=failures).exclude(state__in=STORED).values_list("id", "address", "status")
     return [Outcome(address, State.FAILED, failures[pk], status, passing=False) for pk, address, status in failed]
 
 
-def _chains(starts: set[int]) -> dict[int, int]:
+def hops_from(site: Site, starts: set[int]) -> dict[int, int]:
+    """Where each hop leads. A page that is kept while its site may be down has its redirect in `loss`."""
     targets: dict[int, int] = {}
     while starts:
-        hops = Url.objects.filter(id__among=starts, state=State.REDIRECT).values_list("id", "target_id")
-        targets.update(hops)
-        starts = {target for _, target in hops} - targets.keys()
+        hops = dict(Url.objects.filter(id__among=starts, state=State.REDIRECT).values_list("id", "target_id"))
+        doubted = site.urls.filter(url__among=starts, loss__isnull=False).values_list("url_id", "loss")
+        hops |= {url_id: stable_id(loss["target"]) for url_id, loss in doubted if loss["target"]}
+        targets |= hops
+        starts = set(hops.values()) - targets.keys()
     return targets
 
 
 def _is_confirmed(site: Site, circle: list[int]) -> bool:
-    """A circle may only be there to set a cookie, so it is entered once more before it counts as a loop."""
-    members = site.urls.filter(url__among=circle)
-    if members.filter(queued=True).exists():
+    """A circle may only be there to set a cookie, so it is gone round twice in a pass before it counts as a loop."""
+    members = site.urls.filter(url__among=circle, refusal="")
+    if members.filter(queued=True).exists() or members.exclude(pass_number=site.pass_number).update(queued=True):
         return False
-    if members.filter(looped=True).exists():
-        return True
-    members.filter(url=circle[1 % len(circle)]).update(queued=True, looped=True)
-    return False
+    return not members.filter(looped=False).update(queued=True, looped=True)
 
 
 def _way_back(site: Site, holder: SiteUrl | None) -> list[int]:

@@ -56,7 +56,6 @@ class Ticket(NamedTuple):
     trap: int | None = None
     reading: str = Reading.PAGE
     listed_at: str = ""
-    had_children: bool = False
     # What the URL last answered, if that is stored.
     extractor: str = ""
     etag: str = ""
@@ -94,6 +93,7 @@ class Visit:
     was_listing: bool = False
     host_down: bool = False
     error_page: dict[str, Any] | None = None  # what a probe saw
+    stands_in: bool = False  # it is also what the site answers for a wrong path
 
     @property
     def counts_as_a_page(self) -> bool:
