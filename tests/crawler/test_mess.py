@@ -1,0 +1,221 @@
+import gzip
+
+from tests.crawler.scenarios import in_turn, scenario
+from tests.support.web_server import Answer, moved, page_html, plain
+
+MB = 2**20
+
+
+def offer(site, answers):
+    """Links to these answers, and to one good page."""
+    site.page("/", links=[*answers, "/good"])
+    site.page("/good", "otter")
+    site.answers |= answers
+    return site.crawl()
+
+
+def pdf(text):
+    stream = f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
+        f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    ]
+    file, table = "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        table += f"{len(file):010} 00000 n \n"
+        file += f"{number} 0 obj\n{content}\nendobj\n"
+    return f"{file}{table}trailer\n<</Size 6/Root 1 0 R>>\nstartxref\n{len(file)}\n%%EOF"
+
+
+@scenario
+def test_plain_text_and_pdf_are_indexed_and_a_broken_pdf_is_skipped(site):
+    files = {
+        "/notes": plain("An otter in plain text"),
+        "/paper": Answer(pdf("An otter on paper"), type="application/octet-stream"),
+        "/broken": Answer("%PDF-1.4 and no more", type="application/pdf"),
+    }
+    yield offer(site, files)
+    assert (site.found("otter"), site.state("/broken")) == (["/good", "/notes", "/paper"], "skipped")
+
+
+@scenario
+def test_other_types_are_skipped_without_waiting_for_their_body(site):
+    yield offer(site, {"/film": Answer(type="video/mp4", headers={"Content-Length": MB})})
+    assert (site.state("/film"), "video/mp4" in site.reason("/film")) == ("skipped", True)
+
+
+@scenario
+def test_a_page_with_no_type_is_judged_by_its_content(site):
+    yield offer(site, {"/page": Answer(page_html("untyped", "otter"), type=None), "/image": Answer(b"\x89PNG otter")})
+    assert site.found("otter") == ["/good", "/page"]
+
+
+@scenario
+def test_pages_over_the_limit_are_skipped_also_when_they_come_compressed(site):
+    bomb = Answer(gzip.compress(b"<p>" + b" " * 60 * MB), headers={"Content-Encoding": "gzip"})
+    yield offer(site, {"/bomb": bomb, "/declared": Answer(headers={"Content-Length": 11 * MB})})
+    assert site.reason("/bomb") == site.reason("/declared") == "too large: its size is over 10 MB"
+    assert site.found("otter") == ["/good"]
+
+
+@scenario
+def test_a_sitemap_that_unpacks_to_too_much_spoils_nothing(site):
+    site.answers["/sitemap.xml"] = Answer(gzip.compress(b"<urlset>" + b" " * 60 * MB), type="application/gzip")
+    yield offer(site, {})
+    assert (site.found("otter"), site.state("/sitemap.xml")) == (["/good"], "skipped")
+
+
+@scenario
+def test_a_page_whose_compression_is_a_lie_fails_alone(site):
+    yield offer(site, {"/lie": Answer(page_html("lie"), headers={"Content-Encoding": "gzip"})})
+    assert (site.found("otter"), site.state("/lie")) == (["/good"], "failed")
+
+
+@scenario
+def test_a_cut_off_page_is_indexed_as_far_as_it_goes_but_never_replaces_a_whole_one(site):
+    def cut(html):
+        return Answer(html[:-30], headers={"Content-Length": len(html)}, hang_up=True)
+
+    yield offer(site, {"/cut": cut(page_html("cut", "otter and more words"))})
+    assert site.found("otter") == ["/cut", "/good"]
+    site.answers["/good"] = cut(page_html("other"))
+    yield site.crawl()
+    assert site.found("otter") == ["/cut", "/good"]
+
+
+@scenario
+def test_a_page_that_was_cut_off_once_is_asked_for_again(site):
+    html = page_html("again", "padding " * 50 + "otter")
+    cut = Answer(html[:-300], headers={"Content-Length": len(html)}, hang_up=True)
+    yield offer(site, {"/cut": in_turn(cut, Answer(html))})
+    assert site.found("otter") == ["/cut", "/good"]
+
+
+@scenario
+def test_malformed_and_overlong_links_spoil_nothing(site):
+    long = "/" + "x" * 3000
+    odd = ["http://[bad", "http://", "http://127.0.0.1:99999/", "javascript:go()", "mailto:a@b", "/%zz", "/a\0b"]
+    site.page("/", "ot\0 otter", [*odd, long, " /with space\n"], title="a\0b")
+    site.page("/with%20space", "otter")
+    yield site.crawl()
+    assert site.found("otter") == ["/", "/with%20space"]
+    assert (site.requests(long), "too long" in site.reason(long)) == ([], True)
+
+
+@scenario
+def test_visit_ids_make_no_new_pages(site):
+    site.page("/", links=["/a;jsessionid=1A2B", "/a;jsessionid=3C4D", "/a?PHPSESSID=77", "/a"])
+    site.page("/a")
+    yield site.crawl()
+    assert site.paths() == ["/", "/a"]
+
+
+@scenario
+def test_a_redirect_that_only_adds_a_visit_id_is_followed(site):
+    yield offer(site, {"/a": moved("/a;jsessionid=1A", 302), "/a;jsessionid=1A": Answer(page_html("visit", "otter"))})
+    assert site.found("otter") == ["/a", "/good"]
+
+
+@scenario
+def test_redirects_that_loop_never_end_or_lead_nowhere_fail(site):
+    site.answers |= {"/pong": moved("/ping")} | {f"/on/{n}": moved(f"/on/{n + 1}") for n in range(50)}
+    bad = {"/self": moved("/self"), "/ping": moved("/pong"), "/on/0": moved("/on/1"), "/blank": Answer(status=302)}
+    bad |= {"/mail": moved("mailto:a@b"), "/bracket": moved("http://[bad")}
+    yield offer(site, bad)
+    assert {path: site.state(path) for path in bad} == dict.fromkeys(bad, "failed")
+    assert len(site.requests("/on/")) <= 11
+
+
+@scenario
+def test_a_redirect_may_be_spelt_in_utf_8_or_latin_1(site):
+    site.page("/caf%C3%A9", "otter")
+    site.page("/th%E9", "otter")
+    yield offer(site, {"/a": moved("/café".encode().decode("latin-1")), "/b": moved("/thé")})
+    assert site.found("otter") == ["/caf%C3%A9", "/good", "/th%E9"]
+
+
+@scenario
+def test_odd_statuses_and_headers_spoil_nothing(site):
+    odd = {f"/{status}": Answer(status=status) for status in (204, 304, 401, 999)}
+    headers = {"ETag": "\xff", "Set-Cookie": "=;;\xe9", "Last-Modified": "soon", "X-Long": "x" * 20_000}
+    yield offer(site, odd | {"/headers": Answer(page_html("headers", "otter"), headers=headers)})
+    assert site.found("otter") == ["/good", "/headers"]
+    assert [site.state(path) for path in odd] == ["skipped", "failed", "failed", "failed"]
+
+
+@scenario
+def test_a_cookie_that_is_not_ascii_does_not_lock_the_site(site):
+    site.page("/", links=["/a"], headers={"Set-Cookie": "town=K\xf6ln"})
+    site.page("/a", "otter")
+    yield site.crawl()
+    assert site.found("otter") == ["/a"]
+
+
+@scenario
+def test_a_passing_fault_is_tried_again_and_an_error_page_is_never_indexed(site):
+    error = Answer(page_html("error", "otter"), 500)
+    yield offer(site, {"/flaky": in_turn(error, Answer(page_html("flaky", "otter"))), "/broken": error})
+    assert (site.found("otter"), site.paths().count("/broken")) == (["/flaky", "/good"], 3)
+
+
+@scenario
+def test_exact_and_near_copies_become_one_result(site):
+    text = " ".join(page_html(number).partition("<p>")[2].partition("</p>")[0] for number in range(5))
+    endings = {"/a": "Monday", "/b": "Monday", "/c": "Tuesday"}
+    yield offer(site, {path: Answer(page_html("copy", f"{text} seal {end}")) for path, end in endings.items()})
+    assert len(site.found("seal")) == 1
+
+
+@scenario
+def test_short_pages_that_share_a_template_stay_apart(site):
+    menu = "<nav>" + "Home Products About Contact Terms Privacy Careers Press " * 10 + "</nav>"
+    html = "<title>Shop</title>{}<main><h1>{}</h1><p>A seal, in stock.</p></main>"
+    yield offer(site, {f"/{name}": Answer(html.format(menu, name)) for name in ("grey", "harp", "monk")})
+    assert site.found("seal") == ["/grey", "/harp", "/monk"]
+
+
+@scenario
+def test_a_site_that_answers_200_to_any_path_is_noticed(site):
+    site.otherwise = lambda asked: Answer(page_html("sorry", f"No otter lives at {asked.path}"))
+    site.page("/", links=["/good", "/typo", "/other/typo"])
+    site.page("/good", "otter")
+    yield site.crawl()
+    assert (site.found("otter"), site.state("/typo")) == (["/good"], "gone")
+
+
+@scenario
+def test_a_site_that_answers_any_path_with_its_front_page_keeps_that_page(site):
+    site.page("/", "otter", ["/typo"])
+    site.otherwise = site.answers["/"]
+    yield site.crawl()
+    assert (site.found("otter"), site.state("/typo")) == (["/"], "gone")
+
+
+@scenario
+def test_a_site_that_redirects_any_wrong_path_to_a_real_page_keeps_that_page(site):
+    site.otherwise = moved("/good", 302)
+    yield offer(site, {"/typo": site.otherwise})
+    assert site.found("otter") == ["/good"]
+
+
+@scenario
+def test_a_page_that_is_empty_without_javascript_is_skipped_with_that_reason(site):
+    yield offer(site, {"/app": Answer('<title>App</title><div id="root"></div><script src="/app.js"></script>')})
+    assert (site.state("/app"), "JavaScript" in site.reason("/app")) == ("skipped", True)
+
+
+@scenario
+def test_a_page_keeps_its_declared_publication_date(site, orbweave):
+    site.page("/", "walrus", head='<meta property="article:published_time" content="2021-03-04T05:06:07Z">')
+    yield site.crawl()
+    assert orbweave.api("search", q="walrus")["results"][0]["published"].startswith("2021-03-04T05:06:07")
+
+
+@scenario
+def test_all_of_5000_links_on_a_page_are_kept(site):
+    site.page("/", links=[f"/{number}" for number in range(5000)])
+    yield site.crawl(pages=1)
+    assert (site.standing("/")["children"], site.state("/4999")) == (5000, "queued")

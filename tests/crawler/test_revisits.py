@@ -1,0 +1,46 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from benchmarks.services import wait_for
+from searchsite.corpus.frontier.revisits import next_interval, retry_at
+from tests.crawler.scenarios import sitemap
+from tests.support.web_server import Answer
+
+
+def test_a_page_is_due_sooner_if_it_changes_and_later_if_not():
+    day = 24 * 3600
+    assert next_interval(day, changed=True, hub=False) < day < next_interval(day, changed=False, hub=False)
+    assert next_interval(1, changed=True, hub=False) == 15 * 60
+    assert next_interval(365 * day, changed=False, hub=False) == 30 * day
+    assert next_interval(365 * day, changed=False, hub=True) == day
+
+
+def test_a_site_that_stays_down_is_tried_less_often_but_never_dropped():
+    now = timezone.now()
+    assert [retry_at(now, failures) - now for failures in (1, 2, 10**6)] == [timedelta(minutes=m) for m in (1, 2, 360)]
+
+
+def test_a_continuous_crawl_revisits_what_is_due_or_what_the_sitemap_says_has_changed(orbweave, site):
+    site.tree(3)
+    crawl = orbweave.set(revisit_min_seconds=2).start_crawl(seeds=site.url(), continuous=1)
+    site.answers["/sitemap.xml"] = sitemap(site.url("/n/1"), lastmod="2020-01-01")
+    wait_for(lambda: orbweave.api("stats")["pages"] == 3)
+
+    site.page("/", links=["/n/1", "/n/2", "/new"])
+    site.page("/new", "otter")
+    site.page("/n/1", "otter")
+    site.answers["/sitemap.xml"] = sitemap(site.url("/n/1"), lastmod=timezone.now().isoformat())
+
+    wait_for(lambda: sorted(orbweave.search("otter")) == ["/n/1", "/new"])
+    assert (site.paths().count("/n/2"), crawl.poll()) == (1, None)
+
+
+def test_serve_tries_a_site_again_until_it_is_up_and_then_keeps_it_fresh(orbweave, site):
+    site.answers["/"] = Answer(status=503)
+    orbweave.set(revisit_min_seconds=0.5).serve(site.url())
+    wait_for(lambda: orbweave.page(site.url())["state"] == "failed")
+    for word in ("otter", "walrus"):
+        site.page("/", word)
+        wait_for(lambda word=word: orbweave.search(word), seconds=90)
+    assert orbweave.search("otter") == []

@@ -1,0 +1,108 @@
+import calendar
+import re
+from datetime import date, timedelta
+
+from searchsite.corpus.models import Url
+from tests.crawler.scenarios import scenario
+from tests.support.web_server import Answer, filler, page_html
+
+MOST_FETCHES = 300
+MONTHS = [name.lower() for name in calendar.month_name[1:]]
+
+
+def sprung(site, first_links, links_of, *, text_varies=True):
+    """Crawls a site whose every unknown path is a page, and which has one real page beside."""
+
+    def answer(asked):
+        if asked.path in ("/robots.txt", "/sitemap.xml"):
+            return Answer(status=404)
+        return Answer(page_html(site.origin + asked.path * text_varies, links=links_of(asked.path)))
+
+    site.page("/", links=[*first_links, "/real"])
+    site.page("/real")
+    site.otherwise = answer
+    yield site.crawl(depth=10_000, pages=2 * MOST_FETCHES)
+    assert 3 < len(site.asked) <= MOST_FETCHES
+    assert site.state("/real") == "indexed"
+
+
+def calendar_of(month_url, day_url=None):
+    """The first links and the links of each page, where pages are named by these two formats."""
+    months = {}
+
+    def links_around(first):
+        near = [(first + timedelta(days)).replace(day=1) for days in (-1, 31)]
+        days = [first + timedelta(offset) for offset in range(28)] if day_url else []
+        links = {spelt(month_url, each): each for each in near} | {spelt(day_url, each): first for each in days}
+        months.update(links)
+        return list(links)
+
+    def spelt(pattern, day):
+        return pattern.format(day=day, name=MONTHS[day.month - 1], short=MONTHS[day.month - 1][:3].title())
+
+    return links_around(date(2024, 3, 1)), lambda path: links_around(months[path])
+
+
+@scenario
+def test_a_calendar_with_new_text_on_every_page_is_left(site):
+    yield from sprung(site, *calendar_of("/calendar/{day:%Y/%m}/"))
+
+
+@scenario
+def test_a_calendar_with_month_names_is_left(site):
+    yield from sprung(site, *calendar_of("/events/{name}-{day.year}", "/events/{day.year}/{short}/{day.day}.html"))
+
+
+@scenario
+def test_a_calendar_with_its_days_in_another_folder_is_left(site):
+    yield from sprung(site, *calendar_of("/month?m={day.month}&y={day.year}", "/day/{day:%Y%m%d}/list"))
+
+
+@scenario
+def test_endless_numbered_pages_that_say_nothing_new_are_left(site):
+    def links_of(path):
+        number = int(re.findall(r"\d+", path)[0])
+        return [f"/list?page={number + step}" for step in (1, 2, 3, 10)]
+
+    yield from sprung(site, ["/list?page=1"], links_of, text_varies=False)
+
+
+@scenario
+def test_relative_links_that_go_round_and_round_are_left(site):
+    yield from sprung(site, ["/wiki/"], lambda path: ["news/", "help/", "about/"])
+
+
+@scenario
+def test_parameters_that_pile_up_are_left(site):
+    facets = ("colour", "size", "brand", "price", "sort", "view")
+    yield from sprung(
+        site, ["/shop?q=1"], lambda path: [f"{path}&{name}={n}" for name in facets if name not in path for n in (1, 2)]
+    )
+
+
+@scenario
+def test_a_new_token_on_every_link_is_left(site):
+    def links_of(path):
+        return [f"/view?token={filler(path + str(n), 3).replace(' ', '')}" for n in range(3)]
+
+    yield from sprung(site, ["/view?token=a"], links_of, text_varies=False)
+
+
+@scenario
+def test_a_thousand_real_numbered_pages_are_all_crawled(site):
+    site.page("/", links=["/doc/0", "/item?id=0"])
+    for name in ("/doc/{}", "/item?id={}"):
+        for number in range(500):
+            site.page(name.format(number), links=[name.format(n) for n in range(number + 1, min(number + 21, 500))])
+    yield site.crawl(depth=100)
+    assert Url.objects.filter(address__startswith=site.url(), state="indexed").count() == 1001
+
+
+@scenario
+def test_dated_posts_that_link_to_each_other_are_all_crawled(site):
+    posts = [f"/{date(2020, 1, 1) + timedelta(n):%Y/%m/%d}/{filler(n, 1)[:-1]}/" for n in range(320)]
+    site.page("/", links=posts[:1])
+    for number, post in enumerate(posts):
+        site.page(post, links=posts[number + 1 : number + 21])
+    yield site.crawl(depth=100)
+    assert len(site.paths()) == 321
