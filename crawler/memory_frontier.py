@@ -14,6 +14,7 @@ from searchsite.text.traps import SUSPECTS_PER_FAMILY, can_be_cleared
 from searchsite.text.urls import parts_of
 
 SURVEY = -1  # the level of sitemaps, feeds and the probe
+NO_VERDICT = (None, 408, 429, 502, 503, 504)  # statuses that say nothing about the page itself
 
 
 class MemoryFrontier:
@@ -23,7 +24,9 @@ class MemoryFrontier:
 
     def __init__(self, plan: Plan, pages: int, keep: Callable[[Visit], None]) -> None:
         self.plans = {0: plan}
-        self.problem = f"{plan.rules.seed}: it was not reached"
+        self._seed_problem = f"{plan.rules.seed}: it was not reached"
+        self._unanswered = ""  # the first page that may be there, but did not say
+        self._pages = pages
         self._pages_left, self._listings_left, self._keep = pages, MAX_LISTINGS, keep
         self._levels: dict[int, deque[Lead]] = defaultdict(deque)
         self._out: dict[str, Lead] = {}
@@ -38,6 +41,13 @@ class MemoryFrontier:
     def root(self) -> str:
         rules = self.plans[0].rules
         return rules.origin + ("/" if rules.scope == "host" else rules.folder)
+
+    @property
+    def problem(self) -> str:
+        """Why the crawl is not whole. An import would remove the pages that it missed."""
+        is_cut = not self._pages_left and self.queue_length() > 0
+        limit = f"the site has more than the limit of {self._pages:,} pages (-a pages=N)" if is_cut else ""
+        return self._seed_problem or self._unanswered or limit
 
     def refusals(self) -> Counter[str]:
         return Counter(filter(None, self._seen.values()))
@@ -69,8 +79,9 @@ class MemoryFrontier:
 
     def _record(self, visit: Visit, lead: Lead) -> None:
         plan, outcome = self.plans[0], visit.outcome
-        if visit.host_down and parts_of(lead.url).origin == plan.rules.origin:
-            self.problem, self._gave_up = f"{plan.rules.seed}: {outcome.reason}", True
+        on_host = parts_of(lead.url).origin == plan.rules.origin
+        if visit.host_down and on_host:
+            self._seed_problem, self._gave_up = f"{plan.rules.seed}: {outcome.reason}", True
         elif lead.role == Role.PROBE:
             self.plans[0] = replace(plan, error_page=visit.error_page)
         elif lead.url == plan.rules.origin + "/sitemap.xml" and outcome.status not in (404, 410):
@@ -79,7 +90,9 @@ class MemoryFrontier:
             self.plans[0] = replace(plan, rules=replace(plan.rules, landing=outcome.target))
             self._survey()
         elif lead.via == Via.SEED and not self._gave_up:
-            self.problem = "" if outcome.was_read() else f"{lead.url}: {outcome.reason}"
+            self._seed_problem = "" if outcome.was_read() else f"{lead.url}: {outcome.reason}"
+        if outcome.state == State.FAILED and outcome.status in NO_VERDICT and lead.role != Role.PROBE and on_host:
+            self._unanswered = self._unanswered or f"{lead.url}: {outcome.reason}"
         if lead.role == Role.PAGE:
             self._pages_left += not visit.counts_as_a_page
             self._keep(visit)
