@@ -34,6 +34,7 @@ LISTINGS_A_SITE = 10
 SECONDS_FOR_LISTINGS = 5
 STRONG = 2.0  # a lead that need not wait for the sitemaps
 INHERITED = 0.3
+DATED_ENTRY = 0.2
 # Without any scent: the front page, which shows what is new; then what was never fetched; then stale pages.
 FRONT_PAGE, UNVISITED, STALE, FRESH, A_LEVEL = 0.3, 0.0, -0.5, -1.0, -0.02
 
@@ -63,9 +64,10 @@ class LookupFrontier(StoredFrontier):
         self._pages_left, self._beyond = pages, beyond
         self._started_at, self._listings_until = timezone.now(), time.monotonic() + SECONDS_FOR_LISTINGS
         self._scent, self._first_parents = reading(lambda reader: (Scent(word, reader), _matching(word, reader)))
-        self._candidates: dict[int, Candidate] = {}  # by URL id, as are the next two
+        self._candidates: dict[int, Candidate] = {}  # by URL id, as are the next three
         self._scents: dict[int, float] = {}
         self._taken: set[int] = set()
+        self._edited: set[int] = set()  # since they were stored, says a sitemap or a feed
         self._listings: Counter[int] = Counter()  # taken, by site
         self._new_pages_left: dict[int, int] = {}
         self._down: set[str] = set()
@@ -135,14 +137,21 @@ class LookupFrontier(StoredFrontier):
                 self.hits += 1
                 dictionary.add_words([self.word])
             if visit.was_listing:
-                entries = {stable_id(lead.url): lead for lead in visit.leads}
-                self._consider(self._pages().filter(url__among=entries).filter(Q(pass_number=None) | Q(queued=True)))
-                for url_id in entries.keys() & self._candidates.keys():
-                    self._note(
-                        url_id,
-                        self._scent.of_link_text(entries[url_id].text) - FRESH * bool(entries[url_id].modified) / 5,
-                    )
+                self._learn_from_listing({stable_id(lead.url): lead for lead in visit.leads})
         self._follow([stable_id(visit.ticket.url) for visit in visits if visit.outcome.edges()])
+
+    def _learn_from_listing(self, entries: dict[int, Lead]) -> None:
+        listed = self._pages().filter(url__among=entries)
+        edited = {
+            url_id
+            for url_id, fetched_at in listed.exclude(pass_number=None).values_list("url_id", "url__fetched_at")
+            if fetched_at and (entries[url_id].modified or fetched_at) > fetched_at
+        }
+        self._edited |= edited
+        self._consider(listed.filter(Q(pass_number=None) | Q(url__among=edited)))
+        for url_id in entries.keys() & self._candidates.keys():
+            entry = entries[url_id]
+            self._note(url_id, self._scent.of_link_text(entry.text) + DATED_ENTRY * bool(entry.modified))
 
     def _follow(self, parent_ids: list[int]) -> None:
         """Score the links of these stored pages."""
@@ -166,6 +175,8 @@ class LookupFrontier(StoredFrontier):
     def _score(self, url_id: int) -> float:
         candidate = self._candidates[url_id]
         scent = self._scents.get(url_id, 0) + self._scent.of_url(candidate.address)
+        if url_id in self._edited:
+            return max(candidate.prior, UNVISITED) + scent
         # A page that is stored and lacks the word is a poor lead, however good its links look.
         return candidate.prior + (scent if candidate.is_new else min(scent / 20, -STALE / 2))
 
