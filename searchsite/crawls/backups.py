@@ -10,7 +10,7 @@ import sqlite3
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from django.apps import apps
@@ -90,10 +90,16 @@ def _unpack(path: Path, database: Path) -> None:
         raise InputError(f"{path} is not an Orbweave backup, or is cut short or damaged") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    with closing(sqlite3.connect(database)) as copy:
-        applied = set(copy.execute("SELECT app, name FROM django_migrations"))
-    if int.from_bytes(start[60:64]) > FORMAT_VERSION or applied - MigrationLoader(None).disk_migrations.keys():
+    known = MigrationLoader(None).disk_migrations.keys()
+    if int.from_bytes(start[60:64]) > FORMAT_VERSION or _migrations_in(database, path) - known:
         raise InputError(f"{path} was made by a newer release of Orbweave: upgrade first")
+
+
+def _migrations_in(database: Path, path: Path) -> set[tuple[str, str]]:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(database)) as copy:
+        if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+            return set(copy.execute("SELECT app, name FROM django_migrations"))
+    raise InputError(f"{path} is cut short or damaged")
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """An owner's file: JSON Lines, a page on each, and a last line that shows the file to be whole."""
 
-import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from searchsite.text.documents import (
     Block,
     Document,
     Mention,
-)  # fmt: skip
+)
 from searchsite.text.files import evident_encoding
 from searchsite.text.languages import language_of
 from searchsite.text.scope import is_under
@@ -33,7 +33,7 @@ FORMAT, VERSION = "orbweave-site", 1
 MAX_FILE_BYTES = 500 * 1024 * 1024  # after gzip is undone
 MAX_LINE_BYTES = 30 * 1024 * 1024
 KINDS = ("html", "text", "pdf", "news")
-TYPE_NAMES = {str: "text", list: "a list", dict: "an object", bool: "true or false", int: "a whole number"}
+TYPE_NAMES = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
 
 
 def page_line(url: str, document: Document) -> bytes:
@@ -52,6 +52,7 @@ def page_line(url: str, document: Document) -> bytes:
         "images": [{"url": image, "alt": alt} for image, alt in document.images.items()],
         "links": links,
         "lang": document.lang,
+        "author": document.author,
         "published": document.published,
         "kind": document.kind,
         "canonical": document.canonical,
@@ -112,6 +113,8 @@ def _records(file: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]]]
             if (size := size + len(line)) > MAX_FILE_BYTES:
                 raise InputError(f"{name}, line {number}: a file may have {MAX_FILE_BYTES >> 20} MB")
             if text := line.strip("\ufeff\x1a \t\r\n"):
+                if text == "[" or text.startswith("[{"):
+                    raise InputError(f"{name}, line {number}: it begins a JSON array; write one object on each line")
                 if not isinstance(record := orjson.loads(text), dict):
                     raise InputError(f"{name}, line {number}: it is not a JSON object")
                 yield number, record
@@ -128,26 +131,27 @@ def _lines(file: IO[bytes]) -> Iterator[str]:
     stream: Any = gzip.GzipFile(fileobj=file, mode="rb") if zipped else file
     encoding = evident_encoding(stream.read(400))
     stream.seek(0)
-    if encoding:
-        text = io.TextIOWrapper(stream, encoding)
-        try:
-            yield from iter(lambda: text.readline(MAX_LINE_BYTES + 1), "")
-        finally:
-            text.detach()
-        return
-    for line in iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""):
-        try:
-            yield codecs.decode(line)
-        except UnicodeDecodeError:
-            yield line.decode("cp1252")
+    text = io.TextIOWrapper(stream, encoding or "latin-1")  # latin-1 leaves the bytes for each line to decide
+    try:
+        for line in iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""):
+            yield line if encoding else _decoded(line.encode("latin-1"))
+    finally:
+        text.detach()
+
+
+def _decoded(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252")
 
 
 def _closing(record: dict[str, Any], pages: int) -> str:
     if record["format"] != FORMAT:
         raise InputError(f'"format" must be "{FORMAT}"')
-    if (version := _field(record, "version", int, 0)) != VERSION:
+    if (version := _number(record, "version")) != VERSION:
         raise InputError(f"this release reads version {VERSION} of the format, not {version}")
-    if (stated := _field(record, "pages", int, -1)) != pages:
+    if (stated := _number(record, "pages")) != pages:
         raise InputError(f"it says that the file has {stated} pages, but there are {pages}")
     if not (site := canonical(_field(record, "site", str, ""))):
         raise InputError('"site" must be an http or https URL')
@@ -160,6 +164,13 @@ def _field(record: dict[str, Any], name: str, kind: type[T], default: T) -> T:
     if not isinstance(value, kind):
         raise InputError(f'"{name}" must be {TYPE_NAMES[kind]}')
     return value
+
+
+def _number(record: dict[str, Any], name: str) -> int:
+    """Some tools write 3 as 3.0 or "3"."""
+    if not (match := re.fullmatch(r"(\d{1,12})(?:\.0)?", str(record.get(name)))):
+        raise InputError(f'"{name}" must be a whole number')
+    return int(match[1])
 
 
 def _items(record: dict[str, Any], name: str, kind: type[T]) -> list[T]:
@@ -184,6 +195,7 @@ def _page(record: dict[str, Any]) -> tuple[str, Document]:
         keywords=[clean(word) for word in _items(record, "keywords", str)],
         anchors=_items(record, "anchors", str),
         kind=kind if (kind := _text(record, "kind")) in KINDS else "html",
+        author=_text(record, "author")[:MAX_TITLE_LENGTH],
         published=parse_date(_text(record, "published"), datetime.now(UTC)),
         canonical=original if original != url and parts_of(original).host == parts_of(url).host else "",
     )

@@ -16,12 +16,13 @@ from searchsite.text import scope
 from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 
+IDLE = " No crawl of its site is running."
 ADVICE = {
     "robots.txt disallows": "Only the site's owner can change that, or supply the site in a file.",
     "noindex": "Only the site's owner can remove that mark.",
     "JavaScript": "Orbweave runs no scripts. The site can render the page on its server, or supply it in a file.",
-    "401": "Give the site credentials in the admin.",
-    "403": "Give the site credentials in the admin, or have it allow Orbweave's user agent.",
+    "answered 401": "Give the site credentials in the admin.",
+    "answered 403": "Give the site credentials in the admin, or have it allow Orbweave's user agent.",
     "certificate": "If the site has a private CA, give its certificate in the admin.",
 }
 
@@ -84,6 +85,8 @@ def _discovery(standing: Standing) -> Step:
     page, holder, site = standing.page, standing.holder, standing.site
     if holder is None and site is None:
         return Step("Discovery", "No known site covers this URL.", False)
+    if holder is None and site and site.kind == SiteKind.OWNER:
+        return Step("Discovery", f"It is not in the owner's file of {site}, and no spider crawls that site.", False)
     if holder is None:
         return Step("Discovery", f"It belongs to {site}, but {page.reason}.", False)
     if holder.site.kind == SiteKind.OWNER:
@@ -115,9 +118,9 @@ def _fetch(standing: Standing) -> list[Step]:
     if holder is None or holder.refusal:
         return []
     if page.state == State.QUEUED:
-        idle = "" if page.reason == PAGE_LIMIT or runs.active_passes().filter(sites=holder.site).exists() else _IDLE
+        idle = "" if page.reason == PAGE_LIMIT or runs.active_passes().filter(sites=holder.site).exists() else IDLE
         return [Step("Fetch", f"Not yet: {page.reason}.{idle}", False)]
-    advice = next((f" {text}" for sign, text in ADVICE.items() if sign in page.reason), "")
+    advice = next((f" {text}" for sign, text in ADVICE.items() if sign in page.reason and not page.target), "")
     if page.status is None or page.state in (State.GONE, State.FAILED, State.BLOCKED, State.REDIRECT):
         return [Step("Fetch", f"It is not indexed: {page.reason}.{advice}", False)]
     steps = [Step("Fetch", f"It was last read on {_when(holder)}.")]
@@ -126,9 +129,6 @@ def _fetch(standing: Standing) -> list[Step]:
     if page.state == State.DUPLICATE:
         return [*steps, Step("Index", f"It is shown under another result: {page.reason}.", False)]
     return [*steps, Step("Index", f"It was skipped: {page.reason}.{advice}", False)]
-
-
-_IDLE = " No crawl of its site is running."
 
 
 def _when(holder: SiteUrl) -> str:

@@ -1,3 +1,4 @@
+import http.client
 import json
 import os
 import urllib.error
@@ -38,15 +39,25 @@ class Command(OrbweaveCommand):
             file.seek(0)
             request = urllib.request.Request(base.rstrip("/").removesuffix(ROUTE) + ROUTE, file, headers)
             request.add_unredirected_header("Authorization", f"Bearer {token}")
-            answer = _send(request, base)
-        self.say(f"{answer['site']} now has {counted(answer['pages'], 'page')} at {base}")
+            site, pages = _send(request, base)
+        self.say(f"{site} now has {counted(pages, 'page')} at {base}")
 
 
-def _send(request: urllib.request.Request, base: str) -> Any:
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """urllib would go on with a GET, without the file and the token."""
+
+    def redirect_request(self, *_: Any) -> None:
+        return None
+
+
+def _send(request: urllib.request.Request, base: str) -> tuple[str, int]:
     try:
-        with urllib.request.urlopen(request, timeout=SECONDS_TO_WAIT) as response:
-            return json.load(response)
+        with urllib.request.build_opener(_NoRedirects).open(request, timeout=SECONDS_TO_WAIT) as response:
+            answer = json.load(response)
+        return answer["site"], int(answer["pages"])
     except urllib.error.HTTPError as refusal:
+        if location := refusal.headers.get("Location"):
+            raise OrbweaveError(f"{base} redirects to {location}: give the installation's own URL in --to") from None
         try:
             detail = json.load(refusal)["detail"]
         except (ValueError, KeyError, TypeError):
@@ -54,5 +65,7 @@ def _send(request: urllib.request.Request, base: str) -> Any:
         raise OrbweaveError(f"{base} refused the push with {refusal.code}: {detail}") from None
     except urllib.error.URLError as error:
         raise OrbweaveError(f"cannot reach {base}: {error.reason}") from None
-    except ValueError:
+    except OSError as error:
+        raise OrbweaveError(f"{base} gave no answer, so the push may or may not have been taken: {error}") from None
+    except (ValueError, KeyError, TypeError, http.client.HTTPException):
         raise OrbweaveError(f"{base} does not answer as Orbweave does") from None
