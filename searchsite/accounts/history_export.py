@@ -43,7 +43,7 @@ def as_csv(searches: Iterable[Search]) -> Iterator[str]:
     yield "\ufeff"  # or Excel reads it as Windows-1252
     yield from csv_lines([("query", "at", "position", "url", "title", "saved")])
     for search in searches:
-        results = [(each.position, each.url, each.title, str(each.saved).lower()) for each in search.results.all()]
+        results = [(str(each.position), each.url, each.title, str(each.saved).lower()) for each in search.results.all()]
         yield from csv_lines((search.query, _time(search), *result) for result in results or [("", "", "", "")])
 
 

@@ -23,7 +23,7 @@ class Limit:
         if not config().rate_limits:
             return True
         with self._lock:
-            uses = self._uses[key] = self._uses.pop(key, None) or deque(maxlen=self._times)
+            uses = self._uses[key] = self._uses.pop(key, deque(maxlen=self._times))
             if len(self._uses) > KEYS_REMEMBERED:
                 del self._uses[next(iter(self._uses))]
             if len(uses) == self._times and time.monotonic() - uses[0] < self.seconds:

@@ -31,7 +31,7 @@ def without_nul(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable
 
     def middleware(request: HttpRequest) -> HttpResponse:
         request.path_info = request.path_info.replace("\0", "\ufffd")
-        request.GET = QueryDict(request.GET.urlencode().replace("%00", ""))  # type: ignore[assignment]
+        request.GET = QueryDict(request.GET.urlencode().replace("%00", ""))
         return get_response(request)
 
     return middleware

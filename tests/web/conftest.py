@@ -2,12 +2,19 @@ import pytest
 from django.test import override_settings
 
 from searchsite.accounts import limits
+from searchsite.crawls import monitoring
 
 
 @pytest.fixture(autouse=True)
 def quick_passwords():
     with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
         yield
+
+
+@pytest.fixture(autouse=True)
+def fresh_counts():
+    """The dashboard remembers a slow count for a while, and the next test's site has the same id."""
+    monitoring._remembered.clear()
 
 
 @pytest.fixture

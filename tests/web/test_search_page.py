@@ -26,6 +26,7 @@ def test_a_result_shows_its_title_address_snippet_matches_and_children(on_each_d
     assert set(texts(page, ".result p mark")) == {"otter"}
     assert texts(page, ".address")[0] == "example.org/otter"
     assert texts(page, ".facts")[0].startswith("3 matches 0 child links")
+    assert texts(search("crabs"), ".facts")[0].startswith("no exact match")
 
 
 def test_turning_the_pages_shows_each_result_once(orbweave):

@@ -1,12 +1,23 @@
 import os
 import re
 import signal
-from urllib.request import urlopen
+from contextlib import closing
+from http.client import HTTPConnection
+
+import pytest
 
 from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
 from tests.web.visitors import operator, visitor
+
+
+def fetch(installation, path, **headers):
+    """No redirect is followed."""
+    with closing(HTTPConnection(installation.origin.removeprefix("http://"))) as connection:
+        connection.request("GET", path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
 
 
 def processes_in_session(leader):
@@ -28,6 +39,16 @@ def test_a_port_in_use_ends_on_a_line_that_says_so(orbweave, site):
     assert "--port" in ended.last_line
 
 
+def test_behind_a_proxy_that_ends_tls_it_answers_under_its_public_name_only(orbweave):
+    orbweave.set(public_url="https://search.example.org").serve()
+
+    status, description = fetch(orbweave, "/opensearch.xml", Host="search.example.org")
+
+    assert (status, "https://search.example.org/search?q=" in description) == (200, True)
+    assert fetch(orbweave, "/", Host="elsewhere.example")[0] == 400
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc"), reason="there is no /proc to list processes by")
 def test_sigterm_ends_all_that_it_started(orbweave, site):
     site.tree(500, delay=0.2)
     server = orbweave.serve(site.url())
@@ -47,8 +68,7 @@ def test_a_first_start_offers_the_admin_link_and_the_sample_until_a_real_site_is
     link = wait_for(lambda: re.search(r"http\S+(/setup/\S+)", server.output()[0]))
     wait_for(lambda: CrawlRun.objects.filter(state="done").exists())
 
-    with urlopen(f"{orbweave.origin}/healthz") as health:
-        assert health.status == 200
+    assert fetch(orbweave, "/healthz") == (200, "ok\n")
     assert visitor().get(link[1]).status_code == 200
     assert "/sample/animals/otter.html" in orbweave.search("otter")
 

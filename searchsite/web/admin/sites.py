@@ -76,7 +76,7 @@ class SiteAdmin(SettlingAdmin):
         may_edit = site is None or self.has_change_permission(request, site)
         return [each for each in self.fieldsets if may_edit or each[0] != "Access"]
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """A filter such as ?auth__startswith= would spell out the credentials."""
         return lookup.partition("__")[0] not in SECRETS and super().lookup_allowed(lookup, value, request)
 

@@ -61,12 +61,13 @@ def test_the_whole_way_from_a_miss_to_an_imported_history(new_tab, orbweave, let
 def test_with_javascript_off_the_page_refreshes_until_the_lookup_ends(new_tab, orbweave, let_walrus_answer):
     tab = new_tab(orbweave, java_script_enabled=False)
 
-    assert "Looking for “walrus”" in tab.goto("/search?q=walrus").text()
+    tab.goto("/search?q=walrus")
+    expect(tab.locator("#lookups")).to_contain_text("Looking for “walrus”")
     let_walrus_answer()
 
     expect(tab.locator("#lookups")).to_contain_text("found “walrus” on 1")
     expect(tab.locator(".target")).to_have_text("Tusks")
-    expect(tab.locator("meta[http-equiv=refresh]")).to_have_count(0)
+    assert "http-equiv" not in tab.content()
 
 
 def test_the_keyboard_alone_completes_searches_and_opens_a_result(new_tab, orbweave, site):

@@ -6,6 +6,7 @@ import threading
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import connection
@@ -104,9 +105,11 @@ def _server(listener: socket.socket) -> Any:
     if connection.vendor == "sqlite":
         connection.settings_dict["OPTIONS"]["timeout"] = SECONDS_A_REQUEST_WAITS_TO_WRITE
     proxy = {"trusted_proxy": config().trusted_proxy, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    # Behind a proxy that ends TLS and does not say so, every request would be redirected to https for ever.
+    scheme = urlsplit(config().public_url).scheme or "http"
     return create_server(
         application, sockets=[listener], threads=THREADS, ident="Orbweave", max_request_body_size=MAX_FILE_BYTES + 1,
-        asyncore_use_poll=True, connection_limit=500, **(proxy if config().trusted_proxy else {}),
+        asyncore_use_poll=True, connection_limit=500, url_scheme=scheme, **(proxy if config().trusted_proxy else {}),
     )  # fmt: skip
 
 

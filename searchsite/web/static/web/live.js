@@ -9,7 +9,12 @@ function fingerprint(part) {
   return part.innerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, ""); // it differs in every answer
 }
 
-function swap(part, fresh) {
+function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+async function swap(part, fresh) {
+  while (part.matches(":active")) await pause(100); // a button that is replaced while pressed loses its click
   if (fresh.dataset.live) part.dataset.live = fresh.dataset.live;
   else delete part.dataset.live;
   if (shown.get(part.id) === fingerprint(fresh)) return;
@@ -25,13 +30,13 @@ async function refresh(url) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-swap]")) {
     const fresh = page.getElementById(part.id);
-    if (fresh) swap(part, fresh);
+    if (fresh) await swap(part, fresh);
     else delete part.dataset.live; // signed out meanwhile
   }
 }
 
 let live;
 while ((live = document.querySelector("[data-live]"))) {
-  await new Promise((resolve) => setTimeout(resolve, Number(live.dataset.every ?? DEFAULT_EVERY_MS)));
+  await pause(Number(live.dataset.every ?? DEFAULT_EVERY_MS));
   if (!document.hidden) await refresh(live.dataset.live).catch(() => {}); // the server may be restarting
 }
