@@ -17,7 +17,7 @@ from searchsite.corpus.states import State
 from searchsite.crawls import site_file
 from searchsite.crawls.reports import StateCount
 from searchsite.errors import InputError, OrbweaveError
-from searchsite.text.documents import Document
+from searchsite.text.documents import Block, Document
 from searchsite.text.scope import REFUSALS, is_under
 from searchsite.text.wording import counted
 
@@ -83,7 +83,7 @@ class SiteSpider(FrontierSpider):
 
 
 def _first_part(document: Document, length: int) -> Document:
-    blocks = []
+    blocks: list[Block] = []
     for block in document.blocks:
         if block.kind == "alt" or not block.main or length <= 0:
             continue

@@ -1,12 +1,14 @@
 import gzip
 import io
 import json
+import sys
 import urllib.error
 import urllib.request
 from pathlib import Path
 
 import pytest
 
+from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.corpus.writer import PageWriter
 from searchsite.crawls import site_file, site_import
@@ -47,6 +49,18 @@ def test_an_import_replaces_the_sites_pages_and_no_others(on_each_database):
     assert [page["matches"] for page in orbweave.api("words/walrus")["pages"]] == [2, 1]
     assert orbweave.api("stats")["pages"] == 3
     assert orbweave.page(ROOT + "left-out")["state"] == "unknown"
+
+
+def test_during_an_import_searchers_see_the_old_site_or_the_new(on_each_database):
+    orbweave = on_each_database
+    take({f"/{number}": "otter" for number in range(50)})
+    pages = 2 * site_import.PAGES_AT_ONCE + 50
+    file = write(orbweave.folder, {f"/{number}": "otter" for number in range(25, 25 + pages)})
+
+    seen, importing = set(), orbweave.start(sys.executable, "manage.py", "import_site", file)
+    wait_for(lambda: seen.add(orbweave.api("search", q="otter")["total"]) or pages in seen or importing.poll())
+
+    assert seen == {50, pages}
 
 
 def test_an_import_that_fails_half_way_changes_nothing(on_each_database, monkeypatch):
