@@ -2,7 +2,7 @@ from scrapy.crawler import Crawler
 
 from crawler.items import Visit
 from crawler.middlewares.base import LeadMiddleware
-from searchsite.corpus.frontier.admission import way
+from searchsite.corpus.frontier.admission import Way, way
 from searchsite.corpus.frontier.terms import Lead
 from searchsite.corpus.states import Role, Via
 from searchsite.text.ids import stable_id
@@ -18,8 +18,8 @@ class DedupMiddleware(LeadMiddleware):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._recent: dict[int, tuple[int, int, int]] = {}
-        self._older: dict[int, tuple[int, int, int]] = {}
+        self._recent: dict[int, Way] = {}
+        self._older: dict[int, Way] = {}
 
     def judge(self, visit: Visit) -> None:
         if len(self._recent) > REMEMBERED:

@@ -95,7 +95,8 @@ class Dispatcher:
     def _schedule(self) -> None:
         now = timezone.now()
         lately_failed = CrawlRun.objects.filter(state=CrawlRun.State.FAILED, finished_at__gt=now - REST_AFTER_A_FAILURE)
-        crashed = lately_failed.exclude(worker="").exclude(spider=CrawlRun.LOOKUP)
+        # Only its own: a pass that died with an earlier worker is taken up at once.
+        crashed = lately_failed.filter(worker=self._name).exclude(spider=CrawlRun.LOOKUP)
         due = sites.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
         due = due.exclude(runs__in=runs.active_passes()).exclude(pass_open=True, runs__in=crashed)
         if waiting := list(due):

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
 from searchsite.text.urls import parts_of
 
@@ -16,7 +17,9 @@ DATE = re.compile(
     rf"(?:{YEAR}[/_.-](?:{MONTH}(?:[/_.-]{DAY})?|(?:w|week)[/_-]?\d\d?)|(?<!\d)(?:{DAY}[/_.-])?{MONTH}[/_.-]{YEAR}"
     rf"|{MONTH_NAME}(?:[/_.-]{DAY}[/_.-])?{YEAR}|{YEAR}(?:0[1-9]|1[0-2])[0-3]\d)(?!\d)"
 )
-DATE_PARAMETER = re.compile(rf"(?:\w*[_-])?(?:year|month|week|day|date)=-?\w.*|y={YEAR}|ym=\d{{6}}|\w+={DATE.pattern}")
+DATE_PARAMETER = re.compile(
+    rf"(?:\w*[_-])?(?:year|month|week|day|date)=(?:-?\d|{MONTH_NAME}).*|y={YEAR}|ym=\d{{6}}|\w+={DATE.pattern}"
+)
 PART_OF_A_DATE = re.compile(r"[mdw]=\d\d?")
 CALENDAR_WORDS = frozenset(
     ("calendar", "events", "agenda", "year", "month", "week", "day", "list", "view", "index", "html", "htm", "php")
@@ -42,4 +45,4 @@ def _beside_the_date(url: str) -> frozenset[str] | None:
         return None
     name = DATE.sub(" ", parts.path[parts.path.rfind("/", 0, date.start()) :]) if date else ""
     numbers = re.findall(r"\d+", " ".join(pair for pair in others if not PART_OF_A_DATE.fullmatch(pair)))
-    return frozenset((*re.findall(r"[a-z]+|\d+", name), *numbers))
+    return frozenset((*re.findall(r"[^\W\d_]+|\d+", unquote(name)), *numbers))

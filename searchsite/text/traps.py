@@ -63,17 +63,20 @@ def _is_same_page(url: str, parent: str) -> bool:
 
 def _parameters_pile_up(url: str, parent: str) -> bool:
     """Filters that are added or swapped, or a value that grows, as a return address does that holds the last one."""
-    filters = _filters_in(url)
-    if filters > _filters_in(parent) or (filters >= MANY_FILTERS and not re.search(r"[?&]id=", url)):
+    filters, before = _filters_in(url), _filters_in(parent)
+    swapped = len(filters) >= MANY_FILTERS and filters != before and not re.search(r"[?&]id=", url)
+    if swapped or len(filters) > len(before):
         return True
     growth = url[len(parent) :] if url.startswith(parent) else ""
     return bool(growth) and not growth.isdigit() and not growth.startswith("&")  # ?id=1 may well link to ?id=12
 
 
-def _filters_in(url: str) -> int:
-    """How many parameters it has beside those that number real pages."""
+def _filters_in(url: str) -> list[str]:
+    """Its parameters, beside one of each kind that numbers real pages."""
     pairs = parts_of(url).query.split("&")
-    return len(pairs) - len({numbering[1] for numbering in map(NUMBERING.fullmatch, pairs) if numbering})
+    for numbering in {found[1]: found[0] for found in map(NUMBERING.fullmatch, pairs) if found}.values():
+        pairs.remove(numbering)
+    return pairs
 
 
 def _folders_pile_up(url: str, parent: str) -> bool:

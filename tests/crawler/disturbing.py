@@ -16,7 +16,8 @@ def tangle(site, pages=60):
         below = range(3 * number + 1, min(3 * number + 4, pages))
         links = [f"/n/{each}" for each in (*below, *chance.sample(range(1, pages), 2))]
         links += {2: ["/copy"], 5: ["/old"], 7: ["/gone"]}.get(number, [])
-        site.page(f"/n/{number}" if number else "/", " ".join(chance.choices(ANIMALS, k=9)), links)
+        words = f"{ANIMALS[number % len(ANIMALS)]} " * chance.randint(1, 9)
+        site.page(f"/n/{number}" if number else "/", words, links)
     site.answers |= {"/copy": site.answers["/n/9"], "/old": moved(f"/n/{pages - 1}")}
 
 

@@ -1,9 +1,13 @@
 import os
+import pty
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from crawler.spiders.dictionary import DictionarySpider
+from searchsite.config import ROOT
 from searchsite.corpus.models import Site
 from searchsite.errors import InputError
 from tests.crawler.disturbing import Gate
@@ -86,3 +90,17 @@ def test_a_crawl_listens_on_no_port(orbweave, site):
     established = "01"
     assert {fields[3] for fields in sockets if f"socket:[{fields[9]}]" in open_files} == {established}
     gate.open()
+
+
+def test_a_terminal_shows_live_progress(orbweave, site):
+    site.tree(5)
+    gate, (screen, terminal), shown = Gate(site, after=1), pty.openpty(), b""
+    command = [sys.executable, "-m", "scrapy", "crawl", "dictionary", "-a", f"seeds={site.url()}"]
+    with subprocess.Popen(command, cwd=ROOT, env=os.environ | {"TERM": "xterm"}, stderr=terminal) as crawl:
+        os.close(terminal)
+        while shown.count(b"queued, 0 errors") < 2:  # an OSError if the crawl ends first
+            shown += os.read(screen, 4096)
+        gate.open()
+        crawl.kill()
+    os.close(screen)
+    assert b"\r\x1b[2K" in shown  # the line is rewritten

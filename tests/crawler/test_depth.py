@@ -1,5 +1,7 @@
 import threading
 
+from searchsite.search.reader import current, term
+from searchsite.text.ids import stable_id
 from tests.crawler.scenarios import scenario, sitemap
 from tests.support.web_server import moved
 
@@ -51,6 +53,20 @@ def test_a_new_link_brings_unchanged_pages_nearer(site):
     site.page("/", links=["/a", "/c"])
     yield site.crawl()
     assert (site.way("/c"), site.way("/d"), site.state("/d")) == ((1, "/"), (2, "/c"), "indexed")
+
+
+@scenario
+def test_the_index_learns_of_a_new_depth(site):
+    def depth_in_the_index():
+        reader = current()
+        [(_, found)] = reader.best(term("id", stable_id(site.url("/c"))), 1)
+        return reader.numbers("depth", [found])[0]
+
+    chain(site, "/", "/a", "/b", "/c")
+    for links, depth in ((["/a"], 3), (["/a", "/b"], 2), (["/a"], 3)):
+        site.page("/", links=links)
+        yield site.crawl()
+        assert depth_in_the_index() == depth
 
 
 @scenario

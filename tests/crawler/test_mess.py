@@ -1,4 +1,5 @@
 import gzip
+import zlib
 
 from tests.crawler.scenarios import in_turn, scenario
 from tests.support.web_server import Answer, moved, page_html, plain
@@ -144,6 +145,25 @@ def test_odd_statuses_and_headers_spoil_nothing(site):
     yield offer(site, odd | {"/headers": Answer(page_html("headers", "otter"), headers=headers)})
     assert site.found("otter") == ["/good", "/headers"]
     assert [site.state(path) for path in odd] == ["skipped", "failed", "failed", "failed"]
+
+
+@scenario
+def test_answers_may_be_chunked_deflated_or_of_no_stated_length(site):
+    def answer(name, encode, **headers):
+        return Answer(
+            encode(page_html(name, "otter").encode()), headers={"Content-Length": None} | headers, hang_up=True
+        )
+
+    answers = {
+        "/chunked": answer(
+            "a", lambda html: b"%x\r\n%s\r\n0\r\n\r\n" % (len(html), html), **{"Transfer-Encoding": "chunked"}
+        ),
+        "/deflated": answer("b", lambda html: zlib.compress(html, wbits=-15), **{"Content-Encoding": "deflate"}),
+        "/open-ended": answer("c", bytes),
+        "/plain": answer("d", bytes, **{"Content-Encoding": "UTF-8"}),
+    }
+    yield offer(site, answers)
+    assert site.found("otter") == sorted([*answers, "/good"])
 
 
 @scenario

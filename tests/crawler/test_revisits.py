@@ -1,9 +1,16 @@
+import sys
 from datetime import timedelta
 
 from django.utils import timezone
 
 from benchmarks.services import wait_for
+from searchsite.corpus import sites
 from searchsite.corpus.frontier.revisits import next_interval, retry_at
+from searchsite.corpus.models import Site
+from searchsite.corpus.seeds import parse_seed
+from searchsite.crawls.models import CrawlRun
+from searchsite.crawls.worker import REST_AFTER_A_FAILURE
+from searchsite.search import indexer
 from tests.crawler.scenarios import sitemap
 from tests.support.web_server import Answer
 
@@ -32,8 +39,9 @@ def test_a_continuous_crawl_revisits_what_is_due_or_what_the_sitemap_says_has_ch
     site.page("/n/1", "otter")
     site.answers["/sitemap.xml"] = sitemap(site.url("/n/1"), lastmod=timezone.now().isoformat())
 
-    wait_for(lambda: sorted(orbweave.search("otter")) == ["/n/1", "/new"])
+    wait_for(lambda: indexer.catch_up() or sorted(orbweave.search("otter")) == ["/n/1", "/new"])
     assert (site.paths().count("/n/2"), crawl.poll()) == (1, None)
+    wait_for(lambda: len(site.requests("/robots.txt")) > 1)
 
 
 def test_serve_tries_a_site_again_until_it_is_up_and_then_keeps_it_fresh(orbweave, site):
@@ -44,3 +52,13 @@ def test_serve_tries_a_site_again_until_it_is_up_and_then_keeps_it_fresh(orbweav
         site.page("/", word)
         wait_for(lambda word=word: orbweave.search(word), seconds=90)
     assert orbweave.search("otter") == []
+
+
+def test_a_new_worker_takes_up_at_once_a_pass_that_died_with_the_last(orbweave, site):
+    [known] = sites.remember([parse_seed(site.url())], None, {})
+    Site.objects.update(pass_open=True)
+    died = CrawlRun.objects.create(spider="dictionary", worker="old:1", state="failed", finished_at=timezone.now())
+    died.sites.add(known)
+    orbweave.start(sys.executable, "manage.py", "worker")
+    wait_for(lambda: CrawlRun.objects.count() == 2)
+    assert CrawlRun.objects.latest("id").created_at - died.finished_at < REST_AFTER_A_FAILURE

@@ -43,6 +43,9 @@ def test_a_link_into_an_endless_space_is_a_suspect_whatever_its_text(parent, lin
         ("/2024/03/", "/2024/03/15/otters-return/"),
         ("/news/2024/03/15/1041", "/news/2024/03/15/1042"),
         ("/minutes/board-2024-03-15", "/minutes/council-2024-03-16"),
+        ("/2024/03/%D0%BA%D0%BE%D1%82/", "/2024/04/%D1%82%D0%BE%D0%BA/"),
+        ("/wiki?sort_date=asc&title=Otter", "/wiki?sort_date=asc&title=Seal"),
+        ("/list?a=x&b=y&c=z&page=1", "/list?a=x&b=y&c=z&page=2"),
         ("/", "/cal/2024/03/"),
     ],
 )

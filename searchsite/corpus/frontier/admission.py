@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from searchsite.corpus import hosts, links, rows
+from searchsite.corpus import changes, hosts, links, rows
 from searchsite.corpus.frontier import leads as policy
 from searchsite.corpus.frontier.terms import Lead, Plan, Ticket
 from searchsite.corpus.models import Host, Site, SiteUrl, Url
@@ -36,9 +36,13 @@ class Held(NamedTuple):
     id: int
 
 
-def way(depth: int, via: str, parent_id: int | None) -> tuple[int, int, int]:
-    """Lower is better. Equal ways are told apart by id, so that the order of fetching does not matter."""
-    return depth, DIRECTNESS[via], parent_id or 0
+Way = tuple[int, int, int, int]
+
+
+def way(depth: int, via: str, parent_id: int | None, redirects: int = 0) -> Way:
+    """Lower is better. Equal ways are told apart by id, so that the order of fetching does not matter. A redirect
+    makes a way a little longer, so that none leads round in a circle."""
+    return depth, redirects, DIRECTNESS[via], parent_id or 0
 
 
 def admit(site: Site, plan: Plan, leads: Iterable[Lead]) -> None:
@@ -73,16 +77,20 @@ def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
     news = {url_id: best[url_id].modified for url_id, row in known.items() if best[url_id].modified and not row.queued}
     fetched = Url.objects.filter(id__among=news, fetched_at__isnull=False) if news else Url.objects.none()
     modified = {pk for pk, at in fetched.values_list("id", "fetched_at") if at and (news[pk] or at) > at}
-    changed, nearer = [], []
+    changed, nearer, to_reindex = [], [], []
     for url_id, before in known.items():
         after = _improved(before, best[url_id], plan)
         if url_id in modified and not after.refusal and after.pass_number != site.pass_number:
             after = after._replace(queued=True)
         if after != before:
             changed.append(after)
-            if not after.refusal and (after.depth < before.depth or before.refusal):
+            came_nearer = (after.depth, after.redirects) < (before.depth, before.redirects)
+            if not after.refusal and (came_nearer or before.refusal):
                 nearer.append(after.id)
+            if after.depth != before.depth and before.pass_number is not None:
+                to_reindex.append(url_id)  # depth counts in the order of results
     rows.update(SiteUrl, Held._fields[:-1], changed)
+    changes.log(to_reindex)
     return nearer
 
 
@@ -100,8 +108,8 @@ def _best_for_each_url(leads: Iterable[Lead]) -> dict[int, Lead]:
     return {stable_id(url): lead for url, lead in best.items()}
 
 
-def _way_of(lead: Lead) -> tuple[int, int, int]:
-    return way(lead.depth, lead.via, _parent_id(lead))
+def _way_of(lead: Lead) -> Way:
+    return way(lead.depth, lead.via, _parent_id(lead), lead.redirects)
 
 
 def _parent_id(lead: Lead) -> int | None:
@@ -110,9 +118,7 @@ def _parent_id(lead: Lead) -> int | None:
 
 def _improved(row: Held, lead: Lead, plan: Plan) -> Held:
     parent_id = _parent_id(lead)
-    if way(lead.depth, lead.via, parent_id) < way(row.depth, row.via, row.parent_id) and not (
-        lead.is_redirect and row.depth == lead.depth and row.redirects < lead.redirects  # that would close a circle
-    ):
+    if _way_of(lead) < way(row.depth, row.via, row.parent_id, row.redirects):
         row = row._replace(
             depth=lead.depth, via=lead.via, parent_id=parent_id, redirects=lead.redirects, orphaned=False
         )

@@ -3,8 +3,8 @@
 import heapq
 from collections import defaultdict
 
-from searchsite.corpus import rows
-from searchsite.corpus.frontier.admission import way
+from searchsite.corpus import changes, rows
+from searchsite.corpus.frontier.admission import Way, way
 from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.states import LinkKind, Via
 
@@ -16,22 +16,27 @@ def repair(site: Site) -> None:
         return
     adrift = _with_descendants(site, orphans)
     inbound = Link.objects.filter(target__among=adrift).exclude(kind__in=(LinkKind.NOFOLLOW, LinkKind.FEED))
-    steps: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    steps: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for source, target, kind in inbound.values_list("source_id", "target_id", "kind"):
-        steps[source].append((target, kind != LinkKind.REDIRECT))
-    anchored = site.urls.filter(url__among=steps.keys() - adrift.keys(), refusal="").values_list("url_id", "depth")
-    offers = [
-        (way(depth + step, Via.LINK, source), target) for source, depth in anchored for target, step in steps[source]
-    ]
-    heapq.heapify(offers)
-    settled = []
+        steps[source].append((target, kind))
+    offers: list[tuple[Way, int]] = []
+
+    def offer_ways_from(source: int, depth: int, redirects: int) -> None:
+        for target, kind in steps[source]:
+            further, hops = (depth, redirects + 1) if kind == LinkKind.REDIRECT else (depth + 1, 0)
+            heapq.heappush(offers, (way(further, Via.LINK, source, hops), target))
+
+    anchored = site.urls.filter(url__among=steps.keys() - adrift.keys(), refusal="")
+    for anchor in anchored.values_list("url_id", "depth", "redirects"):
+        offer_ways_from(*anchor)
+    settled = {}
     while offers:
-        (depth, _, parent), url_id = heapq.heappop(offers)
+        (depth, redirects, _, parent), url_id = heapq.heappop(offers)
         if (row_id := adrift.pop(url_id, None)) is not None:
-            settled.append((depth, parent, row_id))
-            for target, step in steps[url_id]:
-                heapq.heappush(offers, (way(depth + step, Via.LINK, url_id), target))
-    rows.update(SiteUrl, ("depth", "parent_id"), settled)
+            settled[url_id] = depth, redirects, parent, row_id
+            offer_ways_from(url_id, depth, redirects)
+    rows.update(SiteUrl, ("depth", "redirects", "parent_id"), settled.values())
+    changes.log(settled)  # depth counts in the order of results
     site.urls.filter(orphaned=True).update(orphaned=False)
 
 

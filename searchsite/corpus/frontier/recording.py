@@ -130,7 +130,7 @@ class Recorder:
                 redirected.append(holder)
             if holder.redirects < MAX_REDIRECTS or outcome.state != State.REDIRECT:
                 leads += visit.leads
-            came_nearer = holder.depth < visit.ticket.depth
+            came_nearer = (holder.depth, holder.redirects) < (visit.ticket.depth, visit.ticket.redirects)
             if not is_listing and (came_nearer or (outcome.unchanged and holder.followed != digest)):
                 unfollowed.append(holder.id)
             if outcome.state != State.FAILED:
