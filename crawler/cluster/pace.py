@@ -18,7 +18,9 @@ class RedisPace:
         if self._connection.is_worth_trying:
             with self._connection.trying():
                 key = f"orbweave:pace:{host}"
-                claiming = self._connection.server.pipeline().set(key, "taken", nx=True, px=ceil(gap * 1000)).pttl(key)
+                claiming = self._connection.server.pipeline()
+                claiming.set(key, "taken", nx=True, px=ceil(gap * 1000))
+                claiming.pttl(key)
                 claimed, milliseconds_left = claiming.execute()
                 return 0 if claimed else max(milliseconds_left, 1) / 1000
         return await self._fallback.claim(host, gap)

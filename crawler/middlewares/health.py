@@ -54,7 +54,7 @@ class HealthMiddleware(Component):
 
     def _health(self, request: Request) -> Health:
         host = parts_of(request.url).host
-        health = self._hosts[host] = self._hosts.pop(host, None) or Health()
+        health = self._hosts[host] = self._hosts.pop(host) if host in self._hosts else Health()
         if len(self._hosts) > HOSTS_REMEMBERED:
             del self._hosts[next(iter(self._hosts))]
         return health

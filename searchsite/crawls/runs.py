@@ -121,7 +121,7 @@ def reap() -> None:
     leases = SiteUrl.objects.filter(lease__isnull=False).values_list("lease", flat=True).distinct()
     if abandoned := leases.exclude(lease__in=CrawlRun.objects.filter(state=State.RUNNING).values("id")):
         with writing():
-            ids = set(abandoned.all())
+            ids = set(filter(None, abandoned.all()))
             lookups = set(CrawlRun.objects.filter(id__in=ids, spider=CrawlRun.LOOKUP).values_list("id", flat=True))
             leasing.release(lookups, refund=False)
             leasing.release(ids - lookups)

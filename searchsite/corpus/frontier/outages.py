@@ -1,8 +1,6 @@
 """Telling pages that have gone from a site that is down. Until its seed has answered well, a site's losses are
 only noted; the end of the pass shows which it was."""
 
-from typing import Any
-
 from searchsite.corpus import holding, rows
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
@@ -36,8 +34,7 @@ def may_explain(outcome: Outcome, site: Site) -> bool:
 def settle(installation: Installation, writer: PageWriter, site: Site) -> bool:
     """Carry out the pass's losses, unless the site is down. Returns whether it is."""
     doubted = site.urls.filter(loss__isnull=False)
-    noted: list[dict[str, Any]] = list(doubted.values_list("loss", flat=True))
-    losses = [Outcome(**loss) for loss in noted]
+    losses = [Outcome(**loss) for loss in doubted.values_list("loss", flat=True) if loss]
     down = bool(losses) and _is_down(site, losses)
     if down:
         cause = site.problem or f"{site.seed}: it now redirects to {site.landing}"

@@ -34,7 +34,7 @@ def hops_from(site: Site, starts: set[int]) -> dict[int, int]:
     while starts:
         hops = dict(Url.objects.filter(id__among=starts, state=State.REDIRECT).values_list("id", "target_id"))
         doubted = site.urls.filter(url__among=starts, loss__isnull=False).values_list("url_id", "loss")
-        hops |= {url_id: stable_id(loss["target"]) for url_id, loss in doubted if loss["target"]}
+        hops |= {url_id: stable_id(loss["target"]) for url_id, loss in doubted if loss and loss["target"]}
         targets |= hops
         starts = set(hops.values()) - targets.keys()
     return targets
