@@ -32,24 +32,26 @@ class SearchWeights:
 
     # BM25F: what one occurrence is worth in each field, how soon more stop helping, and how length counts.
     text: float = 1.0
-    title: float = 3.0
+    title: float = 2.0
     headings: float = 2.0
-    link_text: float = 2.0
+    link_text: float = 3.0
     saturation: float = 2.0
     length_penalty: float = 0.5
-    stop_word: float = 0.2
+    stop_word: float = 0.1
     # Added to it.
-    exact: float = 0.15
+    exact: float = 0.1
     aside: float = 0.03
-    identifier: float = 0.5
-    name: float = 0.7
-    whole_title: float = 0.5
+    identifier: float = 0.25
+    definition: float = 0.7
+    partial_definition: float = 0.2
+    link_name: float = 0.3
+    whole_title: float = 1.5
     phrase: float = 0.15
     nearness: float = 0.05
     # The sum is then multiplied by 1 + weight × signal, for each of these.
     coverage: float = 0.5
     stored_rank: float = 0.01
-    inbound_links: float = 0.01
+    inbound_links: float = 0.02
     host_links_in: float = 0.02
     host_links_out: float = 0.005
     shallowness: float = 0.01

@@ -35,7 +35,7 @@ def is_frame(node: LexborNode, tag: str, attributes: dict[str, str | None], in_c
 
 @lru_cache(maxsize=4096)
 def _hint(names: str) -> str:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", names).lower())
+    words = re.findall(r"[a-z]+", f"{names} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', names)}".lower())
     if any(map(NOTICE.fullmatch, words)):
         return "notice"
     return "menu" if any(map(MENU.fullmatch, words)) else ""

@@ -22,7 +22,9 @@ MAX_KEYWORDS = 100
 MAX_IMAGES = 1000
 MAX_FRAGMENT_LENGTH = 300
 MAX_FEEDS = 10
-PLACEHOLDER = re.compile(r"\bloading\b|javascript|please wait|^$", re.IGNORECASE)
+PLACEHOLDER = re.compile(
+    r"^(?:loading(?: \w+)?|please wait|\W)*$|(?:enable|requires?|needs?|without|turn on) javascript", re.IGNORECASE
+)
 
 
 @dataclass

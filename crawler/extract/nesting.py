@@ -27,7 +27,7 @@ def _depth_passes_limit(html: str) -> bool:
     stack: list[str] = []
     for _, closing, name, self_closing in TAG.findall(html):
         name = name.lower()
-        if not name or self_closing or name in NEVER_NEST:
+        if not name or name in NEVER_NEST or (self_closing and ("svg" in stack[-50:] or "math" in stack[-50:])):
             continue
         if not closing:
             stack.append(name)

@@ -11,6 +11,7 @@ from searchsite.search import indexer, matching, spelling
 from searchsite.search.matching import Match
 from searchsite.search.orders import ORDERS
 from searchsite.search.query import MAX_QUERY_LENGTH, parse
+from searchsite.search.ranking import RESCORED
 from searchsite.search.reader import Reader, reading
 from searchsite.search.results import Result, in_order, results_of
 from searchsite.search.schema import FACETS
@@ -48,7 +49,8 @@ def search(
     def answer(reader: Reader) -> Answer:
         spelt = spelling.check(typed, reader, mend=mend)
         match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
-        wanted = offset + limit + (TIES_AT_THE_END if offset else 0)
+        is_among_rescored = sort == "best" and offset + limit <= RESCORED
+        wanted = offset + limit + (0 if is_among_rescored else TIES_AT_THE_END)
         hits = in_order(ORDERS[sort](match, reader, wanted, weights or config().search_weights), offset, offset + limit)
         rarities = {unit.terms[0]: rarity(unit.pages(reader), reader) for unit in match.units}
         results = results_of(hits, match.tree, rarities)

@@ -12,11 +12,11 @@ from django.db.models import Min
 from searchsite.corpus import content
 from searchsite.corpus.models import Link, Page, SiteUrl, Url
 from searchsite.corpus.states import LinkKind, State
-from searchsite.search.names import name_of, readings_of
+from searchsite.search.names import defined_by, name_of, readings_of
 from searchsite.search.schema import GAP
 from searchsite.search.terms import Terms, terms_in
 from searchsite.text.documents import NAMING, Document
-from searchsite.text.tokens import MAX_WORD_LENGTH, tails_of, words_of
+from searchsite.text.tokens import MAX_WORD_LENGTH, words_of
 from searchsite.text.urls import parts_of
 
 MAX_LINKING_PAGES = 50
@@ -81,29 +81,32 @@ def _text_fields(document: Document, around: Surroundings) -> dict[str, Any]:
     images = (block.text for block in blocks if block.kind == "alt" and not block.main)
     extra = cut([*document.keywords, *images, *only_in_copies])
 
-    stems = {
+    def names(labels: Iterable[str]) -> str:
+        return " ".join(filter(None, (_name(label, language) for label in labels)))
+
+    texts = {
         "text": f"{main.stems} {unseen.stems}".strip(),
         "title": title.stems,
         "headings": cut(block.text for block in naming).stems,
         "link_text": cut(around.link_texts).stems,
-    }
-    labels = [label for block in naming for label in (*readings_of(block.text), *_anchor_names(block.anchor))]
-    titles = (*readings_of(document.title), *readings_of(document.first_heading()))
-    return {
-        **stems,
-        **{f"{name}_length": len(text.split()) for name, text in stems.items()},
         "exact": f"{title.folded} {GAP} {main.folded} {GAP} {unseen.folded}",
         "aside": f"{frame.folded} {GAP} {extra.folded}",
         "identifier": f"{title.identifiers} {main.identifiers} {unseen.identifiers}",
-        "name": " ".join(_name(label, language) for label in (*labels, *around.link_texts)),
-        "whole_title": " ".join({_name(label, language) for label in titles}),
+        "definition": names(label for block in blocks if block.main for label in defined_by(block)),
+        "link_name": names(around.link_texts),
+        "whole_title": names({*readings_of(document.title), *readings_of(document.first_heading())}),
+    }
+    return {
+        **texts,
+        **{f"{name}_length": _length(text) for name, text in texts.items()},
         "tally": " ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
         "length": counts.total(),
     }
 
 
-def _anchor_names(anchor: str) -> list[str]:
-    return tails_of(anchor) if anchor else []
+def _length(terms: str) -> int:
+    """Their number, without cutting them apart. A space too many, where a part was empty, matters little."""
+    return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
 
 
 _name = lru_cache(maxsize=20_000)(name_of)

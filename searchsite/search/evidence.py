@@ -1,7 +1,7 @@
 """What is known about a query's best candidates. `ranking` weighs it."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from math import log1p
 
@@ -10,112 +10,140 @@ from tantivy import DocAddress, Query
 from searchsite.corpus.models import Host, WordUrl
 from searchsite.search.matching import Match, counted_words
 from searchsite.search.reader import Reader, term
-from searchsite.search.schema import STEMMED
+from searchsite.search.schema import MEASURED, STEMMED
 from searchsite.search.units import Unit, among, any_of, phrase, rarity, within
 from searchsite.text.ids import stable_id
 
 NEAR = 6  # words apart
-MAX_PAIRS = 16
+MAX_PAIRS = 12
 TANTIVY_K1, TANTIVY_B = 1.2, 0.75
+
+ByPage = dict[int, float]  # by URL id
 
 
 @dataclass
 class WordEvidence:
     unit: Unit
     rarity: float
-    counts: dict[int, dict[str, float]] = field(default_factory=dict)  # by URL id, then by field
+    counts: dict[str, ByPage]  # by field
+
+
+@dataclass
+class Clue:
+    """Anything else that a page may have: a phrase, a name, a word as it was typed."""
+
+    part: str  # the name of its weight
+    rarity: float
+    counts: ByPage
 
 
 @dataclass
 class Evidence:
-    """All but `words` are by a name, and then by URL id."""
-
     url_ids: list[int]
     words: list[WordEvidence]
-    relative_lengths: dict[str, dict[int, float]]
-    parts: dict[str, dict[int, float]]
-    signals: dict[str, dict[int, float]]
+    clues: list[Clue]
+    relative_lengths: dict[str, ByPage]  # by field
+    signals: dict[str, ByPage]
 
 
 def gather(match: Match, reader: Reader, addresses: list[DocAddress]) -> Evidence:
-    ids = reader.numbers("id", addresses)
-    candidates = among(ids)
-
-    def scores(query: Query) -> dict[int, float]:
-        return {pk: score for pk, score in reader.scores(within(candidates, query), len(ids)).items() if score}
-
-    def numbers(name: str) -> dict[int, int]:
-        return dict(zip(ids, reader.numbers(name, addresses), strict=True))
-
-    lengths = {
-        name: {pk: length / reader.mean_lengths[name] for pk, length in numbers(f"{name}_length").items()}
-        for name in STEMMED
-    }
-    words = []
-    for unit in match.units:
-        word = WordEvidence(unit, rarity(unit.pages(reader), reader))
-        for name, query in _saturations(unit, reader).items():
-            for pk, saturation in scores(query).items():
-                word.counts.setdefault(pk, {})[name] = _count(saturation, lengths[name][pk])
-        if not unit.stems or len(word.counts) < len(ids):  # without its accents, a word may have another stem
-            for pk in scores(unit.exact()).keys() - word.counts.keys():
-                word.counts[pk] = {"text": 1}
-        words.append(word)
-    parts = {name: scores(any_of(queries)) for name, queries in _parts(match).items() if queries}
-    return Evidence(ids, words, lengths, parts, _signals(match, numbers("host"), numbers("inbound"), numbers("depth")))
+    counter = _Counter(reader, addresses)
+    words = [_word(unit, counter) for unit in match.units]
+    return Evidence(counter.ids, words, list(_clues(match, counter)), counter.lengths, _signals(match, counter))
 
 
-def _saturations(unit: Unit, reader: Reader) -> dict[str, Query]:
-    """For each field that has the word, a query whose score is count / (count + K), with BM25's other factors out."""
-    queries = {}
-    for name in STEMMED:
-        frequencies = {stem: found for stem in unit.stems if (found := reader.frequency(name, stem))}
-        if frequencies:
-            queries[name] = any_of(
-                Query.boost_query(term(name, stem), 1 / ((TANTIVY_K1 + 1) * rarity(frequency, reader)))
-                for stem, frequency in frequencies.items()
-            )
-    return queries
+class _Counter:
+    """Counts terms and phrases on the candidates.
+
+    tantivy's BM25 has fixed constants and takes one field at a time, so counts are worked back from its scores.
+    They are close, not exact: it rounds a field's length.
+    """
+
+    def __init__(self, reader: Reader, addresses: list[DocAddress]) -> None:
+        self.reader, self._addresses = reader, addresses
+        self.ids = reader.numbers("id", addresses)
+        self._candidates = among(self.ids)
+        self.lengths = {
+            name: {pk: length / reader.mean_lengths[name] for pk, length in self.numbers(f"{name}_length").items()}
+            for name in MEASURED
+        }
+
+    def numbers(self, name: str) -> dict[int, int]:
+        return dict(zip(self.ids, self.reader.numbers(name, self._addresses), strict=True))
+
+    def rarity(self, field: str, text: str) -> float:
+        """0 for a term that no page has."""
+        return rarity(pages, self.reader) if (pages := self.reader.frequency(field, text)) else 0
+
+    def terms(self, field: str, texts: Sequence[str]) -> ByPage:
+        """Of which no page has more than one: a word's stems in several languages."""
+        known = [(term(field, text), found) for text in texts if (found := self.rarity(field, text))]
+        return (
+            self._counts(field, any_of(Query.boost_query(query, 1 / found) for query, found in known)) if known else {}
+        )
+
+    def phrase(self, field: str, texts: Sequence[str], slop: int = 0) -> ByPage:
+        rarities = [self.rarity(field, text) for text in texts]
+        return (
+            self._counts(field, Query.boost_query(phrase(field, texts, slop), 1 / sum(rarities)))
+            if all(rarities)
+            else {}
+        )
+
+    def _counts(self, field: str, query: Query) -> ByPage:
+        counts = {}
+        for pk, score in self.reader.scores(within(self._candidates, query), len(self.ids)).items():
+            if score:
+                saturation = score / (TANTIVY_K1 + 1)
+                k = TANTIVY_K1 * (1 - TANTIVY_B + TANTIVY_B * self.lengths[field][pk])
+                counts[pk] = k * saturation / max(1 - saturation, 1e-4)
+        return counts
 
 
-def _count(saturation: float, relative_length: float) -> float:
-    """tantivy's BM25 has fixed constants and one field, so the count is worked back from its score."""
-    k = TANTIVY_K1 * (1 - TANTIVY_B + TANTIVY_B * relative_length)
-    return k * saturation / max(1 - saturation, 1e-4)
+def _word(unit: Unit, counter: _Counter) -> WordEvidence:
+    if unit.stems:
+        counts = {name: counter.terms(name, unit.stems) for name in STEMMED}
+    else:
+        counts = {"text": {}, "title": counter.phrase("title", unit.terms)}
+    return WordEvidence(unit, rarity(unit.pages(counter.reader), counter.reader), counts)
 
 
-def _parts(match: Match) -> dict[str, list[Query]]:
+def _clues(match: Match, counter: _Counter) -> Iterator[Clue]:
+    def of_terms(part: str, field: str, texts: Sequence[str]) -> Clue:
+        return Clue(part, max((counter.rarity(field, text) for text in texts), default=0), counter.terms(field, texts))
+
+    def of_phrase(part: str, field: str, texts: Sequence[str], slop: int = 0) -> Clue:
+        return Clue(part, sum(counter.rarity(field, text) for text in texts), counter.phrase(field, texts, slop))
+
     telling = match.telling_units
-    pairs = [(*one.terms, other.terms[-1]) for one, other in pairwise(match.units)][:MAX_PAIRS]
-    spaced = [unit.terms[0] for unit in telling if unit.stems]
-    return {
-        "exact": [unit.exact() for unit in telling if unit.stems],
-        "completions": [term("exact", completion) for completion in match.completions],
-        "characters": [unit.exact(name) for unit in telling if not unit.stems for name in ("exact", "title")],
-        "aside": [unit.exact("aside") for unit in telling],
-        "identifier": [term("identifier", identifier) for identifier in match.identifiers],
-        "name": [term("name", name) for name in match.names],
-        "whole_title": [term("whole_title", name) for name in match.names],
-        "phrase": [phrase("exact", pair) for pair in pairs],
-        "nearness": [phrase("exact", pair, NEAR) for pair in list(pairwise(spaced))[:MAX_PAIRS]],
-    }
+    for unit in telling:
+        yield of_phrase("exact" if unit.stems else "text", "exact", unit.terms)
+        yield of_phrase("aside", "aside", unit.terms)
+    yield from (of_terms("text", "exact", [completion]) for completion in match.completions)
+    yield from (of_terms("identifier", "identifier", [identifier]) for identifier in match.identifiers)
+    yield from (of_terms(field, field, match.names) for field in ("definition", "link_name"))
+    # As rare as all its words together, so that a page with this very title wins whatever the query's length.
+    whole_query = sum(rarity(unit.pages(counter.reader), counter.reader) for unit in telling)
+    yield Clue("whole_title", whole_query, counter.terms("whole_title", match.names))
+    yield from (of_terms("partial_definition", "definition", names) for names in match.partial_names)
+    for one, other in list(pairwise(match.units))[:MAX_PAIRS]:
+        yield of_phrase("phrase", "exact", (*one.terms, other.terms[-1]))
+    for one, other in list(pairwise(unit for unit in telling if unit.stems))[:MAX_PAIRS]:
+        yield of_phrase("nearness", "exact", (*one.terms, *other.terms), NEAR)
 
 
-def _signals(
-    match: Match, hosts: dict[int, int], inbound: dict[int, int], depths: dict[int, int]
-) -> dict[str, dict[int, float]]:
+def _signals(match: Match, counter: _Counter) -> dict[str, ByPage]:
+    hosts = counter.numbers("host")
     linked = Host.objects.filter(id__among=set(hosts.values())).values_list("id", "hosts_in", "hosts_out")
-    hosts_in, hosts_out = Counter[int](), Counter[int]()
-    for host_id, linking, linked_to in linked:
-        hosts_in[host_id], hosts_out[host_id] = linking, linked_to
+    links = {host_id: (hosts_in, hosts_out) for host_id, hosts_in, hosts_out in linked}
     word_ids = {stable_id(word) for word in counted_words(match.tree)}
-    ranks: dict[int, float] = {}
+    ranks: ByPage = {}
     for url_id, rank in WordUrl.objects.filter(word__among=word_ids).values_list("url_id", "rank"):
         ranks[url_id] = ranks.get(url_id, 0) + rank / len(word_ids)
     return {
         "stored_rank": ranks,
-        "inbound_links": {pk: log1p(count) for pk, count in inbound.items()},
-        "host_links_in": {pk: log1p(hosts_in[host]) for pk, host in hosts.items()},
-        "host_links_out": {pk: log1p(hosts_out[host]) for pk, host in hosts.items()},
-        "shallowness": {pk: 1 / (1 + depth) for pk, depth in depths.items()},
+        "inbound_links": {pk: log1p(count) for pk, count in counter.numbers("inbound").items()},
+        "host_links_in": {pk: log1p(links[host][0]) for pk, host in hosts.items() if host in links},
+        "host_links_out": {pk: log1p(links[host][1]) for pk, host in hosts.items() if host in links},
+        "shallowness": {pk: 1 / (1 + depth) for pk, depth in counter.numbers("depth").items()},
     }

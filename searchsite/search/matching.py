@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from tantivy import FieldType, Query
 from tantivy import Occur as Clause
@@ -19,6 +19,7 @@ from searchsite.text.tokens import identifiers_of, is_unspaced, lower, pieces_of
 from searchsite.text.urls import canonical, parts_of
 
 MAX_UNITS = 48
+MOST_WORDS_OF_A_NAME = 5
 LONGEST_PREFIX = 240  # tantivy refuses a pattern of over 1,000 states
 MAX_COMPLETIONS = 12  # of a prefix, for ranking and highlights; every completion matches
 
@@ -33,7 +34,8 @@ class Match:
     units: list[Unit] = field(default_factory=list)
     identifiers: list[str] = field(default_factory=list)
     completions: list[str] = field(default_factory=list)
-    names: set[str] = field(default_factory=set)  # the whole query as one term, in each language
+    names: list[str] = field(default_factory=list)  # the whole query as one term, in each language
+    partial_names: list[list[str]] = field(default_factory=list)  # the same for each word, and each two
 
     @property
     def telling_units(self) -> list[Unit]:
@@ -70,9 +72,13 @@ def read(tree: Tree, reader: Reader) -> Match:
     match.units = list(dict.fromkeys(match.units))[:MAX_UNITS]
     match.identifiers = list(dict.fromkeys(match.identifiers))[:MAX_UNITS]
     plain = " ".join(text.text for text in tree.wanted if not text.is_prefix)
-    match.names = {name_of(plain, language) for language in reader.languages} - {""}
+    match.names = _names(plain, reader)
+    chunks = [chunk for chunk in plain.split() if lower(chunk) not in STOP_WORDS]
+    if 1 < len(chunks) <= MOST_WORDS_OF_A_NAME:
+        parts = [*chunks, *map(" ".join, pairwise(chunks) if len(chunks) > 2 else ())]
+        match.partial_names = [_names(part, reader) for part in dict.fromkeys(parts)]
     optional += (unit.anywhere() for unit in match.telling_units)
-    optional += (term("name", name) for name in match.names)
+    optional += (term(field, name) for name in match.names for field in ("definition", "link_name", "whole_title"))
     if not match.units:
         optional += (term("identifier", symbol) for symbol in match.identifiers)
 
@@ -90,6 +96,10 @@ def read(tree: Tree, reader: Reader) -> Match:
     match.pages = Query.boolean_query(clauses)
     match.is_narrowed = bool(tree.filters) or any(text.occur is not Occur.MAY or text.is_prefix for text in tree.texts)
     return match
+
+
+def _names(text: str, reader: Reader) -> list[str]:
+    return [name for language in reader.languages if (name := name_of(text, language))]
 
 
 def _whole(text: Text, reader: Reader) -> Query:

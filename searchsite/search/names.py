@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from searchsite.search.schema import in_language
+from searchsite.text.documents import NAMING, Block
 from searchsite.text.languages import STOP_WORDS, stems_in
 from searchsite.text.tokens import tails_of, words_of
 
 MAX_NAME_WORDS = 12
 NUMBERING = re.compile(r"^(?:\w+ )?(?:[A-Z]|\d+)(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")
+SIGNATURE = re.compile(r"([\w.]{2,80}) ?\(")
 SEPARATOR = re.compile(r"\s+[|—–·»:-]+\s+|:\s+")
 
 
@@ -32,3 +34,13 @@ def readings_of(label: str) -> Iterator[str]:
         yield head
         if " " in head or "." in head:
             yield from tails_of(head.split()[-1])
+
+
+def defined_by(block: Block) -> set[str]:
+    """What a block gives a definition of: it is a heading, a term or a table's one-word cell, or has a signature."""
+    if block.kind in NAMING:
+        return {*readings_of(block.text), *tails_of(block.anchor)} - {""}
+    if block.kind != "code" and (signature := SIGNATURE.match(block.text)):
+        return set(tails_of(signature[1]))
+    is_row_label = block.kind == "cell" and len(block.text) < 40 and " " not in block.text and block.text[0].isalpha()
+    return {block.text} if is_row_label else set()

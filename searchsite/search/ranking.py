@@ -3,6 +3,7 @@
 docs/ranking.md explains each part. The weights are `config.SearchWeights`.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from math import prod
 
@@ -20,6 +21,10 @@ ROUGH_WEIGHTS = {"text": 1.0, "title": 0.3, "headings": 0.2, "link_text": 0.4}
 LEAST_WEIGHT = 0.001  # a page that matches is listed, whatever the weights
 # A long title or many inbound links are no padding, as a long text may be.
 OTHER_LENGTH_PENALTY = 0.3
+# A name counts whatever the page's length, and little more for standing there twice.
+NAMES = ("definition", "partial_definition", "link_name", "whole_title")
+NAME_SATURATION = 0.5
+SHORT_PAGE_FLOOR = 0.1
 
 
 @dataclass
@@ -52,34 +57,54 @@ def candidate_query(match: Match, weights: SearchWeights) -> Query:
     terms += ((term("exact", completion), 1) for completion in match.completions)
     # A symbol beside words helps to rank, but makes no page match.
     terms += ((term("identifier", name), 1) for name in match.identifiers if terms_of(name) or not match.units)
-    terms += ((term(field, name), 1) for name in match.names for field in ("name", "whole_title"))
+    terms += ((term(field, name), 1) for name in match.names for field in ("definition", "link_name", "whole_title"))
     query = any_of(Query.boost_query(each, max(weight, LEAST_WEIGHT)) for each, weight in terms)
     return within(match.pages, query) if match.is_narrowed else query
 
 
 def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
-    return [_weigh_one(url_id, evidence, weights) for url_id in evidence.url_ids]
+    parts: dict[int, dict[str, float]] = {url_id: defaultdict(float) for url_id in evidence.url_ids}
+    covered = dict.fromkeys(evidence.url_ids, 0.0)
+    dilution = {
+        name: _dilution(lengths, weights.length_penalty if name == "text" else OTHER_LENGTH_PENALTY)
+        for name, lengths in evidence.relative_lengths.items()
+    }
 
-
-def _weigh_one(url_id: int, evidence: Evidence, weights: SearchWeights) -> Hit:
-    worth = {}
-    for name, lengths in evidence.relative_lengths.items():
-        penalty = min(weights.length_penalty, 1) if name == "text" else OTHER_LENGTH_PENALTY
-        worth[name] = getattr(weights, name) / (1 - penalty + penalty * lengths[url_id] or 1)
-    parts = dict.fromkeys(worth, 0.0)
-    covered = wanted = 0.0
-    for word in evidence.words:
+    wanted = 0.0
+    for word in evidence.words:  # BM25F
         importance = word.rarity * (weights.stop_word if word.unit.is_stop_word else 1)
         wanted += importance
-        if counts := word.counts.get(url_id):
-            covered += importance
-            total = sum(count * worth[name] for name, count in counts.items())
-            share = importance * (weights.saturation + 1) / (total + weights.saturation or 1)
-            for name, count in counts.items():
-                parts[name] += share * count * worth[name]
-    for name, scores in evidence.parts.items():
-        parts[name] = getattr(weights, name, 1.0) * scores.get(url_id, 0)
-    factors = {name: 1 + getattr(weights, name) * signal.get(url_id, 0) for name, signal in evidence.signals.items()}
-    factors["coverage"] = 1 + weights.coverage * (covered / wanted if wanted else 0) ** 2
-    parts = {name: value for name, value in parts.items() if value}
-    return Hit(url_id, sum(parts.values()) * prod(factors.values()), parts, factors)
+        worths: dict[int, dict[str, float]] = defaultdict(dict)
+        for name, counts in word.counts.items():
+            for url_id, count in counts.items():
+                worths[url_id][name] = count * getattr(weights, name) / dilution[name][url_id]
+        for url_id, by_field in worths.items():
+            covered[url_id] += importance
+            share = importance * (weights.saturation + 1) / (sum(by_field.values()) + weights.saturation or 1)
+            for name, worth in by_field.items():
+                parts[url_id][name] += share * worth
+
+    for clue in evidence.clues:
+        for url_id, count in clue.counts.items():
+            worth = count if clue.part in NAMES else count / dilution["text"][url_id]
+            saturation = NAME_SATURATION if clue.part in NAMES else weights.saturation
+            parts[url_id][clue.part] += (
+                getattr(weights, clue.part) * clue.rarity * worth * (saturation + 1) / (worth + saturation)
+            )
+
+    hits = []
+    for url_id, own in parts.items():
+        factors = {name: 1 + getattr(weights, name) * found.get(url_id, 0) for name, found in evidence.signals.items()}
+        factors["coverage"] = 1 + weights.coverage * (covered[url_id] / wanted if wanted else 0) ** 2
+        hits.append(
+            Hit(url_id, sum(own.values()) * prod(factors.values()), {k: v for k, v in own.items() if v}, factors)
+        )
+    return hits
+
+
+def _dilution(relative_lengths: dict[int, float], penalty: float) -> dict[int, float]:
+    """A power of the length: BM25's straight line is either too soft on abstracts or too hard on reference pages."""
+    return {
+        url_id: (SHORT_PAGE_FLOOR + (1 - SHORT_PAGE_FLOOR) * length) ** penalty
+        for url_id, length in relative_lengths.items()
+    }

@@ -10,7 +10,7 @@ from tantivy import DocAddress, Query
 
 from searchsite.corpus.changes import Position
 from searchsite.search import indexer, storage
-from searchsite.search.schema import STEMMED, is_index_fault, open_index, schema
+from searchsite.search.schema import MEASURED, is_index_fault, open_index, schema
 from searchsite.text.languages import DEFAULT
 
 T = TypeVar("T")
@@ -39,9 +39,9 @@ class Reader:
 
     @cached_property
     def mean_lengths(self) -> dict[str, float]:
-        means = {name: {"avg": {"field": f"{name}_length"}} for name in STEMMED}
+        means = {name: {"avg": {"field": f"{name}_length"}} for name in MEASURED}
         found = self.searcher.aggregate(Query.all_query(), means)
-        return {name: found[name]["value"] or 1.0 for name in STEMMED}
+        return {name: found[name]["value"] or 1.0 for name in MEASURED}
 
     def frequency(self, field: str, term: str) -> int:
         """The pages that have the term, those included that were replaced and are not yet merged away."""

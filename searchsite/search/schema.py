@@ -19,13 +19,16 @@ TEXT_FIELDS = {
     "exact": "position",  # the title and the main text, folded but not stemmed
     "aside": "position",  # the same for menus, footers, keywords, and what only a page's copies say
     "identifier": "freq",
-    "name": "freq",  # a whole heading, defined term or link text, as one term
-    "whole_title": "basic",
+    # Names, each as one term: see `names`.
+    "definition": "freq",
+    "link_name": "freq",
+    "whole_title": "freq",
     "tally": "basic",  # "otter:3": tantivy does not tell how often a term stands in a page, so the terms do
 }
+MEASURED = tuple(name for name in TEXT_FIELDS if name != "tally")
 LABELS = ("address", "domain")
 FACETS = ("site", "lang", "kind")
-NUMBERS = ("host", "length", "children", "inbound", "depth", *(f"{field}_length" for field in STEMMED))
+NUMBERS = ("host", "length", "children", "inbound", "depth", *(f"{field}_length" for field in MEASURED))
 
 
 @cache

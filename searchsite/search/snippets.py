@@ -31,11 +31,13 @@ def snippet_of(document: Document, highlighter: Highlighter, plain_query: str) -
         return Snippet(opening, highlighter.spans(opening))
     anchor, section = _section(blocks, place)
     if blocks[place].kind in HEADINGS and (following := _text_from(blocks, place + 1)):
-        text = _passage(following, highlighter, from_start=True)  # the heading is shown anyway, as title or section
-        if not highlighter.find(text) and not section:
-            text = _best_prose(blocks, highlighter) or text
+        # The heading is shown anyway, as the title or the section, so it opens the snippet only as a last resort.
+        text = _passage(following, highlighter, from_start=True)
+        if not highlighter.find(text):
+            elsewhere = "" if section else _best_prose(blocks, highlighter)
+            text = elsewhere or _passage(_text_from(blocks, place), highlighter, from_start=True)
     elif blocks[place].kind in NAMING or len(blocks[place].text) < 40:
-        text = _passage(_text_from(blocks, place), highlighter, from_start=True)
+        text = _passage(_text_from(blocks, place), highlighter, from_start=len(blocks[place].text) < MOST)
     else:
         text = _passage(" ".join(blocks[place].text.split()), highlighter)
     return Snippet(text, highlighter.spans(text), anchor, section)
@@ -86,12 +88,11 @@ def _section(blocks: list[Block], place: int) -> tuple[str, str]:
 
     The page's own heading is no section: a match there links to the top.
     """
-    first_heading = next((n for n, block in enumerate(blocks) if block.main and block.kind in HEADINGS), -1)
-    opens_page = sum(len(block.text) for block in blocks[: max(first_heading, 0)] if block.main) < ENOUGH
+    first_h1 = next((n for n, block in enumerate(blocks) if block.main and block.kind == "h1"), -1)
     anchor = section = ""
     for above in range(place, -1, -1):
         block = blocks[above]
-        if block.main != blocks[place].main or (above == first_heading and opens_page and block.kind == "h1"):
+        if block.main != blocks[place].main or above == first_h1:
             break
         if block.kind in HEADINGS or (block.kind == "term" and (block.anchor or above == place)):
             section = section or block.text[:MOST]
