@@ -1,0 +1,60 @@
+import gzip
+from datetime import UTC, datetime
+
+import pytest
+
+from crawler.extract import UnreadableError
+from crawler.extract.listings import MAX_LISTING_BYTES, entries_of, kind_of, unpacked
+
+NOW = datetime(2025, 6, 1, tzinfo=UTC)
+SITEMAP = (
+    '<?xml version="1.0"?><!-- made --><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
+    "<url><loc> https://example.org/a?x=1&amp;y=2 </loc></url></urlset>"
+)
+
+
+def entries(body):
+    body = unpacked(body)
+    return entries_of(body, kind_of(body, expected=True), "https://example.org/map", NOW)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        SITEMAP.encode(),
+        SITEMAP.encode("utf-16"),
+        b"\xef\xbb\xbf\n  " + SITEMAP.encode(),
+        gzip.compress(SITEMAP.encode()),
+        SITEMAP.replace("&amp;", "&").encode(),
+        SITEMAP.replace("</urlset>", "<url><lo").encode(),
+        b"<urlset><url><loc><![CDATA[/a?x=1&y=2]]></loc></url></urlset>",
+        b"https://example.org/a?x=1&y=2\r\n\r\nnonsense\r\n",
+        b"<rss><channel><item><link>/a?x=1&amp;y=2</link></item></channel></rss>",
+        b'<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/a?x=1&amp;y=2"/></entry></feed>',
+    ],
+)
+def test_a_listing_is_read_in_any_of_its_forms(body):
+    assert [entry.url for entry in entries(body)] == ["https://example.org/a?x=1&y=2"]
+
+
+def test_a_feeds_date_is_not_misread():
+    item = "<item><title>Flood</title><link>/a</link><pubDate>2024/3/17 09:30:00</pubDate></item>"
+    [entry] = entries(f"<rss><channel>{item}</channel></rss>".encode())
+    assert (entry.title, entry.published) == ("Flood", datetime(2024, 3, 17, 9, 30, tzinfo=UTC))
+
+
+def test_an_entity_reads_no_local_file(tmp_path):
+    (tmp_path / "secret").write_text("aardvark")
+    doctype = f'<!DOCTYPE urlset [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
+    found = entries(f"{doctype}<urlset><url><loc>/a&e;</loc></url></urlset>".encode())
+    assert [entry.url for entry in found] == ["https://example.org/a"]
+
+
+def test_a_page_is_no_listing():
+    assert kind_of(b"<!DOCTYPE html><html>", expected=True) == ""
+    assert kind_of(b"https://example.org/ is a site", expected=False) == ""
+
+
+def test_a_gzip_bomb_is_refused():
+    with pytest.raises(UnreadableError, match="50 MB"):
+        unpacked(gzip.compress(bytes(MAX_LISTING_BYTES + 1), 1))

@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from searchsite.errors import InputError
+from searchsite.text import files
+from searchsite.text.files import decode_file, read_text
+from searchsite.text.lists import parse_seeds, parse_words
+from searchsite.text.spreadsheets import csv_lines
+
+ENTRIES = ["crème", "sea lion", "c#", "straw"]
+
+
+@given(
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]),
+    separator=st.sampled_from(["\n", "\r\n", "\r", ",", " ; ", "\t", ",,\r\n\r\n", "  # a comment, too\n"]),
+    case=st.sampled_from([str.lower, str.upper, str.title]),
+    quote=st.sampled_from(["", '"']),
+    opening=st.sampled_from(["", "# animals\n", "sep=;\r\n"]),
+)
+def test_a_word_list_reads_the_same_however_it_was_saved(encoding, separator, case, quote, opening):
+    text = opening + separator.join(f"{quote}{case(entry)}{quote}" for entry in [*ENTRIES, "crème"])
+    assert parse_words(decode_file(text.encode(encoding), "words"), "words") == ENTRIES
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("# nothing\n", "holds no words"), ("fine\n" + "x" * 500, "line 2: .* is too long")]
+)
+def test_a_bad_word_list_names_the_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_words(text, "words")
+
+
+def test_a_file_that_is_no_text_is_refused():
+    with pytest.raises(InputError, match="is not text"):
+        decode_file(b"PK\x03\x04\x14\x00\x00\x00\x08\x00\x81\x8d" * 9, "words.xlsx")
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    with open(tmp_path / "big", "wb") as file:
+        file.truncate(files.MAX_LIST_BYTES + 1)
+    with pytest.raises(InputError, match="larger than 20 MB"):
+        read_text(tmp_path / "big")
+
+
+def test_seeds_are_split_only_between_urls():
+    text = 'https://a.example/x,y#top, b.example;"http://c.example/?p=1;q=2" # later\r\n\n127.0.0.1:80,localhost:81'
+    assert parse_seeds(text) == [
+        (1, "https://a.example/x,y#top"),
+        (1, "b.example"),
+        (1, "http://c.example/?p=1;q=2"),
+        (3, "127.0.0.1:80"),
+        (3, "localhost:81"),
+    ]
+
+
+def test_no_cell_becomes_a_formula():
+    assert list(csv_lines([["=1+1", " @x", "-O2", "a;=b", -3]])) == ['"\'=1+1","\' @x","\'-O2","a;=b","-3"\r\n']

@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from searchsite.text.urls import canonical, names_anchor, parts_of, resolve, with_fragment
+
+URL_LIKE = st.text("ab%2Ff/.?&=;#:@[]+ é\\\0~", max_size=30).map("http://example.org/{}".format)
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("HTTP://Example.ORG:80", "http://example.org/"),
+        ("https://example.org.:443/a/../b#top", "https://example.org/b"),
+        ("https://example.org/?b=2&utm_source=x&a=1&fbclid=9", "https://example.org/?a=1&b=2"),
+        ("https://example.org/?tag=b&tag=a", "https://example.org/?tag=b&tag=a"),
+        ("https://example.org/item;jsessionid=AB.n2?id=7&PHPSESSID=x", "https://example.org/item?id=7"),
+        ("https://example.org/(S(abc123))/page.aspx", "https://example.org/page.aspx"),
+        ("https://example.org/?sid=0123456789abcdef0123456789abcdef", "https://example.org/"),
+        ("https://example.org/story?sid=42", "https://example.org/story?sid=42"),
+        ("https://example.org/?p=a.git;a=log", "https://example.org/?p=a.git;a=log"),
+        ("https://example.org/?/a/route", "https://example.org/?/a/route"),
+        ("https://user:secret@example.org/%7ea b", "https://example.org/~a%20b"),
+        ("https://bücher.example/ü", "https://xn--bcher-kva.example/%C3%BC"),
+        ("http://[::1]:8000/", "http://[::1]:8000/"),
+    ],
+)
+def test_spellings_of_a_url_become_one(url, expected):
+    assert canonical(url) == expected
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["", "file:///etc/passwd", "javascript:void(0)", "mailto:a@example.org", "http://[x]/", "http://a:b/", "http:///"],
+)
+def test_what_is_no_web_address_is_none(url):
+    assert canonical(url) is None
+
+
+@given(URL_LIKE | st.text(max_size=30) | st.text(max_size=12).map("https://{}/".format))
+def test_a_canonical_url_is_ascii_and_stays_as_it_is(text):
+    if url := canonical(text):
+        assert url.isascii()
+        assert url.isprintable()
+        assert canonical(url) == url
+        assert url.startswith(parts_of(url).origin + parts_of(url).path)
+
+
+@pytest.mark.parametrize(
+    ("href", "expected"),
+    [
+        ("c.html#x", ("https://example.org/a/c.html", "x")),
+        ("#x", ("https://example.org/a/b.html?q=1", "x")),
+        ("?q=2", ("https://example.org/a/b.html?q=2", "")),
+        (" ..\\up\n.html ", ("https://example.org/up.html", "")),
+        ("//other.example/", ("https://other.example/", "")),
+        ("http://[your-site]/", (None, "")),
+    ],
+)
+def test_links_resolve_as_in_a_browser(href, expected):
+    assert resolve("https://example.org/a/b.html?q=1", href) == expected
+
+
+def test_fragments_are_found_as_a_browser_finds_them():
+    anchors = frozenset(["a:b", "c%3Ad"])
+    fragments = ["a%3Ab", "c%3Ad", "top", "", "!/route", ":~:text=x", "A:B", "absent"]
+    assert [names_anchor(fragment, anchors) for fragment in fragments] == [True] * 6 + [False] * 2
+    assert with_fragment("https://example.org/", 'a b"') == "https://example.org/#a%20b%22"
