@@ -1,0 +1,17 @@
+FROM python:3.11-slim
+
+WORKDIR /source
+COPY requirements.txt .
+RUN pip install --no-cache-dir --no-deps --requirement requirements.txt
+COPY . .
+RUN pip install --no-cache-dir --no-deps . \
+    && useradd --system orbweave \
+    && install --directory --owner orbweave --mode 700 /data
+
+USER orbweave
+WORKDIR /data
+ENV ORBWEAVE_HOME=/data PYTHONUNBUFFERED=1
+VOLUME /data
+EXPOSE 8000
+ENTRYPOINT ["orbweave"]
+CMD ["serve", "--host", "0.0.0.0"]

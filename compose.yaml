@@ -1,0 +1,50 @@
+# A small cluster: see docs/deploy.md. Each container keeps its own index, in the image's volume.
+x-orbweave: &orbweave
+  build: .
+  init: true
+  restart: unless-stopped
+  environment:
+    DATABASE_URL: postgres://orbweave:${POSTGRES_PASSWORD:?}@postgres/orbweave
+    REDIS_URL: redis://redis:6379/0
+    ORBWEAVE_SECRET_KEY: ${ORBWEAVE_SECRET_KEY:?}
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    redis: { condition: service_started }
+
+services:
+  web:
+    <<: *orbweave
+    command: serve --host 0.0.0.0 --no-crawls
+    ports: ["127.0.0.1:8000:8000"]
+
+  worker:
+    <<: *orbweave
+    command: worker
+    deploy: { replicas: 2 }
+
+  migrate:
+    <<: *orbweave
+    command: migrate
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: orbweave
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
+    volumes: ["database:/var/lib/postgresql/data"]
+    healthcheck:
+      test: pg_isready --host 127.0.0.1 --username orbweave
+      interval: 2s
+      retries: 30
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    command: ["redis-server", "--save", ""]
+
+volumes:
+  database:
