@@ -1,7 +1,8 @@
 """A page's text and links as they are stored: JSON, the text compressed."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import orjson
 
@@ -14,6 +15,9 @@ else:
     from backports import zstd
 
 FORMAT = 1
+
+# Block._make, without its call in Python: a long page has thousands.
+_as_block: Callable[[list[object]], Block] = partial(tuple.__new__, Block)
 
 
 def encode(document: Document) -> bytes:
@@ -30,7 +34,7 @@ def encode(document: Document) -> bytes:
 
 def decode(title: str, content: bytes | memoryview) -> Document:
     parts = orjson.loads(zstd.decompress(content))
-    blocks = list(map(Block._make, parts["blocks"]))
+    blocks = list(map(_as_block, parts["blocks"]))
     return Document(title, blocks, parts["description"], parts["keywords"], parts["anchors"], images=parts["images"])
 
 

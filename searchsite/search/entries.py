@@ -44,6 +44,7 @@ def entries_of(url_ids: Collection[int]) -> Iterator[dict[str, Any]]:
             "content",
         )
     )  # fmt: skip
+    pages.sort(key=lambda page: page[0])  # tantivy breaks ties by the order of adding, so both databases need one
     around = _surroundings([page[0] for page in pages])
     for url_id, address, host_id, title, children, lang, kind, published, stored in pages:
         document = content.decode(title, stored)

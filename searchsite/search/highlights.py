@@ -1,6 +1,7 @@
 """Where a query's words stand in a text."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from rapidfuzz.distance import Prefix
@@ -28,10 +29,11 @@ class Highlighter:
         self._terms = {fold(piece) for piece in telling}
         self._by_stem = {self._stems[piece]: fold(piece) for piece in telling}
         self._rarities = rarities or {}
-        self._seen: dict[str, str] = {}
+        self._seen: dict[str, list[tuple[int, int, str]]] = {}
         # Every form of a word starts with one of these, which `in` finds far faster than a tokenizer would.
         self._starts = {_start(stem, term) for stem, term in self._by_stem.items()} | self._terms | {*self.prefixes}
         self._starts -= {start for start in self._starts if any(start.startswith(o) for o in self._starts - {start})}
+        self._any_start = re.compile("|".join(map(re.escape, self._starts)))
 
     def worth(self, term: str) -> float:
         return self._rarities.get(term, 1.0) * (0.1 if term in STOP_WORDS else 1)
@@ -40,16 +42,28 @@ class Highlighter:
         """How many of the words the folded, lower-case text has at most."""
         return sum(start in folded for start in self._starts)
 
+    def likely_places(self, folded: list[str]) -> Counter[int]:
+        """The same for many texts at once, by their places in the list."""
+        return Counter([place for start in self._starts for place, text in enumerate(folded) if start in text])
+
     def find(self, text: str) -> list[tuple[int, int, str]]:
         """Each place, with the query's term that it stands for."""
-        found = []
-        for word in WORD.finditer(text):
-            if "_" in word[0]:
-                pieces = PIECE.finditer(text, *word.span())
-                found += ((*piece.span(), term) for piece in pieces if (term := self._term_for(piece[0])))
-            elif term := self._term_for(word[0]):
-                found.append((*word.span(), term))
+        found: list[tuple[int, int, str]] = []
+        end = 0
+        for chunk in text.split():  # most have no word of the query, and one look-up shows that
+            if (places := self._seen.get(chunk)) is None:
+                places = self._seen[chunk] = self._find_in_chunk(chunk)
+            if places:
+                start = _place_of(chunk, text, end)
+                found += ((start + first, start + last, term) for first, last, term in places)
+                end = start + len(chunk)
         return found
+
+    def _find_in_chunk(self, chunk: str) -> list[tuple[int, int, str]]:
+        if not self._any_start.search(fold(lower(chunk))):
+            return []
+        pieces = (piece for word in WORD.finditer(chunk) for piece in PIECE.finditer(chunk, *word.span()))
+        return [(*piece.span(), term) for piece in pieces if (term := self._term_for(lower(piece[0])))]
 
     def spans(self, text: str) -> list[Span]:
         """Neighbours that make one name, like os.path or 图书馆, are one span."""
@@ -63,17 +77,21 @@ class Highlighter:
         whole = [span for span in spans if not (several and span[1] - span[0] == 1 and is_unspaced(text[span[0]]))]
         return whole or spans
 
-    def _term_for(self, piece: str) -> str:
-        if (term := self._seen.get(piece)) is None:
-            word = lower(piece)
-            folded = fold(word)
-            if folded in self._terms:
-                term = folded
-            else:
-                completed = next((prefix for prefix in self.prefixes if folded.startswith(prefix)), "")
-                term = self._by_stem.get(self._stems[word], completed) if self.may_be_in(folded) else ""
-            self._seen[piece] = term
-        return term
+    def _term_for(self, word: str) -> str:
+        if (folded := fold(word)) in self._terms:
+            return folded
+        completed = next((prefix for prefix in self.prefixes if folded.startswith(prefix)), "")
+        return self._by_stem.get(self._stems[word], completed)
+
+
+def _place_of(chunk: str, text: str, start: int) -> int:
+    """Of its next occurrence with space on both sides."""
+    while True:
+        start = text.index(chunk, start)
+        before, after = text[max(start - 1, 0) : start], text[start + len(chunk) : start + len(chunk) + 1]
+        if not before.strip() and not after.strip():
+            return start
+        start += 1
 
 
 def _start(stem: str, term: str) -> str:

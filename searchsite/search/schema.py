@@ -48,7 +48,7 @@ def schema() -> tantivy.Schema:
 def open_index(folder: Path | None, *, create: bool = False) -> tantivy.Index:
     """With no folder, an empty index in memory."""
     if folder is None or create:
-        index = tantivy.Index(schema(), folder and str(folder))
+        index = tantivy.Index(schema(), str(folder) if folder else None)
     else:
         index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")

@@ -9,7 +9,7 @@ from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 from searchsite.text.tokens import fold, lower
 
 ENOUGH, MOST = 140, 300  # characters
-BLOCKS_READ = 12
+BLOCKS_READ = 8
 LONGEST_BLOCK_READ = 5000
 SENTENCE_END = re.compile(r"""(?<=[.!?])(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z])|(?<=[。！？])""")
 KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
@@ -44,12 +44,12 @@ def snippet_of(document: Document, highlighter: Highlighter, plain_query: str) -
 
 
 def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> int | None:
+    folded = [text.lower() if (text := block.text).isascii() else fold(lower(text)) for block in blocks]
     promising = []
-    for place, block in enumerate(blocks):
-        folded = fold(lower(block.text))
-        if words := highlighter.may_be_in(folded):
-            whole = query in folded or bool(block.anchor and query in block.anchor.lower())
-            promising.append((not block.main, -words - whole, block.kind not in NAMING, place, whole))
+    for place, words in highlighter.likely_places(folded).items():
+        kind, _, anchor, main = blocks[place]
+        whole = query in folded[place] or query in anchor.lower()
+        promising.append((not main, -words - whole, kind not in NAMING, place, whole))
     promising.sort()
     best, best_score = None, 0.0
     for read, (_, _, _, place, whole) in enumerate(promising):

@@ -1,6 +1,7 @@
 """Words that no page has: mended from the index's own words, or reported as missing. And completion."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 from string import ascii_lowercase
 
 from rapidfuzz import process
@@ -97,8 +98,15 @@ def _nearest(word: str, reader: Reader) -> str | None:
     known = dict(pair for start in starts for pair in reader.searcher.terms_with_prefix(name, start))
     edits = 2 if len(folded) >= SHORTEST_FOR_TWO_EDITS else 1
     near = process.extract(folded, list(known), scorer=OSA.distance, score_cutoff=edits, limit=None)
-    ranked = sorted((distance, -known[found], found[0] != folded[0], found) for found, distance, _ in near)
+    # A doubled letter is the commonest slip, so "oter" is "otter" though more pages have "over".
+    ranked = sorted(
+        (distance, _undoubled(found) != _undoubled(folded), -known[found], found) for found, distance, _ in near
+    )
     return next((found for *_, found in ranked if reader.has(term(name, found))), None)
+
+
+def _undoubled(word: str) -> str:
+    return "".join(letter for letter, _ in groupby(word))
 
 
 def suggest(query: str, reader: Reader) -> list[str]:

@@ -40,7 +40,7 @@ class Unit:
 
 
 def units_of(text: str, reader: Reader) -> list[Unit]:
-    units = []
+    units: list[Unit] = []
     pieces = (piece for word in words_of(text) for piece in pieces_of(word))
     for unspaced, group in groupby(pieces, is_unspaced):
         words = list(group)

@@ -7,7 +7,7 @@ from math import log1p
 
 from searchsite.config import RankWeights
 from searchsite.text.documents import Document
-from searchsite.text.tokens import words_of
+from searchsite.text.tokens import lower, words_of
 
 
 @dataclass
@@ -31,7 +31,10 @@ class Phrases:
 
 
 def tally(document: Document, phrases: Phrases) -> Tally:
-    texts = document.visible_texts()
+    return _tally(document.visible_texts(), phrases)
+
+
+def _tally(texts: list[str], phrases: Phrases) -> Tally:
     words = words_of("\n".join(texts))
     matches = Counter(words)
     if possible := phrases.possible_in(matches):
@@ -54,6 +57,8 @@ def ranks_by_matches(counted: Tally, children: int, weights: RankWeights) -> dic
 
 
 def matches_of(keys: Collection[str], document: Document) -> int:
-    """The matches of a few words and phrases together."""
-    counted = tally(document, Phrases(keys))
+    """The matches of a few words and phrases together. Only the blocks that can have one are cut into words."""
+    texts = list(map(lower, document.visible_texts()))
+    likely = {place for key in keys for start in key.split()[:1] for place, text in enumerate(texts) if start in text}
+    counted = _tally([texts[place] for place in likely], Phrases(keys))
     return sum(counted.matches[key] for key in keys)

@@ -45,7 +45,7 @@ class Document:
     nofollow: set[str] = field(default_factory=set)
 
     def visible_texts(self) -> list[str]:
-        return [self.title, *(block.text for block in self.blocks if block.kind != "alt")]
+        return [self.title, *[text for kind, text, _, _ in self.blocks if kind != "alt"]]
 
     def main_text(self) -> str:
         return "\n".join(block.text for block in self.blocks if block.main)

@@ -23,7 +23,8 @@ ASCII_WORD = re.compile(rf"{SIGNED}|\w+", re.ASCII)
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
 ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
-UNDECOMPOSED = str.maketrans({"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th"})
+UNDECOMPOSED = {"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
+ANY_UNDECOMPOSED = re.compile(f"[{''.join(UNDECOMPOSED)}]")
 COMPOUND = re.compile(r"--?\w+(?:-\w+)*|\w+(?:(?:[./-]|::)\w+)*")
 JOINED = re.compile(r"[_./:\\-]")
 SYMBOL = re.compile(r"[!-/:-@\[-^`{-~]{1,4}|\\\w")
@@ -88,7 +89,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text
     bare = ACCENTS.sub("", unicodedata.normalize("NFD", text))
-    return unicodedata.normalize("NFC", bare).translate(UNDECOMPOSED)
+    return ANY_UNDECOMPOSED.sub(lambda match: UNDECOMPOSED[match[0]], unicodedata.normalize("NFC", bare))
 
 
 def pieces_of(word: str) -> list[str]:

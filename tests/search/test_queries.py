@@ -15,7 +15,7 @@ PAGES = {
     "/tea/green": {"body": "green tea from a porcelain cup", "title": "Brewing", "head": dated("2025-04-01")},
     "/tea/black": {"body": "black tea, never green, with milk", "title": "Porcelain pots", "head": dated("2025-03-31")},
     "/coffee": {"body": "espresso with milk<p>green</p><p>tea</p> set max_wal_size", "title": "Coffee"},
-    "https://shop.example.net/de": {"body": "Milch oder milk", "lang": "de"},
+    "https://shop.example.net/de": {"body": "Milch oder milk, Otter oder Meter", "lang": "de"},
 }
 TEAS = {"/tea/green", "/tea/black"}
 
@@ -76,6 +76,8 @@ def test_a_query_becomes_a_tree():
         ("xspresso", "espresso", []),
         ("spresso", "espresso", []),
         ("mlik", "milk", []),
+        ("gren", "green", []),
+        ("oter", "otter", []),
         ("max_wall_size", "max_wal_size", []),
         ("mxlx", None, ["mxlx"]),
         ("cups Xylophone xylophone", None, ["xylophone"]),
