@@ -16,9 +16,9 @@ from searchsite.corpus.frontier.terms import Frontier, Plan, Room, Ticket
 from searchsite.text.urls import parts_of
 
 MAX_TICKETS = 1024
-FULL_BATCH = 100
-LONGEST_WAIT = 0.25  # before visits are written
-IDLE_WAIT = 0.5  # before the frontier is asked again, with nothing to tell it
+FULL_BATCH = 200
+TICK = 0.25
+LONGEST_WAIT = 1.5  # before visits are written, while every host has work in hand
 SECONDS_BETWEEN_COUNTS = 2
 
 
@@ -57,7 +57,8 @@ class Feeder:
             self._wanted.clear()
             visits, self._visits = self._visits, []
             slow = frozenset(filter(self.pace.is_slow, self._out))
-            room = Room(MAX_TICKETS - self._out.total(), self._out.copy(), slow)
+            returned = Counter(parts_of(visit.ticket.url).host for visit in visits)
+            room = Room(MAX_TICKETS - self._out.total(), self._out.copy(), slow, returned)
             answer = await sync_to_async(self.frontier.exchange)(visits, room)
             if answer.finished and not self._out and not self._visits:
                 return
@@ -72,9 +73,17 @@ class Feeder:
             if time.monotonic() - counted_at > SECONDS_BETWEEN_COUNTS:
                 self.score.queued = await sync_to_async(self.frontier.queue_length)()
                 counted_at = time.monotonic()
+            await self._until_an_exchange_is_due()
+
+    async def _until_an_exchange_is_due(self) -> None:
+        """Late, since a transaction has a price and larger ones write fewer ranks; but before a host runs dry."""
+        for _ in range(round(LONGEST_WAIT / TICK)):
             with suppress(TimeoutError):
-                async with asyncio.timeout(LONGEST_WAIT if self._out or visits else IDLE_WAIT):
+                async with asyncio.timeout(TICK):
                     await self._wanted.wait()
+                    return
+            if not self._visits or any(3 * self._out[host] <= leased for host, leased in self._leased.items()):
+                return
 
     def hand_in(self, visit: Visit) -> None:
         host = parts_of(visit.ticket.url).host
@@ -86,7 +95,6 @@ class Feeder:
             self.score.fetched += 1
             self.score.states["unchanged" if visit.outcome.unchanged else str(visit.outcome.state)] += 1
             self.score.hosts.add(host)
-        # Exchange before the downloads run dry, but not for every page: a transaction has a price.
         if len(self._visits) >= FULL_BATCH or 3 * self._out.total() <= self._leased.total():
             self._wanted.set()
 

@@ -47,6 +47,18 @@ def test_pages_whose_link_is_lost_take_the_next_shortest_way(site):
 
 
 @scenario
+def test_a_sitemaps_entry_keeps_depth_one_when_it_loses_its_link(site):
+    chain(site, "/a", "/b", "/listed")
+    site.page("/", links=["/a", "/listed"])
+    site.answers["/sitemap.xml"] = sitemap(site.url("/listed"))
+    yield site.crawl()
+    assert site.way("/listed") == (1, "/")
+    site.page("/", links=["/a"])
+    yield site.crawl()
+    assert site.way("/listed") == (1, "/sitemap.xml")
+
+
+@scenario
 def test_a_new_link_brings_unchanged_pages_nearer(site):
     chain(site, "/", "/a", "/b", "/c", "/d")
     yield site.crawl(depth=3)

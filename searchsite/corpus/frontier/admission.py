@@ -30,6 +30,7 @@ class Held(NamedTuple):
     trap: int | None
     queued: bool
     priority: int
+    listed_by: int | None
     listed_at: datetime | None
     orphaned: bool
     pass_number: int | None
@@ -122,6 +123,8 @@ def _improved(row: Held, lead: Lead, plan: Plan) -> Held:
         row = row._replace(
             depth=lead.depth, via=lead.via, parent_id=parent_id, redirects=lead.redirects, orphaned=False
         )
+    if lead.via == Via.LISTING and not row.listed_by:
+        row = row._replace(listed_by=parent_id)
     if lead.published:
         row = row._replace(listed_at=lead.published)
     if lead.refusal:
@@ -148,11 +151,12 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
             site.id, ids[lead.url], hosts.host_id_of(lead.url), str(lead.role), str(lead.via), lead.depth,
             _parent_id(lead), lead.redirects, lead.refusal, lead.trap,
             not lead.refusal or (plan.check_external and lead.refusal == OUT_OF_SCOPE),
-            priorities.get(lead.url, policy.priority_of(lead, plan)), lead.published,
+            priorities.get(lead.url, policy.priority_of(lead, plan)),
+            _parent_id(lead) if lead.via == Via.LISTING else None, lead.published,
         )
         for lead in leads
     )  # fmt: skip
-    rows.insert(SiteUrl, (*names, "queued", "priority", "listed_at"), new)
+    rows.insert(SiteUrl, (*names, "queued", "priority", "listed_by", "listed_at"), new)
 
 
 def _ration(site: Site, leads: list[Lead]) -> None:

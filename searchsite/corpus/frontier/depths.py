@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 
 from searchsite.corpus import changes, rows
-from searchsite.corpus.frontier.admission import Way, way
+from searchsite.corpus.frontier.admission import DIRECTNESS, Way, way
 from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.states import LinkKind, Via
 
@@ -29,13 +29,17 @@ def repair(site: Site) -> None:
     anchored = site.urls.filter(url__among=steps.keys() - adrift.keys(), refusal="")
     for anchor in anchored.values_list("url_id", "depth", "redirects"):
         offer_ways_from(*anchor)
+    listed = site.urls.filter(url__among=adrift, listed_by__isnull=False)
+    for url_id, listing in listed.values_list("url_id", "listed_by"):
+        heapq.heappush(offers, (way(1, Via.LISTING, listing), url_id))
     settled = {}
     while offers:
-        (depth, redirects, _, parent), url_id = heapq.heappop(offers)
+        (depth, redirects, directness, parent), url_id = heapq.heappop(offers)
         if (row_id := adrift.pop(url_id, None)) is not None:
-            settled[url_id] = depth, redirects, parent, row_id
+            via = Via.LINK if directness == DIRECTNESS[Via.LINK] else Via.LISTING
+            settled[url_id] = depth, redirects, parent, via.value, row_id
             offer_ways_from(url_id, depth, redirects)
-    rows.update(SiteUrl, ("depth", "redirects", "parent_id"), settled.values())
+    rows.update(SiteUrl, ("depth", "redirects", "parent_id", "via"), settled.values())
     changes.log(settled)  # depth counts in the order of results
     site.urls.filter(orphaned=True).update(orphaned=False)
 

@@ -12,6 +12,7 @@ from searchsite.text.scope import Rules
 
 DEFAULT_CONCURRENCY = 8
 MAX_REDIRECTS = 10
+MOST_AHEAD = 300
 
 
 @dataclass(frozen=True, repr=False)  # no repr: it holds secrets
@@ -111,12 +112,15 @@ class Room:
     total: int
     waiting: Counter[str]  # tickets that it already has, by host
     slow: frozenset[str] = frozenset()  # hosts whose requests are spaced out
+    returned: Counter[str] = field(default_factory=Counter)  # visits since the last exchange, by host
 
     def on_host(self, host: str, plan: Plan) -> int:
-        if host in self.slow or plan.delay != 0:
-            ahead = plan.concurrency if host not in self.slow else 2
-        else:  # enough to keep the host busy between two exchanges
-            ahead = plan.concurrency if plan.focused else max(4 * plan.concurrency, 16)
+        """Enough to keep the host busy until the next exchange. A host that answers slowly gets few, so that it
+        takes no room from the others."""
+        if host in self.slow or plan.focused:
+            ahead = 2 if host in self.slow else plan.concurrency
+        else:
+            ahead = max(2 * plan.concurrency, min(3 * self.returned[host], MOST_AHEAD))
         return min(ahead - self.waiting[host], self.total)
 
     def take(self, host: str) -> None:

@@ -75,6 +75,7 @@ class SiteUrl(models.Model):
     refusal = models.CharField(max_length=12, choices=REFUSALS, blank=True, help_text="Empty if the site holds it.")
     trap = models.BigIntegerField(null=True, help_text="The family that it is a suspect of.")
     on_demand = models.BooleanField(default=False, help_text="Only an on-demand crawl has fetched it.")
+    listed_by = models.BigIntegerField(null=True, help_text="The id of a sitemap or a feed that names it.")
     listed_at = models.DateTimeField(null=True, help_text="Its publication time, as a feed gives it.")
 
     queued = models.BooleanField(default=False)
