@@ -1,7 +1,7 @@
 """CPU to crawl, store and index two manuals, against stock Scrapy; and a recrawl against the first crawl."""
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.harness import MANUALS, Installation, measure, serve_manual, verdict
@@ -15,7 +15,7 @@ STOCK_SETTINGS = (
 
 
 def main() -> None:
-    cpu: Counter[str] = Counter()
+    cpu: dict[str, float] = defaultdict(float)
     for name, (package, hidden) in MANUALS.items():
         with serve_manual(package, hidden) as site, Installation() as orbweave:
             seed = site.url("/index.html")
@@ -29,7 +29,8 @@ def main() -> None:
             stored = orbweave.bytes_on_disk("orbweave.sqlite3*"), orbweave.bytes_on_disk("index/*/*")
         print(f"{name}, {pages:,} pages: " + ", ".join(f"{what} {seconds:.1f} s" for what, seconds in used.items()))
         print(f"  bytes a page: {stored[0] // pages:,} in the database, {stored[1] // pages:,} in the index")
-        cpu.update(used)  # type: ignore[arg-type]
+        for what, seconds in used.items():
+            cpu[what] += seconds
     verdict("CPU against stock Scrapy", cpu["first"] / cpu["stock"], at_most=0.75)
     verdict("Recrawl against the first crawl", cpu["recrawl"] / cpu["first"], at_most=0.5)
 

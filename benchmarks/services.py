@@ -49,7 +49,7 @@ class Postgres:
         if not (programs := postgres_programs()):
             raise RuntimeError("this needs PostgreSQL's initdb")
         self.port, self._folder = free_port(), tempfile.mkdtemp(prefix="orbweave-postgres-")
-        self._options = QUIET | {"cwd": self._folder}
+        self._options: dict[str, Any] = QUIET | {"cwd": self._folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self._options["user"] = "nobody"
             shutil.chown(self._folder, "nobody")

@@ -1,6 +1,7 @@
 """What every entry point does first, and how every one of them ends on a fault."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -59,6 +60,8 @@ def as_fault(error: BaseException) -> OrbweaveError | None:
 
 @contextmanager
 def ending_on_one_line() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # pages' text is in every script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8" if sys.stdout.encoding == "ascii" else None, errors="replace")
     try:
         yield
         sys.stdout.flush()

@@ -87,6 +87,7 @@ def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Likeness, Li
     }
     declared = Page.objects.filter(Q(canonical_id__among=came) | Q(url__among=came), canonical_id__isnull=False)
     for url_id, canonical_id in declared.values_list("url_id", "canonical_id"):
+        assert canonical_id is not None
         one, other = (url_id, canonical_id) if url_id in came else (canonical_id, url_id)
         candidates[one].add(other)
     candidates = {url_id: others for url_id, others in candidates.items() if others}

@@ -14,7 +14,7 @@ NEED_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
 
 @models.ForeignObject.register_lookup
 @models.IntegerField.register_lookup
-class Among(models.Lookup):  # type: ignore[type-arg]
+class Among(models.Lookup):
     """Like `__in` for integers, but with one parameter however many there are."""
 
     lookup_name = "among"

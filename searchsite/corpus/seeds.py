@@ -14,7 +14,6 @@ from searchsite.text.urls import MAX_URL_LENGTH, canonical, parts_of
 
 HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:/|$)|[^/]*@)", re.IGNORECASE)
 FILE_NAME = re.compile(r"^[./~]|^[^:]*\.(?:txt|csv|tsv|lst|list|seeds|urls)$", re.IGNORECASE)
-COLUMN_TITLES = ("url", "urls", "seed", "seeds", "site", "sites", "address", "link", "links")
 HANDSHAKE_SECONDS = 3
 
 
@@ -29,8 +28,6 @@ def read_seeds(argument: str) -> list[Seed]:
     argument = argument.strip()
     if "://" not in argument and argument and (_is_file(argument) or FILE_NAME.search(argument)):
         typed = parse_seeds(read_text(argument))
-        if typed and typed[0][1].lower() in COLUMN_TITLES:
-            del typed[0]
         seeds = [_from_file(argument, line, text) for line, text in typed]
     else:
         seeds = [parse_seed(text) for _, text in parse_seeds(argument)]

@@ -1,5 +1,6 @@
 """Word lists and seed lists."""
 
+import csv
 import re
 from collections.abc import Iterator
 
@@ -7,8 +8,10 @@ from searchsite.errors import InputError
 from searchsite.text.tokens import MAX_WORD_LENGTH, clean, lower, words_of
 
 MAX_ENTRY_LENGTH = 200
+MAX_LINE_LENGTH = 100_000  # the csv module refuses longer cells
 COMMENT = re.compile(r"(?:^|(?<=[\s,;\"]))#.*")  # not the # of C# or of a URL's fragment
-SPREADSHEET_HINT = re.compile(r"\"?sep=.\"?", re.IGNORECASE)
+NO_CONTENT = re.compile(r"\"?sep=.\"?|```\w*", re.IGNORECASE)  # a hint for Excel, or the fence around pasted text
+SEED_COLUMN = re.compile(r"(?:url|seed|site|link)s?|address", re.IGNORECASE)
 QUOTES = "\"'“”‘’<> "
 # A comma or a semicolon inside a URL stays, unless what follows starts like another seed.
 NEXT_SEED = re.compile(
@@ -20,7 +23,7 @@ NEXT_SEED = re.compile(
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(text.splitlines(), 1):
-        if not SPREADSHEET_HINT.fullmatch(line.strip()):
+        if not NO_CONTENT.fullmatch(line.strip()):
             yield number, COMMENT.sub("", line)
 
 
@@ -58,6 +61,21 @@ def parse_words(text: str, name: str) -> list[str]:
 
 def parse_seeds(text: str) -> list[tuple[int, str]]:
     """Each seed as it was typed, with its line's number."""
-    cells = ((number, cell) for number, line in _lines(text) for cell in NEXT_SEED.split(line))
+    lines = [(number, line) for number, line in _lines(text) if line.strip()]
+    cells = _seed_column(lines) or ((number, cell) for number, line in lines for cell in NEXT_SEED.split(line))
     seeds = ((number, cell.strip(QUOTES + ",;\u200b")) for number, cell in cells)
     return [(number, seed) for number, seed in seeds if seed]
+
+
+def _seed_column(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Of a table whose first row names one as such. Its other columns are notes."""
+    if len(lines) < 2:
+        return []
+    delimiter = max(",;\t", key=lines[0][1].count)
+    titles, *table = (next(csv.reader([line[:MAX_LINE_LENGTH]], delimiter=delimiter)) for _, line in lines)
+    column = next((n for n, title in enumerate(titles) if SEED_COLUMN.fullmatch(title.strip())), None)
+    if column is None:
+        return []
+    if len(titles) == 1:  # then a comma is part of a URL
+        return lines[1:]
+    return [(number, "".join(row[column : column + 1])) for (number, _), row in zip(lines[1:], table, strict=True)]

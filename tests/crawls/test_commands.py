@@ -62,3 +62,8 @@ def test_reindex_rebuilds_the_index_and_the_ranks(orbweave):
 
     assert orbweave.search("otter") == ["/", "/b"]
     assert orbweave.api("words/otter") == ranks
+
+
+def test_a_terminal_with_an_ascii_locale_gets_utf_8(orbweave):
+    orbweave.environment |= {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "No page has “xylophone”" in orbweave.manage("search", "xylophone").out

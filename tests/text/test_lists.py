@@ -16,7 +16,7 @@ ENTRIES = ["crème", "sea lion", "c#", "straw"]
     separator=st.sampled_from(["\n", "\r\n", "\r", ",", " ; ", "\t", ",,\r\n\r\n", "  # a comment, too\n"]),
     case=st.sampled_from([str.lower, str.upper, str.title]),
     quote=st.sampled_from(["", '"']),
-    opening=st.sampled_from(["", "# animals\n", "sep=;\r\n"]),
+    opening=st.sampled_from(["", "# animals\n", "sep=;\r\n", "```csv\n"]),
 )
 def test_a_word_list_reads_the_same_however_it_was_saved(encoding, separator, case, quote, opening):
     text = opening + separator.join(f"{quote}{case(entry)}{quote}" for entry in [*ENTRIES, "crème"])
@@ -52,6 +52,13 @@ def test_seeds_are_split_only_between_urls():
         (3, "127.0.0.1:80"),
         (3, "localhost:81"),
     ]
+
+
+@pytest.mark.parametrize(
+    "text", ["URL\nhttps://a.example/x,y", 'Name;Site;Notes\nDocs;"https://a.example/x,y";see b.example\n;;']
+)
+def test_a_table_of_seeds_is_read_by_its_column(text):
+    assert parse_seeds(text) == [(2, "https://a.example/x,y")]
 
 
 def test_no_cell_becomes_a_formula():

@@ -107,7 +107,8 @@ def test_links_keep_their_text_fragment_and_nofollow():
 
 def test_what_a_page_declares_is_read():
     page = read(
-        '<html lang="de-CH"><title>A\n title</title><meta name="Description" content="About"><svg><title>Icon</title></svg>'
+        '<html lang="de-CH"><title>A\n title</title><meta name="Description" content="About">'
+        "<svg><title>Icon</title></svg>"
         '<meta name="keywords" content="a, b;c"><meta property="article:published_time" content="2025-03-04">'
         '<link rel="canonical" href="/real"><link rel="alternate" type="application/rss+xml" href="/feed">'
         '<meta content="0; URL=\'/next\'" http-equiv="Refresh"><iframe src="/frame"></iframe>'
