@@ -35,6 +35,7 @@ def is_frame(node: LexborNode, tag: str, attributes: dict[str, str | None], in_c
 
 @lru_cache(maxsize=4096)
 def _hint(names: str) -> str:
+    names = re.sub(r"\b(?:has|with|without|no)[-_]\S*", "", names)  # these describe the content, not a part beside it
     words = re.findall(r"[a-z]+", f"{names} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', names)}".lower())
     if any(map(NOTICE.fullmatch, words)):
         return "notice"

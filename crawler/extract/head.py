@@ -29,7 +29,6 @@ class Head:
         self.refresh = ""
         self.things: list[dict[str, Any]] = []  # from JSON-LD
         self.times: list[str] = []  # of <time> elements that give the publication time
-        self.other_times: list[str] = []
         self.has_scripts = False
         for node in tree.css("title, base, meta, link, script, time"):
             attributes = {name: value or "" for name, value in node.attributes.items()}
@@ -46,8 +45,6 @@ class Head:
                 marks = f"{' '.join(attributes)} {attributes.get('itemprop')} {attributes.get('class')}".lower()
                 if "publish" in marks or "pubdate" in marks:
                     self.times.append(attributes.get("datetime") or node.text())
-                elif not re.search("modif|update", marks):
-                    self.other_times.append(attributes.get("datetime") or node.text())
             elif not self.title and inside in ("head", "body"):  # not an SVG's
                 self.title = clean(node.text())
 

@@ -16,6 +16,7 @@ from searchsite.text.ids import stable_id
 
 NEAR = 6  # words apart
 MAX_PAIRS = 12
+FEW_PAGES = 400  # scoring this many costs less than picking the candidates out first
 TANTIVY_K1, TANTIVY_B = 1.2, 0.75
 
 ByPage = dict[int, float]  # by URL id
@@ -77,25 +78,26 @@ class _Counter:
 
     def terms(self, field: str, texts: Sequence[str]) -> ByPage:
         """Of which no page has more than one: a word's stems in several languages."""
-        known = [(term(field, text), found) for text in texts if (found := self.rarity(field, text))]
-        return (
-            self._counts(field, any_of(Query.boost_query(query, 1 / found) for query, found in known)) if known else {}
-        )
+        pages = {text: found for text in texts if (found := self.reader.frequency(field, text))}
+        query = any_of(Query.boost_query(term(field, text), 1 / rarity(n, self.reader)) for text, n in pages.items())
+        return self._counts(field, query, sum(pages.values()))
 
     def phrase(self, field: str, texts: Sequence[str], slop: int = 0) -> ByPage:
-        rarities = [self.rarity(field, text) for text in texts]
-        return (
-            self._counts(field, Query.boost_query(phrase(field, texts, slop), 1 / sum(rarities)))
-            if all(rarities)
-            else {}
-        )
+        pages = [self.reader.frequency(field, text) for text in texts]
+        boost = 1 / sum(rarity(n, self.reader) for n in pages)
+        return self._counts(field, Query.boost_query(phrase(field, texts, slop), boost), min(pages))
 
-    def _counts(self, field: str, query: Query) -> ByPage:
+    def _counts(self, field: str, query: Query, most_pages: int) -> ByPage:
+        if not most_pages:
+            return {}
+        if most_pages <= FEW_PAGES:
+            scores = self.reader.scores(query, most_pages)
+        else:
+            scores = self.reader.scores(within(self._candidates, query), len(self.ids))
         counts = {}
-        for pk, score in self.reader.scores(within(self._candidates, query), len(self.ids)).items():
-            if score:
-                saturation = score / (TANTIVY_K1 + 1)
-                k = TANTIVY_K1 * (1 - TANTIVY_B + TANTIVY_B * self.lengths[field][pk])
+        for pk, length in self.lengths[field].items():
+            if saturation := scores.get(pk, 0) / (TANTIVY_K1 + 1):
+                k = TANTIVY_K1 * (1 - TANTIVY_B + TANTIVY_B * length)
                 counts[pk] = k * saturation / max(1 - saturation, 1e-4)
         return counts
 

@@ -18,7 +18,7 @@ from searchsite.search.storage import Pointer
 
 logger = logging.getLogger(__name__)
 
-WRITER_MEMORY = 32_000_000
+WRITER_MEMORY = 64_000_000
 PAGES_AT_ONCE = 100
 # Replaced pages still count in tantivy's word statistics, so past this share a rebuild is better, and no dearer.
 SHARE_WORTH_A_REBUILD = 0.5

@@ -33,7 +33,7 @@ SYMBOL = re.compile(r"[!-/:-@\[-^`{-~]{1,4}|\\\w")
 class Memo(dict[str, T]):
     """A bounded cache that `map` can read at the speed of a dict."""
 
-    LIMIT = 80_000
+    LIMIT = 60_000
 
     def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute

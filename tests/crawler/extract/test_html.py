@@ -69,6 +69,7 @@ def test_menus_footers_and_cookie_boxes_are_kept_apart(frame):
         '<main><div id="cookies">Content</div></main>',
         "<article><footer>Content</footer></article>",
         '<div class="menu">Content</div>',
+        '<div class="story has-ads">Content</div>',
     ],
 )
 def test_content_is_not_taken_for_the_frame(html):
