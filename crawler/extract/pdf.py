@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 from crawler.extract import UnreadableError
+from searchsite.config import ROOT
 
 SECONDS_A_PDF = 60
 MAX_CHARACTERS = 10_000_000
@@ -17,7 +18,7 @@ async def read_pdf(body: bytes) -> tuple[list[str], dict[str, str]]:
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-m", __name__, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL,
-        cwd=__file__.rpartition("crawler")[0], start_new_session=True,
+        cwd=ROOT, start_new_session=True,
     )  # fmt: skip
     try:
         answer, _ = await asyncio.wait_for(process.communicate(body), SECONDS_A_PDF)

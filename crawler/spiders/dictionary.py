@@ -12,6 +12,7 @@ from searchsite.corpus.states import SiteKind
 from searchsite.crawls import reports
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
+from searchsite.search import refill
 
 RULES = ("depth", "scope", "include", "exclude")
 FOR_ONE_RUN = (*PACE, "pages", "check_external", "topic")  # when no seeds are given
@@ -43,7 +44,8 @@ class DictionarySpider(StoringSpider):
             dictionary.load_list(self.arguments["words"])
         self._site_ids = [site.id for site in chosen]
         continuous = self.arguments.get("continuous", False)
-        frontier = PassFrontier(self.begin_run(self._site_ids), self._site_ids, overrides, continuous=continuous)
+        run_id = self.begin_run(self._site_ids)
+        frontier = PassFrontier(run_id, self._site_ids, overrides, continuous=continuous, settle=refill.settle)
         if not (asked and asked.joins_id):
             frontier.begin(full=asked.full if asked else True)
         return frontier

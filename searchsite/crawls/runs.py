@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
@@ -32,10 +32,17 @@ def active_passes() -> QuerySet[CrawlRun]:
     return active().exclude(spider=CrawlRun.LOOKUP)
 
 
+def sites_in_hand() -> set[int]:
+    """A worker's run that has finished one site lets go of it, though a slower one may keep it busy for days."""
+    not_begun = Q(site__pass_started_at=None) | Q(crawlrun__created_at__gt=F("site__pass_started_at"))
+    held = CrawlRun.sites.through.objects.filter(crawlrun__in=active_passes().filter(stop_requested=False))
+    return set(held.filter(not_begun | Q(site__pass_open=True) | Q(crawlrun__worker="")).values_list("site", flat=True))
+
+
 def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None:
     """Ask the worker for a pass over those of the sites that no run has in hand."""
     with writing():
-        taken = set(active_passes().filter(stop_requested=False).values_list("sites", flat=True))
+        taken = sites_in_hand()
         ids = [site.id for site in sites]
         Site.objects.filter(id__in=ids).update(paused=False)
         # A continuous run that has the site in hand goes by this.

@@ -98,7 +98,7 @@ class Dispatcher:
         # Only its own: a pass that died with an earlier worker is taken up at once.
         crashed = lately_failed.filter(worker=self._name).exclude(spider=CrawlRun.LOOKUP)
         due = sites.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
-        due = due.exclude(runs__in=runs.active_passes()).exclude(pass_open=True, runs__in=crashed)
+        due = due.exclude(id__in=runs.sites_in_hand()).exclude(pass_open=True, runs__in=crashed)
         if waiting := list(due):
             runs.request_pass(waiting, full=False)
 

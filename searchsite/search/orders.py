@@ -14,6 +14,7 @@ from searchsite.text.counting import rank
 from searchsite.text.ids import stable_id
 
 MOST_SORTED = 10_000
+MOST_READ = 1000  # pages whose text is read to count a phrase
 
 
 def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
@@ -23,7 +24,7 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
     ranks = {(keys[word_id], url_id): value for word_id, url_id, value in stored}
     parts: dict[int, dict[str, float]] = {}
     for key in keys.values():
-        for url_id, matches, children, length in counts_of(key, reader, match.pages):
+        for url_id, matches, children, length in counts_of(key, reader, match.pages, MOST_READ):
             value = ranks.get((key, url_id)) or rank(matches, children, length, config().rank_weights)
             parts.setdefault(url_id, {})[f"rank of “{key}”"] = value
     hits = [Hit(url_id, sum(values.values()), values, tier=len(values)) for url_id, values in parts.items()]
@@ -33,8 +34,8 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
 def by_tfidf(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
     parts: dict[int, dict[str, float]] = {}
     for key in counted_words(match.tree):
-        everywhere = counts_of(key, reader)
-        allowed = counts_of(key, reader, match.pages) if match.is_narrowed else everywhere
+        everywhere = counts_of(key, reader, most_read=MOST_READ)
+        allowed = counts_of(key, reader, match.pages, MOST_READ) if match.is_narrowed else everywhere
         for url_id, matches, _, length in allowed:
             value = matches / length * (1 + log(reader.size / len(everywhere)))
             parts.setdefault(url_id, {})[f"TF-IDF of “{key}”"] = value

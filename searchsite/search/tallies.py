@@ -27,8 +27,11 @@ def counting_query(word: str, reader: Reader, weight: float = 1) -> Query:
     )
 
 
-def counts_of(key: str, reader: Reader, allowed: Query | None = None) -> list[Counted]:
-    """Every page that has the word, or the phrase, whose words have single spaces between them."""
+def counts_of(key: str, reader: Reader, allowed: Query | None = None, most_read: int | None = None) -> list[Counted]:
+    """Every page that has the word, or the phrase, whose words have single spaces between them.
+
+    A phrase is counted on the stored text, of the `most_read` likeliest pages if that is given.
+    """
     words = key.split()
     if len(words) == 1:
         query = counting_query(key, reader)
@@ -37,7 +40,7 @@ def counts_of(key: str, reader: Reader, allowed: Query | None = None) -> list[Co
         query = any_of(phrase(name, terms) for name in ("exact", "aside"))
     if allowed:
         query = all_of([query, Query.const_score_query(allowed, 0)])
-    hits = reader.best(query, reader.size)
+    hits = reader.best(query, most_read if most_read and len(words) > 1 else reader.size)
     addresses = [address for _, address in hits]
     ids, children, lengths = (reader.numbers(name, addresses) for name in ("id", "children", "length"))
     matches = [round(score) for score, _ in hits] if len(words) == 1 else _recount(key, ids)

@@ -10,9 +10,8 @@ from searchsite.corpus.models import Site
 from searchsite.corpus.seeds import parse_seed
 from searchsite.crawls.models import CrawlRun
 from searchsite.crawls.worker import REST_AFTER_A_FAILURE
-from searchsite.search import indexer
 from tests.crawler.scenarios import sitemap
-from tests.support.web_server import Answer
+from tests.support.web_server import Answer, plain
 
 
 def test_a_page_is_due_sooner_if_it_changes_and_later_if_not():
@@ -39,9 +38,33 @@ def test_a_continuous_crawl_revisits_what_is_due_or_what_the_sitemap_says_has_ch
     site.page("/n/1", "otter")
     site.answers["/sitemap.xml"] = sitemap(site.url("/n/1"), lastmod=timezone.now().isoformat())
 
-    wait_for(lambda: indexer.catch_up() or sorted(orbweave.search("otter")) == ["/n/1", "/new"])
+    wait_for(lambda: sorted(orbweave.search("otter")) == ["/n/1", "/new"])
     assert (site.paths().count("/n/2"), crawl.poll()) == (1, None)
     wait_for(lambda: len(site.requests("/robots.txt")) > 1)
+
+
+def test_a_continuous_crawl_refills_the_lists_that_a_page_leaves(orbweave, site):
+    site.page("/", "otter otter", ["/second"])
+    site.page("/second", "otter")
+    orbweave.set(revisit_min_seconds=0.5, pages_per_word=1).start_crawl(seeds=site.url(), continuous=1)
+
+    def best_pages():
+        return [page["url"] for page in orbweave.api("words/otter")["pages"]]
+
+    wait_for(lambda: best_pages() == [site.url()] and orbweave.api("stats")["pages"] == 2)
+    site.page("/", links=["/second"])
+    wait_for(lambda: best_pages() == [site.url("/second")])
+
+
+def test_a_slow_site_does_not_keep_another_in_its_run_from_being_revisited(orbweave, new_site):
+    quick, slow = new_site(), new_site()
+    quick.page("/", "otter")
+    slow.tree(5)
+    slow.answers["/robots.txt"] = plain("User-agent: *\nCrawl-delay: 600")
+    orbweave.set(revisit_min_seconds=0.5).serve(quick.url(), slow.url())
+    wait_for(lambda: orbweave.search("otter"))
+    quick.page("/", "walrus")
+    wait_for(lambda: orbweave.search("walrus"))
 
 
 def test_serve_tries_a_site_again_until_it_is_up_and_then_keeps_it_fresh(orbweave, site):

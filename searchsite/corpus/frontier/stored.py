@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
@@ -22,6 +22,8 @@ from searchsite.corpus.writer import PageWriter
 from searchsite.text.urls import parts_of
 
 logger = logging.getLogger(__name__)
+
+REST_AFTER_SETTLING = 20  # times as long as it took, so that many small sites do not spend the run on it
 
 
 class StoredFrontier:
@@ -99,11 +101,22 @@ class PassFrontier(StoredFrontier):
     """Works through the sites' passes, beside any other run that does."""
 
     def __init__(
-        self, run_id: int, site_ids: Collection[int], overrides: Mapping[str, Any], *, continuous: bool = False
-    ) -> None:
+        self, run_id: int, site_ids: Collection[int], overrides: Mapping[str, Any], *, continuous: bool = False,
+        settle: Callable[[], None] = lambda: None,
+    ) -> None:  # fmt: skip
+        """`settle` is called, outside the write lock, when a pass has ended and the run goes on."""
         super().__init__(run_id, site_ids, overrides)
         self._continuous = continuous
         self._first = 0
+        self._settle, self._is_unsettled, self._rested_at = settle, False, 0.0
+
+    def exchange(self, visits: list[Visit], room: Room) -> Round:
+        result = super().exchange(visits, room)
+        if self._is_unsettled and not result.finished and (started := time.monotonic()) > self._rested_at:
+            self._is_unsettled = False
+            self._settle()
+            self._rested_at = started + REST_AFTER_SETTLING * (time.monotonic() - started)
+        return result
 
     def begin(self, *, full: bool) -> None:
         with writing() as installation:
@@ -129,6 +142,7 @@ class PassFrontier(StoredFrontier):
             tickets += leased
             if not leased and not room.waiting[parts_of(self.plans[site.id].rules.origin).host] and _is_spent(site):
                 passes.finish(installation, self._writer, site)
+                self._is_unsettled = True
         return Round(tickets, finished=not self._continuous and not any(site.pass_open for site in sites))
 
     def _lease(self, site: Site, recorder: Recorder, room: Room) -> list[Ticket]:
