@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.frontier.admission import MAX_LISTINGS
-from searchsite.corpus.frontier.passes import probe_url
+from searchsite.corpus.frontier.passes import needs_a_probe, probe_url
 from searchsite.corpus.frontier.terms import MAX_REDIRECTS, Lead, Plan, Room, Round, Ticket, Visit
 from searchsite.corpus.states import Role, State, Via
 from searchsite.text.scope import TRAPPED
@@ -84,7 +84,7 @@ class MemoryFrontier:
             self._seed_problem, self._gave_up = f"{plan.rules.seed}: {outcome.reason}", True
         elif lead.role == Role.PROBE:
             self.plans[0] = replace(plan, error_page=visit.error_page)
-        elif lead.url == plan.rules.origin + "/sitemap.xml" and outcome.status not in (404, 410):
+        elif lead.url == plan.rules.origin + "/sitemap.xml" and needs_a_probe(plan.rules, outcome.status):
             self._admit(Lead(probe_url(plan.rules.landing or plan.rules.seed), role=Role.PROBE))
         elif lead.via == Via.SEED and outcome.state == State.REDIRECT:
             self.plans[0] = replace(plan, rules=replace(plan.rules, landing=outcome.target))

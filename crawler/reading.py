@@ -27,10 +27,11 @@ from searchsite.text.dates import parse_date
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import clean
-from searchsite.text.urls import canonical, parts_of, resolve
+from searchsite.text.urls import canonical, front_of, resolve
 
 MAX_VALIDATOR_LENGTH = 500
 PDFS_AT_ONCE = 2
+NOINDEX = "it is marked noindex"
 
 
 class ResponseReader:
@@ -45,6 +46,8 @@ class ResponseReader:
         if fault:
             visit.outcome = Outcome(ticket.url, fault.state, fault.reason, fault.status)
             visit.host_down = fault.host_down
+        elif response.status == 304 and "noindex" in robots_directives(_headers(response, "X-Robots-Tag"), self._agent):
+            visit.outcome.reason, visit.outcome.deliberate = NOINDEX, True  # a new header on an old file
         elif not 200 <= response.status < 300:
             _read_status(response, visit)
         elif ticket.role == Role.CHECK:
@@ -177,12 +180,12 @@ def _read_page(visit: Visit, page: HtmlPage, html: str, plan: Plan, answered_at:
 
 def _error_state(visit: Visit, document: Document, plan: Plan) -> State | None:
     ticket = visit.ticket
-    if state := error_pages.confessed(document):
+    if state := error_pages.confessed(document, ticket.url):
         return state
     if not plan.error_page or not error_pages.matches(document, ticket.url, plan.error_page):
         return None
     # Some sites answer any path with their front page, or send it on to a page that they also link to.
-    is_front = ticket.via == Via.SEED or parts_of(ticket.url).path.rpartition("/")[2].startswith("index.")
+    is_front = ticket.via == Via.SEED or front_of(ticket.url) in ("/", plan.rules.folder)
     visit.stands_in = is_front or (ticket.url == plan.error_page.get("url") and not ticket.redirects)
     return None if visit.stands_in else State.GONE
 
@@ -200,7 +203,7 @@ def _keep(outcome: Outcome, document: Document, ticket: Ticket) -> None:
 def _obey(outcome: Outcome, directives: set[str]) -> None:
     if document := outcome.document:
         if "noindex" in directives:
-            outcome.state, outcome.reason, outcome.deliberate = State.SKIPPED, "it is marked noindex", True
+            outcome.state, outcome.reason, outcome.deliberate = State.SKIPPED, NOINDEX, True
         if "nofollow" in directives:
             document.nofollow, outcome.related = set(document.links), {}
 

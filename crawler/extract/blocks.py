@@ -50,6 +50,7 @@ class Walk:
         self._alts: list[str] = []
         self._anchor = ""
         self._anchor_is_firm = False  # it is the id of the block itself or of a section around it
+        self._section_anchor = ""  # the only kind that a block which is no heading keeps
         self._link_head: list[str] | None = None  # the open link's text in blocks that have ended
         self._link_start = 0
         self._hidden = {node.mem_id for node in body.css("[hidden], [style]") if _is_hidden(node)}
@@ -105,6 +106,8 @@ class Walk:
             attributes = node.attributes
             if not self._anchor_is_firm and (name := attributes.get("id") or attributes.get("name")):
                 self._anchor = name
+            if not self._pieces and (name := attributes.get("name")):
+                self._section_anchor = name
             if "href" in attributes:
                 self._link_head, self._link_start = [], len(self._pieces)
         return True
@@ -121,6 +124,7 @@ class Walk:
             shown = shown and not is_script_notice and not (self._hidden and node.mem_id in self._hidden)
             if name := attributes.get("id"):
                 self._anchor, self._anchor_is_firm = name, True
+                self._section_anchor = name if tag in ("section", "article") else self._section_anchor
         if (kind, main, in_content, shown) != context:
             self._context = Context(kind, main, in_content, shown)
 
@@ -176,8 +180,8 @@ class Walk:
         self._pieces.clear()
         kind, main, _, shown = self._context
         if shown and not text.isspace() and (text := clean(text, keep_lines=kind == "code")):
-            self.blocks.append(Block(kind, text, self._anchor, main))
-            self._anchor, self._anchor_is_firm = "", False
+            self.blocks.append(Block(kind, text, self._anchor if kind in NAMING else self._section_anchor, main))
+            self._anchor, self._anchor_is_firm, self._section_anchor = "", False, ""
         if self._alts:
             self.blocks += (Block("alt", alt, "", main) for alt in self._alts if shown)
             self._alts.clear()

@@ -12,6 +12,7 @@ MENU = re.compile(
     r"|related|share|sharing|social|pagination|pager|toc|masthead|header"
 )
 CONTENT = "main, article, h1, [role=main]"
+NAMED_AFTER_THEIR_TEXT = frozenset("section dt h1 h2 h3 h4 h5 h6".split())
 LINKED_SHARE = 0.4
 LONGEST_NOTICE = 1500
 
@@ -21,12 +22,12 @@ def is_frame(node: LexborNode, tag: str, attributes: dict[str, str | None], in_c
     if tag in ("nav", "dialog") or attributes.get("role") in FRAME_ROLES:
         return not node.css_first("main, article")
     if tag in ("footer", "aside", "header"):
-        if in_content:
+        if in_content or (node.parent is not None and node.parent.tag == "section"):
             return _is_mostly_links(node) and not node.css_first("h1")
         if attributes.get("role") not in ("note", "doc-footnote") and not node.css_first(CONTENT):
             return True
     # An id is often made from a heading ("cookies", "menu-objects"), so in the content only classes count.
-    own_name = "" if in_content or tag == "section" else attributes.get("id")
+    own_name = "" if in_content or tag in NAMED_AFTER_THEIR_TEXT else attributes.get("id")
     hint = _hint(attributes.get("class") or "") or _hint(own_name or "")
     if not hint or node.css_first(CONTENT):
         return False

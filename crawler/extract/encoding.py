@@ -33,8 +33,7 @@ def _encoding(body: bytes, content_type: str) -> str:
     text = body.decode(errors="replace")
     if (damaged := text.count("\ufffd")) == 0 or len(text) - len(text.encode("ascii", "ignore")) > 3 * damaged:
         return "utf-8"
-    runs = HIGH_BYTES.findall(body[:200_000])
-    is_latin = sum(map(len, runs)) < 2 * len(runs) and not _is_double_byte(body)  # an accent here and there
+    is_latin = _looks_latin(body[:200_000].replace(b"\xa0", b" "))
     for name in sorted(declared, key=WESTERN.__eq__):  # servers declare Latin-1 by default, and mean nothing by it
         if (name != WESTERN or is_latin) and _fits(body, name):
             return name
@@ -54,9 +53,10 @@ def _fits(body: bytes, encoding: str) -> bool:
         return False
 
 
-def _is_double_byte(body: bytes) -> bool:
-    """Shift JIS and Big5 follow a high byte with a low one, so their runs are short too."""
-    return bool(re.search(rb"(?:[\x81-\xfe][\x40-\xfe]){6}", body[:200_000]))
+def _looks_latin(start: bytes) -> bool:
+    """An accent or two here and there. Shift JIS and Big5 have short runs of high bytes too, but many in a row."""
+    runs = HIGH_BYTES.findall(start)
+    return sum(map(len, runs)) <= 2.5 * len(runs) and not re.search(rb"(?:[\x81-\xfe][\x40-\xfe]){6}", start)
 
 
 def _detected(body: bytes) -> str | None:

@@ -41,15 +41,11 @@ def matches(document: Document, url: str, signature: dict[str, Any]) -> bool:
     return own["title"] == signature["title"] and likeness(own["sketch"], signature["sketch"]) >= AS_GOOD_AS_THE_SAME
 
 
-def confessed(document: Document) -> State | None:
+def confessed(document: Document, url: str) -> State | None:
     """The state of a short page whose title says that it is an error. A page about an error has more to say."""
     names = (document.title, document.first_heading())
     parts = [part.strip(" .!").lower() for name in names for part in TITLE_PARTS.split(name)]
-    state = (
-        State.GONE
-        if any(map(MISSING.fullmatch, parts))
-        else State.FAILED
-        if any(map(BROKEN.fullmatch, parts))
-        else None
-    )
+    parts = [part for part in parts if not (part.isdigit() and part in url)]  # /ticket/404
+    signs = {State.GONE: MISSING, State.FAILED: BROKEN}
+    state = next((state for state, sign in signs.items() if any(map(sign.fullmatch, parts))), None)
     return state if state and len(document.main_text().split()) < SHORT_PAGE_WORDS else None

@@ -15,7 +15,7 @@ from searchsite.text import likeness
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import words_of
-from searchsite.text.urls import parts_of
+from searchsite.text.urls import front_of, parts_of
 
 NEAR_COPY = 0.85
 SAME_STORY = 0.7
@@ -59,14 +59,16 @@ def regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) ->
 
     Returns the state before and after, for every page in a group that changed.
     """
-    bereft = list(Url.objects.filter(target__among=left, state=State.DUPLICATE).values_list("id", "target_id"))
+    of_the_departed = Url.objects.filter(target__among=left, state=State.DUPLICATE)
+    bereft = list(of_the_departed.values_list("id", "target_id", "page__canonical_id"))
     Fingerprint.objects.filter(url__among=left).delete()
     fingerprints = [(key, url_id) for url_id, (exact, near) in came.items() for key in {exact, *near}]
     rows.insert(Fingerprint, ("key", "url_id"), fingerprints)
 
     groups = _Groups()
-    for url_id, old_original in bereft:
-        groups.join(url_id, -old_original)  # copies of one page stay together when it goes
+    for url_id, original, declared in bereft:
+        # Copies of one page stay together when it goes. Pages that only named it may be nothing like each other.
+        groups.join(url_id, url_id if declared == original else -original)
     for one, other in _pairs(came):
         groups.join(one.id, other.id)
         if other.state == State.DUPLICATE and other.shown_id is not None and other.shown_id not in left:
@@ -120,9 +122,11 @@ def _pages_by_key(keys: Collection[int]) -> dict[int, list[int]]:
 def are_copies(one: Likeness, other: Likeness) -> bool:
     alike = likeness.likeness(one.sketch, other.sketch)
     if one.canonical_id == other.id or other.canonical_id == one.id:
-        # A template that names the front page as every page's original is a common mistake.
-        original = other if one.canonical_id == other.id else one
-        return alike >= SAME_STORY or parts_of(original.address)[2:] not in (("/", ""), ("/index.html", ""))
+        # A template that names a front page as every page's original is a common mistake.
+        original, copy = (other, one) if one.canonical_id == other.id else (one, other)
+        folder, own_path = front_of(original.address), parts_of(copy.address).path
+        is_above = folder is not None and own_path.startswith(folder) and own_path != parts_of(original.address).path
+        return alike >= SAME_STORY or not (is_above or folder == "/")
     titles = set(words_of(one.title)), set(words_of(other.title))
     if one.kind == other.kind == "news":
         close = one.published and other.published and abs(one.published - other.published) <= SAME_HEADLINE_WITHIN

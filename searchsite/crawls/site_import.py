@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from searchsite.corpus import changes, holding, hosts, rows
+from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.outcomes import Outcome
@@ -64,7 +65,9 @@ def _site_for(file: SiteFile, only: Site | None) -> Site:
 
 
 def _roots_of(site: Site) -> list[str]:
-    return [parts_of(url).origin + parts_of(url).folder for url in (site.seed, site.landing) if url]
+    """Its folder, on the seed's host and on the one that the seed redirects to."""
+    rules = plan_of(site, ()).rules
+    return [parts_of(url).origin + rules.folder for url in (site.seed, site.landing) if url]
 
 
 def _take_over(site: Site, root: str) -> set[int]:

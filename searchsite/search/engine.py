@@ -11,16 +11,16 @@ from searchsite.search import indexer, matching, spelling
 from searchsite.search.matching import Match
 from searchsite.search.orders import ORDERS
 from searchsite.search.query import MAX_QUERY_LENGTH, parse
-from searchsite.search.ranking import RESCORED
+from searchsite.search.ranking import RESCORED, Hit
 from searchsite.search.reader import Reader, reading
-from searchsite.search.results import Result, in_order, results_of
+from searchsite.search.results import Result, in_order, results_of, standing
 from searchsite.search.schema import FACETS
 from searchsite.search.units import rarity
 
 T = TypeVar("T")
 MAX_LIMIT, MAX_OFFSET = 100, 10_000
 FACET_VALUES = 8
-TIES_AT_THE_END = 200  # hits fetched beyond a page's end, so that equal scores fall the same way on every page
+TIES_AT_THE_END = 100
 
 
 @dataclass
@@ -49,15 +49,23 @@ def search(
     def answer(reader: Reader) -> Answer:
         spelt = spelling.check(typed, reader, mend=mend)
         match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
-        is_among_rescored = sort == "best" and offset + limit <= RESCORED
-        wanted = offset + limit + (0 if is_among_rescored else TIES_AT_THE_END)
-        hits = in_order(ORDERS[sort](match, reader, wanted, weights or config().search_weights), offset, offset + limit)
+        hits = _page_of(match, reader, sort, offset, offset + limit, weights or config().search_weights)
         rarities = {unit.terms[0]: rarity(unit.pages(reader), reader) for unit in match.units}
         results = results_of(hits, match.tree, rarities)
         counts = _facets(match, reader) if facets else {}
         return Answer(query, reader.count(match.pages), spelt.corrected, spelt.mended, spelt.missing, results, counts)
 
     return consistently(answer)
+
+
+def _page_of(match: Match, reader: Reader, sort: str, start: int, end: int, weights: SearchWeights) -> list[Hit]:
+    """Equal scores go by URL. So where a tie runs past the hits fetched, all are fetched that any page could show."""
+    is_among_rescored = sort == "best" and end <= RESCORED
+    wanted = end if is_among_rescored else end + TIES_AT_THE_END
+    hits = sorted(ORDERS[sort](match, reader, wanted, weights), key=standing)
+    if not is_among_rescored and len(hits) >= wanted and standing(hits[end - 1]) == standing(hits[-1]):
+        hits = ORDERS[sort](match, reader, MAX_OFFSET + MAX_LIMIT, weights)
+    return in_order(hits, start, end)
 
 
 def suggest(query: str) -> list[str]:

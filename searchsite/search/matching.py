@@ -88,7 +88,7 @@ def read(tree: Tree, reader: Reader) -> Match:
         if text.occur is not Occur.MAY
     ]
     if not any(occur == Clause.Must for occur, _ in clauses):
-        clauses.append((Clause.Must, any_of(optional) if tree.texts else Query.all_query()))
+        clauses.append((Clause.Must, any_of(optional) if tree.wanted else Query.all_query()))
     for name in dict.fromkeys(each.name for each in tree.filters if not each.negated):
         choices = [_filtered(each) for each in tree.filters if each.name == name and not each.negated]
         clauses.append((Clause.Must, all_of(choices) if name in ("after", "before") else any_of(choices)))
@@ -119,7 +119,10 @@ def _in_title(text: Text, reader: Reader) -> Query:
     pieces = [piece for word in words_of(text.text) for piece in pieces_of(word)]
     by_language = [list(stems) for stems in zip(*(stems_of(piece, reader.languages) for piece in pieces), strict=True)]
     if text.is_prefix:
-        return any_of(_starting_with("title", stems) for stems in by_language)
+        # The title has stems only, and "runni" is longer than that of "running".
+        completions = reader.searcher.terms_with_prefix("exact", terms_of(text.text)[-1], limit=MAX_COMPLETIONS)
+        whole = (_in_title(Text(" ".join([*pieces[:-1], word])), reader) for word, _ in completions)
+        return any_of([*(_starting_with("title", stems) for stems in by_language), *whole])
     return any_of(phrase("title", stems) for stems in by_language)
 
 

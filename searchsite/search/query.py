@@ -6,6 +6,7 @@ from datetime import date
 from enum import Enum
 
 from searchsite.errors import InputError
+from searchsite.text.languages import declared_language
 from searchsite.text.tokens import SYMBOL, clean, terms_of
 
 MAX_QUERY_LENGTH = 2000
@@ -62,7 +63,7 @@ def parse(query: str) -> Tree:
     nodes = [node for match in TOKEN.finditer(source) if (node := _node(match))]
     texts = [node for node in nodes if isinstance(node, Text)]
     filters = tuple(dict.fromkeys(node for node in nodes if isinstance(node, Filter)))
-    if texts and all(text.occur is Occur.NOT for text in texts):
+    if all(text.occur is Occur.NOT for text in texts) and all(each.negated for each in filters):
         # Nothing but exclusions: the dash belongs to the word, as in -O2.
         texts = [_undashed(text) for text in texts]
     return Tree(source, tuple(texts[:MAX_CLAUSES]), filters[:MAX_CLAUSES])
@@ -74,13 +75,11 @@ def _node(match: re.Match[str]) -> Text | Filter | None:
     value = match[group]
     if field and (filtered := _filter_value(field, value)):
         return Filter(field, filtered, occur is Occur.NOT)
-    is_flag = group == "bare" and not field and bool(match["sign"]) and not value[0].isalnum()  # --dry-run, ->
-    if (field and field != "title") or is_flag or not terms_of(value):
-        whole = match[0] if is_flag or group == "bare" else value
-        if field and occur is not Occur.MAY and terms_of(whole):  # -std::vector
-            return Text(whole[1:], occur, start=match.start() + 1)
-        start = match.start() if whole is not value else match.start(group)
+    if not terms_of(value) or match[0].startswith("--"):  # an operator such as ->, or a flag such as --dry-run
+        whole, start = (match[0], match.start()) if group == "bare" else (value, match.start(group))
         return Text(whole, start=start) if terms_of(whole) or SYMBOL.fullmatch(whole) else None
+    if field not in ("", "title") and group == "bare":  # no field, but a word with a colon: std::vector
+        return Text(match[0][len(match["sign"]) :], occur, start=match.start("field"))
 
     is_phrase, in_title = group == "quoted", field == "title"
     is_prefix = not is_phrase and value.endswith("*") and value[-2].isalnum() | (value[-2] in "_.")
@@ -93,7 +92,7 @@ def _filter_value(name: str, value: str) -> str:
     if name == "site":
         return value
     if name == "lang" and re.fullmatch(r"[a-zA-Z]{2,3}(?:-\w+)?", value):
-        return value.lower().partition("-")[0]
+        return declared_language(value)
     if name == "kind" and value.lower() in ("html", "text", "pdf", "news"):
         return value.lower()
     if name in ("after", "before") and (parts := DATE.fullmatch(value)):

@@ -44,7 +44,7 @@ def best(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> li
     if rest := found[RESCORED:]:  # they keep tantivy's order, below the lowest of those
         scale = 0.999 * min(hit.score for hit in hits) / (rest[0][0] or 1)
         ids = reader.numbers("id", [address for _, address in rest])
-        hits += (Hit(url_id, scale * score) for url_id, (score, _) in zip(ids, rest, strict=True))
+        hits += (Hit(url_id, scale * score, tier=-1) for url_id, (score, _) in zip(ids, rest, strict=True))
     return hits
 
 

@@ -42,12 +42,13 @@ class Result:
     factors: dict[str, float] = field(default_factory=dict)
 
 
+def standing(hit: Hit) -> tuple[int, float]:
+    """Lower is better. tantivy's sums differ in their last digits with the order of adding."""
+    return -hit.tier, -float(f"{hit.score:.6g}")
+
+
 def in_order(hits: list[Hit], start: int, end: int) -> list[Hit]:
     """A slice of the hits, best first. Ties go by URL, so that a page of results is the same on every machine."""
-
-    def standing(hit: Hit) -> tuple[int, float]:
-        return -hit.tier, -float(f"{hit.score:.7g}")
-
     hits = sorted(hits, key=standing)
     if not (wanted := hits[start:end]):
         return []

@@ -24,7 +24,7 @@ class Snippet:
 
 
 def snippet_of(document: Document, highlighter: Highlighter, plain_query: str) -> Snippet:
-    blocks = document.blocks
+    blocks = [block for block in document.blocks if block.main] or document.blocks
     place = _best_block(blocks, highlighter, fold(lower(plain_query)))
     if place is None:
         opening = _opening(document)
@@ -47,14 +47,14 @@ def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> in
     folded = [text.lower() if (text := block.text).isascii() else fold(lower(text)) for block in blocks]
     promising = []
     for place, words in highlighter.likely_places(folded).items():
-        kind, _, anchor, main = blocks[place]
+        kind, _, anchor, _ = blocks[place]
         whole = query in folded[place] or query in anchor.lower()
-        promising.append((not main, -words - whole, kind not in NAMING, place, whole))
+        promising.append((-words - whole, kind not in NAMING, place, whole))
     promising.sort()
     best, best_score = None, 0.0
-    for read, (_, _, _, place, whole) in enumerate(promising):
+    for read, (_, _, place, whole) in enumerate(promising):
         block = blocks[place]
-        if best is not None and (read >= BLOCKS_READ or (blocks[best].main and not block.main)):
+        if best is not None and read >= BLOCKS_READ:
             break
         found = highlighter.find(_around_first(block.text, highlighter))
         score = sum(map(highlighter.worth, {term for _, _, term in found})) * KIND_WORTH.get(block.kind, 1)
@@ -68,7 +68,7 @@ def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> in
 
 
 def _best_prose(blocks: list[Block], highlighter: Highlighter) -> str:
-    prose = [block for block in blocks if block.main and block.kind not in HEADINGS and len(block.text) >= 40]
+    prose = [block for block in blocks if block.kind not in HEADINGS and len(block.text) >= 40]
     place = _best_block(prose, highlighter, "")
     return "" if place is None else _passage(" ".join(prose[place].text.split()), highlighter)
 
@@ -84,23 +84,22 @@ def _around_first(text: str, highlighter: Highlighter) -> str:
 
 
 def _section(blocks: list[Block], place: int) -> tuple[str, str]:
-    """The nearest anchor at or above the block, and the heading or defined term that it stands under.
+    """The anchor of the innermost section that has one, and the heading or defined term that the block stands under.
 
     The page's own heading is no section: a match there links to the top.
     """
-    first_h1 = next((n for n, block in enumerate(blocks) if block.main and block.kind == "h1"), -1)
-    anchor = section = ""
-    for above in range(place, -1, -1):
-        block = blocks[above]
-        if block.main != blocks[place].main or above == first_h1:
-            break
-        if block.kind in HEADINGS or (block.kind == "term" and (block.anchor or above == place)):
+    first_h1 = next((n for n, block in enumerate(blocks[: place + 1]) if block.kind == "h1"), -1)
+    section, level = "", "h7"
+    for block in reversed(blocks[first_h1 + 1 : place + 1]):
+        is_heading = block.kind in HEADINGS
+        if (is_heading and block.kind >= level) or (not is_heading and level != "h7"):
+            continue  # part of an earlier section, not of one around this
+        if is_heading or (block.kind == "term" and (block.anchor or block is blocks[place])):
             section = section or block.text[:MOST]
-            if block.anchor:
-                return block.anchor, section
-        elif not section and (above == place or block.anchor.startswith("page=")):
-            anchor = anchor or block.anchor
-    return anchor if blocks[place].main and place else "", section
+        if block.anchor:
+            return block.anchor, section
+        level = block.kind if is_heading else level
+    return "", section
 
 
 def _text_from(blocks: list[Block], place: int) -> str:
@@ -108,7 +107,7 @@ def _text_from(blocks: list[Block], place: int) -> str:
     for block in blocks[place : place + 12]:
         if len(text) >= ENOUGH or (text and block.kind in HEADINGS):
             break
-        if block.main == blocks[place].main and (block.kind not in (*HEADINGS, "alt") or block is blocks[place]):
+        if block.kind not in (*HEADINGS, "alt") or block is blocks[place]:
             joint = " " if not text or text[-1] in ".!?:。" else " · "
             text = f"{text}{joint}{' '.join(block.text[: 2 * MOST].split())}".strip()
     return text

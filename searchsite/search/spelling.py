@@ -8,6 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from tantivy import Query
 
+from searchsite.corpus import content
 from searchsite.search.query import Occur, Text, Tree, parse
 from searchsite.search.reader import Reader, term
 from searchsite.search.units import all_of, any_of, phrase, units_of
@@ -21,6 +22,7 @@ from searchsite.text.tokens import (
     pieces_of,
     terms_of,
     word_spans,
+    words_of,
 )  # fmt: skip
 
 SHORTEST_MENDED, SHORTEST_FOR_TWO_EDITS = 4, 7
@@ -88,11 +90,8 @@ def _nearest(word: str, reader: Reader) -> str | None:
         return None
     name = "identifier" if len(pieces_of(word)) > 1 else "exact"
     # The typo may be in the first letter too: one too many, one swapped, a wrong one, or one left out.
-    letters = (
-        {*ascii_lowercase, *folded}
-        if folded.isascii()
-        else {chr(ord(folded[0]) // 64 * 64 + n) for n in range(-64, 128)}
-    )
+    block = ord(max(folded)) // 64 * 64  # where its script stands in Unicode
+    letters = ascii_lowercase if folded.isascii() else "".join(map(chr, range(block - 64, min(block + 128, 0xD800))))
     starts = {folded[0], folded[1:3], folded[1] + folded[0]}
     starts |= {letter + rest for letter in letters if letter.isalpha() for rest in (folded[:2], folded[1:3])}
     known = dict(pair for start in starts for pair in reader.searcher.terms_with_prefix(name, start))
@@ -102,7 +101,16 @@ def _nearest(word: str, reader: Reader) -> str | None:
     ranked = sorted(
         (distance, _undoubled(found) != _undoubled(folded), -known[found], found) for found, distance, _ in near
     )
-    return next((found for *_, found in ranked if reader.has(term(name, found))), None)
+    return next((_as_written(found, reader) for *_, found in ranked if reader.has(term(name, found))), None)
+
+
+def _as_written(folded: str, reader: Reader) -> str:
+    """With the accents that the pages give it."""
+    if not folded.isalnum() or reader.searcher.terms_with_prefix("tally", f"{folded}:", limit=1):
+        return folded
+    documents = content.documents_of(reader.scores(term("exact", folded), 1))
+    words = (word for _, document in documents for word in words_of(" ".join(document.visible_texts())))
+    return next((word for word in words if fold(word) == folded), folded)
 
 
 def _undoubled(word: str) -> str:
@@ -125,5 +133,6 @@ def suggest(query: str, reader: Reader) -> list[str]:
             completions = reader.searcher.terms_with_prefix(name, typed, context, SUGGESTIONS)
             found |= {text: pages if name == "exact" else pages / 2 for text, pages in completions if pages}
         if found:
-            return [before + text for text in sorted(found, key=lambda text: (-found[text], text))[:SUGGESTIONS]]
+            commonest = sorted(found, key=lambda text: (-found[text], text))[:SUGGESTIONS]
+            return [before + _as_written(text, reader) for text in commonest]
     return []

@@ -19,12 +19,10 @@ class Counted(NamedTuple):
     length: int
 
 
-def counting_query(word: str, reader: Reader, weight: float = 1) -> Query:
-    """Scores each page that has the word with its matches, times the weight."""
+def counting_query(word: str, reader: Reader) -> Query:
+    """Scores each page that has the word with its matches."""
     tallies = reader.searcher.terms_with_prefix("tally", f"{word}:")
-    return any_of(
-        Query.const_score_query(term("tally", text), weight * int(text.rpartition(":")[2])) for text, _ in tallies
-    )
+    return any_of(Query.const_score_query(term("tally", text), int(text.rpartition(":")[2])) for text, _ in tallies)
 
 
 def counts_of(key: str, reader: Reader, allowed: Query | None = None, most_read: int | None = None) -> list[Counted]:

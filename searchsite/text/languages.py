@@ -11,7 +11,7 @@ import Stemmer
 from searchsite.text.documents import Document
 from searchsite.text.tokens import Memo, fold, pieces_of, words_of
 
-# None of the other languages' words here is also a common English word, so one list can serve every page.
+# One list of stop words serves every page, so words that mean something in English text are left out of it.
 FUNCTION_WORDS = {
     "en": "a about an and any are as at be been but by can could did do does for from had has have he her his how i if"
     " in into is it its me my no not of on or our s she should so such t than that the their them then there these"
@@ -30,7 +30,8 @@ FUNCTION_WORDS = {
     "pl": "się nie jest że na w z oraz przez dla jak od są",
     "ru": "и в не на что с по это как для из но мы он она",
 }
-STOP_WORDS = frozenset(" ".join(FUNCTION_WORDS.values()).split()) - {"w", "z", "y", "l", "em", "dos", "com", "na"}
+ALSO_ENGLISH = "com con del des dos du em er est jest l mit na non para par se su van w y z"
+STOP_WORDS = frozenset(" ".join(FUNCTION_WORDS.values()).split()) - frozenset(ALSO_ENGLISH.split())
 SCRIPTS = {  # kana before Han: Japanese has both
     "ja": "\u3041-\u30ff", "ko": "\uac00-\ud7a3", "zh": "\u4e00-\u9fff", "uk": "іїєґ", "ru": "а-я",
     "el": "α-ω", "ar": "\u0621-\u064a", "he": "\u05d0-\u05ea", "hi": "\u0900-\u097f", "th": "\u0e00-\u0e7f",

@@ -64,9 +64,14 @@ def _is_same_page(url: str, parent: str) -> bool:
 def _parameters_pile_up(url: str, parent: str) -> bool:
     """Filters that are added or swapped, or a value that grows, as a return address does that holds the last one."""
     filters, before = _filters_in(url), _filters_in(parent)
-    swapped = len(filters) >= MANY_FILTERS and filters != before and not re.search(r"[?&]id=", url)
-    if swapped or len(filters) > len(before):
-        return True
+    added = set(filters) - set(before)
+    is_numbered = len(added) == 1 and added.pop().partition("=")[2].isdigit()  # ?cat=1&story=7
+    if len(filters) == len(before):
+        if len(filters) >= MANY_FILTERS and filters != before and not is_numbered and not re.search(r"[?&]id=", url):
+            return True
+    elif set(filters) >= set(before) and len(filters) > len(before):
+        names = [pair.partition("=")[0] for pair in parts_of(url).query.split("&")]
+        return len(filters) >= MANY_FILTERS or not is_numbered or len(set(names)) < len(names)
     growth = url[len(parent) :] if url.startswith(parent) else ""
     return bool(growth) and not growth.isdigit() and not growth.startswith("&")  # ?id=1 may well link to ?id=12
 

@@ -101,6 +101,13 @@ def _join(base: str, href: str) -> str | None:
         return None
 
 
+def front_of(url: str) -> str | None:
+    """The folder whose front page the URL is: /docs/ for /docs/ and for /docs/index.html."""
+    parts = parts_of(url)
+    name = parts.path.removeprefix(parts.folder)
+    return parts.folder if not parts.query and (not name or name.startswith("index.")) else None
+
+
 def with_fragment(url: str, fragment: str) -> str:
     return url + "#" + quote(fragment, safe="/:@!$&'()*+,;=?") if fragment else url
 

@@ -66,10 +66,18 @@ def test_a_canonical_url_joins_pages_also_in_a_loop(orbweave):
     assert results(orbweave) == [("/b", ["/c"]), ("/d", []), ("/the/original", ["/x"])]
 
 
-def test_a_template_that_names_the_front_page_as_the_original_hides_nothing(orbweave):
-    head = '<link rel="canonical" href="/">'
-    store({path: page(f"<p>koala {filler(path)}</p>", head=head) for path in ("/", "/a", "/b")})
+@pytest.mark.parametrize("front", ["/", "/docs/", "/docs/index.php"])
+def test_a_template_that_names_the_front_page_as_the_original_hides_nothing(orbweave, front):
+    head = f'<link rel="canonical" href="{front}">'
+    store({path: page(f"<p>koala {filler(path)}</p>", head=head) for path in (front, "/docs/a", "/docs/b")})
     assert len(results(orbweave)) == 3
+
+
+def test_pages_that_only_named_an_original_part_when_it_goes(orbweave):
+    head = '<link rel="canonical" href="/a">'
+    store({path: page(f"<p>koala {filler(path)}</p>", head=head) for path in ("/a", "/b", "/c")})
+    store({"/a": None})
+    assert results(orbweave) == [("/b", []), ("/c", [])]
 
 
 def test_hosts_count_their_links_to_and_from_others(on_each_database):

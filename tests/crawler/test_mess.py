@@ -239,3 +239,13 @@ def test_all_of_5000_links_on_a_page_are_kept(site):
     site.page("/", links=[f"/{number}" for number in range(5000)])
     yield site.crawl(pages=1)
     assert (site.standing("/")["children"], site.state("/4999")) == (5000, "queued")
+
+
+@scenario
+def test_an_application_in_a_folder_that_answers_200_to_any_path_is_noticed(site):
+    site.page("/app/", links=["/app/old", "/app/old/index.html", "/app/404"])
+    site.answers["/app/404"] = Answer("<title>Ticket - 404</title><p>The printer is out of paper.</p>")
+    sorry = Answer("<title>Our shop</title><p>Sorry, there is nothing to see at this address.</p>")
+    site.otherwise = lambda asked: sorry if asked.path.startswith("/app/") else Answer(status=404)
+    yield site.crawl("/app/")
+    assert [site.state(f"/app/{path}") for path in ("old", "old/index.html", "404")] == ["gone", "gone", "indexed"]

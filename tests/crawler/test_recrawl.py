@@ -169,3 +169,24 @@ def test_a_redirect_that_is_turned_round_is_no_loop(site):
     site.answers |= {"/a": site.answers["/b"], "/b": moved("/a")}
     yield site.crawl()
     assert (site.found("otter"), site.state("/b")) == (["/a"], "redirect")
+
+
+@scenario
+def test_a_noindex_header_on_an_unchanged_file_removes_it(site):
+    site.page("/", links=["/file"])
+    site.page("/file", "otter", headers={"ETag": '"1"'})
+    yield site.crawl()
+    site.answers["/file"] = Answer(status=304, headers={"X-Robots-Tag": "noindex"})
+    yield site.crawl()
+    assert (site.found("otter"), site.reason("/file")) == ([], "it is marked noindex")
+
+
+@scenario
+def test_options_that_change_after_an_outage_take_hold_at_once(site):
+    site.tree(3, "otter")
+    yield site.crawl()
+    front, site.answers["/"] = site.answers["/"], Answer(status=503)
+    yield site.crawl()
+    site.answers["/"] = front
+    yield site.crawl(exclude="/n/2")
+    assert (site.found("otter"), site.requests("/n/2")) == (["/", "/n/1"], [])

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from searchsite.corpus.models import Url
 from tests.crawler.scenarios import scenario
-from tests.support.web_server import Answer, filler, page_html
+from tests.support.web_server import Answer, filler, moved, page_html
 
 MOST_FETCHES = 300
 MONTHS = [name.lower() for name in calendar.month_name[1:]]
@@ -106,3 +106,15 @@ def test_dated_posts_that_link_to_each_other_are_all_crawled(site):
         site.page(post, links=posts[number + 1 : number + 21])
     yield site.crawl(depth=100)
     assert len(site.paths()) == 321
+
+
+@scenario
+def test_real_pages_behind_redirects_on_lists_that_read_alike_are_all_crawled(site):
+    site.page("/", links=[f"/list/{n}" for n in range(30)])
+    for n in range(30):
+        site.answers[f"/list/{n}"] = Answer("".join(f'<p><a href="/doc/{n}{m}">Item {n}{m}</a>' for m in range(10)))
+        for path in (f"/doc/{n}{m}" for m in range(10)):
+            site.answers[path] = moved(path + "/")
+            site.page(path + "/")
+    yield site.crawl()
+    assert sum(asked.status == 200 for asked in site.requests("/doc/")) == 300

@@ -15,7 +15,7 @@ PAGES = {
     "/tea/green": {"body": "green tea from a porcelain cup", "title": "Brewing", "head": dated("2025-04-01")},
     "/tea/black": {"body": "black tea, never green, with milk", "title": "Porcelain pots", "head": dated("2025-03-31")},
     "/coffee": {"body": "espresso with milk<p>green</p><p>tea</p> set max_wal_size", "title": "Coffee"},
-    "https://shop.example.net/de": {"body": "Milch oder milk, Otter oder Meter", "lang": "de"},
+    "https://shop.example.net/de": {"body": "Milch oder milk, Otter oder Meter, Kaffee Mühle", "lang": "de"},
 }
 TEAS = {"/tea/green", "/tea/black"}
 
@@ -33,6 +33,10 @@ TEAS = {"/tea/green", "/tea/black"}
         ('title:"porcelain pots"', {"/tea/black"}),
         ("title:porcel*", {"/tea/black"}),
         ("tea -title:coffee", TEAS),
+        ("title:brewi*", {"/tea/green"}),
+        ("site:example.org -milk", {"/tea/green"}),
+        ("tea -_wal_", TEAS),
+        ('tea -note:"porcelain cup"', {"/tea/black", "/coffee"}),
         ("espre*", {"/coffee"}),
         ("max_wal*", {"/coffee"}),
         ("milk site:example.net", {"/de"}),
@@ -79,6 +83,8 @@ def test_a_query_becomes_a_tree():
         ("gren", "green", []),
         ("oter", "otter", []),
         ("max_wall_size", "max_wal_size", []),
+        ("Kafee mühlle", "kaffee mühle", []),
+        ("3мерный", None, ["3мерный"]),
         ("mxlx", None, ["mxlx"]),
         ("cups Xylophone xylophone", None, ["xylophone"]),
         ("milk_cup", None, ["milk_cup"]),
@@ -90,7 +96,8 @@ def test_typos_are_mended_and_other_unknown_words_are_missing(library, query, co
 
 
 @pytest.mark.parametrize(
-    ("typed", "completed"), [("Espr", ["espresso"]), ("black +porc", ["black +porcelain"]), ("max_w", ["max_wal_size"])]
+    ("typed", "completed"),
+    [("Espr", ["espresso"]), ("muh", ["mühle"]), ("black +porc", ["black +porcelain"]), ("max_w", ["max_wal_size"])],
 )
 def test_the_last_word_is_completed(library, typed, completed):
     assert engine.suggest(typed) == completed
@@ -104,7 +111,22 @@ def test_facets_count_the_matches(library):
     }
 
 
-PIECES = [*'+-"*:\\(._#图\0é ', " ", "tea", "mlik", "title:", "site:", "lang:", "after:", "2025", "http://", "x" * 300]
+PIECES = [
+    *'+-"*:\\(._#图\0é ',
+    " ",
+    "tea",
+    "mlik",
+    "title:",
+    "x:",
+    '"a"',
+    "3ж",
+    "site:",
+    "lang:",
+    "after:",
+    "2025",
+    "http://",
+    "x" * 300,
+]
 
 
 @settings(max_examples=400)

@@ -91,6 +91,13 @@ def test_pages_of_results_hold_every_match_once_in_one_order(orbweave, sort):
     assert paged[:100] == orbweave.search("wombat", sort=sort, limit=100)
 
 
+@pytest.mark.parametrize("sort", ["best", "newest"])
+def test_pages_of_results_neither_repeat_nor_lose_pages_that_all_tie(orbweave, sort):
+    store({f"/{n}": f"<p>page{n}</p>" for n in range(400)})
+    paged = [path for at in range(0, 400, 25) for path in orbweave.search("lang:en", sort=sort, offset=at, limit=25)]
+    assert sorted(paged) == sorted(f"/{n}" for n in range(400))
+
+
 def test_links_from_other_hosts_lift_a_page(orbweave):
     pages = {f"https://{host}.example/": page_html(host, "gannet") for host in "az"}
     store(pages | {f"https://fan{n}.example/": '<a href="https://z.example/other">Hello</a>' for n in range(3)})

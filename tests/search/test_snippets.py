@@ -9,6 +9,8 @@ MANUAL = f"""
 <h2 id="start">Start</h2><p>Plug it in. Then wait for the whistle, e.g. by the door. Pour with care.</p>
 <section id="care"><h2>Care</h2><p>Descale it.</p><h3>Filters</h3><p>Rinse the mesh.</p></section>
 <dl><dt id="boil">kettle.boil(litres)</dt><dd>Heats the water until it bubbles.</dd></dl>
+<section id="bare"><p id="p7">A quokka.</p></section><h2>Nameless</h2><p>A numbat.</p>
+<h2 id="tips">Tips</h2><nav>Back</nav><p id="p8">A wallaby.</p>
 <a name="legal"></a><h2>Warranty</h2><p>{filler("a", 200)[:-1]} zygote {filler("b", 200)}</p>
 """
 PAGES = {
@@ -35,6 +37,9 @@ def marked(result):
         ("kettle.boil", "boil", "kettle.boil(litres)"),
         ("bubbles", "boil", "kettle.boil(litres)"),
         ("warranty", "legal", "Warranty"),
+        ("quokka", "bare", ""),
+        ("numbat", "", "Nameless"),
+        ("wallaby", "tips", "Tips"),
         ("kettles", "", ""),
     ],
 )
@@ -56,6 +61,10 @@ def test_a_sentence_that_is_too_long_is_cut_around_the_word(library):
 def test_a_snippet_is_the_pages_own_text_with_every_form_marked(library):
     result = first("the kumquat")
     assert (result.snippet, marked(result)) == ("🍊 The kumquats ripen late.", ["kumquats"])
+
+
+def test_a_menu_stays_out_of_the_snippet_even_if_only_it_has_the_word(library):
+    assert "Newsletter" not in first("newsletter").snippet
 
 
 def test_a_heading_that_matches_is_shown_with_its_text(library):

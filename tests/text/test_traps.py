@@ -19,7 +19,7 @@ ORIGIN = "https://example.org"
         ("/cal?cid=7&m=3&y=2024", "/day.php?cid=7&d=9&m=4&y=2024"),
         ("/cal?from=2024-03-01", "/cal?from=04%2F01%2F2024"),
         ("/cal?date=1700000000", "/cal?date=1700086400"),
-        ("/shop?colour=red", "/shop?colour=red&size=9"),
+        ("/shop?colour=red", "/shop?colour=red&size=xl"),
         ("/shop?brand=a&colour=red&size=9", "/shop?brand=b&colour=red&size=9"),
         ("/shop?page=1", "/shop?page=1&page=2"),
         ("/login?next=%2Fa", "/login?next=%2Fa%2Flogin"),
@@ -47,6 +47,9 @@ def test_a_link_into_an_endless_space_is_a_suspect_whatever_its_text(parent, lin
         ("/wiki?sort_date=asc&title=Otter", "/wiki?sort_date=asc&title=Seal"),
         ("/list?a=x&b=y&c=z&page=1", "/list?a=x&b=y&c=z&page=2"),
         ("/", "/cal/2024/03/"),
+        ("/index.php?action=list", "/index.php?action=view&item=7"),
+        ("/read?cat=1", "/read?cat=1&story=7"),
+        ("/read?cat=1&lang=en&story=6", "/read?cat=1&lang=en&story=7"),
     ],
 )
 def test_a_link_to_a_real_page_is_no_suspect(parent, link):

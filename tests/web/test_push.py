@@ -67,3 +67,11 @@ def test_a_wrong_file_changes_nothing_and_the_answer_says_why(orbweave, content,
 
     assert (response.status_code, cause in response.json()["detail"]) == (status, True)
     assert orbweave.search("otter walrus") == ["/otter"]
+
+
+def test_a_token_for_a_folder_that_its_seed_redirects_to_cannot_write_the_whole_host(orbweave):
+    token = PushToken(site=idle_site(SITE + "alice", landing=SITE + "alice/"))
+    secret = token.new_secret()
+    token.save()
+
+    assert push(owners_file(SITE, OTTER), secret).status_code == 403

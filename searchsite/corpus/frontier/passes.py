@@ -16,7 +16,7 @@ from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.ids import stable_id
-from searchsite.text.scope import OUT_OF_SCOPE, REFUSALS, TOO_DEEP, TRAPPED
+from searchsite.text.scope import OUT_OF_SCOPE, REFUSALS, TOO_DEEP, TRAPPED, Rules
 from searchsite.text.urls import parts_of
 
 PASS_FIELDS = (
@@ -38,7 +38,7 @@ def begin(installation: Installation, writer: PageWriter, site: Site, *, full: b
         site.seed_read = site.seed_moved = False
         site.problem = ""
         site.urls.filter(looped=True).update(looped=False)
-    if not site.outages:  # where a site that is down redirects to is no reason to drop its pages
+    if not site.outages or site.applied_rules:  # where a site that is down redirects to is no reason to drop its pages
         apply_rules(installation, writer, site, plan)
     seed = Lead(site.seed, via=Via.SEED, refusal=refusal_of(site.seed, Role.PAGE, Via.SEED, 0, plan.rules))
     admission.admit(site, plan, [seed])
@@ -91,11 +91,16 @@ def land(site: Site, landing: str) -> None:
 
 
 def probe_if_needed(site: Site, plan: Plan, sitemap_status: int | None) -> None:
-    """A 404 for sitemap.xml shows that the site says so when it has no page. Any other site is asked for one."""
-    if sitemap_status in (404, 410):
+    if not needs_a_probe(plan.rules, sitemap_status):
         site.error_page = None
     else:
         _survey(site, plan, Lead(probe_url(site.landing or site.seed), role=Role.PROBE))
+
+
+def needs_a_probe(rules: Rules, sitemap_status: int | None) -> bool:
+    """A 404 for sitemap.xml shows that a site says so when it has no page, but not that an application in one of
+    its folders does."""
+    return sitemap_status not in (404, 410) or rules.folder != "/"
 
 
 def probe_url(front_page: str) -> str:

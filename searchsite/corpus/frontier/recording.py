@@ -188,7 +188,8 @@ class Recorder:
             holder.on_demand, holder.refusal = holder.role == Role.PAGE, ""
 
     def _clears(self, holder: SiteUrl, outcome: Outcome) -> bool:
-        if outcome.document is None or outcome.barren:
+        """A redirect hands its place among the suspects on to its target."""
+        if outcome.state != State.REDIRECT and (outcome.document is None or outcome.barren):
             return False
         parent = Url.objects.filter(id=holder.parent_id or 0).values_list("address", flat=True).first()
         return traps.can_be_cleared(outcome.url, parent or "")

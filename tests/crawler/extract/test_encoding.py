@@ -24,6 +24,7 @@ POLISH = "Zażółć gęślą jaźń, bo książka leży na stole."
         (FRENCH, "cp1252", "iso-8859-1", ""),
         (FRENCH, "cp1252", "nonsense", '<meta charset="utf-16">'),
         (FRENCH, "cp1252", "base64", '<meta charset="rot13">'),
+        ("Größe" + "\xa0" * 20 + "informação", "cp1252", "iso-8859-1", ""),
         (RUSSIAN, "cp1251", "", ""),
         (RUSSIAN, "cp1251", "utf-8", ""),
         (RUSSIAN, "cp1251", "iso-8859-1", ""),

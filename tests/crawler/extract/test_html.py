@@ -69,6 +69,8 @@ def test_menus_footers_and_cookie_boxes_are_kept_apart(frame):
         '<main><div id="cookies">Content</div></main>',
         "<article><footer>Content</footer></article>",
         '<div class="menu">Content</div>',
+        '<h2 id="cookies">Content</h2>',
+        "<section><header>Content</header></section>",
         '<div class="story has-ads">Content</div>',
     ],
 )
@@ -159,6 +161,10 @@ def test_a_page_past_a_limit_is_refused_with_the_reason(html, cause):
 
 def test_unclosed_paragraphs_and_svg_paths_are_no_nesting():
     assert len(texts("<p>a<br><li>b" * 3000 + "<svg>" + '<path d="M0 0"/>' * 3000 + "</svg>")) == 6000
+
+
+def test_tags_left_open_in_table_cells_are_no_nesting():
+    assert len(texts("<table>" + "<tr><td><font size=2>x<td><b>y</td></tr>" * 2100)) == 4200
 
 
 def test_a_robots_header_may_address_another_crawler():
