@@ -82,8 +82,8 @@ def _text_fields(document: Document, around: Surroundings) -> dict[str, Any]:
     images = (block.text for block in blocks if block.kind == "alt" and not block.main)
     extra = cut([*document.keywords, *images, *only_in_copies])
 
-    def names(labels: Iterable[str]) -> str:
-        return " ".join(filter(None, (_name(label, language) for label in labels)))
+    def names(labels: Iterable[str], is_title: bool = False) -> str:
+        return " ".join(filter(None, (_name(label, language, is_title) for label in labels)))
 
     texts = {
         "text": f"{main.stems} {unseen.stems}".strip(),
@@ -95,7 +95,7 @@ def _text_fields(document: Document, around: Surroundings) -> dict[str, Any]:
         "identifier": f"{title.identifiers} {main.identifiers} {unseen.identifiers}",
         "definition": names(label for block in blocks if block.main for label in defined_by(block)),
         "link_name": names(around.link_texts),
-        "whole_title": names({*readings_of(document.title), *readings_of(document.first_heading())}),
+        "whole_title": names({*readings_of(document.title), *readings_of(document.first_heading())}, is_title=True),
     }
     return {
         **texts,

@@ -126,7 +126,7 @@ def _clues(match: Match, counter: _Counter) -> Iterator[Clue]:
     yield from (of_terms(field, field, match.names) for field in ("definition", "link_name"))
     # As rare as all its words together, so that a page with this very title wins whatever the query's length.
     whole_query = sum(rarity(unit.pages(counter.reader), counter.reader) for unit in telling)
-    yield Clue("whole_title", whole_query, counter.terms("whole_title", match.names))
+    yield Clue("whole_title", whole_query, counter.terms("whole_title", match.titles))
     yield from (of_terms("partial_definition", "definition", names) for names in match.partial_names)
     for one, other in list(pairwise(match.units))[:MAX_PAIRS]:
         yield of_phrase("phrase", "exact", (*one.terms, other.terms[-1]))

@@ -35,6 +35,7 @@ class Match:
     identifiers: list[str] = field(default_factory=list)
     completions: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # the whole query as one term, in each language
+    titles: list[str] = field(default_factory=list)  # the same with its stop words
     partial_names: list[list[str]] = field(default_factory=list)  # the same for each word, and each two
 
     @property
@@ -72,13 +73,14 @@ def read(tree: Tree, reader: Reader) -> Match:
     match.units = list(dict.fromkeys(match.units))[:MAX_UNITS]
     match.identifiers = list(dict.fromkeys(match.identifiers))[:MAX_UNITS]
     plain = " ".join(text.text for text in tree.wanted if not text.is_prefix)
-    match.names = _names(plain, reader)
+    match.names, match.titles = _names(plain, reader), _names(plain, reader, is_title=True)
     chunks = [chunk for chunk in plain.split() if lower(chunk) not in STOP_WORDS]
     if 1 < len(chunks) <= MOST_WORDS_OF_A_NAME:
         parts = [*chunks, *map(" ".join, pairwise(chunks) if len(chunks) > 2 else ())]
         match.partial_names = [_names(part, reader) for part in dict.fromkeys(parts)]
     optional += (unit.anywhere() for unit in match.telling_units)
-    optional += (term(field, name) for name in match.names for field in ("definition", "link_name", "whole_title"))
+    optional += (term(field, name) for name in match.names for field in ("definition", "link_name"))
+    optional += (term("whole_title", title) for title in match.titles)
     if not match.units:
         optional += (term("identifier", symbol) for symbol in match.identifiers)
 
@@ -98,8 +100,8 @@ def read(tree: Tree, reader: Reader) -> Match:
     return match
 
 
-def _names(text: str, reader: Reader) -> list[str]:
-    return [name for language in reader.languages if (name := name_of(text, language))]
+def _names(text: str, reader: Reader, is_title: bool = False) -> list[str]:
+    return [name for language in reader.languages if (name := name_of(text, language, is_title))]
 
 
 def _whole(text: Text, reader: Reader) -> Query:

@@ -14,12 +14,15 @@ SIGNATURE = re.compile(r"([\w.]{2,80}) ?\(")
 SEPARATOR = re.compile(r"\s+[|—–·»:-]+\s+|:\s+")
 
 
-def name_of(text: str, language: str) -> str:
-    """Neither the order of the words, nor their endings, nor the stop words between them matter."""
+def name_of(text: str, language: str, is_title: bool = False) -> str:
+    """Neither the order of the words, nor their endings, nor the stop words between them matter.
+
+    Those of a title do, since it decides so much: CREATE TABLE AS is not CREATE TABLE.
+    """
     words = words_of(text)
     if len(words) > MAX_NAME_WORDS:
         return ""
-    telling = [word for word in words if word not in STOP_WORDS] or words
+    telling = [word for word in words if is_title or word not in STOP_WORDS] or words
     stems = set(" ".join(map(stems_in(language).__getitem__, telling)).split())
     return in_language("+".join(sorted(stems)), language)
 

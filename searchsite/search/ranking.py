@@ -57,7 +57,8 @@ def candidate_query(match: Match, weights: SearchWeights) -> Query:
     terms += ((term("exact", completion), 1) for completion in match.completions)
     # A symbol beside words helps to rank, but makes no page match.
     terms += ((term("identifier", name), 1) for name in match.identifiers if terms_of(name) or not match.units)
-    terms += ((term(field, name), 1) for name in match.names for field in ("definition", "link_name", "whole_title"))
+    terms += ((term(field, name), 1) for name in match.names for field in ("definition", "link_name"))
+    terms += ((term("whole_title", title), 1) for title in match.titles)
     query = any_of(Query.boost_query(each, max(weight, LEAST_WEIGHT)) for each, weight in terms)
     return within(match.pages, query) if match.is_narrowed else query
 

@@ -17,6 +17,8 @@ PAGES = {
     "/lynxes": {"body": "lynxes"},
     "/titled": {"title": "Rock pools | A guide", "body": "About them."},
     "/mentions": {"body": "Rock pools are fine. Many rock pools. More rock pools."},
+    "/create": {"title": "CREATE TABLE", "body": "Create table, as you create a table."},
+    "/create-as": {"title": "CREATE TABLE AS"},
     "/near": {"body": "The heron eats a frog."},
     "/far": {"body": f"The heron. {filler('between', 20)} A frog."},
     "/defines": {"body": "<dl><dt>width_bucket (value)</dt><dd>Sorts it.</dd></dl>"},
@@ -36,6 +38,8 @@ PAGES = {
     [
         ("lynx ibis", ["/both", "/lynx", "/lynxes"]),
         ("rock pools", ["/titled", "/mentions"]),
+        ("create table as", ["/create-as", "/create"]),
+        ("create table", ["/create", "/create-as"]),
         ("heron frog", ["/near", "/far"]),
         ("width_bucket", ["/defines", "/uses"]),
         ("kumquat", ["/fruit", "/menu"]),
