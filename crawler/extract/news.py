@@ -1,6 +1,7 @@
 """A news article: its headline, author and time, and its text without what surrounds it."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -144,7 +145,8 @@ def _text_of(value: Any) -> str:
 
 def _story(document: Document, tree: LexborHTMLParser, headline: str) -> list[Block]:
     """The page's own blocks, as far as trafilatura finds them to be the story."""
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # about SOCKS, for downloads that it never makes here
+        import trafilatura
 
     for node in reversed(tree.css("div[id], aside[id], ins[id]")):
         if ADVERTISEMENT_ID.search(node.id or "") and not node.css_first("h1, h2, article, main"):
