@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 T = TypeVar("T")
 Row = Sequence[Any]
 NEED_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
+NUMBERS = (models.IntegerField, models.FloatField, models.BooleanField, models.ForeignKey)
+TEXTS = (models.CharField, models.TextField)
 
 
 @models.ForeignObject.register_lookup
@@ -26,7 +29,7 @@ class Among(models.Lookup):
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s::bigint[])", [*parameters, "{" + ",".join(map(str, map(int, self.rhs))) + "}"]
+        return f"{column} = ANY(%s::bigint[])", [*parameters, _array_of(map(int, self.rhs))]
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -49,15 +52,33 @@ def insert(
         values = [(*row, *defaults) for row in values]
     if not values:
         return
-    columns = ", ".join(f'"{field.column}"' for field in (*given, *others))
-    statement = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES {{}} {on_conflict}'
+    fields = (*given, *others)
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    statement = f'INSERT INTO "{model._meta.db_table}" ({columns}) {{}} {on_conflict}'
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
+        if connection.vendor != "postgresql":
+            cursor.executemany(statement.format(f"VALUES ({', '.join(['%s'] * len(fields))})"), values)
+        elif all(isinstance(field, NUMBERS + TEXTS) for field in fields):
+            query, arrays = _as_arrays(fields, values, connection)
+            cursor.execute(statement.format(query), arrays)
+        else:
             from psycopg2.extras import execute_values
 
-            execute_values(cursor.cursor, statement.format("%s"), values, page_size=1000)
-        else:
-            cursor.executemany(statement.format(f"({', '.join(['%s'] * len(values[0]))})"), values)
+            execute_values(cursor.cursor, statement.format("VALUES %s"), values, page_size=1000)
+
+
+def _as_arrays(fields: Sequence[Any], rows: Sequence[Row], connection: Any) -> tuple[str, list[Any]]:
+    """One array a column, which spares psycopg2 and PostgreSQL's parser from taking each number by itself."""
+    types, arrays = [], []
+    for field, column in zip(fields, zip(*rows, strict=True), strict=True):
+        is_text = isinstance(field, TEXTS)
+        types.append("text" if is_text else field.db_type(connection))
+        arrays.append(list(column) if is_text else _array_of(column))
+    return f"SELECT * FROM unnest({', '.join(f'%s::{name}[]' for name in types)})", arrays
+
+
+def _array_of(numbers: Iterable[float | None]) -> str:
+    return "{" + orjson.dumps(tuple(numbers))[1:-1].decode() + "}"
 
 
 def insert_missing(model: type[models.Model], names: Sequence[str], rows: Iterable[Row]) -> None:

@@ -20,7 +20,7 @@ def results(orbweave, query="koala"):
     )
 
 
-@pytest.mark.parametrize("order", permutations(["/a", "/print/a", "/mirror/of/a"]))
+@pytest.mark.parametrize("order", list(permutations(["/a", "/print/a", "/mirror/of/a"])))
 def test_copies_make_one_result_in_whatever_order_they_come(orbweave, order):
     pages = {
         "/a": page(STORY),
