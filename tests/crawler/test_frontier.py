@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from searchsite.corpus import sites
-from searchsite.corpus.frontier import leads
+from searchsite.corpus.frontier import leads, stored
 from searchsite.corpus.frontier.stored import PassFrontier
 from searchsite.corpus.frontier.terms import Room, Visit
-from searchsite.corpus.models import SiteUrl
+from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.seeds import Seed
 from searchsite.corpus.states import State
@@ -55,3 +55,32 @@ def test_depths_and_parents_do_not_depend_on_the_order_of_the_answers(orbweave, 
     first, *others = (ways_after_a_pass(web_of(seed), order) for order in range(3))
     assert len(first) > 10
     assert others == [first, first]
+
+
+@pytest.fixture
+def beside_a_busy_site(orbweave):
+    """A continuous run whose first site has ended its pass, while a ticket of the second is still out."""
+    done, busy = sites.remember([Seed(ORIGIN + "/"), Seed("http://127.0.0.9/")], None, {"delay": 0})
+    settled = []
+    frontier = PassFrontier(1, [done.id, busy.id], {}, continuous=True, settle=lambda: settled.append(True))
+    frontier.begin(full=True)
+    visits, waiting = [], Counter()
+    while Site.objects.get(id=done.id).pass_open:
+        tickets = frontier.exchange(visits, Room(100, waiting)).tickets
+        visits = [visit_of(t, {"/": ["/"]}, frontier.plans[done.id].rules) for t in tickets if t.site_id == done.id]
+        waiting = Counter({"127.0.0.9": 1})
+    return frontier, settled
+
+
+def test_a_run_settles_once_it_has_nothing_to_download(beside_a_busy_site):
+    frontier, settled = beside_a_busy_site
+    assert settled == []
+    frontier.exchange([], Room(0, Counter()))
+    assert settled == [True]
+
+
+def test_a_run_that_is_never_idle_settles_too(beside_a_busy_site, monkeypatch):
+    frontier, settled = beside_a_busy_site
+    monkeypatch.setattr(stored, "LONGEST_UNSETTLED", 0)
+    frontier.exchange([], Room(0, Counter({"127.0.0.9": 1})))
+    assert settled == [True]

@@ -24,6 +24,7 @@ from searchsite.text.urls import parts_of
 logger = logging.getLogger(__name__)
 
 REST_AFTER_SETTLING = 20  # times as long as it took, so that many small sites do not spend the run on it
+LONGEST_UNSETTLED = 60  # seconds, for a run that is never idle: its downloads run dry while it settles
 
 
 class StoredFrontier:
@@ -108,15 +109,22 @@ class PassFrontier(StoredFrontier):
         super().__init__(run_id, site_ids, overrides)
         self._continuous = continuous
         self._first = 0
-        self._settle, self._is_unsettled, self._rested_at = settle, False, 0.0
+        self._settle = settle
+        self._unsettled_since: float | None = None
+        self._rested_at = 0.0
 
     def exchange(self, visits: list[Visit], room: Room) -> Round:
         result = super().exchange(visits, room)
-        if self._is_unsettled and not result.finished and (started := time.monotonic()) > self._rested_at:
-            self._is_unsettled = False
+        if not result.finished and self._is_time_to_settle(is_idle=not room.waiting.total()):
+            started, self._unsettled_since = time.monotonic(), None
             self._settle()
             self._rested_at = started + REST_AFTER_SETTLING * (time.monotonic() - started)
         return result
+
+    def _is_time_to_settle(self, is_idle: bool) -> bool:
+        if self._unsettled_since is None or (now := time.monotonic()) < self._rested_at:
+            return False
+        return is_idle or now > self._unsettled_since + LONGEST_UNSETTLED
 
     def begin(self, *, full: bool) -> None:
         with writing() as installation:
@@ -142,7 +150,7 @@ class PassFrontier(StoredFrontier):
             tickets += leased
             if not leased and not room.waiting[parts_of(self.plans[site.id].rules.origin).host] and _is_spent(site):
                 passes.finish(installation, self._writer, site)
-                self._is_unsettled = True
+                self._unsettled_since = self._unsettled_since or time.monotonic()
         return Round(tickets, finished=not self._continuous and not any(site.pass_open for site in sites))
 
     def _lease(self, site: Site, recorder: Recorder, room: Room) -> list[Ticket]:
