@@ -74,6 +74,9 @@ class GeneratedSite:
         self.pages, self.first = pages, first
         self.front = f"/p/{first}"
 
+    def paths(self) -> list[str]:
+        return [f"/p/{number}" for number in range(self.first, self.first + self.pages)]
+
     def page_at(self, path: str) -> bytes | None:
         name = path.removeprefix("/p/")
         if not name.isdigit() or not 0 <= (place := int(name) - self.first) < self.pages:

@@ -15,11 +15,9 @@ def pages_a_second(workers: int, downloads: int) -> float:
     with ExitStack() as stack:
         postgres, redis = stack.enter_context(closing(Postgres())), stack.enter_context(closing(Redis()))
         sites = [GeneratedSite(PAGES_A_HOST, first=n * PAGES_A_HOST) for n in range(HOSTS)]
-
-        def page_at(path: str) -> bytes | None:
-            return next(filter(None, (site.page_at(path) for site in sites)), None)
-
-        served = stack.enter_context(serve(page_at, hosts=HOSTS, latency=LATENCY))
+        # Made beforehand: the sites stand for other machines, but share this one's cores.
+        pages = {path: site.page_at(path) for site in sites for path in site.paths()}
+        served = stack.enter_context(serve(pages.get, hosts=HOSTS, latency=LATENCY))
         seeds = ",".join(origin + site.front for origin, site in zip(served.origins, sites, strict=True))
         cluster = [
             stack.enter_context(Installation(DATABASE_URL=postgres.url(), REDIS_URL=redis.url)) for _ in range(workers)
