@@ -11,6 +11,7 @@ from tantivy import Query
 from searchsite.corpus import content
 from searchsite.search.query import Occur, Text, Tree, parse
 from searchsite.search.reader import Reader, term
+from searchsite.search.schema import schema
 from searchsite.search.units import all_of, any_of, phrase, units_of
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import (
@@ -26,6 +27,7 @@ from searchsite.text.tokens import (
 )  # fmt: skip
 
 SHORTEST_MENDED, SHORTEST_FOR_TWO_EDITS = 4, 7
+HEAD = 3  # letters: few enough terms share so many
 MOST_MENDED = 8
 SUGGESTIONS = 8
 LONGEST_UNSPACED_WORD = 4
@@ -89,13 +91,38 @@ def _nearest(word: str, reader: Reader) -> str | None:
     if sum(map(str.isdigit, folded)) > 1:  # a number or a version is another thing, not a typo
         return None
     name = "identifier" if len(pieces_of(word)) > 1 else "exact"
-    # The typo may be in the first letter too: one too many, one swapped, a wrong one, or one left out.
-    block = ord(max(folded)) // 64 * 64  # where its script stands in Unicode
-    letters = ascii_lowercase if folded.isascii() else "".join(map(chr, range(block - 64, min(block + 128, 0xD800))))
-    starts = {folded[0], folded[1:3], folded[1] + folded[0]}
-    starts |= {letter + rest for letter in letters if letter.isalpha() for rest in (folded[:2], folded[1:3])}
-    known = dict(pair for start in starts for pair in reader.searcher.terms_with_prefix(name, start))
+    if found := _best_among(_starts_for_one_edit(folded), folded, name, 1, reader):
+        return found
     edits = 2 if len(folded) >= SHORTEST_FOR_TWO_EDITS else 1
+    # tantivy tells quickly whether a word is that near, but not which. Finding it means reading far more terms.
+    if not reader.has(Query.fuzzy_term_query(schema(), name, folded, edits)):
+        return None
+    return _best_among(_starts_for_two_edits(folded), folded, name, edits, reader)
+
+
+def _starts_for_one_edit(word: str) -> set[str]:
+    """Its first letters as they are, and the whole word with each slip that changes them."""
+    starts = {word[:HEAD]}
+    for before, rest in ((word[:place], word[place:]) for place in range(HEAD)):
+        starts |= {before + rest[1:], before + rest[1] + rest[0] + rest[2:]}
+        starts |= {before + letter + after for letter in _alphabet_of(word) for after in (rest, rest[1:])}
+    return starts
+
+
+def _starts_for_two_edits(word: str) -> set[str]:
+    """One of them may be in the first letter: one too many, one swapped, a wrong one, or one left out."""
+    starts = {word[0], word[1:3], word[1] + word[0]}
+    return starts | {letter + rest for letter in _alphabet_of(word) for rest in (word[:2], word[1:3])}
+
+
+def _alphabet_of(word: str) -> list[str]:
+    block = ord(max(word)) // 64 * 64  # where its script stands in Unicode
+    letters = ascii_lowercase if word.isascii() else map(chr, range(block - 64, min(block + 128, 0xD800)))
+    return [letter for letter in letters if letter.isalpha()]
+
+
+def _best_among(starts: set[str], folded: str, name: str, edits: int, reader: Reader) -> str | None:
+    known = dict(pair for start in starts for pair in reader.searcher.terms_with_prefix(name, start))
     near = process.extract(folded, list(known), scorer=OSA.distance, score_cutoff=edits, limit=None)
     # A doubled letter is the commonest slip, so "oter" is "otter" though more pages have "over".
     ranked = sorted(
