@@ -11,12 +11,12 @@ from searchsite.corpus.models import Host, WordUrl
 from searchsite.search.matching import Match, counted_words
 from searchsite.search.reader import Reader, term
 from searchsite.search.schema import MEASURED, STEMMED
-from searchsite.search.units import Unit, among, any_of, phrase, rarity, within
+from searchsite.search.units import Unit, all_of, among, any_of, phrase, rarity
 from searchsite.text.ids import stable_id
 
 NEAR = 6  # words apart
 MAX_PAIRS = 12
-FEW_PAGES = 400  # scoring this many costs less than picking the candidates out first
+FEW_PAGES = 300  # scoring this many costs less than picking the candidates out first
 TANTIVY_K1, TANTIVY_B = 1.2, 0.75
 
 ByPage = dict[int, float]  # by URL id
@@ -63,7 +63,7 @@ class _Counter:
     def __init__(self, reader: Reader, addresses: list[DocAddress]) -> None:
         self.reader, self._addresses = reader, addresses
         self.ids = reader.numbers("id", addresses)
-        self._candidates = among(self.ids)
+        self._candidates = Query.const_score_query(among(self.ids), 0)
         self.lengths = {
             name: {pk: length / reader.mean_lengths[name] for pk, length in self.numbers(f"{name}_length").items()}
             for name in MEASURED
@@ -93,7 +93,7 @@ class _Counter:
         if most_pages <= FEW_PAGES:
             scores = self.reader.scores(query, most_pages)
         else:
-            scores = self.reader.scores(within(self._candidates, query), len(self.ids))
+            scores = self.reader.scores(all_of([self._candidates, query]), len(self.ids))
         counts = {}
         for pk, length in self.lengths[field].items():
             if saturation := scores.get(pk, 0) / (TANTIVY_K1 + 1):

@@ -12,6 +12,8 @@ from searchsite.search.schema import in_language, schema
 from searchsite.text.languages import STOP_WORDS, stems_in
 from searchsite.text.tokens import fold, is_unspaced, pieces_of, words_of
 
+FEW_IDS = 200
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -82,4 +84,7 @@ def within(allowed: Query, scored: Query) -> Query:
 
 
 def among(url_ids: Iterable[int]) -> Query:
-    return Query.term_set_query(schema(), "id", list(url_ids))
+    """tantivy's query for a set of terms takes a millisecond to start, each time it is used."""
+    if len(ids := list(url_ids)) <= FEW_IDS:
+        return any_of(term("id", url_id) for url_id in ids)
+    return Query.term_set_query(schema(), "id", ids)
