@@ -20,8 +20,6 @@ class Progress:
         self._crawler = crawler
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._stopped, signals.engine_stopped)
-        crawler.signals.connect(self._crashed, signals.spider_error)
-        crawler.signals.connect(self._crashed, signals.item_error)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -41,11 +39,6 @@ class Progress:
         if hasattr(self, "_task"):
             self._task.cancel()
             await asyncio.wait([self._task])
-
-    def _crashed(self, failure: object) -> None:
-        """A visit that is lost on its way to the frontier would be waited for for ever."""
-        if isinstance(self._crawler.spider, FrontierSpider):
-            self._spider.fail(failure.value)  # type: ignore[attr-defined]
 
     async def _animate(self) -> None:
         from rich.console import Console

@@ -11,6 +11,7 @@ from searchsite.config import ROOT
 from searchsite.corpus.models import Site
 from searchsite.errors import InputError
 from tests.crawler.disturbing import Gate
+from tests.support.installation import SECONDS_A_COMMAND
 from tests.support.web_server import Answer, plain
 
 
@@ -104,3 +105,16 @@ def test_a_terminal_shows_live_progress(orbweave, site):
         crawl.kill()
     os.close(screen)
     assert b"\r\x1b[2K" in shown  # the line is rewritten
+
+
+class FaultyPipeline:
+    def process_item(self, item):
+        raise LookupError("out of order")
+
+
+def test_a_pipeline_that_raises_ends_the_run_on_its_cause(orbweave, site):
+    site.page("/")
+    pipelines = f'ITEM_PIPELINES={{"{__name__}.FaultyPipeline": 1}}'
+    crawl = orbweave.start_crawl("dictionary", "-s", pipelines, seeds=site.url())
+    assert crawl.wait(SECONDS_A_COMMAND) == 1
+    assert "LookupError: out of order" in crawl.output()[1].splitlines()[-1]
