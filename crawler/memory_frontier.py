@@ -96,7 +96,8 @@ class MemoryFrontier:
         if lead.role == Role.PAGE:
             self._pages_left += not visit.counts_as_a_page
             self._keep(visit)
-        if lead.trap and outcome.document and not outcome.barren and can_be_cleared(lead.url, lead.parent):
+        has_own_text = outcome.document and not outcome.barren
+        if lead.trap and has_own_text and can_be_cleared(lead.url, lead.parent, lead.trap):
             self._suspects[lead.trap] -= 1
             if self._held_back[lead.trap]:
                 self._admit(self._held_back[lead.trap].popleft())

@@ -34,6 +34,25 @@ def pages_through_time(url: str, parent: str) -> bool:
     return after <= before | CALENDAR_WORDS
 
 
+def names_a_date(url: str) -> bool:
+    return _beside_the_date(url) is not None
+
+
+def form_of(url: str) -> str:
+    """The same for URLs that differ only in their dates and numbers."""
+    return re.sub(rf"\d+|{MONTH_NAME}", "0", url.lower())
+
+
+def in_year(url: str, year: int) -> str | None:
+    """The URL with its date moved to that year. None if it has no whole date, or one that a year may lack."""
+    start = len(parts_of(url).origin)
+    if not (date := DATE.search(url.lower(), start)) or not (old := re.search(YEAR, date[0])):
+        return None
+    if re.search("29|53", date[0].replace(old[0], "", 1)):  # of February; a week
+        return None
+    return url[: date.start() + old.start()] + str(year) + url[date.start() + old.end() :]
+
+
 @lru_cache(maxsize=1024)
 def _beside_the_date(url: str) -> frozenset[str] | None:
     """The words and numbers that say which page of that date it is; None if it names no date."""

@@ -1,5 +1,6 @@
 import pytest
 
+from searchsite.text.calendars import in_year
 from searchsite.text.traps import can_be_cleared, is_repetitive, suspicion
 from searchsite.text.urls import parts_of
 
@@ -27,8 +28,9 @@ ORIGIN = "https://example.org"
     ],
 )
 def test_a_link_into_an_endless_space_is_a_suspect_whatever_its_text(parent, link):
-    assert suspicion(ORIGIN + link, ORIGIN + parent, None, False)
-    assert not can_be_cleared(ORIGIN + link, ORIGIN + parent)
+    family = suspicion(ORIGIN + link, ORIGIN + parent, None, False)
+    assert family
+    assert not can_be_cleared(ORIGIN + link, ORIGIN + parent, family)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +50,9 @@ def test_a_link_into_an_endless_space_is_a_suspect_whatever_its_text(parent, lin
         ("/list?a=x&b=y&c=z&page=1", "/list?a=x&b=y&c=z&page=2"),
         ("/", "/cal/2024/03/"),
         ("/index.php?action=list", "/index.php?action=view&item=7"),
+        ("/index.php?lang=en", "/index.php?article=otters&lang=en"),
+        ("/index.php?lang=en&module=wiki&title=Otter", "/index.php?lang=en&module=wiki&title=Seal"),
+        ("/wiki?title=Otter", "/wiki?title=Otters"),
         ("/read?cat=1", "/read?cat=1&story=7"),
         ("/read?cat=1&lang=en&story=6", "/read?cat=1&lang=en&story=7"),
     ],
@@ -57,10 +62,25 @@ def test_a_link_to_a_real_page_is_no_suspect(parent, link):
 
 
 def test_the_links_of_a_page_that_says_nothing_new_are_suspects_that_can_be_cleared():
-    assert suspicion(ORIGIN + "/doc/2", ORIGIN + "/doc/1", None, True)
-    assert can_be_cleared(ORIGIN + "/doc/2", ORIGIN + "/doc/1")
+    family = suspicion(ORIGIN + "/doc/2", ORIGIN + "/doc/1", None, True)
+    assert family
+    assert can_be_cleared(ORIGIN + "/doc/2", ORIGIN + "/doc/1", family)
 
 
 def test_a_path_that_repeats_a_name_is_repetitive_but_not_one_that_repeats_a_number():
     assert is_repetitive(parts_of(ORIGIN + "/a/b/a/b/a/b/a/"))
     assert not is_repetitive(parts_of(ORIGIN + "/tiles/1/1/1/1/"))
+
+
+@pytest.mark.parametrize(
+    ("path", "moved"),
+    [
+        ("/2024/03/17/", "/2031/03/17/"),
+        ("/v1999/17-March-2024.html", "/v1999/17-March-2031.html"),
+        ("/log?d=20240317", "/log?d=20310317"),
+        ("/2024/02/29/", None),
+        ("/cal?month=3", None),
+    ],
+)
+def test_a_date_is_moved_to_another_year(path, moved):
+    assert in_year(ORIGIN + path, 2031) == (moved and ORIGIN + moved)

@@ -38,11 +38,17 @@ def measure(leads: list[Lead], source: Ticket) -> None:
 
 
 def suspect(leads: list[Lead], source: Ticket, barren: bool) -> None:
+    descending = []
     for lead in leads:
         if lead.is_redirect:
             lead.trap = source.trap
         elif lead.via == Via.LINK:
             lead.trap = traps.suspicion(lead.url, source.url, source.trap, barren)
+            if lead.trap and lead.trap == traps.family_on_host(lead.url, traps.FOLDERS):
+                descending.append(lead)
+    if descending and not any(traps.goes_round(lead.url, source.url) for lead in descending):
+        for lead in descending:  # real pages, too, lie deep, or under /acme/docs/acme/
+            lead.trap = traps.family_on_host(lead.url, traps.DEEP)
 
 
 def confine(leads: list[Lead], rules: Rules) -> list[Lead]:

@@ -192,7 +192,7 @@ class Recorder:
         if outcome.state != State.REDIRECT and (outcome.document is None or outcome.barren):
             return False
         parent = Url.objects.filter(id=holder.parent_id or 0).values_list("address", flat=True).first()
-        return traps.can_be_cleared(outcome.url, parent or "")
+        return traps.can_be_cleared(outcome.url, parent or "", holder.trap)
 
     def _age(self, outcome: Outcome) -> timedelta | None:
         published: datetime | None = outcome.document.published if outcome.document else None
