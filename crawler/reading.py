@@ -27,7 +27,7 @@ from searchsite.text.dates import parse_date
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import clean
-from searchsite.text.urls import canonical, front_of, resolve
+from searchsite.text.urls import canonical, front_of, parts_of, resolve
 
 MAX_VALIDATOR_LENGTH = 500
 PDFS_AT_ONCE = 2
@@ -38,6 +38,7 @@ class ResponseReader:
     def __init__(self, agent: str) -> None:
         self._agent = agent
         self._pdfs = asyncio.Semaphore(PDFS_AT_ONCE)
+        self._surveyed: set[tuple[int, str]] = set()  # the origins in each site's domain
 
     async def read(self, response: Response, plan: Plan) -> Visit:
         ticket: Ticket = response.meta["ticket"]
@@ -59,12 +60,21 @@ class ResponseReader:
                 visit.outcome = Outcome(ticket.url, State.SKIPPED, str(error), response.status)
         if ticket.role in (Role.PAGE, Role.CHECK):
             visit.leads += leads_from(ticket, visit.outcome.edges())
-        elif ticket.url == plan.rules.origin + "/sitemap.xml":
+            if plan.rules.scope == "domain" and visit.outcome.was_read():
+                visit.leads += self._sitemap_of_a_new_host(ticket, plan)
+        elif _is_a_usual_sitemap(ticket.url, plan):
             named = (resolve(ticket.url, href)[0] for href in response.meta.get("sitemaps", ()))
             visit.leads += (
                 Lead(url, ticket.url, Via.LISTING, Role.LISTING) for url in named if url and url != ticket.url
             )
         return visit
+
+    def _sitemap_of_a_new_host(self, ticket: Ticket, plan: Plan) -> list[Lead]:
+        origin = parts_of(ticket.url).origin
+        if origin == plan.rules.origin or (ticket.site_id, origin) in self._surveyed:
+            return []
+        self._surveyed.add((ticket.site_id, origin))
+        return [Lead(f"{origin}/sitemap.xml", role=Role.LISTING)]
 
     async def _read_body(self, response: Response, visit: Visit, plan: Plan) -> None:
         ticket, outcome, body = visit.ticket, visit.outcome, response.body
@@ -77,11 +87,10 @@ class ResponseReader:
             return
         content_type, language = _header(response, "Content-Type"), _header(response, "Content-Language")
         expected = ticket.role == Role.LISTING
-        body = listings.unpacked(body) if expected else body
-        if kind := listings.kind_of(body, expected=expected):
+        media = actual_media(content_type, body[:2048])
+        if kind := listings.kind_of(body, expected=expected or (ticket.via == Via.SEED and media is not Media.HTML)):
             _read_listing(visit, body, kind)
             return
-        media = actual_media(content_type, body[:2048])
         directives = robots_directives(_headers(response, "X-Robots-Tag"), self._agent)
         if expected:
             outcome.reason, outcome.body_digest = NO_LISTING, 0
@@ -104,6 +113,13 @@ class ResponseReader:
         else:
             outcome.reason = f"its type is not indexed: {media_type(content_type) or 'unknown'}"
         _obey(outcome, directives)
+
+
+def _is_a_usual_sitemap(url: str, plan: Plan) -> bool:
+    """Its visit also brings the sitemaps that its host's robots.txt names."""
+    parts = parts_of(url)
+    is_own = parts.origin == plan.rules.origin or (plan.rules.scope == "domain" and plan.rules.covers(parts))
+    return is_own and url == f"{parts.origin}/sitemap.xml"
 
 
 def _read_status(response: Response, visit: Visit) -> None:

@@ -20,6 +20,7 @@ from searchsite.text.urls import Parts
 
 SECONDS_BETWEEN_LOOKUPS = 600
 MAX_HEADER_BYTES = 65_536
+MAX_HEADERS = 300
 
 
 class Client:
@@ -31,7 +32,9 @@ class Client:
         self._environment = getproxies_environment()
         self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
 
-    async def request(self, method: str, url: Parts, verbatim: str, headers: dict[str, str]) -> aiohttp.ClientResponse:
+    async def request(
+        self, method: str, url: Parts, verbatim: str, headers: dict[str, str], *, raw: bool = False
+    ) -> aiohttp.ClientResponse:
         await self._know_own_addresses()
         if proxy := self._proxy_for(url):
             # The proxy opens the connection, so the best that can be done is to ask first.
@@ -39,7 +42,8 @@ class Client:
         credentials = self._credentials_for(url)
         return await self._session(proxied=bool(proxy), signed_in=bool(credentials)).request(
             method, URL(verbatim, encoded=True), headers=headers | credentials, proxy=proxy or None,
-            allow_redirects=False, ssl=_tls(self._access.ca) if url.scheme == "https" else True,
+            allow_redirects=False, auto_decompress=not raw,
+            ssl=_tls(self._access.ca) if url.scheme == "https" else True,
         )  # fmt: skip
 
     async def close(self) -> None:
@@ -54,6 +58,7 @@ class Client:
                 cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # "unsafe": hosts that are IP addresses
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=MAX_HEADER_BYTES,
+                max_headers=MAX_HEADERS,
             )
         return self._sessions[proxied, signed_in]
 

@@ -1,7 +1,10 @@
 import asyncio
 import time
+import zlib
+from contextlib import suppress
 
 import aiohttp
+from aiohttp.http_exceptions import ContentEncodingError
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
@@ -10,12 +13,14 @@ from scrapy.http import Response
 from crawler.download.client import Client
 from crawler.download.faults import NoAnswer, explain
 from crawler.download.media import Media, actual_media, declared_media, media_type
+from crawler.download.packing import MAGIC, unpacked
 from crawler.requests import Want, plan_of, run_of
 from searchsite.corpus.frontier.terms import Access
-from searchsite.corpus.states import State
+from searchsite.corpus.states import State, Via
 from searchsite.text.urls import Parts, parts_of
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+DAMAGED = "its compression is damaged"
 MAX_ROBOTS_BYTES = 512 * 1024
 WORTH_READING_TO_KEEP_THE_CONNECTION = 32 * 1024
 SNIFFED_BYTES = 512
@@ -37,18 +42,22 @@ class GuardedHandler(BaseDownloadHandler):
         plan = plan_of(self.crawler, request)
         client = self._client(parts_of(plan.rules.seed), plan.access)
         headers = self._headers | request.meta.get("conditions", {})
+        raw = "raw" in request.meta
         started, allowed = time.monotonic(), self._timeout
         async with run_of(self.crawler).until_stopped():
             try:
                 async with asyncio.timeout(allowed) as deadline:
-                    answer = await client.request(request.method, parts_of(request.url), request.url, headers)
+                    answer = await client.request(request.method, parts_of(request.url), request.url, headers, raw=raw)
                     request.meta["download_latency"] = time.monotonic() - started
                     async with answer:
                         if declared_media(answer.headers.get("Content-Type", "")) is Media.PDF:
                             allowed *= TIME_FOR_LARGE_FILES
                             deadline.reschedule(asyncio.get_running_loop().time() + allowed)
-                        body, flags = await self._read(answer, request.meta["want"])
+                        body, flags = await self._read(answer, request)
             except (aiohttp.ClientError, OSError, ValueError) as error:
+                if _is_bad_compression(error):  # aiohttp is strict, so the next try unpacks the bytes here
+                    request.meta["raw"] = True
+                    raise NoAnswer(DAMAGED, worth_retrying=True) from None
                 raise explain(error, allowed) from None
         return Response(request.url, answer.status, list(answer.raw_headers), body, flags)
 
@@ -62,7 +71,8 @@ class GuardedHandler(BaseDownloadHandler):
             self._clients[key] = Client(seed, access)
         return self._clients[key]
 
-    async def _read(self, answer: aiohttp.ClientResponse, want: str) -> tuple[bytes, list[str]]:
+    async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> tuple[bytes, list[str]]:
+        want, is_seed = request.meta["want"], request.meta["ticket"].via == Via.SEED
         content_type, length = answer.headers.get("Content-Type", ""), answer.content_length
         if want == Want.STATUS or not 200 <= answer.status < 300:
             if (length or 0) <= WORTH_READING_TO_KEEP_THE_CONNECTION and answer.content.is_eof():
@@ -72,8 +82,13 @@ class GuardedHandler(BaseDownloadHandler):
         def refuse(reason: str) -> NoAnswer:
             return NoAnswer(reason, State.SKIPPED, status=answer.status)
 
+        def may_be_packed() -> bool:
+            """A seed may be a gzipped sitemap, and a page may be compressed twice, or by the name x-gzip."""
+            is_a_page = declared_media(content_type) in (Media.HTML, Media.TEXT, Media.XML)
+            return is_seed or (is_a_page and "Content-Encoding" in answer.headers)
+
         def limit_for(media: Media) -> int:
-            if want == Want.PAGE and media is Media.OTHER:
+            if want == Want.PAGE and (media is Media.OTHER or (media is Media.GZIP and not may_be_packed())):
                 raise refuse(f"its type is not indexed: {media_type(content_type) or 'unknown'}")
             return self._limit if want == Want.PAGE and media in (Media.HTML, Media.TEXT) else self._large_limit
 
@@ -88,9 +103,26 @@ class GuardedHandler(BaseDownloadHandler):
                 if want == Want.ROBOTS and len(body) > MAX_ROBOTS_BYTES:
                     return bytes(body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]), []
                 if not chunk:
-                    return bytes(body), []
-        except aiohttp.ClientPayloadError:
-            if not body or want != Want.PAGE:
+                    whole = bytes(body)
+                    if whole.startswith(MAGIC) or ("raw" in request.meta and "Content-Encoding" in answer.headers):
+                        limit = limit_for(declared_media(content_type))
+                        whole = _unpack(whole, limit, answer.status)
+                    if len(whole) <= limit:
+                        return whole[:MAX_ROBOTS_BYTES] if want == Want.ROBOTS else whole, []
+                    break
+        except aiohttp.ClientPayloadError as error:
+            if not body or want != Want.PAGE or body.startswith(MAGIC) or _is_bad_compression(error):
                 raise
             return bytes(body), ["cut"]
         raise refuse(f"too large: its size is over {limit / 2**20:g} MB")
+
+
+def _is_bad_compression(error: Exception) -> bool:
+    return isinstance(error.__cause__, ContentEncodingError)
+
+
+def _unpack(body: bytes, limit: int, status: int) -> bytes:
+    with suppress(zlib.error):
+        if body.startswith(MAGIC):
+            return unpacked(body, limit)
+    raise NoAnswer(DAMAGED, status=status)

@@ -3,6 +3,8 @@
 import re
 from enum import StrEnum
 
+from crawler.download.packing import MAGIC
+
 MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|meta|!--|p\b|div|h1)", re.IGNORECASE)
 VAGUE = ("", "application/octet-stream", "binary/octet-stream", "application/x-download", "application/unknown")
 
@@ -12,6 +14,7 @@ class Media(StrEnum):
     TEXT = "text"
     PDF = "pdf"
     XML = "xml"
+    GZIP = "gzip"
     UNKNOWN = "unknown"  # the first bytes must tell
     OTHER = "other"
 
@@ -28,6 +31,8 @@ def declared_media(content_type: str) -> Media:
         return Media.TEXT
     if name in ("application/pdf", "application/x-pdf"):
         return Media.PDF
+    if name in ("application/gzip", "application/x-gzip"):
+        return Media.GZIP
     if name.endswith(("/xml", "+xml")) and not name.startswith("image/"):
         return Media.XML
     return Media.UNKNOWN if name in VAGUE else Media.OTHER
@@ -37,7 +42,9 @@ def actual_media(content_type: str, start: bytes) -> Media:
     declared = declared_media(content_type)
     if start.lstrip().startswith(b"%PDF-"):
         return Media.PDF
-    if start.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b", b"\x7fELF")):
+    if start.startswith(MAGIC):
+        return Media.GZIP
+    if start.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x7fELF")):
         return Media.OTHER
     if declared in (Media.UNKNOWN, Media.XML, Media.PDF) and (MARKUP.match(start) or b"<html" in start[:1000]):
         return Media.HTML

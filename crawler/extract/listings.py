@@ -2,7 +2,6 @@
 
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -16,10 +15,14 @@ from searchsite.text.files import evident_encoding
 from searchsite.text.tokens import clean
 from searchsite.text.urls import resolve
 
-MAX_LISTING_BYTES = 50 * 1024 * 1024
 MAX_FEED_BYTES = 10 * 1024 * 1024
 MAX_ENTRIES = 200_000
 ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*+<(?:\w+:)?(\w+)", re.DOTALL)
+# After a script's warnings, a second byte order mark or a long comment.
+LATE_ROOT = re.compile(rb"<(urlset|sitemapindex|rss|feed)(?:\s+(?:xmlns|version|xsi:|xml:)[^<>]*)?>\s*<")
+LATEST_ROOT = 65_536
+URL_LIST = re.compile(r"(?:\s|#.*)*+https?://\S+[ \t]*(?:[\r\n]|$)", re.IGNORECASE)
+UNDEFINED = re.compile(rb"&(?!(?:#\w+|amp|lt|gt|quot|apos);)(?![^<]{0,2048}\]\]>)")
 KINDS = {"urlset": "sitemap", "sitemapindex": "sitemap", "rss": "feed", "feed": "feed", "RDF": "feed"}
 
 
@@ -31,24 +34,18 @@ class Entry(NamedTuple):
     published: datetime | None = None
 
 
-def unpacked(body: bytes) -> bytes:
-    if not body.startswith(b"\x1f\x8b"):
-        return body
-    try:
-        body = zlib.decompressobj(wbits=31).decompress(body, MAX_LISTING_BYTES + 1)
-    except zlib.error:
-        raise UnreadableError("its gzip data is damaged") from None
-    if len(body) > MAX_LISTING_BYTES:
-        raise UnreadableError(f"larger than {MAX_LISTING_BYTES >> 20} MB")
-    return body
-
-
 def kind_of(body: bytes, *, expected: bool) -> str:
     """ "sitemap", "feed", or nothing. A list of bare URLs is a sitemap only where one is `expected`."""
     start = body[:4096].decode(evident_encoding(body) or "utf-8", errors="replace")
-    if root := ROOT.match(start):
+    root = ROOT.match(start)
+    if root and (root[1] in KINDS or root[1].lower() == "html"):
         return KINDS.get(root[1], "")
-    return "sitemap" if expected and start.lstrip().startswith(("http://", "https://")) else ""
+    if not expected:
+        return ""
+    if URL_LIST.match(start):
+        return "sitemap"
+    late = LATE_ROOT.search(body, 0, LATEST_ROOT)
+    return KINDS[late[1].decode()] if late else ""
 
 
 def entries_of(body: bytes, kind: str, url: str, now: datetime) -> list[Entry]:
@@ -67,16 +64,17 @@ def _sitemap_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
     encoding = evident_encoding(body)
     if encoding:
         body = body.decode(encoding, errors="replace").encode()
-    body = body.lstrip()
-    if not body.startswith(b"<"):
-        yield from (
-            (line.strip(), False, "", "", "") for line in body.decode(errors="replace").splitlines() if "://" in line
-        )
+    if URL_LIST.match(body[:4096].decode(errors="replace")):
+        lines = map(str.strip, body.decode(errors="replace").splitlines())
+        yield from ((line, False, "", "", "") for line in lines if "://" in line and not line.startswith("#"))
         return
-    body = re.sub(rb"&(?!#?\w+;)(?![^<]{0,2048}\]\]>)", b"&amp;", body)  # a bare & would cost the URL its query
+    # After a bare & or an entity of HTML's, libxml2 drops the & from every URL.
+    body = UNDEFINED.sub(b"&amp;", _from_the_root(body))
+    # What is UTF-16 has been recoded, and .NET declares it for what is not.
+    is_recoded = encoding or b"utf-16" in body[:100].lower()
     items = etree.iterparse(
         io.BytesIO(body), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False, no_network=True,
-        encoding="utf-8" if encoding else None,
+        remove_comments=True, encoding="utf-8" if is_recoded else None,
     )  # fmt: skip
     try:
         for _, item in items:
@@ -87,6 +85,13 @@ def _sitemap_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
             item.clear()
     except etree.XMLSyntaxError:
         return  # what came before the fault stands
+
+
+def _from_the_root(body: bytes) -> bytes:
+    body = body.lstrip()
+    root = ROOT.match(body[:4096].decode(errors="replace"))
+    late = None if root and root[1] in KINDS else LATE_ROOT.search(body, 0, LATEST_ROOT)
+    return body[late.start() :] if late else body
 
 
 def _feed_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:

@@ -69,6 +69,16 @@ def test_a_sitemap_may_be_the_seed(site):
 
 
 @scenario
+def test_a_gzipped_or_plain_sitemap_may_be_the_seed(new_site):
+    zipped, mistyped, text = sites = new_site(), new_site(), new_site()
+    for site, kind in ((zipped, "application/gzip"), (mistyped, "application/octet-stream")):
+        site.answers["/map"] = Answer(gzip.compress(sitemap(*unlinked(site, "/a")).body.encode()), type=kind)
+    text.answers["/map"] = plain("\n".join(unlinked(text, "/a")))
+    yield [seed for site in sites for seed in site.crawl("/map")]
+    assert [(site.found("otter"), site.row("/map").problem) for site in sites] == 3 * [(["/a"], "")]
+
+
+@scenario
 def test_rss_and_atom_feeds_lead_to_pages_and_are_not_indexed(site):
     first, second = unlinked(site, "/a", "/b")
     site.page("/", links=["/atom"], head='<link rel="alternate" type="application/rss+xml" href="/rss">')

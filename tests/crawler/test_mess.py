@@ -73,6 +73,25 @@ def test_a_sitemap_that_unpacks_to_too_much_spoils_nothing(site):
 def test_a_page_whose_compression_is_a_lie_fails_alone(site):
     yield offer(site, {"/lie": Answer(page_html("lie"), headers={"Content-Encoding": "gzip"})})
     assert (site.found("otter"), site.state("/lie")) == (["/good"], "failed")
+    assert "compression" in site.reason("/lie")
+
+
+@scenario
+def test_gzip_is_read_under_its_old_name_twice_over_and_with_a_comment_after_it(site):
+    def packed(name, encoding, more=lambda body: body, body="otter"):
+        return Answer(more(gzip.compress(page_html(name, body).encode())), headers={"Content-Encoding": encoding})
+
+    answers = {
+        "/old": packed("old", "x-gzip"),
+        "/twice": packed("twice", "gzip", gzip.compress),
+        "/comment": packed("comment", "gzip", lambda body: body + b"<!-- cached -->"),
+        "/large": packed("large", "x-gzip", body="otter" + " " * 11 * MB),
+        "/archive": Answer(gzip.compress(b"<p>otter"), type="application/gzip"),
+    }
+    yield offer(site, answers)
+    assert site.found("otter") == ["/comment", "/good", "/old", "/twice"]
+    assert "10 MB" in site.reason("/large")
+    assert "type" in site.reason("/archive")
 
 
 @scenario

@@ -1,7 +1,7 @@
 from searchsite.corpus import sites
 from searchsite.corpus.models import Host
 from tests.crawler.scenarios import scenario, sitemap
-from tests.support.web_server import moved
+from tests.support.web_server import Answer, moved, page_html, plain
 
 
 def manual(site):
@@ -119,3 +119,19 @@ def test_hosts_count_their_pages_and_their_links_from_and_to_others(site, new_si
     yield site.crawl(scope="web")
     counts = Host.objects.values_list("pages", "links_in", "links_out")
     assert (counts.get(name=site.host), counts.get(name=other.host)) == ((2, 1, 2), (2, 2, 1))
+
+
+def test_scope_domain_takes_every_host_of_the_domain_with_its_own_robots_txt_and_sitemaps(orbweave, site):
+    proxy, www, docs = site, "http://www.acme.localhost", "http://docs.acme.localhost:81"
+    strangers = ["http://notacme.localhost/", "http://acme.other.localhost/"]
+    pages = {f"{www}/en/": ["/top", f"{docs}/", *strangers], f"{www}/top": [], f"{docs}/": ["/banned"]}
+    pages |= {f"{docs}/listed": [], f"{docs}/named": []}
+    proxy.answers = {url: Answer(page_html(url, "otter", links)) for url, links in pages.items()} | {
+        "http://acme.localhost/": moved(f"{www}/en/"),
+        f"{docs}/robots.txt": plain(f"User-agent: *\nDisallow: /banned\nSitemap: {docs}/more.xml"),
+        f"{docs}/sitemap.xml": sitemap(f"{docs}/listed"),
+        f"{docs}/more.xml": sitemap(f"{docs}/named"),
+    }
+    orbweave.crawl(seeds="http://acme.localhost/", scope="domain", proxy=proxy.origin)
+    assert {result["url"] for result in orbweave.api("search", q="otter")["results"]} == set(pages)
+    assert not [url for url in (*strangers, f"{docs}/banned") if proxy.requests(url)]

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crawler.extract import UnreadableError
-from crawler.extract.listings import MAX_LISTING_BYTES, entries_of, kind_of, unpacked
+from crawler.download.packing import unpacked
+from crawler.extract.listings import entries_of, kind_of
 
 NOW = datetime(2025, 6, 1, tzinfo=UTC)
 SITEMAP = (
@@ -14,7 +14,7 @@ SITEMAP = (
 
 
 def entries(body):
-    body = unpacked(body)
+    body = unpacked(body, 10_000)
     return entries_of(body, kind_of(body, expected=True), "https://example.org/map", NOW)
 
 
@@ -25,6 +25,15 @@ def entries(body):
         SITEMAP.encode("utf-16"),
         b"\xef\xbb\xbf\n  " + SITEMAP.encode(),
         gzip.compress(SITEMAP.encode()),
+        gzip.compress(gzip.compress(SITEMAP.encode())),
+        gzip.compress(SITEMAP[:120].encode()) + gzip.compress(SITEMAP[120:].encode()) + b"<!-- cached -->",
+        b"<br />\n<b>Warning</b>: Undefined index<br />\n" + SITEMAP.encode(),
+        b"\n\xef\xbb\xbf" + SITEMAP.encode(),
+        SITEMAP.replace("made", "made " * 1000).encode(),
+        SITEMAP.replace("?>", ' encoding="utf-16"?>').encode(),
+        SITEMAP.replace("<loc>", "<title>&nbsp;</title><loc><!-- new -->").encode(),
+        b"# see https://example.org/b\nhttps://example.org/a?x=1&y=2",
+        b'Notice: no date\n<rss version="2.0"><channel><item><link>/a?x=1&amp;y=2</link></item></channel></rss>',
         SITEMAP.replace("&amp;", "&").encode(),
         SITEMAP.replace("</urlset>", "<url><lo").encode(),
         b"<urlset><url><loc><![CDATA[/a?x=1&y=2]]></loc></url></urlset>",
@@ -47,7 +56,7 @@ def test_an_entity_reads_no_local_file(tmp_path):
     (tmp_path / "secret").write_text("aardvark")
     doctype = f'<!DOCTYPE urlset [<!ENTITY e SYSTEM "{(tmp_path / "secret").as_uri()}">]>'
     found = entries(f"{doctype}<urlset><url><loc>/a&e;</loc></url></urlset>".encode())
-    assert [entry.url for entry in found] == ["https://example.org/a"]
+    assert [entry.url for entry in found] == ["https://example.org/a&e"]
 
 
 def test_a_page_is_no_listing():
@@ -55,6 +64,5 @@ def test_a_page_is_no_listing():
     assert kind_of(b"https://example.org/ is a site", expected=False) == ""
 
 
-def test_a_gzip_bomb_is_refused():
-    with pytest.raises(UnreadableError, match="50 MB"):
-        unpacked(gzip.compress(bytes(MAX_LISTING_BYTES + 1), 1))
+def test_a_gzip_bomb_is_unpacked_only_to_the_limit():
+    assert len(unpacked(gzip.compress(bytes(10**6)) * 2, 10_000)) == 10_001
