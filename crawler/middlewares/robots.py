@@ -1,30 +1,27 @@
 import asyncio
-import re
 import time
 from dataclasses import dataclass
 
-from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
 
 from crawler.download.faults import NoAnswer
 from crawler.middlewares.base import Component
 from crawler.requests import Want, errand, plan_of, run_of
+from crawler.robots_rules import RobotsRules
 from searchsite.config import config
 from searchsite.corpus.states import State
-from searchsite.text.files import evident_encoding
 from searchsite.text.urls import parts_of
 
 SECONDS_KEPT = 3600
 SECONDS_KEPT_A_FAILURE = 30
 ORIGINS_REMEMBERED = 2000
-AGENT_LINE = re.compile(r"\s*user[ -]?agent\s*:\s*([^\s/#*]+)", re.IGNORECASE)
 
 
 @dataclass
 class Robots:
     expires_at: float
-    rules: Protego | None = None
+    rules: RobotsRules | None = None
     fault: NoAnswer | None = None
 
 
@@ -45,8 +42,8 @@ class RobotsMiddleware(Component):
         if fault := robots.fault:
             raise NoAnswer(fault.reason, fault.state, host_down=fault.host_down)
         if robots.rules:
-            request.meta["sitemaps"] = list(robots.rules.sitemaps) if request.meta["want"] == Want.LISTING else []
-            if not robots.rules.can_fetch(request.url, self._agent):
+            request.meta["sitemaps"] = robots.rules.sitemaps if request.meta["want"] == Want.LISTING else []
+            if not robots.rules.allows(request.url):
                 self.crawler.stats.inc_value("refused/robots")
                 raise NoAnswer("robots.txt disallows it", State.BLOCKED)
 
@@ -74,19 +71,10 @@ class RobotsMiddleware(Component):
             return Robots(soon, fault=NoAnswer(reason, host_down=True))
         robots = Robots(time.monotonic() + min(SECONDS_KEPT, 4 * shortest))
         if response.body:
-            robots.rules = _rules_in(response.body, self._agent)
-        delay = robots.rules.crawl_delay(self._agent) if robots.rules else None
+            robots.rules = RobotsRules(response.body, self._agent)
+        delay = robots.rules.crawl_delay if robots.rules else None
         run_of(self.crawler).pace.host(parts_of(request.url).host).set_crawl_delay(delay or 0)
         return robots
-
-
-def _rules_in(body: bytes, agent: str) -> Protego:
-    """Protego would take a group for "orb" as Orbweave's, and one for "Orbweave/1.0" as another's."""
-    lines = body.decode(evident_encoding(body) or "utf-8", "replace").splitlines()
-    for number, line in enumerate(lines):
-        if named := AGENT_LINE.match(line):
-            lines[number] = f"User-agent: {agent if named[1].lower() == agent else 'another-crawler'}"
-    return Protego.parse("\n".join(lines))
 
 
 def agent_of(crawler: Crawler) -> str:

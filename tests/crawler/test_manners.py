@@ -31,6 +31,24 @@ def test_robots_txt_is_read_first_and_once_and_its_longest_rule_wins(site):
 
 
 @scenario
+def test_a_ban_holds_however_the_query_is_ordered_and_escaped(site):
+    bans = ["/w?title=Special:", "/*&sort=", "/get?path=/etc", "/find?q=a%20b", "/list?"]
+    banned = ["/w?title=Special:Search&search=x", "/shop?x=1&sort=2", "/get?path=/etc/a", "/find?q=a%20b"]
+    allowed = ["/list?id=1&lang=en", "/w?action=view&title=Otter"]
+    rules = "User-agent: *\nAllow: /list?id=\n" + "\n".join(f"Disallow: {ban}" for ban in bans)
+    with_robots(site, rules, *banned, *allowed)
+    yield site.crawl()
+    assert sorted(site.paths()) == ["/", *allowed]
+
+
+@scenario
+def test_allowing_a_folders_index_file_does_not_allow_the_folder(site):
+    with_robots(site, "User-agent: *\nDisallow: /a/\nAllow: /a/index.html # ours", "/a/", "/a/index.html")
+    yield site.crawl()
+    assert site.paths() == ["/", "/a/index.html"]
+
+
+@scenario
 def test_the_groups_that_name_orbweave_replace_the_general_one(site):
     rules = "User-agent: *\nDisallow: /\n\nUser-agent: ORBWEAVE\nDisallow: /a\n\nUser-agent: orbweave\nDisallow: /b"
     with_robots(site, rules, "/a", "/b", "/c")
