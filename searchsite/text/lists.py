@@ -9,6 +9,7 @@ from searchsite.text.tokens import MAX_WORD_LENGTH, clean, lower, words_of
 
 MAX_ENTRY_LENGTH = 200
 MAX_LINE_LENGTH = 100_000  # the csv module refuses longer cells
+MOST_ROWS_ABOVE_TITLES = 6
 COMMENT = re.compile(r"(?:^|(?<=[\s,;\"]))#.*")  # not the # of C# or of a URL's fragment
 NO_CONTENT = re.compile(r"\"?sep=.\"?|```\w*", re.IGNORECASE)  # a hint for Excel, or the fence around pasted text
 SEED_COLUMN = re.compile(r"(?:url|seed|site|link)s?|address", re.IGNORECASE)
@@ -68,14 +69,24 @@ def parse_seeds(text: str) -> list[tuple[int, str]]:
 
 
 def _seed_column(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Of a table whose first row names one as such. Its other columns are notes."""
+    """Of a table whose row of titles names one as such. Its other columns, and the rows above, are notes."""
+    for first, (_, line) in enumerate(lines[:MOST_ROWS_ABOVE_TITLES]):
+        if seeds := _column_below(lines[first:]):
+            return seeds
+        if re.search(r"://|\w\.[a-z]{2}|\d\.\d+\.\d+\.\d|localhost", line):  # a seed is never taken for a note
+            break
+    return []
+
+
+def _column_below(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     if len(lines) < 2:
         return []
     delimiter = max(",;\t", key=lines[0][1].count)
-    titles, *table = (next(csv.reader([line[:MAX_LINE_LENGTH]], delimiter=delimiter)) for _, line in lines)
+    rows = (next(csv.reader([line[:MAX_LINE_LENGTH]], delimiter=delimiter)) for _, line in lines)
+    titles = next(rows)
     column = next((n for n, title in enumerate(titles) if SEED_COLUMN.fullmatch(title.strip())), None)
     if column is None:
         return []
     if len(titles) == 1:  # then a comma is part of a URL
         return lines[1:]
-    return [(number, "".join(row[column : column + 1])) for (number, _), row in zip(lines[1:], table, strict=True)]
+    return [(number, "".join(row[column : column + 1])) for (number, _), row in zip(lines[1:], rows, strict=True)]

@@ -61,5 +61,10 @@ def test_a_table_of_seeds_is_read_by_its_column(text):
     assert parse_seeds(text) == [(2, "https://a.example/x,y")]
 
 
+def test_a_table_of_seeds_may_have_a_heading_above_its_titles():
+    assert parse_seeds("Our sites;\n;\nName;URL\nDocs;a.example") == [(4, "a.example")]
+    assert (1, "b.example") in parse_seeds("b.example\nURL\na.example")
+
+
 def test_no_cell_becomes_a_formula():
     assert list(csv_lines([["=1+1", " @x", "-O2", "a;=b", -3]])) == ['"\'=1+1","\' @x","\'-O2","a;=b","-3"\r\n']
