@@ -9,12 +9,14 @@ from scrapy.http import Response
 from crawler.download.faults import NoAnswer
 from crawler.download.media import Media, actual_media, media_type
 from crawler.extract import UnreadableError, error_pages, listings
-from crawler.extract.encoding import decode
-from crawler.extract.head import LONGEST_REFRESH_WAIT, REFRESH, robots_directives
+from crawler.extract.encoding import decode, encoding_of
+from crawler.extract.head import robots_directives
 from crawler.extract.html import HtmlPage, read_html
 from crawler.extract.news import read_article
 from crawler.extract.pdf import read_pdf
 from crawler.extract.plain import read_plain
+from crawler.extract.refresh import parse_refresh
+from crawler.extract.xhtml import as_html
 from crawler.items import Visit
 from crawler.middlewares.redirects import REDIRECTS, location_of
 from crawler.requests import extractor_for
@@ -95,8 +97,7 @@ class ResponseReader:
         if expected:
             outcome.reason, outcome.body_digest = NO_LISTING, 0
         elif media is Media.HTML:
-            html = decode(body, content_type)
-            page = read_html(html, canonical(response.url) or ticket.url, datetime.now(UTC), language)
+            page, html = _parse(response, content_type, language)
             own = [*page.head.meta.get("robots", ()), *page.head.meta.get(self._agent, ())]
             directives |= robots_directives(own, self._agent)
             page.refresh = page.refresh or _refresh_by_header(response)
@@ -141,9 +142,17 @@ def _redirect(outcome: Outcome, target: str) -> None:
     outcome.state, outcome.reason, outcome.target = State.REDIRECT, "it redirects to another URL", target
 
 
+def _parse(response: Response, content_type: str, language: str) -> tuple[HtmlPage, str]:
+    encoding = encoding_of(response.body, content_type)
+    html = decode(response.body, content_type, encoding)
+    html = as_html(html) if "xml" in content_type else html
+    url, links = canonical(response.url) or response.meta["ticket"].url, _headers(response, "Link")
+    return read_html(html, url, datetime.now(UTC), language, encoding=encoding, link_headers=links), html
+
+
 def _refresh_by_header(response: Response) -> str:
-    url, refresh = response.meta["ticket"].url, REFRESH.match(_header(response, "Refresh"))
-    target = resolve(url, refresh[2])[0] if refresh and int(refresh[1][:9]) <= LONGEST_REFRESH_WAIT else None
+    url, href = response.meta["ticket"].url, parse_refresh(_header(response, "Refresh")).redirect
+    target = resolve(url, href)[0] if href else None
     return target if target and target != url else ""
 
 

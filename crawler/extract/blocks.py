@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extract.boilerplate import is_frame
 from searchsite.text.documents import HEADINGS, MAX_LINK_TEXT_LENGTH, NAMING, Block
@@ -13,10 +13,12 @@ KINDS = {**{tag: tag for tag in HEADINGS}, "li": "item", "dt": "term", "pre": "c
 KINDS |= {"dd": "text", "blockquote": "text", "summary": "text"}
 BLOCKS = frozenset(KINDS) | frozenset(
     "address article aside body button caption center details dialog div dl fieldset figcaption figure footer form"
-    " frameset header hgroup hr legend main menu nav noframes noscript ol option p section select table tbody"
+    " frameset header hgroup hr legend main menu nav noscript ol option p section select table tbody"
     " textarea tfoot thead tr ul".split()
 )
-UNSEEN = frozenset("-comment script style template svg head title object audio video canvas rt rp datalist".split())
+UNSEEN = frozenset(
+    "-comment script style template svg head title object audio video canvas rt rp datalist noembed noframes".split()
+)
 EMPTY = frozenset(("area", "br", "img", "iframe", "frame"))
 LANDMARKS = frozenset("article aside dialog footer header main nav noscript".split())
 SPECIAL = BLOCKS | UNSEEN | EMPTY | {"a"}
@@ -95,6 +97,8 @@ class Walk:
             self._enter_block(node, tag)
             return True
         if tag in UNSEEN:
+            if tag == "noframes":
+                self._walk_unparsed(node.text())
             return False
         if tag in EMPTY:
             self._take_empty(tag, node.attributes)
@@ -111,6 +115,12 @@ class Walk:
             if "href" in attributes:
                 self._link_head, self._link_start = [], len(self._pieces)
         return True
+
+    def _walk_unparsed(self, markup: str) -> None:
+        """The parser leaves what <noframes> holds as text, tags and all."""
+        root = LexborHTMLParser(re.sub("(?i)<noframes", "<div", markup)).root
+        assert root is not None
+        self._walk(root)
 
     def _enter_block(self, node: LexborNode, tag: str) -> None:
         if self._pieces:
@@ -193,4 +203,4 @@ def _is_hidden(node: LexborNode) -> bool:
     if attributes.get("hidden") == "until-found" or attributes.get("role") in ("tabpanel", "region"):
         return False
     hidden = "hidden" in attributes or bool(NOT_DISPLAYED.search(attributes.get("style") or ""))
-    return hidden and not node.css_first("main, article, h1")
+    return hidden and node.tag not in ("html", "body") and not node.css_first("main, article, h1")

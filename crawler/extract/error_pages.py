@@ -10,35 +10,45 @@ from searchsite.text.urls import parts_of, readable
 
 SHORT_PAGE_WORDS = 60
 AS_GOOD_AS_THE_SAME = 0.8
-TITLE_PARTS = re.compile(r"\s+[|—–·-]+\s+|[:!.,]\s+")
+TITLE_PARTS = re.compile(r"\s+[|—–·»«•-]+\s+|[:!.,]\s+|\s*::\s*")
+STAMP = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
+MOST_STAMPS = 8  # more words with digits than this are what the page is about
 MISSING = re.compile(
-    r"(?:error )?404(?: error)?(?: (?:page |file )?not found)?|(?:the |this )?(?:page|file|document) (?:was |is )?"
-    r"(?:not found|does ?n[o'’]t exist|could not be found)|not found|no such page|seite nicht gefunden"
-    r"|page (?:introuvable|non trouvée)|página no encontrada|страница не найдена",
+    r"(?:(?:error )?404(?: error)?(?: (?:page |file )?not found)?|(?:the |this |that )?(?:requested )?"
+    r"(?:page|file|document) (?:was |is )?(?:not found|does ?n[o'’]t exist|(?:could not|cannot|can['’]t) be found)"
+    r"|not found|no such page|seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada"
+    r"|страница не найдена)(?: \((?:404|not found)\))?",
 )
 BROKEN = re.compile(
     r"(?:50[0234] )?(?:service (?:temporarily )?unavailable|internal server error|bad gateway|gateway time-?out)"
     r"|(?:site |we are |we['’]re )?(?:is )?(?:down for|under) maintenance|(?:site )?temporarily unavailable"
-    r"|error establishing a database connection|database error"
+    r"|error establishing a database connection|database error|error 50[0234]|50[0234] error"
+    r"|401 unauthorized|403 forbidden|429 too many requests"
 )
 
 
 def signature_of(document: Document, url: str) -> dict[str, Any]:
-    """What a site's answer for a wrong path is known by, whichever path it repeats back."""
-    path = parts_of(url).path
-    title, text = document.title, document.main_text()
-    for echo in (url, path, readable(path), path[1:], path.rpartition("/")[2]):
-        if len(echo) > 1:
-            pattern = re.compile(rf"(?<![\w/]){re.escape(echo)}(?![\w/])")
-            title, text = pattern.sub("", title), pattern.sub("", text)
-    return {"title": title, "sketch": list(sketch_of(text))}
+    """What a site's answer for a wrong path is known by, whichever path, time or request id it shows."""
+    text = _without_echoes(document.main_text(), url)
+    unstamped, stamps = STAMP.subn("0", text)
+    text = unstamped if stamps <= MOST_STAMPS else text
+    return {"title": _without_echoes(document.title, url), "sketch": list(sketch_of(text))}
+
+
+def _without_echoes(text: str, url: str) -> str:
+    _, _, path, query = parts_of(url)
+    for echo in (url, f"{path}?{query}", path, readable(path), path[1:], path.rpartition("/")[2]):
+        if len(echo) > 1 and echo in text:
+            text = re.sub(rf"(?<![\w/]){re.escape(echo)}(?![\w/])", "", text)
+    return text
 
 
 def matches(document: Document, url: str, signature: dict[str, Any]) -> bool:
     if len(document.title) > len(signature["title"]) + 2 * len(url):
         return False
-    own = signature_of(document, url)
-    return own["title"] == signature["title"] and likeness(own["sketch"], signature["sketch"]) >= AS_GOOD_AS_THE_SAME
+    if _without_echoes(document.title, url) != signature["title"]:
+        return False
+    return likeness(signature_of(document, url)["sketch"], signature["sketch"]) >= AS_GOOD_AS_THE_SAME
 
 
 def confessed(document: Document, url: str) -> State | None:

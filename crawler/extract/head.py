@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.extract.refresh import Refresh, parse_refresh
 from searchsite.text.tokens import clean
 
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
-REFRESH = re.compile(r"""\s*(\d+)[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
-LONGEST_REFRESH_WAIT = 10
+CANONICAL_LINK = re.compile(r"""<([^<>]*)>[^<>,]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
 DATE_NAMES = (
     "article:published_time", "og:published_time", "og:article:published_time", "datepublished", "dcterms.issued",
     "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate", "publishdate", "date",
@@ -26,7 +26,7 @@ class Head:
         self.meta: dict[str, list[str]] = {}
         self.canonicals: list[str] = []
         self.feeds: list[str] = []
-        self.refresh = ""
+        self.refresh = Refresh()
         self.things: list[dict[str, Any]] = []  # from JSON-LD
         self.times: list[str] = []  # of <time> elements that give the publication time
         self.has_scripts = False
@@ -45,7 +45,7 @@ class Head:
                 marks = f"{' '.join(attributes)} {attributes.get('itemprop')} {attributes.get('class')}".lower()
                 if "publish" in marks or "pubdate" in marks:
                     self.times.append(attributes.get("datetime") or node.text())
-            elif not self.title and inside in ("head", "body"):  # not an SVG's
+            elif not self.title and not _is_in_a_drawing(node):
                 self.title = clean(node.text())
 
     def first(self, *names: str) -> str:
@@ -61,8 +61,7 @@ class Head:
         names = (attributes.get(key) for key in ("name", "property", "itemprop", "http-equiv"))
         name, content = next(filter(None, names), "").strip().lower(), attributes.get("content", "")
         if name == "refresh" and not in_noscript:
-            if (match := REFRESH.match(content)) and int(match[1][:9]) <= LONGEST_REFRESH_WAIT:
-                self.refresh = match[2].strip()
+            self.refresh = self.refresh if any(self.refresh) else parse_refresh(content)
         elif content.strip():
             self.meta.setdefault(name, []).append(content)
 
@@ -87,6 +86,18 @@ class Head:
             self.things += (
                 thing for thing in (graph if isinstance(graph, list) else [item]) if isinstance(thing, dict)
             )
+
+
+def _is_in_a_drawing(node: LexborNode) -> bool:
+    """A page's own title may be anywhere else, since one stray tag ends the head."""
+    outer = node.parent
+    while outer is not None and outer.tag not in ("head", "svg"):
+        outer = outer.parent
+    return outer is not None and outer.tag == "svg"
+
+
+def canonicals_in(link_headers: Sequence[str]) -> list[str]:
+    return [href for header in link_headers for href in CANONICAL_LINK.findall(header)]
 
 
 def robots_directives(values: list[str], agent: str) -> set[str]:

@@ -1,6 +1,7 @@
 """An HTML page, parsed once."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,14 +9,14 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from crawler.extract import UnreadableError
 from crawler.extract.blocks import Walk
-from crawler.extract.head import Head
+from crawler.extract.head import Head, canonicals_in
 from crawler.extract.nesting import MAX_NESTING, is_too_deep
 from searchsite.corpus.states import LinkKind
 from searchsite.text.dates import parse_date
 from searchsite.text.documents import MAX_LINKS, MAX_TITLE_LENGTH, Document, Mention
 from searchsite.text.languages import language_of
 from searchsite.text.tokens import clean
-from searchsite.text.urls import names_anchor, resolve
+from searchsite.text.urls import names_anchor, resolve, with_query_in
 
 MAX_DESCRIPTION_LENGTH = 1000
 MAX_KEYWORDS = 100
@@ -40,8 +41,10 @@ class HtmlPage:
         return self.head.has_scripts and len(text) < 150 and bool(PLACEHOLDER.search(text))
 
 
-def read_html(html: str, url: str, now: datetime, language: str = "") -> HtmlPage:
-    """`language` is the Content-Language header."""
+def read_html(
+    html: str, url: str, now: datetime, language: str = "", *, encoding: str = "utf-8", link_headers: Sequence[str] = ()
+) -> HtmlPage:
+    """`language` is the Content-Language header, and `encoding` the one that the page came in."""
     if is_too_deep(html):
         raise UnreadableError(f"its elements nest more than {MAX_NESTING:,} deep")
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
@@ -59,21 +62,25 @@ def read_html(html: str, url: str, now: datetime, language: str = "") -> HtmlPag
     )
     declared = tree.root.attributes.get("lang") or tree.root.attributes.get("xml:lang")
     document.lang = language_of(document, declared or head.first("content-language") or language)
+    if not encoding.startswith(("utf", "ascii")):
+        walk.links = [link._replace(href=with_query_in(link.href, encoding)) for link in walk.links]
     _add_links(document, walk, url, base)
     for source, alt in walk.images[:MAX_IMAGES]:
         if source and (image := resolve(base, source)[0]):
             document.images[image] = document.images.get(image) or alt
 
     canonicals = {resolve(base, href)[0] for href in head.canonicals}
+    canonicals.update(resolve(url, href)[0] for href in canonicals_in(link_headers))
     if len(canonicals) == 1 and url not in canonicals:  # two that differ say nothing
         document.canonical = canonicals.pop() or ""
+    onward = [*walk.frames[:MAX_IMAGES], head.refresh.link] if head.refresh.link else walk.frames[:MAX_IMAGES]
     related = {
         target: kind.value
-        for kind, hrefs in ((LinkKind.RELATED, walk.frames[:MAX_IMAGES]), (LinkKind.FEED, head.feeds[:MAX_FEEDS]))
+        for kind, hrefs in ((LinkKind.RELATED, onward), (LinkKind.FEED, head.feeds[:MAX_FEEDS]))
         for href in hrefs
         if (target := resolve(base, href)[0]) and target != url
     }
-    refresh = resolve(base, head.refresh)[0] if head.refresh else None
+    refresh = resolve(base, head.refresh.redirect)[0] if head.refresh.redirect else None
     return HtmlPage(document, head, related, refresh if refresh and refresh != url else "")
 
 

@@ -16,8 +16,12 @@ TRACKING = re.compile(
 )
 VISIT_NAME = re.compile(r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid", re.IGNORECASE)
 # These names also stand for a story or a conference's session, so the value must look random.
-VISIT_PAIR = re.compile(r"(?:sid|sess|session|sess(?:ion)?_?id)=[\w-]{20,}", re.IGNORECASE)
-VISIT_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\([SF]\(\w+\)\)(?=/)", re.IGNORECASE)
+VISIT_PAIR = re.compile(r"(?:sid|sess|session|sess(?:ion)?_?id)=[\w-]{20,}|s=[0-9a-f]{32}", re.IGNORECASE)
+VISIT_IN_PATH = re.compile(
+    r"(?:;|%3B)(?:jsessionid|phpsessid|sid)=[^/;]*|/\((?:[AFSX]\([\w-]+\))+\)(?=/)", re.IGNORECASE
+)
+# After a semicolon, which also ends an & that was escaped twice.
+VISIT_IN_QUERY = re.compile(r"(?:(?<![^&])amp)?;(?:jsessionid|phpsessid)=[^&;]*", re.IGNORECASE)
 HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|[0-9a-f:.]+")
 IGNORED_IN_HREF = re.compile(r"[\t\r\n]")
 SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
@@ -71,6 +75,7 @@ def canonical(url: str) -> str | None:
 
 def _canonical_query(query: str) -> str:
     kept = []
+    query = VISIT_IN_QUERY.sub("", query) if ";" in query else query
     for pair in filter(None, query.split("&")):
         name, equals, _ = pair.partition("=")
         if TRACKING.fullmatch(name) or VISIT_NAME.fullmatch(name) or VISIT_PAIR.fullmatch(pair):
@@ -99,6 +104,16 @@ def _join(base: str, href: str) -> str | None:
         return canonical(urljoin(base, path.replace("\\", "/") + mark + query))
     except ValueError:
         return None
+
+
+def with_query_in(href: str, encoding: str) -> str:
+    """A browser sends a link's path in UTF-8, but its query in the encoding of the page."""
+    if href.isascii():
+        return href
+    address, hash_mark, fragment = href.partition("#")
+    path, mark, query = address.partition("?")
+    query = re.sub(r"[^\0-\x7f]+", lambda run: quote(run[0].encode(encoding, "xmlcharrefreplace"), safe=""), query)
+    return path + mark + query + hash_mark + fragment
 
 
 def front_of(url: str) -> str | None:

@@ -152,6 +152,15 @@ def test_a_page_gives_way_to_its_canonical_url(site):
 
 
 @scenario
+def test_a_header_may_name_the_canonical_url(site):
+    site.page("/", links=["/a"])
+    site.page("/a", "otter", headers={"Link": '</a.css>; rel=preload, </original>; rel="canonical"'})
+    site.page("/original", "otter")
+    yield site.crawl()
+    assert site.found("otter") == ["/original"]
+
+
+@scenario
 def test_canonical_urls_that_loop_leave_one_result(site):
     site.page("/", links=["/a", "/b"])
     site.answers["/a"] = Answer(page_html("loop", "otter", head=canonical("/b")))

@@ -268,3 +268,34 @@ def test_an_application_in_a_folder_that_answers_200_to_any_path_is_noticed(site
     site.otherwise = lambda asked: sorry if asked.path.startswith("/app/") else Answer(status=404)
     yield site.crawl("/app/")
     assert [site.state(f"/app/{path}") for path in ("old", "old/index.html", "404")] == ["gone", "gone", "indexed"]
+
+
+@scenario
+def test_xhtml_may_close_a_script_in_its_opening_tag(site):
+    head = '<head><title/><script src="a.js" /></head>'
+    page = f'<html xmlns="http://www.w3.org/1999/xhtml">{head}<body><p>An<br/>otter</p></body></html>'
+    yield offer(site, {"/x": Answer(page, type="application/xhtml+xml")})
+    assert site.found("otter") == ["/good", "/x"]
+
+
+@scenario
+def test_a_links_query_is_sent_in_the_encoding_of_its_page(site):
+    page = '<p>Un café <a href="/thé?q=crème">noir</a>'.encode("cp1252")
+    yield offer(site, {"/old": Answer(page, type="text/html; charset=iso-8859-1")})
+    assert "/th%C3%A9?q=cr%E8me" in site.paths()
+
+
+@scenario
+def test_an_error_page_is_known_though_it_shows_the_query_and_a_request_id(site):
+    site.otherwise = lambda asked: Answer(
+        f"<title>Acme</title><p>Even the otter looked for {asked.path} in vain. Request f{len(site.asked)}-{asked.at}"
+    )
+    yield offer(site, {"/lost": site.otherwise, "/lost/too?lang=en": site.otherwise})
+    assert site.found("otter") == ["/good"]
+
+
+@scenario
+def test_an_error_page_is_known_by_its_title(site):
+    titles = ["Acme » Page not found", "Not Found (404)", "Oops! That page can’t be found.", "403 Forbidden"]
+    yield offer(site, {f"/e{n}": Answer(f"<title>{title}</title><p>otter") for n, title in enumerate(titles)})
+    assert site.found("otter") == ["/good"]

@@ -36,6 +36,16 @@ POLISH = "Zażółć gęślą jaźń, bo książka leży na stole."
         (CHINESE, "gbk", "", ""),
         (POLISH, "cp1250", "", '<html lang="pl">'),
         (POLISH, "iso-8859-2", "iso-8859-2", ""),
+        (POLISH, "iso-8859-2", "'iso-8859-2'", ""),
+        (POLISH, "iso-8859-2", "", '<html lang="pl">'),
+        (POLISH, "cp1250", "iso-8859-1", '<html lang="pl">'),
+        ("Žluťoučký kůň má velké uši a leží.", "iso-8859-2", "utf-8", '<html lang="cs">'),
+        ("הלוטרה שוחה בנהר ואוכלת דגים בכל יום.", "cp1255", "", '<html lang="he">'),
+        (RUSSIAN, "koi8-r", "windows-1251", '<meta charset="koi8-r">'),
+        (RUSSIAN, "cp1251", "windows-1251", '<meta charset="koi8-r">'),
+        (RUSSIAN, "cp866", "", '<html lang="ru">'),
+        (JAPANESE, "iso-2022-jp", "", ""),
+        (FRENCH, "cp1252", "", '<!-- <meta charset="koi8-r"> -->'),
     ],
 )
 def test_text_is_read_whatever_is_declared(text, actual, in_header, opening):

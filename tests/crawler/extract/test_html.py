@@ -24,6 +24,8 @@ def texts(html, main=True):
 @pytest.mark.parametrize(
     ("html", "expected"),
     [
+        ("<frameset><frame src=a><noframes><body><p>No <b>frames</b></body></noframes></frameset>", ["No frames"]),
+        ('<body style="visibility: hidden"><p>until its script ran', ["until its script ran"]),
         ("<ul><li>crimson<li>vixen</ul>", ["crimson", "vixen"]),
         ("rhodo&shy;den<b>dron</b> <span>os</span><span>.path</span>", ["rhododendron os.path"]),
         ("<b>one</b> <i>two</i><br>three<div>four</div>five", ["one two three", "four", "five"]),
@@ -125,6 +127,27 @@ def test_what_a_page_declares_is_read():
 
 def test_two_canonical_urls_say_nothing():
     assert read('<link rel="canonical" href="/a"><link rel="canonical" href="/b">').document.canonical == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "path"),
+    [("0;URL='/a'x", "/a"), (".5, /a", "/a"), ("0; url=/it's", "/it's"), ("0; url=", None), ("5", None)],
+)
+def test_a_refresh_is_read_as_a_browser_reads_it(content, path):
+    assert read(f'<meta http-equiv="refresh" content="{content}">').refresh == (
+        f"https://example.org{path}" if path else ""
+    )
+
+
+def test_a_notice_that_moves_on_after_a_while_leads_to_its_target():
+    page = read('<meta http-equiv="refresh" content="15; url=/a"><p>We have moved.')
+    assert (page.refresh, list(page.related)) == ("", ["https://example.org/a"])
+
+
+def test_a_title_is_found_after_a_stray_tag_but_not_in_a_drawing():
+    assert (
+        read("<head><div><svg><g><title>Logo</title></g></svg><title>Otters</title></head>").document.title == "Otters"
+    )
 
 
 def test_a_refresh_that_is_slow_or_for_no_script_is_no_redirect():
