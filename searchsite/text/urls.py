@@ -24,6 +24,7 @@ VISIT_IN_PATH = re.compile(
 VISIT_IN_QUERY = re.compile(r"(?:(?<![^&])amp)?;(?:jsessionid|phpsessid)=[^&;]*", re.IGNORECASE)
 HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|[0-9a-f:.]+")
 IGNORED_IN_HREF = re.compile(r"[\t\r\n]")
+STAND_IN = "\ufdd0"  # Unicode keeps it for a program's own use
 SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
 
 
@@ -60,7 +61,7 @@ def canonical(url: str) -> str | None:
         return None
     try:
         address, _, query = url.strip().partition("#")[0].partition("?")
-        split = urlsplit(canonicalize_url(VISIT_IN_PATH.sub("", address)))
+        split = urlsplit(_canonical_address(VISIT_IN_PATH.sub("", address)))
         hostname, port = (split.hostname or "").rstrip("."), split.port
         query = _canonical_query(query)
     except ValueError:
@@ -71,6 +72,14 @@ def canonical(url: str) -> str | None:
     if port not in (None, DEFAULT_PORTS[split.scheme]):
         host += f":{port}"
     return f"{split.scheme}://{host}{split.path or '/'}{'?' if query else ''}{query}"
+
+
+def _canonical_address(address: str) -> str:
+    """w3lib would turn %2B into +, which object stores such as S3 read as a space."""
+    if "%2" not in address:
+        return canonicalize_url(address)
+    held = address.replace("%2B", STAND_IN).replace("%2b", STAND_IN)
+    return canonicalize_url(held).replace(quote(STAND_IN), "%2B")
 
 
 def _canonical_query(query: str) -> str:

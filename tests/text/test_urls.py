@@ -26,6 +26,7 @@ URL_LIKE = st.text("ab%2Ff/.?&=;#:@[]+ é\\\0~", max_size=30).map("http://exampl
         ("https://example.org/?/a/route", "https://example.org/?/a/route"),
         ("https://user:secret@example.org/%7ea b", "https://example.org/~a%20b"),
         ("https://bücher.example/ü", "https://xn--bcher-kva.example/%C3%BC"),
+        ("https://example.org/c%2b%2B/a+b%252B", "https://example.org/c%2B%2B/a+b%252B"),
         ("http://[::1]:8000/", "http://[::1]:8000/"),
     ],
 )
