@@ -81,7 +81,9 @@ def _sitemap_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
             facts = (item.findtext(path) or "" for path in ("{*}loc", "{*}news/{*}title", "{*}lastmod"))
             href, title, modified = facts
             published = item.findtext("{*}news/{*}publication_date") or ""
-            yield href.strip(), item.tag.endswith("sitemap"), title, modified, published
+            # Sitemaps are also listed as pages, and a gzipped one would then be skipped for its type.
+            is_listing = item.tag.endswith("sitemap") or href.rstrip().endswith(".xml.gz")
+            yield href.strip(), is_listing, title, modified, published
             item.clear()
     except etree.XMLSyntaxError:
         return  # what came before the fault stands

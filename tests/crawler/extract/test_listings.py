@@ -46,6 +46,11 @@ def test_a_listing_is_read_in_any_of_its_forms(body):
     assert [entry.url for entry in entries(body)] == ["https://example.org/a?x=1&y=2"]
 
 
+def test_a_gzipped_sitemap_that_is_listed_as_a_page_is_a_sitemap():
+    found = entries(b"<urlset><url><loc>/more.xml.gz</loc></url><url><loc>/a</loc></url></urlset>")
+    assert [entry.is_listing for entry in found] == [True, False]
+
+
 def test_a_feeds_date_is_not_misread():
     item = "<item><title>Flood</title><link>/a</link><pubDate>2024/3/17 09:30:00</pubDate></item>"
     [entry] = entries(f"<rss><channel>{item}</channel></rss>".encode())
