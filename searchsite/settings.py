@@ -44,6 +44,7 @@ MIDDLEWARE = [
     "searchsite.web.middleware.SignInGate",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "searchsite.web.middleware.wrong_method",
 ]
 TEMPLATES = [
     {

@@ -3,11 +3,24 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from searchsite.web import api
-from searchsite.web.views import accounts, dashboard, history, links, meta, news, reader, search, watches, words
+from searchsite.web.views import (
+    accounts,
+    dashboard,
+    history,
+    links,
+    meta,
+    news,
+    reader,
+    refusals,
+    search,
+    watches,
+    words,
+)
 
 admin.autodiscover()
 
-handler404 = meta.not_found
+handler400 = refusals.bad_request
+handler404 = refusals.not_found
 
 urlpatterns = [
     path("", search.home, name="home"),

@@ -108,9 +108,10 @@ def _records(file: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]]]
     number = size = 0
     try:
         for number, line in enumerate(_lines(file), 1):
-            if len(line) > MAX_LINE_BYTES:
+            length = len(line) if line.isascii() else len(line.encode())
+            if length > MAX_LINE_BYTES:
                 raise InputError(f"{name}, line {number}: a line may have {MAX_LINE_BYTES >> 20} MB")
-            if (size := size + len(line)) > MAX_FILE_BYTES:
+            if (size := size + length) > MAX_FILE_BYTES:
                 raise InputError(f"{name}, line {number}: a file may have {MAX_FILE_BYTES >> 20} MB")
             if text := line.strip("\ufeff\x1a \t\r\n"):
                 if text == "[" or text.startswith("[{"):

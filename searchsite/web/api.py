@@ -11,7 +11,7 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import Field, NinjaAPI, Schema, Status
-from ninja.errors import HttpError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from searchsite import VERSION, home
@@ -130,6 +130,14 @@ def refuse(request: HttpRequest, error: Any) -> HttpResponse:
 def refuse_parameters(request: HttpRequest, error: Any) -> HttpResponse:
     """In one sentence, like every other refusal."""
     return refuse(request, InputError("; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors)))
+
+
+@api.exception_handler(AuthenticationError)
+def refuse_token(request: HttpRequest, error: Any) -> HttpResponse:
+    detail = "The token is missing, wrong or revoked. Whoever runs this installation makes one in the admin."
+    response = api.create_response(request, {"detail": detail}, status=401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
 
 
 @api.exception_handler(OperationalError)

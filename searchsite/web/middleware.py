@@ -7,6 +7,7 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 
 from searchsite.config import config
 from searchsite.web import sample
+from searchsite.web.views import refusals
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -33,6 +34,16 @@ def without_nul(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable
         request.path_info = request.path_info.replace("\0", "\ufffd")
         request.GET = QueryDict(request.GET.urlencode().replace("%00", ""))
         return get_response(request)
+
+    return middleware
+
+
+def wrong_method(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Django has no handler for 405, and answers with an empty page."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        return refusals.wrong_method(request, response["Allow"]) if response.status_code == 405 else response
 
     return middleware
 

@@ -96,3 +96,13 @@ def test_the_newest_link_makes_the_admin_once(on_each_database):
     assert texts(visitor().post(link, NEW_ACCOUNT, follow=True), "h1") == ["Dashboard"]
     assert visitor().post(link, NEW_ACCOUNT | {"username": "bob"}).status_code == 404
     assert list(User.objects.values_list("username", "is_superuser")) == [("ada", True)]
+
+
+def test_a_form_that_was_sent_after_the_session_ended_leads_to_a_page_that_says_so(orbweave):
+    User.objects.create_user("ada", password=PASSWORD)
+    client = visitor()
+
+    door = client.post("/history/delete").url
+    page = client.post(door, {"username": "ada", "password": PASSWORD}, follow=True)
+
+    assert (page.status_code, page["Allow"], texts(page, "h1")) == (405, "POST", ["Nothing was changed"])

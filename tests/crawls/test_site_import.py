@@ -2,11 +2,14 @@ import gzip
 import io
 import json
 import sys
+import threading
 import urllib.error
 import urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+from django.core.management import call_command
 
 from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
@@ -14,7 +17,7 @@ from searchsite.corpus.writer import PageWriter
 from searchsite.crawls import site_file, site_import
 from searchsite.crawls.models import PushToken
 from searchsite.crawls.site_file import SiteFile
-from searchsite.errors import InputError
+from searchsite.errors import InputError, OrbweaveError
 from tests.crawls.owner_files import ROOT, lines_of, write
 
 STORED = Path(__file__).with_name("stored") / "version-1.jsonl"
@@ -122,6 +125,12 @@ def test_the_size_limits_count_what_gzip_unpacks(monkeypatch, limit, encoding):
         checked(gzip.compress((A + b" " * 2**21 + B + END).decode().encode(encoding)))
 
 
+def test_the_size_limit_counts_bytes_as_the_server_does(monkeypatch):
+    monkeypatch.setattr(site_file, "MAX_FILE_BYTES", 2**20)
+    with pytest.raises(InputError, match="line 1: a file may have 1 MB"):
+        checked(A.replace(b"walrus", "海".encode() * 2**19) + B + END)
+
+
 def test_a_push_needs_that_sites_token_and_shows_at_once(on_each_database, new_installation):
     orbweave = on_each_database
     secret = token_for(take({"/": "otter"}))
@@ -134,15 +143,18 @@ def test_a_push_needs_that_sites_token_and_shows_at_once(on_each_database, new_i
     def push(token, status):
         return owner.manage("push_site", file, "--to", orbweave.origin, "--token", token, status=status).last_line
 
-    def post(data, token=secret):
-        headers = {"Authorization": f"Bearer {token}"}
+    def post(data, token=secret, length=None):
+        headers = {"Authorization": f"Bearer {token}", "Content-Length": length or len(data)}
         with pytest.raises(urllib.error.HTTPError) as refused:
             urllib.request.urlopen(urllib.request.Request(f"{orbweave.origin}/api/sites/push", data, headers))
         with refused.value as answer:
             return answer.code, json.load(answer)["detail"]
 
     assert "this token is for https://example.net/" in push(foreign, 1)
-    assert post(A + B + END, "ow_wrong")[0] == 401
+    status, detail = post(A + B + END, "ow_wrong")
+    assert (status, "wrong or revoked" in detail) == (401, True)
+    status, detail = post(b"", length=site_file.MAX_FILE_BYTES + 1)
+    assert (status, "500 MB" in detail) == (413, True)
     assert "line 2" in post(A + B[:40])[1]
     assert (orbweave.search("otter"), orbweave.search("walrus")) == (["/"], [])
 
@@ -164,6 +176,21 @@ def test_a_push_to_something_else_says_so(orbweave, site):
     assert "refused the push with 501" in push()
     site.close()
     assert "cannot reach" in push()
+
+
+@pytest.mark.parametrize("reads_the_file", [True, False])
+def test_a_push_that_a_proxy_finds_too_large_says_what_to_do(orbweave, reads_the_file):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]) if reads_the_file else 0)
+            self.send_error(413)
+
+    file = orbweave.folder / "site.jsonl"
+    file.write_bytes(A + B + END + (b" " * 2**20 + b"\n") * 20)  # more than a socket's buffers hold
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        with pytest.raises(OrbweaveError, match="gzip the file"):
+            call_command("push_site", file, to=f"http://127.0.0.1:{proxy.server_port}", token="t")
 
 
 def test_an_owner_cannot_write_into_a_folder_that_another_owner_supplies(orbweave):

@@ -76,3 +76,15 @@ def test_the_api_page_lists_every_operation_and_loads_nothing_from_elsewhere(orb
 
     assert {heading.split()[1] for heading in texts(page, ".entry h2")} == set(document["paths"])
     assert "://" not in page.text
+
+
+def test_a_wrong_method_a_huge_body_and_a_wrong_host_are_answered_in_json(orbweave):
+    answers = [
+        visitor().get("/api/lookups"),
+        visitor().post("/api/lookups", {"word": "x" * 3 * 2**20}, "application/json"),
+        visitor().get("/api/stats", headers={"Host": "elsewhere.example"}),
+    ]
+
+    assert [each.status_code for each in answers] == [405, 400, 400]
+    for answer, cause in zip(answers, ["takes POST", "too large", "ORBWEAVE_PUBLIC_URL"], strict=True):
+        assert cause in answer.json()["detail"]

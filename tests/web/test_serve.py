@@ -45,7 +45,8 @@ def test_behind_a_proxy_that_ends_tls_it_answers_under_its_public_name_only(orbw
     status, description = fetch(orbweave, "/opensearch.xml", Host="search.example.org")
 
     assert (status, "https://search.example.org/search?q=" in description) == (200, True)
-    assert fetch(orbweave, "/", Host="elsewhere.example")[0] == 400
+    status, refusal = fetch(orbweave, "/", Host="elsewhere.example")
+    assert (status, "ORBWEAVE_ALLOWED_HOSTS" in refusal) == (400, True)
 
 
 @pytest.mark.skipif(not os.path.isdir("/proc"), reason="there is no /proc to list processes by")

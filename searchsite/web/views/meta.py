@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.templatetags.static import static
 
@@ -42,12 +42,6 @@ def opensearch(request: HttpRequest) -> HttpResponse:
 def icon(request: HttpRequest) -> HttpResponse:
     """Browsers ask for this on what names no icon: the admin, feeds and the API's answers."""
     return redirect(static("web/icon.svg"))
-
-
-def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return JsonResponse({"detail": "There is no such route. /api/docs lists them."}, status=404)
-    return render(request, "404.html", status=404)
 
 
 def help_page(request: HttpRequest) -> HttpResponse:

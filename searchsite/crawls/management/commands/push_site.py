@@ -1,6 +1,7 @@
 import http.client
 import json
 import os
+import ssl
 import urllib.error
 import urllib.request
 from argparse import ArgumentParser
@@ -15,6 +16,7 @@ from searchsite.text.wording import counted
 
 ROUTE = "/api/sites/push"
 SECONDS_TO_WAIT = 3600
+PROXY_LIMIT = "a proxy in front of it may limit uploads: gzip the file, or have that limit raised"
 
 
 class Command(OrbweaveCommand):
@@ -61,9 +63,11 @@ def _send(request: urllib.request.Request, base: str) -> tuple[str, int]:
         try:
             detail = json.load(refusal)["detail"]
         except (ValueError, KeyError, TypeError):
-            detail = refusal.reason
+            detail = PROXY_LIMIT if refusal.code == 413 else refusal.reason
         raise OrbweaveError(f"{base} refused the push with {refusal.code}: {detail}") from None
     except urllib.error.URLError as error:
+        if isinstance(error.reason, BrokenPipeError | ConnectionResetError | ssl.SSLEOFError):
+            raise OrbweaveError(f"{base} hung up before it had the whole file; {PROXY_LIMIT}") from None
         raise OrbweaveError(f"cannot reach {base}: {error.reason}") from None
     except OSError as error:
         raise OrbweaveError(f"{base} gave no answer, so the push may or may not have been taken: {error}") from None

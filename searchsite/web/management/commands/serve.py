@@ -6,12 +6,8 @@ import threading
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.db import connection
-from django.urls import get_resolver
-from waitress import create_server
 
 from searchsite.accounts import first_admin
 from searchsite.config import config
@@ -19,14 +15,12 @@ from searchsite.corpus import sites
 from searchsite.corpus.seeds import read_seeds
 from searchsite.crawls import runs
 from searchsite.crawls.management.base import OrbweaveCommand
-from searchsite.crawls.site_file import MAX_FILE_BYTES
 from searchsite.crawls.worker import SECONDS_TO_STOP, child_environment, repeat
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search import indexer
 from searchsite.web import sample
+from searchsite.web.server import server_on
 
-THREADS = 8
-SECONDS_A_REQUEST_WAITS_TO_WRITE = 15
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -61,7 +55,7 @@ class Command(OrbweaveCommand):
             settings.ALLOWED_HOSTS = (
                 ["*"] if options["host"] in EVERY_ADDRESS else [*settings.ALLOWED_HOSTS, _name(origin)]
             )
-        server = _server(listener)
+        server = server_on(listener)
         self._greet(config().public_url.rstrip("/") or origin, [site.seed for site in chosen])
         flags = ["--no-recrawl"] * options["no_recrawl"] + ["--index-only"] * options["no_crawls"]
         with _Supervisor(flags), suppress(KeyboardInterrupt):
@@ -96,21 +90,6 @@ def _origin(host: str, port: int) -> str:
 
 def _name(origin: str) -> str:
     return origin.removeprefix("http://").rpartition(":")[0]
-
-
-def _server(listener: socket.socket) -> Any:
-    from searchsite.wsgi import application
-
-    get_resolver().url_patterns  # noqa: B018 (imports the views now, so that the first visitor does not wait)
-    if connection.vendor == "sqlite":
-        connection.settings_dict["OPTIONS"]["timeout"] = SECONDS_A_REQUEST_WAITS_TO_WRITE
-    proxy = {"trusted_proxy": config().trusted_proxy, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
-    # Behind a proxy that ends TLS and does not say so, every request would be redirected to https for ever.
-    scheme = urlsplit(config().public_url).scheme or "http"
-    return create_server(
-        application, sockets=[listener], threads=THREADS, ident="Orbweave", max_request_body_size=MAX_FILE_BYTES + 1,
-        asyncore_use_poll=True, connection_limit=500, url_scheme=scheme, **(proxy if config().trusted_proxy else {}),
-    )  # fmt: skip
 
 
 class _Supervisor:

@@ -1,0 +1,40 @@
+"""Requests that no view takes. Under /api/ the answer is JSON with a `detail`, like the API's own refusals."""
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _is_api(request):
+        return JsonResponse({"detail": "There is no such route. /api/docs lists them."}, status=404)
+    return render(request, "404.html", status=404)
+
+
+def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
+    """A person gets here by signing in after a form was sent without a session: the way back is a GET."""
+    if _is_api(request):
+        detail = f"This route takes {allowed}, not {request.method}."
+        return JsonResponse({"detail": detail}, status=405, headers={"Allow": allowed})
+    context = {"title": "Nothing was changed", "text": "Go back to the page, reload it, and press its button again."}
+    response = render(request, "web/message.html", context, status=405)
+    response["Allow"] = allowed
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """In plain text: under a wrong name, the styles and every link of a page would be refused too."""
+    if isinstance(exception, DisallowedHost):
+        detail = (
+            "Orbweave does not answer to this host name. Whoever runs it can give the name in ORBWEAVE_PUBLIC_URL "
+            "or ORBWEAVE_ALLOWED_HOSTS, and must have any proxy pass on the Host header."
+        )
+    else:
+        detail = f"The request is {'too large' if isinstance(exception, RequestDataTooBig) else 'malformed'}."
+    if _is_api(request):
+        return JsonResponse({"detail": detail}, status=400)
+    return HttpResponse(detail + "\n", "text/plain", status=400)
