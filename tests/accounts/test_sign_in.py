@@ -3,7 +3,7 @@ from django.contrib.auth import get_user
 from django.contrib.auth.models import User
 
 from searchsite.accounts import first_admin
-from tests.web.visitors import PASSWORD, signed_in, texts, visitor
+from tests.web.visitors import PASSWORD, links, main_text, signed_in, texts, visitor
 
 NEW_ACCOUNT = {"username": "ada", "password1": PASSWORD, "password2": PASSWORD}
 
@@ -78,6 +78,30 @@ def test_signing_up_needs_the_operators_leave_and_makes_no_staff(orbweave, switc
 
     assert list(User.objects.values_list("username", "is_staff")) == accounts
     assert ("Sign up" in visitor().get("/accounts/login/").text) == bool(accounts)
+
+
+def test_signing_up_or_changing_ones_mind_leads_back_to_the_search(orbweave):
+    orbweave.set(signup="on")
+    client, search = visitor(), "/search?q=sea+otter&sort=hits"
+
+    [door] = links(client.get(search), "header nav a")
+    [sign_up] = links(client.get(door), "main a")
+
+    assert links(client.get(sign_up), "header nav a") == [door]
+    assert client.post(sign_up, NEW_ACCOUNT).url == search
+
+
+def test_signing_up_never_leads_to_another_site(orbweave):
+    orbweave.set(signup="on")
+
+    assert visitor().post("/accounts/signup/?next=//elsewhere.example/", NEW_ACCOUNT).url == "/"
+
+
+def test_a_refusal_names_the_account_and_what_it_lacks(orbweave):
+    user, staff = signed_in("ada").get("/dashboard"), signed_in("bob", is_staff=True).get("/admin/corpus/site/")
+
+    assert main_text(user).startswith("That is for staff only You are signed in as ada")
+    assert main_text(staff).startswith("That needs a permission You are signed in as bob")
 
 
 def test_sign_ups_are_throttled(limited):

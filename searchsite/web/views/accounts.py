@@ -19,6 +19,7 @@ from searchsite.accounts import first_admin, limits
 from searchsite.accounts.preferences import LooksForm, keep, preferences_of
 from searchsite.config import config
 from searchsite.text.tokens import lower
+from searchsite.web.views.parameters import way_back
 
 
 def user_of(request: HttpRequest) -> User:
@@ -72,12 +73,13 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     if not config().signup:
         raise Http404
     form: UserCreationForm[User] = UserCreationForm(request.POST if request.method == "POST" else None)
+    back = way_back(request)
     if form.is_valid():
         if not limits.SIGN_UPS.allows(limits.address_of(request)):
             return _too_many(request, limits.SIGN_UPS)
         login(request, form.save())
-        return redirect("home")
-    return render(request, "web/form.html", {"title": "Sign up", "form": form})
+        return redirect(back or "home")
+    return render(request, "web/form.html", {"title": "Sign up", "form": form, "next": back, "is_sign_up": True})
 
 
 @login_not_required

@@ -5,7 +5,6 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -21,7 +20,7 @@ from searchsite.text.ids import stable_id
 from searchsite.text.wording import counted
 from searchsite.web.views.accounts import user_of
 from searchsite.web.views.downloads import download
-from searchsite.web.views.parameters import Paging, parameter, whole_number
+from searchsite.web.views.parameters import Paging, parameter, way_back, whole_number
 
 SEARCHES_A_PAGE = 25
 
@@ -47,8 +46,7 @@ def save(request: HttpRequest) -> HttpResponse:
         if not query or (title is None and not known.exists()):
             raise Http404
         history.save_result(user, query, url, title or "", whole_number(parameter(request, "position")) or 1)
-    back = request.POST.get("next", "")
-    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "history")
+    return redirect(way_back(request) or "history")
 
 
 @login_required

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from django.http import HttpRequest
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from searchsite.text.tokens import clean
 
@@ -40,3 +41,9 @@ def whole_number(text: str) -> int:
 def parameter(request: HttpRequest, name: str) -> str:
     """Without anything invisible, or the spaces that stood around it."""
     return " ".join(clean((request.POST if request.method == "POST" else request.GET).get(name, "")).split())
+
+
+def way_back(request: HttpRequest) -> str:
+    """The `next` parameter, if it is a path on this site."""
+    back = request.POST.get("next", request.GET.get("next", ""))
+    return back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else ""
