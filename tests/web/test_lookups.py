@@ -138,6 +138,7 @@ def test_every_results_page_can_look_further(orbweave):
     page = visitor().post("/lookups", {"q": "otter -crab lang:en"}, follow=True)
 
     assert "Looking for “otter”" in main_text(page)
+    assert "no word to look for" in main_text(visitor().post("/lookups", {"q": "lang:en"}, follow=True))
 
 
 def test_missed_words_are_counted_and_shown_only_in_the_admin(orbweave):

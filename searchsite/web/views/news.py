@@ -35,7 +35,11 @@ class Filters(forms.Form):
             filters.append(f"after:{chosen['after']}")
         if chosen.get("before") and chosen["before"].year < 9999:
             filters.append(f"before:{chosen['before'] + timedelta(days=1)}")
-        return " ".join([*filters, chosen.get("q", "")])
+        # Two filters of one name widen a search, so the words must not repeat one of the form's.
+        taken = tuple(f"{sign}{each.partition(':')[0]}:" for each in filters for sign in ("", "+"))
+        return " ".join(
+            [*filters, *(word for word in chosen.get("q", "").split() if not word.lower().startswith(taken))]
+        )
 
 
 def latest(request: HttpRequest) -> HttpResponse:

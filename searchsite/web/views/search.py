@@ -21,6 +21,7 @@ from searchsite.errors import InputError, OrbweaveError
 from searchsite.search import engine
 from searchsite.search.engine import Answer
 from searchsite.search.query import parse
+from searchsite.text.tokens import terms_of
 from searchsite.web.views.parameters import Paging, parameter
 
 SORTS = {"best": "Best", "newest": "Newest", "hits": "Most hits", "tfidf": "TF-IDF"}
@@ -112,6 +113,8 @@ def look_further(request: HttpRequest) -> HttpResponse:
     parameters = {"q": query[:2000]}
     try:
         phrase = " ".join(text.text for text in parse(query).wanted)
+        if not terms_of(phrase):
+            raise InputError("There is no word to look for: add one to the query.")
         run = lookups.request(phrase, lambda: limits.LOOKUPS.allows(limits.visitor_of(request)))
         parameters["look"] = str(run.public_id)
     except OrbweaveError as error:
