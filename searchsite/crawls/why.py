@@ -7,7 +7,7 @@ from searchsite.corpus import sites, ways
 from searchsite.corpus.frontier.plans import globs_of
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.seeds import Seed
-from searchsite.corpus.states import CRAWLED, SiteKind, State, Via
+from searchsite.corpus.states import CRAWLED, Role, SiteKind, State, Via
 from searchsite.crawls import runs
 from searchsite.crawls.page_states import PAGE_LIMIT, PageState, Standing, standing_of
 from searchsite.errors import InputError
@@ -87,14 +87,35 @@ def _discovery(standing: Standing) -> Step:
         return Step("Discovery", "No known site covers this URL.", False)
     if holder is None and site and site.kind == SiteKind.OWNER:
         return Step("Discovery", f"It is not in the owner's file of {site}, and no spider crawls that site.", False)
+    if holder is None and site and site.seed == page.url and not site.blocked:
+        return Step("Discovery", f"It is where the site {site} starts.{_unread(site)}", False)
     if holder is None:
-        return Step("Discovery", f"It belongs to {site}, but {page.reason}.", False)
+        cause = _unread(site) if site and not standing.refusal and page.state == State.UNKNOWN else ""
+        return Step("Discovery", f"It belongs to {site}, but {page.reason}.{cause}", False)
     if holder.site.kind == SiteKind.OWNER:
         return Step("Discovery", f"It came in the owner's file of {site}.")
     if holder.via == Via.SEED:
         return Step("Discovery", f"It is where the site {site} starts.")
     how = "listed in" if holder.via == Via.LISTING else "linked from"
     return Step("Discovery", f"It is {how} {page.parent}, {counted(holder.depth, 'link')} from the seed {site}.")
+
+
+def _unread(site: Site) -> str:
+    """What has kept the site's crawl from pages that may link to a URL."""
+    idle = "" if runs.active_passes().filter(sites=site).exists() else IDLE
+    if site.blocked:
+        return ""
+    if not site.pass_number:
+        return f" The site has not been crawled yet.{idle}"
+    if site.pass_open:
+        return f" The site's crawl is not finished.{idle}"
+    if site.problem and not site.seed_read:
+        return f" The site's seed could not be read: {site.problem}."
+    if site.fetched >= site.pages:
+        return f" The site's crawl ended at its limit of {counted(site.pages, 'page')}."
+    if beyond := site.urls.filter(refusal=scope.TOO_DEEP, role=Role.PAGE).count():
+        return f" The depth limit of {site.depth} left {counted(beyond, 'URL')} unread, which may lead to it."
+    return ""
 
 
 def _rules(standing: Standing) -> list[Step]:
@@ -160,8 +181,11 @@ def _fix(standing: Standing) -> Fix | None:
         return Fix(f"Stop excluding {', '.join(dropped)}", {"exclude": kept})
     if refusal == scope.NOT_INCLUDED:
         return Fix("Include this page", {"include": f"{site.include},{page.url.replace(',', '*')}"})
+    if standing.holder is None and not refusal and (site.pass_open or not site.pass_number):
+        return None if runs.active_passes().filter(sites=site).exists() else Fix("Crawl the site", {})
     if refusal or standing.holder is None:
-        return by_itself
+        # A seed is a site already: to add it again would only cut that site's depth to 0.
+        return Fix("Crawl the site again", {}) if sites.listed().filter(seed=page.url).exists() else by_itself
     if page.reason == PAGE_LIMIT:
         return Fix(f"Raise the limit to {2 * site.pages:,} pages", {"pages": 2 * site.pages})
     return None if page.state in (State.INDEXED, State.DUPLICATE, State.REDIRECT) else Fix("Crawl the site again", {})

@@ -81,12 +81,42 @@ def test_the_fix_that_is_offered_gets_the_page_indexed(orbweave, site, options, 
     assert orbweave.search("otter") == [path]
 
 
+@pytest.mark.parametrize("path", ["/docs/", "/docs/a"])
+def test_before_a_sites_first_crawl_the_fix_is_to_crawl_it_as_it_is(orbweave, site, path):
+    Site.objects.create(seed=site.url("/docs/"), depth=7)
+    assert "has not been crawled yet. No crawl of its site is running." in said(site.url(path))
+
+    apply_fix(site.url(path))
+
+    assert list(Site.objects.values_list("seed", "depth", "runs__state")) == [(site.url("/docs/"), 7, "queued")]
+    assert explain(site.url(path)).fix is None
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"depth": 0}, "The depth limit of 0 left 1 URL unread"),
+        ({"pages": 1}, "ended at its limit of 1 page."),
+        ({"status": 1}, "seed could not be read"),
+    ],
+)
+def test_for_a_url_that_was_never_seen_it_says_what_cut_the_crawl_short(orbweave, site, options, cause):
+    if "status" not in options:
+        site.page("/", links=["/a"])
+    site.page("/a", links=["/b"])
+
+    orbweave.crawl(seeds=site.url(), **options)
+
+    assert cause in said(site.url("/b"))
+
+
 def test_the_command_makes_the_fix_and_offers_none_for_an_owners_site(orbweave, site):
     orbweave.manage("import_site", write(orbweave.folder, {"/": "otter"}))
     assert "the owner's file" in said(ROOT)
     assert "owner's file" in said(ROOT + "left-out")
     assert explain(ROOT + "left-out").fix is None
 
-    orbweave.manage("why", site.url(), "--fix")
+    orbweave.manage("why", site.url("/a/"), "--fix")
+    orbweave.manage("why", site.url("/b/"), "--fix", "--json")
 
-    assert Site.objects.filter(seed=site.url()).exists()
+    assert Site.objects.get(seed=site.url("/a/")).scope == "host"

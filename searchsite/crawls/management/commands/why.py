@@ -24,6 +24,8 @@ class Command(OrbweaveCommand):
         explanation = explain(options["url"], query)
         page = explanation.page
         if options["json"]:
+            if options["fix"]:
+                apply_fix(options["url"])
             self.stdout.write(json.dumps(asdict(page), indent=2))
             return
         self.say(f"{page.url}\n{page.state}{': ' if page.reason else ''}{page.reason}\n")
