@@ -10,12 +10,13 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from searchsite.corpus.models import Site, SiteUrl
-from searchsite.corpus.states import CRAWLED, Role, State
+from searchsite.corpus.states import CRAWLED, STORED, Role, State
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import SILENCE_OF_THE_DEAD, CrawlRun, Worker
 
 T = TypeVar("T")
 PROBLEMS_SHOWN = 15
+REASONS_IN_BRIEF = 6
 DEEPEST_SHOWN = 20
 REST_FOR_EACH_SECOND_OF_WORK = 20
 
@@ -46,6 +47,22 @@ class SiteStatus:
         return sum(each.urls for each in self.states if each.state == State.INDEXED)
 
     @property
+    def commonest_reasons(self) -> list[reports.StateCount]:
+        return sorted(self._not_indexed, key=lambda each: -each.urls)[:REASONS_IN_BRIEF]
+
+    @property
+    def urls_with_other_reasons(self) -> int:
+        return sum(each.urls for each in self._not_indexed) - sum(each.urls for each in self.commonest_reasons)
+
+    @property
+    def _not_indexed(self) -> list[reports.StateCount]:
+        return [each for each in self.states if each.state != State.INDEXED]
+
+    @property
+    def is_overdue(self) -> bool:
+        return bool(self.site.due_at and self.site.due_at <= timezone.now())
+
+    @property
     def planned(self) -> int:
         return min(self.site.fetched + self.queued, self.site.pages)
 
@@ -63,10 +80,7 @@ def status_of(site: Site) -> SiteStatus:
     alive = [run for run in active if runs.is_alive(run)]
     waiting = [run for run in active if run.state == CrawlRun.State.QUEUED]
     if alive:
-        activity = (
-            ("Stopping" if site.paused else "Crawling" if site.pass_open else "Crawler alive, nothing due"),
-            "busy",
-        )
+        activity = _doing(site, alive), "busy"
     elif waiting:
         activity = (
             ("Waiting to start", "busy") if _live_workers().exists() else ("Waiting: no worker is running", "bad")
@@ -76,11 +90,23 @@ def status_of(site: Site) -> SiteStatus:
     elif active or site.pass_open:
         died = active or site.runs.order_by("-id").values_list("state", flat=True).first() == CrawlRun.State.FAILED
         activity = ("Its crawler died", "bad") if died else ("Interrupted", "calm")
+    elif site.outages or not site.pass_number:
+        activity = ("Down", "bad") if site.outages else ("New", "calm")
     else:
-        activity = ("Down", "bad") if site.outages else ("Up to date", "good") if site.pass_number else ("New", "calm")
+        is_searchable = site.urls.filter(refusal="", url__state__in=STORED).exists()
+        activity = ("Up to date", "good") if is_searchable else ("Nothing is indexed", "bad")
     queued = site.urls.filter(queued=True, lease=None).count() if site.pass_open else 0
     states = _sparingly(("states", site.id), lambda: reports.states_by_reason([site.id]))
     return SiteStatus(site, *activity, bool(alive or waiting), sum(run.rate for run in alive), queued, states)
+
+
+def _doing(site: Site, alive: list[CrawlRun]) -> str:
+    if site.paused or site.pass_open:
+        return "Stopping" if site.paused else "Crawling"
+    # A worker's run counts as alive from its claim, a moment before its process opens the pass.
+    begun = site.pass_started_at
+    is_starting = any(run.worker and (begun is None or run.created_at > begun) for run in alive)
+    return "Starting" if is_starting else "Crawler alive, nothing due"
 
 
 def problems_of(site: Site) -> QuerySet[SiteUrl]:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
+from tests.support.web_server import Answer, moved
 from tests.web.pages import idle_site
 from tests.web.visitors import body_of, links, main_text, operator, texts
 
@@ -42,6 +43,29 @@ def test_a_crawler_that_fell_silent_is_not_shown_as_alive(orbweave):
     assert CrawlRun.objects.filter(state="queued", sites=site).exists()
 
 
+def test_a_run_that_has_not_opened_its_pass_yet_is_starting(orbweave):
+    run = CrawlRun.objects.create(spider="dictionary", state="running", worker="here:1")
+    run.sites.add(idle_site(due_at=timezone.now()))
+    CrawlRun.objects.update(heartbeat_at=timezone.now() + timedelta(hours=1))  # alive however slow this test is
+
+    page = operator().get("/dashboard")
+
+    assert (texts(page, ".entry .tag"), "next visit is due" in main_text(page)) == (["Starting"], True)
+
+
+def test_a_site_with_no_page_in_the_index_is_marked_and_its_commonest_reason_comes_first(orbweave, site):
+    broken = {f"/{status}": Answer("No", status) for status in (400, 401, 403, 404, 405, 406, 410, 418)}
+    site.answers |= broken
+    site.page("/", links=[*broken, "/x/1", "/x/2"], head='<meta name="robots" content="noindex">')
+    orbweave.crawl(seeds=site.url(), exclude="/x/*")
+
+    page = operator().get("/dashboard")
+
+    reasons = texts(page, ".entry .quiet")[0].split(" · ")
+    assert texts(page, ".entry .tag.bad") == ["Nothing is indexed"]
+    assert (reasons[0].partition(":")[0], len(reasons), reasons[-1]) == ("2 skipped", 7, "4 more")
+
+
 def test_a_crawled_site_shows_its_states_depths_and_links(on_each_database, site):
     site.page("/", links=[("/otter", "Otters"), ("/gone", "=Lost")])
     site.page("/otter")
@@ -59,3 +83,15 @@ def test_a_crawled_site_shows_its_states_depths_and_links(on_each_database, site
     assert (exported["url"], exported["status"]) == (site.url("/gone"), 404)
     assert "'=Lost" in body_of(client.get("/dashboard/links", {"format": "csv"}))
     assert client.get("/similar", {"site": site_id}).status_code == 200
+
+
+def test_the_explanation_of_a_redirect_leads_on_to_its_target(orbweave, site):
+    site.page("/", links=["/otter", "/old"])
+    site.page("/otter", "otter")
+    site.answers["/old"] = moved("/otter")
+    orbweave.crawl(seeds=site.url())
+    client = operator()
+
+    [onward] = links(client.get("/dashboard/why", {"url": site.url("/old"), "q": "otter"}), "#explanation p a")
+
+    assert "It is result 1 of 1" in main_text(client.get("/dashboard/why" + onward))
