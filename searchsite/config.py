@@ -36,7 +36,7 @@ class SearchWeights:
     headings: float = 2.0
     link_text: float = 3.0
     saturation: float = 2.0
-    length_penalty: float = 0.5
+    length_penalty: float = field(default=0.5, metadata={"most": 10})  # a power: much more would overflow
     stop_word: float = 0.1
     # Added to it.
     exact: float = 0.1
@@ -125,12 +125,12 @@ def _parse(name: str, text: str, default: Any, kind: object) -> Any:
 
 def with_weights(weights: Any, text: str, source: str) -> Any:
     """`weights` with the changes in `text`, which reads like "title=0.5, link_text=1"."""
-    known = [weight.name for weight in fields(weights)]
+    known = {weight.name: weight.metadata for weight in fields(weights)}
     for pair in filter(str.strip, text.split(",")):
         name, _, value = (part.strip() for part in pair.partition("="))
         if name not in known:
             raise InputError(f"{source}: there is no weight {name!r}; there are {', '.join(known)}")
-        weights = replace(weights, **{name: parse_number(f"{source}: {name}", value)})
+        weights = replace(weights, **{name: parse_number(f"{source}: {name}", value, **known[name])})
     return weights
 
 

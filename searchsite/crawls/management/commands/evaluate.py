@@ -5,7 +5,10 @@ from typing import Any
 from searchsite.config import config, with_weights
 from searchsite.crawls.management.base import OrbweaveCommand
 from searchsite.search import indexer
-from searchsite.search.evaluation import evaluate, read_cases
+from searchsite.search.evaluation import evaluate, not_indexed, read_cases
+from searchsite.text.wording import counted
+
+ABSENT_SHOWN = 5
 
 
 class Command(OrbweaveCommand):
@@ -23,10 +26,17 @@ class Command(OrbweaveCommand):
         cases = read_cases(options["file"])
         indexer.catch_up()
         scores = evaluate(cases, weights, options["sort"])
-        for case in cases if options["misses"] else ():
-            if case.position != 1:
-                self.say(f"{case.position or '-':>3}  {case.query}  →  {' '.join(case.expected)}")
+        misses = [case for case in cases if case.position != 1] if options["misses"] else []
+        absent = not_indexed(cases)
         if options["json"]:
-            self.stdout.write(json.dumps({"queries": len(cases)} | scores))
-        else:
-            self.say(f"{len(cases):,} queries: " + ", ".join(f"{name} {value:.3f}" for name, value in scores.items()))
+            listed = [{"query": case.query, "position": case.position, "expected": case.expected} for case in misses]
+            answer = {"queries": len(cases), **scores, "not_indexed": absent}
+            self.stdout.write(json.dumps(answer | ({"misses": listed} if options["misses"] else {})))
+            return
+        for case in misses:
+            self.say(f"{case.position or '-':>3}  {case.query}  →  {' '.join(case.expected)}")
+        if absent:
+            more = f" and {len(absent) - ABSENT_SHOWN:,} more" if len(absent) > ABSENT_SHOWN else ""
+            self.stderr.write(f"Not in the index, so never found: {' '.join(absent[:ABSENT_SHOWN])}{more}")
+        figures = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+        self.say(f"{counted(len(cases), 'query', 'queries')}: {figures}")
