@@ -2,10 +2,11 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache
-from ipaddress import ip_network
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from platformdirs import user_data_path
 from searchsite.errors import InputError
 
 ROOT = Path(__file__).parent.parent
+ORIGIN = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?/?")
 SWITCH = {"on": True, "1": True, "true": True, "yes": True, "off": False, "0": False, "false": False, "no": False}
 
 
@@ -85,13 +87,26 @@ class Config:
     def __post_init__(self) -> None:
         if not 1 <= self.pages_per_word <= 100:
             raise InputError(f"ORBWEAVE_PAGES_PER_WORD must be from 1 to 100, not {self.pages_per_word}")
-        if self.public_url and not self.public_url.startswith(("http://", "https://")):
-            raise InputError(f"ORBWEAVE_PUBLIC_URL must start with https:// or http://, not {self.public_url!r}")
+        if self.public_url and not ORIGIN.fullmatch(self.public_url):
+            raise InputError(
+                f"ORBWEAVE_PUBLIC_URL must be like https://search.example.org, with no path, not {self.public_url!r}"
+            )
+        # The server compares this with a connection's address as text, so a name or a network would match none.
+        if self.trusted_proxy not in ("", "*") and not _is_address(self.trusted_proxy):
+            raise InputError(f"ORBWEAVE_TRUSTED_PROXY must be one IP address or *, not {self.trusted_proxy!r}")
         for network in self.allowed_networks:
             try:
                 ip_network(network, strict=False)
             except ValueError:
                 raise InputError(f"ORBWEAVE_ALLOWED_NETWORKS: {network!r} is no network like 10.0.0.0/8") from None
+
+
+def _is_address(text: str) -> bool:
+    try:
+        ip_address(text)
+    except ValueError:
+        return False
+    return True
 
 
 @cache

@@ -7,8 +7,11 @@ from http.client import HTTPConnection
 import pytest
 
 from benchmarks.services import wait_for
+from searchsite.config import read_config
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
+from searchsite.errors import InputError
+from tests.web.pages import idle_site
 from tests.web.visitors import operator, visitor
 
 
@@ -47,6 +50,35 @@ def test_behind_a_proxy_that_ends_tls_it_answers_under_its_public_name_only(orbw
     assert (status, "https://search.example.org/search?q=" in description) == (200, True)
     status, refusal = fetch(orbweave, "/", Host="elsewhere.example")
     assert (status, "ORBWEAVE_ALLOWED_HOSTS" in refusal) == (400, True)
+
+
+def test_behind_a_trusted_proxy_each_visitor_has_a_rate_of_their_own(orbweave):
+    def look(word, *addresses):
+        with closing(HTTPConnection(orbweave.origin.removeprefix("http://"))) as connection:
+            connection.request("POST", f"/api/lookups?word={word}", headers={"X-Forwarded-For": ", ".join(addresses)})
+            return connection.getresponse().status
+
+    idle_site()
+    orbweave.set(trusted_proxy="127.0.0.1", rate_limits="on").serve("--no-crawls")
+
+    # A proxy that appends leaves whatever the visitor wrote in front.
+    statuses = [look(f"otter{number}", f"127.0.1.{number}", "127.0.0.2") for number in range(11)]
+
+    assert (statuses, look("walrus", "127.0.0.3")) == ([202] * 10 + [429], 202)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("ORBWEAVE_TRUSTED_PROXY", "localhost"),
+        ("ORBWEAVE_TRUSTED_PROXY", "127.0.0.0/8"),
+        ("ORBWEAVE_PUBLIC_URL", "https://example.org/search/"),
+        ("ORBWEAVE_PUBLIC_URL", "https://["),
+    ],
+)
+def test_a_proxy_setting_that_could_never_work_is_refused(name, value):
+    with pytest.raises(InputError, match=name):
+        read_config({name: value})
 
 
 @pytest.mark.skipif(not os.path.isdir("/proc"), reason="there is no /proc to list processes by")
