@@ -40,6 +40,7 @@ class SiteStatus:
     is_active: bool
     rate: float
     queued: int
+    fetched: int
     states: list[reports.StateCount]
 
     @property
@@ -96,8 +97,12 @@ def status_of(site: Site) -> SiteStatus:
         is_searchable = site.urls.filter(refusal="", url__state__in=STORED).exists()
         activity = ("Up to date", "good") if is_searchable else ("Nothing is indexed", "bad")
     queued = site.urls.filter(queued=True, lease=None).count() if site.pass_open else 0
+    # The site counts a page when it is handed to a run, and takes that back if the run ends first.
+    under_way = site.urls.filter(lease__in=[run.id for run in active], role=Role.PAGE).count()
+    fetched = max(0, site.fetched - under_way)
     states = _sparingly(("states", site.id), lambda: reports.states_by_reason([site.id]))
-    return SiteStatus(site, *activity, bool(alive or waiting), sum(run.rate for run in alive), queued, states)
+    rate = sum(run.rate for run in alive)
+    return SiteStatus(site, *activity, bool(alive or waiting), rate, queued, fetched, states)
 
 
 def _doing(site: Site, alive: list[CrawlRun]) -> str:

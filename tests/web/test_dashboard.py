@@ -1,9 +1,11 @@
 import json
+import threading
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
+from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
 from tests.support.web_server import Answer, moved
@@ -51,6 +53,19 @@ def test_a_run_that_has_not_opened_its_pass_yet_is_starting(orbweave):
     page = operator().get("/dashboard")
 
     assert (texts(page, ".entry .tag"), "next visit is due" in main_text(page)) == (["Starting"], True)
+
+
+def test_a_page_that_is_being_asked_for_is_not_counted_as_fetched(orbweave, site):
+    may_answer = threading.Event()
+    site.page("/", links=["/slow"])
+    site.answers["/slow"] = lambda asked: may_answer.wait(60) and Answer("No", 404)
+    orbweave.start_crawl(seeds=site.url())
+    wait_for(lambda: site.requests("/slow"))
+
+    told = main_text(operator().get("/dashboard"))
+    may_answer.set()
+
+    assert "1 of 2 fetched" in told
 
 
 def test_a_site_with_no_page_in_the_index_is_marked_and_its_commonest_reason_comes_first(orbweave, site):
