@@ -1,12 +1,14 @@
 """Keeps the index in step with the database."""
 
 import logging
-from collections.abc import Iterable
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import tantivy
 
+from searchsite import memory
 from searchsite.corpus import changes, rows
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import State
@@ -19,6 +21,7 @@ from searchsite.search.storage import Pointer
 logger = logging.getLogger(__name__)
 
 WRITER_MEMORY = 64_000_000
+WORDS_A_SEGMENT = 1_800_000  # somewhat fewer than fill that memory
 PAGES_AT_ONCE = 100
 # Replaced pages still count in tantivy's word statistics, so past this share a rebuild is better, and no dearer.
 SHARE_WORTH_A_REBUILD = 0.5
@@ -58,7 +61,7 @@ def _followed(pointer: Pointer, head: changes.Position) -> bool:
             url_ids = list(changes.urls_between(pointer.position, head))
             if len(url_ids) > SHARE_WORTH_A_REBUILD * size:
                 return False
-            _write(index, url_ids, replacing=True)
+            _replace(index, url_ids)
             storage.write_pointer(Pointer(pointer.folder, head))
     except BaseException as error:
         if not is_index_fault(error):
@@ -73,20 +76,46 @@ def _rebuild(head: changes.Position) -> None:
     storage.remove_all_but(old and old.folder)
     folder: Path = storage.new_folder()
     url_ids = list(Url.objects.filter(state=State.INDEXED).order_by("id").values_list("id", flat=True))
-    _write(open_index(folder, create=True), url_ids, replacing=False)
+    _fill(open_index(folder, create=True), url_ids)
     storage.write_pointer(Pointer(folder, head))
     storage.remove_all_but(folder)
 
 
-def _write(index: tantivy.Index, url_ids: Iterable[int], *, replacing: bool) -> None:
+def _replace(index: tantivy.Index, url_ids: Iterable[int]) -> None:
+    with _writer(index) as writer:
+        for batch in rows.batches(url_ids, PAGES_AT_ONCE):
+            for url_id in batch:
+                writer.delete_documents_by_term("id", url_id)
+            _add(writer, batch)
+
+
+def _fill(index: tantivy.Index, url_ids: Iterable[int]) -> None:
+    """With a new writer for each segment, so that no merge needs its memory while a segment is being filled."""
+    batches = deque(rows.batches(url_ids, PAGES_AT_ONCE))
+    while batches:
+        with _writer(index) as writer:
+            words = 0
+            while batches and words < WORDS_A_SEGMENT:
+                words += _add(writer, batches.popleft())
+
+
+def _add(writer: tantivy.IndexWriter, url_ids: list[int]) -> int:
+    """Returns the number of words."""
+    words = 0
+    for entry in entries_of(url_ids):
+        writer.add_document(tantivy.Document.from_dict(entry, schema()))
+        words += entry["length"]
+    return words
+
+
+@contextmanager
+def _writer(index: tantivy.Index) -> Iterator[tantivy.IndexWriter]:
     writer = index.writer(WRITER_MEMORY, 1)
     try:
-        for batch in rows.batches(url_ids, PAGES_AT_ONCE):
-            for url_id in batch if replacing else ():
-                writer.delete_documents_by_term("id", url_id)
-            for entry in entries_of(batch):
-                writer.add_document(tantivy.Document.from_dict(entry, schema()))
+        yield writer
         writer.commit()
+        memory.give_back()
     finally:
         with suppress(ValueError):  # a failed merge leaves the commit whole
             writer.wait_merging_threads()
+        memory.give_back()

@@ -25,6 +25,14 @@ def test_the_index_follows_changes_and_deletions_without_a_rebuild(on_each_datab
     assert on_each_database.api("suggest", q="impa")["suggestions"] == []
 
 
+def test_a_rebuild_in_many_segments_has_every_page_once(orbweave, monkeypatch):
+    monkeypatch.setattr(indexer, "PAGES_AT_ONCE", 1)
+    monkeypatch.setattr(indexer, "WORDS_A_SEGMENT", 1)
+    store(PAGES)
+    assert 1 < reader.current().searcher.num_segments < len(PAGES)  # some were merged
+    assert sorted(orbweave.search("gazelle")) == sorted(PAGES)
+
+
 def test_storing_the_same_pages_again_changes_nothing(orbweave):
     store(PAGES)
     before = changes.head()
