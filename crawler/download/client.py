@@ -13,6 +13,7 @@ import certifi
 from yarl import URL
 
 from crawler.download.faults import PrivateAddressError
+from crawler.download.sloppy import MendingConnector
 from searchsite.config import config
 from searchsite.corpus.frontier.terms import Access
 from searchsite.text.addresses import Address, is_public, may_connect, parse_address
@@ -30,17 +31,26 @@ class Client:
         self._looked_up_at = -float("inf")
         self._looking_up = asyncio.Lock()
         self._environment = getproxies_environment()
-        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, bool, bool], aiohttp.ClientSession] = {}
+        self._jars: dict[bool, aiohttp.CookieJar] = {}
 
     async def request(
-        self, method: str, url: Parts, verbatim: str, headers: dict[str, str], *, raw: bool = False
+        self,
+        method: str,
+        url: Parts,
+        verbatim: str,
+        headers: dict[str, str],
+        *,
+        raw: bool = False,
+        sloppy: bool = False,
     ) -> aiohttp.ClientResponse:
+        """`raw` leaves the body compressed, and `sloppy` mends the answer's headers."""
         await self._know_own_addresses()
         if proxy := self._proxy_for(url):
             # The proxy opens the connection, so the best that can be done is to ask first.
             self._check(await _addresses_of(url.hostname))
         credentials = self._credentials_for(url)
-        return await self._session(proxied=bool(proxy), signed_in=bool(credentials)).request(
+        return await self._session(proxied=bool(proxy), signed_in=bool(credentials), sloppy=sloppy).request(
             method, URL(verbatim, encoded=True), headers=headers | credentials, proxy=proxy or None,
             allow_redirects=False, auto_decompress=not raw,
             ssl=_tls(self._access.ca) if url.scheme == "https" else True,
@@ -50,17 +60,19 @@ class Client:
         for session in self._sessions.values():
             await session.close()
 
-    def _session(self, *, proxied: bool, signed_in: bool) -> aiohttp.ClientSession:
+    def _session(self, *, proxied: bool, signed_in: bool, sloppy: bool) -> aiohttp.ClientSession:
         """Cookies know nothing of ports, so those that were earned with credentials have a jar of their own."""
-        if (proxied, signed_in) not in self._sessions:
-            self._sessions[proxied, signed_in] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, socket_factory=None if proxied else self._open_socket),
-                cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # "unsafe": hosts that are IP addresses
+        if (kind := (proxied, signed_in, sloppy)) not in self._sessions:
+            connector = MendingConnector if sloppy else aiohttp.TCPConnector
+            jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe": hosts that are IP addresses
+            self._sessions[kind] = aiohttp.ClientSession(
+                connector=connector(limit=0, socket_factory=None if proxied else self._open_socket),
+                cookie_jar=self._jars.setdefault(signed_in, jar),
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=MAX_HEADER_BYTES,
                 max_headers=MAX_HEADERS,
             )
-        return self._sessions[proxied, signed_in]
+        return self._sessions[kind]
 
     def _open_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
         """Checked here, after DNS, so that no name and no second answer gets round it."""

@@ -9,6 +9,8 @@ from scrapy.exceptions import IgnoreRequest
 
 from searchsite.corpus.states import State
 
+NOT_HTTP = "the answer is not valid HTTP"
+
 
 class NoAnswer(IgnoreRequest):
     def __init__(
@@ -48,5 +50,5 @@ def explain(error: Exception, timeout: float) -> NoAnswer:
         refused = error.errno in (errno.ECONNREFUSED, None)
         return NoAnswer("the connection was refused" if refused else "the host is unreachable", worth_retrying=True)
     if isinstance(error, aiohttp.ClientResponseError | aiohttp.InvalidURL | ValueError):
-        return NoAnswer("the answer is not valid HTTP")
+        return NoAnswer(NOT_HTTP)
     return NoAnswer("the connection broke off", worth_retrying=True)

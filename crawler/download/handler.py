@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.client import Client
-from crawler.download.faults import NoAnswer, explain
+from crawler.download.faults import NOT_HTTP, NoAnswer, explain
 from crawler.download.media import Media, actual_media, declared_media, media_type
 from crawler.download.packing import MAGIC, unpacked
 from crawler.requests import Want, plan_of, run_of
@@ -42,12 +42,13 @@ class GuardedHandler(BaseDownloadHandler):
         plan = plan_of(self.crawler, request)
         client = self._client(parts_of(plan.rules.seed), plan.access)
         headers = self._headers | request.meta.get("conditions", {})
-        raw = "raw" in request.meta
+        leniency = {name: name in request.meta for name in ("raw", "sloppy")}
         started, allowed = time.monotonic(), self._timeout
         async with run_of(self.crawler).until_stopped():
             try:
                 async with asyncio.timeout(allowed) as deadline:
-                    answer = await client.request(request.method, parts_of(request.url), request.url, headers, raw=raw)
+                    url = request.url
+                    answer = await client.request(request.method, parts_of(url), url, headers, **leniency)
                     request.meta["download_latency"] = time.monotonic() - started
                     async with answer:
                         if declared_media(answer.headers.get("Content-Type", "")) is Media.PDF:
@@ -58,7 +59,10 @@ class GuardedHandler(BaseDownloadHandler):
                 if _is_bad_compression(error):  # aiohttp is strict, so the next try unpacks the bytes here
                     request.meta["raw"] = True
                     raise NoAnswer(DAMAGED, worth_retrying=True) from None
-                raise explain(error, allowed) from None
+                fault = explain(error, allowed)
+                if fault.reason == NOT_HTTP and not leniency["sloppy"]:
+                    request.meta["sloppy"] = fault.worth_retrying = True
+                raise fault from None
         return Response(request.url, answer.status, list(answer.raw_headers), body, flags)
 
     async def close(self) -> None:

@@ -8,7 +8,7 @@ from searchsite.text.documents import Document
 from searchsite.text.likeness import likeness, sketch_of
 from searchsite.text.urls import parts_of, readable
 
-SHORT_PAGE_WORDS = 60
+SHORT_PAGE_WORDS, SHORT_CHALLENGE_WORDS = 60, 250
 AS_GOOD_AS_THE_SAME = 0.8
 TITLE_PARTS = re.compile(r"\s+[|—–·»«•-]+\s+|[:!.,]\s+|\s*::\s*")
 STAMP = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
@@ -25,6 +25,13 @@ BROKEN = re.compile(
     r"|error establishing a database connection|database error|error 50[0234]|50[0234] error"
     r"|401 unauthorized|403 forbidden|429 too many requests"
 )
+# A guard against robots that stands in for the page.
+CHALLENGE = re.compile(
+    r"just a moment|one moment|attention required|checking your browser.*|checking if the site connection is secure"
+    r"|(?:making sure|verify(?:ing)?(?: that)?) you(?: are|['’]re) (?:not a (?:ro)?bot|(?:a )?human)"
+    r"|are you (?:a )?(?:robot|human)\??|(?:human|bot) verification|robot check|pardon our interruption"
+)
+ABOUT_A_CHALLENGE = re.compile(r"browser|javascript|cookies|human|bots?\b|captcha|verif|^\W*$", re.IGNORECASE)
 
 
 def signature_of(document: Document, url: str) -> dict[str, Any]:
@@ -54,8 +61,10 @@ def matches(document: Document, url: str, signature: dict[str, Any]) -> bool:
 def confessed(document: Document, url: str) -> State | None:
     """The state of a short page whose title says that it is an error. A page about an error has more to say."""
     names = (document.title, document.first_heading())
-    parts = [part.strip(" .!").lower() for name in names for part in TITLE_PARTS.split(name)]
+    parts = [part.strip(" .!…").lower() for name in names for part in TITLE_PARTS.split(name)]
     parts = [part for part in parts if not (part.isdigit() and part in url)]  # /ticket/404
+    if any(map(CHALLENGE.fullmatch, parts)) and ABOUT_A_CHALLENGE.search(text := document.main_text()):
+        return State.FAILED if len(text.split()) < SHORT_CHALLENGE_WORDS else None
     signs = {State.GONE: MISSING, State.FAILED: BROKEN}
     state = next((state for state, sign in signs.items() if any(map(sign.fullmatch, parts))), None)
     return state if state and len(document.main_text().split()) < SHORT_PAGE_WORDS else None

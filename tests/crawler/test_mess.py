@@ -95,6 +95,36 @@ def test_gzip_is_read_under_its_old_name_twice_over_and_with_a_comment_after_it(
 
 
 @scenario
+def test_headers_that_a_browser_puts_up_with_cost_no_page(site):
+    def sloppy(name, headers, chunked=False):
+        html = page_html(name, "otter")
+        body = f"{len(html):x}\r\n{html}\r\n0\r\n\r\n" if chunked else html
+        head = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n{headers.format(length=len(html))}\r\n\r\n"
+        return Answer(head + body, verbatim=True)
+
+    answers = {
+        "/chunked": sloppy("chunked", "Content-Length: {length}\r\nTransfer-Encoding: chunked", chunked=True),
+        "/doubled": sloppy("doubled", "Content-Length: {length}\r\nContent-Length: {length}"),
+        "/short": sloppy("short", "Content-Length: 20"),
+        "/warning": sloppy("warning", "Use of uninitialized value at line 3\r\nContent-Length: {length}"),
+    }
+    noindex = sloppy("noindex", "a stray line\r\nX-Robots-Tag : noindex")
+    yield offer(site, answers | {"/noindex": noindex, "/other": Answer("220 ready\r\n\r\n", verbatim=True)})
+    assert site.found("otter") == sorted([*answers, "/good"])
+    assert site.reason("/other") == "the answer is not valid HTTP"
+
+
+@scenario
+def test_a_guard_against_robots_replaces_no_page(site):
+    yield offer(site, {"/poem": Answer("<title>Just a moment</title><p>An otter dives, and is gone.")})
+    assert site.found("otter") == ["/good", "/poem"]
+    site.answers["/good"] = Answer("<title>Just a moment...</title><p>We are checking your browser.")
+    site.answers["/poem"] = Answer("<title>Making sure you're not a bot!</title><script src=/check.js></script>")
+    yield site.crawl()
+    assert site.found("otter") == ["/good", "/poem"]
+
+
+@scenario
 def test_a_cut_off_page_is_indexed_as_far_as_it_goes_but_never_replaces_a_whole_one(site):
     def cut(html):
         return Answer(html[:-30], headers={"Content-Length": len(html)}, hang_up=True)
