@@ -164,7 +164,7 @@ def _note_version(response: Response, visit: Visit) -> None:
         for value in (_header(response, "ETag"), _header(response, "Last-Modified"))
     )
     outcome.extractor = extractor_for(ticket)
-    context = repr([_headers(response, name) for name in ("X-Robots-Tag", "Content-Type", "Refresh")])
+    context = repr([_headers(response, name) for name in ("X-Robots-Tag", "Content-Type", "Refresh", "Link")])
     outcome.body_digest = stable_id(response.body) ^ stable_id(context)
     same = (ticket.extractor, ticket.body_digest) == (outcome.extractor, outcome.body_digest)
     outcome.unchanged = same and ticket.role != Role.PROBE

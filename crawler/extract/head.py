@@ -28,9 +28,9 @@ class Head:
         self.feeds: list[str] = []
         self.refresh = Refresh()
         self.things: list[dict[str, Any]] = []  # from JSON-LD
-        self.times: list[str] = []  # of <time> elements that give the publication time
+        self.times: list[str] = []  # of <time> and microdata elements that give the publication time
         self.has_scripts = False
-        for node in tree.css("title, base, meta, link, script, time"):
+        for node in tree.css("title, base, meta, link, script, time, [itemprop=datePublished]"):
             attributes = {name: value or "" for name, value in node.attributes.items()}
             inside = node.parent.tag if node.parent else ""
             if node.tag == "meta":
@@ -41,10 +41,10 @@ class Head:
                 self._script(attributes.get("type", "").lower(), node.text)
             elif node.tag == "base":
                 self.base = self.base or attributes.get("href", "")
-            elif node.tag == "time":
+            elif node.tag != "title":
                 marks = f"{' '.join(attributes)} {attributes.get('itemprop')} {attributes.get('class')}".lower()
                 if "publish" in marks or "pubdate" in marks:
-                    self.times.append(attributes.get("datetime") or node.text())
+                    self.times.append(attributes.get("datetime") or attributes.get("content") or node.text())
             elif not self.title and not _is_in_a_drawing(node):
                 self.title = clean(node.text())
 

@@ -125,6 +125,17 @@ def test_what_a_page_declares_is_read():
     assert page.related == {"https://example.org/frame": "related", "https://example.org/feed": "feed"}
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        '<span itemprop="datePublished">2025-03-04</span>',
+        '<b itemprop="datePublished" content="2025-03-04">Tuesday</b>',
+    ],
+)
+def test_a_date_in_microdata_is_read(marked):
+    assert read(f"<title>Own</title><p>{marked}").document.published == datetime(2025, 3, 4, tzinfo=UTC)
+
+
 def test_two_canonical_urls_say_nothing():
     assert read('<link rel="canonical" href="/a"><link rel="canonical" href="/b">').document.canonical == ""
 
