@@ -21,9 +21,11 @@ def chromium():
 
 
 @pytest.fixture
-def new_tab(chromium):
+def new_tab(chromium, new_site, new_installation):
     """Opens a tab on an installation, signed in as a test client is. An error in its console fails the test, and
-    that is also where Chromium reports what the Content-Security-Policy refused."""
+    that is also where Chromium reports what the Content-Security-Policy refused.
+
+    It asks for the servers' fixtures so that they outlive the tabs, whose last requests would otherwise fail."""
     errors = []
 
     def note(message):
