@@ -62,8 +62,8 @@ def _best(pages: list[Counted], size: int) -> list[Entry]:
     ranks = [rank(matches, children, length, weights) for _, matches, children, length in pages]
     floor = heapq.nlargest(size, ranks)[-1] if ranks else 0
     return [
-        new_entry(value, page.url_id, page.matches, page.length)
-        for value, page in zip(ranks, pages, strict=True)
+        new_entry(value, url_id, matches, length)
+        for value, (url_id, matches, _, length) in zip(ranks, pages, strict=True)
         if value >= floor
     ]
 
@@ -76,7 +76,7 @@ def _count_stored(url_ids: Collection[int], keys: dict[int, str]) -> dict[int, l
         counted = tally(document, phrases)
         for pk, key in keys.items():
             if matches := counted.matches[key]:
-                found[pk].append(Counted(url_id, matches, children[url_id], counted.length))
+                found[pk].append((url_id, matches, children[url_id], counted.length))
     return {pk: _best(pages, len(url_ids)) for pk, pages in found.items()}
 
 

@@ -1,7 +1,6 @@
 """Exact matches of a word on every page, from the index."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from tantivy import Query
 
@@ -12,11 +11,8 @@ from searchsite.text.counting import Phrases, tally
 from searchsite.text.tokens import terms_of
 
 
-class Counted(NamedTuple):
-    url_id: int
-    matches: int
-    children: int
-    length: int
+# URL id, matches, children, length. A plain tuple, since a common word has one for most pages.
+Counted = tuple[int, int, int, int]
 
 
 def counting_query(word: str, reader: Reader) -> Query:
@@ -42,7 +38,7 @@ def counts_of(key: str, reader: Reader, allowed: Query | None = None, most_read:
     addresses = [address for _, address in hits]
     ids, children, lengths = (reader.numbers(name, addresses) for name in ("id", "children", "length"))
     matches = [round(score) for score, _ in hits] if len(words) == 1 else _recount(key, ids)
-    return [Counted(*page) for page in zip(ids, matches, children, lengths, strict=True) if page[1]]
+    return [page for page in zip(ids, matches, children, lengths, strict=True) if page[1]]
 
 
 def _recount(key: str, url_ids: Collection[int]) -> list[int]:
