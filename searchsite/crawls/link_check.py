@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 
 import orjson
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Replace
 
 from searchsite.corpus import content, rows
 from searchsite.corpus.frontier.terms import MAX_REDIRECTS
@@ -36,8 +38,7 @@ def check_links(site: Site | None = None, state: str = "") -> Iterator[LinkRow]:
     links = Link.objects.filter(kind__in=VISIBLE_LINKS)
     if site:
         links = links.filter(source__in=site.urls.filter(refusal="").values("url_id"))
-    targets = Url.objects.filter(id__in=links.values("target_id")).order_by("address").values_list("id", flat=True)
-    for ids in rows.batches(list(targets), TARGETS_AT_ONCE):
+    for ids in rows.batches(_targets_of(links, state), TARGETS_AT_ONCE):
         urls = Url.objects.in_bulk(ids)
         ends = {url.id: _end_of(url) for url in urls.values()}
         refusals = dict(
@@ -56,6 +57,18 @@ def check_links(site: Site | None = None, state: str = "") -> Iterator[LinkRow]:
             if pk in inbound:
                 rows_of_url = _rows_of(urls[pk], ends[pk], verdicts[pk], sorted(inbound[pk]))
                 yield from (row for row in rows_of_url if state in ("", row.state))
+
+
+def _targets_of(links: QuerySet[Link], state: str) -> list[int]:
+    """Those that may have a link in that state. On a large site, nearly all are plainly active."""
+    targets = Url.objects.filter(Exists(links.filter(target=OuterRef("id"))))
+    doubtful = ~Q(state=State.INDEXED, status=200, failures=0, reason="")
+    if state == BROKEN:  # a mention is stored as ["fragment", …]
+        named = links.alias(rest=Replace("mentions", Value('["",'), Value("-"), output_field=TextField()))
+        targets = targets.filter(doubtful | Q(id__in=named.filter(rest__contains='["').values("target_id")))
+    elif state == UNCHECKED:
+        targets = targets.filter(doubtful)
+    return list(targets.order_by("address").values_list("id", flat=True))
 
 
 def _end_of(url: Url) -> Url:

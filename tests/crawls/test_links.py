@@ -1,6 +1,7 @@
 import csv
 import json
 
+from searchsite.crawls.link_check import STATES, check_links
 from tests.support.web_server import Answer, moved, plain
 
 
@@ -37,8 +38,8 @@ def test_every_link_is_listed_as_active_broken_or_unchecked(on_each_database, si
     assert [row["url"] for row in as_csv] == list(rows)
     assert "'=Lost" in [row["text"] for row in as_csv]
     assert on_each_database.manage("links", status=1).out.endswith("4 active, 8 broken, 5 unchecked.\n")
-    broken = rows_of(on_each_database, "--state=broken")
-    assert list(broken) == [url for url, row in rows.items() if row["state"] == "broken"]
+    for state in STATES:
+        assert [link.url for link in check_links(state=state)] == [url for url in rows if rows[url]["state"] == state]
 
 
 def test_links_that_leave_the_site_are_checked_only_when_asked_and_once_each(orbweave, site, new_site):
