@@ -10,7 +10,6 @@ from searchsite.search.units import all_of, any_of, phrase
 from searchsite.text.counting import Phrases, tally
 from searchsite.text.tokens import terms_of
 
-
 # URL id, matches, children, length. A plain tuple, since a common word has one for most pages.
 Counted = tuple[int, int, int, int]
 
