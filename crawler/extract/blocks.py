@@ -1,6 +1,7 @@
 """One walk over a page's body, for its blocks of text, its links and its images."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -25,6 +26,7 @@ SPECIAL = BLOCKS | UNSEEN | EMPTY | {"a"}
 NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 UNFOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
 LONGEST_SCRIPT_NOTICE = 300
+LINKED_SHARE_OF_AN_ENTRY = 0.4
 
 
 class RawLink(NamedTuple):
@@ -190,11 +192,19 @@ class Walk:
         self._pieces.clear()
         kind, main, _, shown = self._context
         if shown and not text.isspace() and (text := clean(text, keep_lines=kind == "code")):
+            if kind == "term" and self._points_elsewhere(text):
+                kind = "item"
             self.blocks.append(Block(kind, text, self._anchor if kind in NAMING else self._section_anchor, main))
             self._anchor, self._anchor_is_firm, self._section_anchor = "", False, ""
         if self._alts:
             self.blocks += (Block("alt", alt, "", main) for alt in self._alts if shown)
             self._alts.clear()
+
+    def _points_elsewhere(self, term: str) -> bool:
+        """An entry in an index or a table of contents defines nothing: the page that it links to does."""
+        own = takewhile(lambda link: link.block == len(self.blocks), reversed(self.links))
+        linked = sum(len(link.text) for link in own if not link.href.startswith("#"))
+        return linked >= LINKED_SHARE_OF_AN_ENTRY * len(term)
 
 
 def _is_hidden(node: LexborNode) -> bool:

@@ -95,6 +95,18 @@ def test_a_heading_has_the_anchor_that_leads_to_it(html):
     assert read(html).document.blocks[-1].anchor == "x"
 
 
+@pytest.mark.parametrize(
+    ("term", "kind"),
+    [
+        ('otter, <a href="/otters">River otters</a>', "item"),
+        ('<a href="#otter">otter</a>', "term"),
+        ('join(path, *paths: <a href="/str">str</a>)', "term"),
+    ],
+)
+def test_an_entry_of_an_index_is_no_definition(term, kind):
+    assert read(f'<a href="/before">A link before</a><dl><dt>{term}</dl>').document.blocks[-1].kind == kind
+
+
 def test_links_keep_their_text_fragment_and_nofollow():
     document = read(
         f'<!-- {"x" * 5000} --><base href="/other/"><p id="here"><a href="a#one">First <b>link</b></a>'
