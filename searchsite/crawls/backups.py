@@ -23,7 +23,7 @@ from django.utils import timezone
 from searchsite import home
 from searchsite.corpus import changes, rows
 from searchsite.corpus.locking import writing
-from searchsite.corpus.models import Installation, Site, SiteUrl
+from searchsite.corpus.models import Installation, Site
 from searchsite.corpus.models.installation import new_stamp
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun
@@ -70,7 +70,7 @@ def restore(path: Path) -> Path | None:
             _copy(COPY, DEFAULT_DB_ALIAS)
             apps.get_model("sessions.Session").objects.all().delete()  # user ids may now be other people's
             runs.active().update(state=CrawlRun.State.STOPPED, outcome="Restored from a backup.", stop_requested=True)
-            SiteUrl.objects.filter(lease__isnull=False).update(lease=None)
+            runs.release_abandoned()
             Installation.objects.update(dictionary_stamp=new_stamp(), ranks_stamp=new_stamp())
             changes.restart()
             changes.log_barrier()

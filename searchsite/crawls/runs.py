@@ -125,6 +125,11 @@ def reap() -> None:
     for run in CrawlRun.objects.filter(state=State.RUNNING):
         if not is_alive(run):
             fail(run, "Its process died.")
+    release_abandoned()
+
+
+def release_abandoned() -> None:
+    """Give back the pages, and the budget, of every run that is not running."""
     leases = SiteUrl.objects.filter(lease__isnull=False).values_list("lease", flat=True).distinct()
     if abandoned := leases.exclude(lease__in=CrawlRun.objects.filter(state=State.RUNNING).values("id")):
         with writing():

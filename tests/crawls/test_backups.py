@@ -78,7 +78,7 @@ def test_backup_and_restore_work_while_a_crawl_and_the_site_run(on_each_database
 
     crawl.ended()
     restored = orbweave.api("stats")["pages"]
-    assert restored > 0
+    assert Site.objects.get().fetched == restored > 0  # what was only leased is not spent of the budget
     wait_for(lambda: served() == restored)
     assert kept.exists()
     orbweave.crawl(pages=restored + 20)
