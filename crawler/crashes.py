@@ -1,25 +1,22 @@
-from typing import Self, cast
+from typing import cast
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
+from crawler.middlewares.base import Component
 from crawler.spiders.base import FrontierSpider
 
 
-class EndOnCrash:
+class EndOnCrash(Component):
     """Fails the run when a spider middleware or a pipeline raises. Scrapy would only log that, and the visit that
     was lost on its way to the frontier would be waited for for ever."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
         crawler.signals.connect(self._crashed, signals.spider_error)
         crawler.signals.connect(self._crashed, signals.item_error)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     def _crashed(self, failure: Failure) -> None:
-        if isinstance(spider := self._crawler.spider, FrontierSpider):
+        if isinstance(spider := self.crawler.spider, FrontierSpider):
             spider.fail(cast(BaseException, failure.value))

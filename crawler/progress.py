@@ -1,36 +1,33 @@
 import asyncio
 import sys
 import time
-from typing import Self, cast
+from typing import cast
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler.feeder import Score
+from crawler.middlewares.base import Component
 from crawler.spiders.base import FrontierSpider
 from searchsite.corpus.states import State
 
 SECONDS_BETWEEN_FRAMES, SECONDS_BETWEEN_LINES = 0.2, 5
 
 
-class Progress:
+class Progress(Component):
     """One line that rewrites itself on a terminal; for a pipe, a plain line now and then."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._stopped, signals.engine_stopped)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     @property
     def _spider(self) -> FrontierSpider:
-        return cast(FrontierSpider, self._crawler.spider)
+        return cast(FrontierSpider, self.crawler.spider)
 
     def _opened(self) -> None:
-        if isinstance(self._crawler.spider, FrontierSpider):
+        if isinstance(self.crawler.spider, FrontierSpider):
             # Under the worker, the terminal is shared with other runs.
             is_live = sys.stderr.isatty() and "run" not in self._spider.arguments
             self._task = asyncio.create_task(self._animate() if is_live else self._print_lines())

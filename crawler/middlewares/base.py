@@ -8,7 +8,7 @@ from crawler.items import Visit
 
 
 class Component:
-    """A downloader middleware or a pipeline."""
+    """A downloader middleware, a pipeline or an extension."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
