@@ -106,8 +106,10 @@ def status_of(site: Site) -> SiteStatus:
 
 
 def _doing(site: Site, alive: list[CrawlRun]) -> str:
-    if site.paused or site.pass_open:
-        return "Stopping" if site.paused else "Crawling"
+    if site.paused:
+        return "Stopping"
+    if site.pass_open:
+        return "Crawling"
     # A worker's run counts as alive from its claim, a moment before its process opens the pass.
     begun = site.pass_started_at
     is_starting = any(run.worker and (begun is None or run.created_at > begun) for run in alive)

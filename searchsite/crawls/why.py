@@ -100,15 +100,17 @@ def _discovery(standing: Standing) -> Step:
     return Step("Discovery", f"It is {how} {page.parent}, {counted(holder.depth, 'link')} from the seed {site}.")
 
 
+def _is_being_crawled(site: Site) -> bool:
+    return runs.active_passes().filter(sites=site).exists()
+
+
 def _unread(site: Site) -> str:
     """What has kept the site's crawl from pages that may link to a URL."""
-    idle = "" if runs.active_passes().filter(sites=site).exists() else IDLE
     if site.blocked:
         return ""
-    if not site.pass_number:
-        return f" The site has not been crawled yet.{idle}"
-    if site.pass_open:
-        return f" The site's crawl is not finished.{idle}"
+    if not site.pass_number or site.pass_open:
+        cause = " The site's crawl is not finished." if site.pass_number else " The site has not been crawled yet."
+        return cause if _is_being_crawled(site) else cause + IDLE
     if site.problem and not site.seed_read:
         return f" The site's seed could not be read: {site.problem}."
     if site.fetched >= site.pages:
@@ -139,7 +141,7 @@ def _fetch(standing: Standing) -> list[Step]:
     if holder is None or holder.refusal:
         return []
     if page.state == State.QUEUED:
-        idle = "" if page.reason == PAGE_LIMIT or runs.active_passes().filter(sites=holder.site).exists() else IDLE
+        idle = "" if page.reason == PAGE_LIMIT or _is_being_crawled(holder.site) else IDLE
         return [Step("Fetch", f"Not yet: {page.reason}.{idle}", False)]
     advice = next((f" {text}" for sign, text in ADVICE.items() if sign in page.reason and not page.target), "")
     if page.status is None or page.state in (State.GONE, State.FAILED, State.BLOCKED, State.REDIRECT):
@@ -182,7 +184,7 @@ def _fix(standing: Standing) -> Fix | None:
     if refusal == scope.NOT_INCLUDED:
         return Fix("Include this page", {"include": f"{site.include},{page.url.replace(',', '*')}"})
     if standing.holder is None and not refusal and (site.pass_open or not site.pass_number):
-        return None if runs.active_passes().filter(sites=site).exists() else Fix("Crawl the site", {})
+        return None if _is_being_crawled(site) else Fix("Crawl the site", {})
     if refusal or standing.holder is None:
         # A seed is a site already: to add it again would only cut that site's depth to 0.
         return Fix("Crawl the site again", {}) if sites.listed().filter(seed=page.url).exists() else by_itself

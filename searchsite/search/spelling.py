@@ -102,10 +102,10 @@ def _nearest(word: str, reader: Reader) -> str | None:
 
 def _starts_for_one_edit(word: str) -> set[str]:
     """Its first letters as they are, and the whole word with each slip that changes them."""
-    starts = {word[:HEAD]}
+    starts, alphabet = {word[:HEAD]}, _alphabet_of(word)
     for before, rest in ((word[:place], word[place:]) for place in range(HEAD)):
         starts |= {before + rest[1:], before + rest[1] + rest[0] + rest[2:]}
-        starts |= {before + letter + after for letter in _alphabet_of(word) for after in (rest, rest[1:])}
+        starts |= {before + letter + after for letter in alphabet for after in (rest, rest[1:])}
     return starts
 
 
