@@ -12,7 +12,7 @@ TWISTED_REACTOR_ENABLED = False
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 EXTENSIONS_BASE = {"scrapy.extensions.corestats.CoreStats": 0, "scrapy.extensions.closespider.CloseSpider": 0}
-EXTENSIONS = {"crawler.crashes.EndOnCrash": 0, "crawler.progress.Progress": 0}
+EXTENSIONS = {"crawler.extensions.crashes.EndOnCrash": 0, "crawler.extensions.progress.Progress": 0}
 DOWNLOAD_HANDLERS = dict.fromkeys(("data", "file", "ftp", "s3")) | dict.fromkeys(
     ("http", "https"), "crawler.download.handler.GuardedHandler"
 )
@@ -53,7 +53,7 @@ ITEM_PIPELINES = {
 }
 
 # The frontier decides the order and knows what was seen; the scheduler only passes on what a run has leased.
-SCHEDULER = "crawler.scheduling.FirstInFirstOut"
+SCHEDULER = "crawler.runtime.scheduling.FirstInFirstOut"
 if REDIS_URL := os.environ.get("REDIS_URL"):
     SCHEDULER = "crawler.cluster.scheduler.RedisScheduler"
     DUPEFILTER_CLASS = "crawler.cluster.dupefilter.LeaseDupeFilter"

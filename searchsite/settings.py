@@ -22,6 +22,7 @@ USE_I18N = False
 INSTALLED_APPS = [
     "searchsite.web",
     "searchsite.accounts",
+    "searchsite.operations",
     "searchsite.crawls",
     "searchsite.corpus",
     "django.contrib.admin.apps.SimpleAdminConfig",  # the URLs look for admin modules, so that a crawl loads none

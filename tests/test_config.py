@@ -4,7 +4,7 @@ from dataclasses import fields
 import pytest
 from django.core.management import get_commands
 
-from crawler.arguments import PARSERS
+from crawler.spiders.arguments import PARSERS
 from searchsite.config import ROOT, Config, RankWeights, SearchWeights, read_config
 from searchsite.errors import InputError
 

@@ -1,1 +1,1 @@
-"""Many machines: scrapy-redis's scheduler and dupefilter, and one pace. Redis holds nothing that may not be lost."""
+"""Several crawls at once: each host's shared pace, and scrapy-redis. Redis holds nothing that may not be lost."""

@@ -1,7 +1,7 @@
 from math import ceil
 
 from crawler.cluster.connection import connection_to
-from crawler.pace import SharedPace
+from crawler.runtime.pace import SharedPace
 
 
 class RedisPace:

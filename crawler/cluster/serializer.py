@@ -4,9 +4,9 @@ from typing import Any
 
 import orjson
 
-from searchsite.corpus.frontier.terms import Ticket
+from searchsite.corpus.frontier.protocol import Ticket
 
-CARRIED = ("want", "conditions", "verbatim_url", "hops", "tries", "not_before")
+CARRIED = ("body_type", "conditions", "verbatim_url", "hops", "tries", "not_before")
 
 
 def dumps(request: dict[str, Any]) -> bytes:

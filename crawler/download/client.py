@@ -13,11 +13,11 @@ import certifi
 from yarl import URL
 
 from crawler.download.faults import PrivateAddressError
-from crawler.download.sloppy import MendingConnector
+from crawler.download.lenient import LenientConnector
 from searchsite.config import config
-from searchsite.corpus.frontier.terms import Access
-from searchsite.text.addresses import Address, is_public, may_connect, parse_address
+from searchsite.corpus.frontier.protocol import Access
 from searchsite.text.urls import Parts
+from searchsite.text.urls.addresses import Address, is_public, may_connect, parse_address
 
 SECONDS_BETWEEN_LOOKUPS = 600
 MAX_HEADER_BYTES = 65_536
@@ -42,7 +42,7 @@ class Client:
         headers: dict[str, str],
         *,
         raw: bool = False,
-        sloppy: bool = False,
+        lenient: bool = False,
     ) -> aiohttp.ClientResponse:
         """`raw` leaves the body compressed, and `sloppy` mends the answer's headers."""
         await self._know_own_addresses()
@@ -50,7 +50,7 @@ class Client:
             # The proxy opens the connection, so the best that can be done is to ask first.
             self._check(await _addresses_of(url.hostname))
         credentials = self._credentials_for(url)
-        return await self._session(proxied=bool(proxy), signed_in=bool(credentials), sloppy=sloppy).request(
+        return await self._session(proxied=bool(proxy), signed_in=bool(credentials), lenient=lenient).request(
             method, URL(verbatim, encoded=True), headers=headers | credentials, proxy=proxy or None,
             allow_redirects=False, auto_decompress=not raw,
             ssl=_tls(self._access.ca) if url.scheme == "https" else True,
@@ -60,10 +60,10 @@ class Client:
         for session in self._sessions.values():
             await session.close()
 
-    def _session(self, *, proxied: bool, signed_in: bool, sloppy: bool) -> aiohttp.ClientSession:
+    def _session(self, *, proxied: bool, signed_in: bool, lenient: bool) -> aiohttp.ClientSession:
         """Cookies know nothing of ports, so those that were earned with credentials have a jar of their own."""
-        if (kind := (proxied, signed_in, sloppy)) not in self._sessions:
-            connector = MendingConnector if sloppy else aiohttp.TCPConnector
+        if (kind := (proxied, signed_in, lenient)) not in self._sessions:
+            connector = LenientConnector if lenient else aiohttp.TCPConnector
             jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe": hosts that are IP addresses
             self._sessions[kind] = aiohttp.ClientSession(
                 connector=connector(limit=0, socket_factory=None if proxied else self._open_socket),

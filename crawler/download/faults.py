@@ -5,25 +5,11 @@ import socket
 import ssl
 
 import aiohttp
-from scrapy.exceptions import IgnoreRequest
 
+from crawler.runtime.faults import NoAnswer
 from searchsite.corpus.states import State
 
 NOT_HTTP = "the answer is not valid HTTP"
-
-
-class NoAnswer(IgnoreRequest):
-    def __init__(
-        self, reason: str, state: str = State.FAILED, *, status: int | None = None, host_down: bool = False,
-        worth_retrying: bool = False, timed_out: bool = False,
-    ) -> None:  # fmt: skip
-        super().__init__(reason)
-        self.reason, self.state, self.status = reason, state, status
-        self.host_down, self.worth_retrying, self.timed_out = host_down, worth_retrying, timed_out
-
-
-class Stopped(IgnoreRequest):
-    """The run is ending; the URL stays queued for the next."""
 
 
 class PrivateAddressError(OSError):

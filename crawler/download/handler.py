@@ -11,11 +11,13 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.client import Client
-from crawler.download.faults import NOT_HTTP, NoAnswer, explain
+from crawler.download.faults import NOT_HTTP, explain
 from crawler.download.media import Media, actual_media, declared_media, media_type
 from crawler.download.packing import MAGIC, unpacked
-from crawler.requests import Want, plan_of, run_of
-from searchsite.corpus.frontier.terms import Access
+from crawler.runtime.faults import NoAnswer
+from crawler.runtime.requests import BodyType
+from crawler.runtime.run import feeder_of, plan_of
+from searchsite.corpus.frontier.protocol import Access
 from searchsite.corpus.states import State, Via
 from searchsite.text.urls import Parts, parts_of
 
@@ -42,9 +44,9 @@ class GuardedHandler(BaseDownloadHandler):
         plan = plan_of(self.crawler, request)
         client = self._client(parts_of(plan.rules.seed), plan.access)
         headers = self._headers | request.meta.get("conditions", {})
-        leniency = {name: name in request.meta for name in ("raw", "sloppy")}
+        leniency = {name: name in request.meta for name in ("raw", "lenient")}
         started, allowed = time.monotonic(), self._timeout
-        async with run_of(self.crawler).until_stopped():
+        async with feeder_of(self.crawler).until_stopped():
             try:
                 async with asyncio.timeout(allowed) as deadline:
                     url = request.url
@@ -60,8 +62,8 @@ class GuardedHandler(BaseDownloadHandler):
                     request.meta["raw"] = True
                     raise NoAnswer(DAMAGED, worth_retrying=True) from None
                 fault = explain(error, allowed)
-                if fault.reason == NOT_HTTP and not leniency["sloppy"]:
-                    request.meta["sloppy"] = fault.worth_retrying = True
+                if fault.reason == NOT_HTTP and not leniency["lenient"]:
+                    request.meta["lenient"] = fault.worth_retrying = True
                 raise fault from None
         return Response(request.url, answer.status, list(answer.raw_headers), body, flags)
 
@@ -76,9 +78,9 @@ class GuardedHandler(BaseDownloadHandler):
         return self._clients[key]
 
     async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> tuple[bytes, list[str]]:
-        want, is_seed = request.meta["want"], request.meta["ticket"].via == Via.SEED
+        body_type, is_seed = request.meta["body_type"], request.meta["ticket"].via == Via.SEED
         content_type, length = answer.headers.get("Content-Type", ""), answer.content_length
-        if want == Want.STATUS or not 200 <= answer.status < 300:
+        if body_type == BodyType.STATUS or not 200 <= answer.status < 300:
             if (length or 0) <= WORTH_READING_TO_KEEP_THE_CONNECTION and answer.content.is_eof():
                 answer.release()
             return b"", []
@@ -92,19 +94,21 @@ class GuardedHandler(BaseDownloadHandler):
             return is_seed or (is_a_page and "Content-Encoding" in answer.headers)
 
         def limit_for(media: Media) -> int:
-            if want == Want.PAGE and (media is Media.OTHER or (media is Media.GZIP and not may_be_packed())):
+            if body_type == BodyType.PAGE and (media is Media.OTHER or (media is Media.GZIP and not may_be_packed())):
                 raise refuse(f"its type is not indexed: {media_type(content_type) or 'unknown'}")
-            return self._limit if want == Want.PAGE and media in (Media.HTML, Media.TEXT) else self._large_limit
+            return (
+                self._limit if body_type == BodyType.PAGE and media in (Media.HTML, Media.TEXT) else self._large_limit
+            )
 
         limit, body, sniffed = limit_for(declared_media(content_type)), bytearray(), False
-        expected = 0 if want == Want.ROBOTS else length or 0
+        expected = 0 if body_type == BodyType.ROBOTS else length or 0
         try:
             while max(expected, len(body)) <= limit:
                 chunk = await answer.content.readany()
                 body += chunk
                 if body and not sniffed and (len(body) >= SNIFFED_BYTES or not chunk):
                     limit, sniffed = limit_for(actual_media(content_type, bytes(body[:2048]))), True
-                if want == Want.ROBOTS and len(body) > MAX_ROBOTS_BYTES:
+                if body_type == BodyType.ROBOTS and len(body) > MAX_ROBOTS_BYTES:
                     return bytes(body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]), []
                 if not chunk:
                     whole = bytes(body)
@@ -112,10 +116,10 @@ class GuardedHandler(BaseDownloadHandler):
                         limit = limit_for(declared_media(content_type))
                         whole = _unpack(whole, limit, answer.status)
                     if len(whole) <= limit:
-                        return whole[:MAX_ROBOTS_BYTES] if want == Want.ROBOTS else whole, []
+                        return whole[:MAX_ROBOTS_BYTES] if body_type == BodyType.ROBOTS else whole, []
                     break
         except aiohttp.ClientPayloadError as error:
-            if not body or want != Want.PAGE or body.startswith(MAGIC) or _is_bad_compression(error):
+            if not body or body_type != BodyType.PAGE or body.startswith(MAGIC) or _is_bad_compression(error):
                 raise
             return bytes(body), ["cut"]
         raise refuse(f"too large: its size is over {limit / 2**20:g} MB")

@@ -5,7 +5,7 @@ from typing import Any
 
 from searchsite.corpus.states import State
 from searchsite.text.documents import Document
-from searchsite.text.likeness import likeness, sketch_of
+from searchsite.text.similarity import similarity, sketch_of
 from searchsite.text.urls import parts_of, readable
 
 SHORT_PAGE_WORDS, SHORT_CHALLENGE_WORDS = 60, 250
@@ -55,10 +55,10 @@ def matches(document: Document, url: str, signature: dict[str, Any]) -> bool:
         return False
     if _without_echoes(document.title, url) != signature["title"]:
         return False
-    return likeness(signature_of(document, url)["sketch"], signature["sketch"]) >= AS_GOOD_AS_THE_SAME
+    return similarity(signature_of(document, url)["sketch"], signature["sketch"]) >= AS_GOOD_AS_THE_SAME
 
 
-def confessed(document: Document, url: str) -> State | None:
+def state_by_title(document: Document, url: str) -> State | None:
     """The state of a short page whose title says that it is an error. A page about an error has more to say."""
     names = (document.title, document.first_heading())
     parts = [part.strip(" .!…").lower() for name in names for part in TITLE_PARTS.split(name)]

@@ -11,10 +11,10 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extract.html import HtmlPage
-from searchsite.text.articles import article_odds, is_never_an_article
 from searchsite.text.dates import date_in_url, parse_date
 from searchsite.text.documents import MAX_TITLE_LENGTH, Block, Document
 from searchsite.text.tokens import clean
+from searchsite.text.urls.articles import article_odds, is_never_an_article
 
 ARTICLE_TYPE = re.compile(r"Article|BlogPosting|Report")
 TITLE_PARTS = re.compile(r"\s+[|—–·-]\s+")

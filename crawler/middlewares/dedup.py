@@ -3,7 +3,7 @@ from scrapy.crawler import Crawler
 from crawler.items import Visit
 from crawler.middlewares.base import LeadMiddleware
 from searchsite.corpus.frontier.admission import Way, way
-from searchsite.corpus.frontier.terms import Lead
+from searchsite.corpus.frontier.protocol import Lead
 from searchsite.corpus.states import Role, Via
 from searchsite.text.ids import stable_id
 

@@ -10,4 +10,4 @@ class DepthMiddleware(LeadMiddleware):
     """
 
     def judge(self, visit: Visit) -> None:
-        leads.measure(visit.leads, visit.ticket)
+        leads.set_depths(visit.leads, visit.ticket)

@@ -6,9 +6,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.download.faults import NoAnswer
-from crawler.middlewares.base import Component
-from crawler.requests import Want, errand, run_of
+from crawler.runtime.component import Component
+from crawler.runtime.faults import NoAnswer
+from crawler.runtime.requests import BodyType, internal_request
+from crawler.runtime.run import feeder_of
 from searchsite.config import config
 from searchsite.corpus.states import Role, State
 from searchsite.text.urls import parts_of
@@ -37,7 +38,7 @@ class HealthMiddleware(Component):
         self._hosts: dict[str, Health] = {}
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        if not request.meta.get("errand") and "no_answer" not in request.meta:
+        if not request.meta.get("internal") and "no_answer" not in request.meta:
             if response.status >= 500 or response.status == 429:
                 await self._strike(request, 1, f"it answers {response.status}")
             else:
@@ -49,7 +50,7 @@ class HealthMiddleware(Component):
 
     async def process_exception(self, request: Request, exception: Exception) -> None:
         failed = isinstance(exception, NoAnswer) and exception.state == State.FAILED and not exception.host_down
-        if failed and isinstance(exception, NoAnswer) and not request.meta.get("errand"):
+        if failed and isinstance(exception, NoAnswer) and not request.meta.get("internal"):
             await self._strike(request, STRIKES_FOR_A_TIMEOUT if exception.timed_out else 1, exception.reason)
 
     def _health(self, request: Request) -> Health:
@@ -67,7 +68,7 @@ class HealthMiddleware(Component):
         async with health.checking:
             if not await self._still_answers(request, health.last_good_url):
                 seconds = min(SECONDS_GIVEN_UP, config().revisit_min_seconds / 2)
-                pace = run_of(self.crawler).pace.host(parts_of(request.url).host)
+                pace = feeder_of(self.crawler).pace.host(parts_of(request.url).host)
                 pace.give_up(f"the host is down: {reason}", time.time() + seconds)
                 self.crawler.stats.inc_value("hosts/given_up")
             health.strikes = 0
@@ -75,7 +76,7 @@ class HealthMiddleware(Component):
     async def _still_answers(self, request: Request, url: str) -> bool:
         if not url:
             return False
-        asking = errand(request.meta["ticket"], url, Want.STATUS)
+        asking = internal_request(request.meta["ticket"], url, BodyType.STATUS)
         asking.meta["urgent"] = True
         try:
             response = await self.crawler.engine.download_async(asking)

@@ -4,8 +4,8 @@ import time
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.middlewares.base import Component
-from crawler.requests import plan_of, run_of
+from crawler.runtime.component import Component
+from crawler.runtime.run import feeder_of, plan_of
 from searchsite.text.urls import parts_of
 
 
@@ -13,13 +13,13 @@ class PaceMiddleware(Component):
     """Holds each request until its host has room and time for it."""
 
     async def process_request(self, request: Request) -> None:
-        run = run_of(self.crawler)
-        async with run.until_stopped():
+        feeder = feeder_of(self.crawler)
+        async with feeder.until_stopped():
             if (wait := request.meta.get("not_before", 0) - time.time()) > 0:
                 await asyncio.sleep(wait)
             host, plan = parts_of(request.url).host, plan_of(self.crawler, request)
             # A retry goes ahead of new requests, so that a host that is down is found out early.
-            await run.pace.enter(host, plan, urgent="tries" in request.meta or "urgent" in request.meta)
+            await feeder.pace.enter(host, plan, urgent="tries" in request.meta or "urgent" in request.meta)
         request.meta["paced"] = True
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -32,4 +32,4 @@ class PaceMiddleware(Component):
     def _leave(self, request: Request, *, strained: bool) -> None:
         if request.meta.pop("paced", False):
             latency = request.meta.pop("download_latency", None)
-            run_of(self.crawler).pace.leave(parts_of(request.url).host, latency, strained=strained)
+            feeder_of(self.crawler).pace.leave(parts_of(request.url).host, latency, strained=strained)

@@ -4,9 +4,10 @@ from urllib.parse import quote, urljoin
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.download.faults import NoAnswer
-from crawler.middlewares.base import Component
-from crawler.requests import Want, plan_of
+from crawler.runtime.component import Component
+from crawler.runtime.faults import NoAnswer
+from crawler.runtime.requests import BodyType
+from crawler.runtime.run import plan_of
 from searchsite.corpus.states import Role
 from searchsite.text.urls import canonical, parts_of
 
@@ -37,11 +38,11 @@ class RedirectMiddleware(Component):
 
     def _is_followed_here(self, request: Request, target: str) -> bool:
         ticket, rules = request.meta["ticket"], plan_of(self.crawler, request).rules
-        if request.meta["want"] == Want.ROBOTS:
+        if request.meta["body_type"] == BodyType.ROBOTS:
             return True
         if target == ticket.url:
             return True
-        if request.meta.get("errand") or target in (rules.seed, rules.landing):
+        if request.meta.get("internal") or target in (rules.seed, rules.landing):
             return False
         same_host = parts_of(target).hostname == parts_of(ticket.url).hostname
         if ticket.role == Role.LISTING:

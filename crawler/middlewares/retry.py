@@ -5,9 +5,9 @@ from email.utils import parsedate_to_datetime
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.download.faults import NoAnswer
-from crawler.middlewares.base import Component
-from crawler.requests import run_of
+from crawler.runtime.component import Component
+from crawler.runtime.faults import NoAnswer
+from crawler.runtime.run import feeder_of
 from searchsite.corpus.states import Role
 from searchsite.text.urls import parts_of
 
@@ -26,7 +26,7 @@ class RetryMiddleware(Component):
         if response.status in PASSING:
             asked = seconds_to_wait(response) or (WAIT_AFTER_A_BARE_429 if response.status == 429 else 0)
             if asked:
-                await run_of(self.crawler).pace.pause(parts_of(request.url).host, min(asked, LONGEST_PAUSE))
+                await feeder_of(self.crawler).pace.pause(parts_of(request.url).host, min(asked, LONGEST_PAUSE))
         if request.method == "HEAD" and response.status >= 400:  # many servers get HEAD wrong
             return request.replace(method="GET", dont_filter=True)
         may_pass = response.status in PASSING or "cut" in response.flags

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from crawler.download.faults import NoAnswer
-from crawler.middlewares.base import Component
-from crawler.requests import Want, errand, plan_of, run_of
-from crawler.robots_rules import RobotsRules
+from crawler.download.robots_rules import RobotsRules
+from crawler.runtime.component import Component
+from crawler.runtime.faults import NoAnswer
+from crawler.runtime.requests import BodyType, internal_request
+from crawler.runtime.run import feeder_of, plan_of
 from searchsite.config import config
 from searchsite.corpus.states import State
 from searchsite.text.urls import parts_of
@@ -35,14 +36,14 @@ class RobotsMiddleware(Component):
         self._known: dict[object, asyncio.Task[Robots]] = {}
 
     async def process_request(self, request: Request) -> None:
-        run = run_of(self.crawler)
-        if request.meta["want"] == Want.ROBOTS or not run.obeys_robots:
+        feeder = feeder_of(self.crawler)
+        if request.meta["body_type"] == BodyType.ROBOTS or not feeder.obeys_robots:
             return
         robots = await self._robots_for(request)
         if fault := robots.fault:
             raise NoAnswer(fault.reason, fault.state, host_down=fault.host_down)
         if robots.rules:
-            request.meta["sitemaps"] = robots.rules.sitemaps if request.meta["want"] == Want.LISTING else []
+            request.meta["sitemaps"] = robots.rules.sitemaps if request.meta["body_type"] == BodyType.LISTING else []
             if not robots.rules.allows(request.url):
                 self.crawler.stats.inc_value("refused/robots")
                 raise NoAnswer("robots.txt disallows it", State.BLOCKED)
@@ -62,7 +63,7 @@ class RobotsMiddleware(Component):
         shortest = config().revisit_min_seconds
         soon = time.monotonic() + min(SECONDS_KEPT_A_FAILURE, shortest / 2)
         try:
-            asking = errand(request.meta["ticket"], f"{origin}/robots.txt", Want.ROBOTS)
+            asking = internal_request(request.meta["ticket"], f"{origin}/robots.txt", BodyType.ROBOTS)
             response = await self.crawler.engine.download_async(asking)
         except NoAnswer as fault:
             return Robots(soon, fault=NoAnswer(fault.reason, fault.state, host_down=fault.state == State.FAILED))
@@ -73,7 +74,7 @@ class RobotsMiddleware(Component):
         if response.body:
             robots.rules = RobotsRules(response.body, self._agent)
         delay = robots.rules.crawl_delay if robots.rules else None
-        run_of(self.crawler).pace.host(parts_of(request.url).host).set_crawl_delay(delay or 0)
+        feeder_of(self.crawler).pace.host(parts_of(request.url).host).set_crawl_delay(delay or 0)
         return robots
 
 

@@ -6,18 +6,18 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.diaries import Diaries
 from crawler.items import Visit
 from crawler.middlewares.base import LeadMiddleware
+from crawler.middlewares.date_archives import DateArchives
 from searchsite.corpus.frontier import leads
-from searchsite.text import traps
 from searchsite.text.documents import Document
-from searchsite.text.likeness import timeless_shingles_of
+from searchsite.text.similarity import timeless_shingles_of
+from searchsite.text.urls import traps
 
 PAGES_COMPARED = 4
 FAMILIES_REMEMBERED = 500
 TEXTS_REMEMBERED = 5000
-LONGEST_BARREN_TEXT = 4000
+LONGEST_TEXT_COMPARED = 4000
 NEW_RUNS_NEEDED = 4
 
 
@@ -28,7 +28,7 @@ class TrapMiddleware(LeadMiddleware):
         super().__init__(crawler)
         self._recent: dict[int, deque[set[int]]] = {}
         self._first_with_text: dict[int, str] = {}
-        self._diaries = Diaries(crawler)
+        self._archives = DateArchives(crawler)
 
     async def process_spider_output_async(  # type: ignore[override]
         self, response: Response | None, result: AsyncIterator[Any]
@@ -37,24 +37,24 @@ class TrapMiddleware(LeadMiddleware):
             if isinstance(item, Visit):
                 self.judge(item)
                 if any(lead.trap for lead in item.leads):
-                    await self._spare_diaries(item)
+                    await self._spare_date_archives(item)
             yield item
 
     def judge(self, visit: Visit) -> None:
         source = visit.ticket
         if document := visit.outcome.document:
             is_variant = "?" in source.url and self._is_variant(visit, document)
-            visit.outcome.barren = is_variant or self._is_barren(visit, document)
+            visit.outcome.barren = is_variant or self._has_nothing_new(visit, document)
             if is_variant and not source.trap:  # every page of the site has such variants, so they are one family
                 source = source._replace(trap=traps.family_on_host(source.url, traps.VARIANTS))
-        leads.suspect(visit.leads, source, visit.outcome.barren)
+        leads.mark_suspects(visit.leads, source, visit.outcome.barren)
 
-    async def _spare_diaries(self, visit: Visit) -> None:
+    async def _spare_date_archives(self, visit: Visit) -> None:
         """Pages that are named only by a date, in a series that ends, are judged like numbered ones."""
         for lead in visit.leads:
             is_dated = lead.trap and lead.trap == traps.family_on_host(lead.url, traps.CALENDAR)
-            if is_dated and not lead.nofollow and await self._diaries.holds(lead.url, visit.ticket):
-                lead.trap = traps.family_on_host(lead.url, traps.DIARY) if visit.outcome.barren else None
+            if is_dated and not lead.nofollow and await self._archives.holds(lead.url, visit.ticket):
+                lead.trap = traps.family_on_host(lead.url, traps.DATE_ARCHIVE) if visit.outcome.barren else None
 
     def _is_variant(self, visit: Visit, document: Document) -> bool:
         """Whether its path gave the very same text under another query, as with a visit id of an unknown name."""
@@ -64,10 +64,10 @@ class TrapMiddleware(LeadMiddleware):
         key = hash((url.partition("?")[0], document.title, document.main_text()))
         return self._first_with_text.setdefault(key, url) != url
 
-    def _is_barren(self, visit: Visit, document: Document) -> bool:
+    def _has_nothing_new(self, visit: Visit, document: Document) -> bool:
         """Whether the last few pages of its family said all that it says, numbers and dates aside."""
         text = f"{document.title}\n{document.main_text()}"
-        half = LONGEST_BARREN_TEXT // 2
+        half = LONGEST_TEXT_COMPARED // 2
         runs = timeless_shingles_of(text if len(text) <= 2 * half else text[:half] + text[-half:])
         family = visit.ticket.trap or traps.family_of(visit.ticket.url)
         earlier = self._recent.pop(family, None) or deque(maxlen=PAGES_COMPARED)

@@ -3,8 +3,8 @@ import logging
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.download.faults import NoAnswer, Stopped
-from crawler.middlewares.base import Component
+from crawler.runtime.component import Component
+from crawler.runtime.faults import NoAnswer, Stopped
 
 logger = logging.getLogger(__name__)
 
@@ -13,7 +13,7 @@ class UnansweredMiddleware(Component):
     """Every ticket must come back as a visit, so a request that failed goes on as an empty response with its cause."""
 
     def process_exception(self, request: Request, exception: Exception) -> Response | None:
-        if isinstance(exception, Stopped) or request.meta.get("errand"):
+        if isinstance(exception, Stopped) or request.meta.get("internal"):
             return None
         if not isinstance(exception, NoAnswer):
             logger.warning("%s could not be fetched: %s", request.url, type(exception).__name__)

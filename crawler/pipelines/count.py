@@ -1,6 +1,6 @@
 from crawler.items import Visit
-from crawler.middlewares.base import Component
-from crawler.requests import run_of
+from crawler.runtime.component import Component
+from crawler.runtime.run import feeder_of
 from searchsite.corpus.states import State
 from searchsite.text.counting import tally
 
@@ -9,7 +9,7 @@ class CountPipeline(Component):
     """Counts the matches of each word, and of the dictionary's phrases."""
 
     def process_item(self, item: Visit) -> Visit:
-        outcome, dictionary = item.outcome, run_of(self.crawler).frontier.dictionary
+        outcome, dictionary = item.outcome, feeder_of(self.crawler).frontier.dictionary
         if outcome.state == State.INDEXED and outcome.document and dictionary:
             outcome.tally, outcome.dictionary_stamp = tally(outcome.document, dictionary.phrases), dictionary.stamp
         return item

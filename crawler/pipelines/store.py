@@ -1,6 +1,6 @@
 from crawler.items import Visit
-from crawler.middlewares.base import Component
-from crawler.requests import run_of
+from crawler.runtime.component import Component
+from crawler.runtime.run import feeder_of
 
 
 class StorePipeline(Component):
@@ -10,5 +10,5 @@ class StorePipeline(Component):
     """
 
     def process_item(self, item: Visit) -> Visit:
-        run_of(self.crawler).hand_in(item)
+        feeder_of(self.crawler).hand_in(item)
         return item

@@ -7,14 +7,14 @@ from asgiref.sync import sync_to_async
 from scrapy import Request, Spider
 from scrapy.http import Response
 
-from crawler.arguments import parse_arguments
-from crawler.feeder import Feeder
 from crawler.items import Visit
 from crawler.middlewares.robots import agent_of
-from crawler.pace import Pace, SharedPace
-from crawler.reading import ResponseReader
-from crawler.requests import request_for
-from searchsite.corpus.frontier.terms import Frontier
+from crawler.runtime.feeder import Feeder
+from crawler.runtime.pace import Pace, SharedPace
+from crawler.runtime.requests import request_for
+from crawler.spiders.arguments import parse_arguments
+from crawler.spiders.reading import ResponseReader
+from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import State
 from searchsite.errors import OrbweaveError

@@ -1,10 +1,10 @@
 from typing import Any, ClassVar
 
 from crawler.spiders.stored import StoringSpider
-from crawler.summary import summary_of
+from crawler.spiders.summary import summary_of
 from searchsite.corpus import dictionary, sites
-from searchsite.corpus.frontier.stored import PassFrontier
-from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.frontier.database import PassFrontier
+from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Site
 from searchsite.corpus.options import ACCESS, PACE, PARSERS
@@ -12,7 +12,7 @@ from searchsite.corpus.states import SiteKind
 from searchsite.crawls import reports
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
-from searchsite.search import refill
+from searchsite.search import refresh
 
 RULES = ("depth", "scope", "include", "exclude")
 FOR_ONE_RUN = (*PACE, "pages", "check_external", "topic")  # when no seeds are given
@@ -45,7 +45,7 @@ class DictionarySpider(StoringSpider):
         self._site_ids = [site.id for site in chosen]
         continuous = self.arguments.get("continuous", False)
         run_id = self.begin_run(self._site_ids)
-        frontier = PassFrontier(run_id, self._site_ids, overrides, continuous=continuous, settle=refill.settle)
+        frontier = PassFrontier(run_id, self._site_ids, overrides, continuous=continuous, refresh=refresh.refresh_all)
         if not (asked and asked.joins_id):
             frontier.begin(full=asked.full if asked else True)
         return frontier

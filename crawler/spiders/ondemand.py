@@ -3,11 +3,11 @@ from typing import Any
 
 from crawler.spiders.stored import StoringSpider
 from searchsite.corpus import sites
-from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
 from searchsite.corpus.options import ACCESS, PACE
 from searchsite.corpus.states import SiteKind
-from searchsite.crawls.lookup_frontier import LookupFrontier
+from searchsite.crawls.lookups.frontier import LookupFrontier
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.text.wording import counted

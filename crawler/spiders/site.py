@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import IO, Any
 
 from crawler.items import Visit
-from crawler.memory_frontier import MemoryFrontier
+from crawler.runtime.memory_frontier import MemoryFrontier
 from crawler.spiders.base import FrontierSpider
-from crawler.summary import summary_of
+from crawler.spiders.summary import summary_of
 from searchsite.corpus.frontier.plans import plan_of
-from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
 from searchsite.corpus.options import ACCESS, PACE, PARSERS
 from searchsite.corpus.seeds import with_scheme
 from searchsite.corpus.states import State
-from searchsite.crawls import site_file
+from searchsite.crawls.owners import site_file
 from searchsite.crawls.reports import StateCount
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.text.documents import Block, Document
-from searchsite.text.scope import REFUSALS, is_under
+from searchsite.text.urls.scope import REFUSALS, is_under
 from searchsite.text.wording import counted
 
 
@@ -26,7 +26,7 @@ class SiteSpider(FrontierSpider):
     """An owner's crawl of one host, into a file. It opens no database."""
 
     name = "site"
-    custom_settings = {"SCHEDULER": "crawler.scheduling.FirstInFirstOut"}  # noqa: RUF012 (and no Redis either)
+    custom_settings = {"SCHEDULER": "crawler.runtime.scheduling.FirstInFirstOut"}  # noqa: RUF012 (and no Redis either)
     accepted = ("url", "output", "robots", "max_text", "depth", "pages", "scope", "include", "exclude", *PACE, *ACCESS)
 
     @classmethod

@@ -6,15 +6,15 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from crawler.heartbeat import Heartbeat
-from crawler.pace import SharedPace
-from crawler.shared_pace import RowPace
+from crawler.cluster.row_pace import RowPace
+from crawler.extensions.heartbeat import Heartbeat
+from crawler.runtime.pace import SharedPace
 from crawler.spiders.base import FrontierSpider
-from searchsite.corpus.frontier.terms import Frontier
+from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
-from searchsite.search import refill
+from searchsite.search import refresh
 from searchsite.startup import open_database
 
 SQLITE_CACHE_KB = 24_000
@@ -76,7 +76,7 @@ class StoringSpider(FrontierSpider):
         try:
             if not self.failure:
                 self.run.release_leases()
-                refill.settle()
+                refresh.refresh_all()
                 reports.take_snapshot(final=True)
                 runs.prune()
                 self.report()

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from searchsite.accounts.models import KeptResult, Search
-from searchsite.search.results import Result
+from searchsite.search.results.listing import Result
 from searchsite.text.tokens import clean
 
 ONE_SITTING = timedelta(minutes=30)

@@ -15,7 +15,7 @@ from searchsite.accounts.history_export import VERSION
 from searchsite.accounts.models import KeptResult, Search
 from searchsite.corpus import rows
 from searchsite.errors import InputError
-from searchsite.search.query import MAX_QUERY_LENGTH
+from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.documents import MAX_TITLE_LENGTH
 from searchsite.text.files import decode_file, evident_encoding
 from searchsite.text.tokens import clean

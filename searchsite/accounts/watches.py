@@ -11,11 +11,11 @@ from django.db import transaction
 from searchsite.accounts.models import Sighting, Watch
 from searchsite.corpus.models import Page
 from searchsite.errors import InputError
-from searchsite.search import matching
-from searchsite.search.query import Occur, Tree, parse
-from searchsite.search.ranking import Hit
-from searchsite.search.reader import reading
-from searchsite.search.results import results_of
+from searchsite.search.backends.embedded.reader import reading
+from searchsite.search.query import matching
+from searchsite.search.query.parser import Occur, Tree, parse
+from searchsite.search.ranking.scoring import Hit
+from searchsite.search.results.listing import results_of
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import clean, lower, terms_of
 

@@ -11,7 +11,7 @@ from django.db.models import Q
 from searchsite.corpus import rows
 from searchsite.corpus.models import Fingerprint, Page, Url
 from searchsite.corpus.states import State
-from searchsite.text import likeness
+from searchsite.text import similarity
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import words_of
@@ -25,7 +25,7 @@ CANDIDATES_A_KEY = 10
 COPY_REASON = "a copy of another page"
 
 
-class Likeness(NamedTuple):
+class Comparable(NamedTuple):
     """What a page is compared by."""
 
     id: int
@@ -37,16 +37,16 @@ class Likeness(NamedTuple):
     kind: str
     published: datetime | None
     canonical_id: int | None
-    sketch: likeness.Sketch
+    sketch: similarity.Sketch
 
 
-def keys_of(document: Document, sketch: likeness.Sketch) -> tuple[int, list[int]]:
+def keys_of(document: Document, sketch: similarity.Sketch) -> tuple[int, list[int]]:
     """The key that only exact copies share, and the keys under which near copies meet."""
     text = document.main_text() or "\n".join(document.visible_texts())
     if len(sketch) < SHORT_PAGE_RUNS:
         exact, near = stable_id(f"{document.title}\n{text}"), []
     else:
-        exact, near = stable_id(text), likeness.bands_of(sketch)
+        exact, near = stable_id(text), similarity.bands_of(sketch)
     if document.kind == "news" and document.published:
         headline = " ".join(words_of(document.title))
         days = {(document.published + shift).date() for shift in (timedelta(0), SAME_HEADLINE_WITHIN)}
@@ -59,14 +59,14 @@ def regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) ->
 
     Returns the state before and after, for every page in a group that changed.
     """
-    of_the_departed = Url.objects.filter(target__among=left, state=State.DUPLICATE)
-    bereft = list(of_the_departed.values_list("id", "target_id", "page__canonical_id"))
+    of_removed_pages = Url.objects.filter(target__among=left, state=State.DUPLICATE)
+    orphaned_copies = list(of_removed_pages.values_list("id", "target_id", "page__canonical_id"))
     Fingerprint.objects.filter(url__among=left).delete()
     fingerprints = [(key, url_id) for url_id, (exact, near) in came.items() for key in {exact, *near}]
     rows.insert(Fingerprint, ("key", "url_id"), fingerprints)
 
     groups = _Groups()
-    for url_id, original, declared in bereft:
+    for url_id, original, declared in orphaned_copies:
         # Copies of one page stay together when it goes. Pages that only named it may be nothing like each other.
         groups.join(url_id, url_id if declared == original else -original)
     for one, other in _pairs(came):
@@ -81,7 +81,7 @@ def regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) ->
     return _elect(groups)
 
 
-def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Likeness, Likeness]]:
+def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Comparable, Comparable]]:
     sharing = _pages_by_key({key for exact, near in came.values() for key in (exact, *near)})
     candidates = {
         url_id: {other for key in (exact, *near) for other in sharing.get(key, ())} - {url_id}
@@ -119,8 +119,8 @@ def _pages_by_key(keys: Collection[int]) -> dict[int, list[int]]:
     return {key: url_ids[:CANDIDATES_A_KEY] for key, url_ids in found.items() if len(url_ids) > 1}
 
 
-def are_copies(one: Likeness, other: Likeness) -> bool:
-    alike = likeness.likeness(one.sketch, other.sketch)
+def are_copies(one: Comparable, other: Comparable) -> bool:
+    alike = similarity.similarity(one.sketch, other.sketch)
     if one.canonical_id == other.id or other.canonical_id == one.id:
         # A template that names a front page as every page's original is a common mistake.
         original, copy = (other, one) if one.canonical_id == other.id else (one, other)
@@ -150,7 +150,7 @@ def _elect(groups: "_Groups") -> dict[int, tuple[str, str]]:
     return {url_id: (pages[url_id].state, state) for state, _, _, url_id in verdicts}
 
 
-def _precedence(page: Likeness, named_canonical: bool) -> tuple[object, ...]:
+def _precedence(page: Comparable, named_canonical: bool) -> tuple[object, ...]:
     """The same page wins in whatever order the copies were found."""
     earliest = page.published if page.kind == "news" and page.published else datetime.max.replace(tzinfo=UTC)
     address = page.address.partition("://")[2]
@@ -158,14 +158,14 @@ def _precedence(page: Likeness, named_canonical: bool) -> tuple[object, ...]:
     return earliest, page.canonical_id is not None, not named_canonical, len(address), insecure, address
 
 
-def _load(url_ids: Collection[int]) -> dict[int, Likeness]:
+def _load(url_ids: Collection[int]) -> dict[int, Comparable]:
     if not url_ids:
         return {}
     found = Page.objects.filter(url__among=url_ids).values_list(
         "url_id", "url__address", "url__state", "url__target_id", "url__title",
         "heading", "kind", "published", "canonical_id", "sketch",
     )  # fmt: skip
-    return {row[0]: Likeness(*row[:-1], likeness.unpack(row[-1])) for row in found}
+    return {row[0]: Comparable(*row[:-1], similarity.unpack(row[-1])) for row in found}
 
 
 class _Groups:

@@ -64,7 +64,7 @@ def _credited(target_ids: Iterable[int]) -> set[int]:
     return {url_id if state == State.INDEXED else further for url_id, state, further in targets} - {None}
 
 
-def announce() -> None:
+def log_link_text_changes() -> None:
     """Have the index read anew the link text of every page that got some. tantivy rewrites a page whole, so this
     is done in bulk, and not as each link is found."""
     with writing():

@@ -10,8 +10,8 @@ from searchsite.config import parse_number, parse_switch
 from searchsite.corpus.models.sites import MAX_CONCURRENCY, MAX_DELAY
 from searchsite.errors import InputError
 from searchsite.text.files import read_text
-from searchsite.text.scope import SCOPES
 from searchsite.text.tokens import clean
+from searchsite.text.urls.scope import SCOPES
 
 HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
 

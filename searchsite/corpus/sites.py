@@ -16,8 +16,8 @@ from searchsite.corpus.seeds import Seed, parse_seed, spellings, with_scheme
 from searchsite.corpus.states import CRAWLED, SiteKind
 from searchsite.corpus.writer import PageWriter
 from searchsite.errors import InputError
-from searchsite.text.scope import EXCLUDED, REFUSALS, is_under
 from searchsite.text.urls import parts_of
+from searchsite.text.urls.scope import EXCLUDED, REFUSALS, is_under
 
 
 def listed() -> QuerySet[Site]:
@@ -36,7 +36,7 @@ def find(text: str) -> Site:
     return site
 
 
-def settle_scheme(seed: Seed) -> Seed:
+def with_known_scheme(seed: Seed) -> Seed:
     known = Site.objects.filter(seed__in=spellings(seed)).values_list("seed", flat=True).first()
     return Seed(known, seed.auth) if known else with_scheme(seed)
 
@@ -50,7 +50,7 @@ def check_crawlable(url: str) -> None:
 
 def remember(seeds: list[Seed], kind: str | None, options: Mapping[str, Any]) -> list[Site]:
     """Store each seed as a site. Options that are not given, the kind too, stay as they were."""
-    seeds = [settle_scheme(seed) for seed in seeds]
+    seeds = [with_known_scheme(seed) for seed in seeds]
     sites = []
     with writing():
         for seed in seeds:
@@ -69,7 +69,7 @@ def remember(seeds: list[Seed], kind: str | None, options: Mapping[str, Any]) ->
 def for_one_lookup(seeds: list[Seed]) -> list[Site]:
     """For a seed that is no known site, an unlisted one holds the pages that are found."""
     found = []
-    for seed in [settle_scheme(seed) for seed in seeds]:
+    for seed in [with_known_scheme(seed) for seed in seeds]:
         with writing():
             check_crawlable(seed.url)
             site = Site.objects.filter(seed=seed.url).first()

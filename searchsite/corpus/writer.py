@@ -14,7 +14,7 @@ from searchsite.corpus.models import Installation, Page, Url
 from searchsite.corpus.outcomes import Edges, Outcome
 from searchsite.corpus.ranks import RankedPage, WordLists
 from searchsite.corpus.states import STORED, State
-from searchsite.text import likeness
+from searchsite.text import similarity
 from searchsite.text.counting import ranks_by_matches, tally
 from searchsite.text.documents import MAX_TITLE_LENGTH, Document
 from searchsite.text.ids import stable_id
@@ -73,13 +73,13 @@ class PageWriter:
         pages, keys, ranked = [], {}, {}
         for url_id, (outcome, document, encoded) in changed.came.items():
             ranked[url_id] = self._ranked(installation, outcome, document)
-            sketch = likeness.sketch_of(document.main_text())
+            sketch = similarity.sketch_of(document.main_text())
             keys[url_id] = copies.keys_of(document, sketch)
             canonical_id = stable_id(document.canonical) if document.canonical else None
             pages.append((
                 url_id, document.kind, document.lang, document.author, document.published,
                 first_stored.get(url_id, now), now, ranked[url_id].tally.length, canonical_id,
-                document.first_heading()[:MAX_TITLE_LENGTH], likeness.pack(sketch), encoded,
+                document.first_heading()[:MAX_TITLE_LENGTH], similarity.pack(sketch), encoded,
             ))  # fmt: skip
         rows.insert(Page, PAGE_FIELDS, pages)
 

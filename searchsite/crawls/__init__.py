@@ -1,1 +1,1 @@
-"""Runs, the worker that starts them, and what operators need around them."""
+"""Runs and the worker that starts them, on-demand crawls, and owners' files."""

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from searchsite.corpus.models import Site
 
-SILENCE_OF_THE_DEAD = timedelta(seconds=15)
+HEARTBEAT_TIMEOUT = timedelta(seconds=15)
 
 
 class CrawlRun(models.Model):

@@ -13,7 +13,7 @@ from searchsite.corpus.models import Host, SiteUrl, Word
 from searchsite.corpus.states import Role, State
 from searchsite.crawls import runs
 from searchsite.crawls.models import Snapshot
-from searchsite.text.scope import REFUSALS
+from searchsite.text.urls.scope import REFUSALS
 
 KEPT_SNAPSHOTS = 1000
 BETWEEN_SNAPSHOTS = timedelta(seconds=5)

@@ -13,7 +13,7 @@ from searchsite import home
 from searchsite.corpus.frontier import leasing
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Site, SiteUrl
-from searchsite.crawls.models import SILENCE_OF_THE_DEAD, CrawlRun
+from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun
 from searchsite.errors import InputError
 
 KEPT_RUNS = 2000
@@ -32,7 +32,7 @@ def active_passes() -> QuerySet[CrawlRun]:
     return active().exclude(spider=CrawlRun.LOOKUP)
 
 
-def sites_in_hand() -> set[int]:
+def sites_being_crawled() -> set[int]:
     """A worker's run that has finished one site lets go of it, though a slower one may keep it busy for days."""
     not_begun = Q(site__pass_started_at=None) | Q(crawlrun__created_at__gt=F("site__pass_started_at"))
     held = CrawlRun.sites.through.objects.filter(crawlrun__in=active_passes().filter(stop_requested=False))
@@ -42,7 +42,7 @@ def sites_in_hand() -> set[int]:
 def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None:
     """Ask the worker for a pass over those of the sites that no run has in hand."""
     with writing():
-        taken = sites_in_hand()
+        taken = sites_being_crawled()
         ids = [site.id for site in sites]
         Site.objects.filter(id__in=ids).update(paused=False)
         # A continuous run that has the site in hand goes by this.
@@ -117,7 +117,7 @@ def is_alive(run: CrawlRun) -> bool:
                 return False
         except Timeout:
             return True
-    return bool(run.heartbeat_at and timezone.now() - run.heartbeat_at < SILENCE_OF_THE_DEAD)
+    return bool(run.heartbeat_at and timezone.now() - run.heartbeat_at < HEARTBEAT_TIMEOUT)
 
 
 def reap() -> None:

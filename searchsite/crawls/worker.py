@@ -17,8 +17,9 @@ from django.utils import timezone
 from searchsite.config import ROOT, config
 from searchsite.corpus import sites
 from searchsite.crawls import runs
-from searchsite.crawls.models import SILENCE_OF_THE_DEAD, CrawlRun, Worker
-from searchsite.search import indexer, refill
+from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
+from searchsite.search.indexing import indexer
+from searchsite.search.wordlists import refill
 from searchsite.startup import as_fault
 
 logger = logging.getLogger(__name__)
@@ -85,7 +86,7 @@ class Dispatcher:
         now = timezone.now()
         if not Worker.objects.filter(name=self._name).update(heartbeat_at=now):
             Worker.objects.create(name=self._name, heartbeat_at=now)
-            Worker.objects.filter(heartbeat_at__lt=now - 4 * SILENCE_OF_THE_DEAD).delete()
+            Worker.objects.filter(heartbeat_at__lt=now - 4 * HEARTBEAT_TIMEOUT).delete()
         runs.reap()
         if self._recrawl:
             self._schedule()
@@ -98,7 +99,7 @@ class Dispatcher:
         # Only its own: a pass that died with an earlier worker is taken up at once.
         crashed = lately_failed.filter(worker=self._name).exclude(spider=CrawlRun.LOOKUP)
         due = sites.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
-        due = due.exclude(id__in=runs.sites_in_hand()).exclude(pass_open=True, runs__in=crashed)
+        due = due.exclude(id__in=runs.sites_being_crawled()).exclude(pass_open=True, runs__in=crashed)
         if waiting := list(due):
             runs.request_pass(waiting, full=False)
 

@@ -7,15 +7,16 @@ from typing import TypeVar
 from searchsite.config import SearchWeights, config
 from searchsite.corpus import changes
 from searchsite.errors import InputError
-from searchsite.search import indexer, matching, spelling
-from searchsite.search.matching import Match
-from searchsite.search.orders import ORDERS
-from searchsite.search.query import MAX_QUERY_LENGTH, parse
-from searchsite.search.ranking import RESCORED, Hit
-from searchsite.search.reader import Reader, reading
-from searchsite.search.results import Result, in_order, results_of, standing
-from searchsite.search.schema import FACETS
-from searchsite.search.units import rarity
+from searchsite.search.backends.embedded.reader import Reader, reading
+from searchsite.search.backends.embedded.schema import FACETS
+from searchsite.search.indexing import indexer
+from searchsite.search.query import matching, spelling
+from searchsite.search.query.matching import Match
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
+from searchsite.search.query.units import rarity
+from searchsite.search.ranking.orders import ORDERS
+from searchsite.search.ranking.scoring import RESCORED, Hit
+from searchsite.search.results.listing import Result, in_order, results_of, standing
 
 T = TypeVar("T")
 MAX_LIMIT, MAX_OFFSET = 100, 10_000

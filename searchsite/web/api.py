@@ -18,11 +18,13 @@ from searchsite import VERSION, home
 from searchsite.accounts import limits
 from searchsite.crawls import lookups, reports
 from searchsite.crawls.models import CrawlRun, PushToken
-from searchsite.crawls.page_states import standing_of
-from searchsite.crawls.site_file import SiteFile
-from searchsite.crawls.site_import import ForeignSiteError, import_site
+from searchsite.crawls.owners.site_file import SiteFile
+from searchsite.crawls.owners.site_import import ForeignSiteError, import_site
 from searchsite.errors import InputError, OrbweaveError
-from searchsite.search import engine, similar, words
+from searchsite.operations.page_states import status_of_url
+from searchsite.search import engine
+from searchsite.search.results import similar
+from searchsite.search.wordlists.pages import pages_of
 from searchsite.text.tokens import clean, lower
 
 api = NinjaAPI(title="Orbweave", version=VERSION, docs_url=None, urls_namespace="api")  # /api/docs is a page of our own
@@ -170,13 +172,13 @@ def similar_pages(request: HttpRequest, url: str, limit: int = 10) -> dict[str, 
 def word(request: HttpRequest, word: str) -> dict[str, Any]:
     """A word's or a phrase's best pages, as they are stored. There are none for one that is not counted."""
     word = lower(clean(word))
-    return {"word": word, "pages": words.pages_of(word)}
+    return {"word": word, "pages": pages_of(word)}
 
 
 @api.get("/page", response=Page)
 def page(request: HttpRequest, url: str) -> object:
     """Where a URL stands, and why."""
-    return standing_of(url).page
+    return status_of_url(url).page
 
 
 @api.get("/stats", response=Stats)

@@ -6,7 +6,7 @@ from searchsite.config import ROOT
 from searchsite.corpus import sites
 from searchsite.corpus.models import Site
 from searchsite.corpus.seeds import Seed
-from searchsite.search import refill
+from searchsite.search import refresh
 
 PREFIX = "/sample/"
 # Three pages lie one link deeper, for an on-demand crawl to find.
@@ -34,4 +34,4 @@ def retire() -> None:
 def _remove(samples: list[Site]) -> None:
     for site in samples:
         sites.remove(site)
-        refill.settle()
+        refresh.refresh_all()

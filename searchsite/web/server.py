@@ -10,7 +10,7 @@ from django.urls import get_resolver
 from waitress import channel, create_server, task
 
 from searchsite.config import config
-from searchsite.crawls.site_file import MAX_FILE_BYTES
+from searchsite.crawls.owners.site_file import MAX_FILE_BYTES
 
 THREADS = 8
 SECONDS_A_REQUEST_WAITS_TO_WRITE = 15

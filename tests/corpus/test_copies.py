@@ -47,7 +47,7 @@ def test_a_copy_takes_over_when_the_original_goes_or_changes(on_each_database):
 
 def test_many_copies_in_many_batches_stay_one(orbweave):
     for batch in range(4):
-        store({f"/{batch}/{n}": page(STORY) for n in range(40)}, settle=False)
+        store({f"/{batch}/{n}": page(STORY) for n in range(40)}, refresh=False)
     assert list(Url.objects.filter(state="indexed").values_list("address", flat=True)) == [ORIGIN + "/0/0"]
 
 

@@ -4,7 +4,7 @@ from searchsite.corpus import sites
 from searchsite.corpus.models import Site, Url, WordUrl
 from searchsite.corpus.seeds import parse_seed
 from searchsite.errors import InputError
-from searchsite.search import refill
+from searchsite.search import refresh
 
 
 def test_a_known_site_keeps_the_options_that_are_not_given_again(orbweave):
@@ -29,11 +29,11 @@ def test_blocking_or_removing_a_site_removes_its_pages(on_each_database, site, n
 
     Site.objects.filter(seed=site.url()).update(blocked=True)
     sites.apply_changes(sites.find(site.url()))
-    refill.settle()
+    refresh.refresh_all()
     assert on_each_database.search("otter") == ["/"]
     with pytest.raises(InputError, match="is blocked"):
         sites.remember([parse_seed(site.url())], None, {})
 
     sites.remove(sites.find(other.url()))
-    refill.settle()
+    refresh.refresh_all()
     assert (on_each_database.search("otter"), Url.objects.count(), WordUrl.objects.count()) == ([], 0, 0)

@@ -7,7 +7,7 @@ from searchsite.corpus.locking import writing
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import State
 from searchsite.corpus.writer import PageWriter
-from searchsite.search import refill
+from searchsite.search.refresh import refresh_all
 
 ORIGIN = "https://example.org"
 
@@ -20,8 +20,8 @@ def outcome_of(path, html):
     return Outcome(url, State.INDEXED, status=200, document=read_html(html, url, timezone.now()).document)
 
 
-def store(pages, writer=None, settle=True):
+def store(pages, writer=None, refresh=True):
     with writing() as installation:
         (writer or PageWriter()).write(installation, [outcome_of(path, html) for path, html in pages.items()])
-    if settle:
-        refill.settle()
+    if refresh:
+        refresh_all()

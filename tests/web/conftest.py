@@ -2,7 +2,7 @@ import pytest
 from django.test import override_settings
 
 from searchsite.accounts import limits
-from searchsite.crawls import monitoring
+from searchsite.operations import monitoring
 
 
 @pytest.fixture(autouse=True)

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from searchsite.corpus import changes, hosts, links, rows
 from searchsite.corpus.frontier import leads as policy
-from searchsite.corpus.frontier.terms import Lead, Plan, Ticket
+from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.models import Host, Site, SiteUrl, Url
 from searchsite.corpus.states import Role, Via
 from searchsite.text.ids import stable_id
-from searchsite.text.scope import OUT_OF_SCOPE, TOO_DEEP, TRAPPED
-from searchsite.text.traps import SUSPECTS_PER_FAMILY
+from searchsite.text.urls.scope import OUT_OF_SCOPE, TOO_DEEP, TRAPPED
+from searchsite.text.urls.traps import SUSPECTS_PER_FAMILY
 
 MAX_LISTINGS = 2000
 DIRECTNESS: dict[str, int] = {Via.SEED: 0, Via.LINK: 1, Via.LISTING: 2}
 
 
-class Held(NamedTuple):
+class SiteUrlRow(NamedTuple):
     """The fields of a SiteUrl that admission reads and writes."""
 
     role: str
@@ -58,12 +58,12 @@ def stored_leads(plan: Plan, row_ids: Collection[int]) -> list[Lead]:
     )
     edges = links.edges_of([source[0] for source in sources])
     found = []
-    for url_id, address, barren, via, depth, redirects, trap in sources:
+    for url_id, address, nothing_new, via, depth, redirects, trap in sources:
         source = Ticket(address, via=via, depth=depth, redirects=redirects, trap=trap)
         leads = policy.leads_from(source, edges.get(url_id, {}))
-        policy.measure(leads, source)
-        policy.suspect(leads, source, barren)
-        found += policy.confine(leads, plan.rules)
+        policy.set_depths(leads, source)
+        policy.mark_suspects(leads, source, nothing_new)
+        found += policy.apply_scope(leads, plan.rules)
     return found
 
 
@@ -71,8 +71,8 @@ def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
     best = _best_for_each_url(leads)
     if not best:
         return []
-    found = SiteUrl.objects.filter(site=site, url__among=best).values_list("url_id", *Held._fields)
-    known = {row[0]: Held._make(row[1:]) for row in found}
+    found = SiteUrl.objects.filter(site=site, url__among=best).values_list("url_id", *SiteUrlRow._fields)
+    known = {row[0]: SiteUrlRow._make(row[1:]) for row in found}
     _add(site, plan, [lead for url_id, lead in best.items() if url_id not in known])
 
     news = {url_id: best[url_id].modified for url_id, row in known.items() if best[url_id].modified and not row.queued}
@@ -90,7 +90,7 @@ def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
                 nearer.append(after.id)
             if after.depth != before.depth and before.pass_number is not None:
                 to_reindex.append(url_id)  # depth counts in the order of results
-    rows.update(SiteUrl, Held._fields[:-1], changed)
+    rows.update(SiteUrl, SiteUrlRow._fields[:-1], changed)
     changes.log(to_reindex)
     return nearer
 
@@ -117,7 +117,7 @@ def _parent_id(lead: Lead) -> int | None:
     return stable_id(lead.parent) if lead.parent else None
 
 
-def _improved(row: Held, lead: Lead, plan: Plan) -> Held:
+def _improved(row: SiteUrlRow, lead: Lead, plan: Plan) -> SiteUrlRow:
     parent_id = _parent_id(lead)
     if _way_of(lead) < way(row.depth, row.via, row.parent_id, row.redirects):
         row = row._replace(
@@ -143,7 +143,7 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
     if not leads:
         return
     ids = hosts.ensure_urls(lead.url for lead in leads)
-    _ration(site, leads)
+    _apply_quotas(site, leads)
     priorities = _turns(leads) if plan.rules.scope == "web" else {}
     names = ("site_id", "url_id", "host_id", "role", "via", "depth", "parent_id", "redirects", "refusal", "trap")
     new = (
@@ -159,7 +159,7 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
     rows.insert(SiteUrl, (*names, "queued", "priority", "listed_by", "listed_at"), new)
 
 
-def _ration(site: Site, leads: list[Lead]) -> None:
+def _apply_quotas(site: Site, leads: list[Lead]) -> None:
     """Refuse the suspects that their family has no room for, and sitemaps past all reason."""
     room = {family: _room(site, family) for family in {lead.trap for lead in leads if lead.trap}}
     listings = [lead for lead in leads if lead.role == Role.LISTING and not lead.refusal]
@@ -177,7 +177,7 @@ def _room(site: Site, family: int) -> int:
     return SUSPECTS_PER_FAMILY - site.urls.filter(trap=family, refusal__in=("", TOO_DEEP)).count()
 
 
-def parole(site: Site, families: Iterable[int]) -> None:
+def admit_held_back(site: Site, families: Iterable[int]) -> None:
     """Some of these families' suspects were cleared: let as many of the refused ones in."""
     for family in families:
         refused = site.urls.filter(trap=family, refusal=TRAPPED, depth__lte=site.depth).order_by("depth", "id")

@@ -32,15 +32,15 @@ def repair(site: Site) -> None:
     listed = site.urls.filter(url__among=adrift, listed_by__isnull=False)
     for url_id, listing in listed.values_list("url_id", "listed_by"):
         heapq.heappush(offers, (way(1, Via.LISTING, listing), url_id))
-    settled = {}
+    new_ways = {}
     while offers:
         (depth, redirects, directness, parent), url_id = heapq.heappop(offers)
         if (row_id := adrift.pop(url_id, None)) is not None:
             via = Via.LINK if directness == DIRECTNESS[Via.LINK] else Via.LISTING
-            settled[url_id] = depth, redirects, parent, via.value, row_id
+            new_ways[url_id] = depth, redirects, parent, via.value, row_id
             offer_ways_from(url_id, depth, redirects)
-    rows.update(SiteUrl, ("depth", "redirects", "parent_id", "via"), settled.values())
-    changes.log(settled)  # depth counts in the order of results
+    rows.update(SiteUrl, ("depth", "redirects", "parent_id", "via"), new_ways.values())
+    changes.log(new_ways)  # depth counts in the order of results
     site.urls.filter(orphaned=True).update(orphaned=False)
 
 

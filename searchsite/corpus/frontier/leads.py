@@ -1,12 +1,12 @@
 """The policies that a link must pass. The spider middlewares apply them to the links of a page just fetched, and
 the frontier to stored links, when a page turns out to be nearer its seed or another site comes to hold it."""
 
-from searchsite.corpus.frontier.terms import Lead, Plan, Ticket
+from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.outcomes import Edges
 from searchsite.corpus.states import LinkKind, Role, SiteKind, Via
-from searchsite.text import traps
-from searchsite.text.articles import article_odds, topic_share
-from searchsite.text.scope import OUT_OF_SCOPE, OWNED, TOO_DEEP, TOO_LONG, Rules
+from searchsite.text.urls import traps
+from searchsite.text.urls.articles import article_odds, topic_share
+from searchsite.text.urls.scope import OUT_OF_SCOPE, OWNED, TOO_DEEP, TOO_LONG, Rules
 
 SURVEY_PRIORITY = -1
 KNOWN_ARTICLE_PRIORITY = 10_000
@@ -27,7 +27,7 @@ def leads_from(source: Ticket, edges: Edges) -> list[Lead]:
     return leads
 
 
-def measure(leads: list[Lead], source: Ticket) -> None:
+def set_depths(leads: list[Lead], source: Ticket) -> None:
     for lead in leads:
         if lead.role == Role.LISTING or lead.via == Via.LISTING:
             lead.depth = 1
@@ -37,13 +37,13 @@ def measure(leads: list[Lead], source: Ticket) -> None:
             lead.depth = source.depth + 1
 
 
-def suspect(leads: list[Lead], source: Ticket, barren: bool) -> None:
+def mark_suspects(leads: list[Lead], source: Ticket, nothing_new: bool) -> None:
     descending = []
     for lead in leads:
         if lead.is_redirect:
             lead.trap = source.trap
         elif lead.via == Via.LINK:
-            lead.trap = traps.suspicion(lead.url, source.url, source.trap, barren)
+            lead.trap = traps.suspected_family(lead.url, source.url, source.trap, nothing_new)
             if lead.trap and lead.trap == traps.family_on_host(lead.url, traps.FOLDERS):
                 descending.append(lead)
     if descending and not any(traps.goes_round(lead.url, source.url) for lead in descending):
@@ -51,7 +51,7 @@ def suspect(leads: list[Lead], source: Ticket, barren: bool) -> None:
             lead.trap = traps.family_on_host(lead.url, traps.DEEP)
 
 
-def confine(leads: list[Lead], rules: Rules) -> list[Lead]:
+def apply_scope(leads: list[Lead], rules: Rules) -> list[Lead]:
     """Give each lead its refusal. One marked nofollow is kept only as a link that leaves the site, to be checked."""
     for lead in leads:
         lead.refusal = refusal_of(lead.url, lead.role, lead.via, lead.depth, rules)

@@ -6,17 +6,17 @@ from datetime import datetime
 
 from django.db.models import F, QuerySet
 
-from searchsite.corpus.frontier.terms import Plan, Room, Ticket
+from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
-from searchsite.text.scope import OUT_OF_SCOPE
 from searchsite.text.urls import parts_of
+from searchsite.text.urls.scope import OUT_OF_SCOPE
 
 ROWS_A_LOOK = 500
 
 
-def choose(site: Site, plan: Plan, room: Room) -> list[SiteUrl]:
+def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
     """The site's most urgent rows that there is room for."""
     if site.surveying:
         site.surveying = site.urls.filter(queued=True, priority__lt=0).exists()
@@ -55,7 +55,7 @@ def is_page(holder: SiteUrl) -> bool:
     return holder.role == Role.PAGE and not holder.refusal
 
 
-def sort_out(
+def split_by_need_to_fetch(
     site: Site, holders: list[SiteUrl], since: datetime | None
 ) -> tuple[list[tuple[SiteUrl, str]], list[SiteUrl]]:
     """Overlapping sites share a fetch. Returns the rows to fetch, each with its reading, and those whose URL

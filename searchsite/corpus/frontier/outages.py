@@ -31,7 +31,7 @@ def may_explain(outcome: Outcome, site: Site) -> bool:
     return not moved_for_good or (outcome.url != site.seed and _leads_to_the_landing(outcome, site))
 
 
-def settle(installation: Installation, writer: PageWriter, site: Site) -> bool:
+def apply_losses(installation: Installation, writer: PageWriter, site: Site) -> bool:
     """Carry out the pass's losses, unless the site is down. Returns whether it is."""
     doubted = site.urls.filter(loss__isnull=False)
     losses = [Outcome(**loss) for loss in doubted.values_list("loss", flat=True) if loss]

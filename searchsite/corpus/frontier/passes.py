@@ -11,13 +11,13 @@ from searchsite.corpus import holding, rows
 from searchsite.corpus.frontier import admission, depths, outages, redirects, revisits
 from searchsite.corpus.frontier.leads import SURVEY_PRIORITY, refusal_of
 from searchsite.corpus.frontier.plans import owned_roots, plan_of
-from searchsite.corpus.frontier.terms import Lead, Plan
+from searchsite.corpus.frontier.protocol import Lead, Plan
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.ids import stable_id
-from searchsite.text.scope import OUT_OF_SCOPE, REFUSALS, TOO_DEEP, TRAPPED, Rules
 from searchsite.text.urls import parts_of
+from searchsite.text.urls.scope import OUT_OF_SCOPE, REFUSALS, TOO_DEEP, TRAPPED, Rules
 
 PASS_FIELDS = (
     "landing", "error_page", "applied_rules", "problem", "outages", "last_success_at", "due_at", "pass_number",
@@ -81,7 +81,7 @@ def usual_sitemap(site: Site) -> str:
     return parts_of(site.landing or site.seed).origin + "/sitemap.xml"
 
 
-def land(site: Site, landing: str) -> None:
+def set_landing(site: Site, landing: str) -> None:
     """The seed now leads here."""
     before, landing = usual_sitemap(site), "" if landing == site.seed else landing
     if landing != site.landing:
@@ -129,7 +129,7 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
     """Close a pass that has nothing left to fetch, or no budget left."""
     now = timezone.now()
     site.urls.filter(queued=True).update(queued=False)
-    down = outages.settle(installation, writer, site)
+    down = outages.apply_losses(installation, writer, site)
     depths.repair(site)
 
     site.pass_open = site.surveying = False
@@ -147,5 +147,5 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
 def _forget_long_gone(site: Site) -> None:
     """A news site would otherwise ask for every story that it ever dropped, for ever."""
     gone = site.urls.filter(url__state=State.GONE, role=Role.PAGE, url__inbound__isnull=True).exclude(via=Via.SEED)
-    settled = gone.filter(interval__gte=min(FORGET_GONE_AFTER.total_seconds(), config().revisit_max_seconds))
-    SiteUrl.objects.filter(id__among=list(settled.values_list("id", flat=True))).delete()
+    long_gone = gone.filter(interval__gte=min(FORGET_GONE_AFTER.total_seconds(), config().revisit_max_seconds))
+    SiteUrl.objects.filter(id__among=list(long_gone.values_list("id", flat=True))).delete()

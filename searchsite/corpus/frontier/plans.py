@@ -1,7 +1,7 @@
-from searchsite.corpus.frontier.terms import DEFAULT_CONCURRENCY, Access, Plan
+from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Access, Plan
 from searchsite.corpus.models import Site
 from searchsite.corpus.states import SiteKind
-from searchsite.text.scope import Rules
+from searchsite.text.urls.scope import Rules
 
 
 def owned_roots() -> tuple[str, ...]:

@@ -10,15 +10,14 @@ from searchsite.corpus import rows
 from searchsite.corpus.frontier import admission, outages, passes, redirects, revisits
 from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
 from searchsite.corpus.frontier.plans import plan_of
-from searchsite.corpus.frontier.terms import MAX_REDIRECTS, Plan, Visit
+from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Plan, Visit
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
 from searchsite.corpus.writer import PageWriter
-from searchsite.text import traps
-from searchsite.text.urls import parts_of
+from searchsite.text.urls import parts_of, traps
 
-SETTLED_FIELDS = (
+VISIT_FIELDS = (
     "queued", "lease", "pass_number", "role", "refusal", "priority", "trap", "on_demand", "followed", "loss",
     "interval", "due_at",
 )  # fmt: skip
@@ -55,7 +54,7 @@ class Recorder:
         for holder, visit in pairs:
             by_site[holder.site_id].append((holder, visit))
         for site_id, own in by_site.items():
-            self._settle(self._sites[site_id], own, urls)
+            self._update_rows(self._sites[site_id], own, urls)
 
     def adopt(self, site: Site, holders: list[SiteUrl]) -> None:
         """Settle rows whose URL was fetched for another site during this pass, as if this site had fetched it."""
@@ -70,7 +69,7 @@ class Recorder:
         unfollowed = [holder.id for holder in holders if holder.followed != holder.url.digest]
         for holder in holders:
             holder.followed = holder.url.digest
-        rows.save(SiteUrl, SETTLED_FIELDS, holders)
+        rows.save(SiteUrl, VISIT_FIELDS, holders)
         admission.admit(site, self._plans[site.id], admission.stored_leads(self._plans[site.id], unfollowed))
 
     def _note_seed(self, holder: SiteUrl, outcome: Outcome) -> None:
@@ -79,11 +78,11 @@ class Recorder:
             moved = url.state != State.REDIRECT or not url.target or url.target.address != outcome.target
             site.seed_moved |= moved and site.last_success_at is not None
             if moved or url.address == (site.landing or site.seed):
-                passes.land(site, outcome.target)
+                passes.set_landing(site, outcome.target)
         elif outcome.was_read():
             site.seed_read = True
             if url.address == site.seed:
-                passes.land(site, "")
+                passes.set_landing(site, "")
         elif not site.seed_read:
             site.problem = f"{url.address}: {outcome.reason}"
 
@@ -106,7 +105,7 @@ class Recorder:
             return False
         return True
 
-    def _settle(self, site: Site, pairs: list[tuple[SiteUrl, Visit]], urls: dict[str, Url]) -> None:
+    def _update_rows(self, site: Site, pairs: list[tuple[SiteUrl, Visit]], urls: dict[str, Url]) -> None:
         plan = self._plans[site.id]
         leads, unfollowed, cleared, redirected = [], [], set(), []
         for holder, visit in pairs:
@@ -124,7 +123,7 @@ class Recorder:
             self._schedule(
                 site, holder, changed=holder.followed != digest, failed=outcome.state == State.FAILED, age=age
             )
-            self._recast(holder, visit, plan)
+            self._correct_role(holder, visit, plan)
 
             if outcome.state == State.REDIRECT:
                 redirected.append(holder)
@@ -135,10 +134,10 @@ class Recorder:
                 unfollowed.append(holder.id)
             if outcome.state != State.FAILED:
                 holder.followed = digest
-        rows.save(SiteUrl, SETTLED_FIELDS, (holder for holder, _ in pairs))
+        rows.save(SiteUrl, VISIT_FIELDS, (holder for holder, _ in pairs))
 
         admission.admit(site, plan, leads + (admission.stored_leads(plan, unfollowed) if unfollowed else []))
-        admission.parole(site, cleared)
+        admission.admit_held_back(site, cleared)
         if redirected and (failures := redirects.failures_among(site, redirected)):
             self._writer.write(self._installation, failures)
             if not site.seed_read and any(holder.via == Via.SEED for holder in redirected):
@@ -172,7 +171,7 @@ class Recorder:
         holder.interval = revisits.next_interval(holder.interval, changed=changed, hub=hub, age=age)
         holder.due_at = self._now + timedelta(seconds=holder.interval)
 
-    def _recast(self, holder: SiteUrl, visit: Visit, plan: Plan) -> None:
+    def _correct_role(self, holder: SiteUrl, visit: Visit, plan: Plan) -> None:
         """Pages and listings are told apart by their content, whatever they were taken for."""
         if visit.was_listing:
             holder.role = Role.LISTING

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from searchsite.corpus.frontier.terms import MAX_REDIRECTS
+from searchsite.corpus.frontier.protocol import MAX_REDIRECTS
 from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import STORED, State

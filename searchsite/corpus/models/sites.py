@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
 from searchsite.corpus.states import Role, SiteKind, Via
-from searchsite.text.scope import REFUSALS, SCOPES
 from searchsite.text.urls import MAX_URL_LENGTH
+from searchsite.text.urls.scope import REFUSALS, SCOPES
 
 MAX_CONCURRENCY = 256
 MAX_DELAY = 3600

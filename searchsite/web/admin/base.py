@@ -5,7 +5,8 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
-from searchsite.search import indexer, refill
+from searchsite.search.indexing import indexer
+from searchsite.search.wordlists import refill
 
 MOST_COUNTED = 10_000
 
@@ -38,21 +39,21 @@ class ReadOnlyAdmin(LargeTableAdmin):
         return False
 
 
-class SettlingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class RefreshingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """After a change, brings the ranks and the index in step. That waits for the commit: an index must never
     follow changes that may yet be rolled back."""
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return _settled(request, super().changeform_view(request, *args, **kwargs))
+        return _refreshed(request, super().changeform_view(request, *args, **kwargs))
 
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return _settled(request, super().delete_view(request, *args, **kwargs))
+        return _refreshed(request, super().delete_view(request, *args, **kwargs))
 
     def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return _settled(request, super().changelist_view(request, *args, **kwargs))
+        return _refreshed(request, super().changelist_view(request, *args, **kwargs))
 
 
-def _settled(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+def _refreshed(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     if request.method == "POST" and response.status_code == 302:
         refill.refill()
         indexer.catch_up()

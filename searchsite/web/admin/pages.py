@@ -9,9 +9,9 @@ from django.utils.html import format_html
 
 from searchsite.corpus import sites
 from searchsite.corpus.models import Host, SiteUrl, Url
-from searchsite.search import matching
-from searchsite.search.query import MAX_QUERY_LENGTH, parse
-from searchsite.search.reader import reading
+from searchsite.search.backends.embedded.reader import reading
+from searchsite.search.query import matching
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import clean
 from searchsite.text.urls import canonical

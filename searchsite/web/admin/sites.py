@@ -17,7 +17,7 @@ from searchsite.crawls.models import PushToken
 from searchsite.errors import InputError
 from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
-from searchsite.web.admin.base import SettlingAdmin
+from searchsite.web.admin.base import RefreshingAdmin
 
 SECRETS = ("auth", "header", "cookie", "proxy")
 CHECKS = {name: options.PARSERS[name] for name in (*SECRETS, "depth", "pages")} | {"ca": options.certificate}
@@ -51,11 +51,11 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         self.cleaned_data["auth"] = seed.auth or self.cleaned_data.get("auth", "")
         if self.cleaned_data.get("kind") == SiteKind.OWNER:
             return parts_of(seed.url).origin + parts_of(seed.url).folder
-        return sites.settle_scheme(seed).url
+        return sites.with_known_scheme(seed).url
 
 
 @admin.register(Site)
-class SiteAdmin(SettlingAdmin):
+class SiteAdmin(RefreshingAdmin):
     form = SiteForm
     list_display = ("seed", "kind", "scope", "depth", "last_success_at", "due_at", "blocked", "problem")
     list_filter = ("kind", "blocked", "paused")

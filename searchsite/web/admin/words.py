@@ -11,12 +11,12 @@ from django.utils.html import format_html
 from searchsite.corpus import dictionary
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.errors import InputError
-from searchsite.search import refill
+from searchsite.search.wordlists import refill
 from searchsite.text.ids import stable_id
 from searchsite.text.lists import check_entry
 from searchsite.text.tokens import clean, lower
 from searchsite.text.urls import canonical
-from searchsite.web.admin.base import LargeTableAdmin, ReadOnlyAdmin, SettlingAdmin
+from searchsite.web.admin.base import LargeTableAdmin, ReadOnlyAdmin, RefreshingAdmin
 
 
 class WordForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -28,7 +28,7 @@ class WordForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Word)
-class WordAdmin(SettlingAdmin, LargeTableAdmin):
+class WordAdmin(RefreshingAdmin, LargeTableAdmin):
     form, fields = WordForm, ("text",)
     list_display = ("text", "listed", "best_pages")
     list_filter = ("listed",)
@@ -79,7 +79,7 @@ class RankAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Installation)
-class ModeAdmin(SettlingAdmin):
+class ModeAdmin(RefreshingAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 

@@ -14,10 +14,11 @@ from searchsite.corpus.models import Host
 from searchsite.corpus.models.sites import MAX_CONCURRENCY
 from searchsite.corpus.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, SiteKind
-from searchsite.crawls import monitoring, runs
+from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, Snapshot
-from searchsite.crawls.why import apply_fix, explain
 from searchsite.errors import InputError
+from searchsite.operations import monitoring
+from searchsite.operations.why import apply_fix, explain
 from searchsite.web import charts
 from searchsite.web.views.parameters import Paging, parameter
 from searchsite.web.views.staff import staff_only

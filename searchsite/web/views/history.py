@@ -15,7 +15,7 @@ from searchsite.accounts.models import KeptResult
 from searchsite.accounts.preferences import preferences_of
 from searchsite.corpus.models import Url
 from searchsite.errors import InputError
-from searchsite.search.query import MAX_QUERY_LENGTH
+from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.ids import stable_id
 from searchsite.text.wording import counted
 from searchsite.web.views.accounts import user_of

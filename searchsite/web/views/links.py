@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
 from searchsite.corpus import sites
-from searchsite.crawls import link_check
+from searchsite.operations import link_check
 from searchsite.web.views.downloads import download
 from searchsite.web.views.parameters import Paging, parameter, whole_number
 from searchsite.web.views.staff import staff_only

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.templatetags.static import static
 
 from searchsite.corpus import changes
-from searchsite.search.reader import reading
+from searchsite.search.backends.embedded.reader import reading
 from searchsite.startup import as_fault
 from searchsite.web import sample
 from searchsite.web.api import api

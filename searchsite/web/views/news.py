@@ -12,7 +12,7 @@ from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 
 from searchsite.search import engine
-from searchsite.search.results import Result
+from searchsite.search.results.listing import Result
 from searchsite.web.views.parameters import Paging
 
 STORIES_A_PAGE, STORIES_IN_THE_FEED = 20, 50

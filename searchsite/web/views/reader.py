@@ -8,10 +8,10 @@ from django.shortcuts import render
 from searchsite.corpus import content
 from searchsite.corpus.models import Page, Site
 from searchsite.errors import InputError
-from searchsite.search.highlights import Highlighter
-from searchsite.search.query import MAX_QUERY_LENGTH, parse
-from searchsite.search.results import title_of
-from searchsite.search.similar import similar_to
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
+from searchsite.search.results.highlights import Highlighter
+from searchsite.search.results.listing import title_of
+from searchsite.search.results.similar import similar_to
 from searchsite.text.documents import HEADINGS
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import canonical

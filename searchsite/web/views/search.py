@@ -20,7 +20,7 @@ from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search import engine
 from searchsite.search.engine import Answer
-from searchsite.search.query import parse
+from searchsite.search.query.parser import parse
 from searchsite.text.tokens import terms_of
 from searchsite.web.views.parameters import Paging, parameter
 

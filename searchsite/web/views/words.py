@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from searchsite.corpus.models import Installation, Word, WordUrl
-from searchsite.search.words import pages_of
+from searchsite.search.wordlists.pages import pages_of
 from searchsite.text.tokens import clean, lower
 from searchsite.web.views.parameters import Paging, parameter
 

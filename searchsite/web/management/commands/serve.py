@@ -14,10 +14,10 @@ from searchsite.config import config
 from searchsite.corpus import sites
 from searchsite.corpus.seeds import read_seeds
 from searchsite.crawls import runs
-from searchsite.crawls.management.base import OrbweaveCommand
 from searchsite.crawls.worker import SECONDS_TO_STOP, child_environment, repeat
 from searchsite.errors import InputError, OrbweaveError
-from searchsite.search import indexer
+from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.search.indexing import indexer
 from searchsite.web import sample
 from searchsite.web.server import server_on
 

@@ -1,0 +1,1 @@
+"""What watches a run from the side: crashes, progress and the heartbeat."""

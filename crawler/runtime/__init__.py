@@ -1,0 +1,1 @@
+"""What drives a run: the feeder, requests, scheduling and pace."""

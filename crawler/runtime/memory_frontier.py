@@ -1,0 +1,123 @@
+"""The frontier of a crawl that has no database."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from dataclasses import replace
+
+from searchsite.corpus.dictionary import Dictionary
+from searchsite.corpus.frontier.admission import MAX_LISTINGS
+from searchsite.corpus.frontier.passes import needs_a_probe, probe_url
+from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Batch, Capacity, Lead, Plan, Ticket, Visit
+from searchsite.corpus.states import Role, State, Via
+from searchsite.text.urls import parts_of
+from searchsite.text.urls.scope import TRAPPED
+from searchsite.text.urls.traps import SUSPECTS_PER_FAMILY, can_be_cleared
+
+SURVEY = -1  # the level of sitemaps, feeds and the probe
+NO_VERDICT = (None, 408, 429, 502, 503, 504)  # statuses that say nothing about the page itself
+
+
+class MemoryFrontier:
+    """Finishes each level before it begins the next, so the first way to a page is the shortest."""
+
+    dictionary: Dictionary | None = None
+
+    def __init__(self, plan: Plan, pages: int, keep: Callable[[Visit], None]) -> None:
+        self.plans = {0: plan}
+        self._seed_problem = f"{plan.rules.seed}: it was not reached"
+        self._unanswered = ""  # the first page that may be there, but did not say
+        self._pages = pages
+        self._pages_left, self._listings_left, self._keep = pages, MAX_LISTINGS, keep
+        self._levels: dict[int, deque[Lead]] = defaultdict(deque)
+        self._out: dict[str, Lead] = {}
+        self._seen: dict[str, str] = {}  # each URL's refusal
+        self._suspects: Counter[int] = Counter()
+        self._held_back: dict[int, deque[Lead]] = defaultdict(deque)
+        self._gave_up = False
+        self._survey()
+        self._admit(Lead(plan.rules.seed, via=Via.SEED))
+
+    @property
+    def root(self) -> str:
+        rules = self.plans[0].rules
+        return rules.origin + ("/" if rules.scope == "host" else rules.folder)
+
+    @property
+    def problem(self) -> str:
+        """Why the crawl is not whole. An import would remove the pages that it missed."""
+        is_cut = not self._pages_left and self.queue_length() > 0
+        limit = f"the site has more than the limit of {self._pages:,} pages (-a pages=N)" if is_cut else ""
+        return self._seed_problem or self._unanswered or limit
+
+    def refusals(self) -> Counter[str]:
+        return Counter(filter(None, self._seen.values()))
+
+    def queue_length(self) -> int:
+        return sum(map(len, self._levels.values()))
+
+    def exchange(self, visits: list[Visit], room: Capacity) -> Batch:
+        for visit in visits:
+            self._record(visit, self._out.pop(visit.ticket.url))
+        levels = [level for level, leads in self._levels.items() if leads and (level == SURVEY or self._pages_left)]
+        if self._gave_up or not levels:
+            return Batch(finished=not self._out)
+        level, tickets = min(levels), []
+        waiting = self._levels[level] if all(_level(lead) >= level for lead in self._out.values()) else deque()
+        while waiting and room.on_host(host := parts_of(waiting[0].url).host, self.plans[0]) > 0:
+            if level != SURVEY and not self._pages_left:
+                break
+            lead = waiting.popleft()
+            self._out[lead.url] = lead
+            room.take(host)
+            self._pages_left -= level != SURVEY
+            tickets.append(Ticket(lead.url, 0, 0, 0, lead.role, lead.via, lead.depth, lead.redirects, lead.trap))
+        return Batch(tickets)
+
+    def _survey(self) -> None:
+        if self.plans[0].rules.depth:
+            self._admit(Lead(self.plans[0].rules.origin + "/sitemap.xml", role=Role.LISTING, depth=1))
+
+    def _record(self, visit: Visit, lead: Lead) -> None:
+        plan, outcome = self.plans[0], visit.outcome
+        on_host = parts_of(lead.url).origin == plan.rules.origin
+        if visit.host_down and on_host:
+            self._seed_problem, self._gave_up = f"{plan.rules.seed}: {outcome.reason}", True
+        elif lead.role == Role.PROBE:
+            self.plans[0] = replace(plan, error_page=visit.error_page)
+        elif lead.url == plan.rules.origin + "/sitemap.xml" and needs_a_probe(plan.rules, outcome.status):
+            self._admit(Lead(probe_url(plan.rules.landing or plan.rules.seed), role=Role.PROBE))
+        elif lead.via == Via.SEED and outcome.state == State.REDIRECT:
+            self.plans[0] = replace(plan, rules=replace(plan.rules, landing=outcome.target))
+            self._survey()
+        elif lead.via == Via.SEED and not self._gave_up:
+            self._seed_problem = "" if outcome.was_read() else f"{lead.url}: {outcome.reason}"
+        if outcome.state == State.FAILED and outcome.status in NO_VERDICT and lead.role != Role.PROBE and on_host:
+            self._unanswered = self._unanswered or f"{lead.url}: {outcome.reason}"
+        if lead.role == Role.PAGE:
+            self._pages_left += not visit.counts_as_a_page
+            self._keep(visit)
+        has_own_text = outcome.document and not outcome.barren
+        if lead.trap and has_own_text and can_be_cleared(lead.url, lead.parent, lead.trap):
+            self._suspects[lead.trap] -= 1
+            if self._held_back[lead.trap]:
+                self._admit(self._held_back[lead.trap].popleft())
+        for found in visit.leads:
+            self._admit(found)
+
+    def _admit(self, lead: Lead) -> None:
+        if self._seen.get(lead.url) == "" or lead.redirects > MAX_REDIRECTS:
+            return
+        if lead.role == Role.LISTING:
+            self._listings_left -= 1
+        is_surplus = lead.trap and self._suspects[lead.trap] >= SUSPECTS_PER_FAMILY
+        if not lead.refusal and lead.trap and is_surplus and lead.url not in self._seen:
+            self._held_back[lead.trap].append(lead)
+        endless = is_surplus or (lead.role == Role.LISTING and self._listings_left < 0)
+        self._seen[lead.url] = lead.refusal or (TRAPPED if endless else "")
+        if not self._seen[lead.url]:
+            self._suspects[lead.trap or 0] += 1
+            self._levels[_level(lead)].append(lead)
+
+
+def _level(lead: Lead) -> int:
+    return lead.depth if lead.role == Role.PAGE else SURVEY

@@ -1,0 +1,140 @@
+"""Each host's pace: requests at once, and time between them."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from contextlib import suppress
+from typing import Protocol
+
+from crawler.runtime.faults import NoAnswer
+from searchsite.corpus.frontier.protocol import Plan
+
+SHORTEST_GAP, FIRST_GAP, LONGEST_GAP = 0.05, 0.2, 10.0  # when it adapts to the host
+LONGEST_CRAWL_DELAY = 24 * 3600
+LONGEST_WAIT_FOR_A_PAUSE = 120
+SLOW = 0.25
+HOSTS_REMEMBERED = 5000
+
+
+class SharedPace(Protocol):
+    """How crawls in other processes are kept in step."""
+
+    @property
+    def has_company(self) -> bool: ...
+
+    async def claim(self, host: str, gap: float) -> float:
+        """Take the host's next turn and return 0, or return the seconds until it comes."""
+
+    async def pause(self, host: str, until: float) -> None: ...
+
+
+class HostPace:
+    def __init__(self) -> None:
+        self.active = 0
+        self.waiting: deque[asyncio.Event] = deque()
+        self.last_request_at = 0.0
+        self.last_gap = 0.0
+        self.adapted_gap = FIRST_GAP
+        self.crawl_delay = 0.0
+        self.paused_until = 0.0
+        self._given_up: tuple[str, float] = ("", 0)
+
+    def set_crawl_delay(self, seconds: float) -> None:
+        self.crawl_delay = min(seconds, LONGEST_CRAWL_DELAY) if math.isfinite(seconds) and seconds > 0 else 0
+
+    def give_up(self, reason: str, until: float) -> None:
+        self._given_up = reason, until
+        self.wake()
+
+    def check_alive(self) -> None:
+        reason, until = self._given_up
+        if (now := time.time()) < until:
+            raise NoAnswer(reason, host_down=True)
+        if self.paused_until - now > LONGEST_WAIT_FOR_A_PAUSE:
+            raise NoAnswer("the host asked for a long pause (Retry-After), so it is left for later", host_down=True)
+
+    def wake(self) -> None:
+        if self.waiting:
+            self.waiting[0].set()
+
+
+class Pace:
+    def __init__(self, downloads: int, shared: SharedPace | None) -> None:
+        self._hosts: dict[str, HostPace] = {}
+        self._downloads = asyncio.Semaphore(downloads)
+        self._shared = shared
+
+    def host(self, name: str) -> HostPace:
+        if name not in self._hosts:
+            if len(self._hosts) >= HOSTS_REMEMBERED:
+                self._hosts = {n: h for n, h in self._hosts.items() if h.active or h.waiting or h.crawl_delay}
+            self._hosts[name] = HostPace()
+        return self._hosts[name]
+
+    def is_slow(self, name: str) -> bool:
+        host = self._hosts.get(name)
+        return host is not None and (max(host.last_gap, host.crawl_delay) >= SLOW or host.paused_until > time.time())
+
+    async def enter(self, name: str, plan: Plan, *, urgent: bool = False) -> None:
+        """Wait for this request's turn. Each host has a line, and only the request at its head looks at the clock."""
+        host, called = self.host(name), asyncio.Event()
+        host.waiting.insert(1 if urgent else len(host.waiting), called)
+        try:
+            while True:
+                wait = await self._try(name, host, plan) if host.waiting[0] is called else None
+                if wait == 0:
+                    return
+                called.clear()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait):
+                        await called.wait()
+        finally:
+            host.waiting.remove(called)
+            host.wake()
+
+    async def _try(self, name: str, host: HostPace, plan: Plan) -> float | None:
+        """0 if the request may go now; else the seconds to wait, or None to wait until another has ended."""
+        host.check_alive()
+        if host.active >= plan.concurrency:
+            return None
+        firm_gap = max(host.crawl_delay, plan.delay or 0)
+        gap = host.last_gap = max(firm_gap, host.adapted_gap if plan.delay is None else 0)
+        if (wait := max(host.last_request_at + gap, host.paused_until) - time.time()) > 0:
+            return wait
+        await self._downloads.acquire()
+        try:
+            # An adapted gap changes with every answer, and is worth a write only while another crawl runs.
+            if self._shared and (firm_gap or (gap and self._shared.has_company)):
+                wait = await self._shared.claim(name, gap)
+            wait = max(wait, host.paused_until - time.time(), 0)
+        except BaseException:
+            self._downloads.release()
+            raise
+        if wait:
+            self._downloads.release()
+        else:
+            host.active, host.last_request_at = host.active + 1, time.time()
+        return wait
+
+    def leave(self, name: str, latency: float | None, *, strained: bool) -> None:
+        """The gap follows the time that the host takes to answer, which keeps about one request open on it."""
+        host = self.host(name)
+        host.active -= 1
+        self._downloads.release()
+        if strained:
+            host.adapted_gap = min(2 * host.adapted_gap, LONGEST_GAP)
+        elif latency is not None:
+            host.adapted_gap = min(max(0.7 * host.adapted_gap + 0.3 * latency, SHORTEST_GAP), LONGEST_GAP)
+        host.wake()
+
+    async def pause(self, name: str, seconds: float) -> None:
+        self.note_pause(name, time.time() + seconds)
+        if self._shared:
+            await self._shared.pause(name, self.host(name).paused_until)
+
+    def note_pause(self, name: str, until: float) -> None:
+        host = self.host(name)
+        if until > host.paused_until:
+            host.paused_until = until
+            host.wake()

@@ -1,0 +1,71 @@
+"""How likely a link is to lead to a word, by its text, its URL and its neighbourhood."""
+
+import re
+from functools import lru_cache
+
+from searchsite.search.backends.embedded.reader import Reader
+from searchsite.search.query.units import rarity, units_of
+from searchsite.text.documents import Document
+from searchsite.text.languages import stems_in
+from searchsite.text.tokens import fold, lower, terms_of
+from searchsite.text.urls import readable
+
+IN_TEXT, IN_URL, NEARBY, ON_PARENT = 4.0, 3.0, 1.0, 1.0
+SHORTEST_INSIDE_A_WORD = 4
+BLOCKS_BEFORE = 1
+
+
+class LinkScorer:
+    def __init__(self, phrase: str, reader: Reader) -> None:
+        units = units_of(phrase, reader)
+        units = [unit for unit in units if not unit.is_stop_word] or units
+        self._phrase = f" {' '.join(terms_of(phrase))} "
+        weights = {"".join(unit.terms): rarity(reader.count(unit.anywhere()), reader) for unit in units}
+        total = sum(weights.values())
+        self._weights = {term: weight / total for term, weight in weights.items()}
+        self._stems = {term: stems_in("en")[term] for term in weights}
+        self.share = lru_cache(maxsize=20_000)(self._share)
+
+    @property
+    def needles(self) -> list[str]:
+        """What to look for in URLs."""
+        return [self._root(term) for term in self._weights if len(term) > 2]
+
+    def is_on(self, document: Document) -> bool:
+        texts = (*document.visible_texts(), *(block.text for block in document.blocks if block.kind == "alt"))
+        return any(self._phrase in f" {' '.join(terms_of(text))} " for text in texts)
+
+    def of_url(self, url: str) -> float:
+        return IN_URL * self.share(re.sub(r"^\w+://[^/]*|\.\w{3,4}$", "", readable(url)))
+
+    def of_link_text(self, text: str) -> float:
+        return IN_TEXT * self.share(text)
+
+    def of_parent(self, parent: Document) -> float:
+        return ON_PARENT * (self._share(parent.main_text()) + self.share(parent.title)) / 2
+
+    def of_place(self, parent: Document, block: int) -> float:
+        around = parent.blocks[max(0, block - BLOCKS_BEFORE) : block + 1] if block >= 0 else ()
+        return NEARBY * max((self.share(each.text) for each in around), default=0)
+
+    def _root(self, term: str) -> str:
+        stem = self._stems[term]
+        return stem if term.startswith(stem) else stem[:-1] or term
+
+    def _share(self, text: str) -> float:
+        """How much of the phrase the text has, from 0 to 1. URLs and identifiers run their words together, so a
+        word also counts inside another, and a word of the text counts inside one of the phrase."""
+        folded = fold(lower(text))
+        terms = set(terms_of(folded))
+        stems = {stems_in("en")[term] for term in terms}
+        share = 0.0
+        for term, weight in self._weights.items():
+            root = self._root(term)
+            if self._stems[term] in stems:
+                share += weight
+            elif (len(root) >= SHORTEST_INSIDE_A_WORD or not root.isascii()) and root in folded:
+                share += 0.8 * weight
+            elif len(term) > SHORTEST_INSIDE_A_WORD + 1:
+                inside = sum(len(stem) for stem in stems if len(stem) >= SHORTEST_INSIDE_A_WORD and stem in term)
+                share += 0.6 * weight * min(1, inside / len(term))
+        return share

@@ -1,0 +1,1 @@
+"""Owners' files: their format, and their import."""

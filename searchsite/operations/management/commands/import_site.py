@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from searchsite.crawls.owners.site_file import SiteFile
+from searchsite.crawls.owners.site_import import import_site
+from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.text.files import opened
+from searchsite.text.wording import counted
+
+
+class Command(OrbweaveCommand):
+    help = "Replace one site's pages with an owner's file, plain or gzipped."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with opened(options["file"]) as file:
+            checked = SiteFile.check(file, options["file"])
+            site = import_site(checked)
+        self.say(f"{site.seed} now has {counted(len(checked.urls), 'page')}.")

@@ -1,0 +1,15 @@
+from typing import Any
+
+from searchsite.crawls import reports
+from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.search import refresh
+from searchsite.text.wording import counted
+
+
+class Command(OrbweaveCommand):
+    help = "Rebuild the index and the ranks from the stored pages."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        refresh.rebuild_all()
+        totals = reports.totals()
+        self.say(f"Indexed {counted(totals['pages'], 'page')}, and ranked {counted(totals['words'], 'word')}.")

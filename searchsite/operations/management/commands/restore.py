@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from searchsite.crawls import reports
+from searchsite.operations.backups import restore
+from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.text.wording import counted
+
+
+class Command(OrbweaveCommand):
+    help = "Replace the whole installation with a backup. What it held is backed up first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if kept := restore(options["file"]):
+            self.say(f"What was here before is in {kept}")
+        totals = reports.totals()
+        self.say(f"Restored {counted(totals['sites'], 'site')} and {counted(totals['pages'], 'page')}.")

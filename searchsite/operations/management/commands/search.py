@@ -1,0 +1,44 @@
+import json
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+
+from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.search import engine
+from searchsite.search.indexing import indexer
+from searchsite.text.wording import counted
+
+
+class Command(OrbweaveCommand):
+    help = "Search, as /api/search does. Put -- before a query that starts with a dash."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("words", nargs="+")
+        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--sort", default="best", help="best, hits, tfidf or newest")
+        parser.add_argument("--limit", type=int, default=10)
+        parser.add_argument("--offset", type=int, default=0)
+        parser.add_argument("--explain", action="store_true", help="show the parts of each score")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        indexer.catch_up()
+        query, offset = " ".join(options["words"]), options["offset"]
+        answer = engine.search(query, sort=options["sort"], limit=options["limit"], offset=offset)
+        if options["json"]:
+            self.stdout.write(json.dumps(asdict(answer), cls=DjangoJSONEncoder, indent=2))
+            return
+        if answer.corrected:
+            self.say(f"Showing results for: {answer.corrected}")
+        for position, result in enumerate(answer.results, offset + 1):
+            self.say(f"{position}. {result.title}{' › ' if result.section else ''}{result.section}")
+            self.say(f"   {result.link}\n   {result.snippet}")
+            if options["explain"]:
+                parts = " + ".join(f"{name} {value:.2f}" for name, value in result.parts.items())
+                factors = "".join(f" × {name} {value:.2f}" for name, value in result.factors.items() if value != 1)
+                self.say(f"   {result.score:.2f} = ({parts}){factors}")
+            self.say()
+        self.say(counted(answer.total, "result") + ".")
+        for word in answer.missing:
+            self.say(f"No page has “{word}”. To look further: crawl ondemand -a word={word}")

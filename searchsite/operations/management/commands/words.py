@@ -1,0 +1,41 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from searchsite.corpus import dictionary
+from searchsite.corpus.models import Installation, Word
+from searchsite.errors import InputError
+from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.search.wordlists import refill
+from searchsite.text.files import read_text
+from searchsite.text.lists import check_entry, parse_words
+from searchsite.text.wording import counted
+
+
+class Command(OrbweaveCommand):
+    help = "Change the dictionary. New words get their ranks from the stored pages, with no crawl."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = "list; load FILE, and count only listed words; add WORD…; remove WORD…; all, to count every word"
+        parser.add_argument("action", choices=("list", "load", "add", "remove", "all"), help=actions)
+        parser.add_argument("names", nargs="*")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        action, names = options["action"], options["names"]
+        listed = Word.objects.filter(listed=True)
+        if action == "list":
+            for text in sorted(listed.values_list("text", flat=True)):
+                self.say(text)
+            return
+        if action == "all":
+            dictionary.set_mode(Installation.Mode.ALL)
+            refill.rank_anew()
+        elif not names:
+            raise InputError(f"words {action} needs {'a file' if action == 'load' else 'a word'}")
+        elif action == "load":
+            dictionary.load_list([entry for path in names for entry in parse_words(read_text(path), path)])
+        elif action == "add":
+            dictionary.add_words([check_entry(name) for name in names])
+        else:
+            dictionary.remove_words(map(dictionary.word_id, names))
+        refill.refill()
+        self.say(f"{counted(listed.count(), 'word')} listed. {Installation.objects.get()}.")

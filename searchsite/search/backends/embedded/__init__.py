@@ -1,0 +1,1 @@
+"""The default back end: tantivy, in the home folder."""

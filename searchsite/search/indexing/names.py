@@ -1,0 +1,49 @@
+"""Names: whole titles, headings, defined terms and link texts, each as one term that a whole query can equal."""
+
+import re
+from collections.abc import Iterator
+
+from searchsite.search.backends.embedded.schema import in_language
+from searchsite.text.documents import NAMING, Block
+from searchsite.text.languages import STOP_WORDS, stems_in
+from searchsite.text.tokens import tails_of, words_of
+
+MAX_NAME_WORDS = 12
+NUMBERING = re.compile(r"^(?:\w+ )?(?:[A-Z]|\d+)(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")
+SIGNATURE = re.compile(r"([\w.]{2,80}) ?\(")
+SEPARATOR = re.compile(r"\s+[|—–·»:-]+\s+|:\s+")
+
+
+def name_of(text: str, language: str, is_title: bool = False) -> str:
+    """Neither the order of the words, nor their endings, nor the stop words between them matter.
+
+    Those of a title do, since it decides so much: CREATE TABLE AS is not CREATE TABLE.
+    """
+    words = words_of(text)
+    if len(words) > MAX_NAME_WORDS:
+        return ""
+    telling = [word for word in words if is_title or word not in STOP_WORDS] or words
+    stems = set(" ".join(map(stems_in(language).__getitem__, telling)).split())
+    return in_language("+".join(sorted(stems)), language)
+
+
+def readings_of(label: str) -> Iterator[str]:
+    """What a title or a heading may be called: without its number, its arguments, or its site's name."""
+    label = NUMBERING.sub("", label)
+    yield label
+    if len(parts := SEPARATOR.split(label)) > 1:
+        yield from parts[:-1] if len(parts) > 2 else parts
+    if head := label.partition("(")[0].strip() if "(" in label else "":
+        yield head
+        if " " in head or "." in head:
+            yield from tails_of(head.split()[-1])
+
+
+def defined_by(block: Block) -> set[str]:
+    """What a block gives a definition of: it is a heading, a term or a table's one-word cell, or has a signature."""
+    if block.kind in NAMING:
+        return {*readings_of(block.text), *tails_of(block.anchor)} - {""}
+    if block.kind != "code" and (signature := SIGNATURE.match(block.text)):
+        return set(tails_of(signature[1]))
+    is_row_label = block.kind == "cell" and len(block.text) < 40 and " " not in block.text and block.text[0].isalpha()
+    return {block.text} if is_row_label else set()

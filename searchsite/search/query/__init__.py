@@ -1,0 +1,1 @@
+"""From the words typed to the pages that match: parsing, spelling correction and completion."""

@@ -1,0 +1,1 @@
+"""The order of the pages that match. docs/ranking.md explains it."""

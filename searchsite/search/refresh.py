@@ -1,0 +1,22 @@
+"""Brings what is derived from the stored pages up to date: link text, word lists and the index."""
+
+from searchsite.corpus import changes, links
+from searchsite.corpus.locking import writing
+from searchsite.search.indexing import indexer
+from searchsite.search.wordlists import refill
+
+
+def refresh_all() -> None:
+    """Every job that writes pages ends with this."""
+    links.log_link_text_changes()
+    refill.refill()
+    indexer.catch_up()
+    changes.prune()
+
+
+def rebuild_all() -> None:
+    """The word lists, and every machine's index."""
+    with writing():
+        refill.rank_anew()
+        changes.restart()
+    indexer.catch_up()

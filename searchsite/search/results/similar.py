@@ -1,0 +1,82 @@
+"""Pages that are like a page, by the cosine of their TF-IDF vectors."""
+
+import heapq
+from dataclasses import replace
+from functools import lru_cache
+from math import hypot, log
+
+from tantivy import Query
+
+from searchsite.corpus import content, rows
+from searchsite.corpus.models import Site, Url
+from searchsite.corpus.states import State
+from searchsite.errors import InputError
+from searchsite.search.backends.embedded.reader import Reader, term
+from searchsite.search.engine import consistently
+from searchsite.search.query.parser import parse
+from searchsite.search.query.units import among, any_of, within
+from searchsite.search.ranking.scoring import Hit
+from searchsite.search.results.listing import Result, in_order, results_of
+from searchsite.text.counting import Phrases, tally
+from searchsite.text.documents import Document
+from searchsite.text.ids import stable_id
+from searchsite.text.languages import STOP_WORDS
+from searchsite.text.tokens import fold, pieces_of
+from searchsite.text.urls import canonical
+
+TELLING_TERMS = 40
+CANDIDATES = 100
+CANDIDATES_OF_A_SITE = 500
+
+
+def similar_to(url: str, *, limit: int = 10, offset: int = 0, site: Site | None = None) -> list[Result]:
+    """With `site`, among its pages alone. The index picks candidates by the page's most telling words."""
+    url_id = _shown_id(url)
+
+    def job(reader: Reader) -> list[Result]:
+        hits = _hits(reader, url_id, site.id if site else None)
+        return results_of(in_order(hits, offset, offset + limit), parse(""), {})
+
+    return consistently(job)
+
+
+def _shown_id(url: str) -> int:
+    row = Url.objects.filter(id=stable_id(canonical(url) or "")).first()
+    for _ in range(10):
+        if row and row.state in (State.REDIRECT, State.DUPLICATE):
+            row = row.target
+    if row is None or row.state != State.INDEXED:
+        raise InputError("that page is not in the index")
+    return row.id
+
+
+@lru_cache(maxsize=4)  # for the next page of the same list
+def _hits(reader: Reader, url_id: int, site_id: int | None) -> list[Hit]:
+    weights: dict[str, float] = {}
+    own = next((_vector(document, reader, weights) for _, document in content.documents_of([url_id])), {})
+    shared = [text for text in own if reader.frequency("exact", text) > 1]
+    telling = heapq.nlargest(TELLING_TERMS, shared, key=own.__getitem__)
+    query = any_of(Query.boost_query(term("exact", text), own[text]) for text in telling)
+    if site_id is not None:
+        query = within(among(Site(id=site_id).urls.filter(refusal="").values_list("url_id", flat=True)), query)
+    candidates = reader.scores(query, CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE).keys() - {url_id}
+    hits = []
+    for batch in rows.batches(candidates, 50):
+        for other_id, document in content.documents_of(batch):
+            other = _vector(document, reader, weights)
+            cosine = sum(own[text] * other[text] for text in own.keys() & other.keys())
+            hits.append(Hit(other_id, cosine, {"cosine": cosine}))
+    return hits
+
+
+def _vector(document: Document, reader: Reader, weights: dict[str, float]) -> dict[str, float]:
+    """Of the title and the main text, with length 1. `weights` remembers each term's inverse document frequency."""
+    main = replace(document, blocks=[block for block in document.blocks if block.main])
+    vector: dict[str, float] = {}
+    for word, count in tally(main, Phrases()).matches.items():
+        for text in map(fold, () if word in STOP_WORDS else pieces_of(word)):
+            if text not in weights:
+                weights[text] = 1 + log(max(reader.size_with_replaced, 1) / max(reader.frequency("exact", text), 1))
+            vector[text] = vector.get(text, 0) + count * weights[text]
+    length = hypot(*vector.values())
+    return {text: value / length for text, value in vector.items()}

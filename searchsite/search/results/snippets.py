@@ -1,0 +1,152 @@
+"""The part of a page that explains a match: its section, and a few whole sentences."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from searchsite.search.results.highlights import Highlighter, Span
+from searchsite.text.documents import HEADINGS, NAMING, Block, Document
+from searchsite.text.tokens import fold, lower
+
+ENOUGH, MOST = 140, 300  # characters
+BLOCKS_READ = 8
+LONGEST_BLOCK_READ = 5000
+SENTENCE_END = re.compile(r"""(?<=[.!?])(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z])|(?<=[。！？])""")
+KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
+
+
+@dataclass
+class Snippet:
+    text: str
+    highlights: list[Span]
+    anchor: str = ""
+    section: str = ""
+
+
+def snippet_of(document: Document, highlighter: Highlighter, plain_query: str) -> Snippet:
+    blocks = [block for block in document.blocks if block.main] or document.blocks
+    place = _best_block(blocks, highlighter, fold(lower(plain_query)))
+    if place is None:
+        opening = _opening(document)
+        return Snippet(opening, highlighter.spans(opening))
+    anchor, section = _section(blocks, place)
+    if blocks[place].kind in HEADINGS and (following := _text_from(blocks, place + 1)):
+        # The heading is shown anyway, as the title or the section, so it opens the snippet only as a last resort.
+        text = _passage(following, highlighter, from_start=True)
+        if not highlighter.find(text):
+            elsewhere = "" if section else _best_prose(blocks, highlighter)
+            text = elsewhere or _passage(_text_from(blocks, place), highlighter, from_start=True)
+    elif blocks[place].kind in NAMING or len(blocks[place].text) < 40:
+        text = _passage(_text_from(blocks, place), highlighter, from_start=len(blocks[place].text) < MOST)
+    else:
+        text = _passage(" ".join(blocks[place].text.split()), highlighter)
+    return Snippet(text, highlighter.spans(text), anchor, section)
+
+
+def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> int | None:
+    folded = [text.lower() if (text := block.text).isascii() else fold(lower(text)) for block in blocks]
+    promising = []
+    for place, words in highlighter.likely_places(folded).items():
+        kind, _, anchor, _ = blocks[place]
+        whole = query in folded[place] or query in anchor.lower()
+        promising.append((-words - whole, kind not in NAMING, place, whole))
+    promising.sort()
+    best, best_score = None, 0.0
+    for read, (_, _, place, whole) in enumerate(promising):
+        block = blocks[place]
+        if best is not None and read >= BLOCKS_READ:
+            break
+        found = highlighter.find(_around_first(block.text, highlighter))
+        score = sum(map(highlighter.worth, {term for _, _, term in found})) * KIND_WORTH.get(block.kind, 1)
+        if block.kind in NAMING:  # the nearer it comes to being the query, the better
+            score *= 1 + sum(end - start for start, end, _ in found) / len(block.text.partition("(")[0] or "(")
+        elif block.kind == "text" and len(block.text) < 40:
+            score *= 0.8
+        if (score := score * (1 + 0.3 * whole)) > best_score:
+            best, best_score = place, score
+    return best
+
+
+def _best_prose(blocks: list[Block], highlighter: Highlighter) -> str:
+    prose = [block for block in blocks if block.kind not in HEADINGS and len(block.text) >= 40]
+    place = _best_block(prose, highlighter, "")
+    return "" if place is None else _passage(" ".join(prose[place].text.split()), highlighter)
+
+
+def _around_first(text: str, highlighter: Highlighter) -> str:
+    """A plain-text page may be one block of megabytes."""
+    if len(text) <= LONGEST_BLOCK_READ:
+        return text
+    step = LONGEST_BLOCK_READ // 2
+    starts = range(0, len(text), step)
+    most = max(starts, key=lambda start: highlighter.may_be_in(fold(lower(text[start : start + step + 100]))))
+    return text[max(0, most - step // 2) : most + step + step // 2]
+
+
+def _section(blocks: list[Block], place: int) -> tuple[str, str]:
+    """The anchor of the innermost section that has one, and the heading or defined term that the block stands under.
+
+    The page's own heading is no section: a match there links to the top.
+    """
+    first_h1 = next((n for n, block in enumerate(blocks[: place + 1]) if block.kind == "h1"), -1)
+    section, level = "", "h7"
+    for block in reversed(blocks[first_h1 + 1 : place + 1]):
+        is_heading = block.kind in HEADINGS
+        if (is_heading and block.kind >= level) or (not is_heading and level != "h7"):
+            continue  # part of an earlier section, not of one around this
+        if is_heading or (block.kind == "term" and (block.anchor or block is blocks[place])):
+            section = section or block.text[:MOST]
+        if block.anchor:
+            return block.anchor, section
+        level = block.kind if is_heading else level
+    return "", section
+
+
+def _text_from(blocks: list[Block], place: int) -> str:
+    text = ""
+    for block in blocks[place : place + 12]:
+        if len(text) >= ENOUGH or (text and block.kind in HEADINGS):
+            break
+        if block.kind not in (*HEADINGS, "alt") or block is blocks[place]:
+            joint = " " if not text or text[-1] in ".!?:。" else " · "
+            text = f"{text}{joint}{' '.join(block.text[: 2 * MOST].split())}".strip()
+    return text
+
+
+def _opening(document: Document) -> str:
+    prose = (b.text for b in document.blocks if b.main and b.kind == "text" and len(b.text) >= 60)
+    anything = (block.text for block in document.blocks if block.main)
+    text = document.description or next(prose, "") or next(anything, "")
+    return _joined(_sentences(" ".join(text[: 2 * MOST].split())), 0, 0)
+
+
+def _passage(text: str, highlighter: Highlighter, *, from_start: bool = False) -> str:
+    sentences = _sentences(_around_first(text, highlighter))
+    if from_start:
+        return _joined(sentences, 0, 0)
+    found = [highlighter.find(sentence) for sentence in sentences]
+    best = max(range(len(sentences)), key=lambda n: sum(map(highlighter.worth, {term for _, _, term in found[n]})))
+    rarest = max(found[best], key=lambda each: highlighter.worth(each[2]), default=(0, 0, ""))
+    return _joined(sentences, best, rarest[0])
+
+
+def _sentences(text: str) -> list[str]:
+    ends = [0, *(match.end() for match in SENTENCE_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in pairwise(ends) if start < end] or [""]
+
+
+def _joined(sentences: list[str], first: int, offset: int) -> str:
+    """Whole sentences from `first` on. One that is too long alone is cut at words, around the offset."""
+    text = sentences[first]
+    if len(text) > MOST:
+        start = text.rfind(" ", 0, offset - MOST // 3) + 1 if offset > MOST // 2 else 0
+        start = start if offset - start < MOST - 40 else offset - MOST // 3
+        part = text[start : start + MOST]
+        is_cut = start + MOST < len(text)
+        part = part.rpartition(" ")[0] if is_cut and " " in part[-40:] else part
+        return f"{'…' if start else ''}{part.strip()}{'…' if is_cut else ''}"
+    for sentence in sentences[first + 1 :]:
+        if len(text) >= ENOUGH or len(text) + len(sentence) > MOST:
+            break
+        text += sentence
+    return text.strip()

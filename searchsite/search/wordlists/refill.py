@@ -1,0 +1,84 @@
+"""Ranks from the stored pages: for a word that lost a page or was just added, and for all after a change of weights."""
+
+import heapq
+from collections.abc import Collection
+from functools import partial
+
+from searchsite.config import config
+from searchsite.corpus import changes, content, rows
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Url, Word, WordUrl
+from searchsite.corpus.models.installation import new_stamp
+from searchsite.corpus.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, new_entry
+from searchsite.corpus.states import State
+from searchsite.corpus.writer import PageWriter
+from searchsite.search.backends.embedded.reader import Reader, reading
+from searchsite.search.indexing import indexer
+from searchsite.search.ranking.word_counts import Counted, counts_of
+from searchsite.text.counting import Phrases, rank, tally
+from searchsite.text.lists import key_of
+
+WORDS_AT_ONCE = 500
+MAX_PAGES_BEHIND = 500
+
+
+def refill() -> None:
+    while stale := dict(Word.objects.filter(stale=True).values_list("id", "text")[:WORDS_AT_ONCE]):
+        indexer.catch_up()
+        reading(partial(_refill, {pk: key_of(text) for pk, text in stale.items()}))
+
+
+def _refill(keys: dict[int, str], reader: Reader) -> None:
+    # The slow part needs no lock. Pages written since the index's position are then counted from their text.
+    size = config().pages_per_word
+    lists = {pk: _best(counts_of(key, reader), size + MAX_PAGES_BEHIND) for pk, key in keys.items()}
+    with writing() as installation:
+        changed = set(changes.urls_between(reader.position, changes.head())[: MAX_PAGES_BEHIND + 1])
+        if len(changed) > MAX_PAGES_BEHIND:
+            return
+        waiting = set(Word.objects.filter(id__among=keys, stale=True).values_list("id", flat=True))
+        fresh = _count_stored(changed, {pk: keys[pk] for pk in waiting})
+        lists = {pk: [entry for entry in lists[pk] if entry[URL_ID] not in changed] + fresh[pk] for pk in waiting}
+        keep_best(lists)
+        WordUrl.objects.filter(word__among=waiting).delete()
+        insert_new(lists)
+        Word.objects.filter(id__among=waiting).update(stale=False)
+        drop_unused(waiting)
+        installation.ranks_stamp = new_stamp()
+        installation.save()
+
+
+def _best(pages: list[Counted], size: int) -> list[Entry]:
+    """The best entries, and all that tie with the last of them."""
+    weights = config().rank_weights
+    ranks = [rank(matches, children, length, weights) for _, matches, children, length in pages]
+    floor = heapq.nlargest(size, ranks)[-1] if ranks else 0
+    return [
+        new_entry(value, url_id, matches, length)
+        for value, (url_id, matches, _, length) in zip(ranks, pages, strict=True)
+        if value >= floor
+    ]
+
+
+def _count_stored(url_ids: Collection[int], keys: dict[int, str]) -> dict[int, list[Entry]]:
+    children = dict(Url.objects.filter(id__among=url_ids, state=State.INDEXED).values_list("id", "children"))
+    phrases = Phrases(keys.values())
+    found: dict[int, list[Counted]] = {pk: [] for pk in keys}
+    for url_id, document in content.documents_of(children):
+        counted = tally(document, phrases)
+        for pk, key in keys.items():
+            if matches := counted.matches[key]:
+                found[pk].append((url_id, matches, children[url_id], counted.length))
+    return {pk: _best(pages, len(url_ids)) for pk, pages in found.items()}
+
+
+def rank_anew() -> None:
+    writer = PageWriter()
+    with writing() as installation:
+        WordUrl.objects.all().delete()
+        rows.delete(Word.objects.filter(listed=False))
+        Word.objects.update(stale=False)
+        installation.ranks_stamp = new_stamp()
+        installation.save()
+        for batch in rows.batches(list(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
+            writer.rank_stored(installation, batch)

@@ -1,0 +1,137 @@
+import gzip
+import json
+import sqlite3
+import urllib.request
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from benchmarks.services import wait_for
+from searchsite.corpus.models import Site
+from searchsite.crawls.models import PushToken
+from searchsite.errors import InputError
+from searchsite.operations.backups import LEFT_OUT, back_up, restore
+from tests.support.corpus import store
+from tests.support.web_server import page_html
+
+STORED = Path(__file__).parents[1] / "stored" / "version-1.backup"
+RENEWED = (*LEFT_OUT, "corpus.Installation")
+
+
+def all_rows():
+    def plain(value):
+        return bytes(value) if isinstance(value, memoryview) else value
+
+    return {
+        model._meta.label: sorted(repr([plain(value) for value in row]) for row in model.objects.values_list())
+        for model in apps.get_models(include_auto_created=True)
+        if model._meta.label not in RENEWED
+    }
+
+
+def test_a_backup_carries_everything_from_sqlite_to_postgresql_and_back(new_installation, site, tmp_path):
+    first = new_installation()
+    site.tree(6, "otter")
+    first.crawl(seeds=site.url(), auth="ann:secret")
+    ann = User.objects.create_user("ann", password="sea urchin")
+    ann.searches.create(query="café", at=timezone.now()).results.create(url=site.url(), position=1, saved=True)
+    ann.watches.create(query="narwhal", known=[1, -2])
+    PushToken.objects.create(site=Site.objects.get(), digest="abc")
+    rows, results = all_rows(), first.api("search", q="otter")["results"]
+    first.manage("backup", tmp_path / "file")
+    assert (tmp_path / "file").stat().st_mode & 0o077 == 0
+
+    for database in ("postgresql", None):
+        moved = new_installation(database)
+        assert "Restored 1 site and 6 pages" in moved.manage("restore", tmp_path / "file").out
+        assert all_rows() == rows
+        assert moved.api("search", q="otter")["results"] == results
+        moved.manage("backup", tmp_path / "file")
+        assert User.objects.create_user("bob").id > ann.id
+        site.asked.clear()
+        moved.crawl()
+        assert all(asked.headers["Authorization"] for asked in site.requests("/n/"))
+        assert len(site.paths()) == 6
+
+
+def test_backup_and_restore_work_while_a_crawl_and_the_site_run(on_each_database, site, tmp_path):
+    orbweave = on_each_database
+
+    def served():
+        with urllib.request.urlopen(f"{orbweave.origin}/api/search?q=otter") as answer:
+            return json.load(answer)["total"]
+
+    site.tree(3000, "otter", delay=0.1)
+    orbweave.serve()
+    crawl = orbweave.start_crawl(seeds=site.url(), concurrency=1)
+    wait_for(served)
+    back_up(tmp_path / "file")
+    later = orbweave.api("stats")["pages"]
+    wait_for(lambda: served() > later)
+    assert crawl.poll() is None
+
+    kept = restore(tmp_path / "file")
+
+    crawl.ended()
+    restored = orbweave.api("stats")["pages"]
+    assert Site.objects.get().fetched == restored > 0  # what was only leased is not spent of the budget
+    wait_for(lambda: served() == restored)
+    assert kept.exists()
+    orbweave.crawl(pages=restored + 20)
+    assert orbweave.api("search", q="otter")["total"] == orbweave.api("stats")["pages"] > restored
+
+
+def edited(folder, statement):
+    (folder / "copy").write_bytes(gzip.decompress(STORED.read_bytes()))
+    with closing(sqlite3.connect(folder / "copy")) as copy:
+        copy.executescript(statement)
+    return gzip.compress((folder / "copy").read_bytes())
+
+
+def test_a_cut_a_foreign_and_a_newer_file_change_nothing(orbweave, tmp_path):
+    store({"/": page_html(1, "walrus")})
+    whole, rows = STORED.read_bytes(), all_rows()
+    refused = [
+        (b"", "not an Orbweave backup"),
+        (b"just text", "not an Orbweave backup"),
+        (whole[:-4], "cut short"),
+        (whole[:500] + b"damage" + whole[506:], "not an Orbweave backup"),
+        (gzip.compress(gzip.decompress(whole)[:9000]), "cut short"),
+        (edited(tmp_path, "PRAGMA application_id=7"), "not an Orbweave backup"),
+        (edited(tmp_path, "PRAGMA user_version=2"), "newer release"),
+        (edited(tmp_path, "INSERT INTO django_migrations VALUES (999, 'corpus', '9999_new', '')"), "newer release"),
+    ]
+    for data, message in refused:
+        (tmp_path / "file").write_bytes(data)
+        with pytest.raises(InputError, match=message):
+            restore(tmp_path / "file")
+
+    assert "cannot read" in orbweave.manage("restore", tmp_path / "none", status=2).last_line
+    assert all_rows() == rows
+    assert orbweave.search("walrus") == ["/"]
+
+
+def test_a_backup_never_overwrites_the_installation(orbweave, tmp_path):
+    for path in (orbweave.home / "orbweave.sqlite3", tmp_path, tmp_path / "no/file"):
+        with pytest.raises(InputError, match=str(path)):
+            back_up(path)
+
+
+def test_a_backup_of_version_1_opens_whole(on_each_database):
+    orbweave = on_each_database
+    store({"/gone": page_html(1, "walrus")})
+
+    assert "Restored 2 sites and 3 pages" in orbweave.manage("restore", STORED).out
+
+    assert (orbweave.search("whiskers"), orbweave.search("walrus")) == (["/news/otter"], [])
+    assert orbweave.api("words/whiskers")["pages"][0]["matches"] == 1
+    ann = User.objects.get(username="ann")
+    assert ann.check_password("sea urchin")
+    assert (ann.preferences.theme, ann.watches.get().query) == ("dark", "narwhal")
+    assert ann.searches.get(query="otter").results.get(saved=True).url == "https://example.org/news/otter"
+    assert PushToken.objects.get(digest=PushToken.digest_of("example")).site.seed == "https://example.org/"
+    assert Site.objects.get(seed="https://example.org:8443/").auth == "ann:example"

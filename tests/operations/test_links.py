@@ -1,0 +1,81 @@
+import csv
+import json
+
+from searchsite.operations.link_check import STATES, check_links
+from tests.support.web_server import Answer, moved, plain
+
+
+def rows_of(orbweave, *options, status=1):
+    return {
+        row["url"]: row for row in json.loads(orbweave.manage("links", "--format=json", *options, status=status).out)
+    }
+
+
+def test_every_link_is_listed_as_active_broken_or_unchecked(on_each_database, site):
+    expected = {
+        "/ok": ("active", 200), "/moved": ("active", 200), "/photo.png": ("active", 200),
+        "/ok#nowhere": ("broken", 200), "/moved#nowhere": ("broken", 200), "/#nowhere": ("broken", 200),
+        "/404": ("broken", 404), "/410": ("broken", 410), "/500": ("broken", 500), "/to-404": ("broken", 404),
+        "/loop": ("broken", 301), "/hidden": ("active", 200),
+        "/401": ("unchecked", 401), "/403": ("unchecked", 403), "/429": ("unchecked", 429),
+        "/banned": ("unchecked", None), "/excluded": ("unchecked", None),
+    }  # fmt: skip
+    site.page("/", links=[("/404", "=Lost"), *expected, "/ok#part", "/ok#top", "/ok#caf%C3%A9", "/ok#:~:text=a"])
+    site.page("/ok", '<h2 id="part">Part</h2><a name="café"></a>', ["/404"])
+    site.page("/hidden", head='<meta name="robots" content="noindex">')
+    site.answers |= {f"/{status}": Answer("No", status) for status in (401, 403, 410, 500)}
+    site.answers |= {"/moved": moved("/ok"), "/to-404": moved("/404"), "/loop": moved("/loop")}
+    site.answers["/429"] = Answer("No", 429, headers={"Retry-After": "0"})
+    site.answers["/photo.png"] = Answer(b"\x89PNG", type="image/png")
+    site.answers["/robots.txt"] = plain("User-agent: *\nDisallow: /banned")
+    on_each_database.crawl(seeds=site.url(), exclude="/excluded")
+
+    rows = rows_of(on_each_database)
+
+    assert {url.removeprefix(site.origin): (row["state"], row["status"]) for url, row in rows.items()} == expected
+    assert rows[site.url("/404")]["found_on"] == [site.url(), site.url("/ok")]
+    as_csv = list(csv.DictReader(on_each_database.manage("links", "--format=csv", status=1).out.splitlines()))
+    assert [row["url"] for row in as_csv] == list(rows)
+    assert "'=Lost" in [row["text"] for row in as_csv]
+    assert on_each_database.manage("links", status=1).out.endswith("4 active, 8 broken, 5 unchecked.\n")
+    for state in STATES:
+        assert [link.url for link in check_links(state=state)] == [url for url in rows if rows[url]["state"] == state]
+
+
+def test_links_that_leave_the_site_are_checked_only_when_asked_and_once_each(orbweave, site, new_site):
+    other, down = new_site(), new_site()
+    other.page("/ok", "narwhal", ["/further"])
+    other.page("/target")
+    other.answers |= {"/moved": moved("/target"), "/robots.txt": plain("User-agent: *\nDisallow: /banned")}
+    other.answers["/no-head"] = lambda asked: Answer("Fine", 405 if asked.method == "HEAD" else 200)
+    links = [other.url(path) for path in ("/ok", "/gone", "/no-head", "/banned", "/moved")]
+    down.close()
+    site.page("/", links=["/second", *links, down.url("/x")])
+    site.page("/second", links=links)
+
+    orbweave.crawl(seeds=site.url())
+    assert other.asked == []
+    assert {row["state"] for url, row in rows_of(orbweave, status=0).items() if url in links} == {"unchecked"}
+
+    orbweave.crawl(seeds=site.url(), check_external=1)
+
+    rows = rows_of(orbweave)
+    assert [rows[url]["state"] for url in links] == ["active", "broken", "active", "unchecked", "active"]
+    assert rows[down.url("/x")]["state"] == "broken"
+    assert [asked.method for asked in other.requests("/gone")] == ["HEAD", "GET"]
+    assert sorted(other.paths()) == ["/gone", "/gone", "/moved", "/no-head", "/no-head", "/ok", "/target"]
+    assert orbweave.api("stats")["pages"] == 2
+
+
+def test_links_can_be_listed_for_one_site_and_a_mended_one_is_active_again(orbweave, site, new_site):
+    other = new_site()
+    site.page("/", links=["/lost"])
+    other.tree(2)
+    orbweave.crawl(seeds=f"{site.url()},{other.url()}")
+
+    assert list(rows_of(orbweave, "--site", other.url(), status=0)) == [other.url("/n/1")]
+    assert list(rows_of(orbweave, "--site", site.url())) == [site.url("/lost")]
+
+    site.page("/lost")
+    orbweave.crawl()
+    assert rows_of(orbweave, "--state=broken", status=0) == {}

@@ -1,0 +1,122 @@
+import json
+
+import pytest
+
+from searchsite.corpus.models import Site
+from searchsite.errors import InputError
+from searchsite.operations.why import apply_fix, explain
+from tests.crawls.owners.owner_files import ROOT, write
+from tests.support.web_server import Answer, moved, plain
+
+
+def said(url, query=""):
+    return " ".join(step.text for step in explain(url, query).steps)
+
+
+def test_every_state_is_explained_in_plain_words(orbweave, site):
+    expected = {
+        "/ok": ("indexed", "It is indexed, with the title “Otters”"),
+        "/ok-copy": ("duplicate", f"a copy of {site.url('/ok')}"),
+        "/moved": ("redirect", f"redirects to {site.url('/ok')}"),
+        "/gone": ("gone", "404"),
+        "/secret": ("failed", "Give the site credentials"),
+        "/loop": ("failed", "redirect"),
+        "/banned": ("blocked", "Only the site's owner"),
+        "/hidden": ("skipped", "noindex"),
+        "/photo": ("skipped", "image/png"),
+        "/app": ("skipped", "runs no scripts"),
+        "/room": ("redirect", "/room/401"),
+    }
+    site.page("/", '<a rel="nofollow" href="/shunned">no</a>', expected)
+    site.page("/ok", "otter", title="Otters")
+    site.page("/deep", "otter")
+    site.page("/hidden", links=["/deep"], head='<meta name="robots" content="noindex">')
+    site.answers |= {
+        "/ok-copy": site.answers["/ok"], "/moved": moved("/ok"), "/loop": moved("/loop"), "/secret": Answer("No", 401),
+        "/photo": Answer(b"\x89PNG", type="image/png"), "/robots.txt": plain("User-agent: *\nDisallow: /banned"),
+        "/app": Answer('<title>App</title><div id="root"></div><script src="/a.js"></script>'),
+        "/room": moved("/room/401"),
+    }  # fmt: skip
+    orbweave.crawl(seeds=site.url())
+
+    expected |= {"/shunned": ("skipped", "nofollow"), "/nowhere": ("unknown", "no crawled page")}
+    for path, (state, words) in expected.items():
+        assert (path, explain(site.url(path)).page.state) == (path, state)
+        assert words in said(site.url(path))
+    assert "credentials" not in said(site.url("/room"))
+    assert "No known site" in said("https://example.org/")
+    assert [explain(site.url("/ok"), query).steps[-1].passed for query in ("otter", "walrus")] == [True, False]
+    with pytest.raises(InputError, match="nothing to change"):
+        apply_fix(site.url("/ok"))
+
+    told = orbweave.manage("why", site.host + "/deep", "otter").out
+    assert "\n  ".join(["The way from the seed:", site.url(), site.url("/hidden"), site.url("/deep")]) in told
+    assert "ok  Rank" in told
+    assert json.loads(orbweave.manage("why", site.url("/gone"), "--json").out) == orbweave.page(site.url("/gone"))
+    assert "is not an http" in orbweave.manage("why", "not a url", status=2).last_line
+
+
+@pytest.mark.parametrize(
+    ("options", "path", "rule", "fix"),
+    [
+        ({"depth": 1}, "/docs/a/b", "the limit is 1", "Raise the depth limit to 2"),
+        ({}, "/outside", "the scope is path", "Widen the scope to the whole host"),
+        ({"exclude": "/docs/a/*,/x"}, "/docs/a/b", "/docs/a/*", "Stop excluding /docs/a/*"),
+        ({"include": "/docs/a"}, "/docs/a/b", "/docs/a", "Include this page"),
+        ({"pages": 2}, "/docs/a/b", "limit of pages", "Raise the limit to 4 pages"),
+        ({}, "/docs/unlinked", "no crawled page", "Crawl this page by itself"),
+    ],
+)
+def test_the_fix_that_is_offered_gets_the_page_indexed(orbweave, site, options, path, rule, fix):
+    site.page("/docs/", links=["/docs/a", "/outside"])
+    site.page("/docs/a", links=["/docs/a/b"])
+    site.page(path, "otter")
+    orbweave.crawl(seeds=site.url("/docs/"), **options)
+    assert rule in said(site.url(path))
+    assert explain(site.url(path)).fix.label == fix
+
+    apply_fix(site.url(path))
+    orbweave.crawl()
+
+    assert orbweave.search("otter") == [path]
+
+
+@pytest.mark.parametrize("path", ["/docs/", "/docs/a"])
+def test_before_a_sites_first_crawl_the_fix_is_to_crawl_it_as_it_is(orbweave, site, path):
+    Site.objects.create(seed=site.url("/docs/"), depth=7)
+    assert "has not been crawled yet. No crawl of its site is running." in said(site.url(path))
+
+    apply_fix(site.url(path))
+
+    assert list(Site.objects.values_list("seed", "depth", "runs__state")) == [(site.url("/docs/"), 7, "queued")]
+    assert explain(site.url(path)).fix is None
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"depth": 0}, "The depth limit of 0 left 1 URL unread"),
+        ({"pages": 1}, "ended at its limit of 1 page."),
+        ({"status": 1}, "seed could not be read"),
+    ],
+)
+def test_for_a_url_that_was_never_seen_it_says_what_cut_the_crawl_short(orbweave, site, options, cause):
+    if "status" not in options:
+        site.page("/", links=["/a"])
+    site.page("/a", links=["/b"])
+
+    orbweave.crawl(seeds=site.url(), **options)
+
+    assert cause in said(site.url("/b"))
+
+
+def test_the_command_makes_the_fix_and_offers_none_for_an_owners_site(orbweave, site):
+    orbweave.manage("import_site", write(orbweave.folder, {"/": "otter"}))
+    assert "the owner's file" in said(ROOT)
+    assert "owner's file" in said(ROOT + "left-out")
+    assert explain(ROOT + "left-out").fix is None
+
+    orbweave.manage("why", site.url("/a/"), "--fix")
+    orbweave.manage("why", site.url("/b/"), "--fix", "--json")
+
+    assert Site.objects.get(seed=site.url("/a/")).scope == "host"
