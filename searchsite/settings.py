@@ -24,6 +24,7 @@ INSTALLED_APPS = [
     "searchsite.accounts",
     "searchsite.operations",
     "searchsite.crawls",
+    "searchsite.search",
     "searchsite.corpus",
     "django.contrib.admin.apps.SimpleAdminConfig",  # the URLs look for admin modules, so that a crawl loads none
     "django.contrib.auth",

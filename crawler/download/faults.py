@@ -7,6 +7,7 @@ import ssl
 import aiohttp
 
 from crawler.runtime.faults import NoAnswer
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
 
 NOT_HTTP = "the answer is not valid HTTP"
@@ -20,21 +21,25 @@ class PrivateAddressError(OSError):
 def explain(error: Exception, timeout: float) -> NoAnswer:
     cause = getattr(error, "os_error", error) if not isinstance(error, aiohttp.ClientSSLError) else error
     if isinstance(cause, PrivateAddressError) or "ORBWEAVE_ALLOWED_NETWORKS" in str(cause):
-        return NoAnswer(str(PrivateAddressError()), State.SKIPPED)
+        return NoAnswer(str(PrivateAddressError()), State.SKIPPED, code=Reason.PRIVATE_ADDRESS)
     if isinstance(error, TimeoutError):
-        return NoAnswer(f"timed out: no whole answer within {timeout:g} seconds", timed_out=True)
+        return NoAnswer(f"timed out: no whole answer within {timeout:g} seconds", timed_out=True, code=Reason.TIMEOUT)
     if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
-        return NoAnswer("the proxy cannot be reached, or refused the request")
+        return NoAnswer("the proxy cannot be reached, or refused the request", code=Reason.PROXY)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         detail = getattr(error.certificate_error, "verify_message", "it is not valid")
-        return NoAnswer(f"its TLS certificate was refused: {detail}")
+        return NoAnswer(f"its TLS certificate was refused: {detail}", code=Reason.CERTIFICATE)
     if isinstance(cause, ssl.SSLError):
-        return NoAnswer("the TLS handshake failed")
+        return NoAnswer("the TLS handshake failed", code=Reason.TLS)
     if isinstance(cause, socket.gaierror) or isinstance(error, aiohttp.ClientConnectorDNSError):
-        return NoAnswer("its host name is unknown (DNS)", worth_retrying=getattr(cause, "errno", 0) == socket.EAI_AGAIN)
+        return NoAnswer(
+            "its host name is unknown (DNS)",
+            worth_retrying=getattr(cause, "errno", 0) == socket.EAI_AGAIN,
+            code=Reason.DNS,
+        )
     if isinstance(error, aiohttp.ClientConnectorError):
         refused = error.errno in (errno.ECONNREFUSED, None)
         return NoAnswer("the connection was refused" if refused else "the host is unreachable", worth_retrying=True)
     if isinstance(error, aiohttp.ClientResponseError | aiohttp.InvalidURL | ValueError):
-        return NoAnswer(NOT_HTTP)
+        return NoAnswer(NOT_HTTP, code=Reason.NOT_HTTP)
     return NoAnswer("the connection broke off", worth_retrying=True)

@@ -11,13 +11,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.client import Client
-from crawler.download.faults import NOT_HTTP, explain
+from crawler.download.faults import explain
 from crawler.download.media import Media, actual_media, declared_media, media_type
 from crawler.download.packing import MAGIC, unpacked
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import feeder_of, plan_of
 from searchsite.corpus.frontier.protocol import Access
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State, Via
 from searchsite.text.urls import Parts, parts_of
 
@@ -60,9 +61,9 @@ class GuardedHandler(BaseDownloadHandler):
             except (aiohttp.ClientError, OSError, ValueError) as error:
                 if _is_bad_compression(error):  # aiohttp is strict, so the next try unpacks the bytes here
                     request.meta["raw"] = True
-                    raise NoAnswer(DAMAGED, worth_retrying=True) from None
+                    raise NoAnswer(DAMAGED, worth_retrying=True, code=Reason.BAD_COMPRESSION) from None
                 fault = explain(error, allowed)
-                if fault.reason == NOT_HTTP and not leniency["lenient"]:
+                if fault.code == Reason.NOT_HTTP and not leniency["lenient"]:
                     request.meta["lenient"] = fault.worth_retrying = True
                 raise fault from None
         return Response(request.url, answer.status, list(answer.raw_headers), body, flags)
@@ -85,8 +86,8 @@ class GuardedHandler(BaseDownloadHandler):
                 answer.release()
             return b"", []
 
-        def refuse(reason: str) -> NoAnswer:
-            return NoAnswer(reason, State.SKIPPED, status=answer.status)
+        def refuse(code: Reason, reason: str) -> NoAnswer:
+            return NoAnswer(reason, State.SKIPPED, status=answer.status, code=code)
 
         def may_be_packed() -> bool:
             """A seed may be a gzipped sitemap, and a page may be compressed twice, or by the name x-gzip."""
@@ -95,7 +96,9 @@ class GuardedHandler(BaseDownloadHandler):
 
         def limit_for(media: Media) -> int:
             if body_type == BodyType.PAGE and (media is Media.OTHER or (media is Media.GZIP and not may_be_packed())):
-                raise refuse(f"its type is not indexed: {media_type(content_type) or 'unknown'}")
+                raise refuse(
+                    Reason.UNSUPPORTED_TYPE, f"its type is not indexed: {media_type(content_type) or 'unknown'}"
+                )
             return (
                 self._limit if body_type == BodyType.PAGE and media in (Media.HTML, Media.TEXT) else self._large_limit
             )
@@ -122,7 +125,7 @@ class GuardedHandler(BaseDownloadHandler):
             if not body or body_type != BodyType.PAGE or body.startswith(MAGIC) or _is_bad_compression(error):
                 raise
             return bytes(body), ["cut"]
-        raise refuse(f"too large: its size is over {limit / 2**20:g} MB")
+        raise refuse(Reason.TOO_LARGE, f"too large: its size is over {limit / 2**20:g} MB")
 
 
 def _is_bad_compression(error: Exception) -> bool:
@@ -133,4 +136,4 @@ def _unpack(body: bytes, limit: int, status: int) -> bytes:
     with suppress(zlib.error):
         if body.startswith(MAGIC):
             return unpacked(body, limit)
-    raise NoAnswer(DAMAGED, status=status)
+    raise NoAnswer(DAMAGED, status=status, code=Reason.BAD_COMPRESSION)

@@ -1,8 +1,14 @@
 """From a response's bytes to a Document, or to a list of URLs. Nothing here touches the network or the database."""
 
+from searchsite.corpus.reasons import Reason
+
 # Raise this when extraction changes: stored pages are then fetched and read anew, with no conditional request.
 VERSION = 2
 
 
 class UnreadableError(Exception):
     """The page is skipped, for this reason."""
+
+    def __init__(self, reason: str = "", code: Reason = Reason.UNREADABLE) -> None:
+        super().__init__(reason)
+        self.code = code

@@ -14,7 +14,7 @@ from crawler.extract.nesting import MAX_NESTING, is_too_deep
 from searchsite.corpus.states import LinkKind
 from searchsite.text.dates import parse_date
 from searchsite.text.documents import MAX_LINKS, MAX_TITLE_LENGTH, Document, Mention
-from searchsite.text.languages import language_of
+from searchsite.text.language_detection import language_of
 from searchsite.text.tokens import clean
 from searchsite.text.urls import names_anchor, resolve, with_query_in
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from crawler.extract import UnreadableError
+from searchsite.corpus.reasons import Reason
 from searchsite.text.dates import parse_date
 from searchsite.text.documents import MAX_LINK_TEXT_LENGTH
 from searchsite.text.files import evident_encoding
@@ -56,7 +57,7 @@ def entries_of(body: bytes, kind: str, url: str, now: datetime) -> list[Entry]:
             dates = (parse_date(text, now) if text else None for text in (modified or published, published))
             entries.append(Entry(target, is_listing, clean(title)[:MAX_LINK_TEXT_LENGTH], *dates))
         if len(entries) > MAX_ENTRIES:
-            raise UnreadableError(f"it lists more than {MAX_ENTRIES:,} URLs")
+            raise UnreadableError(f"it lists more than {MAX_ENTRIES:,} URLs", Reason.TOO_LARGE)
     return entries
 
 
@@ -100,7 +101,7 @@ def _feed_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
     import feedparser
 
     if len(body) > MAX_FEED_BYTES:
-        raise UnreadableError(f"a feed larger than {MAX_FEED_BYTES >> 20} MB")
+        raise UnreadableError(f"a feed larger than {MAX_FEED_BYTES >> 20} MB", Reason.TOO_LARGE)
     # A stream: given bytes, feedparser would try them as a file's name. Its own dates are not used: it misreads some.
     entry: Any
     for entry in feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False).entries:

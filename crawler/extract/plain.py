@@ -1,5 +1,5 @@
 from searchsite.text.documents import MAX_TITLE_LENGTH, Block, Document, paragraphs_of
-from searchsite.text.languages import language_of
+from searchsite.text.language_detection import language_of
 from searchsite.text.tokens import clean
 
 

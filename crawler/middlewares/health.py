@@ -11,6 +11,7 @@ from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType, internal_request
 from crawler.runtime.run import feeder_of
 from searchsite.config import config
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role, State
 from searchsite.text.urls import parts_of
 
@@ -40,7 +41,8 @@ class HealthMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         if not request.meta.get("internal") and "no_answer" not in request.meta:
             if response.status >= 500 or response.status == 429:
-                await self._strike(request, 1, f"it answers {response.status}")
+                code = Reason.RATE_LIMITED if response.status == 429 else Reason.HOST_DOWN
+                await self._strike(request, 1, f"it answers {response.status}", code)
             else:
                 health = self._health(request)
                 health.strikes = 0
@@ -51,7 +53,9 @@ class HealthMiddleware(Component):
     async def process_exception(self, request: Request, exception: Exception) -> None:
         failed = isinstance(exception, NoAnswer) and exception.state == State.FAILED and not exception.host_down
         if failed and isinstance(exception, NoAnswer) and not request.meta.get("internal"):
-            await self._strike(request, STRIKES_FOR_A_TIMEOUT if exception.timed_out else 1, exception.reason)
+            await self._strike(
+                request, STRIKES_FOR_A_TIMEOUT if exception.timed_out else 1, exception.reason, exception.code
+            )
 
     def _health(self, request: Request) -> Health:
         host = parts_of(request.url).host
@@ -60,7 +64,7 @@ class HealthMiddleware(Component):
             del self._hosts[next(iter(self._hosts))]
         return health
 
-    async def _strike(self, request: Request, strikes: int, reason: str) -> None:
+    async def _strike(self, request: Request, strikes: int, reason: str, code: str) -> None:
         health = self._health(request)
         health.strikes += strikes
         if health.strikes < STRIKES_ALLOWED or health.checking.locked():
@@ -69,7 +73,7 @@ class HealthMiddleware(Component):
             if not await self._still_answers(request, health.last_good_url):
                 seconds = min(SECONDS_GIVEN_UP, config().revisit_min_seconds / 2)
                 pace = feeder_of(self.crawler).pace.host(parts_of(request.url).host)
-                pace.give_up(f"the host is down: {reason}", time.time() + seconds)
+                pace.give_up(f"the host is down: {reason}", time.time() + seconds, code)
                 self.crawler.stats.inc_value("hosts/given_up")
             health.strikes = 0
 

@@ -8,6 +8,7 @@ from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import plan_of
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role
 from searchsite.text.urls import canonical, parts_of
 
@@ -30,7 +31,7 @@ class RedirectMiddleware(Component):
             return response
         hops = request.meta.get("hops", 0) + 1
         if hops > MAX_HOPS:
-            request.meta["no_answer"] = NoAnswer("a redirect loop", status=response.status)
+            request.meta["no_answer"] = NoAnswer("a redirect loop", status=response.status, code=Reason.REDIRECT_LOOP)
             return response
         # The host as it was judged, and the path and the query as the server spelt them.
         url = parts_of(target).origin + "/" + location.partition("://")[2].partition("/")[2].partition("#")[0]

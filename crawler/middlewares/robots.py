@@ -11,6 +11,7 @@ from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType, internal_request
 from crawler.runtime.run import feeder_of, plan_of
 from searchsite.config import config
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
 from searchsite.text.urls import parts_of
 
@@ -41,12 +42,12 @@ class RobotsMiddleware(Component):
             return
         robots = await self._robots_for(request)
         if fault := robots.fault:
-            raise NoAnswer(fault.reason, fault.state, host_down=fault.host_down)
+            raise NoAnswer(fault.reason, fault.state, host_down=fault.host_down, code=fault.code)
         if robots.rules:
             request.meta["sitemaps"] = robots.rules.sitemaps if request.meta["body_type"] == BodyType.LISTING else []
             if not robots.rules.allows(request.url):
                 self.crawler.stats.inc_value("refused/robots")
-                raise NoAnswer("robots.txt disallows it", State.BLOCKED)
+                raise NoAnswer("robots.txt disallows it", State.BLOCKED, code=Reason.ROBOTS_BAN)
 
     async def _robots_for(self, request: Request) -> Robots:
         plan, origin = plan_of(self.crawler, request), parts_of(request.url).origin
@@ -66,10 +67,12 @@ class RobotsMiddleware(Component):
             asking = internal_request(request.meta["ticket"], f"{origin}/robots.txt", BodyType.ROBOTS)
             response = await self.crawler.engine.download_async(asking)
         except NoAnswer as fault:
-            return Robots(soon, fault=NoAnswer(fault.reason, fault.state, host_down=fault.state == State.FAILED))
+            return Robots(
+                soon, fault=NoAnswer(fault.reason, fault.state, host_down=fault.state == State.FAILED, code=fault.code)
+            )
         if response.status >= 500 or response.status == 429:
             reason = f"robots.txt answered {response.status}, so the host is left for later"
-            return Robots(soon, fault=NoAnswer(reason, host_down=True))
+            return Robots(soon, fault=NoAnswer(reason, host_down=True, code=Reason.ROBOTS_UNAVAILABLE))
         robots = Robots(time.monotonic() + min(SECONDS_KEPT, 4 * shortest))
         if response.body:
             robots.rules = RobotsRules(response.body, self._agent)

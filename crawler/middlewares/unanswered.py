@@ -5,6 +5,7 @@ from scrapy.http import Response
 
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer, Stopped
+from searchsite.corpus.reasons import Reason
 
 logger = logging.getLogger(__name__)
 
@@ -17,6 +18,6 @@ class UnansweredMiddleware(Component):
             return None
         if not isinstance(exception, NoAnswer):
             logger.warning("%s could not be fetched: %s", request.url, type(exception).__name__)
-            exception = NoAnswer(f"it could not be fetched ({type(exception).__name__})")
+            exception = NoAnswer(f"it could not be fetched ({type(exception).__name__})", code=Reason.INTERNAL_ERROR)
         request.meta["no_answer"] = exception
         return Response(request.url, status=0)

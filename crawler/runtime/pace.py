@@ -9,6 +9,7 @@ from typing import Protocol
 
 from crawler.runtime.faults import NoAnswer
 from searchsite.corpus.frontier.protocol import Plan
+from searchsite.corpus.reasons import Reason
 
 SHORTEST_GAP, FIRST_GAP, LONGEST_GAP = 0.05, 0.2, 10.0  # when it adapts to the host
 LONGEST_CRAWL_DELAY = 24 * 3600
@@ -38,21 +39,25 @@ class HostPace:
         self.adapted_gap = FIRST_GAP
         self.crawl_delay = 0.0
         self.paused_until = 0.0
-        self._given_up: tuple[str, float] = ("", 0)
+        self._given_up: tuple[str, float, str] = ("", 0, Reason.HOST_DOWN)
 
     def set_crawl_delay(self, seconds: float) -> None:
         self.crawl_delay = min(seconds, LONGEST_CRAWL_DELAY) if math.isfinite(seconds) and seconds > 0 else 0
 
-    def give_up(self, reason: str, until: float) -> None:
-        self._given_up = reason, until
+    def give_up(self, reason: str, until: float, code: str = Reason.HOST_DOWN) -> None:
+        self._given_up = reason, until, code
         self.wake()
 
     def check_alive(self) -> None:
-        reason, until = self._given_up
+        reason, until, code = self._given_up
         if (now := time.time()) < until:
-            raise NoAnswer(reason, host_down=True)
+            raise NoAnswer(reason, host_down=True, code=code)
         if self.paused_until - now > LONGEST_WAIT_FOR_A_PAUSE:
-            raise NoAnswer("the host asked for a long pause (Retry-After), so it is left for later", host_down=True)
+            raise NoAnswer(
+                "the host asked for a long pause (Retry-After), so it is left for later",
+                host_down=True,
+                code=Reason.RATE_LIMITED,
+            )
 
     def wake(self) -> None:
         if self.waiting:

@@ -16,6 +16,7 @@ from crawler.spiders.arguments import parse_arguments
 from crawler.spiders.reading import ResponseReader
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
 from searchsite.errors import OrbweaveError
 from searchsite.startup import as_fault
@@ -82,7 +83,8 @@ class FrontierSpider(Spider):
             yield await self._reader.read(response, self.feeder.plan(ticket))
         except Exception as error:  # one bad page never stops a run
             logger.warning("%s could not be read: %r", ticket.url, error)
-            yield Visit(ticket, Outcome(ticket.url, State.FAILED, f"it could not be read ({type(error).__name__})"))
+            reason = f"it could not be read ({type(error).__name__})"
+            yield Visit(ticket, Outcome(ticket.url, State.FAILED, reason, code=Reason.INTERNAL_ERROR))
 
     async def closed(self, reason: str) -> None:
         try:

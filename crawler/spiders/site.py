@@ -11,7 +11,7 @@ from crawler.spiders.summary import summary_of
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import ACCESS, PACE, PARSERS
+from searchsite.corpus.options import ACCESS, PACE, PARSERS, READING
 from searchsite.corpus.seeds import with_scheme
 from searchsite.corpus.states import State
 from searchsite.crawls.owners import site_file
@@ -27,7 +27,10 @@ class SiteSpider(FrontierSpider):
 
     name = "site"
     custom_settings = {"SCHEDULER": "crawler.runtime.scheduling.FirstInFirstOut"}  # noqa: RUF012 (and no Redis either)
-    accepted = ("url", "output", "robots", "max_text", "depth", "pages", "scope", "include", "exclude", *PACE, *ACCESS)
+    accepted = (
+        "url", "output", "robots", "max_text", "depth", "pages", "scope", "include", "exclude",
+        *PACE, *ACCESS, *READING,
+    )  # fmt: skip
 
     @classmethod
     def parse_arguments(cls, typed: dict[str, str]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from searchsite.corpus import rows
 from searchsite.corpus.models import Fingerprint, Page, Url
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
 from searchsite.text import similarity
 from searchsite.text.documents import Document
@@ -137,17 +138,21 @@ def are_copies(one: Comparable, other: Comparable) -> bool:
 
 def _elect(groups: "_Groups") -> dict[int, tuple[str, str]]:
     pages = _load(groups.members())
-    verdicts: list[tuple[str, str, int | None, int]] = []
+    verdicts: list[tuple[str, str, str, int | None, int]] = []
     for ids in groups.all():
         members = [pages[url_id] for url_id in ids if url_id in pages]
         if not members:
             continue
         named = {page.canonical_id for page in members}
         shown = min(members, key=lambda page: _precedence(page, page.id in named))
-        verdicts.append((State.INDEXED, "", None, shown.id))
-        verdicts += ((State.DUPLICATE, COPY_REASON, shown.id, page.id) for page in members if page is not shown)
-    rows.update(Url, ("state", "reason", "target_id"), verdicts)
-    return {url_id: (pages[url_id].state, state) for state, _, _, url_id in verdicts}
+        verdicts.append((State.INDEXED, "", "", None, shown.id))
+        verdicts += (
+            (State.DUPLICATE, COPY_REASON, Reason.COPY.value, shown.id, page.id)
+            for page in members
+            if page is not shown
+        )
+    rows.update(Url, ("state", "reason", "reason_code", "target_id"), verdicts)
+    return {url_id: (pages[url_id].state, state) for state, *_, url_id in verdicts}
 
 
 def _precedence(page: Comparable, named_canonical: bool) -> tuple[object, ...]:

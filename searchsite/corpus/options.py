@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from searchsite.config import parse_number, parse_switch
 from searchsite.corpus.models.sites import MAX_CONCURRENCY, MAX_DELAY
+from searchsite.corpus.states import Render
 from searchsite.errors import InputError
 from searchsite.text.files import read_text
 from searchsite.text.tokens import clean
@@ -77,6 +78,12 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "cookie": cookie,
     "proxy": proxy,
     "ca": lambda path: path and certificate(read_text(path), path),
+    "login": clean,
+    "login_as": auth,
+    "render": lambda text: choice("render", text, tuple(Render.values)),
+    "content": clean,
+    "ignore": clean,
 }
-ACCESS = ("auth", "header", "cookie", "proxy", "ca")
+ACCESS = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
+READING = ("render", "content", "ignore")
 PACE = ("delay", "concurrency")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, LinkKind, State
 from searchsite.text.counting import Tally
 from searchsite.text.documents import Document, Mention
@@ -32,6 +33,11 @@ class Outcome:
     tally: Tally | None = None
     ranks: dict[int, float] | None = None
     dictionary_stamp: int = 0
+
+    code: str = Reason.NONE  # what `reason` says, for code to decide by
+
+    def conclude(self, state: str, code: Reason, reason: str) -> None:
+        self.state, self.code, self.reason = state, code, reason
 
     def was_read(self) -> bool:
         """Whether the URL gave what a seed should: a page or a listing, indexed or not."""

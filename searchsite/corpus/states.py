@@ -28,6 +28,12 @@ class SiteKind(TextChoices):
 CRAWLED = (SiteKind.GENERAL, SiteKind.NEWS)
 
 
+class Render(TextChoices):
+    AUTO = "auto", "Pages that are empty without scripts"
+    ALWAYS = "always", "Every page"
+    NEVER = "never", "None"
+
+
 class Role(TextChoices):
     """What a URL is fetched for."""
 

@@ -21,7 +21,7 @@ from searchsite.text.ids import stable_id
 
 URL_FIELDS = (
     "state", "reason", "status", "target_id", "title", "children", "fetched_at", "failures", "etag", "last_modified",
-    "extractor", "body_digest", "digest", "barren", "links_pending",
+    "extractor", "body_digest", "digest", "barren", "links_pending", "reason_code",
 )  # fmt: skip
 PAGE_FIELDS = (
     "url_id", "kind", "lang", "author", "published", "first_stored_at", "stored_at", "length", "canonical_id",
@@ -88,7 +88,7 @@ class PageWriter:
         for url_id, (before, after) in copies.regroup(changed.left, keys).items():
             states[url_id] = after
             if url_id in urls:
-                urls[url_id].refresh_from_db(fields=("state", "reason", "target"))
+                urls[url_id].refresh_from_db(fields=("state", "reason", "reason_code", "target"))
             if before == State.INDEXED and url_id not in changed.came:
                 was_shown.add(url_id)
         shown = {url_id for url_id, state in states.items() if state == State.INDEXED}
@@ -137,6 +137,7 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
         # What the URL last said stands; only the news of the failure is added.
         if url.state == State.INDEXED:
             url.reason, url.status = f"kept, though the last visit failed: {outcome.reason}", outcome.status
+            url.reason_code = str(outcome.code)
         return
     url.fetched_at = None if outcome.state == State.UNKNOWN else now
     url.etag, url.last_modified = outcome.etag, outcome.last_modified
@@ -148,7 +149,7 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     digest = url.digest if outcome.unchanged else _digest(outcome, encoded, edges)
     if digest == url.digest and outcome.state != State.UNKNOWN:
         if url.state == State.INDEXED:
-            url.reason = ""
+            url.reason = url.reason_code = ""
         url.status = 200 if outcome.unchanged else outcome.status
         return
 
@@ -163,6 +164,7 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     changed.edges[url] = edges
     url.digest = 0 if outcome.state == State.UNKNOWN else digest
     url.state, url.reason, url.status, url.barren = outcome.state, outcome.reason, outcome.status, outcome.barren
+    url.reason_code = str(outcome.code)
     url.target_id = stable_id(outcome.target) if outcome.state == State.REDIRECT else None
     url.title = document.title if document else ""
     url.children = document.children(url.address) if document else 0

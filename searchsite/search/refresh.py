@@ -3,6 +3,7 @@
 from searchsite.corpus import changes, links
 from searchsite.corpus.locking import writing
 from searchsite.search.indexing import indexer
+from searchsite.search.signals import index_caught_up
 from searchsite.search.wordlists import refill
 
 
@@ -12,6 +13,7 @@ def refresh_all() -> None:
     refill.refill()
     indexer.catch_up()
     changes.prune()
+    index_caught_up.send(sender=None)
 
 
 def rebuild_all() -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 NAMING = HEADINGS | {"term"}
 BLOCK_KINDS = NAMING | {"text", "item", "code", "cell", "alt"}
+KINDS = ("html", "text", "pdf", "news", "document", "sheet", "slides")
 MAX_TITLE_LENGTH = 300
 MAX_LINK_TEXT_LENGTH = 120
 MAX_LINKS = 20_000
@@ -35,7 +36,7 @@ class Document:
     keywords: list[str] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)
     lang: str = ""
-    kind: str = "html"  # or text, pdf, news
+    kind: str = "html"  # one of KINDS
     author: str = ""
     published: datetime | None = None
     canonical: str = ""
@@ -43,6 +44,8 @@ class Document:
     # A link to the page itself is kept only if its fragment is missing, for the link check.
     links: dict[str, list[Mention]] = field(default_factory=dict)
     nofollow: set[str] = field(default_factory=set)
+    max_snippet: int | None = None  # characters, if the page sets a limit; 0 for nosnippet
+    noarchive: bool = False  # its stored copy may not be shown
 
     def visible_texts(self) -> list[str]:
         return [self.title, *[text for kind, text, _, _ in self.blocks if kind != "alt"]]

@@ -1,15 +1,12 @@
-"""Stop words, stems, and the language of a text that does not declare one."""
+"""Language codes, stop words and stems."""
 
 import re
 import threading
-from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
 
 import Stemmer
 
-from searchsite.text.documents import Document
-from searchsite.text.tokens import Memo, fold, pieces_of, words_of
+from searchsite.text.tokens import Memo, fold, pieces_of
 
 # One list of stop words serves every page, so words that mean something in English text are left out of it.
 FUNCTION_WORDS = {
@@ -32,17 +29,8 @@ FUNCTION_WORDS = {
 }
 ALSO_ENGLISH = "com con del des dos du em er est jest l mit na non para par se su van w y z"
 STOP_WORDS = frozenset(" ".join(FUNCTION_WORDS.values()).split()) - frozenset(ALSO_ENGLISH.split())
-SCRIPTS = {  # kana before Han: Japanese has both
-    "ja": "\u3041-\u30ff", "ko": "\uac00-\ud7a3", "zh": "\u4e00-\u9fff", "uk": "іїєґ", "ru": "а-я",
-    "el": "α-ω", "ar": "\u0621-\u064a", "he": "\u05d0-\u05ea", "hi": "\u0900-\u097f", "th": "\u0e00-\u0e7f",
-}  # fmt: skip
-BEYOND_LATIN = re.compile("[^\0-\u024f]+")
 TAG = re.compile(r"([a-z]{2,3})(?:[-_,;]|$)")
 DEFAULT = "en"
-
-
-def language_of(document: Document, declared: str) -> str:
-    return declared_language(declared) or detect_language(words_of(f"{document.title} {document.main_text()[:2000]}"))
 
 
 def declared_language(tag: str) -> str:
@@ -50,21 +38,6 @@ def declared_language(tag: str) -> str:
     match = TAG.match(tag.strip().lower())
     language = match[1] if match else ""
     return {"nb": "no", "nn": "no", "und": "", "mul": "", "zxx": ""}.get(language, language)
-
-
-def detect_language(words: Sequence[str]) -> str:
-    sample = words[:400]
-    letters = "".join(sample)
-    if foreign := BEYOND_LATIN.findall(letters):
-        for language, script in SCRIPTS.items():
-            share = 0.02 if language in ("ja", "uk") else 0.2
-            if len(re.findall(f"[{script}]", "".join(foreign))) > share * len(letters):
-                return language
-    counts = Counter(sample)
-    # A word said twice shows little more than a word said once: it may be a variable's name.
-    scores = {code: sum(counts[word] ** 0.5 for word in known.split()) for code, known in FUNCTION_WORDS.items()}
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] >= 2 else DEFAULT
 
 
 @lru_cache(maxsize=16)

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.text.languages import declared_language, detect_language
+from searchsite.text.language_detection import detect_language
+from searchsite.text.languages import declared_language
 from searchsite.text.tokens import Memo, clean, identifiers_of, terms_of, word_spans, words_of
 
 

@@ -17,6 +17,7 @@ from searchsite.corpus.frontier.recording import Recorder
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Host, Installation, Site, SiteUrl
 from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import CRAWLED, State
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.urls import parts_of
@@ -55,7 +56,10 @@ class StoredFrontier:
             else:
                 logger.warning("%s could not be stored: %r", visits[0].ticket.url, error)
                 failure = Outcome(
-                    visits[0].ticket.url, State.FAILED, f"it could not be stored ({type(error).__name__})"
+                    visits[0].ticket.url,
+                    State.FAILED,
+                    f"it could not be stored ({type(error).__name__})",
+                    code=Reason.INTERNAL_ERROR,
                 )
                 visits[0].outcome = failure
                 self.exchange([Visit(visits[0].ticket, failure)], Capacity(0, room.waiting))

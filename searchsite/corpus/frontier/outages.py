@@ -9,7 +9,7 @@ from searchsite.corpus.writer import PageWriter
 from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 
-LOSS_FIELDS = ("url", "state", "reason", "status", "target")
+LOSS_FIELDS = ("url", "state", "reason", "status", "target", "code")
 NOTICE = "it answered 200, but with the same notice as any other path"
 PERMANENT = (301, 308)
 SURVIVORS_OF_AN_OUTAGE = 0.2

@@ -13,6 +13,7 @@ from searchsite.corpus.frontier.leads import SURVEY_PRIORITY, refusal_of
 from searchsite.corpus.frontier.plans import owned_roots, plan_of
 from searchsite.corpus.frontier.protocol import Lead, Plan
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.ids import stable_id
@@ -115,11 +116,11 @@ def _survey(site: Site, plan: Plan, lead: Lead) -> None:
     site.surveying |= bool(due.update(queued=True, priority=SURVEY_PRIORITY))
 
 
-def give_up_host(site: Site, host_id: int, reason: str, now: datetime) -> None:
+def give_up_host(site: Site, host_id: int, reason: str, now: datetime, code: str = Reason.HOST_DOWN) -> None:
     """Leave the rest of a host that is down for a later pass. Its stored pages stay."""
     rest = site.urls.filter(queued=True, host_id=host_id, lease__isnull=True)
     Url.objects.filter(id__in=rest.values("url_id"), state__in=(State.UNKNOWN, State.FAILED)).update(
-        state=State.FAILED, reason=reason
+        state=State.FAILED, reason=reason, reason_code=str(code)
     )
     failures = site.outages + 1 if host_id == stable_id(parts_of(site.landing or site.seed).host) else 10
     rest.update(queued=False, pass_number=site.pass_number, due_at=revisits.retry_at(now, failures))

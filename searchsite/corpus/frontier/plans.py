@@ -16,6 +16,16 @@ def plan_of(site: Site, owned: tuple[str, ...]) -> Plan:
     rules = Rules(
         site.seed, site.landing, site.scope, site.depth, globs_of(site.include), globs_of(site.exclude), owned
     )
-    access = Access(site.auth, site.header, site.cookie, site.ca, site.proxy)
-    concurrency = site.concurrency or DEFAULT_CONCURRENCY
-    return Plan(rules, site.kind, site.delay, concurrency, site.topic, site.check_external, access, site.error_page)
+    return Plan(
+        rules,
+        kind=site.kind,
+        delay=site.delay,
+        concurrency=site.concurrency or DEFAULT_CONCURRENCY,
+        topic=site.topic,
+        check_external=site.check_external,
+        access=Access(site.auth, site.header, site.cookie, site.ca, site.proxy, site.login, site.login_as),
+        error_page=site.error_page,
+        render=site.render,
+        content=site.content,
+        ignore=site.ignore,
+    )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
+from searchsite.corpus.states import Reading, Render, Role, SiteKind, State, Via
 from searchsite.text.urls.scope import Rules
 
 DEFAULT_CONCURRENCY = 8
@@ -22,6 +22,8 @@ class Access:
     cookie: str = ""
     ca: str = ""
     proxy: str = ""
+    login: str = ""
+    login_as: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Plan:
     check_external: bool = False
     access: Access = field(default_factory=Access)
     error_page: dict[str, Any] | None = None
+    render: str = Render.AUTO
+    content: str = ""
+    ignore: str = ""
 
     @property
     def focused(self) -> bool:

@@ -13,6 +13,7 @@ from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Plan, Visit
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.urls import parts_of, traps
@@ -45,7 +46,9 @@ class Recorder:
             return
         for holder, visit in pairs:
             if visit.stands_in and outages.is_a_notice(holder.url, visit.outcome):
-                visit.outcome = Outcome(visit.ticket.url, State.GONE, outages.NOTICE, visit.outcome.status)
+                visit.outcome = Outcome(
+                    visit.ticket.url, State.GONE, outages.NOTICE, visit.outcome.status, code=Reason.ERROR_PAGE
+                )
             if holder.via == Via.SEED and (not self._on_demand or self._sites[holder.site_id].kind == SiteKind.LOOKUP):
                 self._note_seed(holder, visit.outcome)
         outcomes = [visit.outcome for holder, visit in pairs if self._is_to_be_written(holder, visit)]
@@ -63,7 +66,9 @@ class Recorder:
             if holder.via == Via.SEED:
                 target = url.target.address if url.state == State.REDIRECT and url.target else ""
                 read = url.state == State.SKIPPED and url.children > 0
-                outcome = Outcome(url.address, url.state, url.reason, url.status, target=target, unchanged=read)
+                outcome = Outcome(
+                    url.address, url.state, url.reason, url.status, target=target, unchanged=read, code=url.reason_code
+                )
                 self._note_seed(holder, outcome)
             self._schedule(site, holder, changed=holder.followed != url.digest)
         unfollowed = [holder.id for holder in holders if holder.followed != holder.url.digest]
@@ -152,7 +157,7 @@ class Recorder:
             if visit.ticket.url == passes.usual_sitemap(site) and not visit.host_down:
                 passes.probe_if_needed(site, plan, visit.outcome.status)
         for host_id, visit in {holder.host_id: visit for holder, visit in pairs if visit.host_down}.items():
-            passes.give_up_host(site, host_id, visit.outcome.reason, self._now)
+            passes.give_up_host(site, host_id, visit.outcome.reason, self._now, visit.outcome.code)
             if parts_of(visit.ticket.url).origin == plan.rules.origin:
                 site.problem = f"{site.landing or site.seed}: {visit.outcome.reason}"
 
@@ -175,7 +180,7 @@ class Recorder:
         """Pages and listings are told apart by their content, whatever they were taken for."""
         if visit.was_listing:
             holder.role = Role.LISTING
-        elif holder.role == Role.LISTING and holder.parent_id and visit.outcome.reason == passes.NO_LISTING:
+        elif holder.role == Role.LISTING and holder.parent_id and visit.outcome.code == Reason.NO_LISTING:
             holder.role = Role.PAGE
             holder.refusal = refusal_of(visit.ticket.url, Role.PAGE, holder.via, holder.depth, plan.rules)
             holder.queued = not holder.refusal

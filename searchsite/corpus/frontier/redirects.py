@@ -5,27 +5,36 @@ from collections.abc import Collection
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS
 from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, State
 from searchsite.text.ids import stable_id
+
+FAILURES = {
+    Reason.REDIRECT_LOOP: "a redirect loop",
+    Reason.TOO_MANY_REDIRECTS: f"more than {MAX_REDIRECTS} redirects in a row",
+}
 
 
 def failures_among(site: Site, holders: Collection[SiteUrl]) -> list[Outcome]:
     """`holders` have just answered with a redirect."""
     targets = hops_from(site, {holder.url_id for holder in holders})
-    failures: dict[int, str] = {}
+    failures: dict[int, Reason] = {}
     for holder in holders:
         chain = [holder.url_id]
         while chain[-1] in targets and targets[chain[-1]] not in chain:
             chain.append(targets[chain[-1]])
         if targets.get(chain[-1]) == holder.url_id:
             if _is_confirmed(site, chain):
-                failures |= dict.fromkeys(chain, "a redirect loop")
+                failures |= dict.fromkeys(chain, Reason.REDIRECT_LOOP)
         elif holder.redirects >= MAX_REDIRECTS:
-            failures |= dict.fromkeys(_way_back(site, holder), f"more than {MAX_REDIRECTS} redirects in a row")
+            failures |= dict.fromkeys(_way_back(site, holder), Reason.TOO_MANY_REDIRECTS)
     if not failures:
         return []
     failed = Url.objects.filter(id__among=failures).exclude(state__in=STORED).values_list("id", "address", "status")
-    return [Outcome(address, State.FAILED, failures[pk], status, passing=False) for pk, address, status in failed]
+    return [
+        Outcome(address, State.FAILED, FAILURES[failures[pk]], status, passing=False, code=failures[pk])
+        for pk, address, status in failed
+    ]
 
 
 def hops_from(site: Site, starts: set[int]) -> dict[int, int]:

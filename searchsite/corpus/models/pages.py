@@ -43,6 +43,7 @@ class Url(models.Model):
     host = models.ForeignKey(Host, DO_NOTHING, related_name="+", db_index=False)
     state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN)
     reason = models.TextField(blank=True, default="")
+    reason_code = models.CharField(max_length=24, blank=True, default="", help_text="See corpus/reasons.")
     status = models.SmallIntegerField(null=True, blank=True)
     target = models.ForeignKey(
         "self", DO_NOTHING, null=True, blank=True, related_name="aliases", db_index=False,

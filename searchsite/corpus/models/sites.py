@@ -4,7 +4,7 @@ from django.db.models import CASCADE, DO_NOTHING, Q
 from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
-from searchsite.corpus.states import Role, SiteKind, Via
+from searchsite.corpus.states import Render, Role, SiteKind, Via
 from searchsite.text.urls import MAX_URL_LENGTH
 from searchsite.text.urls.scope import REFUSALS, SCOPES
 
@@ -31,12 +31,19 @@ class Site(models.Model):
     check_external = models.BooleanField("check links that leave the site", default=False)
     blocked = models.BooleanField(default=False, help_text="Removes its pages, and no crawl visits it.")
     paused = models.BooleanField(default=False, help_text="Keeps its pages, and no pass starts by itself.")
+    render = models.CharField(
+        max_length=10, choices=Render, default=Render.AUTO, help_text="Which pages are opened in a browser."
+    )
+    content = models.TextField(blank=True, default="", help_text="A CSS selector for the main text.")
+    ignore = models.TextField(blank=True, default="", help_text="A CSS selector for what to leave out of it.")
 
     auth = models.TextField("basic auth", blank=True, help_text="user:password")
     header = models.TextField(blank=True, help_text="Name: value")
     cookie = models.TextField(blank=True, help_text="name=value; other=value")
     ca = models.TextField("private CA", blank=True, help_text="Its certificate, in PEM.")
     proxy = models.TextField(blank=True, help_text="http://proxy.example.org:3128")
+    login = models.TextField("sign-in form", blank=True, default="", help_text="Its URL.")
+    login_as = models.TextField("sign in as", blank=True, default="", help_text="user:password")
 
     is_sample = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(default=timezone.now)

@@ -15,6 +15,7 @@ from searchsite.errors import InputError
 from searchsite.text.dates import parse_date
 from searchsite.text.documents import (
     BLOCK_KINDS,
+    KINDS,
     MAX_LINK_TEXT_LENGTH,
     MAX_LINKS,
     MAX_TITLE_LENGTH,
@@ -23,7 +24,7 @@ from searchsite.text.documents import (
     Mention,
 )
 from searchsite.text.files import evident_encoding
-from searchsite.text.languages import language_of
+from searchsite.text.language_detection import language_of
 from searchsite.text.tokens import clean
 from searchsite.text.urls import MAX_URL_LENGTH, canonical, names_anchor, parts_of, resolve
 from searchsite.text.urls.scope import is_under
@@ -32,7 +33,6 @@ T = TypeVar("T")
 FORMAT, VERSION = "orbweave-site", 1
 MAX_FILE_BYTES = 500 * 1024 * 1024  # after gzip is undone
 MAX_LINE_BYTES = 30 * 1024 * 1024
-KINDS = ("html", "text", "pdf", "news")
 TYPE_NAMES = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
 
 

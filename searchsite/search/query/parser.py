@@ -6,6 +6,7 @@ from datetime import date
 from enum import Enum
 
 from searchsite.errors import InputError
+from searchsite.text.documents import KINDS
 from searchsite.text.languages import declared_language
 from searchsite.text.tokens import SYMBOL, clean, terms_of
 
@@ -93,7 +94,7 @@ def _filter_value(name: str, value: str) -> str:
         return value
     if name == "lang" and re.fullmatch(r"[a-zA-Z]{2,3}(?:-\w+)?", value):
         return declared_language(value)
-    if name == "kind" and value.lower() in ("html", "text", "pdf", "news"):
+    if name == "kind" and value.lower() in KINDS:
         return value.lower()
     if name in ("after", "before") and (parts := DATE.fullmatch(value)):
         try:

@@ -1,0 +1,55 @@
+"""Why a URL is in its state. Code decides by these; the sentence stored beside each is only for people."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """The values are stored, so none may be renamed. A new one needs no migration."""
+
+    NONE = ""
+
+    # The request got no usable answer.
+    PRIVATE_ADDRESS = "private_address"
+    DNS = "dns"
+    CONNECTION = "connection"
+    PROXY = "proxy"
+    CERTIFICATE = "certificate"
+    TLS = "tls"
+    TIMEOUT = "timeout"
+    NOT_HTTP = "not_http"
+    BAD_COMPRESSION = "bad_compression"
+    CUT_OFF = "cut_off"
+    HOST_DOWN = "host_down"
+    RATE_LIMITED = "rate_limited"
+    ROBOTS_UNAVAILABLE = "robots_unavailable"
+    ROBOTS_BAN = "robots_ban"
+
+    # The answer is not the page.
+    HTTP_STATUS = "http_status"  # `Url.status` says which
+    REDIRECT = "redirect"
+    BAD_REDIRECT = "bad_redirect"
+    REDIRECT_LOOP = "redirect_loop"
+    TOO_MANY_REDIRECTS = "too_many_redirects"
+    ERROR_PAGE = "error_page"
+    ROBOT_CHECK = "robot_check"
+    NEEDS_SIGN_IN = "needs_sign_in"
+    WRONG_PASSWORD = "wrong_password"
+
+    # The page could not be read.
+    UNSUPPORTED_TYPE = "unsupported_type"
+    TOO_LARGE = "too_large"
+    DAMAGED = "damaged"
+    LOCKED = "locked"
+    OVER_BUDGET = "over_budget"
+    UNREADABLE = "unreadable"
+    NEEDS_JAVASCRIPT = "needs_javascript"
+    INTERNAL_ERROR = "internal_error"
+
+    # It was read, and is not a result of its own.
+    NOINDEX = "noindex"
+    NO_TEXT = "no_text"
+    NOT_AN_ARTICLE = "not_an_article"
+    LISTING = "listing"
+    NO_LISTING = "no_listing"
+    ONLY_CHECKED = "only_checked"
+    COPY = "copy"

@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+# Sent when a job that wrote pages ends, and by the worker whenever the index has taken changes.
+index_caught_up = Signal()

@@ -1,0 +1,34 @@
+"""The language of a text that does not declare one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from searchsite.text.documents import Document
+from searchsite.text.languages import DEFAULT, FUNCTION_WORDS, declared_language
+from searchsite.text.tokens import words_of
+
+SCRIPTS = {  # kana before Han: Japanese has both
+    "ja": "\u3041-\u30ff", "ko": "\uac00-\ud7a3", "zh": "\u4e00-\u9fff", "uk": "іїєґ", "ru": "а-я",
+    "el": "α-ω", "ar": "\u0621-\u064a", "he": "\u05d0-\u05ea", "hi": "\u0900-\u097f", "th": "\u0e00-\u0e7f",
+}  # fmt: skip
+BEYOND_LATIN = re.compile("[^\0-\u024f]+")
+
+
+def language_of(document: Document, declared: str) -> str:
+    return declared_language(declared) or detect_language(words_of(f"{document.title} {document.main_text()[:2000]}"))
+
+
+def detect_language(words: Sequence[str]) -> str:
+    sample = words[:400]
+    letters = "".join(sample)
+    if foreign := BEYOND_LATIN.findall(letters):
+        for language, script in SCRIPTS.items():
+            share = 0.02 if language in ("ja", "uk") else 0.2
+            if len(re.findall(f"[{script}]", "".join(foreign))) > share * len(letters):
+                return language
+    counts = Counter(sample)
+    # A word said twice shows little more than a word said once: it may be a variable's name.
+    scores = {code: sum(counts[word] ** 0.5 for word in known.split()) for code, known in FUNCTION_WORDS.items()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] >= 2 else DEFAULT
