@@ -24,6 +24,8 @@ VISIT_IN_PATH = re.compile(
 VISIT_IN_QUERY = re.compile(r"(?:(?<![^&])amp)?;(?:jsessionid|phpsessid)=[^&;]*", re.IGNORECASE)
 HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|[0-9a-f:.]+")
 IGNORED_IN_HREF = re.compile(r"[\t\r\n]")
+IS_IN_FOLDER = re.compile(r"(?![a-z][a-z0-9+.-]*:)[^/?#]", re.IGNORECASE)
+ANCHOR_IN_ROUTE = re.compile(r"id=(?!\d+$)[^&]*")  # #/guide?id=setup is a place in #/guide; ?id=7 is a record
 STAND_IN = "\ufdd0"  # Unicode keeps it for a program's own use
 SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
 
@@ -48,22 +50,23 @@ class Parts(NamedTuple):
 
 
 def parts_of(url: str) -> Parts:
-    """Split a canonical URL."""
-    scheme, _, rest = url.partition("://")
+    """Split a canonical URL. Its route, which no server sees, is left out."""
+    scheme, _, rest = url.partition("#")[0].partition("://")
     host, _, rest = rest.partition("/")
     path, _, query = rest.partition("?")
     return Parts(scheme, host, "/" + path, query)
 
 
 def canonical(url: str) -> str | None:
-    """The URL without fragment, credentials, tracking or visit ids; None unless it is well-formed http(s)."""
+    """The URL without anchor, credentials, tracking or session ids; None unless it is well-formed http(s)."""
     if len(url) > 4 * MAX_URL_LENGTH:
         return None
     try:
-        address, _, query = url.strip().partition("#")[0].partition("?")
+        url, _, fragment = url.strip().partition("#")
+        address, _, query = url.partition("?")
         split = urlsplit(_canonical_address(VISIT_IN_PATH.sub("", address)))
         hostname, port = (split.hostname or "").rstrip("."), split.port
-        query = _canonical_query(query)
+        query, route = _canonical_query(query), route_in(fragment)
     except ValueError:
         return None
     if split.scheme not in DEFAULT_PORTS or len(hostname) > 253 or not HOST.fullmatch(hostname) or port == 0:
@@ -71,7 +74,16 @@ def canonical(url: str) -> str | None:
     host = f"[{hostname}]" if ":" in hostname else hostname
     if port not in (None, DEFAULT_PORTS[split.scheme]):
         host += f":{port}"
-    return f"{split.scheme}://{host}{split.path or '/'}{'?' if query else ''}{query}"
+    return f"{split.scheme}://{host}{split.path or '/'}{'?' if query else ''}{query}{route}"
+
+
+def route_in(fragment: str) -> str:
+    """The page that a script shows for this fragment: "#/guide" or "#!/guide". Empty for an anchor or the front page."""
+    if not fragment.startswith(("/", "!/")):
+        return ""
+    path, _, query = fragment.partition("#")[0].partition("?")
+    route = f"{path}?{query}" if query and not ANCHOR_IN_ROUTE.fullmatch(query) else path
+    return "" if route in ("/", "!/") else "#" + quote(route, safe="%/:@!$&'()*+,;=?~", errors="replace")
 
 
 def _canonical_address(address: str) -> str:
@@ -96,23 +108,37 @@ def _canonical_query(query: str) -> str:
     return "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
 
 
-def resolve(base: str, href: str) -> tuple[str | None, str]:
-    """Where a link on the page at the canonical URL `base` leads: a canonical URL, and a fragment."""
+def resolve(base: str, href: str, routes: bool = False) -> tuple[str | None, str]:
+    """Where a link on the page at the canonical URL `base` leads: a canonical URL, and a fragment.
+
+    With `routes`, a route in the fragment is part of the URL, as it is on a page that scripts build.
+    """
     href, _, fragment = href.strip(SPACE_AND_CONTROLS).partition("#")
-    if not href:
-        return base, fragment
-    if not href.startswith("?"):  # pages of one folder share their answers
+    base = base.partition("#")[0]
+    if href and not href.startswith("?"):  # so that the pages of one folder share the cache
         base = base.partition("?")[0].rpartition("/")[0] + "/"
-    return _join(base, href), fragment
+    target = _join(base, href) if href else base
+    if routes and target and fragment.startswith(("/", "!/")):
+        return target + route_in(fragment), ""
+    return target, fragment
 
 
 @lru_cache(maxsize=8192)
 def _join(base: str, href: str) -> str | None:
     path, mark, query = IGNORED_IN_HREF.sub("", href).partition("?")
     try:
-        return canonical(urljoin(base, path.replace("\\", "/") + mark + query))
+        return canonical(joined(base, path.replace("\\", "/") + mark + query))
     except ValueError:
         return None
+
+
+def joined(base: str, href: str) -> str:
+    """As urljoin, which would drop the empty segment from a path such as /archive/https://example.org/."""
+    if not IS_IN_FOLDER.match(href):
+        return urljoin(base, href)
+    split = urlsplit(base)
+    # From the root it keeps them. The "/." keeps a path that starts with two slashes from being read as a host.
+    return urljoin(base, f"/.{split.path.rpartition('/')[0]}/{href}")
 
 
 def with_query_in(href: str, encoding: str) -> str:
@@ -129,11 +155,12 @@ def front_of(url: str) -> str | None:
     """The folder whose front page the URL is: /docs/ for /docs/ and for /docs/index.html."""
     parts = parts_of(url)
     name = parts.path.removeprefix(parts.folder)
-    return parts.folder if not parts.query and (not name or name.startswith("index.")) else None
+    is_front = not parts.query and "#" not in url and (not name or name.startswith("index."))
+    return parts.folder if is_front else None
 
 
 def with_fragment(url: str, fragment: str) -> str:
-    return url + "#" + quote(fragment, safe="/:@!$&'()*+,;=?") if fragment else url
+    return url + "#" + quote(fragment, safe="/:@!$&'()*+,;=?") if fragment and "#" not in url else url
 
 
 def readable(url: str) -> str:

@@ -23,7 +23,7 @@ SERVICE_PATH = re.compile(
 def is_never_an_article(url: str) -> bool:
     """Front, tag, archive and "about" pages."""
     _, _, path, query = parts_of(url)
-    front = not query and path in ("/", "/index.html", "/index.php")
+    front = not query and "#" not in url and path in ("/", "/index.html", "/index.php")
     return front or bool(SERVICE_PATH.search(path) or LISTING_PATH.search(f"{path}?{query}" if query else path))
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.text.urls import canonical, names_anchor, parts_of, resolve, with_fragment
+from searchsite.text.urls import canonical, front_of, names_anchor, parts_of, resolve, with_fragment
 
 URL_LIKE = st.text("ab%2Ff/.?&=;#:@[]+ é\\\0~", max_size=30).map("http://example.org/{}".format)
 
@@ -64,6 +64,47 @@ def test_a_canonical_url_is_ascii_and_stays_as_it_is(text):
 )
 def test_links_resolve_as_in_a_browser(href, expected):
     assert resolve("https://example.org/a/b.html?q=1", href) == expected
+
+
+@pytest.mark.parametrize(
+    ("base", "href", "expected"),
+    [
+        ("/kept/https://old.example/start", "next", "/kept/https://old.example/next"),
+        ("/kept/https://old.example/a/b", "../c?x=1", "/kept/https://old.example/c?x=1"),
+        ("/a/", "b//c", "/a/b//c"),
+        ("/a//b/", "../../c", "/a/c"),
+        ("//a/b", "c", "//a/c"),
+        ("/a/b", "../../../c", "/c"),
+    ],
+)
+def test_two_slashes_in_a_path_are_kept(base, href, expected):
+    assert resolve(f"https://example.org{base}", href)[0] == f"https://example.org{expected}"
+
+
+@pytest.mark.parametrize(
+    ("fragment", "route"),
+    [
+        ("/guide", "#/guide"),
+        ("!/café", "#!/caf%C3%A9"),
+        ("/guide?id=setup", "#/guide"),
+        ("/guide#setup", "#/guide"),
+        ("/order?id=7", "#/order?id=7"),
+        ("/", ""),
+        ("/?id=setup", ""),
+    ],
+)
+def test_a_route_in_the_fragment_is_a_page_of_its_own(fragment, route):
+    front = "https://example.org/app/"
+    assert canonical(f"{front}#{fragment}") == front + route
+    assert resolve(f"{front}#/other", f"#{fragment}", routes=True) == (front + route, "")
+    assert resolve(f"{front}#/other", f"#{fragment}") == (front, fragment)
+
+
+def test_a_route_is_no_part_of_the_path_and_takes_no_anchor():
+    url = "https://example.org/app/#/guide/?a=1"
+    assert parts_of(url) == ("https", "example.org", "/app/", "")
+    assert (front_of(url), with_fragment(url, "top")) == (None, url)
+    assert resolve(url, "logo.png")[0] == "https://example.org/app/logo.png"
 
 
 def test_fragments_are_found_as_a_browser_finds_them():
