@@ -17,13 +17,14 @@ from searchsite.corpus import rows
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.documents import MAX_TITLE_LENGTH
-from searchsite.text.files import decode_file, evident_encoding
+from searchsite.text.files import decode_file
 from searchsite.text.tokens import clean
 from searchsite.text.urls import canonical
 
 MAX_HISTORY_BYTES = 20 * 1024 * 1024
 DECLARATION = re.compile(r"\s*<\?xml[^>]*\?>")
-DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""")
+# Files that claim UTF or Latin-1 wrongly are in Windows-1252, so those claims are passed over.
+DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf|iso-8859-1\b|latin-?1\b)([\w-]{1,40})""", re.I)
 
 
 class ReadResult(NamedTuple):
@@ -61,19 +62,8 @@ def read_history(content: bytes) -> History:
 def _decoded(content: bytes) -> str:
     """An editor that changes a file's encoding seldom changes its declaration, so the bytes come first."""
     declared = DECLARED_ENCODING.match(content)
-    name = declared[1].decode().lower() if declared else "utf"
-    text = None
-    if not evident_encoding(content) and not name.startswith(("utf", "iso-8859-1", "latin")) and not _is_utf8(content):
-        try:
-            text = content.decode(name)
-        except (LookupError, UnicodeError):
-            raise InputError(f"the file says that it is in {name}, but cannot be read as that") from None
-    text = text or decode_file(content, "the file")
+    text = decode_file(content, "the file", declared[1].decode() if declared else "cp1252")
     return text[match.end() :] if (match := DECLARATION.match(text)) else text
-
-
-def _is_utf8(content: bytes) -> bool:
-    return content.decode(errors="replace").encode() == content
 
 
 def _check_place(element: Element, depth: int) -> None:

@@ -27,7 +27,7 @@ def read_seeds(argument: str) -> list[Seed]:
     """URLs separated by commas, or the name of a file of them."""
     argument = argument.strip()
     if "://" not in argument and argument and (_is_file(argument) or FILE_NAME.search(argument)):
-        typed = parse_seeds(read_text(argument))
+        typed = parse_seeds(read_text(argument), argument)
         seeds = [_from_file(argument, line, text) for line, text in typed]
     else:
         seeds = [parse_seed(text) for _, text in parse_seeds(argument)]
@@ -46,7 +46,8 @@ def _is_file(name: str) -> bool:
 def _from_file(name: str, line: int, text: str) -> Seed:
     try:
         if not re.search(r"[.:/]|^localhost$", text):  # a stray word would be looked up as a host
-            raise InputError(f"the seed {text!r} is not a URL; if it is a host, write http://{text}/")
+            remedies = f'if it is a host, write http://{text}/; in a table, give the seeds\' column the title "url"'
+            raise InputError(f"the seed {text!r} is not a URL; {remedies}")
         return parse_seed(text)
     except InputError as error:
         raise InputError(f"{name}, line {line}: {error}") from None

@@ -1,6 +1,5 @@
 """How good the ranking is, on queries whose right answers someone knows."""
 
-import csv
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,14 +14,14 @@ from searchsite.errors import InputError
 from searchsite.search.engine import search
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.files import read_text
-from searchsite.text.lists import MAX_LINE_LENGTH
+from searchsite.text.tables import DELIMITERS, LineError, Row, rows_of, titled_column
 from searchsite.text.urls import canonical, readable
 
 DEPTH = 10
 LOOKS_LIKE_A_PAGE = re.compile(r"[^,;]*?(?:/|\.\w)")
-NO_CASE = re.compile(r"#[^\t]*|sep=.|```\w*")  # a comment, a hint for Excel, or the fence around pasted text
+COMMENT = re.compile(r"#[^\t]*")  # with a tab, it is a query such as #include
 QUOTED = re.compile(r'"(?:[^"]|"")*"')
-QUERY_TITLES = ("query", "queries", "q")
+QUERY_TITLE = re.compile(r"query|queries|q|questions?", re.IGNORECASE)
 ANSWER_TITLE = re.compile(r"url|page|answer|expected|link")
 
 
@@ -34,44 +33,45 @@ class Case:
     gain: float = 0
 
 
-class _LineError(InputError):
-    def __init__(self, path: str, number: int, fault: str) -> None:
-        super().__init__(f"{path}, line {number}: {fault}")
-        self.number = number
-
-
 def read_cases(path: str) -> list[Case]:
     """Each line has a query, a tab (or a comma or a semicolon), and its URLs with spaces between."""
-    lines = enumerate(read_text(path).splitlines(), 1)
-    filled = [(number, line) for number, line in lines if line.strip(' \t,;"') and not NO_CASE.fullmatch(line)]
+    text = read_text(path)
+    column = titled_column(text, path, QUERY_TITLE, lambda row: len(row.filled) == 1 and "/" not in row.text)
+    has_titles = column and len(column.titles.cells) > 1 and not any(map(LOOKS_LIKE_A_PAGE.match, column.titles.cells))
     faults = []
     # Queries and URLs have commas and semicolons too, so the delimiter is the one that reads the whole file.
-    for delimiter in "\t,;":
+    for delimiter in DELIMITERS:
         try:
-            if cases := _cases_of(path, [(number, _cells(line, delimiter)) for number, line in filled]):
+            # In a typed line, a query's quotation mark need not be closed.
+            rows = rows_of(text, path, delimiter, comment=COMMENT, quoted=bool(has_titles) or delimiter != "\t")
+            first = column.titles.line if column and has_titles else 0
+            table = [_with_phrases(row) if delimiter == "\t" else row for row in rows if row.line >= first]
+            if cases := _cases_of(path, table):
                 return cases
             raise InputError(f"{path} holds no queries")
-        except _LineError as fault:
+        except LineError as fault:
             faults.append(fault)
-    raise max(faults, key=lambda fault: fault.number)
+    raise max(faults, key=lambda fault: fault.line)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter != "\t":
-        return next(csv.reader([line[:MAX_LINE_LENGTH]], delimiter=delimiter, skipinitialspace=True))
-    cells = line.split("\t")
-    # Quotes make a phrase, unless they are a spreadsheet's: around every cell, or around doubled ones.
+def _with_phrases(row: Row) -> Row:
+    """Between tabs, quotes make a phrase, unless they are a spreadsheet's: around every cell, or around doubled ones."""
+    cells = row.text.split("\t")
+    if len(cells) != len(row.cells):
+        return row
     is_all_quoted = all(QUOTED.fullmatch(cell) for cell in cells if cell)
-    return [
-        cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) and (is_all_quoted or '""' in cell[1:-1]) else cell
-        for cell in cells
-    ]
+    return row._replace(
+        cells=[
+            cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) and (is_all_quoted or '""' in cell[1:-1]) else cell
+            for cell in cells
+        ]
+    )
 
 
-def _cases_of(path: str, table: list[tuple[int, list[str]]]) -> list[Case]:
+def _cases_of(path: str, table: list[Row]) -> list[Case]:
     """A first row that names the query's column says where the URLs are too. Its other columns are notes."""
-    titles = [cell.strip().lower() for cell in table[0][1]] if table else []
-    query_column = next((column for column, title in enumerate(titles) if title in QUERY_TITLES), None)
+    titles = [cell.strip().lower() for cell in table[0].cells] if table else []
+    query_column = next((column for column, title in enumerate(titles) if QUERY_TITLE.fullmatch(title)), None)
     if query_column is None or len(titles) < 2 or any(map(LOOKS_LIKE_A_PAGE.match, titles)):
         query_column, notes = 0, set()
     else:
@@ -79,14 +79,14 @@ def _cases_of(path: str, table: list[tuple[int, list[str]]]) -> list[Case]:
         notes = {column for column, title in enumerate(titles) if title and answers and column not in answers}
         table = table[1:]
     cases = []
-    for number, cells in table:
-        query = "".join(cells[query_column : query_column + 1]).strip()
-        expected = " ".join(c for column, c in enumerate(cells) if column not in {query_column, *notes}).split()
+    for row in table:
+        query = row.cell(query_column)
+        expected = " ".join(c for column, c in enumerate(row.cells) if column not in {query_column, *notes}).split()
         expected = [each.strip('",;') for each in expected]
         if not query or not expected or not all(map(LOOKS_LIKE_A_PAGE.match, expected)):
-            raise _LineError(path, number, "expected a query, a tab, and the URLs that answer it")
+            raise LineError(path, row.line, "expected a query, a tab, and the URLs that answer it")
         if len(query) > MAX_QUERY_LENGTH:
-            raise _LineError(path, number, f"a query may have {MAX_QUERY_LENGTH:,} characters")
+            raise LineError(path, row.line, f"a query may have {MAX_QUERY_LENGTH:,} characters")
         cases.append(Case(query, list(dict.fromkeys(map(_page_named, expected)))))
     return cases
 
@@ -109,7 +109,7 @@ def not_indexed(cases: list[Case]) -> list[str]:
     by_last_part = defaultdict(set)
     for expected in (each for case in cases for each in case.expected):
         by_last_part[expected.rpartition("/")[2]].add(expected)
-    for url in Url.objects.filter(state__in=STORED).values_list("address", flat=True).iterator():
+    for url in Url.objects.filter(state__in=STORED).values_list("address", flat=True):
         for last in {url.rpartition("/")[2], readable(url).rpartition("/")[2]} & by_last_part.keys():
             by_last_part[last] = {expected for expected in by_last_part[last] if not _answers(url, expected)}
     return sorted(chain.from_iterable(by_last_part.values()))

@@ -1,45 +1,43 @@
 """Text files as people save them."""
 
 import codecs
+import math
 import os
 from pathlib import Path
 from typing import IO
 
+from charset_normalizer import CharsetMatch, from_bytes
+
 from searchsite.errors import InputError
 
 MAX_LIST_BYTES = 20 * 1024 * 1024
-BYTE_ORDER_MARKS = {  # UTF-32 first: its little-endian mark starts with UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+
+
+def _reading(content: bytes, legacy: str = "cp1252") -> CharsetMatch | None:
+    # The library is made for prose. Left to choose, it reads a list of one word such as "über" as Chinese in UTF-16,
+    # or refuses it. So UTF-16 without a mark needs a zero byte, and of the valid readings the shortest wins.
+    zero = content.find(0)
+    unmarked = legacy if zero < 0 else "utf_16_le" if zero % 2 else "utf_16_be"
+    encodings = ["utf_8", "utf_16", "utf_32", unmarked]
+    readings = from_bytes(content, cp_isolation=encodings, preemptive_behaviour=False, threshold=math.inf)
+    return min(readings, key=lambda reading: len(str(reading)), default=None)
+
+
+def decode_file(content: bytes, name: str, legacy: str = "cp1252") -> str:
+    """`legacy` is the encoding of a file that is not in Unicode."""
+    reading = _reading(content, legacy)
+    if reading is None or "\0" in (text := str(reading)):
+        other = "Windows-1252" if legacy == "cp1252" else legacy
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or {other}; save it as plain text or CSV")
+    return text.replace("\ufeff", "").removesuffix("\x1a")
 
 
 def evident_encoding(start: bytes) -> str | None:
-    """The encoding that a file's first bytes give away, by a mark or by UTF-16's zeros."""
-    for mark, encoding in BYTE_ORDER_MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    even, odd = start[0:400:2], start[1:400:2]
-    if odd and odd.count(0) > len(odd) / 2 and even.count(0) < len(even) / 10:
-        return "utf-16-le"
-    if odd and even.count(0) > len(even) / 2 and odd.count(0) < len(odd) / 10:
-        return "utf-16-be"
-    return None
-
-
-def decode_file(content: bytes, name: str) -> str:
-    evident = evident_encoding(content)
-    for encoding in [evident] if evident else ["utf-8", "cp1252"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\ufeff", "").removesuffix("\x1a")
-    raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as plain text or CSV")
+    """For a file that is read as a stream, and starts in ASCII: its encoding, if it has a mark or is UTF-16."""
+    reading = _reading(start[:4])
+    if reading is None or not (reading.bom or reading.encoding.startswith("utf_16")):
+        return None
+    return "utf-8-sig" if reading.encoding == "utf_8" else codecs.lookup(reading.encoding).name
 
 
 def opened(path: str | Path) -> IO[bytes]:

@@ -1,18 +1,24 @@
 """Word lists and seed lists."""
 
-import csv
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from searchsite.errors import InputError
+from searchsite.text.tables import DELIMITERS, Column, LineError, Row, rows_of, titled_column
 from searchsite.text.tokens import MAX_WORD_LENGTH, clean, lower, words_of
+from searchsite.text.wording import counted
 
 MAX_ENTRY_LENGTH = 200
-MAX_LINE_LENGTH = 100_000  # the csv module refuses longer cells
-MOST_ROWS_ABOVE_TITLES = 6
+ENTRIES_SHOWN = 3
 COMMENT = re.compile(r"(?:^|(?<=[\s,;\"]))#.*")  # not the # of C# or of a URL's fragment
-NO_CONTENT = re.compile(r"\"?sep=.\"?|```\w*", re.IGNORECASE)  # a hint for Excel, or the fence around pasted text
-SEED_COLUMN = re.compile(r"(?:url|seed|site|link)s?|address", re.IGNORECASE)
+WORD_SEPARATORS = str.maketrans(dict.fromkeys(";\t，；、", ","))
+WORD_COLUMN = re.compile(
+    r"(?:(?:key|search )?word|(?:search )?term|phrase|mot|terme|palabra)s?|word ?list|entry|entries|wort|begriffe?",
+    re.IGNORECASE,
+)
+SEED_COLUMN = re.compile(r"(?:(?:seed|site|start)[ _]?)?urls?|(?:seed|(?:web ?)?site|link)s?|address", re.IGNORECASE)
+HAS_A_SEED = re.compile(r"://|\w\.[a-z]{2}|\d\.\d+\.\d+\.\d|localhost")
 QUOTES = "\"'“”‘’<> "
 # A comma or a semicolon inside a URL stays, unless what follows starts like another seed.
 NEXT_SEED = re.compile(
@@ -22,10 +28,8 @@ NEXT_SEED = re.compile(
 )
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text.splitlines(), 1):
-        if not NO_CONTENT.fullmatch(line.strip()):
-            yield number, COMMENT.sub("", line)
+class WordList(list[str]):
+    summary = ""  # what was taken from the file, since a title can look like any word
 
 
 def key_of(entry: str) -> str:
@@ -46,47 +50,64 @@ def check_entry(entry: str) -> str:
     return entry
 
 
-def parse_words(text: str, name: str) -> list[str]:
+def parse_words(text: str, name: str) -> WordList:
+    column = _word_column(text, name)
+    if column and len(column.titles.cells) > 1:
+        cells = ((row.line, COMMENT.sub("", row.cell(column.number))) for row in column.rows)
+    else:
+        cells = _every_cell(text, name, after=column.titles.line if column else 0)
     entries: dict[str, str] = {}
-    for number, line in _lines(text):
-        for cell in re.split(r"[,;\t，；、]", line):
-            if key := key_of(cell):
-                try:
-                    entries.setdefault(key, check_entry(cell))
-                except InputError as error:
-                    raise InputError(f"{name}, line {number}: {error}") from None
+    for line, cell in cells:
+        if key := key_of(cell):
+            try:
+                entries.setdefault(key, check_entry(cell))
+            except InputError as error:
+                raise LineError(name, line, str(error)) from None
     if not entries:
         raise InputError(f"{name} holds no words")
-    return list(entries.values())
+    words = WordList(entries.values())
+    words.summary = _summary(name, words, column)
+    return words
 
 
-def parse_seeds(text: str) -> list[tuple[int, str]]:
-    """Each seed as it was typed, with its line's number."""
-    lines = [(number, line) for number, line in _lines(text) if line.strip()]
-    cells = _seed_column(lines) or ((number, cell) for number, line in lines for cell in NEXT_SEED.split(line))
-    seeds = ((number, cell.strip(QUOTES + ",;\u200b")) for number, cell in cells)
-    return [(number, seed) for number, seed in seeds if seed]
+def _word_column(text: str, name: str) -> Column | None:
+    """In a list with one word on each line, a "word" below the first line is a word."""
+    column = titled_column(text, name, WORD_COLUMN, lambda row: len(row.filled) == 1)
+    if column and len(column.titles.filled) == 1 and next(rows_of(text, name, ",")).line < column.titles.line:
+        return None
+    return column
 
 
-def _seed_column(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Of a table whose row of titles names one as such. Its other columns, and the rows above, are notes."""
-    for first, (_, line) in enumerate(lines[:MOST_ROWS_ABOVE_TITLES]):
-        if seeds := _column_below(lines[first:]):
-            return seeds
-        if re.search(r"://|\w\.[a-z]{2}|\d\.\d+\.\d+\.\d|localhost", line):  # a seed is never taken for a note
-            break
-    return []
+def _every_cell(text: str, name: str, after: int) -> Iterator[tuple[int, str]]:
+    for row in rows_of(text.translate(WORD_SEPARATORS), name, ","):
+        for cell in row.cells if row.line > after else ():
+            entry, is_commented = COMMENT.subn("", cell)
+            yield row.line, entry
+            if is_commented:
+                break
 
 
-def _column_below(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    if len(lines) < 2:
-        return []
-    delimiter = max(",;\t", key=lines[0][1].count)
-    rows = (next(csv.reader([line[:MAX_LINE_LENGTH]], delimiter=delimiter)) for _, line in lines)
-    titles = next(rows)
-    column = next((n for n, title in enumerate(titles) if SEED_COLUMN.fullmatch(title.strip())), None)
-    if column is None:
-        return []
-    if len(titles) == 1:  # then a comma is part of a URL
-        return lines[1:]
-    return [(number, "".join(row[column : column + 1])) for (number, _), row in zip(lines[1:], rows, strict=True)]
+def _summary(name: str, words: list[str], column: Column | None) -> str:
+    shown = ", ".join(words[:ENTRIES_SHOWN]) + (", …" if len(words) > ENTRIES_SHOWN else "")
+    taken = f"Took {counted(len(words), 'word')} from {name}: {shown}"
+    if not column:
+        return f'{taken} (every cell, since no column has the title "word")'
+    return f'{taken} (below "{column.titles.cell(column.number)}" on line {column.titles.line}, taken for a title)'
+
+
+def parse_seeds(text: str, name: str = "the seeds") -> list[tuple[int, str]]:
+    """Each seed as it was typed, with its line's number. In a table, the other columns and the rows above are notes."""
+    column = titled_column(text, name, SEED_COLUMN, lambda row: not HAS_A_SEED.search(row.text))
+    if column and len(column.titles.cells) > 1:
+        cells = [(row.line, COMMENT.sub("", row.cell(column.number))) for row in column.rows]
+    else:
+        rows = column.rows if column else rows_of(text, name, max(DELIMITERS, key=text.count))
+        cells = [(row.line, seed) for row in rows for seed in _seeds_in(row)]
+    seeds = ((line, cell.strip(QUOTES + ",;\t\u200b")) for line, cell in cells)
+    return [(line, seed) for line, seed in seeds if seed]
+
+
+def _seeds_in(row: Row) -> Iterator[str]:
+    """A URL may have commas, so a typed line is not split into cells. A cell of several lines is a note."""
+    texts = [cell for cell in row.cells if "\n" not in cell] if "\n" in row.text else [row.text]
+    return chain.from_iterable(NEXT_SEED.split(COMMENT.sub("", text)) for text in texts)

@@ -82,7 +82,7 @@ BAD_FILES = {
     "not http or https": HISTORY.replace("https://example.org", "javascript:alert(1)//"),
     "position must be a number": HISTORY.replace('position="1"', f'position="{10**12}"'),
     "only an XML export": '{"version": 1}',
-    "cannot be read as": HISTORY.replace("UTF-8", "rot13").encode("cp1252"),
+    "is not text in UTF-8, UTF-16 or rot13": HISTORY.replace("UTF-8", "rot13").encode("cp1252"),
 }
 
 

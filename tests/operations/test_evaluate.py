@@ -21,8 +21,10 @@ def file_with(folder, text):
         'otter; crab,/otter\n"""kelp forest""","/kelp /a,b.html"\n"sleep, swim",/kelp',
         'sep=;\n"otter; crab";/otter\n"""kelp forest""";/kelp;/a,b.html\nsleep, swim;/kelp',
         'URLs\tNote\tQuery\n/otter\ta.b\totter; crab\n/kelp, /a,b.html\t\t"""kelp forest"""\n/kelp\tok\tsleep, swim',
+        'Ours\n\nquery,url,note\notter; crab,/otter,"a\n/b"\n"""kelp forest""","/kelp /a,b.html"\n"sleep, swim",/kelp',
+        'query\turl\tnote\notter; crab\t/otter\t"a\n/b"\n"kelp forest"\t/kelp /a,b.html\nsleep, swim\t/kelp',
     ],
-    ids=["typed", "commas", "semicolons", "named columns"],
+    ids=["typed", "commas", "semicolons", "named columns", "a heading and a note", "a note between tabs"],
 )
 def test_a_file_of_queries_is_read_however_it_was_saved(tmp_path, text):
     assert [(case.query, case.expected) for case in read_cases(file_with(tmp_path, text))] == CASES

@@ -31,6 +31,53 @@ def test_a_bad_word_list_names_the_cause(text, cause):
         parse_words(text, "words")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["über", "Hat", "één\r\néén", "è\nè\n", "c#;c++;€;±"])
+def test_a_file_of_a_few_letters_is_not_misread(text, encoding):
+    assert decode_file(text.encode(encoding), "words") == text
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\x1a\ufeff")))
+def test_utf_8_is_never_taken_for_anything_else(text):
+    assert decode_file(text.encode(), "words") == text
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("Word\notter\nsea lion", '"Word" on line 1'),
+        ('No;Term;Note\n1;otter;"swims,\n# dives"\n2;sea lion # loud;see #1', '"Term" on line 1'),
+        ("Our animals,\n,\nkeyword,count\notter,3\nsea lion,4", '"keyword" on line 3'),
+        ('otter,"sea\nlion"', "no column has the title"),
+    ],
+)
+def test_a_word_lists_titles_and_notes_are_no_words(text, title):
+    words = parse_words(text, "animals.csv")
+    assert words == ["otter", "sea lion"]
+    assert words.summary.startswith("Took 2 words from animals.csv: otter, sea lion (")
+    assert title in words.summary
+
+
+@pytest.mark.parametrize("text", ["excel\nword\naccess", "excel,word,access"])
+def test_a_word_that_could_be_a_title_elsewhere_stays_a_word(text):
+    assert parse_words(text, "words") == ["excel", "word", "access"]
+
+
+def test_a_quote_that_is_never_closed_does_not_swallow_the_list():
+    with pytest.raises(InputError, match="words, line 2: a quotation mark is never closed"):
+        parse_words('otter\n"sea lion\nseal', "words")
+
+
+@pytest.mark.parametrize("titles", ["url,note\n", "# no titles\n"])
+def test_a_line_break_in_a_note_makes_no_seed(titles):
+    text = titles + 'a.example,"moved from\nold.example\n# in May"\nb.example,'
+    assert parse_seeds(text) == [(2, "a.example"), (5, "b.example")]
+
+
+def test_a_note_with_a_number_sign_does_not_hide_its_seed():
+    assert parse_seeds("Note,URL\nsee #3,a.example") == [(2, "a.example")]
+
+
 def test_a_file_that_is_no_text_is_refused():
     with pytest.raises(InputError, match="is not text"):
         decode_file(b"PK\x03\x04\x14\x00\x00\x00\x08\x00\x81\x8d" * 9, "words.xlsx")

@@ -32,7 +32,9 @@ class Command(OrbweaveCommand):
         elif not names:
             raise InputError(f"words {action} needs {'a file' if action == 'load' else 'a word'}")
         elif action == "load":
-            dictionary.load_list([entry for path in names for entry in parse_words(read_text(path), path)])
+            lists = [parse_words(read_text(path), path) for path in names]
+            dictionary.load_list([entry for words in lists for entry in words])
+            self.say("\n".join(words.summary for words in lists))
         elif action == "add":
             dictionary.add_words([check_entry(name) for name in names])
         else:
