@@ -2,10 +2,11 @@ import asyncio
 import time
 from dataclasses import dataclass
 
+from cachetools import LRUCache
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
-from crawler.download.robots_rules import RobotsRules
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType, internal_request
@@ -13,6 +14,7 @@ from crawler.runtime.run import feeder_of, plan_of
 from searchsite.config import config
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.text.robots import RobotsRules
 from searchsite.text.urls import parts_of
 
 SECONDS_KEPT = 3600
@@ -34,11 +36,13 @@ class RobotsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._agent = agent_of(crawler)
-        self._known: dict[object, asyncio.Task[Robots]] = {}
+        self._known: LRUCache[object, asyncio.Task[Robots]] = LRUCache(ORIGINS_REMEMBERED)
 
     async def process_request(self, request: Request) -> None:
         feeder = feeder_of(self.crawler)
         if request.meta["body_type"] == BodyType.ROBOTS or not feeder.obeys_robots:
+            return
+        if request.meta.get("dont_obey_robotstxt"):  # the sign-in form that the operator named
             return
         robots = await self._robots_for(request)
         if fault := robots.fault:
@@ -52,12 +56,9 @@ class RobotsMiddleware(Component):
     async def _robots_for(self, request: Request) -> Robots:
         plan, origin = plan_of(self.crawler, request), parts_of(request.url).origin
         key = origin, parts_of(plan.rules.seed).hostname, plan.access  # these decide what a request may reach
-        task = self._known.pop(key, None)
+        task = self._known.get(key)
         if task is None or (task.done() and (task.exception() or task.result().expires_at < time.monotonic())):
-            task = asyncio.create_task(self._load(request, origin))
-        self._known[key] = task
-        if len(self._known) > ORIGINS_REMEMBERED:
-            del self._known[next(iter(self._known))]
+            task = self._known[key] = asyncio.create_task(self._load(request, origin))
         return await task
 
     async def _load(self, request: Request, origin: str) -> Robots:
@@ -70,8 +71,8 @@ class RobotsMiddleware(Component):
             return Robots(
                 soon, fault=NoAnswer(fault.reason, fault.state, host_down=fault.state == State.FAILED, code=fault.code)
             )
-        if response.status >= 500 or response.status == 429:
-            reason = f"robots.txt answered {response.status}, so the host is left for later"
+        if problem := _why_unusable(response):
+            reason = f"robots.txt {problem}, so the host is left for later"
             return Robots(soon, fault=NoAnswer(reason, host_down=True, code=Reason.ROBOTS_UNAVAILABLE))
         robots = Robots(time.monotonic() + min(SECONDS_KEPT, 4 * shortest))
         if response.body:
@@ -79,6 +80,14 @@ class RobotsMiddleware(Component):
         delay = robots.rules.crawl_delay if robots.rules else None
         feeder_of(self.crawler).pace.host(parts_of(request.url).host).set_crawl_delay(delay or 0)
         return robots
+
+
+def _why_unusable(response: Response) -> str:
+    """Part of the file, or a bot challenge (202) in its place, does not say what the site allows."""
+    if "cut" in response.flags:
+        return "was cut off"
+    is_unusable = response.status >= 500 or response.status in (202, 206, 429)
+    return f"answered {response.status}" if is_unusable else ""
 
 
 def agent_of(crawler: Crawler) -> str:

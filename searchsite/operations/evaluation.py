@@ -55,7 +55,7 @@ def read_cases(path: str) -> list[Case]:
 
 
 def _with_phrases(row: Row) -> Row:
-    """Between tabs, quotes make a phrase, unless they are a spreadsheet's: around every cell, or around doubled ones."""
+    """Between tabs, quotes make a phrase, unless a spreadsheet put them around every cell or around doubled ones."""
     cells = row.text.split("\t")
     if len(cells) != len(row.cells):
         return row

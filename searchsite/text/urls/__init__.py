@@ -78,7 +78,7 @@ def canonical(url: str) -> str | None:
 
 
 def route_in(fragment: str) -> str:
-    """The page that a script shows for this fragment: "#/guide" or "#!/guide". Empty for an anchor or the front page."""
+    """The page that a script shows for this fragment: "#/guide" or "#!/guide". Empty for an anchor and for "#/"."""
     if not fragment.startswith(("/", "!/")):
         return ""
     path, _, query = fragment.partition("#")[0].partition("?")
