@@ -9,8 +9,8 @@ from crawler.runtime.run import RunningSpider
 
 
 class EndOnCrash(Component):
-    """Fails the run when a spider middleware or a pipeline raises. Scrapy would only log that, and the visit that
-    was lost on its way to the frontier would be waited for for ever."""
+    """Fails the run when a spider middleware or a pipeline raises. Scrapy would only log that, and the run would
+    wait for ever for the lost visit."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)

@@ -11,8 +11,8 @@ SECONDS_BETWEEN_BEATS = 1
 
 
 class Heartbeat(threading.Thread):
-    """Shows that the run lives, and looks after the leases of runs that do not. It has a thread and a connection
-    of its own, so that no long write or slow page can make a run seem dead."""
+    """Sends the run's heartbeat, and frees the leases of dead runs. It has a thread and a connection of its own,
+    so that no long write or slow page can make a run seem dead."""
 
     def __init__(self, run: runs.LiveRun, counters: Callable[[], dict[str, float]]) -> None:
         super().__init__(daemon=True)
@@ -29,7 +29,7 @@ class Heartbeat(threading.Thread):
                 runs.reap()
                 self.has_company = self._live_run.has_company()
                 reports.take_snapshot()
-            except (DatabaseError, OSError):  # the crawl's own writes report what is lasting
+            except (DatabaseError, OSError):  # if the fault lasts, the crawl's own writes report it
                 with suppress(DatabaseError):
                     connection.close()
         connection.close()

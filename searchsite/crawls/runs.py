@@ -15,6 +15,7 @@ from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun
 from searchsite.errors import InputError
+from searchsite.text.ids import stable_id
 
 KEPT_RUNS = 2000
 State = CrawlRun.State
@@ -33,19 +34,19 @@ def active_passes() -> QuerySet[CrawlRun]:
 
 
 def sites_being_crawled() -> set[int]:
-    """A worker's run that has finished one site lets go of it, though a slower one may keep it busy for days."""
+    """A site whose pass has ended does not count, even if its run is still busy with a slower site."""
     not_begun = Q(site__pass_started_at=None) | Q(crawlrun__created_at__gt=F("site__pass_started_at"))
     held = CrawlRun.sites.through.objects.filter(crawlrun__in=active_passes().filter(stop_requested=False))
     return set(held.filter(not_begun | Q(site__pass_open=True) | Q(crawlrun__worker="")).values_list("site", flat=True))
 
 
 def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None:
-    """Ask the worker for a pass over those of the sites that no run has in hand."""
+    """Ask the worker for a pass over those of the sites that are not being crawled."""
     with writing():
         taken = sites_being_crawled()
         ids = [site.id for site in sites]
         Site.objects.filter(id__in=ids).update(paused=False)
-        # A continuous run that has the site in hand goes by this.
+        # A continuous run starts the site's next pass when it is due.
         Site.objects.filter(id__in=ids, pass_open=False).update(due_at=timezone.now())
         if not (free := [site_id for site_id in ids if site_id not in taken]):
             return None
@@ -72,6 +73,10 @@ def _lock_file(run: CrawlRun) -> Path:
     return home.folder("runs") / f"{run.public_id}.lock"
 
 
+def worker_lock_file(name: str) -> Path:
+    return home.folder("runs") / f"worker-{stable_id(name):x}.lock"
+
+
 class LiveRun:
     """A run in this process. The lock on its file ends with the process, however that ends, so that others on
     this machine know at once; those on other machines go by its heartbeat."""
@@ -90,7 +95,7 @@ class LiveRun:
             row.sites.set(site_ids)
 
     def beat(self, **counters: float) -> bool:
-        """False once the run should stop. A run that only stalled, and was taken for dead, comes back to life."""
+        """False once the run should stop. A run that was marked as dead after a stall is marked as running again."""
         mine = CrawlRun.objects.filter(id=self.row.id, public_id=self.row.public_id, stop_requested=False)
         return bool(mine.update(heartbeat_at=timezone.now(), state=State.RUNNING, finished_at=None, **counters))
 
@@ -109,15 +114,33 @@ class LiveRun:
 
 
 def is_alive(run: CrawlRun) -> bool:
+    """On this machine a file lock says so, however slow the run is. On another, its heartbeat does."""
     if run.state != State.RUNNING:
         return False
-    if _lock_file(run).exists():
-        try:
-            with FileLock(_lock_file(run), timeout=0):
-                return False
-        except Timeout:
-            return True
+    if run.worker and is_local_worker_alive(run.worker):  # it fails the run as soon as the process ends
+        return True
+    if has_started(run):
+        return _is_locked(_lock_file(run))
     return bool(run.heartbeat_at and timezone.now() - run.heartbeat_at < HEARTBEAT_TIMEOUT)
+
+
+def has_started(run: CrawlRun) -> bool:
+    """Whether a process on this machine has got as far as to take the run over."""
+    return _lock_file(run).exists()
+
+
+def is_local_worker_alive(name: str) -> bool:
+    return _is_locked(worker_lock_file(name))
+
+
+def _is_locked(path: Path) -> bool:
+    if not path.exists():
+        return False
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 def reap() -> None:
@@ -140,7 +163,7 @@ def release_abandoned() -> None:
 
 
 def fail(run: CrawlRun, outcome: str) -> None:
-    """Unless it has ended by itself, or been heard of, since it was read."""
+    """Mark the run as failed, unless it has ended or sent a heartbeat since its row was read."""
     unchanged = Q(heartbeat_at=run.heartbeat_at) if run.heartbeat_at else Q()
     if active().filter(unchanged, id=run.id).update(state=State.FAILED, outcome=outcome, finished_at=timezone.now()):
         with suppress(OSError):

@@ -9,16 +9,21 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from itertools import takewhile
 
+from django.core.management import call_command
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from filelock import FileLock
 
 from searchsite.config import ROOT, config
-from searchsite.corpus import sites
+from searchsite.corpus import changes, sites
+from searchsite.corpus.models import Site
 from searchsite.crawls import runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
 from searchsite.search.indexing import indexer
+from searchsite.search.signals import index_caught_up
 from searchsite.search.wordlists import refill
 from searchsite.startup import as_fault
 
@@ -27,8 +32,10 @@ logger = logging.getLogger(__name__)
 TICK = 0.2
 CHORE_SECONDS = 2
 INDEX_SECONDS = 0.4
+SESSION_SECONDS = 3600
 SECONDS_TO_STOP = 6
 REST_AFTER_A_FAILURE = timedelta(seconds=60)
+MOST_DOUBLINGS = 7  # about an hour
 
 
 def child_environment() -> dict[str, str]:
@@ -38,7 +45,7 @@ def child_environment() -> dict[str, str]:
 
 
 def repeat(job: Callable[[], None], seconds: float, stop: threading.Event) -> None:
-    """Outlives a database that restarts, and says so once."""
+    """Run the job every so many seconds. An error, such as a database restart, is logged once and retried."""
     complaint = ""
     while not stop.is_set():
         try:
@@ -62,12 +69,18 @@ class Dispatcher:
         self._chores_at = 0.0
 
     def work(self, stop: threading.Event) -> None:
-        follower = threading.Thread(target=repeat, args=(_follow, INDEX_SECONDS, stop), daemon=True)
-        follower.start()
-        try:
-            repeat(self._tick if self._crawls else lambda: None, TICK, stop)
-        finally:
-            self._stop_children()
+        jobs = [(IndexFollower(), INDEX_SECONDS), (_clear_expired_sessions, SESSION_SECONDS)]
+        if self._crawls:  # in a thread of its own, as `_tick` may wait long for the corpus's write lock
+            jobs.append((self._send_heartbeats, CHORE_SECONDS))
+        lock_file = runs.worker_lock_file(self._name)
+        with FileLock(lock_file):
+            for job, seconds in jobs:
+                threading.Thread(target=repeat, args=(job, seconds, stop), daemon=True).start()
+            try:
+                repeat(self._tick if self._crawls else lambda: None, TICK, stop)
+            finally:
+                self._stop_children()
+                lock_file.unlink(missing_ok=True)
 
     def _tick(self) -> None:
         for run, process in list(self._children.items()):
@@ -82,11 +95,25 @@ class Dispatcher:
             if self._has_room(run.spider) and self._claim(run):
                 self._start(run)
 
-    def _chores(self) -> None:
+    def _send_heartbeats(self) -> None:
+        """Its own, and those of the children that are still starting and cannot send theirs yet."""
         now = timezone.now()
+        if starting := [run.id for run in list(self._children) if not runs.has_started(run)]:
+            self._running().filter(id__in=starting).update(heartbeat_at=now)
         if not Worker.objects.filter(name=self._name).update(heartbeat_at=now):
             Worker.objects.create(name=self._name, heartbeat_at=now)
-            Worker.objects.filter(heartbeat_at__lt=now - 4 * HEARTBEAT_TIMEOUT).delete()
+            for worker in Worker.objects.filter(heartbeat_at__lt=now - 4 * HEARTBEAT_TIMEOUT):
+                if not runs.is_local_worker_alive(worker.name):
+                    runs.worker_lock_file(worker.name).unlink(missing_ok=True)
+                    worker.delete()
+
+    def _running(self) -> QuerySet[CrawlRun]:
+        return CrawlRun.objects.filter(worker=self._name, state=CrawlRun.State.RUNNING)
+
+    def _chores(self) -> None:
+        # Nobody else fails a live worker's runs, so it must notice one that it claimed and could not start.
+        for run in self._running().exclude(id__in=[run.id for run in self._children]):
+            runs.fail(run, "Its process did not start.")
         runs.reap()
         if self._recrawl:
             self._schedule()
@@ -95,16 +122,24 @@ class Dispatcher:
 
     def _schedule(self) -> None:
         now = timezone.now()
-        lately_failed = CrawlRun.objects.filter(state=CrawlRun.State.FAILED, finished_at__gt=now - REST_AFTER_A_FAILURE)
-        # Only its own: a pass that died with an earlier worker is taken up at once.
-        crashed = lately_failed.filter(worker=self._name).exclude(spider=CrawlRun.LOOKUP)
         due = sites.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
-        due = due.exclude(id__in=runs.sites_being_crawled()).exclude(pass_open=True, runs__in=crashed)
-        if waiting := list(due):
+        due = due.exclude(id__in=runs.sites_being_crawled())
+        if waiting := [site for site in due if not self._is_backing_off(site)]:
             runs.request_pass(waiting, full=False)
 
+    def _is_backing_off(self, site: Site) -> bool:
+        """After a crawler died, wait before the next: twice as long after each death in a row. Only this worker's
+        runs count, so that a pass that died with an earlier worker is resumed at once."""
+        latest = site.runs.filter(worker=self._name).exclude(spider=CrawlRun.LOOKUP).order_by("-id")[:MOST_DOUBLINGS]
+        failed = list(takewhile(lambda run: run.state == CrawlRun.State.FAILED, latest))
+        if not failed or not failed[0].finished_at:
+            return False
+        ended_its_pass = not site.pass_open and site.pass_started_at and site.pass_started_at > failed[0].created_at
+        wait = REST_AFTER_A_FAILURE * (1 << len(failed) - 1)
+        return not ended_its_pass and timezone.now() < failed[0].finished_at + wait
+
     def _join_others(self) -> None:
-        """In a cluster, every worker lends a hand with the passes that the others have started."""
+        """In a cluster, every worker joins the passes that the others have started."""
         elsewhere = runs.active_passes().filter(state=CrawlRun.State.RUNNING, joins=None, stop_requested=False)
         for lead in elsewhere.exclude(worker__in=("", self._name)).exclude(joiners__worker=self._name):
             if self._has_room(lead.spider) and (unfinished := list(lead.sites.filter(pass_open=True))):
@@ -143,7 +178,21 @@ class Dispatcher:
             Worker.objects.filter(name=self._name).delete()
 
 
-def _follow() -> None:
-    indexer.catch_up()
-    if not runs.active().exists():  # a run refills when it ends; this is for one that was killed before that
-        refill.refill()
+class IndexFollower:
+    """Keeps this machine's index current, and announces each change once, whichever process indexed it."""
+
+    def __init__(self) -> None:
+        self._announced: changes.Position | None = None
+
+    def __call__(self) -> None:
+        head = changes.head()
+        indexer.catch_up()
+        if not runs.active().exists():  # a run refills when it ends; this is for one that was killed before that
+            refill.refill()
+        if head != self._announced:
+            self._announced = head
+            index_caught_up.send(sender=None)
+
+
+def _clear_expired_sessions() -> None:
+    call_command("clearsessions")

@@ -4,19 +4,18 @@ It carries its own migration history, so a later release migrates a copy of it b
 """
 
 import gzip
-import os
 import shutil
-import sqlite3
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, models, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
@@ -28,10 +27,12 @@ from searchsite.corpus.models.installation import new_stamp
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
+from searchsite.operations.pending_file import PendingFile
 from searchsite.search import refresh
 
 APPLICATION_ID, FORMAT_VERSION = 0x4F524257, 1  # "ORBW"
 COPY = "backup"
+ROLLBACK_JOURNAL = b"\1\1"  # in the header, in place of write-ahead logging, which needs files with names
 LEFT_OUT = ("corpus.Change", "crawls.Worker", "sessions.Session")
 ROWS_AT_ONCE = 500
 
@@ -42,79 +43,102 @@ def back_up(path: Path) -> None:
         raise InputError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}")
     if path.resolve().parent == home.folder().resolve() and path.name.startswith(("orbweave.sqlite3", "secret-key")):
         raise InputError(f"{path} is the installation's own file")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".orbweave-") as folder:
-        database, packed = Path(folder, "copy"), Path(folder, "packed")
-        with _opened(database), _snapshot(), transaction.atomic(using=COPY):
-            _copy(DEFAULT_DB_ALIAS, COPY)
-        with closing(sqlite3.connect(database)) as copy:
-            copy.executescript(f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={FORMAT_VERSION}")
-        with open(os.open(packed, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            with database.open("rb") as plain, gzip.open(file, "wb", compresslevel=1) as zipped:
-                shutil.copyfileobj(plain, zipped)
-            file.flush()
-            os.fsync(file.fileno())
-        packed.replace(path)
+    try:
+        pending = PendingFile(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with pending:
+        _pack(pending)
+        pending.publish()
+
+
+def _pack(pending: PendingFile) -> None:
+    with _second_database(pending.path.parent) as (alias, plain):
+        _migrate(alias)
+        with _snapshot(), transaction.atomic(using=alias):
+            _copy(DEFAULT_DB_ALIAS, alias)
+        with connections[alias].cursor() as cursor:
+            cursor.execute(f"PRAGMA application_id={APPLICATION_ID}")
+            cursor.execute(f"PRAGMA user_version={FORMAT_VERSION}")
+        with gzip.GzipFile("", "wb", 1, pending.file) as zipped:
+            shutil.copyfileobj(plain, zipped)
 
 
 def restore(path: Path) -> Path | None:
     """Replace everything, in one transaction. Returns the backup that was first made of what was there."""
     from django.contrib.auth.models import User
 
-    with tempfile.TemporaryDirectory(dir=home.folder()) as folder:
-        database, kept = Path(folder, "copy"), None
-        _unpack(path, database)
+    with _second_database(home.folder()) as (alias, plain), ExitStack() as cleanup:
+        _unpack(path, plain, alias)
+        _migrate(alias)
+        kept = None
         if Site.objects.exists() or User.objects.exists():
-            kept = home.folder("backups") / f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}.backup"
-            back_up(kept)
-        with _opened(database), writing():
-            _copy(COPY, DEFAULT_DB_ALIAS)
+            name = f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}.backup"
+            kept = cleanup.enter_context(PendingFile(home.folder("backups") / name))
+            _pack(kept)
+        with writing():
+            _copy(alias, DEFAULT_DB_ALIAS)
             apps.get_model("sessions.Session").objects.all().delete()  # user ids may now be other people's
             runs.active().update(state=CrawlRun.State.STOPPED, outcome="Restored from a backup.", stop_requested=True)
             runs.release_abandoned()
             Installation.objects.update(dictionary_stamp=new_stamp(), ranks_stamp=new_stamp())
             changes.restart()
             changes.log_barrier()
+            if kept:  # just before the commit: a restore that ends sooner has replaced nothing
+                kept.publish()
     refresh.refresh_all()
-    return kept
+    return kept.path if kept else None
 
 
-def _unpack(path: Path, database: Path) -> None:
+def _unpack(path: Path, plain: IO[bytes], alias: str) -> None:
     try:
-        with gzip.open(path) as zipped, database.open("wb") as plain:
+        with gzip.open(path) as zipped:
             start = zipped.read(100)
             if not start.startswith(b"SQLite format 3\0") or int.from_bytes(start[68:72]) != APPLICATION_ID:
                 raise InputError(f"{path} is not an Orbweave backup")
-            plain.write(start)
+            plain.write(start[:18] + ROLLBACK_JOURNAL + start[20:])
             shutil.copyfileobj(zipped, plain)
+            plain.flush()
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is not an Orbweave backup, or is cut short or damaged") from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     known = MigrationLoader(None).disk_migrations.keys()
-    if int.from_bytes(start[60:64]) > FORMAT_VERSION or _migrations_in(database, path) - known:
+    if int.from_bytes(start[60:64]) > FORMAT_VERSION or _migrations_in(alias, path) - known:
         raise InputError(f"{path} was made by a newer release of Orbweave: upgrade first")
 
 
-def _migrations_in(database: Path, path: Path) -> set[tuple[str, str]]:
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(database)) as copy:
-        if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
-            return set(copy.execute("SELECT app, name FROM django_migrations"))
+def _migrations_in(alias: str, path: Path) -> set[tuple[str, str]]:
+    with suppress(DatabaseError), connections[alias].cursor() as cursor:
+        if cursor.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+            return set(cursor.execute("SELECT app, name FROM django_migrations"))
     raise InputError(f"{path} is cut short or damaged")
 
 
 @contextmanager
-def _opened(database: Path) -> Iterator[None]:
-    """The file as a second database, migrated to this release."""
-    options = {"init_command": "PRAGMA synchronous=OFF"}
-    connections.settings[COPY] = connections.settings[DEFAULT_DB_ALIAS] | {
-        "ENGINE": "django.db.backends.sqlite3", "NAME": database, "OPTIONS": options,
+def _second_database(folder: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    """An empty SQLite database, as Django's alias for it and as an open file. Its name is removed as soon as
+    SQLite has opened it, so a killed process leaves no copy behind. That needs the journal to be in memory."""
+    descriptor, name = tempfile.mkstemp(dir=folder, prefix=".orbweave-")
+    alias = f"{COPY}{descriptor}"  # a restore has two at once
+    options = {"init_command": "PRAGMA synchronous=OFF; PRAGMA journal_mode=MEMORY"}
+    connections.settings[alias] = connections.settings[DEFAULT_DB_ALIAS] | {
+        "ENGINE": "django.db.backends.sqlite3", "NAME": name, "OPTIONS": options,
     }  # fmt: skip
-    try:
-        call_command("migrate", database=COPY, verbosity=0, skip_checks=True)
-        yield
-    finally:
-        connections[COPY].close()
-        del connections[COPY], connections.settings[COPY]
+    with open(descriptor, "r+b") as file:
+        try:
+            try:
+                connections[alias].ensure_connection()
+            finally:
+                Path(name).unlink()
+            yield alias, file
+        finally:
+            connections[alias].close()
+            del connections[alias], connections.settings[alias]
+
+
+def _migrate(alias: str) -> None:
+    call_command("migrate", database=alias, verbosity=0, skip_checks=True)
 
 
 @contextmanager

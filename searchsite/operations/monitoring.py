@@ -83,9 +83,7 @@ def status_of(site: Site) -> SiteStatus:
     if alive:
         activity = _doing(site, alive), "busy"
     elif waiting:
-        activity = (
-            ("Waiting to start", "busy") if _live_workers().exists() else ("Waiting: no worker is running", "bad")
-        )
+        activity = ("Waiting to start", "busy") if _live_workers() else ("Waiting: no worker is running", "bad")
     elif site.blocked or site.kind not in CRAWLED or site.paused:
         activity = ("Blocked" if site.blocked else "Stopped" if site.paused else "Supplied by its owner"), "calm"
     elif active or site.pass_open:
@@ -152,5 +150,7 @@ def workers() -> list[WorkerStatus]:
     return sorted(found.values(), key=lambda worker: worker.name)
 
 
-def _live_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(heartbeat_at__gt=timezone.now() - HEARTBEAT_TIMEOUT)
+def _live_workers() -> list[Worker]:
+    """On SQLite a long import holds up every heartbeat, so a worker on this machine is known by its lock."""
+    since = timezone.now() - HEARTBEAT_TIMEOUT
+    return [each for each in Worker.objects.all() if each.heartbeat_at > since or runs.is_local_worker_alive(each.name)]

@@ -1,6 +1,7 @@
 import gzip
 import json
 import sqlite3
+import sys
 import urllib.request
 from contextlib import closing
 from pathlib import Path
@@ -135,3 +136,32 @@ def test_a_backup_of_version_1_opens_whole(on_each_database):
     assert ann.searches.get(query="otter").results.get(saved=True).url == "https://example.org/news/otter"
     assert PushToken.objects.get(digest=PushToken.digest_of("example")).site.seed == "https://example.org/"
     assert Site.objects.get(seed="https://example.org:8443/").auth == "ann:example"
+
+
+KILLED_AT = """
+import os, sys
+from searchsite.startup import load_django
+load_django()
+from pathlib import Path
+from searchsite.operations import backups
+job, path, owner, step = sys.argv[1:]
+setattr(getattr(backups, owner), step, lambda *_: os.kill(os.getpid(), 9))
+getattr(backups, job)(Path(path))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the compressed file has a name while it is written")
+def test_a_killed_backup_or_restore_leaves_no_copy_of_the_database(orbweave, tmp_path):
+    Site.objects.create(seed="http://127.0.0.1:9/")
+    (tmp_path / "file").write_text("older")
+
+    def files():
+        found = [*tmp_path.rglob("*"), *orbweave.home.rglob("*")]
+        return {path for path in found if path.is_file() and not path.name.startswith("orbweave.sqlite3")}
+
+    before = files()
+    for step in (("back_up", tmp_path / "file", "PendingFile", "publish"), ("restore", STORED, "changes", "restart")):
+        assert orbweave.start(sys.executable, "-c", KILLED_AT, *step).ended().status == -9
+
+    assert {path.name for path in files() - before} <= {"secret-key", "setup.lock"}
+    assert ((tmp_path / "file").read_text(), Site.objects.get().seed) == ("older", "http://127.0.0.1:9/")
