@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 from crawler.download.media import Media, actual_media, media_type
 from crawler.extract import listings
-from crawler.extract.encoding import decode
+from crawler.extract.encoding import decode_text
 from crawler.extract.head import robots_directives
 from crawler.extract.pdf import read_pdf
 from crawler.extract.plain import read_plain
@@ -43,7 +43,7 @@ class BodyReader:
         elif media is Media.HTML:
             pages.read_page(response, visit, plan, self._agent)
         elif media is Media.TEXT:
-            self._keep(read_plain([decode(body, content_type)], "text", language=language), response, visit)
+            self._keep(read_plain([decode_text(body, content_type)], "text", language=language), response, visit)
         elif media is Media.PDF:
             async with self._pdfs:
                 texts, metadata = await read_pdf(body)
