@@ -16,6 +16,7 @@ class BodyType(StrEnum):
     LISTING = "listing"
     ROBOTS = "robots"
     STATUS = "status"
+    ANY = "any"  # whatever its type and status: a script's request, or a sign-in form
 
 
 BODY_TYPES: dict[str, BodyType] = {
