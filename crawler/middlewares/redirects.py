@@ -24,6 +24,8 @@ class RedirectMiddleware(Component):
     """
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
+        if request.meta.get("dont_redirect"):
+            return response
         if response.status not in REDIRECTS or not (location := location_of(response)):
             return response
         target = canonical(location)

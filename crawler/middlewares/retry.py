@@ -8,7 +8,7 @@ from scrapy.http import Response
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.run import feeder_of
-from searchsite.corpus.states import Role
+from searchsite.corpus.states import Role, State
 from searchsite.text.urls import parts_of
 
 PASSING = (408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524)
@@ -35,13 +35,14 @@ class RetryMiddleware(Component):
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if not isinstance(exception, NoAnswer) or exception.host_down:
             return None
-        if request.method == "HEAD" and exception.state == "failed":
+        if request.method == "HEAD" and exception.state == State.FAILED:
             return request.replace(method="GET", dont_filter=True)
         return self._again(request) if exception.worth_retrying else None
 
     def _again(self, request: Request) -> Request | None:
         tries = request.meta.get("tries", 0) + 1
-        if tries > self.crawler.settings.getint("RETRY_TIMES") or request.meta["ticket"].role == Role.PROBE:
+        only_once = request.meta.get("dont_retry") or request.meta["ticket"].role == Role.PROBE
+        if only_once or tries > self.crawler.settings.getint("RETRY_TIMES"):
             return None
         self.crawler.stats.inc_value("retry/count")
         later = {"tries": tries, "not_before": time.time() + FIRST_WAIT * 2 ** (tries - 1)}

@@ -43,9 +43,7 @@ class ResponseReader:
         elif not 200 <= response.status < 300:
             _read_status(response, visit)
         elif ticket.role == Role.CHECK:
-            visit.outcome.conclude(
-                State.SKIPPED, Reason.ONLY_CHECKED, "a link that leaves the site: checked, not indexed"
-            )
+            visit.outcome.conclude(State.SKIPPED, Reason.ONLY_CHECKED, "only checked for the link report, not indexed")
         else:
             try:
                 await self._read_body(response, visit, plan)

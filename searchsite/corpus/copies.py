@@ -1,4 +1,4 @@
-"""Copies of a page, and of a news story, become one result."""
+"""Copies of a page, and of a news story, form a group, and one of them is elected as its original."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from searchsite.corpus import rows
 from searchsite.corpus.models import Fingerprint, Page, Url
@@ -23,6 +23,7 @@ SAME_STORY = 0.7
 SAME_HEADLINE_WITHIN = timedelta(hours=12)
 SHORT_PAGE_RUNS = 50  # fewer three-word runs than this say too little to tell a near copy from a template
 CANDIDATES_A_KEY = 10
+LARGE_GROUP = 500
 COPY_REASON = "a copy of another page"
 
 
@@ -56,9 +57,10 @@ def keys_of(document: Document, sketch: similarity.Sketch) -> tuple[int, list[in
 
 
 def regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) -> dict[int, tuple[str, str]]:
-    """Decide anew which pages are shown, after the texts of `left` went and those of `came` were stored.
+    """Elect the originals anew, after the texts of `left` went and those of `came` were stored.
 
-    Returns the state before and after, for every page in a group that changed.
+    Returns the state before and after, for the original of each group that changed, and for every page whose state
+    or original did.
     """
     of_removed_pages = Url.objects.filter(target__among=left, state=State.DUPLICATE)
     orphaned_copies = list(of_removed_pages.values_list("id", "target_id", "page__canonical_id"))
@@ -74,12 +76,27 @@ def regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) ->
         groups.join(one.id, other.id)
         if other.state == State.DUPLICATE and other.shown_id is not None and other.shown_id not in left:
             groups.join(other.id, other.shown_id)
-    for url_id, shown_id in Url.objects.filter(target__among=groups.members(), state=State.DUPLICATE).values_list(
-        "id", "target_id"
-    ):
-        if shown_id not in left:
-            groups.join(url_id, shown_id)
-    return _elect(groups)
+    return _elect(groups, left, came)
+
+
+def finish_elections() -> dict[int, tuple[str, str]]:
+    """Elect the real original of each large group that has a stand-in. Returns the same as `regroup`."""
+    pending = Url.objects.filter(election_pending=True)
+    found = pending.values_list("id", "state", "target_id")
+    stand_ins = {target if state == State.DUPLICATE else url_id for url_id, state, target in found}
+    if not stand_ins:
+        return {}
+    pending.update(election_pending=False)
+    groups = _Groups()
+    for url_id, stand_in in _copies_of(stand_ins):
+        groups.join(url_id, stand_in)
+    return _elect(groups, final=True)
+
+
+def _copies_of(originals: Collection[int]) -> list[tuple[int, int]]:
+    """Each copy's id, with its original's."""
+    found = Url.objects.filter(target__among=originals, target__isnull=False).values_list("id", "target_id", "state")
+    return [(url_id, original) for url_id, original, state in found if state == State.DUPLICATE]
 
 
 def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Comparable, Comparable]]:
@@ -136,27 +153,56 @@ def are_copies(one: Comparable, other: Comparable) -> bool:
     return alike >= NEAR_COPY and same_name and words_of(one.heading) == words_of(other.heading)
 
 
-def _elect(groups: "_Groups") -> dict[int, tuple[str, str]]:
+def _elect(
+    groups: "_Groups", left: Collection[int] = (), came: Collection[int] = (), *, final: bool = False
+) -> dict[int, tuple[str, str]]:
+    """A group needs to list only its originals and its new members: the other copies have lost to one before."""
     pages = _load(groups.members())
-    verdicts: list[tuple[str, str, str, int | None, int]] = []
+    if not pages:
+        return {}
+    namers = Page.objects.filter(canonical_id=OuterRef("url_id"), canonical_id__isnull=False)
+    named = set(Page.objects.filter(Exists(namers), url__among=pages).values_list("url_id", flat=True))
+    originals: dict[int, int] = {}  # of each page
+    stand_ins = []
     for ids in groups.all():
-        members = [pages[url_id] for url_id in ids if url_id in pages]
-        if not members:
-            continue
-        named = {page.canonical_id for page in members}
-        shown = min(members, key=lambda page: _precedence(page, page.id in named))
-        verdicts.append((State.INDEXED, "", "", None, shown.id))
-        verdicts += (
-            (State.DUPLICATE, COPY_REASON, Reason.COPY.value, shown.id, page.id)
-            for page in members
-            if page is not shown
-        )
-    rows.update(Url, ("state", "reason", "reason_code", "target_id"), verdicts)
-    return {url_id: (pages[url_id].state, state) for state, *_, url_id in verdicts}
+        if members := [pages[url_id] for url_id in ids if url_id in pages]:
+            elected = min(members, key=lambda page: precedence(page, page.id in named))
+            if not final and (stand_in := _stand_in(members, elected, left, came)):
+                elected = stand_in
+                stand_ins.append(stand_in.id)
+            originals |= {page.id: elected.id for page in members if page is elected or page.shown_id != elected.id}
+    replaced = [pk for pk, original in originals.items() if pk != original and pages[pk].state == State.INDEXED]
+    originals |= {url_id: originals[former] for url_id, former in _copies_of(replaced) if url_id not in pages}
+
+    elected_ids = set(originals.values())
+    Url.objects.filter(id__among=elected_ids).update(state=State.INDEXED, reason="", reason_code="", target=None)
+    as_a_copy = State.DUPLICATE.value, COPY_REASON, Reason.COPY.value
+    copies = ((*as_a_copy, original, url_id) for url_id, original in originals.items() if url_id != original)
+    rows.update(Url, ("state", "reason", "reason_code", "target_id"), copies)
+    if stand_ins:
+        Url.objects.filter(id__among=stand_ins).update(election_pending=True)
+    return {
+        pk: (pages[pk].state if pk in pages else State.DUPLICATE, State.INDEXED if pk == original else State.DUPLICATE)
+        for pk, original in originals.items()
+    }
 
 
-def _precedence(page: Comparable, named_canonical: bool) -> tuple[object, ...]:
-    """The same page wins in whatever order the copies were found."""
+def _stand_in(
+    members: list[Comparable], best: Comparable, left: Collection[int], came: Collection[int]
+) -> Comparable | None:
+    """A new original rewrites every copy's row, and a crawl may bring a better one, or remove the last one, in each
+    batch. So a large group makes do with a stand-in until `finish_elections`."""
+    for page in members:
+        is_replaced = page is not best and page.state == State.INDEXED and page.id not in came
+        if is_replaced and Url.objects.filter(target=page.id)[LARGE_GROUP:].exists():
+            return page
+    if len(members) > LARGE_GROUP and best.id not in left:
+        return min(members, key=lambda page: page.id)  # ids are hashes, so this one is unlikely to be removed next
+    return None
+
+
+def precedence(page: Comparable, named_canonical: bool) -> tuple[object, ...]:
+    """The lowest is elected, so the same page wins in whatever order the copies were found."""
     earliest = page.published if page.kind == "news" and page.published else datetime.max.replace(tzinfo=UTC)
     address = page.address.partition("://")[2]
     insecure = page.address.startswith("http:")

@@ -8,7 +8,7 @@ from searchsite.corpus.content import decode_mentions, encode_mentions
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Link, SiteUrl, Url
 from searchsite.corpus.outcomes import Edges
-from searchsite.corpus.states import VISIBLE_LINKS, State, Via
+from searchsite.corpus.states import STORED, VISIBLE_LINKS, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 
@@ -59,9 +59,10 @@ def _mark_orphans(lost: set[tuple[int, int]]) -> None:
 
 
 def _credited(target_ids: Iterable[int]) -> set[int]:
-    """The indexed pages that links to these URLs speak for: a redirect or a copy passes its links on."""
-    targets = Url.objects.filter(id__among=target_ids).values_list("id", "state", "target_id")
-    return {url_id if state == State.INDEXED else further for url_id, state, further in targets} - {None}
+    """The stored pages that links to these URLs count for: a redirect or a copy also passes its links on."""
+    targets = list(Url.objects.filter(id__among=target_ids).values_list("id", "state", "target_id"))
+    stored = {url_id for url_id, state, _ in targets if state in STORED}
+    return stored | {further for _, _, further in targets if further}
 
 
 def log_link_text_changes() -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, LinkKind, State
 from searchsite.text.counting import Tally
-from searchsite.text.documents import Document, Mention
+from searchsite.text.documents import MAX_LINK_TEXT_LENGTH, Document, Mention
 
 Edges = dict[str, tuple[str, list[Mention]]]  # by target: the kind of link, and its mentions
 
@@ -48,6 +48,8 @@ class Outcome:
             return {self.target: (LinkKind.REDIRECT, [])}
         edges: Edges = {url: (kind, []) for url, kind in self.related.items()}
         if document := self.document:
+            for url, alt in document.images.items():
+                edges.setdefault(url, (LinkKind.IMAGE, [Mention(text=alt[:MAX_LINK_TEXT_LENGTH])]))
             for url, mentions in document.links.items():
                 edges[url] = (LinkKind.NOFOLLOW if url in document.nofollow else LinkKind.LINK, mentions)
         return edges

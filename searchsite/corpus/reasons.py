@@ -23,6 +23,8 @@ class Reason(StrEnum):
     RATE_LIMITED = "rate_limited"
     ROBOTS_UNAVAILABLE = "robots_unavailable"
     ROBOTS_BAN = "robots_ban"
+    SIGN_IN_FAILED = "sign_in_failed"
+    SIGNS_OUT = "signs_out"
 
     # The answer is not the page.
     HTTP_STATUS = "http_status"  # `Url.status` says which
@@ -43,7 +45,10 @@ class Reason(StrEnum):
     OVER_BUDGET = "over_budget"
     UNREADABLE = "unreadable"
     NEEDS_JAVASCRIPT = "needs_javascript"
+    NO_BROWSER = "no_browser"
+    RENDER_FAILED = "render_failed"
     INTERNAL_ERROR = "internal_error"
+    CRASHES_THE_CRAWLER = "crashes_the_crawler"
 
     # It was read, and is not a result of its own.
     NOINDEX = "noindex"

@@ -57,6 +57,7 @@ class LinkKind(TextChoices):
     REDIRECT = "redirect"
     RELATED = "related", "Frame or canonical URL"
     FEED = "feed"
+    IMAGE = "image"
 
 
 VISIBLE_LINKS = (LinkKind.LINK, LinkKind.NOFOLLOW)

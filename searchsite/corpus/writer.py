@@ -1,8 +1,9 @@
 """The one way to write a page, for every spider and for an owner's file."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 import orjson
 from django.utils import timezone
@@ -10,6 +11,7 @@ from django.utils import timezone
 from searchsite.config import config
 from searchsite.corpus import changes, content, copies, hosts, links, rows
 from searchsite.corpus.dictionary import Dictionary
+from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Installation, Page, Url
 from searchsite.corpus.outcomes import Edges, Outcome
 from searchsite.corpus.ranks import RankedPage, WordLists
@@ -23,10 +25,24 @@ URL_FIELDS = (
     "state", "reason", "status", "target_id", "title", "children", "fetched_at", "failures", "etag", "last_modified",
     "extractor", "body_digest", "digest", "barren", "links_pending", "reason_code",
 )  # fmt: skip
-PAGE_FIELDS = (
-    "url_id", "kind", "lang", "author", "published", "first_stored_at", "stored_at", "length", "canonical_id",
-    "heading", "sketch", "content",
-)  # fmt: skip
+
+
+class PageRow(NamedTuple):
+    url_id: int
+    kind: str
+    lang: str
+    author: str
+    published: datetime | None
+    first_stored_at: datetime
+    stored_at: datetime
+    length: int
+    canonical_id: int | None
+    heading: str
+    sketch: bytes
+    content: bytes
+
+
+PAGE_FIELDS = PageRow._fields
 
 
 class PageWriter:
@@ -64,6 +80,10 @@ class PageWriter:
     def rank_stored(self, installation: Installation, url_ids: Collection[int]) -> None:
         self._lists.update(installation, self.dictionary(installation), (), self._recount(installation, url_ids))
 
+    def finish_elections(self, installation: Installation) -> None:
+        if regrouped := copies.finish_elections():
+            self._publish(installation, _Changed(), regrouped, {})
+
     def _replace_pages(
         self, installation: Installation, changed: "_Changed", now: datetime, urls: dict[int, Url]
     ) -> None:
@@ -75,20 +95,40 @@ class PageWriter:
             ranked[url_id] = self._ranked(installation, outcome, document)
             sketch = similarity.sketch_of(document.main_text())
             keys[url_id] = copies.keys_of(document, sketch)
-            canonical_id = stable_id(document.canonical) if document.canonical else None
-            pages.append((
-                url_id, document.kind, document.lang, document.author, document.published,
-                first_stored.get(url_id, now), now, ranked[url_id].tally.length, canonical_id,
-                document.first_heading()[:MAX_TITLE_LENGTH], similarity.pack(sketch), encoded,
-            ))  # fmt: skip
+            row = PageRow(
+                url_id=url_id,
+                kind=document.kind,
+                lang=document.lang,
+                author=document.author,
+                published=document.published,
+                first_stored_at=first_stored.get(url_id, now),
+                stored_at=now,
+                length=ranked[url_id].tally.length,
+                canonical_id=stable_id(document.canonical) if document.canonical else None,
+                heading=document.first_heading()[:MAX_TITLE_LENGTH],
+                sketch=similarity.pack(sketch),
+                content=encoded,
+            )
+            pages.append(row)
         rows.insert(Page, PAGE_FIELDS, pages)
 
+        regrouped = copies.regroup(changed.left, keys)
+        found = Url.objects.filter(id__among=regrouped.keys() & urls.keys()) if regrouped else ()
+        for now_stored in found:
+            url = urls[now_stored.id]
+            url.state, url.target_id = now_stored.state, now_stored.target_id
+            url.reason, url.reason_code = now_stored.reason, now_stored.reason_code
+        self._publish(installation, changed, regrouped, ranked)
+
+    def _publish(
+        self, installation: Installation, changed: "_Changed", regrouped: Mapping[int, tuple[str, str]],
+        ranked: dict[int, RankedPage],
+    ) -> None:  # fmt: skip
+        """Update the word lists, the change log and the hosts' counts. Only originals are ranked and counted."""
         states = dict.fromkeys(changed.came, str(State.INDEXED))
         was_shown = set(changed.was_shown)
-        for url_id, (before, after) in copies.regroup(changed.left, keys).items():
+        for url_id, (before, after) in regrouped.items():
             states[url_id] = after
-            if url_id in urls:
-                urls[url_id].refresh_from_db(fields=("state", "reason", "reason_code", "target"))
             if before == State.INDEXED and url_id not in changed.came:
                 was_shown.add(url_id)
         shown = {url_id for url_id, state in states.items() if state == State.INDEXED}
@@ -98,7 +138,7 @@ class PageWriter:
         ranked = {url_id: ranked[url_id] for url_id in came & ranked.keys()}
         ranked |= self._recount(installation, came - ranked.keys())
         self._lists.update(installation, self.dictionary(installation), left, ranked)
-        changes.log(was_shown | shown | changed.lost_a_copy)
+        changes.log(states.keys() | changed.left | changed.lost_a_copy)
         gains: Counter[int] = Counter()
         for url_id, host_id in Url.objects.filter(id__among=left ^ came).values_list("id", "host_id"):
             gains[host_id] += 1 if url_id in came else -1
@@ -118,6 +158,13 @@ class PageWriter:
     def _count(self, installation: Installation, document: Document, children: int) -> RankedPage:
         counted = tally(document, self.dictionary(installation).phrases)
         return RankedPage(counted, ranks_by_matches(counted, children, config().rank_weights))
+
+
+def finish_writing() -> None:
+    """Do what was put off because it is cheaper in bulk. Every job that writes pages ends with this."""
+    with writing() as installation:
+        PageWriter().finish_elections(installation)
+        links.log_link_text_changes()
 
 
 class _Changed:

@@ -11,7 +11,7 @@ from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.models import Host, Site, SiteUrl, Url
 from searchsite.corpus.states import Role, Via
 from searchsite.text.ids import stable_id
-from searchsite.text.urls.scope import OUT_OF_SCOPE, TOO_DEEP, TRAPPED
+from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, TOO_DEEP, TRAPPED
 from searchsite.text.urls.traps import SUSPECTS_PER_FAMILY
 
 MAX_LISTINGS = 2000
@@ -100,13 +100,17 @@ def _best_for_each_url(leads: Iterable[Lead]) -> dict[int, Lead]:
     for lead in leads:
         rival = best.setdefault(lead.url, lead)
         if rival is not lead:
-            winner, loser = sorted((rival, lead), key=lambda each: (bool(each.refusal), _way_of(each)))
+            winner, loser = sorted((rival, lead), key=_rank_of)
             winner.modified = winner.modified or loser.modified
             winner.published = winner.published or loser.published
             winner.text = max(winner.text, loser.text, key=len)
             winner.trap = loser.trap and winner.trap
             best[lead.url] = winner
     return {stable_id(url): lead for url, lead in best.items()}
+
+
+def _rank_of(lead: Lead) -> tuple[bool, bool, Way]:
+    return bool(lead.refusal), lead.refusal in CHECK_ONLY, _way_of(lead)
 
 
 def _way_of(lead: Lead) -> Way:
@@ -119,7 +123,9 @@ def _parent_id(lead: Lead) -> int | None:
 
 def _improved(row: SiteUrlRow, lead: Lead, plan: Plan) -> SiteUrlRow:
     parent_id = _parent_id(lead)
-    if _way_of(lead) < way(row.depth, row.via, row.parent_id, row.redirects):
+    if lead.refusal in CHECK_ONLY:  # an image or a nofollow link is no way to a page
+        return row
+    if row.refusal in CHECK_ONLY or _way_of(lead) < way(row.depth, row.via, row.parent_id, row.redirects):
         row = row._replace(
             depth=lead.depth, via=lead.via, parent_id=parent_id, redirects=lead.redirects, orphaned=False
         )
@@ -127,6 +133,14 @@ def _improved(row: SiteUrlRow, lead: Lead, plan: Plan) -> SiteUrlRow:
         row = row._replace(listed_by=parent_id)
     if lead.published:
         row = row._replace(listed_at=lead.published)
+    if row.refusal in CHECK_ONLY:  # the first link to it that may be followed
+        if row.refusal == IMAGE and lead.refusal == OUT_OF_SCOPE:
+            return row
+        refusal, priority = lead.refusal, policy.priority_of(lead, plan)
+        queued = not refusal or refusal in plan.checked_refusals
+        return row._replace(
+            refusal=refusal, role=lead.role, trap=lead.trap, queued=queued, priority=priority, pass_number=None
+        )
     if lead.refusal:
         return row
     if lead.trap is None:
@@ -150,7 +164,7 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
         (
             site.id, ids[lead.url], hosts.host_id_of(lead.url), str(lead.role), str(lead.via), lead.depth,
             _parent_id(lead), lead.redirects, lead.refusal, lead.trap,
-            not lead.refusal or (plan.check_external and lead.refusal == OUT_OF_SCOPE),
+            not lead.refusal or lead.refusal in plan.checked_refusals,
             priorities.get(lead.url, policy.priority_of(lead, plan)),
             _parent_id(lead) if lead.via == Via.LISTING else None, lead.published,
         )

@@ -15,7 +15,8 @@ def repair(site: Site) -> None:
     if not orphans:
         return
     adrift = _with_descendants(site, orphans)
-    inbound = Link.objects.filter(target__among=adrift).exclude(kind__in=(LinkKind.NOFOLLOW, LinkKind.FEED))
+    no_ways = (LinkKind.NOFOLLOW, LinkKind.FEED, LinkKind.IMAGE)
+    inbound = Link.objects.filter(target__among=adrift).exclude(kind__in=no_ways)
     steps: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for source, target, kind in inbound.values_list("source_id", "target_id", "kind"):
         steps[source].append((target, kind))

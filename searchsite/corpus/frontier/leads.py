@@ -4,7 +4,7 @@ the frontier to stored links, when a page turns out to be nearer its seed or ano
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.outcomes import Edges
 from searchsite.corpus.states import LinkKind, Role, SiteKind, Via
-from searchsite.text.urls import traps
+from searchsite.text.urls import parts_of, scope, traps
 from searchsite.text.urls.articles import article_odds, topic_share
 from searchsite.text.urls.scope import OUT_OF_SCOPE, OWNED, TOO_DEEP, TOO_LONG, Rules
 
@@ -18,9 +18,11 @@ def leads_from(source: Ticket, edges: Edges) -> list[Lead]:
     for url, (kind, mentions) in edges.items():
         if kind == LinkKind.REDIRECT:
             via = Via.SEED if source.via == Via.SEED else Via.LINK
-            leads.append(Lead(url, source.url, via, is_redirect=True))
+            leads.append(Lead(url, source.url, via, is_redirect=True, embedded=source.role == Role.CHECK))
         elif kind == LinkKind.FEED:
             leads.append(Lead(url, source.url, role=Role.LISTING))
+        elif kind == LinkKind.IMAGE:
+            leads.append(Lead(url, source.url, nofollow=True, embedded=True))
         elif url != source.url:
             text = mentions[0].text if mentions else ""
             leads.append(Lead(url, source.url, text=text, nofollow=kind == LinkKind.NOFOLLOW))
@@ -42,7 +44,7 @@ def mark_suspects(leads: list[Lead], source: Ticket, nothing_new: bool) -> None:
     for lead in leads:
         if lead.is_redirect:
             lead.trap = source.trap
-        elif lead.via == Via.LINK:
+        elif lead.via == Via.LINK and not lead.embedded:
             lead.trap = traps.suspected_family(lead.url, source.url, source.trap, nothing_new)
             if lead.trap and lead.trap == traps.family_on_host(lead.url, traps.FOLDERS):
                 descending.append(lead)
@@ -52,10 +54,19 @@ def mark_suspects(leads: list[Lead], source: Ticket, nothing_new: bool) -> None:
 
 
 def apply_scope(leads: list[Lead], rules: Rules) -> list[Lead]:
-    """Give each lead its refusal. One marked nofollow is kept only as a link that leaves the site, to be checked."""
+    """Give each lead its refusal. Images and nofollow links are kept only if the link check may ask for them."""
     for lead in leads:
         lead.refusal = refusal_of(lead.url, lead.role, lead.via, lead.depth, rules)
-    return [lead for lead in leads if not lead.nofollow or lead.refusal == OUT_OF_SCOPE]
+        if lead.embedded and lead.refusal in ("", TOO_DEEP, OUT_OF_SCOPE, scope.NOT_INCLUDED):
+            on_host = parts_of(lead.url).host == parts_of(rules.origin).host
+            lead.refusal, lead.trap = scope.IMAGE if on_host else scope.OUTSIDE_IMAGE, None
+        elif lead.nofollow and lead.refusal in ("", TOO_DEEP):
+            lead.refusal, lead.trap = scope.NOFOLLOW, None
+    return [lead for lead in leads if not lead.nofollow or is_for_the_link_check(lead.refusal)]
+
+
+def is_for_the_link_check(refusal: str) -> bool:
+    return refusal == OUT_OF_SCOPE or refusal in scope.CHECK_ONLY
 
 
 def refusal_of(url: str, role: str, via: str, depth: int, rules: Rules) -> str:
@@ -68,7 +79,7 @@ def refusal_of(url: str, role: str, via: str, depth: int, rules: Rules) -> str:
 
 
 def priority_of(lead: Lead, plan: Plan) -> int:
-    if lead.refusal == OUT_OF_SCOPE:
+    if is_for_the_link_check(lead.refusal):
         return CHECK_PRIORITY
     if lead.via == Via.SEED or lead.role != Role.PAGE:
         return 0

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from django.db.models import F, QuerySet
 
+from searchsite.corpus.frontier.leads import is_for_the_link_check
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import OUT_OF_SCOPE
 
 ROWS_A_LOOK = 500
 
@@ -116,13 +116,13 @@ def _ticket(site: Site, holder: SiteUrl, reading: str) -> Ticket:
 
 
 def _is_check(holder: SiteUrl) -> bool:
-    return holder.refusal == OUT_OF_SCOPE
+    return is_for_the_link_check(holder.refusal)
 
 
-def release(run_ids: Collection[int], *, refund: bool = True) -> None:
+def release(run_ids: Collection[int], *, refund: bool = True, died: bool = False) -> None:
     """Put these runs' rows back for others. Call this under the write lock."""
     leased = SiteUrl.objects.filter(lease__among=run_ids, lease__isnull=False)
     if refund:
         for site_id, pages in Counter(leased.filter(role=Role.PAGE, refusal="").values_list("site", flat=True)).items():
             Site.objects.filter(id=site_id).update(fetched=F("fetched") - pages)
-    leased.update(lease=None)
+    leased.update(lease=None, crashes=F("crashes") + int(died))

@@ -18,11 +18,11 @@ from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import OUT_OF_SCOPE, REFUSALS, TOO_DEEP, TRAPPED, Rules
+from searchsite.text.urls.scope import CHECK_ONLY, EXCLUDED, OWNED, REFUSALS, TOO_DEEP, TRAPPED, Rules
 
 PASS_FIELDS = (
     "landing", "error_page", "applied_rules", "problem", "outages", "last_success_at", "due_at", "pass_number",
-    "pass_open", "pass_started_at", "surveying", "fetched", "seed_read", "seed_moved",
+    "pass_open", "pass_started_at", "surveying", "fetched", "seed_read", "seed_moved", "changes_pending",
 )  # fmt: skip
 NO_LISTING = "neither a sitemap nor a feed"
 PROBE_NAME = "orbweave-asks-for-a-page-that-is-not-here"
@@ -35,6 +35,7 @@ def begin(installation: Installation, writer: PageWriter, site: Site, *, full: b
     plan = plan_of(site, owned_roots())
     if not site.pass_open:
         site.pass_number += 1
+        full, site.changes_pending = full or site.changes_pending, False
         site.pass_open, site.pass_started_at, site.fetched = True, now, 0
         site.seed_read = site.seed_moved = False
         site.problem = ""
@@ -46,7 +47,7 @@ def begin(installation: Installation, writer: PageWriter, site: Site, *, full: b
     if seed.refusal:
         site.problem = f"{site.seed}: {REFUSALS[seed.refusal]}"
 
-    waiting = site.urls.filter(Q(refusal="") | Q(refusal=OUT_OF_SCOPE) if plan.check_external else Q(refusal=""))
+    waiting = site.urls.filter(refusal__in=("", *plan.checked_refusals))
     waiting = waiting.filter(queued=False).exclude(pass_number=site.pass_number).exclude(role=Role.PROBE)
     if not full and not site.outages:
         # The seed always goes along: it tells a page that has gone from a site that is down.
@@ -68,6 +69,8 @@ def apply_rules(installation: Installation, writer: PageWriter, site: Site, plan
     for row_id, url_id, address, role, via, depth, before, on_demand in judged.iterator():
         is_seed = address in (site.seed, site.landing) or url_id in seed_hops
         after = refusal_of(address, role, Via.LINK if via == Via.SEED and not is_seed else via, depth, plan.rules)
+        if before in CHECK_ONLY and after not in (EXCLUDED, OWNED):
+            continue
         if after == before or (before == TRAPPED and after in ("", TOO_DEEP)) or (after == TOO_DEEP and on_demand):
             continue
         verdicts.append((after, False, None, None, 0, depth, row_id))
@@ -138,7 +141,7 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
         site.outages, site.last_success_at = 0, now
         _forget_long_gone(site)
         due = site.urls.filter(refusal="").exclude(role=Role.PROBE).aggregate(first=Min("due_at"))["first"]
-        site.due_at = max(due or now, revisits.retry_at(now, 1))
+        site.due_at = now if site.changes_pending else max(due or now, revisits.retry_at(now, 1))
     else:
         site.outages += 1
         site.problem = site.problem or f"{site.seed}: it was not reached"

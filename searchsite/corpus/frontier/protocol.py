@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import Reading, Render, Role, SiteKind, State, Via
-from searchsite.text.urls.scope import Rules
+from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, Rules
 
 DEFAULT_CONCURRENCY = 8
 MAX_REDIRECTS = 10
@@ -46,6 +46,11 @@ class Plan:
     def focused(self) -> bool:
         """Whether what a page links to may be more urgent than what is already waiting."""
         return self.kind == SiteKind.NEWS or self.rules.scope == "web"
+
+    @property
+    def checked_refusals(self) -> tuple[str, ...]:
+        """A URL with one of these is asked for its status alone, for the link check."""
+        return (OUT_OF_SCOPE, *CHECK_ONLY) if self.check_external else (IMAGE,)
 
 
 class Ticket(NamedTuple):
@@ -87,6 +92,7 @@ class Lead:
     redirects: int = 0
     refusal: str = ""
     trap: int | None = None
+    embedded: bool = False  # an image, or where a checked URL redirects to: it is checked, not crawled
 
 
 @dataclass

@@ -1,7 +1,9 @@
-"""Each hop of a redirect is a visit of its own, so circles and endless chains show only in the stored rows."""
+"""Each hop of a redirect is a visit of its own, so loops and endless chains show only in the stored rows."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
+from searchsite.corpus import aliases
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS
 from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
@@ -17,13 +19,11 @@ FAILURES = {
 
 def failures_among(site: Site, holders: Collection[SiteUrl]) -> list[Outcome]:
     """`holders` have just answered with a redirect."""
-    targets = hops_from(site, {holder.url_id for holder in holders})
+    chains = aliases.chains_from([holder.url_id for holder in holders], unwritten=unwritten_redirects(site))
     failures: dict[int, Reason] = {}
     for holder in holders:
-        chain = [holder.url_id]
-        while chain[-1] in targets and targets[chain[-1]] not in chain:
-            chain.append(targets[chain[-1]])
-        if targets.get(chain[-1]) == holder.url_id:
+        chain = chains[holder.url_id]
+        if holder.url_id in chain[1:]:
             if _is_confirmed(site, chain):
                 failures |= dict.fromkeys(chain, Reason.REDIRECT_LOOP)
         elif holder.redirects >= MAX_REDIRECTS:
@@ -38,20 +38,20 @@ def failures_among(site: Site, holders: Collection[SiteUrl]) -> list[Outcome]:
 
 
 def hops_from(site: Site, starts: set[int]) -> dict[int, int]:
-    """Where each hop leads. A page that is kept while its site may be down has its redirect in `loss`."""
-    targets: dict[int, int] = {}
-    while starts:
-        hops = dict(Url.objects.filter(id__among=starts, state=State.REDIRECT).values_list("id", "target_id"))
-        doubted = site.urls.filter(url__among=starts, loss__isnull=False).values_list("url_id", "loss")
-        hops |= {url_id: stable_id(loss["target"]) for url_id, loss in doubted if loss and loss["target"]}
-        targets |= hops
-        starts = set(hops.values()) - targets.keys()
-    return targets
+    """Where each hop leads, by URL id."""
+    chains = aliases.chains_from(starts, unwritten=unwritten_redirects(site))
+    return dict(hop for chain in chains.values() for hop in pairwise(chain))
 
 
-def _is_confirmed(site: Site, circle: list[int]) -> bool:
-    """A circle may only be there to set a cookie, so it is gone round twice in a pass before it counts as a loop."""
-    members = site.urls.filter(url__among=circle, refusal="")
+def unwritten_redirects(site: Site) -> dict[int, int]:
+    """A stored page that begins to redirect keeps its text for a while, and has the redirect in `loss`."""
+    waiting = site.urls.filter(loss__isnull=False, loss__state=State.REDIRECT).values_list("url_id", "loss__target")
+    return {url_id: stable_id(target) for url_id, target in waiting}
+
+
+def _is_confirmed(site: Site, loop: list[int]) -> bool:
+    """A loop may only be there to set a cookie, so it is followed twice in a pass before it counts as a failure."""
+    members = site.urls.filter(url__among=loop, refusal="")
     if members.filter(queued=True).exists() or members.exclude(pass_number=site.pass_number).update(queued=True):
         return False
     return not members.filter(looped=False).update(queued=True, looped=True)

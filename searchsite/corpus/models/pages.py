@@ -58,8 +58,9 @@ class Url(models.Model):
     extractor = models.CharField(max_length=20, blank=True, default="", help_text="Its version, and the reading.")
     body_digest = models.BigIntegerField(default=0)
     digest = models.BigIntegerField(default=0, help_text="Of what was extracted.")
-    barren = models.BooleanField(default=False, help_text="It says nothing that its like did not: see text/traps.")
+    barren = models.BooleanField(default=False, help_text="Its text adds nothing to that of similar URLs.")
     links_pending = models.BooleanField(default=False, help_text="Its targets lack its link text in the index.")
+    election_pending = models.BooleanField(default=False, help_text="It stands in as the original of many copies.")
 
     class Meta:
         verbose_name = "page"
@@ -67,6 +68,7 @@ class Url(models.Model):
             models.Index(fields=["state", "id"], name="url_state"),
             models.Index(fields=["target"], name="url_aliases", condition=Q(target__isnull=False)),
             models.Index(fields=["id"], name="url_links_pending", condition=Q(links_pending=True)),
+            models.Index(fields=["id"], name="url_election_pending", condition=Q(election_pending=True)),
         )
 
     def __str__(self) -> str:

@@ -50,7 +50,11 @@ class Site(models.Model):
     landing = models.TextField(blank=True, help_text="Where the seed redirects to.")
     error_page = models.JSONField(null=True, blank=True, help_text="What it answers, with 200, for a wrong path.")
     applied_rules = models.BigIntegerField(default=0, help_text="A digest of the rules that its URLs were judged by.")
+    changes_pending = models.BooleanField(default=False, help_text="Its options changed since its last pass began.")
     problem = models.TextField(blank=True)
+    needs_sign_in = models.BooleanField(default=False, help_text="Its latest pass was turned away by a login wall.")
+    held_back = models.IntegerField(default=0, help_text="Pages whose removal waits for the operator to confirm it.")
+    held_back_since = models.DateTimeField(null=True, blank=True)
     outages = models.IntegerField(default=0, help_text="Passes in a row that found it down.")
     last_success_at = models.DateTimeField(null=True, blank=True)
     due_at = models.DateTimeField("next visit", null=True, blank=True)
@@ -80,18 +84,20 @@ class SiteUrl(models.Model):
     parent_id = models.BigIntegerField(null=True)
     redirects = models.SmallIntegerField(default=0, help_text="How many in a row led here.")
     refusal = models.CharField(max_length=12, choices=REFUSALS, blank=True, help_text="Empty if the site holds it.")
-    trap = models.BigIntegerField(null=True, help_text="The family that it is a suspect of.")
+    trap = models.BigIntegerField(null=True, help_text="The suspected trap that it counts against.")
     on_demand = models.BooleanField(default=False, help_text="Only an on-demand crawl has fetched it.")
     listed_by = models.BigIntegerField(null=True, help_text="The id of a sitemap or a feed that names it.")
     listed_at = models.DateTimeField(null=True, help_text="Its publication time, as a feed gives it.")
+    edited_until = models.DateTimeField(null=True, help_text="A sitemap says that it changes up to this time.")
 
     queued = models.BooleanField(default=False)
     priority = models.IntegerField(default=0, help_text="Lowest first.")
     lease = models.BigIntegerField(null=True, help_text="The run that is fetching it.")
     pass_number = models.IntegerField(null=True, help_text="The last pass that visited it.")
     looped = models.BooleanField(default=False, help_text="It led in a circle, and is being tried once more.")
+    crashes = models.SmallIntegerField(default=0, help_text="Runs that died with it leased, since its last visit.")
     followed = models.BigIntegerField(default=0, help_text="The page's digest when its links were last followed.")
-    loss = models.JSONField(null=True, help_text="An answer that removes the page, unless the whole site is down.")
+    loss = models.JSONField(null=True, help_text="An answer that would remove or replace the page, and waits.")
     orphaned = models.BooleanField(default=False, help_text="Its parent no longer links to it.")
     interval = models.FloatField(default=0, help_text="Seconds between visits.")
     due_at = models.DateTimeField(null=True)
@@ -102,6 +108,9 @@ class SiteUrl(models.Model):
             models.Index(fields=["site", "priority", "id"], name="frontier", condition=Q(queued=True)),
             models.Index(fields=["lease"], name="leased", condition=Q(lease__isnull=False)),
             models.Index(fields=["trap", "site"], name="suspects", condition=Q(trap__isnull=False)),
+            models.Index(fields=["site"], name="losses", condition=Q(loss__isnull=False)),
+            models.Index(fields=["site"], name="crashed", condition=Q(crashes__gt=0)),
+            models.Index(fields=["listed_by"], name="being_edited", condition=Q(edited_until__isnull=False)),
         )
 
     def __str__(self) -> str:

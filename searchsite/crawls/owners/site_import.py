@@ -11,7 +11,7 @@ from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import SiteKind, State, Via
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writer import PageWriter, finish_writing
 from searchsite.crawls import reports
 from searchsite.crawls.owners.site_file import SiteFile
 from searchsite.errors import InputError
@@ -38,6 +38,7 @@ def import_site(file: SiteFile, only: Site | None = None) -> Site:
         site.urls.all().delete()
         _hold(site, file)
         holding.release(installation, writer, before - set(map(stable_id, file.urls)))
+        finish_writing()  # in this transaction, so that a kill right after it leaves nothing undone
         changes.log_barrier()
     refresh.refresh_all()
     reports.take_snapshot(final=True)

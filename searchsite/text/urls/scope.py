@@ -22,6 +22,7 @@ TOO_LONG = "length"
 REPETITIVE = "repetition"
 TRAPPED = "trap"
 OWNED = "owner"
+NOFOLLOW, IMAGE, OUTSIDE_IMAGE = CHECK_ONLY = ("nofollow", "image", "other image")  # known only to the link check
 REFUSALS = {
     OUT_OF_SCOPE: "outside the site's scope",
     EXCLUDED: "excluded by a pattern",
@@ -31,6 +32,9 @@ REFUSALS = {
     REPETITIVE: "a crawler trap: the URL repeats itself",
     TRAPPED: "a crawler trap: endless pages with nothing new",
     OWNED: "its owner supplies this site, and left this page out",
+    NOFOLLOW: "every link to it is marked nofollow",
+    IMAGE: "an image: checked, not indexed",
+    OUTSIDE_IMAGE: "an image on another host",
 }
 
 
