@@ -4,16 +4,18 @@ import asyncio
 import socket
 import ssl
 import time
-from base64 import b64encode
 from functools import cache
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+from urllib.request import getproxies_environment
 
 import aiohttp
 import certifi
+from multidict import CIMultiDict
 from yarl import URL
 
+from crawler.download.credentials import has_credentials, headers_for, is_same_site, with_secrets
 from crawler.download.faults import PrivateAddressError
 from crawler.download.lenient import LenientConnector
+from crawler.download.proxies import proxy_for
 from searchsite.config import config
 from searchsite.corpus.frontier.protocol import Access
 from searchsite.text.urls import Parts
@@ -26,7 +28,8 @@ MAX_HEADERS = 300
 
 class Client:
     def __init__(self, seed: Parts, access: Access) -> None:
-        self._seed, self._access = seed, access
+        self._seed, self._access = seed, with_secrets(access)
+        self._credentials = headers_for(self._access)
         self._own: frozenset[Address] = frozenset()
         self._looked_up_at = -float("inf")
         self._looking_up = asyncio.Lock()
@@ -43,15 +46,22 @@ class Client:
         *,
         raw: bool = False,
         lenient: bool = False,
+        body: bytes = b"",
+        signing_in: bool = False,
     ) -> aiohttp.ClientResponse:
-        """`raw` leaves the body compressed, and `sloppy` mends the answer's headers."""
+        """`raw` leaves the body compressed, and `lenient` repairs the answer's headers. A request that is
+        `signing_in` shares the cookies of the site's session, even if it goes to another host."""
         await self._know_own_addresses()
-        if proxy := self._proxy_for(url):
+        if proxy := self._access.proxy or proxy_for(url, self._environment):
             # The proxy opens the connection, so the best that can be done is to ask first.
             self._check(await _addresses_of(url.hostname))
-        credentials = self._credentials_for(url)
-        return await self._session(proxied=bool(proxy), signed_in=bool(credentials), lenient=lenient).request(
-            method, URL(verbatim, encoded=True), headers=headers | credentials, proxy=proxy or None,
+        is_own = is_same_site(url, self._seed)
+        credentials = self._credentials if is_own else {}
+        signed_in = signing_in or (is_own and has_credentials(self._access))
+        sent = CIMultiDict(headers)
+        sent.update(credentials)
+        return await self._session(proxied=bool(proxy), signed_in=signed_in, lenient=lenient).request(
+            method, URL(verbatim, encoded=True), headers=sent, data=body or None, proxy=proxy or None,
             allow_redirects=False, auto_decompress=not raw,
             ssl=_tls(self._access.ca) if url.scheme == "https" else True,
         )  # fmt: skip
@@ -61,7 +71,7 @@ class Client:
             await session.close()
 
     def _session(self, *, proxied: bool, signed_in: bool, lenient: bool) -> aiohttp.ClientSession:
-        """Cookies know nothing of ports, so those that were earned with credentials have a jar of their own."""
+        """Cookies ignore ports, so those set under credentials have their own jar, which no other port sees."""
         if (kind := (proxied, signed_in, lenient)) not in self._sessions:
             connector = LenientConnector if lenient else aiohttp.TCPConnector
             jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe": hosts that are IP addresses
@@ -75,7 +85,7 @@ class Client:
         return self._sessions[kind]
 
     def _open_socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
-        """Checked here, after DNS, so that no name and no second answer gets round it."""
+        """The address is checked here, after DNS, so that DNS rebinding cannot get round the check."""
         family, kind, protocol, _, address = target
         self._check(frozenset([parse_address(address[0])]))
         return socket.socket(family, kind, protocol)
@@ -85,35 +95,12 @@ class Client:
             raise PrivateAddressError
 
     async def _know_own_addresses(self) -> None:
-        """An intranet's server may move. A public seed whose name turns private gets nothing by it."""
+        """A private seed is looked up again, since its server may move. A public one is not: it must stay public."""
         async with self._looking_up:
             if time.monotonic() - self._looked_up_at > SECONDS_BETWEEN_LOOKUPS or not self._own:
                 if not self._own or not all(map(is_public, self._own)):
                     self._own = await _addresses_of(self._seed.hostname) or self._own
                 self._looked_up_at = time.monotonic()
-
-    def _proxy_for(self, url: Parts) -> str:
-        if self._access.proxy or url.scheme not in self._environment:
-            return self._access.proxy
-        is_local = url.hostname == "localhost" or url.hostname.startswith("127.") or url.hostname == "::1"
-        if is_local or proxy_bypass_environment(url.host, self._environment):
-            return ""
-        proxy: str = self._environment[url.scheme]
-        return proxy if "://" in proxy else f"http://{proxy}"
-
-    def _credentials_for(self, url: Parts) -> dict[str, str]:
-        """For the seed's own origin, and for the same host when it moves up to https."""
-        if url.host != self._seed.host or (url.scheme, self._seed.scheme) == ("http", "https"):
-            return {}
-        headers = {}
-        if self._access.auth:
-            headers["Authorization"] = "Basic " + b64encode(self._access.auth.encode()).decode()
-        if self._access.cookie:
-            headers["Cookie"] = self._access.cookie
-        if self._access.header:
-            name, _, value = self._access.header.partition(":")
-            headers[name.strip()] = value.strip()
-        return headers
 
 
 async def _addresses_of(hostname: str) -> frozenset[Address]:
@@ -127,6 +114,8 @@ async def _addresses_of(hostname: str) -> frozenset[Address]:
 @cache
 def _tls(private_ca: str) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    # As in a browser, an intermediate certificate may be the trusted one, and a home-made root may lack extensions.
+    context.verify_flags = (context.verify_flags | ssl.VERIFY_X509_PARTIAL_CHAIN) & ~ssl.VERIFY_X509_STRICT
     context.load_verify_locations(certifi.where())  # some Python builds find no system certificates
     if private_ca:
         context.load_verify_locations(cadata=private_ca)

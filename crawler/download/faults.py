@@ -6,6 +6,7 @@ import ssl
 
 import aiohttp
 
+from crawler.download.packing import CompressionError
 from crawler.runtime.faults import NoAnswer
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
@@ -20,8 +21,10 @@ class PrivateAddressError(OSError):
 
 def explain(error: Exception, timeout: float) -> NoAnswer:
     cause = getattr(error, "os_error", error) if not isinstance(error, aiohttp.ClientSSLError) else error
-    if isinstance(cause, PrivateAddressError) or "ORBWEAVE_ALLOWED_NETWORKS" in str(cause):
-        return NoAnswer(str(PrivateAddressError()), State.SKIPPED, code=Reason.PRIVATE_ADDRESS)
+    if isinstance(cause, PrivateAddressError):
+        return NoAnswer(str(cause), State.SKIPPED, code=Reason.PRIVATE_ADDRESS)
+    if isinstance(error, CompressionError):
+        return NoAnswer("its compression is damaged", worth_retrying=True, code=Reason.BAD_COMPRESSION)
     if isinstance(error, TimeoutError):
         return NoAnswer(f"timed out: no whole answer within {timeout:g} seconds", timed_out=True, code=Reason.TIMEOUT)
     if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
@@ -32,11 +35,8 @@ def explain(error: Exception, timeout: float) -> NoAnswer:
     if isinstance(cause, ssl.SSLError):
         return NoAnswer("the TLS handshake failed", code=Reason.TLS)
     if isinstance(cause, socket.gaierror) or isinstance(error, aiohttp.ClientConnectorDNSError):
-        return NoAnswer(
-            "its host name is unknown (DNS)",
-            worth_retrying=getattr(cause, "errno", 0) == socket.EAI_AGAIN,
-            code=Reason.DNS,
-        )
+        is_temporary = getattr(cause, "errno", 0) == socket.EAI_AGAIN
+        return NoAnswer("its host name is unknown (DNS)", worth_retrying=is_temporary, code=Reason.DNS)
     if isinstance(error, aiohttp.ClientConnectorError):
         refused = error.errno in (errno.ECONNREFUSED, None)
         return NoAnswer("the connection was refused" if refused else "the host is unreachable", worth_retrying=True)

@@ -1,4 +1,7 @@
-"""Answers whose headers browsers put up with and aiohttp refuses: old scripts and devices send them."""
+"""Answers whose headers browsers put up with and aiohttp refuses: old scripts and devices send them.
+
+This uses aiohttp's internals, because no asyncio client takes such headers: llhttp and h11 are both strict.
+"""
 
 import asyncio
 import re
@@ -28,7 +31,7 @@ class LenientConnector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(force_close=True, **options)
         handler: type[ResponseHandler] = _LenientHandler
-        self._factory = partial(handler, loop=asyncio.get_running_loop())  # aiohttp has no public hook for this
+        self._factory = partial(handler, loop=asyncio.get_running_loop())
 
 
 class _LenientHandler(ResponseHandler):

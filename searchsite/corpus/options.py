@@ -12,9 +12,11 @@ from searchsite.corpus.states import Render
 from searchsite.errors import InputError
 from searchsite.text.files import read_text
 from searchsite.text.tokens import clean
+from searchsite.text.urls import canonical
 from searchsite.text.urls.scope import SCOPES
 
 HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
+FROM_ENVIRONMENT = re.compile(r"env:(\w+)", re.ASCII)
 
 
 def choice(name: str, text: str, choices: tuple[str, ...]) -> str:
@@ -23,10 +25,15 @@ def choice(name: str, text: str, choices: tuple[str, ...]) -> str:
     return text.lower()
 
 
-# None of these four repeats its value in an error: it may be a secret.
-def auth(text: str) -> str:
+def variable_of(text: str) -> str:
+    """The environment variable that `env:NAME` stands for; empty for any other text."""
+    return f"ORBWEAVE_CREDENTIAL_{found[1]}" if (found := FROM_ENVIRONMENT.fullmatch(text)) else ""
+
+
+# The parsers of secrets never repeat the value in an error.
+def auth(text: str, name: str = "auth") -> str:
     if text and ":" not in text:
-        raise InputError("auth must look like user:password")
+        raise InputError(f"{name} must look like user:password")
     return text
 
 
@@ -37,7 +44,7 @@ def header(text: str) -> str:
 
 
 def cookie(text: str) -> str:
-    if text and not ("=" in text and text.isascii() and text.isprintable()):
+    if text and not variable_of(text) and not ("=" in text and text.isascii() and text.isprintable()):
         raise InputError("cookie must look like name=value, in ASCII on one line")
     return text
 
@@ -48,8 +55,15 @@ def proxy(text: str) -> str:
         is_url = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         is_url = False
-    if text and not is_url:
+    if text and not variable_of(text) and not is_url:
         raise InputError("proxy must look like http://host:3128")
+    return text
+
+
+def login(text: str) -> str:
+    """The URL stays as it was typed, since a sign-in form may need parameters that a canonical URL drops."""
+    if text and (canonical(text) is None or "@" in urlsplit(text).netloc):
+        raise InputError("login must be the URL of the sign-in form, like https://wiki.example.org/login")
     return text
 
 
@@ -78,12 +92,13 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "cookie": cookie,
     "proxy": proxy,
     "ca": lambda path: path and certificate(read_text(path), path),
-    "login": clean,
-    "login_as": auth,
+    "login": login,
+    "login_as": lambda text: auth(text, "login_as"),
     "render": lambda text: choice("render", text, tuple(Render.values)),
     "content": clean,
     "ignore": clean,
 }
 ACCESS = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
+SECRETS = ("auth", "header", "cookie", "proxy", "login_as")  # these may be env:NAME
 READING = ("render", "content", "ignore")
 PACE = ("delay", "concurrency")

@@ -54,6 +54,7 @@ class Asked:
     headers: Message
     at: float
     status: int = 0
+    body: bytes = b""
 
 
 class WebSite:
@@ -123,6 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         site, asked = self.server.site, Asked(self.command, self.path, self.headers, time.monotonic())
+        asked.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         site.asked.append(asked)
         answer = site.answers.get(self.path) or site.answers.get(self.path.partition("?")[0]) or site.otherwise
         answer = answer(asked) if callable(answer) else answer
@@ -141,7 +143,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
         self.close_connection |= answer.hang_up
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_DELETE = do_GET
 
     def log_message(self, *arguments):
         pass

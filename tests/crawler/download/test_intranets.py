@@ -3,15 +3,19 @@ from base64 import b64encode
 
 import trustme
 
+from searchsite.corpus.models import Site
+from searchsite.corpus.options import PARSERS
+from searchsite.corpus.seeds import parse_seed
+from searchsite.corpus.sites import remember
 from tests.crawler.scenarios import scenario
 from tests.support.web_server import Answer, moved, page_html
 
 BASIC = "Basic " + b64encode(b"ann:s3cret").decode()
 
 
-def secure_site(new_site, orbweave, name="127.0.0.1"):
+def secure_site(new_site, orbweave, name="127.0.0.1", authority=None):
     """The site, and the file of the CA that signed for it."""
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority, context = authority or trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert(name).configure_cert(context)
     site = new_site(tls=context)
     site.page("/", "otter")
@@ -24,6 +28,13 @@ def test_a_certificate_is_refused_until_its_private_ca_is_given(new_site, orbwea
     site, ca = secure_site(new_site, orbweave)
     yield site.crawl()
     assert (site.asked, "certificate" in site.row().problem) == ([], True)
+    yield site.crawl(ca=ca)
+    assert site.found("otter") == ["/"]
+
+
+@scenario
+def test_the_ca_may_be_an_intermediate_certificate(new_site, orbweave):
+    site, ca = secure_site(new_site, orbweave, authority=trustme.CA().create_child_ca())
     yield site.crawl(ca=ca)
     assert site.found("otter") == ["/"]
 
@@ -109,3 +120,16 @@ def test_credentials_are_in_no_log_and_no_answer_of_the_api(orbweave, site):
     shown = str([ended, orbweave.api("search", q="otter"), orbweave.page(site.url()), orbweave.api("stats")])
     assert "s3cret" not in shown
     assert BASIC not in shown
+
+
+def test_a_secret_may_come_from_the_environment_and_from_no_other_variable(orbweave, new_site):
+    sites = {name: new_site() for name in ("WIKI", "HOME", "ODD")}
+    for name, site in sites.items():
+        site.page("/", "otter")
+        remember([parse_seed(site.url())], None, {"cookie": PARSERS["cookie"](f"env:{name}"), "delay": 0})
+    ended = orbweave.set(credential_wiki="key=s3cret", credential_odd="s3cret").crawl()
+    assert {each.headers["Cookie"] for each in sites["WIKI"].asked} == {"key=s3cret"}
+    assert sites["HOME"].asked == sites["ODD"].asked == []
+    assert "ORBWEAVE_CREDENTIAL_HOME, which is not set" in ended.out + ended.err
+    assert "ORBWEAVE_CREDENTIAL_ODD: cookie must look like" in ended.out + ended.err
+    assert "s3cret" not in str([ended, list(Site.objects.values())])

@@ -1,0 +1,50 @@
+"""A site's credentials: where they come from, and where they may go."""
+
+import os
+from base64 import b64encode
+from dataclasses import replace
+
+from crawler.runtime.faults import NoAnswer
+from searchsite.corpus import options
+from searchsite.corpus.frontier.protocol import Access
+from searchsite.corpus.reasons import Reason
+from searchsite.errors import InputError
+from searchsite.text.urls import Parts
+
+
+def with_secrets(access: Access) -> Access:
+    """With each `env:NAME` replaced by the variable's value."""
+    variables = {name: options.variable_of(getattr(access, name)) for name in options.SECRETS}
+    return replace(access, **{name: _secret(name, variable) for name, variable in variables.items() if variable})
+
+
+def _secret(option: str, variable: str) -> str:
+    value = os.environ.get(variable, "").strip("\r\n")
+    try:
+        if value and not options.variable_of(value):
+            return str(options.PARSERS[option](value))
+        problem = f"its {option} comes from {variable}, which is not set where the crawl runs"
+    except InputError as error:
+        problem = f"{variable}: {error}"
+    raise NoAnswer(problem, host_down=True, code=Reason.NEEDS_SIGN_IN)
+
+
+def has_credentials(access: Access) -> bool:
+    return any((access.auth, access.header, access.cookie, access.login, access.login_as))
+
+
+def headers_for(access: Access) -> dict[str, str]:
+    headers = {}
+    if access.auth:
+        headers["Authorization"] = "Basic " + b64encode(access.auth.encode()).decode()
+    if access.cookie:
+        headers["Cookie"] = access.cookie
+    if access.header:
+        name, _, value = access.header.partition(":")
+        headers[name.strip()] = value.strip()
+    return headers
+
+
+def is_same_site(url: Parts, own: Parts) -> bool:
+    """Whether the URL may get credentials that were given for `own`: the same origin, or its move up to https."""
+    return url.host == own.host and (url.scheme, own.scheme) != ("http", "https")
