@@ -5,14 +5,14 @@ from typing import Any
 
 from searchsite.corpus.states import State
 from searchsite.text.documents import Document
-from searchsite.text.similarity import similarity, sketch_of
-from searchsite.text.urls import parts_of, readable
+from searchsite.text.notices import signature_of, without_echoes
+from searchsite.text.similarity import similarity
+
+__all__ = ["matches", "signature_of", "state_by_title"]
 
 SHORT_PAGE_WORDS, SHORT_CHALLENGE_WORDS = 60, 250
 AS_GOOD_AS_THE_SAME = 0.8
 TITLE_PARTS = re.compile(r"\s+[|—–·»«•-]+\s+|[:!.,]\s+|\s*::\s*")
-STAMP = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
-MOST_STAMPS = 8  # more words with digits than this are what the page is about
 MISSING = re.compile(
     r"(?:(?:error )?404(?: error)?(?: (?:page |file )?not found)?|(?:the |this |that )?(?:requested )?"
     r"(?:page|file|document) (?:was |is )?(?:not found|does ?n[o'’]t exist|(?:could not|cannot|can['’]t) be found)"
@@ -25,7 +25,7 @@ BROKEN = re.compile(
     r"|error establishing a database connection|database error|error 50[0234]|50[0234] error"
     r"|401 unauthorized|403 forbidden|429 too many requests"
 )
-# A guard against robots that stands in for the page.
+# The titles of bot checks.
 CHALLENGE = re.compile(
     r"just a moment|one moment|attention required|checking your browser.*|checking if the site connection is secure"
     r"|(?:making sure|verify(?:ing)?(?: that)?) you(?: are|['’]re) (?:not a (?:ro)?bot|(?:a )?human)"
@@ -34,26 +34,11 @@ CHALLENGE = re.compile(
 ABOUT_A_CHALLENGE = re.compile(r"browser|javascript|cookies|human|bots?\b|captcha|verif|^\W*$", re.IGNORECASE)
 
 
-def signature_of(document: Document, url: str) -> dict[str, Any]:
-    """What a site's answer for a wrong path is known by, whichever path, time or request id it shows."""
-    text = _without_echoes(document.main_text(), url)
-    unstamped, stamps = STAMP.subn("0", text)
-    text = unstamped if stamps <= MOST_STAMPS else text
-    return {"title": _without_echoes(document.title, url), "sketch": list(sketch_of(text))}
-
-
-def _without_echoes(text: str, url: str) -> str:
-    _, _, path, query = parts_of(url)
-    for echo in (url, f"{path}?{query}", path, readable(path), path[1:], path.rpartition("/")[2]):
-        if len(echo) > 1 and echo in text:
-            text = re.sub(rf"(?<![\w/]){re.escape(echo)}(?![\w/])", "", text)
-    return text
-
-
 def matches(document: Document, url: str, signature: dict[str, Any]) -> bool:
+    """Whether the page is what the site answered for a path that cannot exist."""
     if len(document.title) > len(signature["title"]) + 2 * len(url):
         return False
-    if _without_echoes(document.title, url) != signature["title"]:
+    if without_echoes(document.title, url) != signature["title"]:
         return False
     return similarity(signature_of(document, url)["sketch"], signature["sketch"]) >= AS_GOOD_AS_THE_SAME
 

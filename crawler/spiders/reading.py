@@ -14,6 +14,7 @@ from crawler.spiders import pages
 from crawler.spiders.bodies import BodyReader
 from crawler.spiders.headers import header, headers
 from searchsite.corpus.frontier.leads import leads_from
+from searchsite.corpus.frontier.losses import WHOLE_PAGE
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.reasons import Reason
@@ -107,6 +108,8 @@ def _note_version(response: Response, visit: Visit) -> None:
         value if len(value) <= MAX_VALIDATOR_LENGTH and value.isascii() and value.isprintable() else ""
         for value in (header(response, "ETag"), header(response, "Last-Modified"))
     )
+    if response.status not in WHOLE_PAGE:  # or a later 304 would keep a part of the page for good
+        outcome.etag = outcome.last_modified = ""
     outcome.extractor = extractor_for(ticket)
     context = repr([headers(response, name) for name in ("X-Robots-Tag", "Content-Type", "Refresh", "Link")])
     outcome.body_digest = stable_id(response.body) ^ stable_id(context)

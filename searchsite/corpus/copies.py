@@ -15,13 +15,13 @@ from searchsite.corpus.states import State
 from searchsite.text import similarity
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
+from searchsite.text.similarity import SHORT_PAGE_RUNS
 from searchsite.text.tokens import words_of
 from searchsite.text.urls import front_of, parts_of
 
 NEAR_COPY = 0.85
 SAME_STORY = 0.7
 SAME_HEADLINE_WITHIN = timedelta(hours=12)
-SHORT_PAGE_RUNS = 50  # fewer three-word runs than this say too little to tell a near copy from a template
 CANDIDATES_A_KEY = 10
 LARGE_GROUP = 500
 COPY_REASON = "a copy of another page"

@@ -41,6 +41,8 @@ class Outcome:
 
     def was_read(self) -> bool:
         """Whether the URL gave what a seed should: a page or a listing, indexed or not."""
+        if self.code == Reason.NEEDS_SIGN_IN:
+            return False
         return self.unchanged or self.deliberate or self.document is not None or self.state in STORED
 
     def edges(self) -> Edges:

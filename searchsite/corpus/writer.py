@@ -12,7 +12,7 @@ from searchsite.config import config
 from searchsite.corpus import changes, content, copies, hosts, links, rows
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.locking import writing
-from searchsite.corpus.models import Installation, Page, Url
+from searchsite.corpus.models import Installation, Page, SiteUrl, Url
 from searchsite.corpus.outcomes import Edges, Outcome
 from searchsite.corpus.ranks import RankedPage, WordLists
 from searchsite.corpus.states import STORED, State
@@ -21,6 +21,7 @@ from searchsite.text.counting import ranks_by_matches, tally
 from searchsite.text.documents import MAX_TITLE_LENGTH, Document
 from searchsite.text.ids import stable_id
 
+KEPT = "kept, though the last visit failed"
 URL_FIELDS = (
     "state", "reason", "status", "target_id", "title", "children", "fetched_at", "failures", "etag", "last_modified",
     "extractor", "body_digest", "digest", "barren", "links_pending", "reason_code",
@@ -66,6 +67,7 @@ class PageWriter:
         changed = _Changed()
         for address, outcome in by_url.items():
             _apply(outcome, urls[address], now, changed)
+        _drop_older_losses(outcome for outcome in by_url.values() if outcome.state != State.FAILED)
         links.replace(changed.edges)
         rows.save(Url, URL_FIELDS, urls.values())
         if changed.left or changed.came:
@@ -181,9 +183,9 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     failed = outcome.state == State.FAILED
     url.failures = url.failures + 1 if failed else 0
     if failed and url.digest and url.state != State.FAILED and outcome.passing:
-        # What the URL last said stands; only the news of the failure is added.
+        # The stored answer stays; only the failure is noted.
         if url.state == State.INDEXED:
-            url.reason, url.status = f"kept, though the last visit failed: {outcome.reason}", outcome.status
+            url.reason, url.status = f"{KEPT}: {outcome.reason}", outcome.status
             url.reason_code = str(outcome.code)
         return
     url.fetched_at = None if outcome.state == State.UNKNOWN else now
@@ -215,6 +217,12 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     url.target_id = stable_id(outcome.target) if outcome.state == State.REDIRECT else None
     url.title = document.title if document else ""
     url.children = document.children(url.address) if document else 0
+
+
+def _drop_older_losses(answers: Iterable[Outcome]) -> None:
+    """Another site that holds the page may still have an earlier answer waiting to be written."""
+    url_ids = [stable_id(answer.url) for answer in answers]
+    SiteUrl.objects.filter(loss__isnull=False, url__among=url_ids).update(loss=None)
 
 
 def _digest(outcome: Outcome, encoded: bytes, edges: Edges) -> int:

@@ -10,6 +10,7 @@ from searchsite.text.ids import stable_id
 from searchsite.text.tokens import words_of
 
 SKETCH_SIZE = 128
+SHORT_PAGE_RUNS = 50  # fewer three-word runs than this say too little to tell a near copy from a template
 BANDS = 4
 LONGEST_WORDS = 15  # characters, on average
 CALENDAR_WORDS = frozenset(

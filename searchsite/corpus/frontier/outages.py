@@ -1,22 +1,42 @@
-"""Telling pages that have gone from a site that is down. Until its seed has answered well, a site's losses are
-only noted; the end of the pass shows which it was."""
+"""Telling pages that have gone from a site that is down, or behind a login wall."""
 
-from searchsite.corpus import holding, rows
+from collections.abc import Mapping
+
+from django.db.models import Q
+
+from searchsite.corpus import holding
+from searchsite.corpus.frontier.losses import PERMANENT, Loss
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, State, Via
 from searchsite.corpus.writer import PageWriter
+from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
-from searchsite.text.wording import counted
 
-LOSS_FIELDS = ("url", "state", "reason", "status", "target", "code")
 NOTICE = "it answered 200, but with the same notice as any other path"
-PERMANENT = (301, 308)
 SURVIVORS_OF_AN_OUTAGE = 0.2
+FAILURES_BEFORE_REMOVAL = 20  # about four days of retries, while the rest of the site answers
+CRAWLERS_OWN_TROUBLE = (Reason.NEEDS_SIGN_IN, Reason.NO_BROWSER)  # these say nothing about the page
+
+
+def has_failed_for_good(site: Site, url: Url, code: str) -> bool:
+    """Whether one more failure removes the stored page."""
+    is_up = site.seed_read and not site.seed_moved
+    return is_up and url.failures + 1 >= FAILURES_BEFORE_REMOVAL and code not in CRAWLERS_OWN_TROUBLE
+
+
+def login_wall(site: Site) -> Url | None:
+    """The seed or a stored page, if its last visit was turned away for not being signed in."""
+    is_seed = Q(url=stable_id(site.landing or site.seed))
+    walled = Q(url__reason_code=Reason.NEEDS_SIGN_IN) & (is_seed | Q(url__state=State.INDEXED))
+    holders = site.urls.filter(walled | (is_seed & Q(url__status=401)), refusal="")
+    holder = holders.select_related("url").order_by("depth", "id").first()
+    return holder.url if holder else None
 
 
 def is_a_notice(stored: Url, answer: Outcome) -> bool:
-    """Of a page that reads like the site's answer for a wrong path: it is itself only if it kept some link."""
+    """For a front page that reads like the site's answer for a wrong path: whether it has lost all its old links."""
     if stored.state not in STORED or not stored.children or not answer.document:
         return False
     old_links = stored.links.exclude(target=stored).values_list("target__address", flat=True)
@@ -24,53 +44,38 @@ def is_a_notice(stored: Url, answer: Outcome) -> bool:
 
 
 def may_explain(outcome: Outcome, site: Site) -> bool:
-    """A ban and a noindex are meant. A 404, an empty page or a redirect to a sign-in may be a site that is down."""
+    """Whether an outage could cause this answer: a 404, an empty page or a redirect, but not a ban or a noindex."""
     if outcome.unchanged or outcome.deliberate or outcome.state in (State.INDEXED, State.BLOCKED):
         return False
     moved_for_good = outcome.state == State.REDIRECT and outcome.status in PERMANENT
     return not moved_for_good or (outcome.url != site.seed and _leads_to_the_landing(outcome, site))
 
 
-def apply_losses(installation: Installation, writer: PageWriter, site: Site) -> bool:
-    """Carry out the pass's losses, unless the site is down. Returns whether it is."""
-    doubted = site.urls.filter(loss__isnull=False)
-    losses = [Outcome(**loss) for loss in doubted.values_list("loss", flat=True) if loss]
-    down = bool(losses) and _is_down(site, losses)
-    if down:
-        cause = site.problem or f"{site.seed}: it now redirects to {site.landing}"
-        kept = counted(len(losses), "missing page")
-        site.problem = f"{cause}; the site seems to be down, so {kept} stayed in the index"
-        _drop_sign_in_page(installation, writer, site)
-    else:
-        for batch in rows.batches(losses, 500):
-            writer.write(installation, batch)
-    doubted.update(loss=None)
-    return down
-
-
-def _is_down(site: Site, losses: list[Outcome]) -> bool:
-    if site.seed_read and not site.seed_moved:
+def is_down(site: Site, losses: Mapping[int, Loss]) -> bool:
+    """Whether the seed and most pages went in one pass. `losses` are those that an outage may explain, by URL id."""
+    if not losses or (site.seed_read and not site.seed_moved):
         return False
-    if site.seed_read and len(losses) == site.urls.filter(loss__isnull=False, via=Via.SEED).count():
+    if site.seed_read and len(losses) == site.urls.filter(url__among=losses, via=Via.SEED).count():
         return False  # the seed moved, and nothing else did
     survivors = site.urls.filter(refusal="", url__state=State.INDEXED, url__fetched_at__gte=site.pass_started_at)
-    turned_away = sum(loss.status not in PERMANENT and _leads_to_the_landing(loss, site) for loss in losses)
-    if 2 * turned_away > len(losses):  # what a sign-in page links to is no sign of life
+    answers = [loss.outcome for loss in losses.values()]
+    turned_away = sum(each.status not in PERMANENT and _leads_to_the_landing(each, site) for each in answers)
+    if 2 * turned_away > len(losses):  # new pages that a sign-in page links to do not show that the site is up
         survivors = survivors.filter(url__page__first_stored_at__lt=site.last_success_at or site.pass_started_at)
     alive = survivors.exclude(via=Via.SEED).count()
     return alive <= SURVIVORS_OF_AN_OUTAGE * (alive + len(losses))
 
 
 def _leads_to_the_landing(redirect: Outcome, site: Site) -> bool:
-    """A sign-in page is told in its query where one came from. A page that has moved keeps the query that it had."""
+    """A redirect to a sign-in page adds a query such as ?next=. A page that has moved keeps its own query."""
     page, _, query = redirect.target.partition("?")
     if not page or page != site.landing.partition("?")[0]:
         return False
     return redirect.target == site.landing or query != parts_of(redirect.url).query
 
 
-def _drop_sign_in_page(installation: Installation, writer: PageWriter, site: Site) -> None:
-    """Where the seed of a site that is down led to is no seed of it, and no result."""
+def drop_sign_in_page(installation: Installation, writer: PageWriter, site: Site) -> None:
+    """While a site is down its seed may redirect to a sign-in page or a notice. Keep that out of the index."""
     if not site.seed_moved:
         return
     new = site.urls.filter(url__page__first_stored_at__gte=site.pass_started_at).exclude(url__address=site.seed)

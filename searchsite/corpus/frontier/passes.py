@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from searchsite.config import config
 from searchsite.corpus import holding, rows
-from searchsite.corpus.frontier import admission, depths, outages, redirects, revisits
+from searchsite.corpus.frontier import admission, depths, outages, redirects, removals, revisits
 from searchsite.corpus.frontier.leads import SURVEY_PRIORITY, refusal_of
 from searchsite.corpus.frontier.plans import owned_roots, plan_of
 from searchsite.corpus.frontier.protocol import Lead, Plan
@@ -23,6 +23,7 @@ from searchsite.text.urls.scope import CHECK_ONLY, EXCLUDED, OWNED, REFUSALS, TO
 PASS_FIELDS = (
     "landing", "error_page", "applied_rules", "problem", "outages", "last_success_at", "due_at", "pass_number",
     "pass_open", "pass_started_at", "surveying", "fetched", "seed_read", "seed_moved", "changes_pending",
+    "needs_sign_in", "held_back", "held_back_since",
 )  # fmt: skip
 NO_LISTING = "neither a sitemap nor a feed"
 PROBE_NAME = "orbweave-asks-for-a-page-that-is-not-here"
@@ -38,9 +39,10 @@ def begin(installation: Installation, writer: PageWriter, site: Site, *, full: b
         full, site.changes_pending = full or site.changes_pending, False
         site.pass_open, site.pass_started_at, site.fetched = True, now, 0
         site.seed_read = site.seed_moved = False
-        site.problem = ""
+        site.problem = site.problem if site.held_back and not site.outages else ""
         site.urls.filter(looped=True).update(looped=False)
-    if not site.outages or site.applied_rules:  # where a site that is down redirects to is no reason to drop its pages
+    # A redirect of the seed moves the scope, and may be part of an outage. It counts once the seed has been read.
+    if site.applied_rules or not (site.outages or site.landing):
         apply_rules(installation, writer, site, plan)
     seed = Lead(site.seed, via=Via.SEED, refusal=refusal_of(site.seed, Role.PAGE, Via.SEED, 0, plan.rules))
     admission.admit(site, plan, [seed])
@@ -65,7 +67,7 @@ def apply_rules(installation: Installation, writer: PageWriter, site: Site, plan
         return
     site.applied_rules = digest
     judged = site.urls.values_list("id", "url_id", "url__address", "role", "via", "depth", "refusal", "on_demand")
-    verdicts, dropped, seed_hops = [], [], redirects.hops_from(site, {stable_id(site.seed)})
+    changed, dropped, seed_hops = [], [], redirects.hops_from(site, {stable_id(site.seed)})
     for row_id, url_id, address, role, via, depth, before, on_demand in judged.iterator():
         is_seed = address in (site.seed, site.landing) or url_id in seed_hops
         after = refusal_of(address, role, Via.LINK if via == Via.SEED and not is_seed else via, depth, plan.rules)
@@ -73,11 +75,10 @@ def apply_rules(installation: Installation, writer: PageWriter, site: Site, plan
             continue
         if after == before or (before == TRAPPED and after in ("", TOO_DEEP)) or (after == TOO_DEEP and on_demand):
             continue
-        verdicts.append((after, False, None, None, 0, depth, row_id))
+        changed.append(SiteUrl(id=row_id, refusal=after, queued=not after, priority=depth, followed=0))
         if not before:
             dropped.append(url_id)
-    rows.update(SiteUrl, ("refusal", "queued", "lease", "pass_number", "followed", "priority"), verdicts)
-    site.urls.filter(id__among=[verdict[-1] for verdict in verdicts if not verdict[0]]).update(queued=True)
+    rows.save(SiteUrl, ("refusal", "queued", "priority", "followed", "lease", "pass_number", "loss"), changed)
     holding.release(installation, writer, dropped)
 
 
@@ -86,7 +87,7 @@ def usual_sitemap(site: Site) -> str:
 
 
 def set_landing(site: Site, landing: str) -> None:
-    """The seed now leads here."""
+    """Note where the seed redirects to."""
     before, landing = usual_sitemap(site), "" if landing == site.seed else landing
     if landing != site.landing:
         site.landing, site.applied_rules = landing, 0
@@ -130,16 +131,26 @@ def give_up_host(site: Site, host_id: int, reason: str, now: datetime, code: str
 
 
 def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
-    """Close a pass that has nothing left to fetch, or no budget left."""
+    """Close a pass that has nothing left to fetch, or no budget left. It stays open if it needs to see more."""
     now = timezone.now()
     site.urls.filter(queued=True).update(queued=False)
-    down = outages.apply_losses(installation, writer, site)
+    if removals.queue_a_sample(site):
+        return
+    if site.held_back and site.seed_read:
+        site.problem = ""
+    down = removals.apply_losses(installation, writer, site)
     depths.repair(site)
+    wall = outages.login_wall(site)
+    site.needs_sign_in = wall is not None
+    if wall:
+        site.problem = site.problem or f"{wall.address}: {wall.reason}"
 
     site.pass_open = site.surveying = False
     if site.seed_read and not down:
-        site.outages, site.last_success_at = 0, now
-        _forget_long_gone(site)
+        site.outages = 0
+        if not site.held_back:
+            site.last_success_at = now
+            _forget_long_gone(site)
         due = site.urls.filter(refusal="").exclude(role=Role.PROBE).aggregate(first=Min("due_at"))["first"]
         site.due_at = now if site.changes_pending else max(due or now, revisits.retry_at(now, 1))
     else:

@@ -9,20 +9,21 @@ from django.utils import timezone
 from searchsite.corpus import rows
 from searchsite.corpus.frontier import admission, outages, passes, redirects, revisits
 from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
+from searchsite.corpus.frontier.losses import Kind, Loss
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Plan, Visit
-from searchsite.corpus.models import Installation, Site, SiteUrl, Url
+from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
 from searchsite.corpus.writer import PageWriter
+from searchsite.text import similarity
 from searchsite.text.urls import parts_of, traps
 
 VISIT_FIELDS = (
     "queued", "lease", "pass_number", "role", "refusal", "priority", "trap", "on_demand", "followed", "loss",
     "interval", "due_at",
 )  # fmt: skip
-FAILURES_BEFORE_REMOVAL = 20  # some four days of retries, while the rest of the site answers
 
 
 class Recorder:
@@ -51,7 +52,9 @@ class Recorder:
                 )
             if holder.via == Via.SEED and (not self._on_demand or self._sites[holder.site_id].kind == SiteKind.LOOKUP):
                 self._note_seed(holder, visit.outcome)
-        outcomes = [visit.outcome for holder, visit in pairs if self._is_to_be_written(holder, visit)]
+        edited = Page.objects.filter(url__among=[holder.url_id for holder, visit in pairs if visit.outcome.document])
+        sketches = {url_id: similarity.unpack(sketch) for url_id, sketch in edited.values_list("url_id", "sketch")}
+        outcomes = [visit.outcome for row, visit in pairs if self._write_now(row, visit, sketches.get(row.url_id, ()))]
         urls = self._writer.write(self._installation, outcomes)
         by_site: dict[int, list[tuple[SiteUrl, Visit]]] = defaultdict(list)
         for holder, visit in pairs:
@@ -60,7 +63,7 @@ class Recorder:
             self._update_rows(self._sites[site_id], own, urls)
 
     def adopt(self, site: Site, holders: list[SiteUrl]) -> None:
-        """Settle rows whose URL was fetched for another site during this pass, as if this site had fetched it."""
+        """Record rows whose URL was fetched for another site during this pass, as if this site had fetched it."""
         for holder in holders:
             url = holder.url
             if holder.via == Via.SEED:
@@ -73,7 +76,7 @@ class Recorder:
             self._schedule(site, holder, changed=holder.followed != url.digest)
         unfollowed = [holder.id for holder in holders if holder.followed != holder.url.digest]
         for holder in holders:
-            holder.followed = holder.url.digest
+            holder.followed, holder.loss = holder.url.digest, None
         rows.save(SiteUrl, VISIT_FIELDS, holders)
         admission.admit(site, self._plans[site.id], admission.stored_leads(self._plans[site.id], unfollowed))
 
@@ -91,24 +94,27 @@ class Recorder:
         elif not site.seed_read:
             site.problem = f"{url.address}: {outcome.reason}"
 
-    def _is_to_be_written(self, holder: SiteUrl, visit: Visit) -> bool:
-        site, url, outcome, role = self._sites[holder.site_id], holder.url, visit.outcome, visit.ticket.role
-        holder.loss = None
-        if role == Role.PROBE:
+    def _write_now(self, holder: SiteUrl, visit: Visit, stored_sketch: similarity.Sketch) -> bool:
+        """False for an answer that is not stored at all, and for a loss, which is noted in the row and waits."""
+        site, outcome = self._sites[holder.site_id], visit.outcome
+        is_stored, loss = holder.url.state in STORED, None
+        if visit.ticket.role == Role.PROBE:
             if outcome.state != State.FAILED:
                 site.error_page = visit.error_page
             return False
-        if url.state not in STORED:
-            return True
-        if role != Role.PAGE:
+        if is_stored and visit.ticket.role != Role.PAGE:
             return False
-        trusted = site.seed_read and not site.seed_moved and not self._on_demand
-        if outcome.state == State.FAILED:
-            outcome.passing = not (trusted and url.failures + 1 >= FAILURES_BEFORE_REMOVAL) or visit.host_down
-        elif not trusted and outages.may_explain(outcome, site):
-            holder.loss = {name: getattr(outcome, name) for name in outages.LOSS_FIELDS}
-            return False
-        return True
+        if is_stored and outcome.code in outages.CRAWLERS_OWN_TROUBLE:
+            outcome.state = State.FAILED
+        if is_stored and outcome.state == State.FAILED:
+            for_good = outages.has_failed_for_good(site, holder.url, outcome.code)
+            outcome.passing = not for_good or visit.host_down or self._on_demand
+        elif is_stored:
+            loss = Loss.of(holder, visit, stored_sketch, site.pass_number)
+        if loss and self._on_demand and not site.held_back and (loss.is_the_owners_order or loss.kind == Kind.REWRITE):
+            loss = None  # no end of a pass follows, and a visitor is waiting for the new text
+        holder.loss = loss.to_json() if loss else None
+        return loss is None
 
     def _update_rows(self, site: Site, pairs: list[tuple[SiteUrl, Visit]], urls: dict[str, Url]) -> None:
         plan = self._plans[site.id]
@@ -125,9 +131,8 @@ class Recorder:
             is_listing = visit.was_listing or holder.role == Role.LISTING
             digest = outcome.body_digest if is_listing else holder.url.digest
             age = self._age(outcome) if site.kind == SiteKind.NEWS else None
-            self._schedule(
-                site, holder, changed=holder.followed != digest, failed=outcome.state == State.FAILED, age=age
-            )
+            failed = outcome.state == State.FAILED or (self._on_demand and holder.loss is not None)
+            self._schedule(site, holder, changed=holder.followed != digest or bool(holder.loss), failed=failed, age=age)
             self._correct_role(holder, visit, plan)
 
             if outcome.state == State.REDIRECT:
@@ -151,7 +156,7 @@ class Recorder:
             self._go_on(site, plan, pairs)
 
     def _go_on(self, site: Site, plan: Plan, pairs: list[tuple[SiteUrl, Visit]]) -> None:
-        if site.seed_read and not site.seed_moved and not site.outages:  # the scope is now known
+        if site.seed_read and not (site.seed_moved or site.outages or site.held_back):  # the scope is now known
             passes.apply_rules(self._installation, self._writer, site, plan_of(site, plan.rules.owned))
         for _, visit in pairs:
             if visit.ticket.url == passes.usual_sitemap(site) and not visit.host_down:
@@ -168,7 +173,7 @@ class Recorder:
         is_article = site.kind == SiteKind.NEWS and holder.url.state in STORED
         if is_article:
             holder.priority = KNOWN_ARTICLE_PRIORITY
-        if failed or holder.loss:
+        if failed:
             holder.due_at = revisits.retry_at(self._now, max(holder.url.failures, 1))
             return
         front_page = site.kind == SiteKind.NEWS and not is_article and holder.url.children > 0 and holder.depth <= 1

@@ -1,4 +1,4 @@
-"""When to go again: sooner where things change, later where they do not."""
+"""When to revisit a URL: sooner if it changes, later if it does not."""
 
 from datetime import datetime, timedelta
 
@@ -24,6 +24,11 @@ def next_interval(interval: float, *, changed: bool, hub: bool, age: timedelta |
     else:
         interval = age.total_seconds() / 2 if age is not None else FIRST_FOR_A_PAGE * shortest
     return max(shortest, min(interval, longest))
+
+
+def retry_after(now: datetime, since: datetime) -> datetime:
+    """Wait as long again as the trouble has lasted."""
+    return max(retry_at(now, 1), now + min(now - since, timedelta(seconds=LONGEST_RETRY_SECONDS)))
 
 
 def retry_at(now: datetime, failures: int) -> datetime:
