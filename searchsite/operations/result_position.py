@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from searchsite.config import config
-from searchsite.search.backends.embedded.reader import Reader, term
-from searchsite.search.engine import consistently
+from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.queries import Term, all_of
+from searchsite.search.indexing.reading import consistently
 from searchsite.search.query import matching, spelling
 from searchsite.search.query.parser import parse
-from searchsite.search.query.units import all_of
 from searchsite.search.ranking.evidence import gather
 from searchsite.search.ranking.scoring import Hit, best, weigh
 from searchsite.search.results.listing import in_order
@@ -38,13 +38,13 @@ def place_of(url: str, query: str) -> Placing:
 
     def job(reader: Reader) -> Placing:
         corrected = spelling.check(typed, reader).corrected
-        match, page = matching.read(parse(corrected[:2000]) if corrected else typed, reader), term("id", url_id)
+        match, page = matching.read(parse(corrected[:2000]) if corrected else typed, reader), Term("id", url_id)
         placing = Placing(reader.count(match.pages))
-        placing.lacking = tuple(u.word for u in match.telling_units if not reader.has(all_of([page, u.anywhere()])))
-        if found := reader.best(all_of([page, match.pages]), 1):
+        placing.lacking = tuple(u.word for u in match.content_units if not reader.has(all_of([page, u.anywhere()])))
+        if reader.has(all_of([page, match.pages])):
             hits = in_order(best(match, reader, LOOKED_THROUGH, weights), 0, LOOKED_THROUGH)
             placing.position = next((n for n, hit in enumerate(hits, 1) if hit.url_id == url_id), None)
-            placing.hit = weigh(gather(match, reader, [found[0][1]]), weights)[0]
+            placing.hit = weigh(gather(match, reader, [url_id]), weights)[0]
             placing.top_score = hits[0].score
         return placing
 

@@ -1,26 +1,23 @@
 """A search, from the words typed to the results."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from searchsite.config import SearchWeights, config
-from searchsite.corpus import changes
 from searchsite.errors import InputError
-from searchsite.search.backends.embedded.reader import Reader, reading
-from searchsite.search.backends.embedded.schema import FACETS
-from searchsite.search.indexing import indexer
-from searchsite.search.query import matching, spelling
+from searchsite.search.backends.fields import FACETS
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import EVERYTHING, filtered
+from searchsite.search.backends.queries import among as among_ids
+from searchsite.search.indexing.reading import consistently, reading
+from searchsite.search.query import matching, spelling, suggestions
 from searchsite.search.query.matching import Match
-from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
-from searchsite.search.query.units import rarity
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
 from searchsite.search.ranking.orders import ORDERS
 from searchsite.search.ranking.scoring import RESCORED, Hit
 from searchsite.search.results.listing import Result, in_order, results_of, standing
 
-T = TypeVar("T")
 MAX_LIMIT, MAX_OFFSET = 100, 10_000
-FACET_VALUES = 8
 TIES_AT_THE_END = 100
 
 
@@ -51,10 +48,9 @@ def search(
         spelt = spelling.check(typed, reader, mend=mend)
         match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
         hits = _page_of(match, reader, sort, offset, offset + limit, weights or config().search_weights)
-        rarities = {unit.terms[0]: rarity(unit.pages(reader), reader) for unit in match.units}
-        results = results_of(hits, match.tree, rarities)
-        counts = _facets(match, reader) if facets else {}
-        return Answer(query, reader.count(match.pages), spelt.corrected, spelt.mended, spelt.missing, results, counts)
+        results = results_of(hits, match.tree, {unit.terms[0]: idf for unit, idf in match.idfs.items()})
+        [counted] = reader.search(Search(match.pages, total=True, facets=FACETS if facets else ()))
+        return Answer(query, counted.total, spelt.corrected, spelt.mended, spelt.missing, results, counted.facets)
 
     return consistently(answer)
 
@@ -70,28 +66,25 @@ def _page_of(match: Match, reader: Reader, sort: str, start: int, end: int, weig
 
 
 def suggest(query: str) -> list[str]:
-    return reading(lambda reader: spelling.suggest(query, reader))
+    return reading(lambda reader: suggestions.suggest(query, reader))
 
 
 def sites_of(query: str) -> list[str]:
     """The hosts that have pages for the query."""
 
     def job(reader: Reader) -> list[str]:
-        found = reader.searcher.terms_with_prefix("site", "", matching.read(parse(query), reader).pages, MAX_LIMIT)
-        return sorted(host for host, pages in found if pages)
+        [found] = reader.search(Search(matching.read(parse(query), reader).pages, facets=("site",), facet_values=100))
+        return sorted(found.facets["site"])
 
     return reading(job)
 
 
-def consistently(job: Callable[[Reader], T]) -> T:
-    """Run a job that reads both the index and the database, so that it sees an import whole or not at all."""
-    while True:
-        result, position = reading(lambda reader: (job(reader), reader.position))
-        if not changes.has_barrier_after(position):
-            return result
-        indexer.catch_up()
+def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None) -> list[int]:
+    """The URL ids of pages that have the query's words, with no spelling correction and no meaning."""
+    allowed = EVERYTHING if among is None else among_ids(among)
+    return reading(lambda reader: list(reader.scores(filtered(matching.read(tree, reader).pages, allowed), limit)))
 
 
-def _facets(match: Match, reader: Reader) -> dict[str, dict[str, int]]:
-    found = reader.searcher.aggregate(match.pages, {n: {"terms": {"field": n, "size": FACET_VALUES}} for n in FACETS})
-    return {name: {bucket["key"]: bucket["doc_count"] for bucket in found[name]["buckets"]} for name in FACETS}
+def index_size() -> int:
+    """Raises OrbweaveError unless the index can answer."""
+    return reading(lambda reader: reader.size)

@@ -19,8 +19,10 @@ from searchsite.corpus.frontier.recording import Recorder
 from searchsite.corpus.models import Installation, Link, Site, SiteUrl
 from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via
 from searchsite.crawls.lookups.link_scorer import LinkScorer
-from searchsite.search.backends.embedded.reader import Reader, reading
-from searchsite.search.query.units import any_of, units_of
+from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.queries import any_of
+from searchsite.search.indexing.reading import reading
+from searchsite.search.query.units import units_of
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.scope import TOO_DEEP
@@ -35,7 +37,7 @@ SECONDS_FOR_LISTINGS = 5
 STRONG = 2.0  # a lead that need not wait for the sitemaps
 INHERITED = 0.3
 DATED_ENTRY = 0.2
-# Without any scent: the front page, which shows what is new; then what was never fetched; then stale pages.
+# Without any link score: the front page, which shows what is new; then what was never fetched; then stale pages.
 FRONT_PAGE, UNVISITED, STALE, FRESH, A_LEVEL = 0.3, 0.0, -0.5, -1.0, -0.02
 
 

@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-from searchsite.search.backends.embedded.reader import Reader
-from searchsite.search.query.units import rarity, units_of
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.query.idf import idf
+from searchsite.search.query.units import units_of
 from searchsite.text.documents import Document
 from searchsite.text.languages import stems_in
 from searchsite.text.tokens import fold, lower, terms_of
@@ -20,7 +21,8 @@ class LinkScorer:
         units = units_of(phrase, reader)
         units = [unit for unit in units if not unit.is_stop_word] or units
         self._phrase = f" {' '.join(terms_of(phrase))} "
-        weights = {"".join(unit.terms): rarity(reader.count(unit.anywhere()), reader) for unit in units}
+        found = reader.search(*(Search(unit.anywhere(), total=True) for unit in units))
+        weights = {"".join(unit.terms): idf(pages.total, reader) for unit, pages in zip(units, found, strict=True)}
         total = sum(weights.values())
         self._weights = {term: weight / total for term, weight in weights.items()}
         self._stems = {term: stems_in("en")[term] for term in weights}

@@ -12,7 +12,7 @@ from django.db.models import Min
 from searchsite.corpus import content
 from searchsite.corpus.models import Link, Page, SiteUrl, Url
 from searchsite.corpus.states import LinkKind, State
-from searchsite.search.backends.embedded.schema import GAP
+from searchsite.search.backends.fields import GAP, NO_DATE, Entry
 from searchsite.search.indexing.names import defined_by, name_of, readings_of
 from searchsite.search.indexing.terms import Terms, terms_in
 from searchsite.text.documents import NAMING, Document
@@ -22,7 +22,6 @@ from searchsite.text.urls import parts_of
 MAX_LINKING_PAGES = 50
 MAX_LINK_TEXTS = 600
 MAX_COPIES = 20
-NO_DATE = -(2**62)
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Surroundings:
     depth: int = 0
 
 
-def entries_of(url_ids: Collection[int]) -> Iterator[dict[str, Any]]:
+def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
     """The fields of those URLs that are indexed."""
     pages = list(
         Page.objects.filter(url__among=url_ids, url__state=State.INDEXED).values_list(
@@ -44,7 +43,7 @@ def entries_of(url_ids: Collection[int]) -> Iterator[dict[str, Any]]:
             "content",
         )
     )  # fmt: skip
-    pages.sort(key=lambda page: page[0])  # tantivy breaks ties by the order of adding, so both databases need one
+    pages.sort(key=lambda page: page[0])  # the index breaks ties by the order of adding, so both databases need one
     around = _surroundings([page[0] for page in pages])
     for url_id, address, host_id, title, children, lang, kind, published, stored in pages:
         document = content.decode(title, stored)

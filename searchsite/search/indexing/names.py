@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from searchsite.search.backends.embedded.schema import in_language
+from searchsite.search.backends.fields import in_language
 from searchsite.text.documents import NAMING, Block
 from searchsite.text.languages import STOP_WORDS, stems_in
 from searchsite.text.tokens import tails_of, words_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from searchsite.search.backends.embedded.schema import GAP, in_language
+from searchsite.search.backends.fields import GAP, in_language
 from searchsite.text.languages import stems_in
 from searchsite.text.tokens import Memo, fold, identifiers_of, lower, pieces_of, tails_of, words_of
 

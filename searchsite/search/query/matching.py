@@ -5,23 +5,34 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby, pairwise
 
-from tantivy import FieldType, Query
-from tantivy import Occur as Clause
-
-from searchsite.search.backends.embedded.reader import Reader, term
-from searchsite.search.backends.embedded.schema import schema
-from searchsite.search.indexing.entries import NO_DATE
+from searchsite.search.backends.fields import NO_DATE
+from searchsite.search.backends.interface import Completion, Reader
+from searchsite.search.backends.queries import (
+    EVERYTHING,
+    NOTHING,
+    Bool,
+    Prefix,
+    Query,
+    Range,
+    Term,
+    all_of,
+    any_of,
+    filtered,
+    phrase,
+)
 from searchsite.search.indexing.names import name_of
+from searchsite.search.query.idf import idfs_of
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
-from searchsite.search.query.units import Unit, all_of, any_of, phrase, stems_of, units_of
+from searchsite.search.query.units import Unit, stems_of, units_of
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import identifiers_of, is_unspaced, lower, pieces_of, terms_of, words_of
 from searchsite.text.urls import canonical, parts_of
 
 MAX_UNITS = 48
 MOST_WORDS_OF_A_NAME = 5
-LONGEST_PREFIX = 240  # tantivy refuses a pattern of over 1,000 states
 MAX_COMPLETIONS = 12  # of a prefix, for ranking and highlights; every completion matches
+
+Completions = dict[Text, list[str]]  # of each prefix's last term
 
 
 @dataclass
@@ -37,11 +48,15 @@ class Match:
     names: list[str] = field(default_factory=list)  # the whole query as one term, in each language
     titles: list[str] = field(default_factory=list)  # the same with its stop words
     partial_names: list[list[str]] = field(default_factory=list)  # the same for each word, and each two
+    idfs: dict[Unit, float] = field(default_factory=dict)
+    allowed: Query = EVERYTHING  # what quotes, +, - and filters leave, apart from the other words
 
     @property
-    def telling_units(self) -> list[Unit]:
+    def content_units(self) -> list[Unit]:
         """Stop words help to rank, but match only in a query that has nothing else."""
         return [unit for unit in self.units if not unit.is_stop_word] or self.units
+
+    telling_units = content_units  # its released name
 
 
 def counted_words(tree: Tree) -> list[str]:
@@ -59,14 +74,12 @@ def _keys_of(text: Text) -> list[str]:
 
 
 def read(tree: Tree, reader: Reader) -> Match:
-    match = Match(tree, Query.empty_query())
-    optional = []
+    match = Match(tree, NOTHING)
+    optional, completions = [], _completions(tree, reader)
     for text in tree.wanted:
         if text.is_prefix:
-            last = terms_of(text.text)[-1]
-            found = reader.searcher.terms_with_prefix("exact", last, limit=MAX_COMPLETIONS)
-            match.completions += (completion for completion, _ in found)
-            optional.append(_whole(text, reader))
+            match.completions += completions[text]
+            optional.append(_whole(text, reader, completions))
         else:
             match.units += units_of(text.text, reader)
             match.identifiers += (name for chunk in lower(text.text).split() for name in identifiers_of(chunk))
@@ -78,75 +91,73 @@ def read(tree: Tree, reader: Reader) -> Match:
     if 1 < len(chunks) <= MOST_WORDS_OF_A_NAME:
         parts = [*chunks, *map(" ".join, pairwise(chunks) if len(chunks) > 2 else ())]
         match.partial_names = [_names(part, reader) for part in dict.fromkeys(parts)]
-    optional += (unit.anywhere() for unit in match.telling_units)
-    optional += (term(field, name) for name in match.names for field in ("definition", "link_name"))
-    optional += (term("whole_title", title) for title in match.titles)
+    optional += (unit.anywhere() for unit in match.content_units)
+    optional += (Term(field, name) for name in match.names for field in ("definition", "link_name"))
+    optional += (Term("whole_title", title) for title in match.titles)
     if not match.units:
-        optional += (term("identifier", symbol) for symbol in match.identifiers)
+        optional += (Term("identifier", symbol) for symbol in match.identifiers)
 
-    clauses = [
-        (Clause.Must if text.occur is Occur.MUST else Clause.MustNot, _whole(text, reader))
-        for text in tree.texts
-        if text.occur is not Occur.MAY
-    ]
-    if not any(occur == Clause.Must for occur, _ in clauses):
-        clauses.append((Clause.Must, any_of(optional) if tree.wanted else Query.all_query()))
-    for name in dict.fromkeys(each.name for each in tree.filters if not each.negated):
-        choices = [_filtered(each) for each in tree.filters if each.name == name and not each.negated]
-        clauses.append((Clause.Must, all_of(choices) if name in ("after", "before") else any_of(choices)))
-    clauses += ((Clause.MustNot, _filtered(each)) for each in tree.filters if each.negated)
-    match.pages = Query.boolean_query(clauses)
+    match.idfs = idfs_of(match.units, reader)
+    match.allowed = _allowed(tree, reader, completions)
+    if tree.wanted and not any(text.occur is Occur.MUST for text in tree.texts):
+        match.pages = filtered(any_of(optional), match.allowed)
+    else:
+        match.pages = match.allowed
     match.is_narrowed = bool(tree.filters) or any(text.occur is not Occur.MAY or text.is_prefix for text in tree.texts)
     return match
+
+
+def _completions(tree: Tree, reader: Reader) -> Completions:
+    prefixes = [text for text in tree.texts if text.is_prefix]
+    asked = [Completion("exact", terms_of(text.text)[-1], MAX_COMPLETIONS) for text in prefixes]
+    return dict(zip(prefixes, map(list, reader.completions(*asked)), strict=True)) if asked else {}
+
+
+def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
+    required = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.MUST]
+    for name in dict.fromkeys(each.name for each in tree.filters if not each.negated):
+        choices = [_filtered(each) for each in tree.filters if each.name == name and not each.negated]
+        required.append(all_of(choices) if name in ("after", "before") else any_of(choices))
+    excluded = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.NOT]
+    excluded += (_filtered(each) for each in tree.filters if each.negated)
+    return Bool(must=tuple(required or [EVERYTHING]), must_not=tuple(excluded)) if required or excluded else EVERYTHING
 
 
 def _names(text: str, reader: Reader, is_title: bool = False) -> list[str]:
     return [name for language in reader.languages if (name := name_of(text, language, is_title))]
 
 
-def _whole(text: Text, reader: Reader) -> Query:
+def _whole(text: Text, reader: Reader, completions: Completions) -> Query:
     """The pages that have all of this text. An exclusion looks at the main text alone: every page has the menu."""
     terms = terms_of(text.text)
     fields = ("exact",) if text.occur is Occur.NOT else ("exact", "aside")
     if text.in_title:
-        return _in_title(text, reader)
+        return _in_title(text, reader, completions)
     if text.is_prefix:
-        return any_of(_starting_with(name, terms) for name in fields)
+        return any_of(Prefix(name, tuple(terms)) for name in fields)
     if text.is_phrase or len(terms) > 1:
         return any_of(phrase(name, terms) for name in fields)
     return units_of(text.text, reader)[0].anywhere(aside="aside" in fields, link_text=False)
 
 
-def _in_title(text: Text, reader: Reader) -> Query:
+def _in_title(text: Text, reader: Reader, completions: Completions) -> Query:
     pieces = [piece for word in words_of(text.text) for piece in pieces_of(word)]
     by_language = [list(stems) for stems in zip(*(stems_of(piece, reader.languages) for piece in pieces), strict=True)]
     if text.is_prefix:
         # The title has stems only, and "runni" is longer than that of "running".
-        completions = reader.searcher.terms_with_prefix("exact", terms_of(text.text)[-1], limit=MAX_COMPLETIONS)
-        whole = (_in_title(Text(" ".join([*pieces[:-1], word])), reader) for word, _ in completions)
-        return any_of([*(_starting_with("title", stems) for stems in by_language), *whole])
+        whole = (_in_title(Text(" ".join([*pieces[:-1], word])), reader, {}) for word in completions[text])
+        return any_of([*(Prefix("title", tuple(stems)) for stems in by_language), *whole])
     return any_of(phrase("title", stems) for stems in by_language)
-
-
-def _starting_with(name: str, terms: list[str]) -> Query:
-    if len(terms) > 1:
-        return Query.phrase_prefix_query(schema(), name, [*terms])
-    return _with_prefix(name, terms[0])
-
-
-def _with_prefix(name: str, prefix: str) -> Query:
-    literal = "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in prefix[:LONGEST_PREFIX])
-    return Query.regex_query(schema(), name, literal + ".*")
 
 
 def _filtered(chosen: Filter) -> Query:
     if chosen.name == "site":
         return on_site(chosen.value)
     if chosen.name in ("lang", "kind"):
-        return term(chosen.name, chosen.value)
+        return Term(chosen.name, chosen.value)
     midnight = int(datetime.fromisoformat(chosen.value).replace(tzinfo=UTC).timestamp())
     bounds = (midnight, -NO_DATE) if chosen.name == "after" else (NO_DATE + 1, midnight - 1)
-    return Query.range_query(schema(), "published", FieldType.Integer, *bounds)
+    return Range("published", *bounds)
 
 
 def on_site(value: str) -> Query:
@@ -154,7 +165,7 @@ def on_site(value: str) -> Query:
     address = re.sub(r"^https?://", "", value, flags=re.IGNORECASE)
     url = canonical(value if address != value else f"https://{value}")
     if url is None:
-        return Query.empty_query()
+        return NOTHING
     if address == value and "/" not in value:
-        return term("domain", parts_of(url).host)
-    return _with_prefix("address", url.partition("://")[2])
+        return Term("domain", parts_of(url).host)
+    return Prefix("address", (url.partition("://")[2],))

@@ -6,11 +6,11 @@ from math import log
 
 from searchsite.config import SearchWeights, config
 from searchsite.corpus.models import WordUrl
-from searchsite.search.backends.embedded.reader import Reader, term
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import Term, all_of, among, within
 from searchsite.search.query.matching import Match, counted_words
-from searchsite.search.query.units import all_of, among, within
 from searchsite.search.ranking.scoring import Hit, best, candidate_query
-from searchsite.search.ranking.word_counts import counts_of
+from searchsite.search.ranking.word_counts import counts_of_each
 from searchsite.text.counting import rank
 from searchsite.text.ids import stable_id
 
@@ -25,10 +25,11 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
     stored = WordUrl.objects.filter(word__among=keys).values_list("word_id", "url_id", "rank")
     ranks = {(keys[word_id], url_id): value for word_id, url_id, value in stored}
     rank_weights = config().rank_weights
+    counts = counts_of_each(keys.values(), reader, match.pages, MOST_READ)
     parts = {
         f"rank of “{key}”": {
             url_id: ranks.get((key, url_id)) or rank(matches, children, length, rank_weights)
-            for url_id, matches, children, length in counts_of(key, reader, match.pages, MOST_READ)
+            for url_id, matches, children, length in counts[key]
         }
         for key in keys.values()
     }
@@ -37,12 +38,12 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
 
 
 def by_tfidf(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
-    parts = {}
-    for key in counted_words(match.tree):
-        if everywhere := counts_of(key, reader, most_read=MOST_READ):
-            allowed = counts_of(key, reader, match.pages, MOST_READ) if match.is_narrowed else everywhere
-            rarity = 1 + log(reader.size / len(everywhere))
-            parts[f"TF-IDF of “{key}”"] = {url_id: matches / length * rarity for url_id, matches, _, length in allowed}
+    keys, parts = counted_words(match.tree), {}
+    everywhere = counts_of_each(keys, reader, most_read=MOST_READ)
+    allowed = counts_of_each(keys, reader, match.pages, MOST_READ) if match.is_narrowed else everywhere
+    for key in filter(everywhere.get, keys):
+        idf = 1 + log(reader.size / len(everywhere[key]))
+        parts[f"TF-IDF of “{key}”"] = {url_id: matches / length * idf for url_id, matches, _, length in allowed[key]}
     hits = _best_sums(parts, limit, more_words_first=False)
     return hits + _only_by_stem(match, reader, limit, weights, {hit.url_id for hit in hits})
 
@@ -72,17 +73,20 @@ def _only_by_stem(match: Match, reader: Reader, limit: int, weights: SearchWeigh
 
 def by_date(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
     """Pages with no date come last. Those of one date are in the order of how well they match."""
-    newest = reader.searcher.search(match.pages, max(1, min(limit, reader.size)), False, "published").hits
-    if not newest:
+    [newest] = reader.search(Search(match.pages, max(1, limit), order_by="published"))
+    if not newest.ids:
         return []
-    scored = within(match.pages, candidate_query(match, weights))
-    last_date = newest[-1][0]
-    later = reader.numbers("id", [address for date, address in newest if date != last_date])
-    found = reader.best(within(among(later), scored), len(later)) if later else []
-    found += reader.best(within(all_of([match.pages, term("published", last_date)]), scored), limit)
-    addresses = [address for _, address in found]
-    ids, dates = reader.numbers("id", addresses), reader.numbers("published", addresses)
-    return [Hit(url_id, score, tier=date) for url_id, date, (score, _) in zip(ids, dates, found, strict=True)]
+    scored, last_date = within(match.pages, candidate_query(match, weights)), int(newest.scores[-1])
+    later = [url_id for url_id, date in newest.by_page.items() if date != last_date]
+    found = reader.search(
+        Search(within(among(later), scored), len(later), numbers=("published",)),
+        Search(within(all_of([match.pages, Term("published", last_date)]), scored), limit, numbers=("published",)),
+    )
+    return [
+        Hit(url_id, score, tier=date)
+        for each in found
+        for url_id, score, date in zip(each.ids, each.scores, each.numbers["published"], strict=True)
+    ]
 
 
 ORDERS = {"best": best, "hits": by_hits, "tfidf": by_tfidf, "newest": by_date}

@@ -1,4 +1,4 @@
-"""The order `best`: tantivy picks candidates quickly, and the best of them are scored with care.
+"""The order `best`: the index picks candidates quickly, and the best of them are scored with care.
 
 docs/ranking.md explains each part. The weights are `config.SearchWeights`.
 """
@@ -7,12 +7,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from math import prod
 
-from tantivy import Query
-
 from searchsite.config import SearchWeights
-from searchsite.search.backends.embedded.reader import Reader, term
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import Boost, Query, Term, any_of, within
 from searchsite.search.query.matching import Match
-from searchsite.search.query.units import any_of, within
 from searchsite.search.ranking.evidence import Evidence, gather
 from searchsite.text.tokens import terms_of
 
@@ -37,60 +35,59 @@ class Hit:
 
 
 def best(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
-    found = reader.best(candidate_query(match, weights), max(limit, RESCORED))
-    if not found:
+    [found] = reader.search(Search(candidate_query(match, weights), max(limit, RESCORED)))
+    if not found.ids:
         return []
-    hits = weigh(gather(match, reader, [address for _, address in found[:RESCORED]]), weights)
-    if rest := found[RESCORED:]:  # they keep tantivy's order, below the lowest of those
-        scale = 0.999 * min(hit.score for hit in hits) / (rest[0][0] or 1)
-        ids = reader.numbers("id", [address for _, address in rest])
-        hits += (Hit(url_id, scale * score, tier=-1) for url_id, (score, _) in zip(ids, rest, strict=True))
+    hits = weigh(gather(match, reader, found.ids[:RESCORED]), weights)
+    if rest := list(found.by_page.items())[RESCORED:]:  # they keep the index's order, below the lowest of those
+        scale = 0.999 * min(hit.score for hit in hits) / (rest[0][1] or 1)
+        hits += (Hit(url_id, scale * score, tier=-1) for url_id, score in rest)
     return hits
 
 
 def candidate_query(match: Match, weights: SearchWeights) -> Query:
-    """A flat sum of single terms: the only kind of query in which tantivy skips the pages that cannot win."""
+    """A flat sum of single terms: the only kind of query in which an index skips the pages that cannot win."""
     terms: list[tuple[Query, float]] = []
-    for unit in match.telling_units:
-        terms += ((term(name, stem), weight) for name, weight in ROUGH_WEIGHTS.items() for stem in unit.stems)
+    for unit in match.content_units:
+        terms += ((Term(name, stem), weight) for name, weight in ROUGH_WEIGHTS.items() for stem in unit.stems)
         terms += ((unit.exact(), weights.exact if unit.stems else 1), (unit.exact("aside"), weights.aside))
-    terms += ((term("exact", completion), 1) for completion in match.completions)
+    terms += ((Term("exact", completion), 1) for completion in match.completions)
     # A symbol beside words helps to rank, but makes no page match.
-    terms += ((term("identifier", name), 1) for name in match.identifiers if terms_of(name) or not match.units)
-    terms += ((term(field, name), 1) for name in match.names for field in ("definition", "link_name"))
-    terms += ((term("whole_title", title), 1) for title in match.titles)
-    query = any_of(Query.boost_query(each, max(weight, LEAST_WEIGHT)) for each, weight in terms)
+    terms += ((Term("identifier", name), 1) for name in match.identifiers if terms_of(name) or not match.units)
+    terms += ((Term(field, name), 1) for name in match.names for field in ("definition", "link_name"))
+    terms += ((Term("whole_title", title), 1) for title in match.titles)
+    query = any_of(Boost(each, max(weight, LEAST_WEIGHT)) for each, weight in terms)
     return within(match.pages, query) if match.is_narrowed else query
 
 
 def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
     parts: dict[int, dict[str, float]] = {url_id: defaultdict(float) for url_id in evidence.url_ids}
     covered = dict.fromkeys(evidence.url_ids, 0.0)
-    dilution = {
-        name: _dilution(lengths, weights.length_penalty if name == "text" else OTHER_LENGTH_PENALTY)
+    length_norms = {
+        name: _length_norms(lengths, weights.length_penalty if name == "text" else OTHER_LENGTH_PENALTY)
         for name, lengths in evidence.relative_lengths.items()
     }
 
     wanted = 0.0
     for word in evidence.words:  # BM25F
-        importance = word.rarity * (weights.stop_word if word.unit.is_stop_word else 1)
+        importance = word.idf * (weights.stop_word if word.unit.is_stop_word else 1)
         wanted += importance
         worths: dict[int, dict[str, float]] = defaultdict(dict)
         for name, counts in word.counts.items():
             for url_id, count in counts.items():
-                worths[url_id][name] = count * getattr(weights, name) / dilution[name][url_id]
+                worths[url_id][name] = count * getattr(weights, name) / length_norms[name][url_id]
         for url_id, by_field in worths.items():
             covered[url_id] += importance
             share = importance * (weights.saturation + 1) / (sum(by_field.values()) + weights.saturation or 1)
             for name, worth in by_field.items():
                 parts[url_id][name] += share * worth
 
-    for clue in evidence.clues:
-        for url_id, count in clue.counts.items():
-            worth = count if clue.part in NAMES else count / dilution["text"][url_id]
-            saturation = NAME_SATURATION if clue.part in NAMES else weights.saturation
-            parts[url_id][clue.part] += (
-                getattr(weights, clue.part) * clue.rarity * worth * (saturation + 1) / (worth + saturation)
+    for feature in evidence.features:
+        for url_id, count in feature.counts.items():
+            worth = count if feature.part in NAMES else count / length_norms["text"][url_id]
+            saturation = NAME_SATURATION if feature.part in NAMES else weights.saturation
+            parts[url_id][feature.part] += (
+                getattr(weights, feature.part) * feature.idf * worth * (saturation + 1) / (worth + saturation)
             )
 
     hits = []
@@ -103,7 +100,7 @@ def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
     return hits
 
 
-def _dilution(relative_lengths: dict[int, float], penalty: float) -> dict[int, float]:
+def _length_norms(relative_lengths: dict[int, float], penalty: float) -> dict[int, float]:
     """A power of the length: BM25's straight line is either too soft on abstracts or too hard on reference pages."""
     return {
         url_id: (SHORT_PAGE_FLOOR + (1 - SHORT_PAGE_FLOOR) * length) ** penalty

@@ -2,11 +2,9 @@
 
 from collections.abc import Collection
 
-from tantivy import Query
-
 from searchsite.corpus import content, rows
-from searchsite.search.backends.embedded.reader import Reader, term
-from searchsite.search.query.units import all_of, any_of, phrase
+from searchsite.search.backends.interface import Found, Reader, Search
+from searchsite.search.backends.queries import EVERYTHING, Query, WordCount, any_of, filtered, phrase
 from searchsite.text.counting import Phrases, tally
 from searchsite.text.tokens import terms_of
 
@@ -14,30 +12,31 @@ from searchsite.text.tokens import terms_of
 Counted = tuple[int, int, int, int]
 
 
-def counting_query(word: str, reader: Reader) -> Query:
-    """Scores each page that has the word with its matches."""
-    tallies = reader.searcher.terms_with_prefix("tally", f"{word}:")
-    return any_of(Query.const_score_query(term("tally", text), int(text.rpartition(":")[2])) for text, _ in tallies)
-
-
 def counts_of(key: str, reader: Reader, allowed: Query | None = None, most_read: int | None = None) -> list[Counted]:
+    return counts_of_each([key], reader, allowed or EVERYTHING, most_read)[key]
+
+
+def counts_of_each(
+    keys: Collection[str], reader: Reader, allowed: Query = EVERYTHING, most_read: int | None = None
+) -> dict[str, list[Counted]]:
     """Every page that has the word, or the phrase, whose words have single spaces between them.
 
     A phrase is counted on the stored text, of the `most_read` likeliest pages if that is given.
     """
-    words = key.split()
-    if len(words) == 1:
-        query = counting_query(key, reader)
-    else:
-        terms = terms_of(key)
-        query = any_of(phrase(name, terms) for name in ("exact", "aside"))
-    if allowed:
-        query = all_of([query, Query.const_score_query(allowed, 0)])
-    hits = reader.best(query, most_read if most_read and len(words) > 1 else reader.size)
-    addresses = [address for _, address in hits]
-    ids, children, lengths = (reader.numbers(name, addresses) for name in ("id", "children", "length"))
-    matches = [round(score) for score, _ in hits] if len(words) == 1 else _recount(key, ids)
-    return [page for page in zip(ids, matches, children, lengths, strict=True) if page[1]]
+
+    def search(key: str) -> Search:
+        if " " not in key:
+            return Search(filtered(WordCount(key), allowed), reader.size, numbers=("children", "length"))
+        query = any_of(phrase(name, terms_of(key)) for name in ("exact", "aside"))
+        return Search(filtered(query, allowed), most_read or reader.size, numbers=("children", "length"))
+
+    return {key: _counted(key, found) for key, found in zip(keys, reader.search(*map(search, keys)), strict=True)}
+
+
+def _counted(key: str, found: Found) -> list[Counted]:
+    matches = _recount(key, found.ids) if " " in key else map(round, found.scores)
+    pages = zip(found.ids, matches, found.numbers["children"], found.numbers["length"], strict=True)
+    return [page for page in pages if page[1]]
 
 
 def _recount(key: str, url_ids: Collection[int]) -> list[int]:

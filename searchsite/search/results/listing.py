@@ -43,7 +43,7 @@ class Result:
 
 
 def standing(hit: Hit) -> tuple[int, float]:
-    """Lower is better. tantivy's sums differ in their last digits with the order of adding."""
+    """Lower is better. The index's sums differ in their last digits with the order of adding."""
     return -hit.tier, -float(f"{hit.score:.6g}")
 
 
@@ -61,7 +61,7 @@ def in_order(hits: list[Hit], start: int, end: int) -> list[Hit]:
     return sorted(around, key=lambda hit: (standing(hit), addresses.get(hit.url_id, "")))[skipped:][: len(wanted)]
 
 
-def results_of(hits: Sequence[Hit], tree: Tree, rarities: Mapping[str, float]) -> list[Result]:
+def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float]) -> list[Result]:
     """A page that was removed since the index last caught up is left out."""
     if not hits:
         return []
@@ -77,7 +77,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, rarities: Mapping[str, float]) -
         copies[url_id].append(address)
 
     keys, plain_query = counted_words(tree), " ".join(text.text for text in tree.wanted)
-    highlighters = {lang: Highlighter(tree, lang, rarities) for lang in {page[5] for page in pages.values()}}
+    highlighters = {lang: Highlighter(tree, lang, idfs) for lang in {page[5] for page in pages.values()}}
     results = []
     for hit in hits:
         if hit.url_id not in pages:

@@ -1,20 +1,19 @@
 """Pages that are like a page, by the cosine of their TF-IDF vectors."""
 
 import heapq
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from math import hypot, log
-
-from tantivy import Query
 
 from searchsite.corpus import content, rows
 from searchsite.corpus.models import Site, Url
 from searchsite.corpus.states import State
 from searchsite.errors import InputError
-from searchsite.search.backends.embedded.reader import Reader, term
-from searchsite.search.engine import consistently
+from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.queries import Boost, Term, among, any_of, within
+from searchsite.search.indexing.reading import consistently
 from searchsite.search.query.parser import parse
-from searchsite.search.query.units import among, any_of, within
 from searchsite.search.ranking.scoring import Hit
 from searchsite.search.results.listing import Result, in_order, results_of
 from searchsite.text.counting import Phrases, tally
@@ -24,13 +23,13 @@ from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import fold, pieces_of
 from searchsite.text.urls import canonical
 
-TELLING_TERMS = 40
+QUERY_TERMS = 40
 CANDIDATES = 100
 CANDIDATES_OF_A_SITE = 500
 
 
 def similar_to(url: str, *, limit: int = 10, offset: int = 0, site: Site | None = None) -> list[Result]:
-    """With `site`, among its pages alone. The index picks candidates by the page's most telling words."""
+    """With `site`, among its pages alone. The index picks candidates by the page's heaviest terms."""
     url_id = _shown_id(url)
 
     def job(reader: Reader) -> list[Result]:
@@ -52,31 +51,42 @@ def _shown_id(url: str) -> int:
 
 @lru_cache(maxsize=4)  # for the next page of the same list
 def _hits(reader: Reader, url_id: int, site_id: int | None) -> list[Hit]:
-    weights: dict[str, float] = {}
-    own = next((_vector(document, reader, weights) for _, document in content.documents_of([url_id])), {})
-    shared = [text for text in own if reader.frequency("exact", text) > 1]
-    telling = heapq.nlargest(TELLING_TERMS, shared, key=own.__getitem__)
-    query = any_of(Query.boost_query(term("exact", text), own[text]) for text in telling)
+    counts = next((_term_counts(document) for _, document in content.documents_of([url_id])), {})
+    frequencies = _frequencies(counts, reader)
+    own = _vector(counts, frequencies, reader)
+    heaviest = heapq.nlargest(QUERY_TERMS, (text for text in own if frequencies[text] > 1), key=own.__getitem__)
+    query = any_of(Boost(Term("exact", text), own[text]) for text in heaviest)
     if site_id is not None:
         query = within(among(Site(id=site_id).urls.filter(refusal="").values_list("url_id", flat=True)), query)
     candidates = reader.scores(query, CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE).keys() - {url_id}
     hits = []
-    for batch in rows.batches(candidates, 50):
-        for other_id, document in content.documents_of(batch):
-            other = _vector(document, reader, weights)
+    for batch in rows.batches(candidates, CANDIDATES):
+        others = {other_id: _term_counts(document) for other_id, document in content.documents_of(batch)}
+        frequencies |= _frequencies(set().union(*others.values()) - frequencies.keys(), reader)
+        for other_id, counts in others.items():
+            other = _vector(counts, frequencies, reader)
             cosine = sum(own[text] * other[text] for text in own.keys() & other.keys())
             hits.append(Hit(other_id, cosine, {"cosine": cosine}))
     return hits
 
 
-def _vector(document: Document, reader: Reader, weights: dict[str, float]) -> dict[str, float]:
-    """Of the title and the main text, with length 1. `weights` remembers each term's inverse document frequency."""
+def _term_counts(document: Document) -> dict[str, int]:
+    """Of the title and the main text."""
     main = replace(document, blocks=[block for block in document.blocks if block.main])
-    vector: dict[str, float] = {}
+    counts: dict[str, int] = {}
     for word, count in tally(main, Phrases()).matches.items():
         for text in map(fold, () if word in STOP_WORDS else pieces_of(word)):
-            if text not in weights:
-                weights[text] = 1 + log(max(reader.size_with_replaced, 1) / max(reader.frequency("exact", text), 1))
-            vector[text] = vector.get(text, 0) + count * weights[text]
+            counts[text] = counts.get(text, 0) + count
+    return counts
+
+
+def _frequencies(texts: Iterable[str], reader: Reader) -> dict[str, int]:
+    return {str(term.value): n for term, n in reader.frequencies(Term("exact", text) for text in texts).items()}
+
+
+def _vector(counts: dict[str, int], frequencies: dict[str, int], reader: Reader) -> dict[str, float]:
+    """TF-IDF, with length 1."""
+    pages = max(reader.size_with_replaced, 1)
+    vector = {text: count * (1 + log(pages / (frequencies[text] or 1))) for text, count in counts.items()}
     length = hypot(*vector.values())
     return {text: value / length for text, value in vector.items()}

@@ -12,13 +12,15 @@ from searchsite.corpus.models.installation import new_stamp
 from searchsite.corpus.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, new_entry
 from searchsite.corpus.states import State
 from searchsite.corpus.writer import PageWriter
-from searchsite.search.backends.embedded.reader import Reader, reading
+from searchsite.search.backends.interface import Reader
 from searchsite.search.indexing import indexer
-from searchsite.search.ranking.word_counts import Counted, counts_of
+from searchsite.search.indexing.reading import reading
+from searchsite.search.ranking.word_counts import Counted, counts_of_each
 from searchsite.text.counting import Phrases, rank, tally
 from searchsite.text.lists import key_of
 
 WORDS_AT_ONCE = 500
+WORDS_A_SEARCH = 10  # a common word's counts take much memory
 MAX_PAGES_BEHIND = 500
 
 
@@ -31,7 +33,10 @@ def refill() -> None:
 def _refill(keys: dict[int, str], reader: Reader) -> None:
     # The slow part needs no lock. Pages written since the index's position are then counted from their text.
     size = config().pages_per_word
-    lists = {pk: _best(counts_of(key, reader), size + MAX_PAGES_BEHIND) for pk, key in keys.items()}
+    lists = {}
+    for batch in rows.batches(keys, WORDS_A_SEARCH):
+        counts = counts_of_each([keys[pk] for pk in batch], reader)
+        lists |= {pk: _best(counts[keys[pk]], size + MAX_PAGES_BEHIND) for pk in batch}
     with writing() as installation:
         changed = set(changes.urls_between(reader.position, changes.head())[: MAX_PAGES_BEHIND + 1])
         if len(changed) > MAX_PAGES_BEHIND:

@@ -1,6 +1,6 @@
 import threading
 
-from searchsite.search.backends.embedded.reader import current, term
+from searchsite.search.backends import backend
 from searchsite.text.ids import stable_id
 from tests.crawler.scenarios import scenario, sitemap
 from tests.support.web_server import moved
@@ -70,9 +70,8 @@ def test_a_new_link_brings_unchanged_pages_nearer(site):
 @scenario
 def test_the_index_learns_of_a_new_depth(site):
     def depth_in_the_index():
-        reader = current()
-        [(_, found)] = reader.best(term("id", stable_id(site.url("/c"))), 1)
-        return reader.numbers("depth", [found])[0]
+        url_id = stable_id(site.url("/c"))
+        return backend().reader().features([url_id], ()).numbers["depth"][url_id]
 
     chain(site, "/", "/a", "/b", "/c")
     for links, depth in ((["/a"], 3), (["/a", "/b"], 2), (["/a"], 3)):

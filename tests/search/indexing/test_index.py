@@ -4,7 +4,7 @@ import pytest
 
 from searchsite.corpus import changes
 from searchsite.corpus.models import Change
-from searchsite.search.backends.embedded import reader, storage
+from searchsite.search.backends.embedded import backend, storage, writer
 from searchsite.search.indexing import indexer
 from tests.support.corpus import store
 from tests.support.web_server import page_html
@@ -28,9 +28,9 @@ def test_the_index_follows_changes_and_deletions_without_a_rebuild(on_each_datab
 
 def test_a_rebuild_in_many_segments_has_every_page_once(orbweave, monkeypatch):
     monkeypatch.setattr(indexer, "PAGES_AT_ONCE", 1)
-    monkeypatch.setattr(indexer, "WORDS_A_SEGMENT", 1)
+    monkeypatch.setattr(writer, "WORDS_A_SEGMENT", 1)
     store(PAGES)
-    assert 1 < reader.current().searcher.num_segments < len(PAGES)  # some were merged
+    assert 1 < backend.EmbeddedBackend().reader().searcher.num_segments < len(PAGES)  # some were merged
     assert sorted(orbweave.search("gazelle")) == sorted(PAGES)
 
 
@@ -41,9 +41,9 @@ def test_storing_the_same_pages_again_changes_nothing(orbweave):
     assert changes.head() == before
 
 
-def flip_bytes(path):
+def flip_bytes(path, start=20):
     data = bytearray(path.read_bytes())
-    data[20:200] = bytes(byte ^ 0x55 for byte in data[20:200])
+    data[start:60] = bytes(byte ^ 0x55 for byte in data[start:60])
     path.write_bytes(data)
 
 
@@ -52,6 +52,7 @@ DAMAGES = {
     "no pointer": lambda folder: (storage.root() / "current.json").write_text("{"),
     "no list of segments": lambda folder: (folder / "meta.json").write_text("junk"),
     "cut short": lambda folder: [path.write_bytes(b"junk") for path in folder.glob("*.term")],
+    "wrong lengths": lambda folder: [flip_bytes(path, 0) for path in folder.glob("*.fieldnorm")],
     "a file missing": lambda folder: [path.unlink() for path in folder.glob("*.idx")],
 }
 
@@ -59,9 +60,10 @@ DAMAGES = {
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_search_rebuilds_an_index_that_is_damaged(orbweave, monkeypatch, damage):
     store(PAGES)
-    monkeypatch.setattr(reader, "_opened", None)  # as in a process that has just started
-    DAMAGES[damage](storage.read_pointer().folder)
+    monkeypatch.setattr(backend, "_opened", None)  # as in a process that has just started
+    DAMAGES[damage](folder := storage.read_pointer().folder)
     assert orbweave.api("search", q="gazelle")["total"] == 10
+    assert storage.read_pointer().folder != folder
 
 
 def test_bytes_that_have_rotted_are_found_by_their_checksum(orbweave):

@@ -1,112 +1,93 @@
-"""A view of the index at one moment."""
+"""A view of the embedded index at one moment."""
 
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import tantivy
-from tantivy import DocAddress, Query
+from tantivy import DocAddress
 
 from searchsite.corpus.changes import Position
-from searchsite.search.backends.embedded import storage
-from searchsite.search.backends.embedded.schema import MEASURED, is_index_fault, open_index, schema
-from searchsite.search.indexing import indexer
+from searchsite.search.backends.embedded.counts import Counter
+from searchsite.search.backends.embedded.near_spellings import near_spellings
+from searchsite.search.backends.embedded.schema import open_index, reporting_faults
+from searchsite.search.backends.embedded.storage import Pointer
+from searchsite.search.backends.embedded.translation import Translator
+from searchsite.search.backends.fields import MEASURED, NUMBERS
+from searchsite.search.backends.interface import Completion, Counting, Features, Found, Misspelling, Reader, Search
+from searchsite.search.backends.queries import Query, Term, among
+from searchsite.search.indexing.reading import reading as reading
 from searchsite.text.languages import DEFAULT
 
-T = TypeVar("T")
 MAX_LANGUAGES = 24
 
 
-class Reader:
-    def __init__(self, pointer: storage.Pointer | None) -> None:
-        self.pointer = pointer
+class EmbeddedReader(Reader):
+    def __init__(self, pointer: Pointer | None) -> None:
+        self.pointer, self.position = pointer, pointer.position if pointer else Position()
         self.searcher: tantivy.Searcher = open_index(pointer and pointer.folder).searcher()
         self.size = self.searcher.num_docs
-
-    @property
-    def position(self) -> Position:
-        return self.pointer.position if self.pointer else Position()
+        self.translate = Translator(self.searcher)
 
     @cached_property
+    @reporting_faults()
     def languages(self) -> list[str]:
-        """The pages' languages, the commonest first."""
         return [code for code, _ in self.searcher.terms_with_prefix("lang", "", limit=MAX_LANGUAGES)] or [DEFAULT]
 
     @cached_property
+    @reporting_faults()
     def size_with_replaced(self) -> int:
-        """The number of pages as tantivy's scores have it."""
         return sum(count for _, count in self.searcher.terms_with_prefix("kind", ""))
 
     @cached_property
+    @reporting_faults()
     def mean_lengths(self) -> dict[str, float]:
         means = {name: {"avg": {"field": f"{name}_length"}} for name in MEASURED}
-        found = self.searcher.aggregate(Query.all_query(), means)
+        found = self.searcher.aggregate(tantivy.Query.all_query(), means)
         return {name: found[name]["value"] or 1.0 for name in MEASURED}
 
-    def frequency(self, field: str, term: str) -> int:
-        """The pages that have the term, those included that were replaced and are not yet merged away."""
-        return self.searcher.doc_freq(field, term)
+    @reporting_faults()
+    def search(self, *searches: Search) -> list[Found]:
+        return list(map(self._search, searches))
 
-    def count(self, query: Query) -> int:
-        found = self.searcher.aggregate(query, {"pages": {"value_count": {"field": "id"}}})
-        return int(found["pages"]["value"] or 0)
+    @reporting_faults()
+    def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
+        return {term: self.searcher.doc_freq(term.field, term.value) for term in terms}
 
-    def has(self, query: Query) -> bool:
-        return bool(self.best(query, 1))
+    @reporting_faults()
+    def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
+        found = self._search(Search(among(url_ids), len(url_ids), numbers=NUMBERS))
+        numbers = {name: dict(zip(found.ids, values, strict=True)) for name, values in found.numbers.items()}
+        count = Counter(self, numbers)
+        return Features(numbers, {counting: count(counting) for counting in set(countings)})
 
-    def best(self, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
-        return self.searcher.search(query, max(1, min(limit, self.size)), count=False).hits
+    @reporting_faults()
+    def completions(self, *completions: Completion) -> list[dict[str, int]]:
+        found = (
+            self.searcher.terms_with_prefix(field, prefix, within and self.translate(within), limit)
+            for field, prefix, limit, within in completions
+        )
+        return [{text: pages for text, pages in terms if pages} for terms in found]
+
+    @reporting_faults()
+    def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
+        return [near_spellings(self.searcher, misspelling) for misspelling in misspellings]
+
+    def best(self, query: Query, limit: int, order_by: str = "") -> list[tuple[float, DocAddress]]:
+        return self.searcher.search(self.translate(query), max(1, min(limit, self.size)), False, order_by or None).hits
 
     def numbers(self, field: str, addresses: Sequence[DocAddress]) -> list[int]:
         return self.searcher.fast_field_values(field, list(addresses))  # type: ignore[return-value]
 
-    def scores(self, query: Query, limit: int | None = None) -> dict[int, float]:
-        """By URL id."""
-        hits = self.best(query, limit or self.size)
-        return dict(zip(self.numbers("id", [hit[1] for hit in hits]), (hit[0] for hit in hits), strict=True))
-
-
-def term(field: str, text: str | int) -> Query:
-    return Query.term_query(schema(), field, text, "freq")
-
-
-_opened: Reader | None = None
-_opening = threading.Lock()
-
-
-def current() -> Reader:
-    """The latest commit; an empty index while there is none."""
-    global _opened
-    pointer = storage.read_pointer()
-    with _opening:
-        if _opened is None or _opened.pointer != pointer:
-            _opened = Reader(pointer)
-        return _opened
-
-
-def reading(job: Callable[[Reader], T]) -> T:
-    """Run the job on the index. If the index is lost or proves damaged, rebuild it and run the job again."""
-    global _opened
-    if (pointer := storage.read_pointer()) is not None:
-        try:
-            return job(current())
-        except BaseException as error:
-            if not is_index_fault(error):
-                raise
-            with storage.lock():
-                if not _is_sound(pointer):
-                    storage.discard(pointer.folder)
-            _opened = None
-    indexer.catch_up()
-    return job(current())
-
-
-def _is_sound(pointer: storage.Pointer) -> bool:
-    try:
-        Reader(pointer)
-    except BaseException as error:
-        if not is_index_fault(error):
-            raise
-        return False
-    return storage.checksums_hold(pointer.folder)
+    def _search(self, search: Search) -> Found:
+        hits = self.best(search.query, search.limit, search.order_by) if search.limit else []
+        addresses = [address for _, address in hits]
+        numbers = {name: self.numbers(name, addresses) for name in search.numbers}
+        found = Found(self.numbers("id", addresses), [score for score, _ in hits], numbers)
+        if search.total or search.facets:
+            asked: dict[str, object] = {n: {"terms": {"field": n, "size": search.facet_values}} for n in search.facets}
+            counted = self.searcher.aggregate(
+                self.translate(search.query), asked | {"total": {"value_count": {"field": "id"}}}
+            )
+            found.total = int(counted["total"]["value"] or 0)
+            found.facets = {n: {each["key"]: each["doc_count"] for each in counted[n]["buckets"]} for n in asked}
+        return found

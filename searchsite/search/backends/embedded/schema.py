@@ -1,40 +1,20 @@
-"""The index's fields. Text arrives already cut into terms by `text.tokens`, with spaces between."""
+"""The fields as tantivy has them, and its faults."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import tantivy
 
-from searchsite.text.languages import DEFAULT
-
-VERSION = 1  # raise it when the fields or the terms in them change: every index then rebuilds itself
-GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
-
-STEMMED = ("text", "title", "headings", "link_text")
-TEXT_FIELDS = {
-    "text": "freq",
-    "title": "position",
-    "headings": "freq",
-    "link_text": "freq",
-    "exact": "position",  # the title and the main text, folded but not stemmed
-    "aside": "position",  # the same for menus, footers, keywords, and what only a page's copies say
-    "identifier": "freq",
-    # Names, each as one term: see `names`.
-    "definition": "freq",
-    "link_name": "freq",
-    "whole_title": "freq",
-    "tally": "basic",  # "otter:3": tantivy does not tell how often a term stands in a page, so the terms do
-}
-MEASURED = tuple(name for name in TEXT_FIELDS if name != "tally")
-LABELS = ("address", "domain")
-FACETS = ("site", "lang", "kind")
-NUMBERS = ("host", "length", "children", "inbound", "depth", *(f"{field}_length" for field in MEASURED))
+from searchsite.search.backends.fields import FACETS, GAP, KEYS, LABELS, NUMBERS, TEXT_FIELDS
+from searchsite.search.backends.interface import IndexFaultError
 
 
 @cache
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in ("id", "published"):
+    for name in KEYS:
         builder.add_integer_field(name, indexed=True, fast=True)
     for name, detail in TEXT_FIELDS.items():
         builder.add_text_field(name, tokenizer_name="spaced", index_option=detail)
@@ -57,13 +37,16 @@ def open_index(folder: Path | None, *, create: bool = False) -> tantivy.Index:
     return index
 
 
-def in_language(stems: str, language: str) -> str:
-    """Stems are marked with their language, so that a German stem never meets an English word that looks like it."""
-    if language == DEFAULT or not stems:
-        return stems
-    return " ".join(f"{language}:{stem}" for stem in stems.split())
-
-
 def is_index_fault(error: BaseException) -> bool:
     """tantivy reports a damaged file as a ValueError, or by a Rust panic, which is no Exception."""
     return isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException"
+
+
+@contextmanager
+def reporting_faults() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if not is_index_fault(error):
+            raise
+        raise IndexFaultError(f"the index failed: {error}") from error

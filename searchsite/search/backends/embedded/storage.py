@@ -1,12 +1,14 @@
 """The index on disk: `index/current.json` names a folder beside it, and how far that has followed the change log.
 
-A rebuild fills a new folder and then switches the pointer, so searches go on meanwhile.
+A rebuild fills a new folder and then switches the pointer, so searches go on meanwhile. `staged.json` is a pointer
+that waits for a transaction to commit.
 """
 
 import json
+import os
 import secrets
 import shutil
-import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +16,7 @@ from filelock import FileLock
 
 from searchsite.config import config
 from searchsite.corpus.changes import Position
-from searchsite.search.backends.embedded.schema import VERSION
+from searchsite.search.backends.fields import VERSION
 
 
 class Pointer(NamedTuple):
@@ -31,19 +33,29 @@ def lock() -> FileLock:
     return FileLock(config().home / "index.lock")
 
 
-def read_pointer() -> Pointer | None:
+def _pointer_file(staged: bool) -> Path:
+    return root() / ("staged.json" if staged else "current.json")
+
+
+def read_pointer(*, staged: bool = False) -> Pointer | None:
     try:
-        version, name, *position = json.loads((root() / "current.json").read_bytes())
+        version, name, *position = json.loads(_pointer_file(staged).read_bytes())
         pointer = Pointer(root() / name, Position(*map(int, position)))
     except (OSError, ValueError, TypeError):
         return None
     return pointer if version == VERSION and (pointer.folder / "meta.json").exists() else None
 
 
-def write_pointer(pointer: Pointer) -> None:
+def write_pointer(pointer: Pointer, *, staged: bool = False) -> None:
+    _pointer_file(staged=True).unlink(missing_ok=True)  # whatever waited there is older than this
     draft = root() / "next.json"
     draft.write_text(json.dumps([VERSION, pointer.folder.name, *pointer.position]))
-    draft.replace(root() / "current.json")
+    draft.replace(_pointer_file(staged))
+
+
+def publish() -> None:
+    with suppress(FileNotFoundError):  # another process was faster
+        _pointer_file(staged=True).replace(_pointer_file(staged=False))
 
 
 def new_folder() -> Path:
@@ -52,37 +64,18 @@ def new_folder() -> Path:
     return folder
 
 
-def remove_all_but(kept: Path | None) -> None:
+def linked_copy(folder: Path) -> Path:
+    """tantivy never changes a file that it has written, so two indexes can share them."""
+    ignored = shutil.ignore_patterns("*.lock")
+    return shutil.copytree(folder, new_folder(), copy_function=os.link, ignore=ignored, dirs_exist_ok=True)
+
+
+def remove_unused() -> None:
+    # The staged one first: it may become the current one at any moment.
+    remove_all_but(*(pointer and pointer.folder for pointer in (read_pointer(staged=True), read_pointer())))
+
+
+def remove_all_but(kept: Path | None, also_kept: Path | None = None) -> None:
     for folder in root().glob("*/"):
-        if folder != kept and folder.is_dir():
+        if folder not in (kept, also_kept) and folder.is_dir():
             shutil.rmtree(folder, ignore_errors=True)
-
-
-def discard(folder: Path) -> None:
-    """Have a damaged index rebuilt, unless that has happened already."""
-    if (pointer := read_pointer()) and pointer.folder == folder:
-        (root() / "current.json").unlink(missing_ok=True)
-
-
-def checksums_hold(folder: Path) -> bool:
-    """tantivy ends each file with its CRC, but checks none when it reads, and would answer wrongly from one."""
-    try:
-        segments = json.loads((folder / "meta.json").read_bytes())["segments"]
-        names = [segment["segment_id"].replace("-", "") for segment in segments]
-        return all(_checksum_holds(path) for name in names for path in folder.glob(f"{name}.*"))
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
-
-
-def _checksum_holds(path: Path) -> bool:
-    """The file is its body, a JSON footer, the footer's length in four bytes, and four more."""
-    with path.open("rb") as file:
-        file.seek(-8, 2)
-        footer_length = int.from_bytes(file.read(4), "little")
-        remaining = file.seek(-8 - footer_length, 2)
-        expected: int = json.loads(file.read(footer_length))["crc"]
-        file.seek(0)
-        checksum = 0
-        while chunk := file.read(min(remaining, 1 << 20)):
-            checksum, remaining = zlib.crc32(chunk, checksum), remaining - len(chunk)
-    return checksum == expected

@@ -1,0 +1,51 @@
+"""How often terms and phrases stand on some pages.
+
+tantivy has no call for that, so counts are worked back from its BM25 scores. They are close, not exact: it rounds a
+field's length.
+"""
+
+from collections.abc import Mapping
+from math import log
+from typing import TYPE_CHECKING
+
+from searchsite.search.backends.interface import ByPage, Counting
+from searchsite.search.backends.queries import Among, Boost, Constant, Query, Term, all_of, any_of, phrase
+
+if TYPE_CHECKING:
+    from searchsite.search.backends.embedded.reader import EmbeddedReader
+
+K1, B = 1.2, 0.75  # tantivy's own
+FEW_PAGES = 300  # scoring this many costs less than picking the wanted ones out first
+
+
+class Counter:
+    def __init__(self, reader: "EmbeddedReader", numbers: Mapping[str, Mapping[int, int]]) -> None:
+        self._reader, self._numbers = reader, numbers
+        self._pages = len(numbers["length"])
+        self._wanted = reader.translate(Constant(Among(tuple(numbers["length"])), 0))
+
+    def __call__(self, counting: Counting) -> ByPage:
+        field, terms, is_phrase, slop = counting
+        pages = [self._reader.searcher.doc_freq(field, text) for text in terms]
+        if is_phrase:
+            return self._counts(field, Boost(phrase(field, terms, slop), 1 / sum(map(self._idf, pages))), min(pages))
+        each = (Boost(Term(field, text), 1 / self._idf(n)) for text, n in zip(terms, pages, strict=True) if n)
+        return self._counts(field, any_of(each), sum(pages))
+
+    def _idf(self, pages: int) -> float:
+        return log(1 + (max(self._reader.size_with_replaced, pages) - pages + 0.5) / (pages + 0.5))
+
+    def _counts(self, field: str, query: Query, most_pages: int) -> ByPage:
+        """`query` scores without the IDF."""
+        if not most_pages:
+            return {}
+        if most_pages <= FEW_PAGES:
+            hits = self._reader.best(query, most_pages)
+        else:
+            hits = self._reader.best(all_of([self._wanted, query]), self._pages)  # type: ignore[list-item]
+        lengths, mean = self._numbers[f"{field}_length"], self._reader.mean_lengths[field]
+        counts = {}
+        for url_id, (score, _) in zip(self._reader.numbers("id", [hit[1] for hit in hits]), hits, strict=True):
+            if url_id in lengths and (saturation := score / (K1 + 1)):
+                counts[url_id] = K1 * (1 - B + B * lengths[url_id] / mean) * saturation / max(1 - saturation, 1e-4)
+        return counts

@@ -1,0 +1,56 @@
+"""The terms that are an edit or two from a word. tantivy tells quickly whether there is one, but not which, so they
+are picked from the terms that start as such a term could."""
+
+from string import ascii_lowercase
+
+import tantivy
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from searchsite.search.backends.embedded.schema import schema
+from searchsite.search.backends.interface import Misspelling
+
+HEAD = 3  # letters: few enough terms share so many
+
+
+def near_spellings(searcher: tantivy.Searcher, misspelling: Misspelling) -> dict[str, int]:
+    field, word, edits = misspelling
+
+    def exists(query: tantivy.Query) -> bool:
+        return bool(searcher.search(query, 1, count=False).hits)
+
+    def nearest(starts: set[str], most_edits: int) -> dict[str, int]:
+        known = dict(pair for start in starts for pair in searcher.terms_with_prefix(field, start))
+        near = process.extract(word, list(known), scorer=OSA.distance, score_cutoff=most_edits, limit=None)
+        # A replaced page's terms stay listed until its segment is merged.
+        live = [
+            (text, n) for text, n, _ in near if n and exists(tantivy.Query.term_query(schema(), field, text, "basic"))
+        ]
+        return {text: known[text] for text, distance in live if distance == live[0][1]}
+
+    if found := nearest(_starts_for_one_edit(word), 1):
+        return found
+    if not exists(tantivy.Query.fuzzy_term_query(schema(), field, word, edits)):
+        return {}
+    return nearest(_starts_for_two_edits(word), edits)
+
+
+def _starts_for_one_edit(word: str) -> set[str]:
+    """Its first letters as they are, and the whole word with each slip that changes them."""
+    starts, alphabet = {word[:HEAD]}, _alphabet_of(word)
+    for before, rest in ((word[:place], word[place:]) for place in range(HEAD)):
+        starts |= {before + rest[1:], before + rest[1:2] + rest[:1] + rest[2:]}
+        starts |= {before + letter + after for letter in alphabet for after in (rest, rest[1:])}
+    return starts - {""}
+
+
+def _starts_for_two_edits(word: str) -> set[str]:
+    """One of them may be in the first letter: one too many, one swapped, a wrong one, or one left out."""
+    starts = {word[:1], word[1:3], word[1:2] + word[:1]}
+    return (starts | {letter + rest for letter in _alphabet_of(word) for rest in (word[:2], word[1:3])}) - {""}
+
+
+def _alphabet_of(word: str) -> list[str]:
+    block = ord(max(word)) // 64 * 64  # where its script stands in Unicode
+    letters = ascii_lowercase if word.isascii() else map(chr, range(block - 64, min(block + 128, 0xD800)))
+    return [letter for letter in letters if letter.isalpha()]

@@ -1,0 +1,51 @@
+"""Entries into a folder of the embedded index."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+
+import tantivy
+
+from searchsite import memory
+from searchsite.search.backends.embedded.schema import open_index, schema
+from searchsite.search.backends.fields import Entry
+
+WRITER_MEMORY = 64_000_000
+WORDS_A_SEGMENT = 1_800_000  # somewhat fewer than fill that memory
+
+
+def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) -> None:
+    with _writer(open_index(folder)) as writer:
+        for url_id in removed:
+            writer.delete_documents_by_term("id", url_id)
+        for entry in entries:
+            writer.add_document(tantivy.Document.from_dict(entry, schema()))
+
+
+def fill(folder: Path, entries: Iterable[Entry]) -> None:
+    """With a new writer for each segment, so that no merge needs its memory while a segment is being filled."""
+    open_index(folder, create=True)
+    rest = iter(entries)
+    for first in rest:
+        replace(folder, (), _one_segment(chain([first], rest)))
+
+
+def _one_segment(entries: Iterator[Entry]) -> Iterator[Entry]:
+    words = 0
+    while words < WORDS_A_SEGMENT and (entry := next(entries, None)):
+        words += entry["length"]
+        yield entry
+
+
+@contextmanager
+def _writer(index: tantivy.Index) -> Iterator[tantivy.IndexWriter]:
+    writer = index.writer(WRITER_MEMORY, 1)
+    try:
+        yield writer
+        writer.commit()
+        memory.give_back()
+    finally:
+        with suppress(ValueError):  # a failed merge leaves the commit whole
+            writer.wait_merging_threads()
+        memory.give_back()

@@ -1,0 +1,159 @@
+"""What a back end must do. Each abstract method takes a batch, so that it can be one request over a network.
+
+tests/search/backends/test_contract.py holds every back end to this.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from searchsite.corpus.changes import Position
+from searchsite.errors import OrbweaveError
+from searchsite.search.backends.fields import Entry
+from searchsite.search.backends.queries import Query, Term
+
+ByPage = dict[int, float]  # by URL id
+
+
+class IndexFaultError(OrbweaveError):
+    """The index is lost or damaged, or cannot be written."""
+
+
+class Search(NamedTuple):
+    query: Query
+    limit: int = 0
+    order_by: str = ""  # one of the numbers, the highest first; else by score
+    numbers: tuple[str, ...] = ()  # to return for each hit
+    total: bool = False
+    facets: tuple[str, ...] = ()
+    facet_values: int = 8  # the commonest
+
+
+@dataclass
+class Found:
+    ids: list[int] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)  # with `order_by`, that number
+    numbers: dict[str, list[int]] = field(default_factory=dict)
+    total: int = 0
+    facets: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    @property
+    def by_page(self) -> ByPage:
+        return dict(zip(self.ids, self.scores, strict=True))
+
+
+class Counting(NamedTuple):
+    """A phrase to count; or single terms of which a page has one at most, such as a word's stems by language."""
+
+    field: str
+    terms: tuple[str, ...]
+    is_phrase: bool = False
+    slop: int = 0
+
+
+class Features(NamedTuple):
+    numbers: dict[str, dict[int, int]]  # each of `fields.NUMBERS`, by page
+    counts: dict[Counting, ByPage]  # within a fifth or so; a page that has none is left out
+
+
+class Completion(NamedTuple):
+    field: str
+    prefix: str
+    limit: int
+    within: Query | None = None  # only on these pages
+
+
+class Misspelling(NamedTuple):
+    field: str
+    term: str
+    edits: int  # 1 or 2; swapping two letters is one
+
+
+class Reader(ABC):
+    """The index at one moment."""
+
+    position: Position
+    size: int
+
+    @property
+    @abstractmethod
+    def size_with_replaced(self) -> int:
+        """The number of pages that `frequencies` are out of."""
+
+    @property
+    @abstractmethod
+    def languages(self) -> list[str]:
+        """The pages' languages, the commonest first."""
+
+    @property
+    @abstractmethod
+    def mean_lengths(self) -> dict[str, float]: ...
+
+    @abstractmethod
+    def search(self, *searches: Search) -> list[Found]: ...
+
+    @abstractmethod
+    def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
+        """How many pages have each term. Pages that were replaced may count for a while."""
+
+    @abstractmethod
+    def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features: ...
+
+    @abstractmethod
+    def completions(self, *completions: Completion) -> list[dict[str, int]]:
+        """For each, the commonest terms that start so, with their numbers of pages."""
+
+    @abstractmethod
+    def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
+        """For each, the terms that the fewest edits lead to, with their numbers of pages."""
+
+    # One question at a time, for code that has no more.
+
+    def count(self, query: Query) -> int:
+        return self.search(Search(query, total=True))[0].total
+
+    def has(self, query: Query) -> bool:
+        return bool(self.scores(query, 1))
+
+    def scores(self, query: Query, limit: int | None = None) -> ByPage:
+        return self.search(Search(query, limit or self.size))[0].by_page
+
+    def frequency(self, field: str, term: str) -> int:
+        return self.frequencies([Term(field, term)])[Term(field, term)]
+
+
+class Backend(ABC):
+    """Any method may raise IndexFaultError. Write only while holding `lock`.
+
+    What is written `staged` stays unseen until `publish`, so it may come from a transaction that is still open.
+    """
+
+    @abstractmethod
+    def position(self, *, staged: bool = False) -> Position | None:
+        """How far it has followed the change log. None if there is no such index."""
+
+    @abstractmethod
+    def reader(self) -> Reader: ...
+
+    @abstractmethod
+    def lock(self) -> AbstractContextManager[object]: ...
+
+    @abstractmethod
+    def apply(
+        self, removed: Collection[int], entries: Iterable[Entry], position: Position, *, staged: bool = False
+    ) -> None:
+        """Remove some pages and then add these, as one change."""
+
+    @abstractmethod
+    def rebuild(self, entries: Iterable[Entry], position: Position, *, staged: bool = False) -> None:
+        """Replace everything. Searches go on in the old index meanwhile."""
+
+    @abstractmethod
+    def publish(self) -> None:
+        """Make the staged index the current one. This is quick, and needs no lock."""
+
+    @abstractmethod
+    def is_sound(self) -> bool:
+        """Check every byte, if that can be done."""

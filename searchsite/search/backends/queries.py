@@ -1,0 +1,110 @@
+"""What a back end is asked for: a small tree of plain values, whose text is already cut into terms.
+
+A term or a phrase scores by BM25, and a Bool by the sum of its clauses.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    field: str
+    value: str | int
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    field: str
+    terms: tuple[str, ...]  # two or more
+    slop: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    """The terms in a row, of which the last may go on."""
+
+    field: str
+    terms: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """Both bounds are included."""
+
+    field: str
+    low: int
+    high: int
+
+
+@dataclass(frozen=True, slots=True)
+class Among:
+    """The pages with these URL ids."""
+
+    ids: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class WordCount:
+    """The pages that have the word as it is written, each scored by exactly how often."""
+
+    word: str
+
+
+@dataclass(frozen=True, slots=True)
+class Everything:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Bool:
+    """Beside a `must`, the `should` clauses only add to the score. With neither, nothing matches."""
+
+    must: tuple["Query", ...] = ()
+    should: tuple["Query", ...] = ()
+    must_not: tuple["Query", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Boost:
+    query: "Query"
+    factor: float
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    query: "Query"
+    score: float
+
+
+Query = Term | Phrase | Prefix | Range | Among | WordCount | Everything | Bool | Boost | Constant
+EVERYTHING, NOTHING = Everything(), Bool()
+
+
+def phrase(field: str, terms: Iterable[str], slop: int = 0) -> Query:
+    words = tuple(terms)
+    if len(words) > 1:
+        return Phrase(field, words, slop)
+    return Term(field, words[0]) if words else NOTHING
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Bool(should=tuple(queries))
+
+
+def all_of(queries: Iterable[Query]) -> Query:
+    return Bool(must=tuple(queries))
+
+
+def among(url_ids: Iterable[int]) -> Query:
+    return Among(tuple(url_ids))
+
+
+def within(allowed: Query, scored: Query) -> Query:
+    """The pages that `allowed` matches, scored by `scored` alone."""
+    return Bool(must=(Constant(allowed, 0),), should=(scored,))
+
+
+def filtered(scored: Query, allowed: Query) -> Query:
+    """The pages that both match, scored by `scored` alone."""
+    return scored if allowed == EVERYTHING else Bool(must=(scored, Constant(allowed, 0)))
