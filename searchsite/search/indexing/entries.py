@@ -1,10 +1,8 @@
 """What the index holds for a page, made from the database alone."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
 
 from django.db import connection
 from django.db.models import Min
@@ -12,11 +10,8 @@ from django.db.models import Min
 from searchsite.corpus import content
 from searchsite.corpus.models import Link, Page, SiteUrl, Url
 from searchsite.corpus.states import LinkKind, State
-from searchsite.search.backends.fields import GAP, NO_DATE, Entry
-from searchsite.search.indexing.names import defined_by, name_of, readings_of
-from searchsite.search.indexing.terms import Terms, terms_in
-from searchsite.text.documents import NAMING, Document
-from searchsite.text.tokens import MAX_WORD_LENGTH, words_of
+from searchsite.search.backends.fields import NO_DATE, Entry
+from searchsite.search.indexing.text_fields import text_fields_of
 from searchsite.text.urls import parts_of
 
 MAX_LINKING_PAGES = 50
@@ -49,7 +44,7 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
         document = content.decode(title, stored)
         document.lang = lang
         places = [parts_of(url) for url in (address, *around[url_id].copies)]
-        yield _text_fields(document, around[url_id]) | {
+        yield text_fields_of(document, around[url_id].link_texts) | {
             "id": url_id,
             "host": host_id,
             "children": children,
@@ -62,54 +57,6 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
             "address": [url.partition("://")[2] for url in (address, *around[url_id].copies)],
             "domain": sorted({name for place in places for name in (place.host, *_domains(place.hostname))}),
         }
-
-
-def _text_fields(document: Document, around: Surroundings) -> dict[str, Any]:
-    language = document.lang
-
-    def cut(texts: Iterable[str]) -> Terms:
-        return terms_in(texts, language)
-
-    blocks = document.blocks
-    naming = [block for block in blocks if block.kind in NAMING and block.main]
-    title = cut([document.title])
-    main = cut(block.text for block in blocks if block.main and block.kind != "alt")
-    frame = cut(block.text for block in blocks if not block.main and block.kind != "alt")
-    unseen = cut([document.description, *(block.text for block in blocks if block.kind == "alt" and block.main)])
-    counts = Counter(f"{title.words} {main.words} {frame.words}".split())
-    only_in_copies = sorted(set(words_of("\n".join(around.copies_text))) - counts.keys())
-    images = (block.text for block in blocks if block.kind == "alt" and not block.main)
-    extra = cut([*document.keywords, *images, *only_in_copies])
-
-    def names(labels: Iterable[str], is_title: bool = False) -> str:
-        return " ".join(filter(None, (_name(label, language, is_title) for label in labels)))
-
-    texts = {
-        "text": f"{main.stems} {unseen.stems}".strip(),
-        "title": title.stems,
-        "headings": cut(block.text for block in naming).stems,
-        "link_text": cut(around.link_texts).stems,
-        "exact": f"{title.folded} {GAP} {main.folded} {GAP} {unseen.folded}",
-        "aside": f"{frame.folded} {GAP} {extra.folded}",
-        "identifier": f"{title.identifiers} {main.identifiers} {unseen.identifiers}",
-        "definition": names(label for block in blocks if block.main for label in defined_by(block)),
-        "link_name": names(around.link_texts),
-        "whole_title": names({*readings_of(document.title), *readings_of(document.first_heading())}, is_title=True),
-    }
-    return {
-        **texts,
-        **{f"{name}_length": _length(text) for name, text in texts.items()},
-        "tally": " ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
-        "length": counts.total(),
-    }
-
-
-def _length(terms: str) -> int:
-    """Their number, without cutting them apart. A space too many, where a part was empty, matters little."""
-    return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
-
-
-_name = lru_cache(maxsize=20_000)(name_of)
 
 
 def _domains(hostname: str) -> list[str]:

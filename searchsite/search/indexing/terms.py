@@ -25,6 +25,10 @@ def terms_in(texts: Iterable[str], language: str) -> Terms:
     return Terms(*(" ".join(filter(None, column)) for column in zip(*chunks, strict=True)))
 
 
+def stems_in_text(text: str, language: str) -> str:
+    return " ".join([chunk[2] for chunk in map(_chunks_in(language).__getitem__, text.split())])
+
+
 @lru_cache(maxsize=4)
 def _chunks_in(language: str) -> Memo[tuple[str, str, str, str]]:
     stems = stems_in(language)
