@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -11,6 +12,7 @@ from crawler.extract import UnreadableError
 from crawler.extract.blocks import Walk
 from crawler.extract.head import Head, canonicals_in
 from crawler.extract.nesting import MAX_NESTING, is_too_deep
+from crawler.extract.templates import expand_templates
 from searchsite.corpus.states import LinkKind
 from searchsite.text.dates import parse_date
 from searchsite.text.documents import MAX_LINKS, MAX_TITLE_LENGTH, Document, Mention
@@ -23,6 +25,8 @@ MAX_KEYWORDS = 100
 MAX_IMAGES = 1000
 MAX_FRAGMENT_LENGTH = 300
 MAX_FEEDS = 10
+LONGEST_PLACEHOLDER, LONGEST_SHELL = 150, 300
+MOUNT = re.compile(r"(?:\w+[-_]|_+)?(?:app|root)|app-\w+|_+(?:next|nuxt|gatsby)|swagger-ui|redoc[\w-]*|rapi-doc")
 PLACEHOLDER = re.compile(
     r"^(?:loading(?: \w+)?|please wait|\W)*$|(?:enable|requires?|needs?|without|turn on) javascript", re.IGNORECASE
 )
@@ -34,26 +38,41 @@ class HtmlPage:
     head: Head
     related: dict[str, str]  # frames and feeds
     refresh: str = ""  # where a meta refresh leads
+    has_empty_mount: bool = False  # the element that a script would fill
+    is_frameset: bool = False
 
     @property
     def needs_javascript(self) -> bool:
         text = self.document.main_text()
-        return self.head.has_scripts and len(text) < 150 and bool(PLACEHOLDER.search(text))
+        if not self.head.has_scripts or self.is_frameset or len(text) >= LONGEST_SHELL:
+            return False
+        return self.has_empty_mount or (len(text) < LONGEST_PLACEHOLDER and bool(PLACEHOLDER.search(text)))
 
 
 def read_html(
-    html: str, url: str, now: datetime, language: str = "", *, encoding: str = "utf-8", link_headers: Sequence[str] = ()
-) -> HtmlPage:
-    """`language` is the Content-Language header, and `encoding` the one that the page came in."""
+    html: str, url: str, now: datetime, language: str = "", *, encoding: str = "utf-8",
+    link_headers: Sequence[str] = (), content: str = "", ignore: str = "", routes: bool = False,
+) -> HtmlPage:  # fmt: skip
+    """`language` is the Content-Language header, and `encoding` the one that the page came in.
+
+    `content` and `ignore` are a site's CSS selectors for its main text, and for what to leave out.
+    With `routes`, a link to #/guide leads to a page of its own.
+    """
     if is_too_deep(html):
         raise UnreadableError(f"its elements nest more than {MAX_NESTING:,} deep")
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     assert tree.root is not None
-    head, walk = Head(tree), Walk(tree.root)
+    head = Head(tree)
+    if "<template" in html:
+        expand_templates(tree)
+    chosen = [node for node in tree.css(content) if node.text(strip=True)] if content else []
+    walk = Walk(tree.root, chosen, tree.css(ignore) if ignore else ())
     base = resolve(url, head.base)[0] or url
     document = Document(
         title=head.title[:MAX_TITLE_LENGTH],
         blocks=walk.blocks,
+        layout=walk.layout,
+        quotable=walk.quotable,
         description=head.first("description", "og:description")[:MAX_DESCRIPTION_LENGTH],
         keywords=[word.strip() for word in re.split("[,;]", head.first("keywords")) if word.strip()][:MAX_KEYWORDS],
         anchors=_anchors(tree),
@@ -64,7 +83,7 @@ def read_html(
     document.lang = language_of(document, declared or head.first("content-language") or language)
     if not encoding.startswith(("utf", "ascii")):
         walk.links = [link._replace(href=with_query_in(link.href, encoding)) for link in walk.links]
-    _add_links(document, walk, url, base)
+    _add_links(document, walk, url, base, routes)
     for source, alt in walk.images[:MAX_IMAGES]:
         if source and (image := resolve(base, source)[0]):
             document.images[image] = document.images.get(image) or alt
@@ -81,7 +100,15 @@ def read_html(
         if (target := resolve(base, href)[0]) and target != url
     }
     refresh = resolve(base, head.refresh.redirect)[0] if head.refresh.redirect else None
-    return HtmlPage(document, head, related, refresh if refresh and refresh != url else "")
+    page = HtmlPage(document, head, related, refresh if refresh and refresh != url else "")
+    if head.has_scripts and len(document.main_text()) < LONGEST_SHELL:
+        page.has_empty_mount, page.is_frameset = _has_empty_mount(tree), tree.css_first("frameset") is not None
+    return page
+
+
+def _has_empty_mount(tree: LexborHTMLParser) -> bool:
+    mounts = (node for node in tree.css("body *") if MOUNT.fullmatch(node.id or "") or MOUNT.fullmatch(node.tag or ""))
+    return any(PLACEHOLDER.search(node.text(strip=True)) for node in islice(mounts, 5))
 
 
 def _anchors(tree: LexborHTMLParser) -> list[str]:
@@ -89,12 +116,12 @@ def _anchors(tree: LexborHTMLParser) -> list[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-def _add_links(document: Document, walk: Walk, url: str, base: str) -> None:
+def _add_links(document: Document, walk: Walk, url: str, base: str, routes: bool) -> None:
     anchors = frozenset(document.anchors)
     mentions: dict[str, dict[tuple[str, str], Mention]] = {}
     followed = set()
     for href, text, block, nofollow in walk.links:
-        target, fragment = resolve(base, href)
+        target, fragment = resolve(base, href, routes=routes)
         if target is None or (target == url and names_anchor(fragment, anchors)):
             continue
         fragment = fragment and clean(fragment[:MAX_FRAGMENT_LENGTH])

@@ -7,8 +7,8 @@ from scrapy.http import Response
 
 from crawler.download.media import Media, actual_media, media_type
 from crawler.extract import listings
+from crawler.extract.directives import robots_directives
 from crawler.extract.encoding import decode_text
-from crawler.extract.head import robots_directives
 from crawler.extract.pdf import read_pdf
 from crawler.extract.plain import read_plain
 from crawler.items import Visit
@@ -41,7 +41,7 @@ class BodyReader:
             outcome.conclude(State.SKIPPED, Reason.NO_LISTING, NO_LISTING)
             outcome.body_digest = 0
         elif media is Media.HTML:
-            pages.read_page(response, visit, plan, self._agent)
+            await pages.read_page(response, visit, plan, self._agent)
         elif media is Media.TEXT:
             self._keep(read_plain([decode_text(body, content_type)], "text", language=language), response, visit)
         elif media is Media.PDF:

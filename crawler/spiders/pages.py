@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from scrapy.http import Response
 
 from crawler.extract import error_pages
-from crawler.extract.encoding import decode, encoding_of
-from crawler.extract.head import robots_directives
-from crawler.extract.html import HtmlPage, read_html
-from crawler.extract.news import read_article
+from crawler.extract.budget import within_budget
+from crawler.extract.directives import max_snippet, robots_directives, unavailable_after
+from crawler.extract.html import HtmlPage
 from crawler.extract.refresh import parse_refresh
-from crawler.extract.xhtml import as_html
+from crawler.extract.web_page import WebPage
 from crawler.items import Visit
 from crawler.spiders.headers import header, headers
+from searchsite.corpus import expiry
 from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.reasons import Reason
@@ -23,10 +23,10 @@ from searchsite.text.urls import canonical, front_of, resolve
 NOINDEX = "it is marked noindex"
 
 
-def read_page(response: Response, visit: Visit, plan: Plan, agent: str) -> None:
-    page, html = _parse(response, header(response, "Content-Type"), header(response, "Content-Language"))
+async def read_page(response: Response, visit: Visit, plan: Plan, agent: str) -> None:
+    page, article = await _parse(response, visit.ticket, plan)
     page.refresh = page.refresh or _refresh_by_header(response)
-    _read_page(visit, page, html, plan, response.url)
+    _conclude(visit, page, article or page.document, plan, response.url)
     own = [*page.head.meta.get("robots", ()), *page.head.meta.get(agent, ())]
     obey(visit.outcome, robots_directives([*headers(response, "X-Robots-Tag"), *own], agent))
 
@@ -36,12 +36,20 @@ def redirect(outcome: Outcome, target: str) -> None:
     outcome.target = target
 
 
-def _parse(response: Response, content_type: str, language: str) -> tuple[HtmlPage, str]:
-    encoding = encoding_of(response.body, content_type)
-    html = decode(response.body, content_type, encoding)
-    html = as_html(html) if "xml" in content_type else html
-    url, links = canonical(response.url) or response.meta["ticket"].url, headers(response, "Link")
-    return read_html(html, url, datetime.now(UTC), language, encoding=encoding, link_headers=links), html
+async def _parse(response: Response, ticket: Ticket, plan: Plan) -> tuple[HtmlPage, Document | None]:
+    page = WebPage(
+        url=canonical(response.url) or ticket.url,
+        body=response.body,
+        content_type=header(response, "Content-Type"),
+        language=header(response, "Content-Language"),
+        link_headers=headers(response, "Link"),
+        is_rendered="rendered" in response.flags,
+        content=plan.content,
+        ignore=plan.ignore,
+    )
+    as_news = ticket.reading != Reading.PAGE and ticket.role != Role.PROBE
+    listed_at = datetime.fromisoformat(ticket.listed_at) if ticket.listed_at else None
+    return await within_budget(len(response.body), page.read, as_news, listed_at)
 
 
 def _refresh_by_header(response: Response) -> str:
@@ -50,39 +58,47 @@ def _refresh_by_header(response: Response) -> str:
     return target if target and target != url else ""
 
 
-def _read_page(visit: Visit, page: HtmlPage, html: str, plan: Plan, answered_at: str) -> None:
-    ticket, outcome, document = visit.ticket, visit.outcome, page.document
-    if ticket.role == Role.PROBE:
-        visit.error_page = error_pages.signature_of(document, ticket.url) | {"url": canonical(answered_at)}
-    elif state := _error_state(visit, document, plan):
-        outcome.conclude(state, Reason.ERROR_PAGE, "it answered 200, but with an error page")
-        outcome.etag, outcome.last_modified, outcome.body_digest = "", "", 0
+def _conclude(visit: Visit, page: HtmlPage, document: Document, plan: Plan, answered_at: str) -> None:
+    """`document` is the page's own, or the article in it."""
+    ticket, outcome = visit.ticket, visit.outcome
+    error = error_pages.state_by_title(page.document, ticket.url)
+    # An app answers every path with the same shell, so a shell is never compared with the site's error page.
+    if page.needs_javascript and not error and not page.refresh:
+        _take_links(outcome, page, page.document, plan)
+        outcome.conclude(State.SKIPPED, Reason.NEEDS_JAVASCRIPT, "it is empty without JavaScript")
+    elif ticket.role == Role.PROBE:
+        visit.error_page = error_pages.signature_of(page.document, ticket.url) | {"url": canonical(answered_at)}
+    elif error or _is_the_error_page(visit, page.document, plan):
+        outcome.conclude(error or State.GONE, Reason.ERROR_PAGE, "it answered 200, but with an error page")
+        _forget_version(outcome)
     elif page.refresh:
         redirect(outcome, page.refresh)
     else:
-        outcome.related = page.related
-        if document.canonical and plan.rules.refusal(document.canonical):
-            document.canonical = ""
-        elif document.canonical:
-            outcome.related[document.canonical] = LinkKind.RELATED
-        if ticket.reading != Reading.PAGE:
-            listed_at = datetime.fromisoformat(ticket.listed_at) if ticket.listed_at else None
-            document = read_article(page, html, ticket.url, listed_at, datetime.now(UTC)) or document
+        _take_links(outcome, page, document, plan)
         keep(outcome, document, ticket)
-        if page.needs_javascript:
-            outcome.conclude(State.SKIPPED, Reason.NEEDS_JAVASCRIPT, "it is empty without JavaScript")
 
 
-def _error_state(visit: Visit, document: Document, plan: Plan) -> State | None:
+def _take_links(outcome: Outcome, page: HtmlPage, document: Document, plan: Plan) -> None:
+    outcome.document, outcome.related = document, page.related
+    if document.canonical and plan.rules.refusal(document.canonical):
+        document.canonical = ""
+    elif document.canonical:
+        outcome.related[document.canonical] = LinkKind.RELATED
+
+
+def _is_the_error_page(visit: Visit, document: Document, plan: Plan) -> bool:
     ticket = visit.ticket
-    if state := error_pages.state_by_title(document, ticket.url):
-        return state
     if not plan.error_page or not error_pages.matches(document, ticket.url, plan.error_page):
-        return None
+        return False
     # Some sites answer any path with their front page, or send it on to a page that they also link to.
     is_front = ticket.via == Via.SEED or front_of(ticket.url) in ("/", plan.rules.folder)
     visit.stands_in = is_front or (ticket.url == plan.error_page.get("url") and not ticket.redirects)
-    return None if visit.stands_in else State.GONE
+    return not visit.stands_in
+
+
+def _forget_version(outcome: Outcome) -> None:
+    """The next visit reads the page again, even if it has not changed."""
+    outcome.etag, outcome.last_modified, outcome.body_digest = "", "", 0
 
 
 def keep(outcome: Outcome, document: Document, ticket: Ticket) -> None:
@@ -97,9 +113,16 @@ def keep(outcome: Outcome, document: Document, ticket: Ticket) -> None:
 
 
 def obey(outcome: Outcome, directives: set[str]) -> None:
-    if document := outcome.document:
-        if "noindex" in directives:
-            outcome.conclude(State.SKIPPED, Reason.NOINDEX, NOINDEX)
-            outcome.deliberate = True
-        if "nofollow" in directives:
-            document.nofollow, outcome.related = set(document.links), {}
+    if not (document := outcome.document):
+        return
+    document.max_snippet = max_snippet(directives)
+    document.noarchive = not directives.isdisjoint(("noarchive", "nocache"))
+    document.unavailable_after = unavailable_after(directives)
+    if "noindex" in directives:
+        outcome.conclude(State.SKIPPED, Reason.NOINDEX, NOINDEX)
+        outcome.deliberate = True
+    elif document.unavailable_after and document.unavailable_after <= datetime.now(UTC):
+        expiry.conclude(outcome, document.unavailable_after)
+        _forget_version(outcome)
+    if "nofollow" in directives:
+        document.nofollow, outcome.related = set(document.links), {}

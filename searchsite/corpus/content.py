@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from functools import partial
 
 import orjson
@@ -14,28 +15,34 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-FORMAT = 1
+FORMAT = 2
+# Most pages leave these at their defaults, and then they are not stored.
+OPTIONAL = ("layout", "quotable", "repeated", "max_snippet", "noarchive", "unavailable_after")
 
 # Block._make, without its call in Python: a long page has thousands.
-_as_block: Callable[[list[object]], Block] = partial(tuple.__new__, Block)
+_as_block: Callable[[Iterable[object]], Block] = partial(tuple.__new__, Block)
 
 
 def encode(document: Document) -> bytes:
+    blank = Document()
     content = {
         "format": FORMAT,
-        "blocks": list(map(tuple, document.blocks)),
+        "columns": list(zip(*document.blocks, strict=True)),  # four long lists decode faster than many short ones
         "description": document.description,
         "keywords": document.keywords,
         "anchors": document.anchors,
         "images": document.images,
-    }
+    } | {name: value for name in OPTIONAL if (value := getattr(document, name)) != getattr(blank, name)}
     return zstd.compress(orjson.dumps(content))
 
 
 def decode(title: str, content: bytes | memoryview) -> Document:
+    """Version 1 has a row for each block, and none of the optional parts."""
     parts = orjson.loads(zstd.decompress(content))
-    blocks = list(map(_as_block, parts["blocks"]))
-    return Document(title, blocks, parts["description"], parts["keywords"], parts["anchors"], images=parts["images"])
+    rows = parts.pop("blocks") if parts.pop("format") == 1 else zip(*parts.pop("columns"), strict=True)
+    if "unavailable_after" in parts:
+        parts["unavailable_after"] = datetime.fromisoformat(parts["unavailable_after"])
+    return Document(title, list(map(_as_block, rows)), **parts)
 
 
 def documents_of(url_ids: Iterable[int]) -> Iterator[tuple[int, Document]]:

@@ -1,6 +1,6 @@
 """Brings what is derived from the stored pages up to date: link text, word lists and the index."""
 
-from searchsite.corpus import changes, links
+from searchsite.corpus import changes, writer
 from searchsite.corpus.locking import writing
 from searchsite.search.indexing import indexer
 from searchsite.search.signals import index_caught_up
@@ -9,7 +9,7 @@ from searchsite.search.wordlists import refill
 
 def refresh_all() -> None:
     """Every job that writes pages ends with this."""
-    links.log_link_text_changes()
+    writer.finish_writing()
     refill.refill()
     indexer.catch_up()
     changes.prune()

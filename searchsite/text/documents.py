@@ -1,12 +1,15 @@
 """What is kept of a page: enough never to need its HTML again."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from searchsite.text.layout import narrowed
+
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 NAMING = HEADINGS | {"term"}
-BLOCK_KINDS = NAMING | {"text", "item", "code", "cell", "alt"}
+BLOCK_KINDS = NAMING | {"text", "item", "code", "cell", "alt", "caption"}  # a caption names a box, not a section
 KINDS = ("html", "text", "pdf", "news", "document", "sheet", "slides")
 MAX_TITLE_LENGTH = 300
 MAX_LINK_TEXT_LENGTH = 120
@@ -15,7 +18,7 @@ MAX_LINKS = 20_000
 
 class Block(NamedTuple):
     kind: str
-    text: str
+    text: str  # a heading or a term has one line; other kinds may have several
     anchor: str = ""  # the id that a link can jump to
     main: bool = True  # False in menus, footers and cookie boxes
 
@@ -46,6 +49,23 @@ class Document:
     nofollow: set[str] = field(default_factory=set)
     max_snippet: int | None = None  # characters, if the page sets a limit; 0 for nosnippet
     noarchive: bool = False  # its stored copy may not be shown
+    unavailable_after: datetime | None = None
+    layout: str = ""  # the tables, lists and boxes around the blocks: see text/layout
+    quotable: dict[str, str] = field(default_factory=dict)  # a block's text: what data-nosnippet leaves of it
+    repeated: list[int] = field(default_factory=list)  # blocks that are not main only because the site repeats them
+
+    def keeping(self, is_wanted: Callable[[Block], bool]) -> "Document":
+        """A copy with some of the blocks, still in their tables and lists."""
+        kept = [index for index, block in enumerate(self.blocks) if is_wanted(block)]
+        blocks = [self.blocks[index] for index in kept]
+        return replace(self, blocks=blocks, layout=narrowed(self.layout, kept), repeated=[])
+
+    def for_snippets(self) -> "Document":
+        """The page without the text that it marks data-nosnippet."""
+        if not self.quotable:
+            return self
+        blocks = [block._replace(text=self.quotable.get(block.text, block.text)) for block in self.blocks]
+        return replace(self, blocks=blocks).keeping(lambda block: bool(block.text))
 
     def visible_texts(self) -> list[str]:
         return [self.title, *[text for kind, text, _, _ in self.blocks if kind != "alt"]]

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.extract import UnreadableError
-from crawler.extract.head import robots_directives
 from crawler.extract.html import read_html
 from searchsite.corpus import content
 
@@ -28,7 +27,7 @@ def texts(html, main=True):
         ('<body style="visibility: hidden"><p>until its script ran', ["until its script ran"]),
         ("<ul><li>crimson<li>vixen</ul>", ["crimson", "vixen"]),
         ("rhodo&shy;den<b>dron</b> <span>os</span><span>.path</span>", ["rhododendron os.path"]),
-        ("<b>one</b> <i>two</i><br>three<div>four</div>five", ["one two three", "four", "five"]),
+        ("<b>one</b> <i>two</i><br>three<div>four</div>five", ["one two\nthree", "four", "five"]),
         ("<table><tr><td>a</td><td>b</td></table>", ["a", "b"]),
         ("<pre>if x:\n    <b>y</b></pre>", ["if x:\n    y"]),
         ("<article>one</article><article>two</article><section>three</section>", ["one", "two", "three"]),
@@ -211,12 +210,6 @@ def test_unclosed_paragraphs_and_svg_paths_are_no_nesting():
 
 def test_tags_left_open_in_table_cells_are_no_nesting():
     assert len(texts("<table>" + "<tr><td><font size=2>x<td><b>y</td></tr>" * 2100)) == 4200
-
-
-def test_a_robots_header_may_address_another_crawler():
-    assert "noindex" not in robots_directives(["otherbot: noindex, nofollow"], "orbweave")
-    assert "noindex" in robots_directives(["Orbweave: NOINDEX"], "orbweave")
-    assert {"noindex", "nofollow"} <= robots_directives(["max-snippet: 5, none"], "orbweave")
 
 
 TAG_SOUP = st.sampled_from(

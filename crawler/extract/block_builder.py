@@ -1,0 +1,116 @@
+"""Collects text, and cuts it into blocks with their anchors, links and layout."""
+
+from itertools import takewhile
+
+from selectolax.lexbor import LexborNode
+
+from crawler.extract import inline
+from crawler.extract.links import RawLink, link_of
+from searchsite.text import layout
+from searchsite.text.documents import NAMING, Block
+from searchsite.text.tokens import clean
+
+LINKED_SHARE_OF_AN_ENTRY = 0.4
+
+
+class BlockBuilder:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.links: list[RawLink] = []
+        self.quotable: dict[str, str] = {}
+        self.layout_tokens: list[tuple[int, str]] = []
+        # The block being read:
+        self.pieces: list[str] = []
+        self.alts: list[str] = []
+        self.anchor = ""
+        self.anchor_is_firm = False  # it is the id of the block itself or of a section around it
+        self.section_anchor = ""  # the only kind that a block which is no heading keeps
+        self._has_marks = False  # some piece holds one of extract/inline's marks
+        self._first_style = self._style = 0
+        self._link_head: list[str] | None = None  # the open link's text in blocks that have ended
+        self._link_start = 0
+
+    def add_marked(self, text: str) -> None:
+        self.pieces.append(text)
+        self._has_marks = True
+
+    def add_gap(self) -> None:
+        if self.pieces:
+            self.add_marked(inline.GAP)
+
+    def set_style(self, flags: int) -> None:
+        self._style = flags
+        if self.pieces:
+            self.add_marked(inline.STYLES[flags])
+        else:
+            self._first_style = flags
+
+    def add_token(self, token: str) -> None:
+        self.layout_tokens.append((len(self.blocks), token))
+
+    def tail(self) -> str:
+        """The last few characters so far."""
+        return "".join(self.pieces[-4:]).rstrip(inline.STYLES)[-3:]
+
+    def start_link(self) -> None:
+        self._link_head, self._link_start = [], len(self.pieces)
+
+    def end_link(self, node: LexborNode, kind: str) -> None:
+        if self._link_head is None:
+            return
+        attributes, pieces, start = node.attributes, self.pieces, self._link_start
+        raw = " ".join([*self._link_head, "".join(pieces[start:])])
+        text = clean(raw) if raw.isascii() else inline.unmarked(raw)
+        is_local = (attributes.get("href") or "").startswith("#")
+        if is_local and len(text) == 1 and not text.isalnum() and kind in NAMING:
+            del pieces[start:]  # the ¶ after a heading
+        elif is_local and text.isdecimal():  # the number of a line or of a footnote
+            starts_a_line = kind == "code" and "".join(pieces[max(start - 1, 0) : start])[-1:] in ("", "\n")
+            pieces[start:] = () if starts_a_line else (inline.GAP, *pieces[start:])
+            self.add_gap()
+        elif (following := node.next) is not None and following.tag == "a":
+            pieces.append(" ")
+        self.links.append(link_of(node, attributes, text, len(self.blocks)))
+        self._link_head = None
+
+    def end_block(self, kind: str, main: bool) -> None:
+        if self._link_head is not None:
+            self._link_head.append("".join(self.pieces[self._link_start :]))
+            self._link_start = 0
+        raw = "".join(self.pieces)
+        self.pieces.clear()
+        if self._has_marks or self._first_style:
+            self._add_styled(kind, inline.STYLES[self._first_style] + raw if self._first_style else raw, main)
+            self._has_marks, self._first_style = False, self._style
+        elif text := clean(raw, keep_lines=kind == "code"):
+            self._add(kind, text, main)
+        if self.alts:
+            self.blocks += (Block("alt", alt, "", main) for alt in self.alts)
+            self.quotable |= dict.fromkeys(self.alts if self._style & inline.UNQUOTABLE else (), "")
+            self.alts.clear()
+
+    def _add_styled(self, kind: str, raw: str, main: bool) -> None:
+        text, struck, quotable = inline.styled(raw, kind, one_line=kind in NAMING)
+        if quotable != text:
+            self.quotable[text] = quotable
+        if text and struck:
+            self.add_token(layout.opening("del", at="-".join(map(str, struck))))
+            self._add(kind, text, main)
+            self.add_token(layout.CLOSE)
+        elif text:
+            self._add(kind, text, main)
+
+    def _add(self, kind: str, text: str, main: bool) -> None:
+        if text.isspace():  # it was space around invisible characters
+            return
+        if kind == "term" and self._points_elsewhere(text):
+            kind = "item"
+        anchor = self.anchor if kind in NAMING else "" if kind == "caption" else self.section_anchor
+        self.blocks.append(Block(kind, text, anchor, main))
+        self.anchor, self.anchor_is_firm, self.section_anchor = "", False, ""
+
+    def _points_elsewhere(self, term: str) -> bool:
+        """An entry in an index or a table of contents defines nothing: the page that it links to does."""
+        own = takewhile(lambda link: link.block == len(self.blocks), reversed(self.links))
+        linked = sum(len(link.text) for link in own if not link.href.startswith("#"))
+        return linked >= LINKED_SHARE_OF_AN_ENTRY * len(term)

@@ -1,0 +1,89 @@
+"""Puts content where a browser would show it: declarative shadow DOM, and the parts that a server streams late."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+MAX_NESTING = 10
+# React sends <div hidden id="S:1"> for the place of <template id="B:1"> or "P:1".
+PLACEHOLDER = re.compile(r"(.*)[BP](:\w+)")
+
+
+def expand_templates(tree: LexborHTMLParser) -> None:
+    templates = tree.css("template")
+    if templates:
+        _move_streamed_parts(tree, templates)
+    for _ in range(MAX_NESTING):
+        shown = [template for template in templates if _is_shadow_root(template) or is_shown_by_script(template)]
+        if not shown:
+            return
+        for template in reversed(shown):  # inner hosts first, since they move with their outer host's children
+            _expand(template)
+        templates = tree.css("template")
+
+
+def is_shown_by_script(node: LexborNode) -> bool:
+    """A streamed part is followed at once by the short script that puts it in place."""
+    script = node.next
+    if not node.id or script is None or script.tag != "script":
+        return False
+    return f'"{node.id}"' in script.text()[-300:].replace("'", '"') and "{{" not in (node.html or "")
+
+
+def _is_shadow_root(template: LexborNode) -> bool:
+    return not {"shadowrootmode", "shadowroot"}.isdisjoint(template.attributes)
+
+
+def _move_streamed_parts(tree: LexborHTMLParser, templates: list[LexborNode]) -> None:
+    places = {f"{match[1]}S{match[2]}": node for node in templates if (match := PLACEHOLDER.fullmatch(node.id or ""))}
+    if not places:
+        return
+    for part in tree.css("body > [hidden][id]"):
+        if (place := places.pop(part.id or "", None)) is None or _is_inside(place, part):
+            continue
+        _remove_fallback(place)
+        for child in list(part.iter(include_text=True)):
+            place.insert_before(child, move=True)
+
+
+def _is_inside(node: LexborNode | None, outer: LexborNode) -> bool:
+    while node is not None and node.mem_id != outer.mem_id:
+        node = node.parent
+    return node is not None
+
+
+def _remove_fallback(place: LexborNode) -> None:
+    """The "Loading…" between a placeholder and the comment <!--/$-->."""
+    if "B:" not in (place.id or ""):
+        return
+    fallback, node = [], place.next
+    while node is not None and not node.is_comment_node:
+        fallback.append(node)
+        node = node.next
+    if node is not None and node.comment_content == "/$":
+        for each in fallback:
+            each.decompose(recursive=False)
+
+
+def _expand(template: LexborNode) -> None:
+    markup, host = template.html or "", template.parent
+    # The parser keeps a template's content out of the tree, so it is parsed again.
+    content = LexborHTMLParser("<div" + markup[len("<template") : -len("</template>")]).css_first("div")
+    assert content is not None
+    assert host is not None
+    slotted: dict[str, list[LexborNode]] = {}
+    if _is_shadow_root(template):
+        for child in host.iter(include_text=True):
+            if child.mem_id != template.mem_id:
+                name = child.attributes.get("slot") if child.is_element_node else ""
+                slotted.setdefault(name or "", []).append(child)
+    template.insert_before(content)
+    shadow = template.prev
+    assert shadow is not None
+    for slot in shadow.css("slot") if slotted else ():
+        assigned = slotted.pop(slot.attributes.get("name") or "", [])
+        if any(child.is_element_node or child.text(strip=True) for child in assigned):
+            for child in assigned:
+                slot.insert_before(child, move=True)
+            slot.decompose(recursive=False)
+    template.decompose(recursive=False)
