@@ -1,21 +1,23 @@
 """What a page declares about itself."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.extract.json_ld import is_an_article, things_in, values_of
 from crawler.extract.refresh import Refresh, parse_refresh
 from searchsite.text.tokens import clean
 
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 CANONICAL_LINK = re.compile(r"""<([^<>]*)>[^<>,]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
+PUBLISHED_NAMES = ("article:published_time", "og:published_time", "og:article:published_time", "datepublished")
 DATE_NAMES = (
-    "article:published_time", "og:published_time", "og:article:published_time", "datepublished", "dcterms.issued",
-    "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate", "publishdate", "date",
+    "dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate",
+    "publishdate", "date",
 )  # fmt: skip
+NOT_THE_PAGE = re.compile(r"WebSite|Organization|Periodical|Newspaper|PublicationIssue|Comment|ImageObject")
 VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
@@ -51,10 +53,16 @@ class Head:
     def first(self, *names: str) -> str:
         return next((clean(self.meta[name][0]) for name in names if name in self.meta), "")
 
-    def declared_dates(self) -> Iterator[str]:
-        yield from (str(thing["datePublished"]) for thing in self.things if thing.get("datePublished"))
+    def declared_dates(self, in_text: bool = True) -> Iterator[str]:
+        """The likeliest first. JSON-LD may also date the site, a video or the comments."""
+        articles = [thing for thing in self.things if is_an_article(thing)]
+        others = [thing for thing in self.things if not NOT_THE_PAGE.search(str(thing.get("@type")))]
+        yield from values_of(articles, "datePublished")
+        yield from (self.meta[name][0] for name in PUBLISHED_NAMES if name in self.meta)
+        yield from values_of(others, "datePublished")
+        yield from values_of(articles, "dateCreated")
         yield from (self.meta[name][0] for name in DATE_NAMES if name in self.meta)
-        if len(set(self.times)) == 1:  # several are a list of other pages
+        if in_text and len(set(self.times)) == 1:  # several are a list of other pages
             yield self.times[0]
 
     def _meta(self, attributes: dict[str, str], in_noscript: bool) -> None:
@@ -77,15 +85,7 @@ class Head:
         if kind != "application/ld+json":
             self.has_scripts = True
             return
-        try:
-            data = json.loads(read(), strict=False)
-        except (ValueError, RecursionError):
-            return
-        for item in data if isinstance(data, list) else [data]:
-            graph = item.get("@graph") if isinstance(item, dict) else None
-            self.things += (
-                thing for thing in (graph if isinstance(graph, list) else [item]) if isinstance(thing, dict)
-            )
+        self.things += things_in(read())
 
 
 def _is_in_a_drawing(node: LexborNode) -> bool:

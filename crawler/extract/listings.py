@@ -1,9 +1,10 @@
-"""Sitemaps and feeds, told by their content: servers name and type them carelessly."""
+"""Sitemaps and feeds, recognised by their content: servers name and type them carelessly."""
 
 import io
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, time, timedelta
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -18,6 +19,7 @@ from searchsite.text.urls import resolve
 
 MAX_FEED_BYTES = 10 * 1024 * 1024
 MAX_ENTRIES = 200_000
+END_OF_A_DAY = timedelta(hours=24 + 12)  # in the westernmost zone
 ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)*+<(?:\w+:)?(\w+)", re.DOTALL)
 # After a script's warnings, a second byte order mark or a long comment.
 LATE_ROOT = re.compile(rb"<(urlset|sitemapindex|rss|feed)(?:\s+(?:xmlns|version|xsi:|xml:)[^<>]*)?>\s*<")
@@ -31,7 +33,7 @@ class Entry(NamedTuple):
     url: str
     is_listing: bool = False
     title: str = ""
-    modified: datetime | None = None
+    modified: datetime | None = None  # at the latest, so it may lie ahead
     published: datetime | None = None
 
 
@@ -50,15 +52,22 @@ def kind_of(body: bytes, *, expected: bool) -> str:
 
 
 def entries_of(body: bytes, kind: str, url: str, now: datetime) -> list[Entry]:
-    raw = _feed_entries(body) if kind == "feed" else _sitemap_entries(body)
+    # Counted before any URL is resolved, which takes most of the time.
+    listed = list(islice(_feed_entries(body) if kind == "feed" else _sitemap_entries(body), MAX_ENTRIES + 1))
+    if len(listed) > MAX_ENTRIES:
+        raise UnreadableError(f"it lists more than {MAX_ENTRIES:,} URLs", Reason.TOO_LARGE)
     entries = []
-    for href, is_listing, title, modified, published in raw:
+    for href, is_listing, title, modified, published in listed:
         if href and (target := resolve(url, href)[0]):
-            dates = (parse_date(text, now) if text else None for text in (modified or published, published))
+            dates = _latest_time(modified or published, now), parse_date(published, now) if published else None
             entries.append(Entry(target, is_listing, clean(title)[:MAX_LINK_TEXT_LENGTH], *dates))
-        if len(entries) > MAX_ENTRIES:
-            raise UnreadableError(f"it lists more than {MAX_ENTRIES:,} URLs", Reason.TOO_LARGE)
     return entries
+
+
+def _latest_time(text: str, now: datetime) -> datetime | None:
+    """A day without a time may stand for an edit after this morning's visit."""
+    moment = parse_date(text, now) if text else None
+    return moment + END_OF_A_DAY if moment and (moment.time() == time() or "T00:00:00" in text) else moment
 
 
 def _sitemap_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
@@ -69,9 +78,9 @@ def _sitemap_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
         lines = map(str.strip, body.decode(errors="replace").splitlines())
         yield from ((line, False, "", "", "") for line in lines if "://" in line and not line.startswith("#"))
         return
-    # After a bare & or an entity of HTML's, libxml2 drops the & from every URL.
+    # After one bare & or HTML entity, libxml2 would drop the & from every URL.
     body = UNDEFINED.sub(b"&amp;", _from_the_root(body))
-    # What is UTF-16 has been recoded, and .NET declares it for what is not.
+    # Real UTF-16 was recoded above, and .NET declares UTF-16 for files that are in UTF-8.
     is_recoded = encoding or b"utf-16" in body[:100].lower()
     items = etree.iterparse(
         io.BytesIO(body), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False, no_network=True,
@@ -79,15 +88,18 @@ def _sitemap_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
     )  # fmt: skip
     try:
         for _, item in items:
-            facts = (item.findtext(path) or "" for path in ("{*}loc", "{*}news/{*}title", "{*}lastmod"))
-            href, title, modified = facts
-            published = item.findtext("{*}news/{*}publication_date") or ""
+            facts = {child.tag.rpartition("}")[2]: child for child in item.iterchildren(etree.Element, reversed=True)}
+            href, modified = (facts[name].text or "" if name in facts else "" for name in ("loc", "lastmod"))
+            title, published = (
+                facts["news"].findtext(path, "") if "news" in facts else ""
+                for path in ("{*}title", "{*}publication_date")
+            )
             # Sitemaps are also listed as pages, and a gzipped one would then be skipped for its type.
             is_listing = item.tag.endswith("sitemap") or href.rstrip().endswith(".xml.gz")
             yield href.strip(), is_listing, title, modified, published
             item.clear()
     except etree.XMLSyntaxError:
-        return  # what came before the fault stands
+        return  # the entries before the error are kept
 
 
 def _from_the_root(body: bytes) -> bytes:

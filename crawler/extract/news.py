@@ -2,28 +2,28 @@
 
 import re
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from html import unescape
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extract.html import HtmlPage
-from searchsite.text.dates import date_in_url, parse_date
-from searchsite.text.documents import MAX_TITLE_LENGTH, Block, Document
+from crawler.extract.json_ld import is_an_article
+from crawler.extract.publication import publication_time
+from searchsite.text.documents import HEADINGS, MAX_TITLE_LENGTH, Block, Document
 from searchsite.text.tokens import clean
 from searchsite.text.urls.articles import article_odds, is_never_an_article
 
-ARTICLE_TYPE = re.compile(r"Article|BlogPosting|Report")
 TITLE_PARTS = re.compile(r"\s+[|—–·-]\s+")
 BYLINE = re.compile(r"(?i:by|von|par|por|door) ([^\d|·•—–]{3,60}?)(?: ?[|·•—–]|,? on |,? \d|$)")
 BYLINE_WITHIN_BLOCKS = 4
-ABOUT_OTHER_PAGES = re.compile(r"related|comment|teaser|recommend|sidebar|more|popular")
 ADVERTISEMENT_ID = re.compile(r"(?:^|[-_])(?:ad|advert\w*|adslot|dfp|taboola|outbrain)(?:[-_\d]|$)", re.IGNORECASE)
 PROSE_BLOCK_LENGTH = 80
 LEAST_PROSE = 200
+FEWEST_TEASERS = 3
+LONGEST_TEASER = 600
 
 
 def read_article(page: HtmlPage, html: str, url: str, listed_at: datetime | None, now: datetime) -> Document | None:
@@ -32,16 +32,10 @@ def read_article(page: HtmlPage, html: str, url: str, listed_at: datetime | None
         return None
     head, document, tree = page.head, page.document, LexborHTMLParser(html)
     facts = _facts(page)
-    published = (
-        parse_date(str(facts.get("datePublished", "")), now)
-        or document.published
-        or parse_date(_own_time(tree), now)
-        or listed_at
-        or date_in_url(url, now)
-    )
     headline = _text_of(facts.get("headline")) or _headline(page)
+    published = publication_time(page, html, headline, url, listed_at, now)
     signs = head.first("og:type") == "article" or published is not None or article_odds(url, headline) >= 0.5
-    if not (facts or (signs and _reads_like_a_story(document, dated=bool(published)))):
+    if not (facts or (signs and _reads_like_a_story(document, headline, dated=bool(published)))):
         return None
     return replace(
         document,
@@ -55,26 +49,41 @@ def read_article(page: HtmlPage, html: str, url: str, listed_at: datetime | None
 
 def _facts(page: HtmlPage) -> dict[str, Any]:
     """What JSON-LD says of this article. A section's front may describe the stories that it lists."""
-    declared = [thing for thing in page.head.things if ARTICLE_TYPE.search(str(thing.get("@type")))]
+    declared = [thing for thing in page.head.things if is_an_article(thing)]
     if len({str(thing.get("headline")) for thing in declared}) != 1:
         return {}
     is_its_own = _text_of(declared[0].get("headline")).lower() == _headline(page).lower()
-    return declared[0] if is_its_own or not _is_a_front(page.document) else {}
+    return declared[0] if is_its_own or not _is_a_front(page.document, _headline(page)) else {}
 
 
-def _reads_like_a_story(document: Document, *, dated: bool) -> bool:
-    return sum(_prose(document)) >= (PROSE_BLOCK_LENGTH if dated else LEAST_PROSE) and not _is_a_front(document)
+def _reads_like_a_story(document: Document, headline: str, *, dated: bool) -> bool:
+    prose = sum(map(_prose_length, document.blocks))
+    return prose >= (PROSE_BLOCK_LENGTH if dated else LEAST_PROSE) and not _is_a_front(document, headline)
 
 
-def _is_a_front(document: Document) -> bool:
-    """A section's front has as much text as a story, but in teasers, each under a linked headline."""
+def _is_a_front(document: Document, headline: str) -> bool:
+    """A section's front has as much text as a story, but in teasers, each under a linked headline. A story with
+    teasers around it has several paragraphs right under its own headline, or far more than any teaser."""
     linked = {mention.block for mentions in document.links.values() for mention in mentions if len(mention.text) > 15}
-    teasers = sum(1 for place in linked if place < len(document.blocks) and _is_headline(document.blocks[place]))
-    return teasers >= 3 and len(_prose(document)) <= 2 * teasers
+    own: list[int] = []
+    runs = [own]  # the lengths of the paragraphs from one linked headline to the next
+    for place, block in enumerate(document.blocks):
+        if block.text == headline and block.kind in HEADINGS:
+            own = runs[-1]
+        elif place in linked and _is_headline(block):
+            runs.append([])
+        elif length := _prose_length(block):
+            runs[-1].append(length)
+    if len(runs) <= FEWEST_TEASERS:
+        return False
+    longest, second = sorted(runs, key=sum, reverse=True)[:2]
+    story = longest if sum(longest) > 2 * sum(second) else own
+    return len(story) < 2 and sum(story) <= LONGEST_TEASER
 
 
-def _prose(document: Document) -> list[int]:
-    return [len(b.text) for b in document.blocks if b.main and b.kind == "text" and len(b.text) >= PROSE_BLOCK_LENGTH]
+def _prose_length(block: Block) -> int:
+    length = len(block.text.encode())  # a Chinese character says about as much as its three bytes would in English
+    return length if block.main and block.kind in ("text", "cell", "item") and length >= PROSE_BLOCK_LENGTH else 0
 
 
 def _is_headline(block: Block) -> bool:
@@ -89,30 +98,6 @@ def _headline(page: HtmlPage) -> str:
     heading = max(headings, key=len, default="")
     is_in_title = heading.lower() in title.lower() and 2 * len(heading) > len(longest_part)
     return heading if is_in_title or 2 * len(longest_part) < len(heading) else longest_part
-
-
-def _own_time(tree: LexborHTMLParser) -> str:
-    """The one <time> that is neither an update's, nor a comment's, nor that of a story that the page links to."""
-    heading = tree.css_first("article h1, main h1") or tree.css_first("h1")
-    around = {node.mem_id for node in _ancestors(heading)}
-    times = {
-        time.attributes.get("datetime") or time.text()
-        for time in tree.css("time")
-        if not re.search("modif|update", str(time.attributes).lower())
-        and not any(_is_about_another_page(node) for node in _ancestors(time) if node.mem_id not in around)
-    }
-    return times.pop() if len(times) == 1 else ""
-
-
-def _ancestors(node: LexborNode | None) -> Iterator[LexborNode]:
-    while node and (node := node.parent) and node.tag not in ("body", "html"):
-        yield node
-
-
-def _is_about_another_page(node: LexborNode) -> bool:
-    is_teaser = node.tag == "article" and bool(node.css_first("h2 a, h3 a, a h2, a h3"))
-    names = f"{node.attributes.get('class')} {node.id}".lower()
-    return is_teaser or node.tag in ("aside", "nav") or bool(ABOUT_OTHER_PAGES.search(names))
 
 
 def _author(page: HtmlPage, facts: dict[str, Any]) -> str:

@@ -78,4 +78,8 @@ class DictionarySpider(StoringSpider):
         if down and len(down) == len(crawled):
             self.summary += (site.problem for site in down[1:10])
             raise OrbweaveError(f"no seed could be read: {down[0].problem}")
-        self.summary += [f"Problem: {site.problem}" for site in crawled if site.outages or not site.seed_read][:20]
+        self.summary += [
+            f"Problem: {site.problem}"
+            for site in crawled
+            if site.outages or not site.seed_read or site.held_back or site.needs_sign_in
+        ][:20]

@@ -6,41 +6,49 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
+from searchsite.text.days import days_in
+
 HOUR = 3600
 ZONES = {
     "UT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
     "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
-ISO = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?")
-YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2\d{4}")
-IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?)[/-](\d\d?)(?:[/-]|\.\w+$|$)")
+ISO = re.compile(r"\d{4}-?\d\d-?\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
+COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})")
+UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
+# Without the GMT of JavaScript's GMT+0200, which dateutil reads as POSIX does, with the opposite sign.
+TIME = re.compile(
+    r"(?<![\d:+])(?<!\d-)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?i:[ap]\.?m\b\.?))?)"
+    r"(?: ?(?:GMT|UTC)?(?P<offset>[+-]\d\d?(?::?\d\d)?)(?![\d/.-])| ?(?P<zone>[A-Z]{2,4}|Z)\b)?"
+)
+MAX_DATE_LENGTH = 200
+IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?)[/-](\d\d?)(?:[/-]|\.\w+$|$)|/((?:19|20)\d\d)([01]\d)([0-3]\d)/")
 EARLIEST = datetime(1700, 1, 1, tzinfo=UTC)
 # A time without a zone is read as UTC, so one from further east seems to lie ahead.
 AHEAD_BY_ZONE = timedelta(hours=14)
 
 
-def parse_date(text: str, now: datetime) -> datetime | None:
-    text = text.strip()[:80]
-    day_first = False
-    if ISO.fullmatch(text):  # a sitemap has thousands, and this way is fifty times as fast
-        with suppress(ValueError, ArithmeticError):
+def parse_date(text: str, now: datetime, language: str = "") -> datetime | None:
+    """The first day that the text names, with its time if it has one."""
+    text = " ".join(text[: 10 * MAX_DATE_LENGTH].split())[:MAX_DATE_LENGTH]
+    if unix := UNIX_TIME.fullmatch(text):
+        return _believable(datetime.fromtimestamp(int(unix[1]), UTC), now)
+    if compact := COMPACT.fullmatch(text):
+        text = "T".join(compact.groups())
+    with suppress(ValueError, ArithmeticError):
+        if ISO.fullmatch(text):  # a sitemap has thousands, and this way is fifty times as fast
             return _believable(datetime.fromisoformat(text), now)
-    if numbers := YEAR_LAST.match(text):
-        first, second = int(numbers[1]), int(numbers[3])
-        if numbers[2] != "." and first != second and max(first, second) <= 12:
-            return None
-        day_first = numbers[2] == "." or first > 12
-    try:
-        # Two defaults that differ in everything show whether the text names year, month and day itself.
-        moment, check = (
-            parser.parse(text, default=datetime(*default), dayfirst=day_first, tzinfos=_offset)
-            for default in ((2000, 1, 1), (2004, 3, 3))
-        )
-        if moment.date() != check.date() or not re.search(r"\d{4}", text):
-            return None
-        return _believable(moment, now)
-    except (ValueError, ArithmeticError):
+    days = days_in(text, language) or days_in(" ".join(TIME.sub("", text).split()), language)  # Mar 4 08:00 2025
+    if not days or not (day := days[0].date):
         return None
+    moment = datetime(day.year, day.month, day.day)
+    with suppress(ValueError, ArithmeticError):
+        if len(days) == 1 and (time := TIME.search(text)):
+            zone = time["offset"] or time["zone"] or ""
+            moment = parser.parse(f"{time['clock']} {zone}", default=moment, tzinfos=_offset)
+    with suppress(ValueError, ArithmeticError):
+        return _believable(moment, now)
+    return None
 
 
 def _believable(moment: datetime, now: datetime) -> datetime | None:
@@ -54,4 +62,4 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
 
 def date_in_url(url: str, now: datetime) -> datetime | None:
     match = IN_URL.search(url.partition("?")[0])
-    return parse_date("-".join(match.groups()), now) if match else None
+    return parse_date("-".join(filter(None, match.groups())), now) if match else None

@@ -108,7 +108,7 @@ class RobotsRules:
         # Rules write a parameter's value with escapes or without.
         spellings = list(map(_unescaped, pairs)), [unquote(pair.replace("+", " "), "latin-1") for pair in pairs]
         text = "&".join([path, *spellings[0], *spellings[1]])
-        candidates = [rule for literal, rules in self._rules.items() if literal in text for rule in rules]
+        candidates = [rule for literal in filter(text.__contains__, self._rules) for rule in self._rules[literal]]
         matching = (rule for rule in candidates if any(rule.matches(path, pairs) for pairs in spellings))
         decisive = max(matching, default=None)
         return decisive is None or decisive.allows

@@ -23,7 +23,7 @@ from searchsite.text.documents import (
     Document,
     Mention,
 )
-from searchsite.text.files import evident_encoding
+from searchsite.text.files import decode_file, evident_encoding
 from searchsite.text.language_detection import language_of
 from searchsite.text.tokens import clean
 from searchsite.text.urls import MAX_URL_LENGTH, canonical, names_anchor, parts_of, resolve
@@ -72,7 +72,7 @@ def _text_of(blocks: list[Block]) -> str:
 
 @dataclass
 class SiteFile:
-    """A file that has been read through once, and found sound."""
+    """A file that has been read through once, and is valid."""
 
     file: IO[bytes]
     name: str
@@ -107,7 +107,7 @@ class SiteFile:
 def _records(file: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
     number = size = 0
     try:
-        for number, line in enumerate(_lines(file), 1):
+        for number, line in enumerate(_lines(file, name), 1):
             length = len(line) if line.isascii() else len(line.encode())
             if length > MAX_LINE_BYTES:
                 raise InputError(f"{name}, line {number}: a line may have {MAX_LINE_BYTES >> 20} MB")
@@ -125,26 +125,21 @@ def _records(file: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]]]
         raise InputError(f"{name} is cut short or damaged after line {number}") from None
 
 
-def _lines(file: IO[bytes]) -> Iterator[str]:
+def _lines(file: IO[bytes], name: str) -> Iterator[str]:
     file.seek(0)
     zipped = file.read(2) == b"\x1f\x8b"
     file.seek(0)
     stream: Any = gzip.GzipFile(fileobj=file, mode="rb") if zipped else file
-    encoding = evident_encoding(stream.read(400))
+    encoding = evident_encoding(stream.read(4))
     stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding or "latin-1")  # latin-1 leaves the bytes for each line to decide
+    # The file is too large to decode at once. Latin-1 only splits it into lines, and keeps their bytes.
+    text = io.TextIOWrapper(stream, encoding or "latin-1")
     try:
-        for line in iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""):
-            yield line if encoding else _decoded(line.encode("latin-1"))
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), 1):
+            is_decoded = encoding or line.isascii() or len(line) > MAX_LINE_BYTES
+            yield line if is_decoded else decode_file(line.encode("latin-1"), f"{name}, line {number}")
     finally:
         text.detach()
-
-
-def _decoded(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252")
 
 
 def _closing(record: dict[str, Any], pages: int) -> str:

@@ -9,10 +9,11 @@ from searchsite.text.urls import parts_of, readable
 DATED = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-].*\w")
 NUMBERED = re.compile(r"\d{4,}")
 LISTING_PATH = re.compile(
-    r"/(?:tags?|topics?|categor(?:y|ies)|authors?|search|page)(?:/[^/]*)?(?:/page/\d+|/\d{1,3})?/?$|[?&]page=\d"
+    r"/(?:tags?|topics?|categor(?:y|ies)|authors?|search|page)(?:/[^/]*)?(?:/page/\d+|/\d{1,3})?/?$"
     r"|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|/archives?/?$",
     re.IGNORECASE,
 )
+PAGE_NUMBER = re.compile(r"(?:^|&)page=\d+", re.IGNORECASE)
 SERVICE_PATH = re.compile(
     r"^(?:/[\w-]+)?/(?:about|contact|imprint|impressum|privacy|terms|cookies?|log-?in|sign-?(?:in|up)|register"
     r"|subscribe|newsletters?|advertise|careers|jobs|faq|help|masthead)(?:[-_](?:us|policy|of-\w+))?(?:\.\w+)?/?$",
@@ -23,8 +24,20 @@ SERVICE_PATH = re.compile(
 def is_never_an_article(url: str) -> bool:
     """Front, tag, archive and "about" pages."""
     _, _, path, query = parts_of(url)
-    front = not query and "#" not in url and path in ("/", "/index.html", "/index.php")
-    return front or bool(SERVICE_PATH.search(path) or LISTING_PATH.search(f"{path}?{query}" if query else path))
+    is_front = not query and "#" not in url and path in ("/", "/index.html", "/index.php")
+    is_a_list = _is_paged(path, query) if query else LISTING_PATH.search(path)
+    return bool(is_front or is_a_list or SERVICE_PATH.search(path))
+
+
+def _is_paged(path: str, query: str) -> bool:
+    """A later page of a list. A long article has page numbers too, but beside its own id, date or slug."""
+    others, is_numbered = PAGE_NUMBER.subn("", query)
+    names_an_article = re.search(r"\d", others) or DATED.search(path) or NUMBERED.search(path) or _has_a_slug(path)
+    return bool(is_numbered and (LISTING_PATH.search(path) or not names_an_article))
+
+
+def _has_a_slug(path: str) -> bool:
+    return len(re.findall(r"[^\W\d_]+", path.rstrip("/").rpartition("/")[2])) >= 3
 
 
 def article_odds(url: str, text: str) -> float:
@@ -32,11 +45,10 @@ def article_odds(url: str, text: str) -> float:
     _, _, path, query = parts_of(url)
     if is_never_an_article(url):
         return 0.0 if SERVICE_PATH.search(path) else 0.1
-    slug_words = len(re.findall(r"[^\W\d_]+", path.rstrip("/").rpartition("/")[2]))
     signs = (
         0.3 * bool(DATED.search(path)),
         0.15 * bool(NUMBERED.search(path + query)),
-        0.15 * (slug_words >= 3),
+        0.15 * _has_a_slug(path),
         0.2 * (len(text.split()) >= 4),
     )
     return 0.2 + sum(signs)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from crawler.download.packing import unpacked
+from crawler.extract import UnreadableError, listings
 from crawler.extract.listings import entries_of, kind_of
 
 NOW = datetime(2025, 6, 1, tzinfo=UTC)
@@ -55,6 +56,22 @@ def test_a_feeds_date_is_not_misread():
     item = "<item><title>Flood</title><link>/a</link><pubDate>2024/3/17 09:30:00</pubDate></item>"
     [entry] = entries(f"<rss><channel>{item}</channel></rss>".encode())
     assert (entry.title, entry.published) == ("Flood", datetime(2024, 3, 17, 9, 30, tzinfo=UTC))
+
+
+@pytest.mark.parametrize(
+    ("lastmod", "is_later"),
+    [("2025-05-20", True), ("2025-05-20T00:00:00+00:00", True), ("2025-05-20T08:00:00Z", False), ("2025-05-18", False)],
+)
+def test_a_day_without_a_time_may_be_later_than_a_visit_on_that_day(lastmod, is_later):
+    [entry] = entries(f"<urlset><url><loc>/a</loc><lastmod>{lastmod}</lastmod></url></urlset>".encode())
+    assert (entry.modified > datetime(2025, 5, 20, 23, tzinfo=UTC)) is is_later
+
+
+def test_a_sitemap_past_the_limit_is_refused_before_its_urls_are_resolved(monkeypatch):
+    monkeypatch.setattr(listings, "MAX_ENTRIES", 2)
+    monkeypatch.delattr(listings, "resolve")
+    with pytest.raises(UnreadableError, match="more than 2 URLs"):
+        entries(b"<urlset>" + b"<url><loc>/a</loc></url>" * 3 + b"</urlset>")
 
 
 def test_an_entity_reads_no_local_file(tmp_path):

@@ -63,6 +63,70 @@ def test_an_articles_time_is_its_own_or_unknown(parts, published):
     assert (document.title, document.published) == (HEADLINE, published)
 
 
+DAY = datetime(2025, 3, 4, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        '{"@type": "NewsArticle", "headline": "A "big" storm", "datePublished": "2025-03-04T08:00:00Z",}',
+        '//<![CDATA[\n{"@type": "NewsArticle", "datePublished": "2025-03-04T08:00:00Z"};\n//]]>',
+        "{&quot;datePublished&quot;: &quot;2025-03-04T09:00:00&#43;01:00&quot;}",
+        '{"@type": "WebPage", "mainEntity": {"@type": ["Article"], "datePublished": ["2025-03-04T08:00:00Z"]}}',
+        '[{"@type": "WebSite", "datePublished": "2001-01-01"}, {"datePublished": {"@value": "2025-03-04T08:00Z"}}]',
+    ],
+)
+def test_untidy_json_ld_gives_its_date(script):
+    assert read(article(head=f'<script type="application/ld+json">{script}</script>')).published == MORNING
+
+
+@pytest.mark.parametrize(
+    "masthead",
+    [
+        '<header><time datetime="2025-06-01">Sunday</time></header>',
+        '<div class="strip"><time class="published" datetime="2025-06-01">Sunday</time></div>',
+        "<p>Sunday, 1 June 2025</p>",
+    ],
+)
+@pytest.mark.parametrize(
+    ("parts", "published"),
+    [
+        ({"byline": "<p>By Ann Reed, <b>4 March</b> 2025</p>"}, DAY),
+        ({"byline": "<p>Updated 9 May 2025</p><div>Veröffentlicht am 4. März 2025</div>"}, DAY),
+        ({"byline": f'<p>Updated <time datetime="2025-05-09">later</time></p>{TIME}'}, MORNING),
+        ({"head": '<meta name="sailthru.date" content="2025-03-04">'}, DAY),
+        ({"byline": "<p>The wall was last repaired on 3 May 2019.</p>"}, None),
+        ({"headline": "Minutes of the meeting of 3 May 2019"}, None),
+        ({"byline": '<div class="date">03/04/2025</div>'}, None),
+        ({"after": '<div class="comments"><time datetime="2025-05-09">later</time></div>'}, None),
+    ],
+)
+def test_the_byline_gives_the_date_and_the_masthead_never_does(masthead, parts, published):
+    assert read(article(**parts).replace("<body>", f"<body>{masthead}")).published == published
+
+
+def test_a_feed_gives_the_time_of_an_article_that_names_only_its_day():
+    assert read(article(head=dated("2025-03-04")), listed_at=MORNING).published == MORNING
+    assert read(article(head=dated("2025-02-04")), listed_at=MORNING).published == datetime(2025, 2, 4, tzinfo=UTC)
+
+
+TEASERS = "".join(f'<h3><a href="/s/{n}">Council votes on plan {n}</a></h3>{paragraphs(n, 1)}' for n in range(4))
+
+
+@pytest.mark.parametrize(
+    ("html", "url"),
+    [
+        (article(), "https://example.org/view?id=8802&page=1"),
+        (article(), f"{URL}?page=2"),
+        (article(text=paragraphs(1, 2), after=TEASERS), URL),
+        (article(text=f"<table><tr><td>{paragraphs(1).replace('<p>', '').replace('</p>', '<br>')}</table>"), URL),
+    ],
+    ids=["an id and a page number", "a slug and a page number", "teasers below", "a table"],
+)
+def test_a_story_is_kept_whatever_is_around_it(html, url):
+    assert "The council said" in read(html, url).main_text()
+
+
 def test_the_feeds_time_and_then_the_urls_stand_in_for_the_pages_own():
     url = "https://example.org/2025/03/02/harbour"
     assert read(article(), url, MORNING).published == MORNING
