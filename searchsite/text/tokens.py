@@ -21,6 +21,12 @@ SIGNED = r"[a-zA-Z](?:\+\+|#(?!\w))"  # C++, C#
 WORD = re.compile(rf"{SIGNED}|{LETTER}+(?:[{MARKS}]+{LETTER}*)*|[{UNSPACED}]")
 ASCII_WORD = re.compile(rf"{SIGNED}|\w+", re.ASCII)
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+UNSPACED_WORD_LENGTHS = (  # a little over the mean, in characters, so that a long word is still one
+    (re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"), 2.1),  # Chinese characters
+    (re.compile("[\u3041-\u3096]"), 3),  # hiragana
+    (re.compile("[\u30a1-\u30fc]"), 6),  # katakana
+    (re.compile("[\u0e00-\u109f\u1780-\u17ff]"), 6),  # Thai, Lao, Tibetan, Burmese, Khmer
+)
 INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
 ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 UNDECOMPOSED = {"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
@@ -102,6 +108,14 @@ def terms_of(text: str) -> list[str]:
 
 def is_unspaced(word: str) -> bool:
     return bool(IS_UNSPACED.match(word))
+
+
+def typed_words(text: str) -> int:
+    """About how many words a person would count: the runs between spaces, or by length where a script has none."""
+    return sum(
+        max(1, int(sum(len(script.findall(chunk)) / length for script, length in UNSPACED_WORD_LENGTHS)))
+        for chunk in text.split()
+    )
 
 
 def identifiers_of(chunk: str) -> list[str]:

@@ -8,7 +8,7 @@ from enum import Enum
 from searchsite.errors import InputError
 from searchsite.text.documents import KINDS
 from searchsite.text.languages import declared_language
-from searchsite.text.tokens import SYMBOL, clean, terms_of
+from searchsite.text.tokens import SYMBOL, clean, terms_of, typed_words
 
 MAX_QUERY_LENGTH = 2000
 MAX_CLAUSES = 64
@@ -55,6 +55,15 @@ class Tree:
     @property
     def is_empty(self) -> bool:
         return not self.texts and not self.filters
+
+    @property
+    def length(self) -> int:
+        """About how many words were typed, not counting filters and exclusions."""
+        return sum(typed_words(text.text) for text in self.wanted)
+
+    @property
+    def is_one_word(self) -> bool:
+        return self.length == 1
 
 
 def parse(query: str) -> Tree:
