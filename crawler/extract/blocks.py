@@ -210,7 +210,7 @@ class Walk:
                 token = layout.opening("aside")
         if (kind, main, in_content, in_note, style) != context:
             self._context = Context(kind, main, in_content, in_note, style)
-        if not token or not main:
+        if not token or not (main or context.main):
             return ""
         out.layout_tokens.append((len(out.blocks), token))
         return layout.CLOSE

@@ -45,6 +45,16 @@ def unavailable_after(directives: set[str]) -> datetime | None:
     return min(filter(None, map(_moment, _values(directives, "unavailable_after"))), default=None)
 
 
+def limits_use(directives: set[str]) -> bool:
+    """Whether they say something that is stored with the page."""
+    is_limited = max_snippet(directives) is not None or unavailable_after(directives) is not None
+    return is_limited or forbids_copy(directives)
+
+
+def forbids_copy(directives: set[str]) -> bool:
+    return not directives.isdisjoint(("noarchive", "nocache"))
+
+
 def _values(directives: set[str], name: str) -> Iterator[str]:
     return (directive.partition(":")[2] for directive in directives if directive.startswith(f"{name}:"))
 

@@ -6,7 +6,7 @@ from scrapy.http import Response
 
 from crawler.extract import error_pages
 from crawler.extract.budget import within_budget
-from crawler.extract.directives import max_snippet, robots_directives, unavailable_after
+from crawler.extract.directives import forbids_copy, max_snippet, robots_directives, unavailable_after
 from crawler.extract.html import HtmlPage
 from crawler.extract.refresh import parse_refresh
 from crawler.extract.web_page import WebPage
@@ -116,7 +116,7 @@ def obey(outcome: Outcome, directives: set[str]) -> None:
     if not (document := outcome.document):
         return
     document.max_snippet = max_snippet(directives)
-    document.noarchive = not directives.isdisjoint(("noarchive", "nocache"))
+    document.noarchive = forbids_copy(directives)
     document.unavailable_after = unavailable_after(directives)
     if "noindex" in directives:
         outcome.conclude(State.SKIPPED, Reason.NOINDEX, NOINDEX)

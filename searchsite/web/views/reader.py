@@ -1,23 +1,26 @@
 """A stored page by itself: its copy to read, and the pages like it."""
 
-from itertools import groupby
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from searchsite.corpus import content
 from searchsite.corpus.models import Page, Site
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
-from searchsite.search.results.highlights import Highlighter
+from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of
 from searchsite.search.results.similar import similar_to
-from searchsite.text.documents import HEADINGS
+from searchsite.text.documents import HEADINGS, Block
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import canonical
+from searchsite.web.stored_copy import StoredCopy
 from searchsite.web.views.parameters import Paging, parameter, whole_number
 
 SIMILAR_A_PAGE = 20
+MARKS_READ = 50
 
 
 def _not_stored(request: HttpRequest) -> HttpResponse:
@@ -26,25 +29,63 @@ def _not_stored(request: HttpRequest) -> HttpResponse:
 
 
 def read(request: HttpRequest) -> HttpResponse:
+    """`at` is the anchor of the section in which to look for the match first."""
     url, query = canonical(parameter(request, "url")), parameter(request, "q")[:MAX_QUERY_LENGTH]
     if not (page := Page.objects.filter(url=stable_id(url or "")).select_related("url").first()):
         return _not_stored(request)
     document = content.decode(page.url.title, page.content)
+    context = {"page": page, "query": query, "results_url": _results_url(request, query)}
+    if document.noarchive:
+        return render(request, "web/reader.html", context | {"title": document.title or page.url.address})
     title, highlighter = title_of(document, page.url.address), Highlighter(parse(query), page.lang)
-    blocks = [block for block in document.blocks if block.main] or document.blocks
-    if blocks and blocks[0].kind in HEADINGS and blocks[0].text in title:
-        title = blocks.pop(0).text
-    levels = sorted({block.kind for block in blocks} & HEADINGS)
-    groups = [
-        {
-            "kind": "heading" if kind in HEADINGS else kind,
-            "level": min(2 + levels.index(kind), 6) if kind in HEADINGS else 0,  # the title is the only h1
-            "blocks": [(block, highlighter.spans(block.text)) for block in group],
-        }
-        for kind, group in groupby(blocks, lambda block: block.kind)
-    ]
-    context = {"page": page, "title": title, "title_spans": highlighter.spans(title), "groups": groups, "query": query}
+    if any(block.main for block in document.blocks):
+        document = document.keeping(lambda block: block.main)
+    if document.blocks and (first := document.blocks[0]).kind in HEADINGS and first.text in title:
+        title, document = first.text, document.keeping(lambda block: block is not first)
+    spans = {index: found for index, block in enumerate(document.blocks) if (found := highlighter.spans(block.text))}
+    opens_at = _first_match(title, document.blocks, spans, highlighter, parameter(request, "at"))
+    context |= {
+        "title": title,
+        "title_spans": highlighter.spans(title),
+        "copy": StoredCopy(document, spans, opens_at).html(),
+        "has_match": opens_at is not None,
+    }
     return render(request, "web/reader.html", context)
+
+
+def _first_match(
+    title: str, blocks: list[Block], spans: dict[int, list[Span]], highlighter: Highlighter, anchor: str
+) -> tuple[int, int] | None:
+    """The first block with the most of the query, and its longest mark's offset. None if the title is as good."""
+
+    def strength(text: str, marks: list[Span]) -> tuple[int, int]:
+        """How many of the query's terms the text has, and how many of them stand together, as in jsonb_set."""
+        found = highlighter.find(text)
+        together = (len({term for at, _, term in found if start <= at < end}) for start, end in marks[:MARKS_READ])
+        return len({term for _, _, term in found}), max(together, default=0)
+
+    in_section = [index for index in _section(blocks, anchor) if index in spans]
+    strengths = {index: strength(blocks[index].text, spans[index]) for index in in_section or spans}
+    best = max(strengths, key=strengths.__getitem__, default=None)
+    if best is None or (not in_section and strength(title, highlighter.spans(title)) >= strengths[best]):
+        return None
+    return best, max(spans[best], key=lambda span: len(highlighter.find(blocks[best].text[slice(*span)])))[0]
+
+
+def _section(blocks: list[Block], anchor: str) -> range:
+    """From the block with the anchor to the next heading that has one of its own."""
+    start = next((index for index, block in enumerate(blocks) if anchor and block.anchor == anchor), len(blocks))
+    ends = (n for n in range(start + 1, len(blocks)) if blocks[n].kind in HEADINGS and blocks[n].anchor)
+    return range(start, next(ends, len(blocks)))
+
+
+def _results_url(request: HttpRequest, query: str) -> str:
+    """The page of results that the visitor came from, with its order and filters."""
+    referrer, search = request.headers.get("Referer", ""), reverse("search")
+    parameters = referrer.partition("?")[2]
+    if referrer.partition("?")[0].endswith(f"//{request.get_host()}{search}") and parameters:
+        return f"{search}?{parameters}"
+    return f"{search}?{urlencode({'q': query})}" if query else ""
 
 
 def similar(request: HttpRequest) -> HttpResponse:
