@@ -1,5 +1,5 @@
 from string import punctuation
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 
 from scrapy import Request
 from scrapy.http import Response
@@ -10,7 +10,7 @@ from crawler.runtime.requests import BodyType
 from crawler.runtime.run import plan_of
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role
-from searchsite.text.urls import canonical, parts_of
+from searchsite.text.urls import canonical, joined, parts_of
 
 REDIRECTS = (301, 302, 303, 307, 308)
 MAX_HOPS = 5
@@ -57,6 +57,6 @@ def location_of(response: Response) -> str:
     """Bytes that are not ASCII go back as they came, since their encoding is the server's own."""
     location = (response.headers.get("Location") or b"").strip()
     try:
-        return urljoin(response.url, quote(location, safe=punctuation)) if location else ""
+        return joined(response.url, quote(location, safe=punctuation)) if location else ""
     except ValueError:
         return ""

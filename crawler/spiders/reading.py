@@ -5,7 +5,7 @@ from http import HTTPStatus
 from scrapy.http import Response
 
 from crawler.extract import UnreadableError
-from crawler.extract.head import robots_directives
+from crawler.extract.directives import limits_use, robots_directives
 from crawler.items import Visit
 from crawler.middlewares.redirects import REDIRECTS, location_of
 from crawler.runtime.faults import NoAnswer
@@ -38,9 +38,8 @@ class ResponseReader:
         if fault:
             visit.outcome = Outcome(ticket.url, fault.state, fault.reason, fault.status, code=fault.code)
             visit.host_down = fault.host_down
-        elif response.status == 304 and "noindex" in robots_directives(headers(response, "X-Robots-Tag"), self._agent):
-            visit.outcome.conclude(State.SKIPPED, Reason.NOINDEX, pages.NOINDEX)
-            visit.outcome.deliberate = True  # a new header on an old file
+        elif response.status == 304:
+            self._read_not_modified(response, visit)
         elif not 200 <= response.status < 300:
             _read_status(response, visit)
         elif ticket.role == Role.CHECK:
@@ -60,6 +59,20 @@ class ResponseReader:
                 Lead(url, ticket.url, Via.LISTING, Role.LISTING) for url in named if url and url != ticket.url
             )
         return visit
+
+    def _read_not_modified(self, response: Response, visit: Visit) -> None:
+        """An old file may come with a new X-Robots-Tag."""
+        ticket, outcome = visit.ticket, visit.outcome
+        directives = robots_directives(headers(response, "X-Robots-Tag"), self._agent)
+        if "noindex" in directives:
+            outcome.conclude(State.SKIPPED, Reason.NOINDEX, pages.NOINDEX)
+            outcome.deliberate = True
+        elif not response.meta["conditions"]:
+            _read_status(response, visit)
+        else:
+            outcome.unchanged, outcome.extractor, outcome.body_digest = True, ticket.extractor, ticket.body_digest
+            if not limits_use(directives):  # else the next visit is unconditional, and stores the limits
+                outcome.etag, outcome.last_modified = ticket.etag, ticket.last_modified
 
     def _sitemap_of_a_new_host(self, ticket: Ticket, plan: Plan) -> list[Lead]:
         origin = parts_of(ticket.url).origin
@@ -89,11 +102,7 @@ def _is_a_usual_sitemap(url: str, plan: Plan) -> bool:
 def _read_status(response: Response, visit: Visit) -> None:
     outcome, status = visit.outcome, response.status
     answer = f"it answered {status} {HTTPStatus(status).phrase if status in tuple(HTTPStatus) else ''}".strip()
-    if status == 304 and response.meta["conditions"]:
-        ticket = visit.ticket
-        outcome.unchanged, outcome.extractor, outcome.body_digest = True, ticket.extractor, ticket.body_digest
-        outcome.etag, outcome.last_modified = ticket.etag, ticket.last_modified
-    elif status in REDIRECTS and (target := canonical(location_of(response))):
+    if status in REDIRECTS and (target := canonical(location_of(response))):
         pages.redirect(outcome, target)
     elif status in REDIRECTS:
         outcome.conclude(State.FAILED, Reason.BAD_REDIRECT, "it redirects, but to no http(s) URL")

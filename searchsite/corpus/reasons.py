@@ -52,6 +52,7 @@ class Reason(StrEnum):
 
     # It was read, and is not a result of its own.
     NOINDEX = "noindex"
+    EXPIRED = "expired"
     NO_TEXT = "no_text"
     NOT_AN_ARTICLE = "not_an_article"
     LISTING = "listing"

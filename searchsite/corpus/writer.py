@@ -38,6 +38,7 @@ class PageRow(NamedTuple):
     stored_at: datetime
     length: int
     canonical_id: int | None
+    unavailable_after: datetime | None
     heading: str
     sketch: bytes
     content: bytes
@@ -107,6 +108,7 @@ class PageWriter:
                 stored_at=now,
                 length=ranked[url_id].tally.length,
                 canonical_id=stable_id(document.canonical) if document.canonical else None,
+                unavailable_after=document.unavailable_after,
                 heading=document.first_heading()[:MAX_TITLE_LENGTH],
                 sketch=similarity.pack(sketch),
                 content=encoded,

@@ -1,6 +1,6 @@
 from searchsite.corpus.models.installation import Change, Installation
 from searchsite.corpus.models.pages import Fingerprint, Host, HostLink, Link, Page, Url
-from searchsite.corpus.models.sites import Site, SiteUrl
+from searchsite.corpus.models.sites import Site, SiteFrame, SiteUrl
 from searchsite.corpus.models.words import Word, WordUrl
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Link",
     "Page",
     "Site",
+    "SiteFrame",
     "SiteUrl",
     "Url",
     "Word",

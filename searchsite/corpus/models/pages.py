@@ -87,6 +87,8 @@ class Page(models.Model):
     stored_at = models.DateTimeField()
     length = models.IntegerField(help_text="Words in the title and the visible text.")
     canonical_id = models.BigIntegerField(null=True)
+    unavailable_after = models.DateTimeField(null=True)
+    frame_pending = models.BooleanField(default=True, help_text="Not yet compared with what its site repeats.")
     heading = models.TextField(blank=True)
     sketch = models.BinaryField()
     content = models.BinaryField()  # see corpus/content; last, so that SQLite reaches the rest without reading it
@@ -94,6 +96,10 @@ class Page(models.Model):
     class Meta:
         indexes = (
             models.Index(fields=["canonical_id"], name="page_canonical", condition=Q(canonical_id__isnull=False)),
+            models.Index(
+                fields=["unavailable_after"], name="page_expiry", condition=Q(unavailable_after__isnull=False)
+            ),
+            models.Index(fields=["url"], name="page_frame_pending", condition=Q(frame_pending=True)),
         )
 
     def __str__(self) -> str:

@@ -72,6 +72,17 @@ class Site(models.Model):
         return self.seed
 
 
+class SiteFrame(models.Model):
+    """What a site repeats at the top and bottom of its pages: see corpus/repeats."""
+
+    site = models.OneToOneField(Site, CASCADE, primary_key=True, related_name="frame")
+    pass_number = models.IntegerField()
+    keys = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"the frame of {self.site}"
+
+
 class SiteUrl(models.Model):
     """A site's view of a URL: its way there, and when to go again. The queued rows are the frontier."""
 

@@ -16,6 +16,7 @@ from searchsite.crawls import reports
 from searchsite.crawls.owners.site_file import SiteFile
 from searchsite.errors import InputError
 from searchsite.search import refresh
+from searchsite.search.indexing import indexer
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.scope import OWNED, is_under
@@ -30,6 +31,7 @@ class ForeignSiteError(InputError):
 def import_site(file: SiteFile, only: Site | None = None) -> Site:
     """`only` is the site whose token the file came with."""
     writer = PageWriter()
+    indexer.catch_up()
     with writing() as installation:
         site = _site_for(file, only)
         before = set(site.urls.values_list("url_id", flat=True)) | _take_over(site, file.root)
@@ -40,6 +42,7 @@ def import_site(file: SiteFile, only: Site | None = None) -> Site:
         holding.release(installation, writer, before - set(map(stable_id, file.urls)))
         finish_writing()  # in this transaction, so that a kill right after it leaves nothing undone
         changes.log_barrier()
+        indexer.prepare()
     refresh.refresh_all()
     reports.take_snapshot(final=True)
     return site
