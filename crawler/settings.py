@@ -33,6 +33,7 @@ CONCURRENT_ITEMS = 1  # a response yields one item, and Scrapy starts this many 
 DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
 DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.unanswered.UnansweredMiddleware": 100,
+    "crawler.middlewares.robots_store.RobotsStoreMiddleware": 150,
     "crawler.middlewares.redirects.RedirectMiddleware": 200,
     "crawler.middlewares.robots.RobotsMiddleware": 300,
     "crawler.middlewares.health.HealthMiddleware": 400,

@@ -1,6 +1,6 @@
 """Adding, changing and removing sites."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,16 +8,18 @@ from django.utils import timezone
 
 from searchsite.corpus import holding
 from searchsite.corpus.frontier import passes
-from searchsite.corpus.frontier.plans import owned_roots, plan_of
+from searchsite.corpus.frontier.plans import globs_of, owned_roots, plan_of
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Installation, Site
-from searchsite.corpus.options import ACCESS, PACE
+from searchsite.corpus.options import ACCESS, PACE, READING
 from searchsite.corpus.seeds import Seed, parse_seed, spellings, with_scheme
 from searchsite.corpus.states import CRAWLED, SiteKind
 from searchsite.corpus.writer import PageWriter
 from searchsite.errors import InputError
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import EXCLUDED, REFUSALS, is_under
+from searchsite.text.urls.scope import EXCLUDED, REFUSALS, is_under, matches_glob
+
+NEED_A_NEW_PASS = frozenset(("kind", "pages", "check_external", *READING, *ACCESS))
 
 
 def listed() -> QuerySet[Site]:
@@ -29,11 +31,16 @@ def crawlable() -> QuerySet[Site]:
 
 
 def find(text: str) -> Site:
-    urls = spellings(parse_seed(text))
-    site = Site.objects.filter(seed__in=urls).first() or Site.objects.filter(landing__in=urls).first()
-    if site is None:
-        raise InputError(f"{urls[0]} is not a known site; `sites list` shows them")
+    seed = parse_seed(text)
+    if (site := starting_at(seed)) is None:
+        raise InputError(f"{seed.url} is not a known site; `sites list` shows them")
     return site
+
+
+def starting_at(seed: Seed) -> Site | None:
+    """The site with this seed, or whose seed redirects to it."""
+    urls = spellings(seed)
+    return Site.objects.filter(seed__in=urls).first() or Site.objects.filter(landing__in=urls).first()
 
 
 def with_known_scheme(seed: Seed) -> Seed:
@@ -78,27 +85,75 @@ def for_one_lookup(seeds: list[Seed]) -> list[Site]:
 
 
 def _inherited(url: str) -> dict[str, Any]:
-    """A seed inside a known site keeps to that site's exclusions and pace, and shares its way in."""
+    """A seed inside a known site keeps to that site's patterns and pace, and shares its credentials."""
     around = next((site for site in crawlable() if plan_of(site, ()).rules.covers(parts_of(url))), None)
     if around is None:
         return {}
     if (refusal := plan_of(around, ()).rules.refusal(url)) == EXCLUDED:
         raise InputError(f"{url} is {REFUSALS[refusal]} of the site {around.seed}")
-    names = ("include", "exclude", *PACE, *(ACCESS if parts_of(url).origin == parts_of(around.seed).origin else ()))
-    return {name: getattr(around, name) for name in names}
+    return {"include": around.include, "exclude": around.exclude} | options_to_share(around, url)
 
 
-def apply_changes(site: Site) -> None:
-    """Bring a site's pages in line with options that were edited."""
+def options_to_share(site: Site, url: str) -> dict[str, Any]:
+    """What a new site at the URL takes over from this one. Credentials stay on the origin that they were given for."""
+    if parts_of(url).host not in hosts_of(site):
+        return {name: getattr(site, name) for name in PACE}
+    access = ACCESS if parts_of(url).origin == parts_of(site.seed).origin else ("ca", "proxy")
+    return {name: getattr(site, name) for name in (*PACE, *READING, *access)}
+
+
+def hosts_of(site: Site) -> set[str]:
+    return {parts_of(url).host for url in (site.seed, site.landing) if url}
+
+
+def change(site: Site, options: Mapping[str, Any]) -> Site:
+    """Store new options and apply them. Returns the site as it now is."""
+    with writing():
+        site = Site.objects.get(id=site.id)  # a crawl may have written its other fields meanwhile
+        changed = {name: value for name, value in options.items() if getattr(site, name) != value}
+        for name, value in changed.items():
+            setattr(site, name, value)
+        site.save(update_fields=changed)
+        apply_changes(site, changed)
+    return site
+
+
+def apply_changes(site: Site, changed: Collection[str] = ()) -> None:
+    """Bring a site's pages in line with its options. What takes a crawl or an import is marked as pending."""
     with writing() as installation:
         if site.blocked:
             _empty(installation, site)
-            site.pass_open, site.applied_rules = False, 0
+            site.pass_open, site.applied_rules, site.changes_pending = False, 0, False
+        elif site.kind == SiteKind.OWNER:
+            _hand_over_to_its_owner(site)
+            drop_excluded(installation, PageWriter(), site)
+            excluded = site.urls.filter(refusal=EXCLUDED).values_list("url__address", flat=True)
+            site.changes_pending = "blocked" in changed or not all(_excludes(site, url) for url in excluded)
         elif site.kind in CRAWLED:
             passes.apply_rules(installation, PageWriter(), site, plan_of(site, owned_roots()))
-            if not site.urls.exists() or site.urls.filter(queued=True).exists():
-                site.due_at = timezone.now()
-        site.save(update_fields=("pass_open", "applied_rules", "due_at"))
+            has_work = not site.pass_open and (not site.urls.exists() or site.urls.filter(queued=True).exists())
+            if has_work or not NEED_A_NEW_PASS.isdisjoint(changed):
+                site.due_at, site.changes_pending = timezone.now(), site.pass_number > 0 or "kind" in changed
+        site.save(update_fields=("pass_open", "applied_rules", "due_at", "changes_pending"))
+
+
+def _hand_over_to_its_owner(site: Site) -> None:
+    """Its pages stay until the owner's first file replaces them, and no crawl visits them."""
+    site.pass_open, site.due_at, site.applied_rules = False, None, 0
+    site.urls.filter(queued=True).update(queued=False, lease=None)
+
+
+def drop_excluded(installation: Installation, writer: PageWriter, site: Site) -> None:
+    """Remove the pages of an owner's site that its `exclude` names. Call this under the write lock."""
+    if site.exclude:
+        held = site.urls.filter(refusal="").values_list("url_id", "url__address")
+        url_ids = [url_id for url_id, address in held if _excludes(site, address)]
+        site.urls.filter(url__among=url_ids).update(refusal=EXCLUDED)
+        holding.release(installation, writer, url_ids)
+
+
+def _excludes(site: Site, url: str) -> bool:
+    return bool(globs := globs_of(site.exclude)) and matches_glob(url, globs)
 
 
 def remove(site: Site) -> None:

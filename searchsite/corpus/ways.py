@@ -1,9 +1,10 @@
-"""The way from a seed to a page."""
+"""The path of links from a seed to a page."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
-from searchsite.corpus.models import SiteUrl, Url
-from searchsite.corpus.states import State
+from searchsite.corpus.models import Link, SiteUrl, Url
+from searchsite.corpus.states import State, Via
 
 LONGEST_WAY_SHOWN = 60
 
@@ -24,6 +25,15 @@ def way_to(holder: SiteUrl, most: int = LONGEST_WAY_SHOWN) -> list[Url]:
             break
         way.insert(0, step.url)
     return way
+
+
+def still_leads_to(holder: SiteUrl, way: list[Url]) -> bool:
+    """Whether each link on the way is still there: a page keeps its last way when its last link is removed."""
+    ids = [*(url.id for url in way), holder.url_id]
+    # What a sitemap or a feed names is not stored as its links.
+    listed = SiteUrl.objects.filter(site=holder.site_id, url__among=ids, via=Via.LISTING).values_list("url", flat=True)
+    links = Link.objects.filter(source__among=ids, target__among=ids).values_list("source", "target")
+    return {step for step in pairwise(ids) if step[1] not in listed} <= set(links)
 
 
 def parent_of(holder: SiteUrl) -> str | None:

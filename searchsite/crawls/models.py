@@ -77,6 +77,18 @@ class MissedWord(models.Model):
         return self.word
 
 
+class RobotsFile(models.Model):
+    """The robots.txt that one of a site's hosts last gave."""
+
+    origin = models.CharField(max_length=320, unique=True)
+    site = models.ForeignKey(Site, models.CASCADE, related_name="robots_files")
+    agent = models.TextField(help_text="The name that the crawler went by.")
+    body = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"{self.origin}/robots.txt"
+
+
 class Snapshot(models.Model):
     """The index's size at one time, for the dashboard's charts."""
 

@@ -1,4 +1,4 @@
-"""How the sites stand, in numbers."""
+"""Counts of pages, hosts and states."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from searchsite.corpus.models import Host, SiteUrl, Word
 from searchsite.corpus.states import Role, State
 from searchsite.crawls import runs
 from searchsite.crawls.models import Snapshot
-from searchsite.text.urls.scope import REFUSALS
+from searchsite.text.urls.scope import IMAGE, OUTSIDE_IMAGE, REFUSALS
 
 KEPT_SNAPSHOTS = 1000
 BETWEEN_SNAPSHOTS = timedelta(seconds=5)
@@ -31,7 +31,9 @@ def states_by_reason(site_ids: Collection[int]) -> list[StateCount]:
     counts: Counter[tuple[str, str]] = Counter()
     for state, reason, urls in held.filter(refusal="").values_list("url__state", "url__reason").annotate(Count("id")):
         counts[(State.QUEUED, "not fetched yet") if state == State.UNKNOWN else (state, reason)] += urls
-    for refusal, urls in held.exclude(refusal="").values_list("refusal").annotate(Count("id")):
+    for refusal, urls in (
+        held.exclude(refusal__in=("", IMAGE, OUTSIDE_IMAGE)).values_list("refusal").annotate(Count("id"))
+    ):
         counts[State.SKIPPED, REFUSALS[refusal]] += urls
     found = [StateCount(str(state), reason, urls) for (state, reason), urls in counts.items()]
     return sorted(found, key=lambda each: (each.state != State.INDEXED, each.state, -each.urls, each.reason))
@@ -64,5 +66,5 @@ def take_snapshot(*, final: bool = False) -> None:
         return
     Snapshot.objects.create(pages=pages, hosts=hosts)
     ids = list(Snapshot.objects.order_by("at").values_list("id", flat=True))
-    if len(ids) > KEPT_SNAPSHOTS:  # the older half gets coarser
+    if len(ids) > KEPT_SNAPSHOTS:  # drop every second one of the older half
         Snapshot.objects.filter(id__among=ids[1 : len(ids) // 2 : 2]).delete()

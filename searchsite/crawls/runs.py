@@ -151,15 +151,16 @@ def reap() -> None:
     release_abandoned()
 
 
-def release_abandoned() -> None:
-    """Give back the pages, and the budget, of every run that is not running."""
+def release_abandoned(*, died: bool = True) -> None:
+    """Give back the pages, and the budget, of every run that is not running. If they `died`, that counts
+    against their pages, since one of those may have been the cause."""
     leases = SiteUrl.objects.filter(lease__isnull=False).values_list("lease", flat=True).distinct()
     if abandoned := leases.exclude(lease__in=CrawlRun.objects.filter(state=State.RUNNING).values("id")):
         with writing():
             ids = set(filter(None, abandoned.all()))
             lookups = set(CrawlRun.objects.filter(id__in=ids, spider=CrawlRun.LOOKUP).values_list("id", flat=True))
-            leasing.release(lookups, refund=False)
-            leasing.release(ids - lookups)
+            leasing.release(lookups, refund=False, died=died)
+            leasing.release(ids - lookups, died=died)
 
 
 def fail(run: CrawlRun, outcome: str) -> None:

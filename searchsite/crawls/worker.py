@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 TICK = 0.2
 CHORE_SECONDS = 2
 INDEX_SECONDS = 0.4
-SESSION_SECONDS = 3600
+HOUR = 3600
 SECONDS_TO_STOP = 6
 REST_AFTER_A_FAILURE = timedelta(seconds=60)
 MOST_DOUBLINGS = 7  # about an hour
@@ -69,7 +69,7 @@ class Dispatcher:
         self._chores_at = 0.0
 
     def work(self, stop: threading.Event) -> None:
-        jobs = [(IndexFollower(), INDEX_SECONDS), (_clear_expired_sessions, SESSION_SECONDS)]
+        jobs = [(IndexFollower(), INDEX_SECONDS), (_clear_expired_sessions, HOUR)]
         if self._crawls:  # in a thread of its own, as `_tick` may wait long for the corpus's write lock
             jobs.append((self._send_heartbeats, CHORE_SECONDS))
         lock_file = runs.worker_lock_file(self._name)
@@ -183,15 +183,18 @@ class IndexFollower:
 
     def __init__(self) -> None:
         self._announced: changes.Position | None = None
+        self._verified_at = time.monotonic()
 
     def __call__(self) -> None:
         head = changes.head()
-        indexer.catch_up()
+        if verify := time.monotonic() > self._verified_at + HOUR:  # finds files that were damaged on disk
+            self._verified_at = time.monotonic()
+        indexer.catch_up(verify=verify)
         if not runs.active().exists():  # a run refills when it ends; this is for one that was killed before that
             refill.refill()
         if head != self._announced:
             self._announced = head
-            index_caught_up.send(sender=None)
+            index_caught_up.send(sender=Dispatcher)
 
 
 def _clear_expired_sessions() -> None:

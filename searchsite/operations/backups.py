@@ -29,6 +29,7 @@ from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
 from searchsite.operations.pending_file import PendingFile
 from searchsite.search import refresh
+from searchsite.search.indexing import indexer
 
 APPLICATION_ID, FORMAT_VERSION = 0x4F524257, 1  # "ORBW"
 COPY = "backup"
@@ -80,10 +81,11 @@ def restore(path: Path) -> Path | None:
             _copy(alias, DEFAULT_DB_ALIAS)
             apps.get_model("sessions.Session").objects.all().delete()  # user ids may now be other people's
             runs.active().update(state=CrawlRun.State.STOPPED, outcome="Restored from a backup.", stop_requested=True)
-            runs.release_abandoned()
+            runs.release_abandoned(died=False)
             Installation.objects.update(dictionary_stamp=new_stamp(), ranks_stamp=new_stamp())
             changes.restart()
             changes.log_barrier()
+            indexer.prepare()
             if kept:  # just before the commit: a restore that ends sooner has replaced nothing
                 kept.publish()
     refresh.refresh_all()

@@ -1,25 +1,31 @@
-"""Every link of the stored pages, as active, broken or unchecked."""
+"""Every link and image of the stored pages, as active, broken or unchecked."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
+from http import HTTPStatus
 
 import orjson
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Replace
 
-from searchsite.corpus import content, rows
-from searchsite.corpus.frontier.protocol import MAX_REDIRECTS
+from searchsite.corpus import aliases, content, rows
 from searchsite.corpus.models import Link, Page, Site, SiteUrl, Url
-from searchsite.corpus.states import STORED, VISIBLE_LINKS, State
+from searchsite.corpus.reasons import Reason
+from searchsite.corpus.states import STORED, VISIBLE_LINKS, LinkKind, State
 from searchsite.text.documents import Mention
 from searchsite.text.spreadsheets import csv_lines
-from searchsite.text.urls import names_anchor
-from searchsite.text.urls.scope import REFUSALS
+from searchsite.text.urls import names_anchor, parts_of
+from searchsite.text.urls.scope import IMAGE, REFUSALS
 
 ACTIVE, BROKEN, UNCHECKED = STATES = ("active", "broken", "unchecked")
 REFUSED = (401, 403, 407, 429, 451, 999)  # the page may well be there, for a person
-NOT_THE_LINKS_FAULT = ("robots.txt answered", "Retry-After", "the proxy", "it answers 429")
+NOT_THE_LINKS_FAULT = (
+    Reason.ROBOTS_BAN, Reason.ROBOTS_UNAVAILABLE, Reason.RATE_LIMITED, Reason.PROXY, Reason.PRIVATE_ADDRESS,
+    Reason.ROBOT_CHECK, Reason.NEEDS_SIGN_IN, Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED, Reason.SIGNS_OUT,
+    Reason.INTERNAL_ERROR, Reason.CRASHES_THE_CRAWLER,
+)  # fmt: skip
+DISGUISED_MAIL = "/cdn-cgi/l/email-protection"  # what Cloudflare puts in place of a mailto: link, on any site
 TARGETS_AT_ONCE = 200
 
 
@@ -35,16 +41,14 @@ class LinkRow:
 
 def check_links(site: Site | None = None, state: str = "") -> Iterator[LinkRow]:
     """In the order of their URLs."""
-    links = Link.objects.filter(kind__in=VISIBLE_LINKS)
+    links = Link.objects.filter(kind__in=(*VISIBLE_LINKS, LinkKind.IMAGE))
     if site:
         links = links.filter(source__in=site.urls.filter(refusal="").values("url_id"))
     for ids in rows.batches(_targets_of(links, state), TARGETS_AT_ONCE):
         urls = Url.objects.in_bulk(ids)
-        ends = {url.id: _end_of(url) for url in urls.values()}
-        refusals = dict(
-            SiteUrl.objects.filter(url__among=[end.id for end in ends.values()]).values_list("url", "refusal")
-        )
-        verdicts = {pk: _verdict(end, refusals.get(end.id, "")) for pk, end in ends.items()}
+        ends = aliases.final_urls(ids)
+        refusals, outdated = _refusals_and_outdated([end.id for end in ends.values()])
+        verdicts = {pk: _verdict(end, refusals.get(end.id, ""), end.id in outdated) for pk, end in ends.items()}
         # Only an active page's links can differ from it in state, and only by a fragment.
         wanted = [
             pk for pk in urls if state in ("", verdicts[pk][0]) or (state == BROKEN and verdicts[pk][0] == ACTIVE)
@@ -71,23 +75,34 @@ def _targets_of(links: QuerySet[Link], state: str) -> list[int]:
     return list(targets.order_by("address").values_list("id", flat=True))
 
 
-def _end_of(url: Url) -> Url:
-    for _ in range(MAX_REDIRECTS + 2):
-        if url.state == State.REDIRECT and url.target:
-            url = url.target
-    return url
+def _refusals_and_outdated(url_ids: list[int]) -> tuple[dict[int, str], set[int]]:
+    """Why each URL was refused, and which ones no site asks for any more, as after `check_external` was turned off."""
+    holders = SiteUrl.objects.filter(url__among=url_ids)
+    is_current = Q(refusal__in=("", IMAGE)) | Q(site__check_external=True) | Q(pass_number=F("site__pass_number"))
+    refusals = dict(holders.values_list("url", "refusal"))
+    return refusals, set(url_ids) - set(holders.filter(is_current).values_list("url", flat=True))
 
 
-def _verdict(end: Url, refusal: str) -> tuple[str, str]:
-    if end.status in REFUSED or end.state == State.BLOCKED or any(sign in end.reason for sign in NOT_THE_LINKS_FAULT):
+def _verdict(end: Url, refusal: str, is_outdated: bool) -> tuple[str, str]:
+    if parts_of(end.address).path == DISGUISED_MAIL:
+        return UNCHECKED, "a mail address that a script reveals"
+    if is_outdated and end.state != State.UNKNOWN:
+        return UNCHECKED, f"no longer checked{'; at its last check, ' + end.reason if _has_failed(end) else ''}"
+    if end.status in REFUSED or end.reason_code in NOT_THE_LINKS_FAULT:
         return UNCHECKED, end.reason
-    if end.state in (State.GONE, State.FAILED) or end.failures:
+    if end.status == HTTPStatus.ACCEPTED:
+        return UNCHECKED, "it answered 202, as a robot check does"
+    if _has_failed(end):
         return BROKEN, end.reason
     if end.state == State.REDIRECT:
         return BROKEN, "a redirect loop"
     if end.status is None:
         return UNCHECKED, end.reason or REFUSALS.get(refusal, "not fetched")
     return ACTIVE, ""
+
+
+def _has_failed(url: Url) -> bool:
+    return url.state in (State.GONE, State.FAILED) or url.failures > 0
 
 
 def _rows_of(url: Url, end: Url, verdict: tuple[str, str], inbound: list[tuple[str, list[Mention]]]) -> list[LinkRow]:

@@ -1,15 +1,18 @@
 """How the sites and the workers are doing just now, for the dashboard."""
 
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
+from cachetools import TLRUCache
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import CRAWLED, STORED, Role, State
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
@@ -19,17 +22,33 @@ PROBLEMS_SHOWN = 15
 REASONS_IN_BRIEF = 6
 DEEPEST_SHOWN = 20
 REST_FOR_EACH_SECOND_OF_WORK = 20
+QUICK_SECONDS = 0.05
+COUNTS_KEPT = 1000
 
-_remembered: dict[Hashable, tuple[float, Any]] = {}
+
+class _Count(NamedTuple):
+    value: Any
+    seconds: float
+
+
+def _expiry(key: Hashable, count: _Count, now: float) -> float:
+    return now + REST_FOR_EACH_SECOND_OF_WORK * count.seconds * (count.seconds > QUICK_SECONDS)
+
+
+_remembered: TLRUCache[Hashable, _Count] = TLRUCache(COUNTS_KEPT, _expiry)
+_lock = threading.Lock()
 
 
 def _throttled(key: Hashable, count: Callable[[], T]) -> T:
     """The dashboard asks every two seconds. A count that is slow, on a large site, is made that much less often."""
-    started = time.monotonic()
-    if key not in _remembered or _remembered[key][0] < started:
-        value, took = count(), time.monotonic() - started
-        _remembered[key] = started + (took * REST_FOR_EACH_SECOND_OF_WORK if took > 0.05 else 0), value
-    return _remembered[key][1]  # type: ignore[no-any-return]
+    with _lock:
+        known = _remembered.get(key)
+    if known is None:
+        started = time.monotonic()
+        known = _Count(count(), time.monotonic() - started)
+        with _lock:
+            _remembered[key] = known
+    return cast(T, known.value)
 
 
 @dataclass
@@ -73,7 +92,20 @@ class SiteStatus:
 
     @property
     def problem(self) -> str:
-        return self.site.problem if self.site.outages or not self.site.seed_read else ""
+        return problem_of(self.site)
+
+    @property
+    def set_aside(self) -> int:
+        return _throttled(("set aside", self.site.id), set_aside_of(self.site).count)
+
+
+def set_aside_of(site: Site) -> QuerySet[SiteUrl]:
+    return site.urls.filter(refusal="", url__reason_code=Reason.CRASHES_THE_CRAWLER)
+
+
+def problem_of(site: Site) -> str:
+    is_current = site.outages or not site.seed_read or site.held_back or site.needs_sign_in
+    return site.problem if is_current else ""
 
 
 def status_of(site: Site) -> SiteStatus:
@@ -84,23 +116,47 @@ def status_of(site: Site) -> SiteStatus:
         activity = _doing(site, alive), "busy"
     elif waiting:
         activity = ("Waiting to start", "busy") if _live_workers() else ("Waiting: no worker is running", "bad")
-    elif site.blocked or site.kind not in CRAWLED or site.paused:
-        activity = ("Blocked" if site.blocked else "Stopped" if site.paused else "Supplied by its owner"), "calm"
-    elif active or site.pass_open:
-        died = active or site.runs.order_by("-id").values_list("state", flat=True).first() == CrawlRun.State.FAILED
-        activity = ("Its crawler died", "bad") if died else ("Interrupted", "calm")
-    elif site.outages or not site.pass_number:
-        activity = ("Down", "bad") if site.outages else ("New", "calm")
     else:
-        is_searchable = site.urls.filter(refusal="", url__state__in=STORED).exists()
-        activity = ("Up to date", "good") if is_searchable else ("Nothing is indexed", "bad")
+        activity = _at_rest(site, has_dead_run=bool(active))
     queued = site.urls.filter(queued=True, lease=None).count() if site.pass_open else 0
-    # The site counts a page when it is handed to a run, and takes that back if the run ends first.
+    # `site.fetched` includes the pages that are leased and not yet fetched.
     under_way = site.urls.filter(lease__in=[run.id for run in active], role=Role.PAGE).count()
     fetched = max(0, site.fetched - under_way)
     states = _throttled(("states", site.id), lambda: reports.states_by_reason([site.id]))
     rate = sum(run.rate for run in alive)
     return SiteStatus(site, *activity, bool(alive or waiting), rate, queued, fetched, states)
+
+
+def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
+    if site.blocked:
+        return "Blocked", "calm"
+    if site.kind not in CRAWLED:
+        return ("Waiting for its owner's next file" if site.changes_pending else "Supplied by its owner"), "calm"
+    if site.paused:
+        return "Stopped", "calm"
+    if has_dead_run or site.pass_open:
+        died = (
+            has_dead_run or site.runs.order_by("-id").values_list("state", flat=True).first() == CrawlRun.State.FAILED
+        )
+        return ("Its crawler died", "bad") if died else ("Interrupted", "calm")
+    if site.changes_pending:
+        return "Changes pending", "busy"
+    if sign_in := sign_in_trouble(site):
+        return sign_in, "bad"
+    if site.outages:
+        return "Down", "bad"
+    if site.held_back:
+        return "Removal held back", "bad"
+    if not site.pass_number:
+        return "New", "calm"
+    is_searchable = site.urls.filter(refusal="", url__state__in=STORED).exists()
+    return ("Up to date", "good") if is_searchable else ("Nothing is indexed", "bad")
+
+
+def sign_in_trouble(site: Site) -> str:
+    if not site.needs_sign_in:
+        return ""
+    return "Sign-in failed" if site.login_as else "Needs sign-in"
 
 
 def _doing(site: Site, alive: list[CrawlRun]) -> str:
@@ -117,6 +173,12 @@ def _doing(site: Site, alive: list[CrawlRun]) -> str:
 def problems_of(site: Site) -> QuerySet[SiteUrl]:
     troubled = site.urls.filter(refusal="", role=Role.PAGE, url__state__in=(State.FAILED, State.GONE, State.BLOCKED))
     return troubled.select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
+
+
+def held_back_of(site: Site) -> QuerySet[SiteUrl]:
+    """Some of the pages that would be removed, so that the operator can look before confirming."""
+    waiting = site.urls.filter(loss__isnull=False) if site.held_back else site.urls.none()
+    return waiting.select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
 
 
 def pages_by_depth(site: Site | None) -> list[tuple[str, int]]:
@@ -145,7 +207,7 @@ def workers() -> list[WorkerStatus]:
     """The workers that are alive, and the crawls that someone typed, by machine."""
     found = {worker.name: WorkerStatus(worker.name, []) for worker in _live_workers()}
     for run in filter(runs.is_alive, runs.active()):
-        name = run.worker or f"{run.machine}, run {run.id} (typed)"
+        name = run.worker or f"{run.machine}, run {run.id} (from a terminal)"
         found.setdefault(name, WorkerStatus(name, [])).runs.append(run)
     return sorted(found.values(), key=lambda worker: worker.name)
 

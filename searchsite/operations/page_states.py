@@ -1,18 +1,21 @@
-"""Where one URL stands."""
+"""The state of one URL, and the reason for it."""
 
 from dataclasses import dataclass
 
 from searchsite.corpus import sites, ways
 from searchsite.corpus.frontier.plans import owned_roots, plan_of
 from searchsite.corpus.models import Link, Site, SiteUrl, Url
-from searchsite.corpus.states import LinkKind, SiteKind, State
+from searchsite.corpus.reasons import Reason
+from searchsite.corpus.states import STORED, LinkKind, SiteKind, State
+from searchsite.crawls import robots_files
 from searchsite.errors import InputError
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import canonical, parts_of
-from searchsite.text.urls.scope import OWNED, REFUSALS
+from searchsite.text.urls import canonical, parts_of, scope
+from searchsite.text.urls.scope import OUT_OF_SCOPE, REFUSALS
 
-NOFOLLOW = "every link to it is marked nofollow"
+NOFOLLOW = REFUSALS[scope.NOFOLLOW]
 PAGE_LIMIT = "the site reached its limit of pages a pass before it came to this one"
+INDEX_FILES = ("index.html", "index.htm", "index.php")
 
 
 @dataclass
@@ -34,6 +37,9 @@ class UrlStatus:
     site: Site | None = None  # the one that holds it, or that comes closest to
     holder: SiteUrl | None = None
     refusal: str = ""
+    code: str = Reason.NONE  # of the URL's last answer, or of a ban in robots.txt
+    is_over_page_limit: bool = False
+    known_as: str = ""  # another spelling of the URL, which a site does hold
 
 
 def address_of(text: str) -> str:
@@ -50,38 +56,73 @@ def address_of(text: str) -> str:
 
 
 def status_of_url(text: str) -> UrlStatus:
-    address = address_of(text)
-    page = PageState(address)
-    holder = ways.nearest_holder(stable_id(address))
-    if holder is None:
-        return _not_held(page)
+    page = PageState(address_of(text))
+    holder = ways.nearest_holder(stable_id(page.url))
+    status = _held(page, holder) if holder else _not_held(page)
+    if holder is None or holder.url.state == State.GONE:
+        status.known_as = _known_spelling(page.url)
+    if holder is None and status.known_as:
+        page.reason = f"no crawl has read this address, but {status.known_as} is stored"
+    elif (holder is None or holder.url.state == State.UNKNOWN) and robots_files.disallows(page.url):
+        status.code = Reason.ROBOTS_BAN
+        if page.state == State.UNKNOWN:
+            page.state, page.reason = State.BLOCKED, "robots.txt disallows it"
+    return status
+
+
+def _held(page: PageState, holder: SiteUrl) -> UrlStatus:
     url, site = holder.url, holder.site
+    status = UrlStatus(page, site, holder, holder.refusal, url.reason_code)
     page.depth, page.parent, page.status = holder.depth, ways.parent_of(holder), url.status
     if holder.refusal:
         page.state, page.reason = State.SKIPPED, REFUSALS[holder.refusal]
     elif url.state == State.UNKNOWN:
-        is_left_over = not holder.queued and site.fetched >= site.pages
-        page.state, page.reason = State.QUEUED, PAGE_LIMIT if is_left_over else "it is waiting to be fetched"
+        status.is_over_page_limit = not holder.queued and site.fetched >= site.pages
+        page.state = State.QUEUED
+        page.reason = PAGE_LIMIT if status.is_over_page_limit else "it is waiting to be fetched"
     else:
         page.state, page.reason, page.children, page.title = url.state, url.reason, url.children, url.title
         if url.target:
             page.target = url.target.address
             page.reason = f"{'it redirects to' if url.state == State.REDIRECT else 'it is a copy of'} {page.target}"
-    return UrlStatus(page, site, holder, holder.refusal)
+    return status
 
 
 def _not_held(page: PageState) -> UrlStatus:
     owned = owned_roots()
     verdicts = [(plan_of(site, owned).rules.refusal(page.url), site) for site in sites.listed()]
-    on_host = [each for each in verdicts if not each[0] or parts_of(each[1].seed).host == parts_of(page.url).host]
-    refusal, site = min(on_host, key=lambda each: (bool(each[0]), each[1].kind != SiteKind.OWNER), default=("", None))
+    on_host = [each for each in verdicts if not each[0] or parts_of(page.url).host in sites.hosts_of(each[1])]
+    refusal, site = min(on_host, key=lambda each: _distance(page.url, *each), default=("", None))
     linking = Link.objects.filter(target=stable_id(page.url)).select_related("source").first()
     if linking and linking.kind == LinkKind.NOFOLLOW:
         page.state, page.reason, page.parent = State.SKIPPED, NOFOLLOW, linking.source.address
-    elif linking:
-        page.state, page.reason = State.SKIPPED, REFUSALS[refusal or (OWNED if site else "scope")]
+    elif linking and (refusal or not site):
+        page.state, page.reason = State.SKIPPED, REFUSALS[refusal or OUT_OF_SCOPE]
     elif site and site.blocked:
         page.reason = "its site is blocked"
+    elif linking:
+        page.reason = "only pages of other sites link to it"
     elif refusal:
         page.reason += f", and it would be refused: {REFUSALS[refusal]}"
     return UrlStatus(page, site, None, refusal)
+
+
+def _distance(url: str, refusal: str, site: Site) -> tuple[bool, ...]:
+    """How far a site is from holding the URL. One that takes it comes first, then the owner who left it out."""
+    is_its_owner = site.kind == SiteKind.OWNER and scope.is_under(url, site.seed)
+    return bool(refusal), not is_its_owner, refusal == OUT_OF_SCOPE, site.kind == SiteKind.OWNER, site.depth == 0
+
+
+def _known_spelling(url: str) -> str:
+    """The page that someone probably means: with or without its last slash, its index.html, www or https."""
+    parts = parts_of(url)
+    folder, _, name = parts.path.rpartition("/")
+    stem = folder if name in ("", *INDEX_FILES) else parts.path
+    paths = [parts.path, f"{stem}/", stem or "/", *(f"{stem}/{index}" for index in INDEX_FILES)]
+    bare = parts.host.removeprefix("www.")
+    origins = [parts.origin, *(f"{scheme}://{www}{bare}" for scheme in ("https", "http") for www in ("", "www."))]
+    query = f"?{parts.query}" if parts.query else ""
+    spellings = [origin + path + query for origin in origins for path in paths]
+    stored = Url.objects.filter(id__among=set(map(stable_id, spellings)), state__in=STORED)
+    found = set(stored.values_list("address", flat=True))
+    return next((spelling for spelling in spellings if spelling in found and spelling != url), "")

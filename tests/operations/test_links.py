@@ -66,8 +66,48 @@ def test_links_that_leave_the_site_are_checked_only_when_asked_and_once_each(orb
     assert sorted(other.paths()) == ["/gone", "/gone", "/moved", "/no-head", "/no-head", "/ok", "/target"]
     assert orbweave.api("stats")["pages"] == 2
 
+    other.page("/gone")
+    orbweave.crawl(seeds=site.url(), check_external=0)
 
-def test_links_can_be_listed_for_one_site_and_a_mended_one_is_active_again(orbweave, site, new_site):
+    [repaired] = [link for link in check_links() if link.url == other.url("/gone")]
+    assert (repaired.state, repaired.reason.partition(";")[0]) == ("unchecked", "no longer checked")
+    assert list(check_links(state="broken")) == []
+
+
+def test_images_are_checked_and_so_are_nofollow_links_when_outside_links_are(orbweave, site, new_site):
+    other = new_site()
+    images = ["/lost.png", "/logo.png", "/moved.png", other.url("/lost.png")]
+    body = "".join(f'<img src="{image}" alt="A map">' for image in images)
+    body += (
+        '<a rel="nofollow" href="dead">a</a> <a rel="nofollow" href="alive">b</a> <a rel="nofollow" href="late">c</a>'
+    )
+    site.page("/docs/", body, ["/cdn-cgi/l/email-protection#1a2b", "/docs/a", other.url("/challenge")])
+    site.page("/docs/a", links=["/docs/late"])
+    site.page("/docs/alive", "otter", ["/docs/beyond"])
+    site.page("/docs/late", "otter")
+    site.answers |= {"/logo.png": Answer(b"\x89PNG", type="image/png"), "/moved.png": moved("/void.png")}
+    other.answers["/challenge"] = Answer("", 202)
+
+    def states():
+        return {link.url.removeprefix(site.origin): link.state for link in check_links()}
+
+    orbweave.crawl(seeds=site.url("/docs/"))
+
+    expected = {"/lost.png": "broken", "/moved.png": "broken"}
+    expected |= dict.fromkeys(["/logo.png", "/docs/a", "/docs/late"], "active")
+    expected |= dict.fromkeys(["/docs/dead", "/docs/alive", "/cdn-cgi/l/email-protection"], "unchecked")
+    expected |= dict.fromkeys([other.url("/lost.png"), other.url("/challenge")], "unchecked")
+    assert (states(), other.asked) == (expected, [])
+    assert [asked.method for asked in site.requests("/logo.png")] == ["HEAD"]
+
+    orbweave.crawl(seeds=site.url("/docs/"), check_external=1)
+
+    assert states() == expected | {"/docs/dead": "broken", "/docs/alive": "active", other.url("/lost.png"): "broken"}
+    assert (orbweave.search("otter"), orbweave.page(site.url("/docs/late"))["depth"]) == (["/docs/late"], 2)
+    assert site.requests("/docs/beyond") == []
+
+
+def test_links_can_be_listed_for_one_site_and_a_repaired_one_is_active_again(orbweave, site, new_site):
     other = new_site()
     site.page("/", links=["/lost"])
     other.tree(2)

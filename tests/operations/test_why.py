@@ -23,8 +23,8 @@ def test_every_state_is_explained_in_plain_words(orbweave, site):
         "/loop": ("failed", "redirect"),
         "/banned": ("blocked", "Only the site's owner"),
         "/hidden": ("skipped", "noindex"),
-        "/photo": ("skipped", "image/png"),
-        "/app": ("skipped", "runs no scripts"),
+        "/photo": ("skipped", "Orbweave reads web pages"),
+        "/app": ("skipped", "opened in a browser"),
         "/room": ("redirect", "/room/401"),
     }
     site.page("/", '<a rel="nofollow" href="/shunned">no</a>', expected)
@@ -37,12 +37,13 @@ def test_every_state_is_explained_in_plain_words(orbweave, site):
         "/app": Answer('<title>App</title><div id="root"></div><script src="/a.js"></script>'),
         "/room": moved("/room/401"),
     }  # fmt: skip
-    orbweave.crawl(seeds=site.url())
+    orbweave.crawl(seeds=site.url(), render="never")
 
     expected |= {"/shunned": ("skipped", "nofollow"), "/nowhere": ("unknown", "no crawled page")}
     for path, (state, words) in expected.items():
         assert (path, explain(site.url(path)).page.state) == (path, state)
         assert words in said(site.url(path))
+        assert (explain(site.url(path)).fix is not None) == (path in ("/shunned", "/nowhere")), path
     assert "credentials" not in said(site.url("/room"))
     assert "No known site" in said("https://example.org/")
     assert [explain(site.url("/ok"), query).steps[-1].passed for query in ("otter", "walrus")] == [True, False]
@@ -119,4 +120,69 @@ def test_the_command_makes_the_fix_and_offers_none_for_an_owners_site(orbweave, 
     orbweave.manage("why", site.url("/a/"), "--fix")
     orbweave.manage("why", site.url("/b/"), "--fix", "--json")
 
-    assert Site.objects.get(seed=site.url("/a/")).scope == "host"
+    added = Site.objects.filter(kind="general").order_by("seed").values_list("seed", "depth")
+    assert list(added) == [(site.url("/a/"), 20), (site.url("/b/"), 0)]
+
+
+def test_each_remedy_brings_its_page_in_behind_a_password_and_none_is_offered_in_vain(orbweave, site):
+    remedies = {
+        "/docs/1/2/3/4": "Crawl this page by itself",  # three levels too deep
+        "/unlinked": "Crawl this page by itself",  # and out of scope
+        "/old/linked": "Crawl this page by itself",  # a wider scope would still exclude it
+        "/docs/shunned": "Crawl this page by itself",
+        "/docs/1/2": "Raise the depth limit to 2",
+    }
+    in_vain = {
+        "/wiki/holiday.html": "robots.txt disallows it",
+        "/docs/private/deep": "robots.txt disallows it",
+        "/docs/logo": "an image",
+        "/docs/unlinked.png": "an image",
+        "/docs/1/photo.jpg": "an image",
+        "/docs": f"{site.url('/docs/')} is stored",
+        "/docs/index.html": f"{site.url('/docs/')} is stored",
+    }
+    for path in ("/docs/1/2/3", *remedies):
+        site.page(path, "otter", [f"{path}/{int(path[-1]) + 1}"] if path[-1] in "23" else [])
+    site.page("/docs/", '<img src="logo"><a rel="nofollow" href="shunned">no</a>', ["/docs/1", "/old/linked"])
+    site.page("/docs/1", links=["/docs/1/2", "/docs/1/photo.jpg", "/docs/private/deep"])
+    site.answers["/docs/logo"] = Answer(b"\x89PNG", type="image/png")
+    for path, answer in site.answers.items():
+        site.answers[path] = lambda asked, answer=answer: answer if asked.headers["Authorization"] else Answer("", 401)
+    site.answers["/robots.txt"] = plain("User-agent: *\nDisallow: /wiki/\nDisallow: /docs/private/")
+    orbweave.crawl(seeds=site.url("/docs/"), depth=1, exclude="/old/*", auth="ann:secret")
+
+    for path, words in in_vain.items():
+        assert (path, words in said(site.url(path)), explain(site.url(path)).fix) == (path, True, None)
+    assert explain(site.url("/docs")).see_also == site.url("/docs/")
+    assert {path: explain(site.url(path)).fix.label for path in remedies} == remedies
+    for path in remedies:
+        apply_fix(site.url(path))
+    orbweave.crawl()
+
+    assert sorted(orbweave.search("otter")) == sorted(remedies)
+
+
+def test_a_page_of_a_news_site_that_is_no_article_can_be_brought_in(orbweave, site):
+    site.page("/", links=["/about"])
+    site.answers["/about"] = Answer("<title>About</title><p>We keep an otter.</p>")
+    orbweave.crawl("news", seeds=site.url())
+    assert "only articles" in said(site.url("/about"))
+    assert explain(site.url()).fix is None
+
+    apply_fix(site.url("/about"))
+    orbweave.crawl()
+
+    assert orbweave.search("otter") == ["/about"]
+
+
+def test_a_link_that_was_removed_is_not_claimed(orbweave, site):
+    site.page("/", links=["/a"])
+    site.page("/a", links=["/b"])
+    site.page("/b")
+    orbweave.crawl(seeds=site.url())
+    site.page("/")
+    orbweave.crawl()
+
+    assert f"by a link on {site.url()} that has since gone" in said(site.url("/a"))
+    assert f"It is linked from {site.url('/a')}" in said(site.url("/b"))
+    assert explain(site.url("/a")).way == explain(site.url("/b")).way == []

@@ -1,14 +1,20 @@
+import sys
+
 import pytest
 from django.contrib import admin
 
+from benchmarks.services import wait_for
 from searchsite.corpus.models import Installation, Site, Word
 from searchsite.crawls.models import CrawlRun, PushToken
+from tests.crawls.owners.owner_files import write
+from tests.support.web_server import Answer
 from tests.web.pages import idle_site, store_news, store_shore
 from tests.web.visitors import links, operator, routes, signed_in, texts, visitor
 
 SITES, WORDS = "/admin/corpus/site/", "/admin/corpus/word/"
 SITE_FORM = {"kind": "general", "scope": "path", "depth": 3, "pages": 100}
 SECRETS = {"auth": "ada:hush1", "header": "X-Key: hush2", "cookie": "id=hush3", "proxy": "http://a:hush4@127.0.0.1:9"}
+SECRETS["login_as"] = "ada:hush5"
 
 
 def test_every_list_opens_with_its_search_its_filters_and_its_first_row(on_each_database):
@@ -92,6 +98,49 @@ def test_a_wrong_or_doubled_site_is_refused_at_its_field(orbweave, wrong):
 
     assert texts(page, f"#id_{next(iter(wrong))}_error")
     assert Site.objects.count() == 1
+
+
+def test_a_change_is_shown_as_pending_until_the_crawl_that_it_makes_due(orbweave, new_site):
+    sites = {name: new_site() for name in ("kind", "pages", "ignore")}
+    for name, site in sites.items():
+        site.page("/", links=[f"/{name}"])
+        site.answers[f"/{name}"] = Answer(
+            f'<title>{name}</title><main><p>An otter, {name}.</p><p id="ad">Walrus</p></main>'
+        )
+        Site.objects.create(
+            seed=site.url(), **SITE_FORM | {"kind": {"kind": "news"}, "pages": {"pages": 1}}.get(name, {})
+        )
+    orbweave.crawl()
+    client = operator()
+    assert orbweave.search("otter") == orbweave.search("walrus") == ["/ignore"]
+
+    for name, site in sites.items():
+        form = SITE_FORM | ({"ignore": "#ad"} if name == "ignore" else {})
+        page = client.post(f"{SITES}{Site.objects.get(seed=site.url()).id}/change/", form, follow=True)
+        assert "The change is pending" in page.text
+    assert texts(client.get("/dashboard"), ".entry .tag") == ["Changes pending"] * 3
+    orbweave.start(sys.executable, "manage.py", "worker")
+    wait_for(lambda: CrawlRun.objects.filter(state="done").count() == 2)
+
+    assert texts(client.get("/dashboard"), ".entry .tag") == ["Up to date"] * 3
+    assert sorted(orbweave.search("otter")) == ["/ignore", "/kind", "/pages"]
+
+
+def test_exclude_on_an_owners_site_holds_at_once_and_through_imports(orbweave):
+    file = write(orbweave.folder, {"/": "otter", "/hr/pay": "otter"})
+    orbweave.manage("import_site", file)
+    client, address = operator(), f"{SITES}{Site.objects.get().id}/change/"
+
+    client.post(address, {"kind": "owner", "exclude": "/hr/*"})
+    assert orbweave.search("otter") == ["/"]
+    assert "now has 1 page" in orbweave.manage("import_site", file).out
+    assert orbweave.search("otter") == ["/"]
+
+    assert "come back with the owner" in client.post(address, {"kind": "owner"}, follow=True).text
+    assert texts(client.get("/dashboard"), ".entry .tag") == ["Waiting for its owner's next file"]
+    orbweave.manage("import_site", file)
+    assert texts(client.get("/dashboard"), ".entry .tag") == ["Supplied by its owner"]
+    assert len(orbweave.search("otter")) == 2
 
 
 def test_deleting_a_site_removes_its_pages(on_each_database):

@@ -10,7 +10,7 @@ from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
 from tests.support.web_server import Answer, moved
 from tests.web.pages import idle_site
-from tests.web.visitors import body_of, links, main_text, operator, texts
+from tests.web.visitors import body_of, links, main_text, operator, signed_in, texts
 
 FORM = {"seed": "http://127.0.0.1:9/", "kind": "news", "scope": "host", "depth": 2, "pages": 50, "concurrency": 3}
 
@@ -30,6 +30,45 @@ def test_a_wrong_value_is_refused_at_its_field(orbweave, wrong):
 
     assert (page.status_code, Site.objects.count()) == (400, 0)
     assert texts(page, f"#id_{next(iter(wrong))}_error")
+
+
+def test_the_form_stores_its_folded_options_and_never_shows_the_password(orbweave):
+    more = {"login": "http://127.0.0.1:9/in", "login_as": "ann:hush", "render": "never", "content": "main"}
+    client = operator()
+
+    refused = client.post("/dashboard", FORM | more | {"login_as": "hush"})
+    taken = client.post("/dashboard", FORM | more, follow=True)
+
+    assert texts(refused, "details[open] #id_login_as_error")
+    assert "hush" not in refused.text + taken.text
+    assert Site.objects.values(*more).get() == more
+
+
+def test_a_known_site_keeps_every_option_that_was_not_changed_in_the_form(orbweave):
+    own = {"kind": "news", "scope": "host", "depth": 50, "pages": 7, "concurrency": 2, "login_as": "ann:hush"}
+    idle_site(landing="http://127.0.0.1:9/start", **own)
+    untouched = {"kind": "general", "scope": "path", "depth": 20, "pages": 100_000, "render": "auto", "login_as": ""}
+    client = operator()
+
+    client.post("/dashboard", untouched | {"seed": "http://127.0.0.1:9/start"})
+    assert CrawlRun.objects.get().sites.values(*own).get() == own
+
+    page = client.post("/dashboard", untouched | {"seed": "http://127.0.0.1:9/", "pages": 9}, follow=True)
+    assert Site.objects.values(*own).get() == own | {"pages": 9}
+    assert "changed in the form: Most pages" in main_text(page)
+
+
+def test_staff_may_look_but_act_only_with_the_permissions_of_the_admin(orbweave):
+    site = idle_site(id=1)
+    onlooker, adder = signed_in("ann", is_staff=True), signed_in("bob", "add_site", is_staff=True)
+    actions = [("/dashboard", FORM), ("/dashboard/why", {"url": site.seed})]
+    actions += [(f"/dashboard/sites/1/{action}", {}) for action in ("crawl", "stop")]
+    new = FORM | {"seed": "http://127.0.0.1:9/new/"}
+
+    assert texts(onlooker.get("/dashboard"), "main button") == []
+    assert {client.post(*action).status_code for client in (onlooker, adder) for action in actions} == {403}
+    assert (Site.objects.get().kind, CrawlRun.objects.count()) == ("general", 0)
+    assert [client.post("/dashboard", new).status_code for client in (onlooker, adder)] == [403, 302]
 
 
 def test_a_crawler_that_fell_silent_is_not_shown_as_alive(orbweave):

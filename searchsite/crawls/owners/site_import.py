@@ -5,7 +5,7 @@ from collections import deque
 from django.db.models import Q
 from django.utils import timezone
 
-from searchsite.corpus import changes, holding, hosts, rows
+from searchsite.corpus import changes, holding, hosts, rows, sites
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Link, Site, SiteUrl
@@ -41,6 +41,7 @@ def import_site(file: SiteFile, only: Site | None = None) -> Site:
         _hold(site, file)
         holding.release(installation, writer, before - set(map(stable_id, file.urls)))
         finish_writing()  # in this transaction, so that a kill right after it leaves nothing undone
+        sites.drop_excluded(installation, writer, site)
         changes.log_barrier()
         indexer.prepare()
     refresh.refresh_all()
@@ -64,6 +65,7 @@ def _site_for(file: SiteFile, only: Site | None) -> Site:
         site.seed = file.root
     site.kind, site.landing, site.problem, site.outages = SiteKind.OWNER, "", "", 0
     site.pass_open, site.due_at, site.last_success_at = False, None, timezone.now()
+    site.changes_pending = False
     site.save()
     return site
 

@@ -9,8 +9,7 @@ from django.utils.html import format_html
 
 from searchsite.corpus import sites
 from searchsite.corpus.models import Host, SiteUrl, Url
-from searchsite.search.backends.embedded.reader import reading
-from searchsite.search.query import matching
+from searchsite.search import engine
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import clean
@@ -44,14 +43,14 @@ class UrlAdmin(ReadOnlyAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Url], term: str
     ) -> tuple[QuerySet[Url], bool]:
-        """By key or through the index. Only when both find nothing is the table read through."""
+        """By key or through the index. The table is scanned only if both find nothing."""
         if not (term := clean(term)[:MAX_QUERY_LENGTH]):
             return queryset, False
         if url := canonical(term):
             ids = [stable_id(url)]
         else:
             tree = parse(term if "/" not in term else "")
-            ids = [] if tree.is_empty else reading(lambda r: list(r.scores(matching.read(tree, r).pages, MOST_FOUND)))
+            ids = [] if tree.is_empty else engine.matching_ids(tree, MOST_FOUND)
         found = queryset.filter(id__among=ids)
         return found if found.exists() else queryset.filter(address__icontains=term), False
 

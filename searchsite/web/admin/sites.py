@@ -8,7 +8,6 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from searchsite.corpus import options, sites
-from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Site
 from searchsite.corpus.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, SiteKind
@@ -19,25 +18,39 @@ from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 from searchsite.web.admin.base import RefreshingAdmin
 
-SECRETS = ("auth", "header", "cookie", "proxy")
-CHECKS = {name: options.PARSERS[name] for name in (*SECRETS, "depth", "pages")} | {"ca": options.certificate}
+SECRETS = ("auth", "header", "cookie", "proxy", "login_as")
+ONE_LINE = (*SECRETS, "login", "include", "exclude", "content", "ignore")
+CHECKED = (*SECRETS, *options.READING, "login", "depth", "pages")
+CHECKS = {name: options.PARSERS[name] for name in CHECKED} | {"ca": options.certificate}
+OWNERS_FIELDSETS = (
+    (None, {"fields": ("seed", "kind", "exclude", "blocked")}),
+    ("Status", {"fields": ("last_success_at",)}),
+)
 KEPT = "(kept)"
+ABOUT_ACCESS = (
+    f"Credentials are sent to the seed's own origin only. A stored one shows as {KEPT}. "
+    "Write env:NAME to have it read from the variable ORBWEAVE_CREDENTIAL_NAME instead."
+)
 
 
 class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
-        widgets = dict.fromkeys((*SECRETS, "include", "exclude"), forms.TextInput({"size": 60, "autocomplete": "off"}))
+        widgets = dict.fromkeys(ONE_LINE, forms.TextInput({"size": 60, "autocomplete": "off"}))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._secrets = {name: self.initial[name] for name in SECRETS if self.initial.get(name)}
         self.initial |= dict.fromkeys(self._secrets, KEPT)  # type: ignore[operator]
+        if "render" in self.fields:
+            self.fields["render"].required = False
         if "kind" in self.fields and self.instance.kind != SiteKind.LOOKUP:
             self.fields["kind"].choices = [each for each in SiteKind.choices if each[0] != SiteKind.LOOKUP]  # type: ignore[attr-defined]
 
     def clean(self) -> dict[str, Any]:
         chosen: dict[str, Any] = self.cleaned_data
         chosen |= {name: secret for name, secret in self._secrets.items() if chosen.get(name) == KEPT}
+        if chosen.get("render") == "":
+            chosen["render"] = self.instance.render
         for name, check in (CHECKS | {"seed": self._seed}).items():
             try:
                 if name in chosen:
@@ -63,8 +76,9 @@ class SiteAdmin(RefreshingAdmin):
     actions = ("crawl_now",)
     fieldsets = (
         (None, {"fields": ("seed", "kind", "scope", "depth", "pages", "include", "exclude", "blocked", "paused")}),
-        ("Manners", {"fields": ("delay", "concurrency", "check_external", "topic")}),
-        ("Access", {"fields": options.ACCESS, "description": "Credentials are sent to the seed's own origin only."}),
+        ("Crawling", {"fields": ("delay", "concurrency", "check_external", "topic")}),
+        ("Reading pages", {"fields": options.READING}),
+        ("Access", {"fields": options.ACCESS, "description": ABOUT_ACCESS}),
         ("Status", {"fields": ("landing", "last_success_at", "due_at", "problem")}),
     )
 
@@ -72,7 +86,9 @@ class SiteAdmin(RefreshingAdmin):
         return ("landing", "last_success_at", "due_at", "problem", *(("seed",) if site else ()))
 
     def get_fieldsets(self, request: HttpRequest, site: Site | None = None) -> Any:
-        """A view-only page would print the credentials."""
+        """Only what has an effect on the site. A view-only page leaves out the credentials, as it would print them."""
+        if site and site.kind == SiteKind.OWNER:
+            return OWNERS_FIELDSETS
         may_edit = site is None or self.has_change_permission(request, site)
         return [each for each in self.fieldsets if may_edit or each[0] != "Access"]
 
@@ -85,13 +101,18 @@ class SiteAdmin(RefreshingAdmin):
         crawlable = list(chosen.filter(kind__in=CRAWLED, blocked=False))
         runs.request_pass(crawlable)
         self.message_user(request, f"Crawling {counted(len(crawlable), 'site')}.")
+        if others := len(chosen) - len(crawlable):
+            self.message_user(request, f"Left out {others:,}: blocked, or not of a crawled kind.", messages.WARNING)
 
     def save_model(self, request: HttpRequest, site: Site, form: Any, change: bool) -> None:
-        with writing():
-            # A crawl may be writing the row's other fields just now.
-            site.save(update_fields=form.changed_data if change else None)
-            site.refresh_from_db()
+        if not change:
+            site.save()
             sites.apply_changes(site)
+            return
+        # Only the edited fields: a crawl may be writing the row's others just now.
+        site = sites.change(site, {name: getattr(site, name) for name in form.changed_data})
+        if site.changes_pending and form.changed_data:
+            self.message_user(request, _when_changes_apply(site), messages.WARNING)
 
     def get_deleted_objects(self, chosen: Any, request: HttpRequest) -> Any:
         """Django would list every URL of the site."""
@@ -103,6 +124,14 @@ class SiteAdmin(RefreshingAdmin):
     def delete_queryset(self, request: HttpRequest, chosen: Iterable[Site]) -> None:
         for site in chosen:
             sites.remove(site)
+
+
+def _when_changes_apply(site: Site) -> str:
+    if site.kind == SiteKind.OWNER:
+        return "The change is pending: pages that were removed come back with the owner's next file."
+    if site.paused:
+        return "The change is pending: it takes effect when the site is resumed and crawled."
+    return "The change is pending: it takes effect with the site's next crawl, which is now due."
 
 
 @admin.register(PushToken)

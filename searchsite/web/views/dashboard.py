@@ -2,7 +2,6 @@
 
 from urllib.parse import urlencode
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,44 +9,30 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from searchsite.corpus import sites
-from searchsite.corpus.models import Host
-from searchsite.corpus.models.sites import MAX_CONCURRENCY
-from searchsite.corpus.seeds import parse_seed
-from searchsite.corpus.states import CRAWLED, SiteKind
+from searchsite.corpus.models import Host, Site
+from searchsite.corpus.states import SiteKind
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, Snapshot
 from searchsite.errors import InputError
-from searchsite.operations import monitoring
+from searchsite.operations import held_removals, monitoring
 from searchsite.operations.why import apply_fix, explain
 from searchsite.web import charts
+from searchsite.web.views.crawl_form import CrawlForm
 from searchsite.web.views.parameters import Paging, parameter
-from searchsite.web.views.staff import staff_only
+from searchsite.web.views.staff import require_permission, staff_only
 
 SITES_A_PAGE = 20
 RUNS_SHOWN = HOSTS_SHOWN = 10
-SCOPES = {"path": "The seed's folder", "host": "The whole host", "domain": "The whole domain", "web": "The web"}
-
-
-class CrawlForm(forms.Form):
-    seed = forms.CharField(label="Seed URL", widget=forms.TextInput({"placeholder": "https://docs.example.org/"}))
-    kind = forms.ChoiceField(choices=[(kind, kind.label) for kind in CRAWLED], initial=SiteKind.GENERAL)
-    scope = forms.ChoiceField(choices=SCOPES.items(), initial="path")
-    depth = forms.IntegerField(min_value=0, max_value=1_000_000, initial=20)
-    pages = forms.IntegerField(label="Most pages", min_value=1, max_value=10**9, initial=100_000)
-    concurrency = forms.IntegerField(
-        min_value=1, max_value=MAX_CONCURRENCY, required=False, widget=forms.NumberInput({"placeholder": "polite"})
-    )
 
 
 @staff_only
 def overview(request: HttpRequest) -> HttpResponse:
     form = CrawlForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        options = dict(form.cleaned_data)
         try:
-            chosen = sites.remember([parse_seed(options.pop("seed"))], options.pop("kind"), options)
-            runs.request_pass(chosen)
-            return redirect("dashboard-site", chosen[0].pk)
+            chosen = _site_from(request, form)
+            runs.request_pass([chosen])
+            return redirect("dashboard-site", chosen.pk)
         except InputError as error:
             form.add_error("seed", str(error))
     paging = Paging.of(request, SITES_A_PAGE)
@@ -66,11 +51,26 @@ def overview(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/overview.html", context, status=400 if form.errors else 200)
 
 
+def _site_from(request: HttpRequest, form: CrawlForm) -> Site:
+    seed, options = form.cleaned_data["seed"], form.chosen_options
+    known = sites.starting_at(seed)
+    if known is None or known.kind == SiteKind.LOOKUP:
+        require_permission(request, "corpus.add_site")
+        return sites.remember([seed], options.pop("kind", None), options)[0]
+    require_permission(request, "corpus.change_site")
+    sites.check_crawlable(known.seed)
+    changed = [str(form[name].label) if name in form.fields else "Basic auth" for name in options]
+    but = f", but for what you changed in the form: {', '.join(changed)}" if changed else ""
+    messages.info(request, f"This site was known already. It keeps its settings{but}.")
+    return sites.change(known, options)
+
+
 @staff_only
 def site(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = get_object_or_404(sites.listed(), pk=pk)
     context = {
         "status": monitoring.status_of(chosen),
+        "held_back": monitoring.held_back_of(chosen),
         "examples": monitoring.problems_of(chosen),
         "depth_chart": charts.bars(monitoring.pages_by_depth(chosen)),
         "runs": chosen.runs.exclude(spider=CrawlRun.LOOKUP).order_by("-id").prefetch_related("sites")[:RUNS_SHOWN],
@@ -81,8 +81,8 @@ def site(request: HttpRequest, pk: int) -> HttpResponse:
 @staff_only
 @require_POST
 def crawl(request: HttpRequest, pk: int) -> HttpResponse:
-    chosen = get_object_or_404(sites.crawlable(), pk=pk)
-    runs.reap()  # or a run that has died would count as having the site in hand
+    chosen = _site_to_change(request, pk)
+    runs.reap()  # or a run that has died would still count as crawling the site
     runs.request_pass([chosen], full=not chosen.pass_open)
     return redirect("dashboard-site", pk)
 
@@ -90,8 +90,24 @@ def crawl(request: HttpRequest, pk: int) -> HttpResponse:
 @staff_only
 @require_POST
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
-    runs.request_stop(get_object_or_404(sites.crawlable(), pk=pk))
+    runs.request_stop(_site_to_change(request, pk))
     return redirect("dashboard-site", pk)
+
+
+@staff_only
+@require_POST
+def confirm(request: HttpRequest, pk: int) -> HttpResponse:
+    chosen = _site_to_change(request, pk)
+    if parameter(request, "pages") == str(chosen.held_back):
+        messages.success(request, held_removals.confirm(chosen))
+    else:
+        messages.warning(request, "Nothing was removed, because a crawl has since changed what is held back.")
+    return redirect("dashboard-site", pk)
+
+
+def _site_to_change(request: HttpRequest, pk: int) -> Site:
+    require_permission(request, "corpus.change_site")
+    return get_object_or_404(sites.crawlable(), pk=pk)
 
 
 @staff_only
@@ -100,6 +116,8 @@ def why(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {"url": url, "words": query}
     try:
         if request.method == "POST":
+            if fix := explain(url).fix:
+                require_permission(request, fix.permission)
             messages.success(request, apply_fix(url))
             return redirect(f"{request.path}?{urlencode({'url': url, 'q': query})}")
         if url:

@@ -9,6 +9,12 @@ from django.http import HttpRequest, HttpResponseBase
 View = Callable[..., HttpResponseBase]
 
 
+def require_permission(request: HttpRequest, permission: str) -> None:
+    """All staff may look at the dashboard. To act there takes the same permissions as in the admin."""
+    if not request.user.has_perm(permission):
+        raise PermissionDenied
+
+
 def staff_only(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

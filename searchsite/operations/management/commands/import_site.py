@@ -18,4 +18,4 @@ class Command(OrbweaveCommand):
         with opened(options["file"]) as file:
             checked = SiteFile.check(file, options["file"])
             site = import_site(checked)
-        self.say(f"{site.seed} now has {counted(len(checked.urls), 'page')}.")
+        self.say(f"{site.seed} now has {counted(site.urls.filter(refusal='').count(), 'page')}.")

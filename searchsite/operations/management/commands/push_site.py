@@ -16,6 +16,7 @@ from searchsite.text.wording import counted
 
 ROUTE = "/api/sites/push"
 SECONDS_TO_WAIT = 3600
+SECONDS_FOR_A_REFUSAL = 3
 PROXY_LIMIT = "a proxy in front of it may limit uploads: gzip the file, or have that limit raised"
 
 
@@ -52,6 +53,16 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
+def _is_token_refused(push: urllib.request.Request) -> bool:
+    """A server that refuses the token hangs up on a large file, and its answer is lost. So ask again with no file."""
+    empty = urllib.request.Request(push.full_url, b"", {"Authorization": push.get_header("Authorization", "")})
+    try:
+        urllib.request.build_opener(_NoRedirects).open(empty, timeout=SECONDS_FOR_A_REFUSAL).close()
+    except (OSError, http.client.HTTPException) as error:
+        return isinstance(error, urllib.error.HTTPError) and error.code == 401
+    return False
+
+
 def _send(request: urllib.request.Request, base: str) -> tuple[str, int]:
     try:
         with urllib.request.build_opener(_NoRedirects).open(request, timeout=SECONDS_TO_WAIT) as response:
@@ -67,6 +78,8 @@ def _send(request: urllib.request.Request, base: str) -> tuple[str, int]:
         raise OrbweaveError(f"{base} refused the push with {refusal.code}: {detail}") from None
     except urllib.error.URLError as error:
         if isinstance(error.reason, BrokenPipeError | ConnectionResetError | ssl.SSLEOFError):
+            if _is_token_refused(request):
+                raise OrbweaveError(f"{base} refused the push with 401: the token is wrong or revoked") from None
             raise OrbweaveError(f"{base} hung up before it had the whole file; {PROXY_LIMIT}") from None
         raise OrbweaveError(f"cannot reach {base}: {error.reason}") from None
     except OSError as error:

@@ -1,4 +1,5 @@
 import json
+import shlex
 from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
@@ -31,6 +32,8 @@ class Command(OrbweaveCommand):
         self.say(f"{page.url}\n{page.state}{': ' if page.reason else ''}{page.reason}\n")
         for stage, text, passed in explanation.steps:
             self.say(f"{'ok' if passed else 'NO'}  {stage:<10} {text}")
+        if explanation.see_also:
+            self.say(f"\nSee also: why {shlex.quote(explanation.see_also)}")
         if len(explanation.way) > 1:
             self.say("\nThe way from the seed:\n  " + "\n  ".join(explanation.way))
         if options["fix"]:

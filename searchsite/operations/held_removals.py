@@ -1,0 +1,17 @@
+"""Confirming a mass removal that a pass held back."""
+
+from searchsite.corpus.frontier import removals
+from searchsite.corpus.models import Site
+from searchsite.crawls import reports
+from searchsite.search import refresh
+from searchsite.text.wording import counted
+
+
+def confirm(site: Site) -> str:
+    """Returns what was done, as a sentence."""
+    if not site.held_back:
+        return f"Nothing is held back for {site.seed}."
+    pages = removals.confirm(site)
+    refresh.refresh_all()
+    reports.take_snapshot(final=True)
+    return f"Removed or replaced {counted(pages, 'page')} of {site.seed}."
