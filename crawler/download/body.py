@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import aiohttp
 
-from crawler.download.media import Media, actual_media, declared_media, media_type
+from crawler.download.media import Media, actual_media, declared_media, file_name, not_indexed
 from crawler.download.packing import MAGIC, Decompressed, decompress
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
@@ -24,6 +24,7 @@ class Body:
     def __init__(self, answer: aiohttp.ClientResponse, wanted: BodyType, limits: SizeLimits, *, is_seed: bool) -> None:
         self._answer, self._wanted, self._limits, self._is_seed = answer, wanted, limits, is_seed
         self._type = answer.headers.get("Content-Type", "")
+        self._name = file_name(str(answer.url), answer.headers.get("Content-Disposition", ""))
         self._codings = answer.headers.getall("Content-Encoding", ())
         self._received = bytearray()
         self._broke_off = False
@@ -70,7 +71,7 @@ class Body:
         return Decompressed(body, is_whole and not self._broke_off)
 
     def _limit_for(self, start: bytes) -> int:
-        media = actual_media(self._type, start[:SNIFFED_BYTES]) if start else declared_media(self._type)
+        media = actual_media(self._type, start[:SNIFFED_BYTES], self._name) if start else declared_media(self._type)
         self._check_type(media)
         is_a_page = self._wanted in (BodyType.PAGE, BodyType.ANY) and media in (Media.HTML, Media.TEXT)
         return self._limits.page if is_a_page else self._limits.file
@@ -78,7 +79,7 @@ class Body:
     def _check_type(self, media: Media) -> None:
         """A seed may be a gzipped sitemap."""
         if self._wanted == BodyType.PAGE and (media is Media.OTHER or (media is Media.GZIP and not self._is_seed)):
-            reason = f"its type is not indexed: {media_type(self._type) or 'unknown'}"
+            reason = not_indexed(self._type, self._name)
             raise NoAnswer(reason, State.SKIPPED, status=self._answer.status, code=Reason.UNSUPPORTED_TYPE)
 
     def _check_size(self, size: int, limit: int) -> None:

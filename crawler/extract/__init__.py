@@ -2,9 +2,6 @@
 
 from searchsite.corpus.reasons import Reason
 
-# Raise this when extraction changes: stored pages are then fetched and read anew, with no conditional request.
-VERSION = 2
-
 
 class UnreadableError(Exception):
     """The page is skipped, for this reason."""

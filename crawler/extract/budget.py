@@ -47,7 +47,8 @@ def budget_for(size: int) -> Budget:
 
 def start_reader() -> None:
     """Lets a reader process start up while the first page is fetched."""
-    _pool()
+    with suppress(RuntimeError):  # there is no event loop yet
+        _pool()
 
 
 class Reader:

@@ -1,16 +1,18 @@
 """From a ticket to a Scrapy request."""
 
+import re
 from enum import StrEnum
 
 from scrapy import Request
 
-from crawler import extract
-from searchsite.corpus.frontier.protocol import Ticket
-from searchsite.corpus.states import Role
+from crawler.extract.formats import FORMATS, HTML, OTHER, Format
+from searchsite.corpus.frontier.protocol import Plan, Ticket
+from searchsite.corpus.states import Render, Role
+from searchsite.text.ids import stable_id
 
 
 class BodyType(StrEnum):
-    """What of the answer is read."""
+    """What is expected in the body of the answer, which decides how much of it is downloaded."""
 
     PAGE = "page"
     LISTING = "listing"
@@ -27,13 +29,21 @@ BODY_TYPES: dict[str, BodyType] = {
 }
 
 
-def extractor_for(ticket: Ticket) -> str:
-    return f"{extract.VERSION} {ticket.reading}"
+def extractor_for(ticket: Ticket, plan: Plan | None = None, read_as: Format | None = None) -> str:
+    """A stamp of everything besides its bytes that decides what is read from a page, such as "html3 article".
+
+    The format is by default the one that the URL had last time. The stamp must fit in `Url.extractor`.
+    """
+    read_as = read_as or FORMATS.get(re.split("[^a-z]", ticket.extractor)[0], OTHER)
+    stamp = f"{read_as.name}{read_as.version}"
+    if read_as == HTML and plan and (options := (plan.content, plan.ignore, str(plan.render))) != ("", "", Render.AUTO):
+        stamp += f"+{stable_id(repr(options)) % 16**5:05x}"
+    return f"{stamp} {ticket.reading}"
 
 
-def request_for(ticket: Ticket) -> Request:
+def request_for(ticket: Ticket, plan: Plan | None = None) -> Request:
     conditions = {}
-    if ticket.extractor == extractor_for(ticket) and ticket.role != Role.CHECK:
+    if ticket.extractor == extractor_for(ticket, plan) and ticket.role != Role.CHECK:
         given = {"If-None-Match": ticket.etag, "If-Modified-Since": ticket.last_modified}
         conditions = {name: value for name, value in given.items() if value}
     meta = {"ticket": ticket, "body_type": BODY_TYPES[ticket.role], "conditions": conditions, "verbatim_url": True}

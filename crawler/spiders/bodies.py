@@ -1,70 +1,72 @@
-"""A response's body, read by its format."""
+"""A response's body, read by its format and within the page budget."""
 
-import asyncio
 from datetime import UTC, datetime
 
 from scrapy.http import Response
 
-from crawler.download.media import Media, actual_media, media_type
-from crawler.extract import listings
+from crawler.download.media import Media, actual_media, file_name, format_of, not_indexed
+from crawler.extract import formats, listings
+from crawler.extract.budget import start_reader, within_budget
 from crawler.extract.directives import robots_directives
-from crawler.extract.encoding import decode_text
-from crawler.extract.pdf import read_pdf
-from crawler.extract.plain import read_plain
+from crawler.extract.files import EXPANSION, File, read_file
+from crawler.extract.formats import Format
 from crawler.items import Visit
+from crawler.runtime.requests import extractor_for
 from crawler.spiders import pages
 from crawler.spiders.headers import header, headers
 from searchsite.corpus.frontier.passes import NO_LISTING
 from searchsite.corpus.frontier.protocol import Lead, Plan
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role, State, Via
-from searchsite.text.dates import parse_date
-from searchsite.text.documents import Document
-from searchsite.text.tokens import clean
-
-PDFS_AT_ONCE = 2
 
 
 class BodyReader:
     def __init__(self, agent: str) -> None:
         self._agent = agent
-        self._pdfs = asyncio.Semaphore(PDFS_AT_ONCE)
+        start_reader()
 
     async def read(self, response: Response, visit: Visit, plan: Plan) -> None:
-        ticket, outcome, body = visit.ticket, visit.outcome, response.body
-        content_type, language = header(response, "Content-Type"), header(response, "Content-Language")
-        expected = ticket.role == Role.LISTING
-        media = actual_media(content_type, body[:2048])
+        read_as = await self._read(response, visit, plan)
+        if visit.outcome.extractor:  # an answer that was cut off has none, so that it is read again
+            visit.outcome.extractor = extractor_for(visit.ticket, plan, read_as)
+
+    async def _read(self, response: Response, visit: Visit, plan: Plan) -> Format:
+        ticket, body, content_type = visit.ticket, response.body, header(response, "Content-Type")
+        name = file_name(response.url, _disposition(response))
+        media, expected = actual_media(content_type, body[:2048], name), ticket.role == Role.LISTING
         if kind := listings.kind_of(body, expected=expected or (ticket.via == Via.SEED and media is not Media.HTML)):
-            _read_listing(visit, body, kind)
-        elif expected:
-            outcome.conclude(State.SKIPPED, Reason.NO_LISTING, NO_LISTING)
-            outcome.body_digest = 0
-        elif media is Media.HTML:
+            await _read_listing(visit, body, kind)
+            return formats.LISTING
+        if expected:
+            visit.outcome.conclude(State.SKIPPED, Reason.NO_LISTING, NO_LISTING)
+            visit.outcome.body_digest = 0
+            return formats.LISTING
+        if media is Media.HTML:
             await pages.read_page(response, visit, plan, self._agent)
-        elif media is Media.TEXT:
-            self._keep(read_plain([decode_text(body, content_type)], "text", language=language), response, visit)
-        elif media is Media.PDF:
-            async with self._pdfs:
-                texts, metadata = await read_pdf(body)
-            document = read_plain(texts, "pdf", metadata.get("Title", ""), language)
-            document.author = clean(metadata.get("Author", ""))
-            document.published = parse_date(metadata.get("CreationDate", "").removeprefix("D:")[:8], datetime.now(UTC))
-            self._keep(document, response, visit)
+            return formats.HTML
+        read_as, document = format_of(media, content_type, name), None
+        if read_as != formats.OTHER or media is Media.OFFICE:
+            language, modified = header(response, "Content-Language"), header(response, "Last-Modified")
+            file = File(body, ticket.url, name, content_type, language, modified)
+            read_as, document = await within_budget(EXPANSION * len(body), read_file, file, read_as, datetime.now(UTC))
+        if document:
+            pages.keep(visit.outcome, document, ticket)
+            pages.obey(visit.outcome, robots_directives(headers(response, "X-Robots-Tag"), self._agent))
         else:
-            name = media_type(content_type) or "unknown"
-            outcome.conclude(State.SKIPPED, Reason.UNSUPPORTED_TYPE, f"its type is not indexed: {name}")
-
-    def _keep(self, document: Document, response: Response, visit: Visit) -> None:
-        pages.keep(visit.outcome, document, visit.ticket)
-        pages.obey(visit.outcome, robots_directives(headers(response, "X-Robots-Tag"), self._agent))
+            visit.outcome.conclude(State.SKIPPED, Reason.UNSUPPORTED_TYPE, not_indexed(content_type, name))
+        return read_as
 
 
-def _read_listing(visit: Visit, body: bytes, kind: str) -> None:
+def _disposition(response: Response) -> str:
+    """Servers put a file's name there in UTF-8, whatever the standard says."""
+    return (response.headers.get("Content-Disposition") or b"").decode(errors="replace")
+
+
+async def _read_listing(visit: Visit, body: bytes, kind: str) -> None:
     url = visit.ticket.url
     visit.was_listing = visit.outcome.deliberate = True
     visit.outcome.conclude(State.SKIPPED, Reason.LISTING, f"a {kind}, not a page")
-    for entry in listings.entries_of(body, kind, url, datetime.now(UTC)):
+    for entry in await within_budget(EXPANSION * len(body), listings.entries_of, body, kind, url, datetime.now(UTC)):
         role = Role.LISTING if entry.is_listing else Role.PAGE
         lead = Lead(entry.url, url, Via.LISTING, role, entry.title, modified=entry.modified, published=entry.published)
         visit.leads.append(lead)
