@@ -5,7 +5,7 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["crawl"]:
+    if sys.argv[1:2] == ["crawl"] and "--version" not in sys.argv:
         from scrapy.cmdline import execute
 
         os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"

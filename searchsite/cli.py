@@ -4,20 +4,24 @@ import sys
 
 from django.core.management import execute_from_command_line, get_commands
 
+from searchsite import VERSION
 from searchsite.errors import InputError
 from searchsite.startup import ending_on_one_line, load_django, open_database
 
-NEED_NO_DATABASE = ("check", "help", "version", "push_site", "makemigrations", "diffsettings", "collectstatic")
+NEED_NO_DATABASE = ("check", "help", "push_site", "makemigrations", "diffsettings", "collectstatic")
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = arguments or sys.argv
     command = arguments[1] if len(arguments) > 1 and not arguments[1].startswith("-") else "help"
+    if arguments[1:2] == ["version"] or "--version" in arguments[1:]:
+        print(VERSION)
+        return
     with ending_on_one_line():
         load_django()
         from django.db import connection
 
-        if command not in (*get_commands(), "help", "version"):
+        if command not in (*get_commands(), "help"):
             raise InputError(f"there is no command {command!r}; `help` lists them")
         asks_for_help = not {"-h", "--help"}.isdisjoint(arguments[2:])
         migrates_by_hand = command in ("migrate", "showmigrations") and connection.vendor != "sqlite"

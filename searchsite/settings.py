@@ -5,6 +5,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 from django.utils.functional import lazy
 
 from searchsite.config import config
@@ -37,15 +39,21 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "searchsite.web.middleware.content_security_policy",
+    "searchsite.web.middleware.health_check",
     "searchsite.web.middleware.without_nul",
     "searchsite.web.middleware.StaticFiles",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "searchsite.web.middleware.SignInGate",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "searchsite.web.middleware.ServiceUnavailable",
+    "searchsite.web.middleware.limit_body",
+    "searchsite.web.middleware.same_origin_api",
+    "searchsite.web.middleware.reserve_threads_for_searches",
+    "searchsite.web.middleware.form_without_session",
+    "searchsite.web.middleware.SignInGate",
     "searchsite.web.middleware.wrong_method",
 ]
 TEMPLATES = [
@@ -78,10 +86,22 @@ def database_settings() -> dict[str, Any]:
         database = dict(dj_database_url.parse(url))
     except ValueError:
         raise InputError("DATABASE_URL must look like postgres://user:password@host:5432/name") from None
-    # Keepalives on both ends: a machine that vanishes must neither hang nor keep the write lock.
-    alive = "-c tcp_keepalives_idle=10 -c tcp_keepalives_interval=3 -c tcp_keepalives_count=3"
-    options = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 3, "options": f"{alive} -c jit=off"}
+    options = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 3}
     return database | {"OPTIONS": options | database.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}  # type: ignore[operator]
+
+
+@receiver(connection_created)
+def tune_postgresql(connection: Any, **_: Any) -> None:
+    """By SET, since PgBouncer refuses a connection that has the `options` parameter.
+
+    With keepalives on both ends, a machine that vanishes neither hangs nor keeps the write lock.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SET jit = off; SET tcp_keepalives_idle = 10; "
+                "SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3"
+            )
 
 
 DATABASES = {"default": database_settings() | {"CONN_MAX_AGE": None}}
@@ -89,6 +109,7 @@ DATABASES = {"default": database_settings() | {"CONN_MAX_AGE": None}}
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 WHITENOISE_MAX_AGE = 300
+SESSION_ENGINE = "searchsite.accounts.sessions"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
@@ -103,7 +124,8 @@ if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]  # `preload` is hard to take back, so it is the operator's to add
 
 LOGGING = {
     "version": 1,

@@ -1,12 +1,15 @@
 import asyncio
 from typing import Any
 
+from scrapy import signals
+
+from crawler.items import Visit
 from crawler.spiders.stored import StoringSpider
 from searchsite.corpus import sites
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
 from searchsite.corpus.options import ACCESS, PACE
-from searchsite.corpus.states import SiteKind
+from searchsite.corpus.states import SiteKind, State
 from searchsite.crawls.lookups.frontier import LookupFrontier
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
@@ -16,10 +19,11 @@ DEFAULTS = {"pages": 50, "seconds": 30, "beyond": 2}
 
 
 class OnDemandSpider(StoringSpider):
-    """Looks for one word or phrase, best lead first, a little beyond the sites' depth limits."""
+    """Looks for one word or phrase, most promising link first, a little beyond the sites' depth limits."""
 
     name = CrawlRun.LOOKUP
     accepted = ("word", "seeds", "run", *DEFAULTS, *PACE, *ACCESS)
+    _ran_out_of_time = _met_a_host_that_is_down = False
 
     @classmethod
     def parse_arguments(cls, typed: dict[str, str]) -> dict[str, Any]:
@@ -49,14 +53,25 @@ class OnDemandSpider(StoringSpider):
     def on_open(self) -> None:
         super().on_open()
         self._deadline = asyncio.get_running_loop().call_later(self.arguments["seconds"], self._time_is_up)
-        self._ran_out_of_time = False
+        self.crawler.signals.connect(self._note_visit, signals.item_scraped)
+
+    def _note_visit(self, item: Visit) -> None:
+        self._met_a_host_that_is_down |= item.host_down
 
     def _time_is_up(self) -> None:
         self._ran_out_of_time = True
         self.feeder.stop()
 
     def counters(self) -> dict[str, float]:
-        return super().counters() | ({"found": self._lookup.hits} if self.has_started else {})
+        if not self.has_started or self._reached_no_site():
+            return {"fetched": 0, "hosts": 0}
+        return super().counters() | {"found": self._lookup.hits}
+
+    def _reached_no_site(self) -> bool:
+        """No page answered, and not for want of pages to ask for."""
+        score = self.feeder.score
+        has_tried = score.fetched > 0 or self._met_a_host_that_is_down or self._ran_out_of_time
+        return has_tried and score.fetched == score.states[State.FAILED]
 
     def report(self) -> None:
         self.was_interrupted &= not self._ran_out_of_time
@@ -71,3 +86,5 @@ class OnDemandSpider(StoringSpider):
             sites.remove(site)
         if unread and len(unread) == len(self._site_ids) and not self.was_interrupted:
             raise OrbweaveError(f"no seed could be read: {unread[0].problem or unread[0].seed}")
+        if self._reached_no_site() and not self.was_interrupted:
+            raise OrbweaveError(f"no site could be reached to look for {lookup.word!r}")

@@ -1,54 +1,119 @@
-"""A user's searches, with the results that they got."""
+"""A user's searches, with the results that they got.
 
-from collections.abc import Sequence
-from datetime import timedelta
+A page is saved for the user as a whole, so every search that lists it has the same `saved` flag.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import count
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from searchsite.accounts.models import KeptResult, Search
+from searchsite.accounts.models import KeptResult, Search, lock_user
+from searchsite.corpus.rows import batches
 from searchsite.search.results.listing import Result
 from searchsite.text.tokens import clean
 
-ONE_SITTING = timedelta(minutes=30)
+SAME_SEARCH_WITHIN = timedelta(minutes=30)
+SEARCHES_AT_ONCE = 200
 
 
-def record(user: User, query: str, results: Sequence[Result], first_position: int) -> None:
-    """Turning the page, or watching results come in, adds to the same search, whatever other tabs do meanwhile."""
-    with transaction.atomic():
-        search = _current(user, query)
-        kept = {result.url: result for result in search.results.all()}
-        for position, result in enumerate(results, first_position):
-            if result.url not in kept:
-                search.results.create(url=result.url, title=result.title, position=position)
-            elif kept[result.url].position != position:
-                search.results.filter(id=kept[result.url].id).update(position=position)
+@transaction.atomic
+def record(
+    user: User, query: str, results: Sequence[Result], first_position: int, *, at: datetime | None = None,
+    may_create: bool = True,
+) -> None:  # fmt: skip
+    """Another page or another order of the same query adds to the same search."""
+    if not lock_user(user):
+        return
+    search = _latest_or_new(user, query, at or timezone.now())
+    if not search.recorded and not may_create:
+        return
+    search.recorded = True
+    search.save()
+    kept = {result.url: result for result in search.results.all()}
+    positions = {result.url: position for position, result in enumerate(results, first_position)}
+    positions |= _make_way([result for result in kept.values() if result.url not in positions], positions.values())
+    saved = saved_among(user, [result.url for result in results])
+    KeptResult.objects.bulk_create(
+        KeptResult(search=search, url=new.url, title=new.title, position=positions[new.url], saved=new.url in saved)
+        for new in results
+        if new.url not in kept
+    )
+    for result in kept.values():
+        if result.position != positions[result.url]:
+            search.results.filter(id=result.id).update(position=positions[result.url])
 
 
-def _current(user: User, query: str) -> Search:
-    query, now = clean(query), timezone.now().replace(microsecond=0)
-    User.objects.select_for_update().get(id=user.id)  # two tabs at once must not both add the search
-    in_this_sitting = user.searches.filter(query=query, at__range=(now - ONE_SITTING, now))
-    return in_this_sitting.order_by("-at").first() or user.searches.create(query=query, at=now)
+def _make_way(earlier: Iterable[KeptResult], taken: Collection[int]) -> dict[str, int]:
+    """Positions for the results that were seen earlier: each keeps its own, or moves down to the next free one."""
+    positions, last = {}, 0
+    for result in earlier:
+        last = positions[result.url] = _first_free(max(result.position, last + 1), taken)
+    return positions
 
 
+def _first_free(start: int, taken: Collection[int]) -> int:
+    return next(position for position in count(start) if position not in taken)
+
+
+def _latest_or_new(user: User, query: str, at: datetime) -> Search:
+    """A new one is not saved yet."""
+    query, at = clean(query), at.replace(microsecond=0)
+    lately = user.searches.filter(query=query, at__range=(at - SAME_SEARCH_WITHIN, timezone.now()))
+    return lately.order_by("-at").first() or Search(user=user, query=query, at=at, recorded=False)
+
+
+@transaction.atomic
 def save_result(user: User, query: str, url: str, title: str, position: int) -> None:
     """This works with history turned off too: the search then holds only what was saved."""
-    with transaction.atomic():
-        seen = KeptResult.objects.filter(search__user=user, search__query=clean(query), url=url).order_by("-search__at")
-        result = seen.first() or KeptResult(search=_current(user, query), url=url, title=title, position=position)
-        result.saved = True
-        result.save()
+    if not lock_user(user):
+        return
+    listed = KeptResult.objects.filter(search__user=user, url=url)
+    if not listed.filter(search__query=clean(query)).exists():
+        search = _latest_or_new(user, query, timezone.now())
+        search.save()
+        taken = set(search.results.values_list("position", flat=True))
+        search.results.create(url=url, title=title, position=_first_free(position, taken))
+    listed.update(saved=True)
 
 
+@transaction.atomic
 def unsave_result(user: User, url: str) -> None:
-    KeptResult.objects.filter(search__user=user, url=url).update(saved=False)
+    listed = KeptResult.objects.filter(search__user=user, url=url)
+    listed.update(saved=False)
+    listed.filter(search__recorded=False).delete()
+    user.searches.filter(recorded=False, results=None).delete()
 
 
 def saved_among(user: User, urls: Sequence[str]) -> set[str]:
     return set(KeptResult.objects.filter(search__user=user, saved=True, url__in=urls).values_list("url", flat=True))
+
+
+def saved_urls(user: User) -> dict[str, int]:
+    """Each saved page, and in how many searches it is saved."""
+    saved = KeptResult.objects.filter(search__user=user, saved=True)
+    return dict(saved.order_by().values_list("url").annotate(Count("id")))
+
+
+def saved_only_in(search: Search, saved: dict[str, int]) -> list[int]:
+    """The ids of the saved results that would be lost with the search. `saved` is from `saved_urls`."""
+    return [result.id for result in search.results.all() if result.saved and saved.get(result.url) == 1]
+
+
+@transaction.atomic
+def delete(user: User, search_id: int, *, with_saved: bool = False) -> None:
+    """Unless `with_saved`, saved results that no other search has stay, under their query."""
+    if not lock_user(user) or not (search := user.searches.filter(id=search_id).first()):
+        return
+    if not with_saved and (staying := saved_only_in(search, saved_urls(user))):
+        search.results.exclude(id__among=staying).delete()
+        user.searches.filter(id=search_id).update(recorded=False)
+    else:
+        search.delete()
 
 
 def searches_of(user: User, words: str = "", *, only_saved: bool = False) -> QuerySet[Search]:
@@ -63,3 +128,10 @@ def searches_of(user: User, words: str = "", *, only_saved: bool = False) -> Que
     if only_saved:
         searches = searches.filter(id__in=results.filter(saved=True).values("search"))
     return searches.order_by("-at", "-id").prefetch_related("results")
+
+
+def oldest_first(user: User) -> Iterator[Search]:
+    """Not by `iterator()`: its cursor would outlive a transaction, which PgBouncer's transaction mode forbids."""
+    searches = searches_of(user).reverse()
+    for ids in batches(searches.values_list("id", flat=True), SEARCHES_AT_ONCE):
+        yield from searches.filter(id__among=ids)

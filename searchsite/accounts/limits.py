@@ -2,12 +2,17 @@
 
 import threading
 import time
+import unicodedata
 from collections import deque
 from ipaddress import ip_network
 
+from cachetools import LRUCache
+from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from searchsite.config import config
+from searchsite.text.ids import stable_id
+from searchsite.text.tokens import lower
 
 KEYS_REMEMBERED = 20_000
 
@@ -15,7 +20,7 @@ KEYS_REMEMBERED = 20_000
 class Limit:
     def __init__(self, times: int, seconds: float) -> None:
         self._times, self.seconds = times, seconds
-        self._uses: dict[str, deque[float]] = {}
+        self._uses: LRUCache[str, deque[float]] = LRUCache(KEYS_REMEMBERED)
         self._lock = threading.Lock()
 
     def allows(self, key: str) -> bool:
@@ -23,9 +28,7 @@ class Limit:
         if not config().rate_limits:
             return True
         with self._lock:
-            uses = self._uses[key] = self._uses.pop(key, deque(maxlen=self._times))
-            if len(self._uses) > KEYS_REMEMBERED:
-                del self._uses[next(iter(self._uses))]
+            uses = self._uses.setdefault(key, deque(maxlen=self._times))
             if len(uses) == self._times and time.monotonic() - uses[0] < self.seconds:
                 return False
             uses.append(time.monotonic())
@@ -45,7 +48,7 @@ SIGN_UPS = Limit(5, 3600)
 
 
 def address_of(request: HttpRequest) -> str:
-    """One household has a whole IPv6 network."""
+    """An IPv6 address counts as its /64 network, since one household has all of that."""
     address: str = request.META.get("REMOTE_ADDR", "")
     try:
         return str(ip_network(f"{address}/64", strict=False)) if ":" in address and "." not in address else address
@@ -55,3 +58,10 @@ def address_of(request: HttpRequest) -> str:
 
 def visitor_of(request: HttpRequest) -> str:
     return f"user {request.user.pk}" if request.user.is_authenticated else address_of(request)
+
+
+def account_of(typed_name: str) -> str:
+    """The key includes the password's hash, so that a new password lifts the lockout, whichever process sets it."""
+    name = unicodedata.normalize("NFKC", typed_name.strip()[:150]).replace("\0", "")  # as the sign-in form reads it
+    hashes = User.objects.filter(username__iexact=name).order_by("id").values_list("password", flat=True)
+    return f"{lower(name)} {stable_id(' '.join(hashes))}"

@@ -9,6 +9,14 @@ def new_secret() -> str:
     return secrets.token_urlsafe(24)
 
 
+def lock_user(user: User) -> bool:
+    """Makes the user's other requests wait for this transaction, so that two tabs do not both add a row.
+
+    False if the account is gone. The name is compared too: after a restore, the id may be someone else's.
+    """
+    return User.objects.select_for_update().filter(id=user.id, username=user.username).exists()
+
+
 class Preferences(models.Model):
     class Theme(models.TextChoices):
         SYSTEM = "system", "As the system"
@@ -34,6 +42,7 @@ class Search(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="searches", db_index=False)
     query = models.TextField()
     at = models.DateTimeField()  # to the second, as it is exported
+    recorded = models.BooleanField(default=True, help_text="If not, it is kept only for its saved results.")
 
     class Meta:
         indexes = (models.Index(fields=["user", "-at"], name="search_by_user"),)
@@ -63,17 +72,24 @@ class Watch(models.Model):
     query = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
     known = models.JSONField(default=list, help_text="The ids of the URLs that have matched so far.")
+    known_texts = models.JSONField(default=dict, help_text="By URL id, a digest of the text, to know a moved page by.")
+    # The position in the change log up to which it has been checked.
+    checked_change = models.BigIntegerField(default=0)
+    checked_stamp = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
         return "a watch"
 
 
 class Sighting(models.Model):
+    """A page that a watch found."""
+
     watch = models.ForeignKey(Watch, models.CASCADE, related_name="sightings")
     url = models.TextField()
     title = models.TextField(blank=True)
     snippet = models.TextField(blank=True)
     found_at = models.DateTimeField()
+    is_new = models.BooleanField(default=False, help_text="The user has not opened their watches since.")
 
     class Meta:
         ordering = ("-found_at", "-id")

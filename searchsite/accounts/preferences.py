@@ -6,7 +6,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.utils.functional import SimpleLazyObject
 
-from searchsite.accounts.models import Preferences
+from searchsite.accounts.models import Preferences, Sighting
 from searchsite.config import config
 
 COOKIE = "orbweave-looks"
@@ -31,11 +31,16 @@ def preferences_of(request: HttpRequest) -> Preferences:
 
 def keep(preferences: Preferences, request: HttpRequest, response: HttpResponse) -> None:
     if request.user.is_authenticated:
-        preferences.save()
+        looks = {name: getattr(preferences, name) for name in LOOKS}
+        Preferences.objects.update_or_create(user=request.user, defaults=looks)
     else:
         value = ".".join(str(getattr(preferences, name)) for name in LOOKS)
         response.set_cookie(COOKIE, value, COOKIE_SECONDS, httponly=True, samesite="Lax", secure=request.is_secure())
 
 
 def template_context(request: HttpRequest) -> dict[str, Any]:
-    return {"preferences": SimpleLazyObject(lambda: preferences_of(request)), "signup_allowed": config().signup}
+    return {
+        "preferences": SimpleLazyObject(lambda: preferences_of(request)),
+        "new_finds": lambda: Sighting.objects.filter(watch__user=request.user.pk, is_new=True).count(),
+        "signup_allowed": config().signup,
+    }

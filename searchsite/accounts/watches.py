@@ -1,69 +1,156 @@
 """Queries that a user keeps, to be told of the pages that come to match them.
 
-They are checked when their page or their feed is read, so a watch that nobody reads costs nothing.
+They are checked whenever the index has taken changes, against the pages that changed.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cache
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from searchsite.accounts.models import Sighting, Watch
-from searchsite.corpus.models import Page
+from searchsite.accounts.models import Preferences, Sighting, Watch, lock_user
+from searchsite.corpus import changes
+from searchsite.corpus.changes import Position
+from searchsite.corpus.models import Page, Url
 from searchsite.errors import InputError
 from searchsite.search.backends.embedded.reader import reading
+from searchsite.search.indexing import indexer
 from searchsite.search.query import matching
 from searchsite.search.query.parser import Occur, Tree, parse
 from searchsite.search.ranking.scoring import Hit
 from searchsite.search.results.listing import results_of
+from searchsite.text.ids import stable_id
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import clean, lower, terms_of
 
 MAX_WATCHES = 100
 MOST_MATCHES = 10_000
-SIGHTINGS_AT_ONCE = 50
-KEPT_SIGHTINGS = 200
+KEPT_SIGHTINGS = 1000
+MAX_REDIRECTS = 10
+
+Texts = Mapping[int, int]  # by URL id, a digest of the page's text
 
 
 def add(user: User, query: str) -> Watch:
     query = clean(query)
     if parse(query).is_empty:
         raise InputError("There is nothing to watch for: type a word first.")
-    if watch := user.watches.filter(query=query).first():
-        return watch
-    if user.watches.count() >= MAX_WATCHES:
-        raise InputError(f"You have {MAX_WATCHES} watches already. Remove one first.")
-    return user.watches.create(query=query, known=_matching(_strict(query)))
+    watch = Watch(user=user, query=query)
+    _remember(watch, _matches(query, None))
+    with transaction.atomic():
+        lock_user(user)
+        if same := user.watches.filter(query=query).defer("known", "known_texts").first():
+            return same
+        if user.watches.count() >= MAX_WATCHES:
+            raise InputError(f"You have {MAX_WATCHES} watches already. Remove one first.")
+        Preferences.objects.get_or_create(user=user)  # for the feed's secret
+        watch.save()
+    return watch
+
+
+def check_all() -> None:
+    """Costs one search for each different query, among the pages that changed since the last check."""
+    head = changes.head()
+    behind = Watch.objects.exclude(checked_change=head.id, checked_stamp=head.stamp)
+    if not (watches := list(behind.values_list("id", "query", "checked_change", "checked_stamp"))):
+        return
+    indexer.catch_up()
+
+    @cache
+    def changed_since(position: Position) -> set[int] | None:
+        """None if the change log does not reach back that far."""
+        return set(changes.urls_between(position, head)) if changes.continues_from(position) else None
+
+    @cache
+    def matches_since(position: Position, query: str) -> Texts:
+        return _matches(query, changed_since(position))
+
+    for watch_id, query, *position in watches:
+        _report_new(watch_id, matches_since(Position(*position), query))
+    checked = Watch.objects.filter(id__among=[watch_id for watch_id, *_ in watches])
+    checked.update(checked_change=head.id, checked_stamp=head.stamp)
 
 
 def check(watch: Watch) -> None:
-    tree = _strict(watch.query)
-    unknown = set(_matching(tree)) - set(watch.known)
-    pages = Page.objects.filter(url__among=unknown, stored_at__gte=watch.created_at).order_by("stored_at")
-    stored = {
-        url: (pk, at) for pk, url, at in pages.values_list("url", "url__address", "stored_at")[:SIGHTINGS_AT_ONCE]
-    }
-    if not (results := results_of([Hit(pk) for pk, _ in stored.values()], tree, {})):
+    """Check one watch against every page."""
+    _report_new(watch.id, _matches(watch.query, None))
+
+
+def _report_new(watch_id: int, matches: Texts) -> None:
+    if not matches or not (watch := Watch.objects.filter(id=watch_id).first()):
         return
+    if all(watch.known_texts.get(str(url_id)) == text for url_id, text in matches.items()):
+        return
+    sightings = _sightings(watch, _new_among(matches, watch))  # before the transaction: snippets take time
     with transaction.atomic():
-        locked = Watch.objects.select_for_update().filter(id=watch.id).first()
-        if locked is None or locked.known != watch.known:  # another request has just done this
+        if not (current := Watch.objects.select_for_update().filter(id=watch_id).first()):
             return
-        Sighting.objects.bulk_create(
-            Sighting(watch=watch, url=each.url, title=each.title, snippet=each.snippet, found_at=stored[each.url][1])
-            for each in results
+        if current.known != watch.known:  # another process has checked it meanwhile
+            sightings = _sightings(current, _new_among(matches, current))
+        _remember(current, matches)
+        current.save(update_fields=["known", "known_texts"])
+        Sighting.objects.bulk_create(sightings)
+        surplus = current.sightings.values_list("id", flat=True)[KEPT_SIGHTINGS:]
+        current.sightings.filter(id__among=list(surplus)).delete()
+
+
+def _remember(watch: Watch, matches: Texts) -> None:
+    watch.known = sorted({*watch.known, *matches})
+    watch.known_texts |= {str(url_id): text for url_id, text in matches.items()}
+
+
+def _new_among(matches: Texts, watch: Watch) -> list[int]:
+    """One URL for each page that the watch has not seen, at this address or at any other."""
+    known, texts = set(watch.known), {*watch.known_texts.values()}
+    unknown = matches.keys() - known
+    originals = _originals_of(known | unknown) if unknown else {}
+    pages = {originals.get(url_id, url_id) for url_id in known}
+    new = []
+    for url_id in sorted(unknown, key=lambda each: (each in originals, each)):  # an original before its copies
+        page = originals.get(url_id, url_id)
+        if page not in pages and matches[url_id] not in texts:
+            new.append(url_id)
+        pages.add(page)
+        texts.add(matches[url_id])
+    return new
+
+
+def _originals_of(url_ids: Collection[int]) -> dict[int, int]:
+    """For those that are redirects or copies: the page that they lead to."""
+    ends = {url_id: url_id for url_id in url_ids}
+    for _ in range(MAX_REDIRECTS):
+        pointing = Url.objects.filter(id__among=set(ends.values()), target__isnull=False)
+        if not (targets := dict(pointing.values_list("id", "target_id"))):
+            break
+        ends = {url_id: targets.get(end, end) for url_id, end in ends.items()}
+    return {url_id: end for url_id, end in ends.items() if end != url_id}
+
+
+def _sightings(watch: Watch, url_ids: Collection[int]) -> list[Sighting]:
+    """A page that has not changed since the watch was made is no find, whatever made it match."""
+    pages = Page.objects.filter(url__among=url_ids, stored_at__gte=watch.created_at).order_by("-stored_at")
+    hits = [Hit(url_id) for url_id in pages.values_list("url", flat=True)[:KEPT_SIGHTINGS]]
+    return [
+        Sighting(
+            watch=watch, url=each.url, title=each.title, snippet=each.snippet, found_at=each.stored_at, is_new=True
         )
-        watch.known += [stored[each.url][0] for each in results]
-        watch.save(update_fields=["known"])
-        watch.sightings.filter(id__in=list(watch.sightings.values_list("id", flat=True)[KEPT_SIGHTINGS:])).delete()
+        for each in results_of(hits, _strict(watch.query), {})
+    ]
 
 
 def _strict(query: str) -> Tree:
-    """A watch waits for all of its words, as they were typed."""
+    """A watch waits for all of its words but the stop words, as they were typed."""
     tree = parse(query)
-    telling = [text for text in tree.wanted if terms_of(text.text) and lower(text.text) not in STOP_WORDS]
-    return replace(tree, texts=tuple(replace(t, occur=Occur.MUST) if t in telling else t for t in tree.texts))
+    required = [text for text in tree.wanted if terms_of(text.text) and lower(text.text) not in STOP_WORDS]
+    return replace(tree, texts=tuple(replace(t, occur=Occur.MUST) if t in required else t for t in tree.texts))
 
 
-def _matching(tree: Tree) -> list[int]:
-    return reading(lambda reader: list(reader.scores(matching.read(tree, reader).pages, MOST_MATCHES)))
+def _matches(query: str, among: set[int] | None) -> Texts:
+    tree = _strict(query)
+    url_ids = reading(lambda reader: set(reader.scores(matching.read(tree, reader).pages, MOST_MATCHES)))
+    if not (url_ids := url_ids if among is None else url_ids & among):
+        return {}
+    pages = Page.objects.filter(url__among=url_ids).values_list("url", "url__title", "sketch")
+    return {url_id: stable_id(title.encode() + bytes(sketch)) for url_id, title, sketch in pages}

@@ -1,38 +1,45 @@
 """The site under waitress."""
 
-import json
 import socket
 from typing import Any
 from urllib.parse import urlsplit
 
-from django.db import connection
+from django.db import close_old_connections, connection
 from django.urls import get_resolver
-from waitress import channel, create_server, task
+from waitress import channel, create_server, parser
 
 from searchsite.config import config
 from searchsite.crawls.owners.site_file import MAX_FILE_BYTES
+from searchsite.web import body_limits
 
-THREADS = 8
+THREADS = 16
 SECONDS_A_REQUEST_WAITS_TO_WRITE = 15
 
 
-class _TooLarge:
-    def to_response(self, ident: str) -> tuple[str, list[tuple[str, str]], bytes]:
-        body = json.dumps({"detail": f"The file is too large: an owner's file may have {MAX_FILE_BYTES >> 20} MB."})
-        return "413 Content Too Large", [("Content-Type", "application/json")], body.encode()
+class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
+    """A subclass, since waitress stores a whole body before Django sees it, and has one limit for every path.
 
+    A request that passes its limit is handed over at once with no body, for `middleware.limit_body` to refuse.
+    """
 
-class _Refusal(task.ErrorTask):  # type: ignore[misc]
-    """waitress refuses a body past the limit before Django sees it, in words that mean nothing to its sender."""
+    _limit = body_limits.DEFAULT
 
-    def execute(self) -> None:
-        if self.request.error.code == 413:
-            self.request.error = _TooLarge()
-        super().execute()
+    def received(self, data: bytes) -> int:
+        consumed: int = super().received(data)
+        size = max(self.content_length, self.body_bytes_received)
+        if size > self._limit:
+            close_old_connections()  # this thread serves no request, so Django never renews its connection
+            self._limit = body_limits.limit_for(self.path, self.headers.get("AUTHORIZATION", ""), size)
+        if size <= self._limit:
+            return consumed
+        self.close()
+        self.body_rcv, self.error, self.expect_continue, self.completed = None, None, False, True
+        self.headers |= {"CONTENT_LENGTH": str(size), "CONNECTION": "close"}
+        return len(data)  # the rest of the body must not be read as another request
 
 
 class _Channel(channel.HTTPChannel):  # type: ignore[misc]
-    error_task_class = _Refusal
+    parser_class = _Parser
 
 
 def server_on(listener: socket.socket) -> Any:

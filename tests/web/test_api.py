@@ -85,6 +85,6 @@ def test_a_wrong_method_a_huge_body_and_a_wrong_host_are_answered_in_json(orbwea
         visitor().get("/api/stats", headers={"Host": "elsewhere.example"}),
     ]
 
-    assert [each.status_code for each in answers] == [405, 400, 400]
+    assert [each.status_code for each in answers] == [405, 413, 400]
     for answer, cause in zip(answers, ["takes POST", "too large", "ORBWEAVE_PUBLIC_URL"], strict=True):
         assert cause in answer.json()["detail"]

@@ -34,7 +34,7 @@ def test_a_miss_starts_a_lookup_and_shows_the_other_words_results(on_each_databa
     assert str(CrawlRun.objects.get().public_id) in elements(page, "#lookups")[0].attributes["data-live"]
 
 
-def test_a_mended_word_is_still_looked_for_and_three_words_at_most(orbweave):
+def test_a_corrected_word_is_still_looked_for_and_three_words_at_most(orbweave):
     store_shore()
     idle_site()
 
@@ -73,7 +73,9 @@ def test_the_queue_is_bounded(on_each_database):
     on_each_database.set(lookup_queue=2)
 
     assert [look_for(word).status_code for word in ("walrus", "beluga", "dugong", "walrus")] == [202, 202, 429, 202]
-    assert "Too many words" in main_text(visitor().get("/search", {"q": "dugong"}))
+    unasked, asked = visitor().get("/search", {"q": "dugong"}), visitor().post("/lookups", {"q": "dugong"}, follow=True)
+    assert (texts(unasked, ".notice"), texts(unasked, ".error")) == (["No page has “dugong”."], [])
+    assert "Too many on-demand crawls" in texts(asked, ".error")[0]
 
 
 def test_each_visitors_rate_is_bounded(limited):
@@ -105,7 +107,7 @@ def test_a_run_that_died_or_was_never_taken_up_is_shown_as_failed(on_each_databa
 
     page = visitor().get("/search", {"q": "walrus", "look": run_id})
 
-    assert "The look for “walrus” failed" in main_text(page)
+    assert "crawl for “walrus” could not reach any site" in main_text(page)
     assert elements(page, "[data-live]") == []
     assert on_each_database.api(f"lookups/{run_id}")["state"] == "failed"
 

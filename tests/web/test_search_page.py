@@ -40,13 +40,13 @@ def test_turning_the_pages_shows_each_result_once(orbweave):
     assert "There are no more results" in main_text(search("otter", page=9))
 
 
-def test_a_typo_shows_the_mended_results_and_offers_the_word_as_typed(orbweave):
+def test_a_typo_shows_the_corrected_results_and_offers_the_word_as_typed(orbweave):
     store_shore()
 
     page = search("forrest")
-    as_typed = visitor().get("/search" + links(page, ".mended .quiet a")[0])
+    as_typed = visitor().get("/search" + links(page, ".correction .quiet a")[0])
 
-    assert (texts(page, ".mended strong"), texts(page, ".target")) == (["forest"], ["kelp"])
+    assert (texts(page, ".correction strong"), texts(page, ".target")) == (["forest"], ["kelp"])
     assert "No page has “forrest”" in main_text(as_typed)
     assert texts(as_typed, ".target") == []
 

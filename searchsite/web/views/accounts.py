@@ -1,30 +1,30 @@
 """Signing in and up, and preferences."""
 
-from typing import Any, cast
+from datetime import timedelta
+from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse, reverse_lazy
+from django.utils import timezone
 
 from searchsite.accounts import first_admin, limits
 from searchsite.accounts.preferences import LooksForm, keep, preferences_of
 from searchsite.config import config
-from searchsite.text.tokens import lower
+from searchsite.web.views.own_data import change_own_data
+from searchsite.web.views.own_data import user_of as user_of
 from searchsite.web.views.parameters import way_back
 
-
-def user_of(request: HttpRequest) -> User:
-    """In a view that needs a signed-in user."""
-    return cast(User, request.user)
+DOUBLE_CLICK_WITHIN = timedelta(minutes=1)
 
 
 def _too_many(request: HttpRequest, limit: limits.Limit) -> HttpResponse:
@@ -40,17 +40,16 @@ class SignIn(auth.LoginView):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         """An attempt is counted before it is checked, so that many at once cannot slip through."""
-        keys = {
-            limits.SIGN_INS_FROM_AN_ADDRESS: limits.address_of(request),
-            limits.SIGN_INS_TO_A_NAME: lower(request.POST.get("username", "").strip())[:150],
-        }
-        for limit, key in keys.items():
-            if not limit.allows(key):
-                return _too_many(request, limit)
+        address, account = limits.address_of(request), limits.account_of(request.POST.get("username", ""))
+        if not limits.SIGN_INS_FROM_AN_ADDRESS.allows(address):
+            return _too_many(request, limits.SIGN_INS_FROM_AN_ADDRESS)
+        if not limits.SIGN_INS_TO_A_NAME.allows(account):
+            limits.SIGN_INS_FROM_AN_ADDRESS.refund(address)  # no password was tried
+            return _too_many(request, limits.SIGN_INS_TO_A_NAME)
         response = super().post(request, *args, **kwargs)
         if response.status_code == 302:
-            for limit, key in keys.items():
-                limit.refund(key)
+            limits.SIGN_INS_FROM_AN_ADDRESS.refund(address)
+            limits.SIGN_INS_TO_A_NAME.refund(account)
         return response
 
 
@@ -73,11 +72,17 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     if not config().signup:
         raise Http404
     form: UserCreationForm[User] = UserCreationForm(request.POST if request.method == "POST" else None)
-    back = way_back(request)
+    back, user = way_back(request), None
     if form.is_valid():
         if not limits.SIGN_UPS.allows(limits.address_of(request)):
             return _too_many(request, limits.SIGN_UPS)
-        login(request, form.save())
+        try:
+            user = form.save()
+        except IntegrityError:  # another request took the name since it was checked
+            limits.SIGN_UPS.refund(limits.address_of(request))
+            form.add_error("username", "A user with that username already exists.")
+    if user := user or _made_by_the_first_click(request):
+        login(request, user)
         return redirect(back or "home")
     return render(request, "web/form.html", {"title": "Sign up", "form": form, "next": back, "is_sign_up": True})
 
@@ -85,25 +90,41 @@ def sign_up(request: HttpRequest) -> HttpResponse:
 @login_not_required
 def make_admin(request: HttpRequest, secret: str) -> HttpResponse:
     form: UserCreationForm[User] = UserCreationForm(request.POST if request.method == "POST" else None)
-    if not first_admin.links_with(secret).exists():
-        context = {"title": "This link no longer works", "text": "It was used, or the server has printed a newer one."}
-        return render(request, "web/message.html", context, status=404)
-    if form.is_valid():
+    user = None
+    if first_admin.links_with(secret).exists() and form.is_valid():
+        form.instance.is_staff = form.instance.is_superuser = True
         with transaction.atomic():
-            if not first_admin.links_with(secret).delete()[0]:  # another request was faster
-                raise Http404
-            form.instance.is_staff = form.instance.is_superuser = True
-            user = form.save()
+            if first_admin.links_with(secret).delete()[0]:  # else another request was faster
+                user = form.save()
+    if not user and first_admin.links_with(secret).exists():
+        return render(request, "web/form.html", {"title": "Make the admin account", "form": form})
+    if user := user or _made_by_the_first_click(request):
         login(request, user)
         return redirect("dashboard")
-    return render(request, "web/form.html", {"title": "Make the admin account", "form": form})
+    context = {"title": "This link no longer works", "text": "It was used, or the server has printed a newer one."}
+    return render(request, "web/message.html", context, status=404)
+
+
+def _made_by_the_first_click(request: HttpRequest) -> User | None:
+    """The account that this very form has just made. After a double click, the browser shows the second answer."""
+    name = request.POST.get("username", "").strip().replace("\0", "")
+    form = AuthenticationForm(request, {"username": name, "password": request.POST.get("password1")})
+    is_new = User.objects.filter(username=name, date_joined__gt=timezone.now() - DOUBLE_CLICK_WITHIN).exists()
+    if is_new and limits.SIGN_INS_TO_A_NAME.allows(limits.account_of(name)) and form.is_valid():
+        return form.get_user()
+    return None
 
 
 def preferences(request: HttpRequest) -> HttpResponse:
+    if "for_account" in request.POST and not request.user.is_authenticated:
+        return auth.redirect_to_login(request.path)
     form = LooksForm(request.POST if request.method == "POST" else None, instance=preferences_of(request))
-    if form.is_valid():
-        response = redirect("preferences")
+    if not form.is_valid():
+        return render(request, "web/preferences.html", {"form": form})
+    response, confirmation = redirect("preferences"), "Your preferences are saved."
+    if request.user.is_authenticated:
+        change_own_data(request, lambda: keep(form.instance, request, response), confirmation)
+    else:
         keep(form.instance, request, response)
-        messages.success(request, "Your preferences are saved.")
-        return response
-    return render(request, "web/preferences.html", {"form": form})
+        messages.success(request, confirmation)
+    return response

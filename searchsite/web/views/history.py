@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -11,15 +11,14 @@ from django.views.decorators.http import require_POST
 from searchsite.accounts import history
 from searchsite.accounts.history_export import FORMATS
 from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history
-from searchsite.accounts.models import KeptResult
-from searchsite.accounts.preferences import preferences_of
+from searchsite.accounts.models import KeptResult, Preferences
 from searchsite.corpus.models import Url
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.ids import stable_id
 from searchsite.text.wording import counted
-from searchsite.web.views.accounts import user_of
 from searchsite.web.views.downloads import download
+from searchsite.web.views.own_data import change_own_data, user_of
 from searchsite.web.views.parameters import Paging, parameter, way_back, whole_number
 
 SEARCHES_A_PAGE = 25
@@ -30,7 +29,15 @@ SEARCHES_A_PAGE = 25
 def page(request: HttpRequest, error: str = "") -> HttpResponse:
     words, only_saved, paging = request.GET.get("q", ""), "saved" in request.GET, Paging.of(request, SEARCHES_A_PAGE)
     searches = paging.trimmed(list(history.searches_of(user_of(request), words, only_saved=only_saved)[paging.window]))
-    context = {"searches": searches, "words": words, "only_saved": only_saved, "paging": paging, "error": error}
+    saved = history.saved_urls(user_of(request))
+    context = {
+        "entries": [(search, len(history.saved_only_in(search, saved))) for search in searches],
+        "saved": saved.keys(),
+        "words": words,
+        "only_saved": only_saved,
+        "paging": paging,
+        "error": error,
+    }
     return render(request, "web/history.html", context, status=400 if error else 200)
 
 
@@ -39,37 +46,38 @@ def page(request: HttpRequest, error: str = "") -> HttpResponse:
 def save(request: HttpRequest) -> HttpResponse:
     user, url, query = user_of(request), parameter(request, "url"), parameter(request, "q")[:MAX_QUERY_LENGTH]
     if parameter(request, "saved") == "false":
-        history.unsave_result(user, url)
+        change_own_data(request, lambda: history.unsave_result(user, url))
     else:
         known = KeptResult.objects.filter(search__user=user, url=url).values_list("title", flat=True)
         title = known.first() or Url.objects.filter(id=stable_id(url)).values_list("title", flat=True).first()
         if not query or (title is None and not known.exists()):
             raise Http404
-        history.save_result(user, query, url, title or "", whole_number(parameter(request, "position")) or 1)
+        position = whole_number(parameter(request, "position")) or 1
+        change_own_data(request, lambda: history.save_result(user, query, url, title or "", position))
     return redirect(way_back(request) or "history")
 
 
 @login_required
 @require_POST
 def keep(request: HttpRequest) -> HttpResponse:
-    preferences = preferences_of(request)
-    preferences.keep_history = parameter(request, "keep") == "on"
-    preferences.save()
+    user, choice = user_of(request), {"keep_history": parameter(request, "keep") == "on"}
+    change_own_data(request, lambda: Preferences.objects.update_or_create(user=user, defaults=choice))
     return redirect("history")
 
 
 @login_required
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(user_of(request).searches, pk=pk).delete()
-    return redirect("history")
+    """A search that is already gone is no error: the button may have been clicked twice."""
+    user, with_saved = user_of(request), parameter(request, "saved") == "delete"
+    change_own_data(request, lambda: history.delete(user, pk, with_saved=with_saved))
+    return redirect(way_back(request) or "history")
 
 
 @login_required
 @require_POST
 def delete_all(request: HttpRequest) -> HttpResponse:
-    user_of(request).searches.all().delete()
-    messages.success(request, "Your history is deleted.")
+    change_own_data(request, user_of(request).searches.all().delete, "Your history is deleted.")
     return redirect("history")
 
 
@@ -78,8 +86,7 @@ def export(request: HttpRequest) -> HttpResponseBase:
     if (name := request.GET.get("format", "xml")) not in FORMATS:
         return page(request, f"The format must be one of {', '.join(FORMATS)}.")
     write, content_type = FORMATS[name]
-    searches = history.searches_of(user_of(request)).reverse().iterator(chunk_size=200)
-    return download(write(searches), content_type, f"history.{name}")
+    return download(write(history.oldest_first(user_of(request))), content_type, f"history.{name}")
 
 
 @login_required

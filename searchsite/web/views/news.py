@@ -25,9 +25,12 @@ class Filters(forms.Form):
     after = forms.DateField(label="From", required=False, widget=DATE)
     before = forms.DateField(label="To", required=False, widget=DATE)
 
-    def query(self) -> str:
+    def chosen(self) -> dict[str, Any]:
         self.is_valid()  # a field that is wrong shows its error, and filters nothing
-        chosen = self.cleaned_data
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def query(self) -> str:
+        chosen = self.chosen()
         filters = ["kind:news"]
         if chosen.get("source"):
             filters.append(f"site:{chosen['source']}")
@@ -58,8 +61,12 @@ class NewsFeed(Feed):  # type: ignore[type-arg]
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
         return Filters(request.GET)
 
-    def link(self) -> str:
-        return reverse("news")
+    def link(self, filters: Filters) -> str:
+        """Also the feed's id, by which a feed reader tells it from one with other filters."""
+        return reverse("news", query=filters.chosen())
+
+    def feed_url(self, filters: Filters) -> str:
+        return reverse("news-feed", query=filters.chosen())
 
     def items(self, filters: Filters) -> list[Result]:
         return engine.search(filters.query(), sort="newest", limit=STORIES_IN_THE_FEED, mend=False).results

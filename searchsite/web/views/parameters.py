@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
+from django.conf import settings
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -47,3 +48,11 @@ def way_back(request: HttpRequest) -> str:
     """The `next` parameter, if it is a path on this site."""
     back = request.POST.get("next", request.GET.get("next", ""))
     return back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else ""
+
+
+def is_from_another_site(request: HttpRequest) -> bool:
+    """Whether a browser sent this from another site's page. A program sends none of these headers."""
+    if relation := request.headers.get("Sec-Fetch-Site"):  # browsers send it to https and localhost only
+        return relation not in ("same-origin", "none")
+    origin = "/".join((request.headers.get("Origin") or request.headers.get("Referer", "")).split("/")[:3])
+    return origin not in ("", *settings.CSRF_TRUSTED_ORIGINS) and origin.partition("://")[2] != request.get_host()

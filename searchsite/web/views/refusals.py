@@ -1,8 +1,9 @@
-"""Requests that no view takes. Under /api/ the answer is JSON with a `detail`, like the API's own refusals."""
+"""Requests that no view answers. Under /api/ the answer is JSON with a `detail`, like the API's own refusals."""
 
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 
 
 def _is_api(request: HttpRequest) -> bool:
@@ -16,7 +17,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
-    """A person gets here by signing in after a form was sent without a session: the way back is a GET."""
+    """A person gets here by opening a form's address, from the browser's history or after signing in."""
     if _is_api(request):
         detail = f"This route takes {allowed}, not {request.method}."
         return JsonResponse({"detail": detail}, status=405, headers={"Allow": allowed})
@@ -24,6 +25,21 @@ def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
     response = render(request, "web/message.html", context, status=405)
     response["Allow"] = allowed
     return response
+
+
+def unavailable(request: HttpRequest) -> HttpResponse:
+    """The page is rendered without the request, since its user and preferences are in the database."""
+    headers = {"Retry-After": "10"}
+    if _is_api(request):
+        return JsonResponse({"detail": "The database is busy or away. Try again."}, status=503, headers=headers)
+    return HttpResponse(render_to_string("503.html"), status=503, headers=headers)
+
+
+def too_large(request: HttpRequest, limit: int) -> HttpResponse:
+    detail = f"The request is too large: this address takes {limit / 2**20:g} MB at most."
+    if _is_api(request):
+        return JsonResponse({"detail": detail}, status=413)
+    return render(request, "web/message.html", {"title": "Nothing was changed", "text": detail}, status=413)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,15 +1,17 @@
 """The search box and its results."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_POST
 
 from searchsite.accounts import history, limits
@@ -17,16 +19,18 @@ from searchsite.accounts.preferences import preferences_of
 from searchsite.corpus import sites
 from searchsite.crawls import lookups, reports, runs
 from searchsite.crawls.models import CrawlRun
+from searchsite.deferred_writes import write_soon
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search import engine
 from searchsite.search.engine import Answer
-from searchsite.search.query.parser import parse
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.tokens import terms_of
-from searchsite.web.views.parameters import Paging, parameter
+from searchsite.web.views.parameters import Paging, is_from_another_site, parameter
 
 SORTS = {"best": "Best", "newest": "Newest", "hits": "Most hits", "tfidf": "TF-IDF"}
 FACET_TITLES = {"site": "Site", "lang": "Language", "kind": "Kind"}
 LOOKUPS_A_SEARCH = 3
+VIEW_OPTIONS = ("sort", "mode", "exact")
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -49,7 +53,7 @@ def results(request: HttpRequest) -> HttpResponse:
     paging = Paging.of(request, preferences.per_page, engine.MAX_OFFSET)
     sort = sort if sort in SORTS else "best"
     # Read before the search, so that a lookup that is shown as done has its pages in these results.
-    looking = lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1])
+    looking = _followed(request)
     try:
         mend = "exact" not in request.GET
         answer = engine.search(query, sort=sort, limit=paging.size, offset=paging.offset, mend=mend, facets=True)
@@ -57,39 +61,68 @@ def results(request: HttpRequest) -> HttpResponse:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
     paging.has_next = paging.offset + paging.size < min(answer.total, engine.MAX_OFFSET + 1)
 
-    context: dict[str, Any] = {"query": query, "answer": answer, "paging": paging, "sort": sort, "sorts": SORTS}
-    # A database that is busy with an import must not cost the visitor their results.
-    with suppress(OperationalError):
-        if not looking:
-            looking, context["refusal"] = _look_for(request, [*answer.missing, *answer.mended])
-        if isinstance(user := request.user, User):
-            context["saved"] = history.saved_among(user, [result.url for result in answer.results])
-            if preferences.keep_history:
-                history.record(user, query, answer.results, paging.offset + 1)
+    # With `look`, this is the same search again: it must not count its misses twice, or undo its deletion.
+    is_repeat = "look" in request.GET
+    if not looking:
+        looking = _look_for(request, [*answer.missing, *answer.mended][:LOOKUPS_A_SEARCH])
+    is_live = any(run.is_active for run in looking)
+    saved = set()
+    if isinstance(user := request.user, User):
+        saved = history.saved_among(user, [result.url for result in answer.results])
+        has_no_news = is_repeat and is_live and not any(run.found for run in looking)
+        if preferences.keep_history and not has_no_news:
+            search = (user, query, answer.results, paging.offset + 1)
+            write_soon(partial(history.record, *search, at=timezone.now(), may_create=not is_repeat))
+
     following = request.GET.copy()
     following.setlist("look", [str(run.public_id) for run in looking])
-    context |= {
+    context = {
+        "query": query,
+        "answer": answer,
+        "paging": paging,
+        "sort": sort,
+        "sorts": SORTS,
+        "view_options": _view_options(request),
+        "saved": saved,
         "lookups": looking,
-        "is_live": any(run.is_active for run in looking),
+        "is_live": is_live,
         "live_url": f"{request.path}?{following.urlencode()}",
+        "progress_url": reverse("lookup-progress", query=following),
         "facets": _facets(answer),
         "is_crawling": runs.active_passes().exists(),
     }
     return render(request, "web/results.html", context)
 
 
-def _look_for(request: HttpRequest, words: list[str]) -> tuple[list[CrawlRun], str]:
-    """The runs, and why there are not more."""
-    visitor, words, looking = limits.visitor_of(request), words[:LOOKUPS_A_SEARCH], []
+@xframe_options_sameorigin
+def progress(request: HttpRequest) -> HttpResponse:
+    """A frame for browsers without JavaScript. It refreshes by itself, so the search box keeps what is typed."""
+    looking = _followed(request)
+    context = {
+        "lookups": looking,
+        "is_live": any(run.is_active for run in looking),
+        "has_found": any(run.found for run in looking),
+    }
+    return render(request, "web/progress.html", context)
+
+
+def _followed(request: HttpRequest) -> list[CrawlRun]:
+    return lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1])
+
+
+def _view_options(request: HttpRequest) -> dict[str, str]:
+    return {name: value[:20] for name in VIEW_OPTIONS if (value := parameter(request, name))}
+
+
+def _look_for(request: HttpRequest, words: list[str]) -> list[CrawlRun]:
+    """The visitor did not ask for these crawls, so is not told when one is refused."""
+    visitor, looking = limits.visitor_of(request), []
     lookups.note_missed(word for word in words if limits.MISSES_NOTED.allows(visitor))
-    for word in words:
-        try:
-            looking.append(lookups.request(word, lambda: limits.LOOKUPS.allows(visitor)))
-        except lookups.BusyError as error:
-            return looking, str(error)
-        except InputError:  # no word that could be looked for, or no site to look on
-            continue
-    return looking, ""
+    if not is_from_another_site(request):
+        for word in words:
+            with suppress(lookups.BusyError, InputError):
+                looking.append(lookups.request(word, lambda: limits.LOOKUPS.allows(visitor)))
+    return looking
 
 
 def _facets(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
@@ -110,12 +143,12 @@ def _facets(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
 @require_POST
 def look_further(request: HttpRequest) -> HttpResponse:
     query = parameter(request, "q")
-    parameters = {"q": query[:2000]}
+    parameters = {"q": query[:MAX_QUERY_LENGTH]} | _view_options(request)
     try:
         phrase = " ".join(text.text for text in parse(query).wanted)
         if not terms_of(phrase):
             raise InputError("There is no word to look for: add one to the query.")
-        run = lookups.request(phrase, lambda: limits.LOOKUPS.allows(limits.visitor_of(request)))
+        run = lookups.request(phrase, lambda: limits.LOOKUPS.allows(limits.visitor_of(request)), retry=True)
         parameters["look"] = str(run.public_id)
     except OrbweaveError as error:
         messages.error(request, str(error))

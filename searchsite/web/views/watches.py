@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required, login_required
-from django.contrib.auth.models import User
+from django.db.models import Count, F, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,19 +12,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from searchsite.accounts import watches
-from searchsite.accounts.models import Preferences, Sighting, Watch, new_secret
+from searchsite.accounts.models import Preferences, Sighting, new_secret
+from searchsite.deferred_writes import write_soon
 from searchsite.errors import InputError
-from searchsite.web.views.accounts import user_of
-from searchsite.web.views.parameters import parameter
+from searchsite.web.views.own_data import change_own_data, user_of
+from searchsite.web.views.parameters import Paging, parameter
 
-IN_THE_FEED = 100
-
-
-def _checked(user: User) -> list[Watch]:
-    own = list(user.watches.order_by("-id"))
-    for watch in own:
-        watches.check(watch)
-    return own
+FINDS_IN_THE_OVERVIEW, FINDS_A_PAGE, IN_THE_FEED = 20, 50, 100
 
 
 @login_required
@@ -37,23 +31,41 @@ def page(request: HttpRequest) -> HttpResponse:
         except InputError as error:
             messages.error(request, str(error))
         return redirect("watches")
-    secret = Preferences.objects.get_or_create(user=user)[0].feed_secret
-    feed_url = request.build_absolute_uri(reverse("watch-feed", args=[secret]))
-    return render(request, "web/watches.html", {"watches": _checked(user), "feed_url": feed_url})
+    own = user.watches.defer("known", "known_texts").annotate(total=Count("sightings")).order_by("-id")
+    newest = Sighting.objects.filter(watch__user=user, is_new=True).aggregate(id=Max("id"))["id"]
+    entries = [(watch, list(watch.sightings.all()[:FINDS_IN_THE_OVERVIEW])) for watch in own]
+    if newest:
+        write_soon(lambda: Sighting.objects.filter(watch__user=user, id__lte=newest, is_new=True).update(is_new=False))
+    if not (preferences := Preferences.objects.filter(user=user)).exists():
+        write_soon(lambda: Preferences.objects.get_or_create(user=user))
+    secret = preferences.values_list("feed_secret", flat=True).first()
+    feed_url = secret and request.build_absolute_uri(reverse("watch-feed", args=[secret]))
+    return render(request, "web/watches.html", {"entries": entries, "feed_url": feed_url, "new_finds": 0})
+
+
+@login_required
+@never_cache
+def finds(request: HttpRequest, pk: int) -> HttpResponse:
+    watch = get_object_or_404(user_of(request).watches.defer("known", "known_texts"), pk=pk)
+    paging = Paging.of(request, FINDS_A_PAGE)
+    context = {"watch": watch, "finds": paging.trimmed(list(watch.sightings.all()[paging.window])), "paging": paging}
+    return render(request, "web/finds.html", context)
 
 
 @login_required
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(user_of(request).watches, pk=pk).delete()
+    """A watch that is already gone is no error: the button may have been clicked twice."""
+    change_own_data(request, user_of(request).watches.filter(pk=pk).delete)
     return redirect("watches")
 
 
 @login_required
 @require_POST
 def renew_feed(request: HttpRequest) -> HttpResponse:
-    Preferences.objects.filter(user=user_of(request)).update(feed_secret=new_secret())
-    messages.success(request, "Your feed has a new address. The old one no longer works.")
+    own = Preferences.objects.filter(user=user_of(request))
+    confirmation = "Your feed has a new address. The old one no longer works."
+    change_own_data(request, lambda: own.update(feed_secret=new_secret()), confirmation)
     return redirect("watches")
 
 
@@ -63,9 +75,10 @@ def feed(request: HttpRequest, secret: str) -> HttpResponse:
     user = get_object_or_404(Preferences, feed_secret=secret, user__is_active=True).user
     link = request.build_absolute_uri(reverse("watches"))
     atom = Atom1Feed("Orbweave: your watches", link, "", author_name="Orbweave", feed_url=request.build_absolute_uri())
-    for sighting in Sighting.objects.filter(watch__in=_checked(user)).select_related("watch")[:IN_THE_FEED]:
+    sightings = Sighting.objects.filter(watch__user=user).annotate(query=F("watch__query"))
+    for sighting in sightings[:IN_THE_FEED]:
         atom.add_item(
             sighting.title, sighting.url, escape(sighting.snippet), updateddate=sighting.found_at,
-            unique_id=f"{link}#sighting-{sighting.id}", categories=[sighting.watch.query],
+            unique_id=f"{link}#sighting-{sighting.id}", categories=[sighting.query],
         )  # fmt: skip
     return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)

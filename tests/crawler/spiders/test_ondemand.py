@@ -7,6 +7,7 @@ from django.utils import timezone
 from benchmarks.services import wait_for
 from searchsite.corpus.models import Installation, Site, SiteUrl
 from searchsite.crawls.lookups.frontier import AT_ONCE, ENOUGH_HITS
+from searchsite.crawls.models import CrawlRun
 from searchsite.text.urls.traps import SUSPECTS_PER_FAMILY
 from tests.support.web_server import Answer, filler, moved, page_html, plain
 
@@ -202,3 +203,12 @@ def test_a_wrong_call_and_a_dead_seed_end_on_their_cause(orbweave, site):
     assert "no site" in orbweave.crawl("ondemand", word="narwhal", status=2).last_line
     assert "no seed could be read" in orbweave.crawl("ondemand", word="narwhal", seeds=site.url(), status=1).last_line
     assert not Site.objects.exists()
+
+
+def test_a_crawl_that_reaches_no_site_fails_and_counts_no_page(orbweave, site):
+    site.page("/", links=["/deeper"])
+    orbweave.crawl(seeds=site.url(), depth=0)
+    site.close()
+
+    assert "no site could be reached" in orbweave.crawl("ondemand", word="narwhal", status=1).last_line
+    assert list(CrawlRun.objects.filter(word="narwhal").values_list("state", "fetched")) == [("failed", 0)]

@@ -58,16 +58,21 @@ def test_the_whole_way_from_a_miss_to_an_imported_history(new_tab, orbweave, let
     expect(tab.locator(".entry > .kept li")).to_have_text("Tusks ★ Saved")
 
 
-def test_with_javascript_off_the_page_refreshes_until_the_lookup_ends(new_tab, orbweave, let_walrus_answer):
+def test_with_javascript_off_a_frame_follows_the_lookup_and_the_search_box_is_left_alone(
+    new_tab, orbweave, let_walrus_answer
+):
     tab = new_tab(orbweave, java_script_enabled=False)
+    frame = tab.frame_locator("iframe")
 
     tab.goto("/search?q=walrus")
-    expect(tab.locator("#lookups")).to_contain_text("Looking for “walrus”")
+    tab.fill("#q", "half a query")
+    expect(frame.locator(".notice")).to_contain_text("Looking for “walrus”")
     let_walrus_answer()
+    expect(frame.locator(".notice")).to_contain_text("found “walrus” on 1")
 
-    expect(tab.locator("#lookups")).to_contain_text("found “walrus” on 1")
+    expect(tab.locator("#q")).to_have_value("half a query")
+    frame.get_by_role("link", name="Show the results").click()
     expect(tab.locator(".target")).to_have_text("Tusks")
-    assert "http-equiv" not in tab.content()
 
 
 def test_the_keyboard_alone_completes_searches_and_opens_a_result(new_tab, orbweave, site):

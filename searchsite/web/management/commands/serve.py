@@ -9,6 +9,7 @@ from typing import Any
 
 from django.conf import settings
 
+from searchsite import deferred_writes
 from searchsite.accounts import first_admin
 from searchsite.config import config
 from searchsite.corpus import sites
@@ -18,10 +19,12 @@ from searchsite.crawls.worker import SECONDS_TO_STOP, child_environment, repeat
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.indexing import indexer
+from searchsite.text.wording import counted
 from searchsite.web import sample
 from searchsite.web.server import server_on
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
+SECONDS_FOR_DEFERRED_WRITES = 2
 
 
 class Command(OrbweaveCommand):
@@ -61,6 +64,8 @@ class Command(OrbweaveCommand):
         with _Supervisor(flags), suppress(KeyboardInterrupt):
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             server.run()
+        if lost := deferred_writes.flush(SECONDS_FOR_DEFERRED_WRITES):
+            self.stderr.write(f"The database was busy, so {counted(lost, 'deferred write')} could not be made.")
 
     def _greet(self, origin: str, seeds: list[str]) -> None:
         self.say(f"Orbweave is at {origin}/")
@@ -101,7 +106,7 @@ class _Supervisor:
     def __init__(self, flags: list[str]) -> None:
         self._command = [sys.executable, "-P", "-m", "searchsite", "worker", "--attached", *flags]
         self._stop = threading.Event()
-        self._thread = threading.Thread(target=repeat, args=(self._look, 1, self._stop), daemon=True)
+        self._thread = threading.Thread(target=repeat, args=(self._supervise, 1, self._stop), daemon=True)
 
     def __enter__(self) -> None:
         self._start()
@@ -120,7 +125,7 @@ class _Supervisor:
     def _start(self) -> None:
         self._worker = subprocess.Popen(self._command, env=child_environment(), stdin=subprocess.PIPE)
 
-    def _look(self) -> None:
+    def _supervise(self) -> None:
         if self._worker.poll() is not None and not self._stop.wait(2):
             self._start()
         sample.retire()

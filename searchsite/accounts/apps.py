@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in
+
+from searchsite.search.signals import index_caught_up
+
+
+class AccountsConfig(AppConfig):
+    name = "searchsite.accounts"
+
+    def ready(self) -> None:
+        from searchsite.accounts.sessions import note_sign_in
+
+        # Django's own receiver has this id, and is then not connected: this app comes before `auth`.
+        user_logged_in.connect(note_sign_in, dispatch_uid="update_last_login")
+        index_caught_up.connect(_check_watches)
+
+
+def _check_watches(**_: Any) -> None:
+    from searchsite.accounts import watches  # late: it imports the whole engine, which few commands need
+
+    watches.check_all()
