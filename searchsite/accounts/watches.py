@@ -15,9 +15,7 @@ from searchsite.corpus import changes
 from searchsite.corpus.changes import Position
 from searchsite.corpus.models import Page, Url
 from searchsite.errors import InputError
-from searchsite.search.backends.embedded.reader import reading
-from searchsite.search.indexing import indexer
-from searchsite.search.query import matching
+from searchsite.search import backends, engine
 from searchsite.search.query.parser import Occur, Tree, parse
 from searchsite.search.ranking.scoring import Hit
 from searchsite.search.results.listing import results_of
@@ -52,11 +50,11 @@ def add(user: User, query: str) -> Watch:
 
 def check_all() -> None:
     """Costs one search for each different query, among the pages that changed since the last check."""
-    head = changes.head()
+    if not Watch.objects.exists() or not (head := backends.backend().position()):
+        return
     behind = Watch.objects.exclude(checked_change=head.id, checked_stamp=head.stamp)
     if not (watches := list(behind.values_list("id", "query", "checked_change", "checked_stamp"))):
         return
-    indexer.catch_up()
 
     @cache
     def changed_since(position: Position) -> set[int] | None:
@@ -148,9 +146,7 @@ def _strict(query: str) -> Tree:
 
 
 def _matches(query: str, among: set[int] | None) -> Texts:
-    tree = _strict(query)
-    url_ids = reading(lambda reader: set(reader.scores(matching.read(tree, reader).pages, MOST_MATCHES)))
-    if not (url_ids := url_ids if among is None else url_ids & among):
+    if among == set() or not (url_ids := engine.matching_ids(_strict(query), MOST_MATCHES, among)):
         return {}
     pages = Page.objects.filter(url__among=url_ids).values_list("url", "url__title", "sketch")
     return {url_id: stable_id(title.encode() + bytes(sketch)) for url_id, title, sketch in pages}

@@ -44,7 +44,12 @@ def content_security_policy(get_response: Handler) -> Handler:
 
 def health_check(get_response: Handler) -> Handler:
     """Answers before the host name is checked, since a load balancer asks by the machine's address."""
-    return lambda request: meta.healthz(request) if request.path_info == "/healthz" else get_response(request)
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        is_check = request.path_info == "/healthz" and request.method in ("GET", "HEAD", "OPTIONS")
+        return meta.healthz(request) if is_check else get_response(request)
+
+    return middleware
 
 
 def without_nul(get_response: Handler) -> Handler:

@@ -36,7 +36,7 @@ def test_a_result_opens_in_the_reader_at_its_section(orbweave):
 
     address, _, fragment = links(visitor().get("/search", {"q": "urchins"}), ".facts a")[0].partition("#")
 
-    assert texts(visitor().get(address), f"#{fragment}") == ["Diet"]
+    assert texts(visitor().get(address), f"#{fragment}") == ["Urchins"]
 
 
 def test_a_page_that_has_gone_can_be_neither_read_nor_compared(orbweave):

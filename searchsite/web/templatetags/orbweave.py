@@ -33,9 +33,9 @@ def host(url: str) -> str:
 
 @register.filter
 def fragment_in_reader(link: str) -> str:
-    """The reader's ids have a prefix, so that a page's own cannot clash with the site's."""
+    """The end of a link to the reader, which looks for the match in the result's section first."""
     fragment = link.partition("#")[2]
-    return f"#at-{quote(fragment, safe='%')}" if fragment else ""
+    return f"&at={quote(fragment, safe='%')}#match" if fragment else "#match"
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.templatetags.static import static
 
 from searchsite.corpus import changes
-from searchsite.search.backends.embedded.reader import reading
+from searchsite.search import engine
 from searchsite.startup import as_fault
 from searchsite.web import sample
 from searchsite.web.api import api
@@ -18,7 +18,7 @@ from searchsite.web.api import api
 def healthz(request: HttpRequest) -> HttpResponse:
     try:
         changes.head()
-        reading(lambda reader: reader.size)
+        engine.index_size()
     except Exception as error:
         if not as_fault(error):
             raise
