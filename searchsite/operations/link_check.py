@@ -94,6 +94,8 @@ def _verdict(end: Url, refusal: str, is_outdated: bool) -> tuple[str, str]:
         return UNCHECKED, "it answered 202, as a robot check does"
     if _has_failed(end):
         return BROKEN, end.reason
+    if end.state == State.INDEXED and end.reason_code:  # an odd answer, or a removal that is held back
+        return UNCHECKED, end.reason
     if end.state == State.REDIRECT:
         return BROKEN, "a redirect loop"
     if end.status is None:

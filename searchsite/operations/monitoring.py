@@ -178,7 +178,7 @@ def problems_of(site: Site) -> QuerySet[SiteUrl]:
 def held_back_of(site: Site) -> QuerySet[SiteUrl]:
     """Some of the pages that would be removed, so that the operator can look before confirming."""
     waiting = site.urls.filter(loss__isnull=False) if site.held_back else site.urls.none()
-    return waiting.select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
+    return waiting.defer("loss").select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
 
 
 def pages_by_depth(site: Site | None) -> list[tuple[str, int]]:

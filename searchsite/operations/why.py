@@ -18,6 +18,7 @@ from searchsite.text.urls import scope
 from searchsite.text.wording import counted
 
 IDLE = " No crawl of its site is running."
+IMAGES = (scope.IMAGE, scope.OUTSIDE_IMAGE)
 
 
 class Step(NamedTuple):
@@ -71,6 +72,8 @@ def _discovery(status: UrlStatus) -> Step:
         return Step("Discovery", f"It is where the site {site} starts.{_unread(site)}", False)
     cause = _unread(site) if not status.refusal and page.state == State.UNKNOWN else ""
     relation = "is on the host of" if status.refusal == scope.OUT_OF_SCOPE else "belongs to"
+    if page.state == State.BLOCKED:
+        return Step("Discovery", f"It {relation} {site}.")
     return Step("Discovery", f"It {relation} {site}, but {page.reason}.{cause}", False)
 
 
@@ -84,6 +87,8 @@ def _how_it_was_found(holder: SiteUrl, parent: str | None) -> str:
         return f"It was found in {parent or 'a sitemap or a feed'}, a listing of the site {site}."
     if parent is None or not ways.still_leads_to(holder, ways.way_to(holder, holder.redirects + 1)):
         return f"An earlier crawl of {site} found it by a link{f' on {parent}' if parent else ''} that has since gone."
+    if holder.refusal in IMAGES:
+        return f"It is an image on {parent}."
     return f"It is linked from {parent}, {counted(holder.depth, 'link')} from the seed {site}."
 
 
@@ -117,7 +122,7 @@ def _unread(site: Site) -> str:
 
 def _rules(status: UrlStatus) -> list[Step]:
     site, refusal = status.site, status.refusal
-    if site is None or (status.holder is None and not refusal):
+    if site is None or (status.holder is None and not refusal) or refusal in IMAGES:
         return []
     if not refusal:
         return [Step("Rules", "The site's scope, depth limit and patterns allow it.")]
