@@ -1,5 +1,11 @@
 FROM python:3.11-slim
 
+# Chromium renders pages that are empty without scripts. To leave it out: --build-arg WITH_CHROMIUM=no
+ARG WITH_CHROMIUM=yes
+RUN if [ "$WITH_CHROMIUM" = yes ]; then \
+        apt-get update && apt-get install --yes --no-install-recommends chromium && rm -r /var/lib/apt/lists/*; \
+    fi
+
 WORKDIR /source
 COPY requirements.txt .
 RUN pip install --no-cache-dir --no-deps --requirement requirements.txt

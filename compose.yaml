@@ -1,12 +1,33 @@
 # A small cluster: see docs/deploy.md. Each container keeps its own index, in the image's volume.
 x-orbweave: &orbweave
-  build: .
+  build: { context: ., args: [WITH_CHROMIUM] }
   init: true
   restart: unless-stopped
+  # For what has no line below, such as ORBWEAVE_CREDENTIAL_<NAME> and https_proxy.
+  env_file: [{ path: .env, required: false }]
   environment:
     DATABASE_URL: postgres://orbweave:${POSTGRES_PASSWORD:?}@postgres/orbweave
     REDIS_URL: redis://redis:6379/0
     ORBWEAVE_SECRET_KEY: ${ORBWEAVE_SECRET_KEY:?}
+    # A name with no value is passed on from your shell, or from .env.
+    ORBWEAVE_PUBLIC_URL:
+    ORBWEAVE_ALLOWED_HOSTS:
+    ORBWEAVE_TRUSTED_PROXY:
+    ORBWEAVE_LOGIN_REQUIRED:
+    ORBWEAVE_SIGNUP:
+    ORBWEAVE_RATE_LIMITS:
+    ORBWEAVE_PAGES_PER_WORD:
+    ORBWEAVE_RANK_WEIGHTS:
+    ORBWEAVE_SEARCH_WEIGHTS:
+    ORBWEAVE_EMBEDDINGS:
+    ORBWEAVE_EMBEDDINGS_KEY:
+    ORBWEAVE_ALLOWED_NETWORKS:
+    ORBWEAVE_REVISIT_MIN_SECONDS:
+    ORBWEAVE_REVISIT_MAX_SECONDS:
+    ORBWEAVE_CRAWLS_AT_ONCE:
+    ORBWEAVE_LOOKUPS_AT_ONCE:
+    ORBWEAVE_LOOKUP_QUEUE:
+    ORBWEAVE_LOOKUP_PAGES_PER_SITE:
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_started }

@@ -1,10 +1,16 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
+from django.contrib.auth.models import User
 from django.db.models import F
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from searchsite.accounts import history
 from searchsite.accounts.models import KeptResult, Search
-from tests.web.pages import store_shore, store_texts
-from tests.web.visitors import links, signed_in, texts, visitor
+from searchsite.crawls.models import CrawlRun
+from tests.web.pages import idle_site, store_shore, store_texts
+from tests.web.visitors import elements, links, signed_in, texts, visitor
 
 OTTER, KELP = "https://example.org/otter", "https://example.org/kelp"
 
@@ -98,3 +104,71 @@ def test_with_history_off_only_what_is_saved_is_kept(orbweave):
     ada.post("/history/keep", {"keep": "on"})
     ada.get("/search", {"q": "crab"})
     assert listed(ada) == ["crab", "otter"]
+
+
+def kept():
+    return list(KeptResult.objects.order_by("search", "position").values_list("search__query", "title", "saved"))
+
+
+def test_deleting_a_search_keeps_its_saved_results_unless_told_not_to(on_each_database):
+    ada = after_searching("otter")
+    ada.post("/history/save", {"q": "otter", "url": KELP})
+    delete = f"/history/{Search.objects.get().id}/delete"
+    assert texts(ada.get("/history"), ".choices button") == ["Keep its 1 saved result", "Delete its 1 saved result too"]
+
+    ada.post(delete)
+    assert kept() == [("otter", "kelp", True)]
+
+    clicked_twice = [ada.post(delete, {"saved": "delete"}).status_code for _ in range(2)]
+    assert (clicked_twice, listed(ada)) == ([302, 302], [])
+
+
+def test_a_page_is_saved_under_every_query_that_lists_it(orbweave):
+    ada = after_searching("forest", "kelp")
+
+    ada.post("/history/save", {"q": "kelp", "url": KELP})
+    ada.get("/search", {"q": "sleeps"})
+    assert set(texts(ada.get("/history"), ".kept button")) == {"★ Saved"}
+
+    ada.post(f"/history/{Search.objects.get(query='kelp').id}/delete")
+    assert kept() == [("forest", "kelp", True), ("sleeps", "kelp", True)]
+
+
+def test_with_history_off_letting_a_result_go_leaves_only_what_was_recorded_before(orbweave):
+    ada = after_searching("forest")
+    ada.post("/history/keep", {"keep": "off"})
+
+    ada.post("/history/save", {"q": "otter", "url": KELP})
+    ada.post("/history/save", {"url": KELP, "saved": "false"})
+
+    assert (listed(ada), kept()) == (["forest"], [("forest", "kelp", False)])
+
+
+def test_polling_adds_results_to_a_search_but_never_brings_a_deleted_one_back(orbweave):
+    idle_site()
+    ada = after_searching()
+    poll = elements(ada.get("/search", {"q": "walrus"}), "#lookups")[0].attributes["data-live"]
+    store_texts({"/tusks": "A walrus."})
+    CrawlRun.objects.update(found=1)
+
+    ada.get(poll)
+    assert kept() == [("walrus", "tusks", False)]
+
+    ada.post("/history/delete")
+    ada.get(poll)
+    assert listed(ada) == []
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.permutations("abcdefg"), st.integers(0, 2)), min_size=1, max_size=4))
+def test_in_whatever_orders_and_pages_no_two_results_share_a_position(orbweave, views):
+    ada = User.objects.get_or_create(username="ada")[0]
+    ada.searches.all().delete()
+
+    for order, page in views:
+        shown = dict(enumerate(order[3 * page :][:3], 3 * page + 1))
+        history.record(ada, "otter", [SimpleNamespace(url=url, title="") for url in shown.values()], min(shown))
+
+    positions = dict(KeptResult.objects.values_list("position", "url"))
+    assert len(positions) == KeptResult.objects.count()
+    assert shown.items() <= positions.items()

@@ -1,6 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
 import pytest
 from django.contrib.auth import get_user
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import F
 
 from searchsite.accounts import first_admin
 from tests.web.visitors import PASSWORD, links, main_text, signed_in, texts, visitor
@@ -130,3 +136,52 @@ def test_a_form_that_was_sent_after_the_session_ended_leads_to_a_page_that_says_
     page = client.post(door, {"username": "ada", "password": PASSWORD}, follow=True)
 
     assert (page.status_code, page["Allow"], texts(page, "h1")) == (405, "POST", ["Nothing was changed"])
+
+
+def test_a_form_without_a_session_says_so_and_signing_in_leads_back_to_its_page(orbweave):
+    User.objects.create_user("ada", password=PASSWORD)
+    forms = [
+        "/watches",
+        "/preferences",
+        "/history/import",
+        "/accounts/password/",
+        "/dashboard",
+        "/admin/auth/user/add/",
+    ]
+
+    for form in forms:
+        client, headers = visitor(), {"Referer": "http://localhost/search?q=otter"}
+        door = client.post(form, {"q": "otter", "for_account": ""}, headers=headers).url
+
+        assert "nothing was changed" in texts(client.get(door), ".error")[0], form
+        assert client.post(door, {"username": "ada", "password": PASSWORD}).url == "/search?q=otter"
+
+
+def test_a_new_password_from_another_process_lifts_the_lockout(limited):
+    User.objects.create_user("ada", password=PASSWORD)
+    assert [sign_in(visitor(), "ａda", "guess").status_code for _ in range(25)] == [200] * 5 + [429] * 20
+    assert sign_in(visitor()).status_code == 429
+
+    User.objects.update(password=make_password("high water at six"))  # no signal, as from `changepassword`
+
+    assert sign_in(visitor(), password="high water at six").status_code == 302
+
+
+@pytest.mark.parametrize("address", [lambda: "/accounts/signup/", lambda: f"/setup/{first_admin.issue()}"])
+def test_both_clicks_of_a_double_click_end_signed_in_to_one_account(on_each_database, address):
+    on_each_database.set(signup="on")
+    address = address()
+
+    def click(password=PASSWORD):
+        client = visitor()
+        client.post(address, NEW_ACCOUNT | {"password1": password, "password2": password})
+        name = get_user(client).username
+        connection.close()
+        return name
+
+    with ThreadPoolExecutor(4) as pool:
+        at_once = [pool.submit(click) for _ in range(4)]
+
+    assert [*(each.result() for each in at_once), click(), click("somebody else's")] == ["ada"] * 5 + [""]
+    User.objects.update(date_joined=F("date_joined") - timedelta(hours=1))
+    assert (click(), User.objects.count()) == ("", 1)

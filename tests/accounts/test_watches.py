@@ -2,7 +2,15 @@ import feedparser
 from django.contrib.auth.models import User
 
 from searchsite.accounts import watches
-from searchsite.accounts.models import Watch
+from searchsite.accounts.models import Sighting, Watch
+from searchsite.corpus.locking import writing
+from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.states import State
+from searchsite.corpus.writer import PageWriter
+from searchsite.search import engine
+from searchsite.text.ids import stable_id
+from tests.support.corpus import ORIGIN, store
+from tests.support.web_server import page_html
 from tests.web.pages import store_shore, store_texts
 from tests.web.visitors import links, main_text, signed_in, texts, visitor
 
@@ -66,3 +74,59 @@ def test_an_empty_watch_and_one_too_many_are_refused(orbweave, monkeypatch):
     assert "type a word first" in texts(ada.post("/watches", {"q": " "}, follow=True), ".error")[0]
     assert "Remove one first" in texts(ada.post("/watches", {"q": "otter"}, follow=True), ".error")[0]
     assert Watch.objects.count() == 1
+
+
+def found():
+    return sorted(Sighting.objects.values_list("title", flat=True))
+
+
+def test_a_page_that_matched_only_for_a_while_is_reported(orbweave):
+    watching("walrus")
+
+    store_texts({"/visit": "A walrus basks."})
+    store_texts({"/visit": "The rock is empty again."})
+
+    assert found() == ["visit"]
+
+
+def test_a_page_that_moves_or_gains_a_copy_is_reported_once(on_each_database):
+    def walrus(name, more=""):
+        return page_html(name, f"A walrus called {name}. {more}", title=name)
+
+    store({"/long/known-before": walrus("Old")})
+    watching("walrus")
+    store({f"/long/{name}": walrus(name) for name in ("Copied", "Moved", "Redirected")})
+
+    store({"/a": walrus("Copied"), "/b": walrus("Old"), "/long/Moved": None})
+    with writing() as installation:
+        redirect = Outcome(f"{ORIGIN}/long/Redirected", State.REDIRECT, status=301, target=f"{ORIGIN}/d")
+        PageWriter().write(installation, [redirect])
+    store({"/c": walrus("Moved"), "/d": walrus("Redirected", "It was rewritten too."), "/e": walrus("New")})
+
+    assert found() == ["Copied", "Moved", "New", "Redirected"]
+
+
+def test_every_find_can_be_reached_and_the_header_counts_the_new_ones(orbweave):
+    ada = watching("walrus")
+    store_texts({f"/{number}": "walrus" for number in range(60)})
+    assert texts(ada.get("/"), "header .tag") == ["60 new"]
+
+    first = ada.get(links(ada.get("/watches"), ".entry p a")[-1])
+    second = ada.get(first.request["PATH_INFO"] + links(first, "[rel=next]")[0])
+
+    assert len({*links(first, ".entry p a"), *links(second, ".entry p a")}) == 60
+    assert texts(ada.get("/"), "header .tag") == []
+
+
+def test_a_check_searches_once_for_each_query_and_only_among_changed_pages(orbweave, monkeypatch):
+    store_shore()
+    for name in ("ada", "bob"):
+        signed_in(name).post("/watches", {"q": "otter"})
+    watches.check_all()
+    searches, matching_ids = [], engine.matching_ids
+    monkeypatch.setattr(engine, "matching_ids", lambda *given: searches.append(given[2]) or matching_ids(*given))
+
+    store_texts({"/new": "An otter."})
+    watches.check_all()
+
+    assert (searches, found()) == ([{stable_id(f"{ORIGIN}/new")}], ["new", "new"])

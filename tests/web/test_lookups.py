@@ -153,3 +153,40 @@ def test_missed_words_are_counted_and_shown_only_in_the_admin(orbweave):
     assert texts(operator().get("/admin/crawls/missedword/"), ".field-word") == ["walrus"]
     assert [route for route in routes() if "walrus" in body_of(bob.get(route, {"letter": "w"}))] == []
     assert orbweave.api("suggest", q="walr") == {"suggestions": []}
+
+
+def test_looking_further_keeps_the_order_and_retries_a_failure_at_once(orbweave):
+    store_shore()
+    idle_site()
+    CrawlRun.objects.create(spider="ondemand", word="otter", state="failed", finished_at=ago(seconds=1))
+    fields = elements(visitor().get("/search", {"q": "otter", "sort": "newest"}), "#further [name]")
+
+    page = visitor().post("/lookups", {e.attributes["name"]: e.attributes["value"] for e in fields}, follow=True)
+
+    assert texts(page, "[aria-label=Order] [aria-current]") == ["Newest"]
+    assert "Looking for “otter”" in main_text(page)
+
+
+@pytest.mark.parametrize(
+    ("headers", "starts"),
+    [
+        ({}, True),
+        ({"Origin": "http://localhost"}, True),
+        ({"Referer": "http://localhost/search?q=otter"}, True),
+        ({"Sec-Fetch-Site": "none"}, True),
+        ({"Sec-Fetch-Site": "same-origin", "Origin": "null"}, True),
+        ({"Sec-Fetch-Site": "cross-site"}, False),
+        ({"Sec-Fetch-Site": "same-site"}, False),
+        ({"Origin": "null"}, False),
+        ({"Origin": "http://localhost:81"}, False),
+        ({"Referer": "https://elsewhere.example/http://localhost/"}, False),
+    ],
+)
+def test_another_sites_page_starts_no_lookup(orbweave, headers, starts):
+    idle_site()
+
+    page = visitor().get("/search", {"q": "walrus"}, headers=headers)
+    answer = visitor().post("/api/lookups", {"word": "beluga"}, headers=headers)
+
+    assert (page.status_code, answer.status_code) == (200, 202 if starts else 403)
+    assert words_looked_for() == (["walrus", "beluga"] if starts else [])
