@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
-from django.db import connection
+from django.db import connection, connections
 
 from benchmarks.services import free_port
 from searchsite import deferred_writes
@@ -41,7 +41,7 @@ def writer(*, tables=""):
             yield
         finally:
             may_end.set()
-            pool.submit(lambda: connection.close())
+            pool.submit(connections.close_all)
     assert was_let_go.result(), "a request waited for the writer"
     assert deferred_writes.flush(60) == 0
 
