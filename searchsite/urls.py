@@ -56,6 +56,7 @@ urlpatterns = [
     path("dashboard/sites/<int:pk>", dashboard.site, name="dashboard-site"),
     path("dashboard/sites/<int:pk>/crawl", dashboard.crawl, name="dashboard-crawl"),
     path("dashboard/sites/<int:pk>/stop", dashboard.stop, name="dashboard-stop"),
+    path("dashboard/sites/<int:pk>/confirm", dashboard.confirm, name="dashboard-confirm"),
     path("dashboard/why", dashboard.why, name="why"),
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
