@@ -36,6 +36,7 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, A
         "title": title.stems,
         "headings": cut(block.text for block in naming).stems,
         "link_text": cut(link_texts).stems,
+        "parts": "",
         "exact": f"{title.folded} {GAP} {main.folded} {GAP} {unseen.folded}",
         "aside": f"{frame.folded} {GAP} {extra.folded}",
         "identifier": f"{title.identifiers} {main.identifiers} {unseen.identifiers}",
@@ -46,6 +47,7 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, A
     return {
         **texts,
         **{f"{name}_length": _length(text) for name, text in texts.items()},
+        "label": "",
         "tally": " ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
         "length": counts.total(),
     }
