@@ -35,6 +35,8 @@ DOWNLOADER_MIDDLEWARES = {
     "crawler.middlewares.unanswered.UnansweredMiddleware": 100,
     "crawler.middlewares.robots_store.RobotsStoreMiddleware": 150,
     "crawler.middlewares.redirects.RedirectMiddleware": 200,
+    "crawler.middlewares.sign_out.SignOutUrlMiddleware": 240,
+    "crawler.middlewares.sign_in.SignInMiddleware": 250,
     "crawler.middlewares.robots.RobotsMiddleware": 300,
     "crawler.middlewares.health.HealthMiddleware": 400,
     "crawler.middlewares.retry.RetryMiddleware": 500,
@@ -42,6 +44,8 @@ DOWNLOADER_MIDDLEWARES = {
 }
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 SPIDER_MIDDLEWARES = {  # a spider's output passes them from the highest number to the lowest
+    "crawler.middlewares.render.RenderMiddleware": 960,
+    "crawler.middlewares.sign_out.SignOutLinkMiddleware": 950,
     "crawler.middlewares.depth.DepthMiddleware": 900,
     "crawler.middlewares.traps.TrapMiddleware": 800,
     "crawler.middlewares.dedup.DedupMiddleware": 700,

@@ -1,5 +1,6 @@
 import asyncio
 import time
+from contextlib import suppress
 
 import aiohttp
 from scrapy import Request
@@ -12,6 +13,7 @@ from crawler.download.client import Client
 from crawler.download.faults import explain
 from crawler.download.media import Media, declared_media
 from crawler.download.packing import CompressionError, Decompressed
+from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import feeder_of, plan_of
 from searchsite.corpus.frontier.protocol import Access
@@ -74,9 +76,13 @@ class GuardedHandler(BaseDownloadHandler):
 
     async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> Decompressed:
         wanted = request.meta["body_type"]
-        if wanted == BodyType.STATUS or (wanted != BodyType.ANY and not 200 <= answer.status < 300):
-            return Decompressed(b"")
-        return await Body(answer, wanted, self._limits, is_seed=request.meta["ticket"].via == Via.SEED).read()
+        body = Body(answer, wanted, self._limits, is_seed=request.meta["ticket"].via == Via.SEED)
+        if wanted == BodyType.ANY or (wanted != BodyType.STATUS and 200 <= answer.status < 300):
+            return await body.read()
+        if wanted == BodyType.PAGE and answer.status in (401, 403):  # it may show a sign-in form
+            with suppress(NoAnswer, CompressionError):
+                return Decompressed((await body.read()).body)
+        return Decompressed(b"")
 
 
 def _may_be_a_large_file(answer: aiohttp.ClientResponse, request: Request) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
 from searchsite.config import parse_number, parse_switch
 from searchsite.corpus.models.sites import MAX_CONCURRENCY, MAX_DELAY
 from searchsite.corpus.states import Render
@@ -67,6 +69,15 @@ def login(text: str) -> str:
     return text
 
 
+def selectors(name: str, text: str) -> str:
+    try:
+        if text := clean(text):
+            LexborHTMLParser("").css(text)
+    except SelectolaxError:
+        raise InputError(f"{name} must be CSS selectors, like 'main, .article', not {text!r}") from None
+    return text
+
+
 def certificate(pem: str, name: str = "ca") -> str:
     pem = "\n".join(re.findall(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----", pem)) or pem
     try:
@@ -95,8 +106,8 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "login": login,
     "login_as": lambda text: auth(text, "login_as"),
     "render": lambda text: choice("render", text, tuple(Render.values)),
-    "content": clean,
-    "ignore": clean,
+    "content": lambda text: selectors("content", text),
+    "ignore": lambda text: selectors("ignore", text),
 }
 ACCESS = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
 SECRETS = ("auth", "header", "cookie", "proxy", "login_as")  # these may be env:NAME

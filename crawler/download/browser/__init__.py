@@ -1,0 +1,1 @@
+"""Runs a page's scripts in Chromium. The browser has no network: the crawler answers each of its requests."""

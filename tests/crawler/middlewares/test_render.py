@@ -1,0 +1,186 @@
+import itertools
+import json
+import shutil
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from benchmarks.services import wait_for
+from tests.crawler.scenarios import scenario
+from tests.support.installation import path_of
+from tests.support.web_server import Answer, filler, moved, plain
+
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+SHELL = '<!doctype html><html lang="en"><title>App</title><div id="app"></div><script src="/app.js"></script>'
+ROUTER = """const name = location.hash.replace(/^#!?/, "").slice(1) || location.pathname.slice(1) || "home";
+    fetch(`/data/${name}`).then(answer => answer.json()).catch(() => "Sorry").then(html => app.innerHTML = html);"""
+
+
+def app(site, script=ROUTER, **views):
+    """Like most apps, it answers any path with its shell, and says that the shell has not changed."""
+
+    def shell(asked):
+        return Answer(status=304) if asked.headers["If-None-Match"] else Answer(SHELL, headers={"ETag": '"1"'})
+
+    site.answers["/"] = shell
+    site.answers["/app.js"] = Answer(script, type="text/javascript")
+    for name, html in views.items():
+        opening = f"<h1>{name}</h1><p>{filler(site.url(name))}"
+        site.answers[f"/data/{name}"] = data(f"{opening}<h2 id=more>More</h2><p>{html}")
+    return shell
+
+
+def data(html, **headers):
+    return Answer(json.dumps(html), type="application/json", headers=headers)
+
+
+def writing(site, word, script=""):
+    app(site, f"app.innerHTML = '<p>{filler(site.origin)} {word}'; {script}")
+
+
+@needs_chromium
+@scenario
+def test_an_app_is_read_with_its_routes_and_again_when_only_its_data_changes(site, orbweave):
+    links = "<a href=/guide>1</a> <a href='#/faq?id=why'>2</a> <a href='#!/news'>3</a> <a href=/typo>4</a>"
+    shell = app(site, home=f"otter {links}", guide="otter", faq="otter", news="otter")
+    site.otherwise = lambda asked: Answer(status=404) if asked.path.startswith("/data") else shell(asked)
+    yield site.crawl()
+    assert (site.found("otter"), site.state("/typo")) == (["/", "/#!/news", "/#/faq", "/guide"], "gone")
+    assert len(site.requests("/app.js")) == 1
+    results = orbweave.api("search", q=f"otter site:{site.url()}")["results"]
+    assert {path_of(each["link"]) for each in results} == {"/", "/#!/news", "/#/faq", "/guide#more"}
+
+    app(site, faq="seal")
+    site.answers["/data/guide"] = Answer(status=503)
+    yield site.crawl()
+    assert (site.found("seal"), site.found("otter")) == (["/#/faq"], ["/", "/#!/news", "/guide"])
+
+
+@needs_chromium
+@scenario
+def test_render_always_and_never_override_what_a_page_looks_like(site, new_site):
+    site.page("/", "otter <script src=/more.js></script>", headers={"ETag": '"1"'})
+    page, shell = site.answers["/"], new_site()
+    site.answers["/"] = lambda asked: Answer(status=304) if asked.headers["If-None-Match"] else page
+    site.answers["/more.js"] = Answer("document.querySelector('main').append(' seal')", type="text/javascript")
+    writing(shell, "otter")
+    yield site.crawl() + shell.crawl(render="never")
+    assert (site.paths(), shell.paths(), shell.reason("/")) == (["/"], ["/"], "it is empty without JavaScript")
+    yield site.crawl(render="always") + shell.crawl(render="auto")
+    assert site.found("seal") == shell.found("otter") == ["/"]
+
+
+@needs_chromium
+@scenario
+def test_scripts_reach_no_address_that_the_crawler_may_not(site, new_site):
+    with socket.create_server(("127.0.0.2", 0)) as inner, socket.socket(type=socket.SOCK_DGRAM) as stun:
+        stun.bind(inner.getsockname())
+        host = "{}:{}".format(*inner.getsockname())
+        asking = f"fetch('http://{host}/').catch(() => 0); new WebSocket('ws://{host}/');"
+        site.answers["/worker.js"] = Answer(f"fetch('/from-worker'); {asking}", type="text/javascript")
+        site.answers["/frame"] = Answer(f"<script>fetch('/from-frame'); {asking}</script>")
+        site.answers["/bounce"] = moved(f"http://{host}/", 302)
+        script = f"""{asking} fetch('/bounce').catch(() => 0); new EventSource('http://{host}/');
+            new Worker('/worker.js'); new SharedWorker('/worker.js'); navigator.serviceWorker.register('/worker.js');
+            navigator.sendBeacon('http://{host}/'); window.open('http://{host}/');
+            document.head.insertAdjacentHTML('beforeend', '<link rel=preconnect href=http://{host}>');
+            app.insertAdjacentHTML('afterend', '<iframe src=/frame></iframe><iframe src=/bounce></iframe>');
+            const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{host}'}},
+                {{urls: 'turn:{host}?transport=tcp', username: 'a', credential: 'b'}}]}});
+            peer.createDataChannel(''); peer.setLocalDescription().then(() => app.append(' finished'));"""
+        writing(site, "otter", script)
+        yield site.crawl()
+        assert site.found("finished") == ["/"]
+        assert {"/from-worker", "/from-frame", "/bounce"} <= set(site.paths())
+        inner.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            inner.accept()
+        with pytest.raises(BlockingIOError):
+            stun.recv(1, socket.MSG_DONTWAIT)
+
+
+@needs_chromium
+@scenario
+def test_scripts_keep_to_robots_txt_the_pace_and_the_sites_credentials(site, new_site):
+    other = new_site()
+    site.answers |= {"/robots.txt": plain("User-agent: *\nDisallow: /banned"), "/away": moved(other.url("/closed"))}
+    site.answers["/query"] = lambda asked: data(asked.body.decode())
+    other.answers |= {"/closed": data("walrus"), "/open": data("seal", **{"Access-Control-Allow-Origin": "*"})}
+    script = f"""const show = (...request) => fetch(...request).then(a => a.json()).then(t => app.append(` ${{t}} `));
+        show('/banned'); show('/logout'); show('/away'); show('{other.url("/open")}'); show('/x', {{method: 'DELETE'}});
+        show('/query', {{method: 'POST', body: 'narwhal'}});
+        new Image().src = '/a.png'; new Audio('/b.mp3'); app.innerHTML += '<link rel=stylesheet href=/c.css>'"""
+    writing(site, "otter", script)
+    yield site.crawl(header="X-Key: s3cret", delay=0.2)
+    assert (site.found("seal"), site.found("narwhal"), site.found("walrus")) == (["/"], ["/"], [])
+    assert sorted(site.paths()) == ["/", "/app.js", "/away", "/query"]
+    assert [{each.headers["X-Key"] for each in server.asked} for server in (site, other)] == [{"s3cret"}, {None}]
+    assert site.asked[-1].at - site.asked[0].at > 0.2 * (len(site.asked) - 2)
+
+
+@needs_chromium
+@scenario
+def test_late_text_web_components_and_a_scripts_redirect(site):
+    site.answers["/"] = Answer("<div id=app></div><script>location.replace('/en/')</script>")
+    site.answers["/en/"] = Answer(f"""<div id=app></div><script>
+        app.innerHTML = 'Please wait'; setInterval(() => fetch('/poll?' + Math.random()), 4000);
+        setTimeout(() => {{
+            app.innerHTML = '<p>seal';
+            app.attachShadow({{mode: 'open'}}).innerHTML = '<p>{filler("late")} otter</p><slot></slot>';
+        }}, 2000)</script>""")
+    yield site.crawl()
+    assert site.found("otter") == site.found("seal") == ["/en/"]
+
+
+@needs_chromium
+@scenario
+def test_a_page_that_stays_empty_names_what_did_not_load(site):
+    writing(site, "otter")
+    site.answers["/robots.txt"] = plain("User-agent: *\nDisallow: /app.js")
+    yield site.crawl()
+    assert site.reason("/").endswith(f"{site.url('/app.js')}: robots.txt disallows it")
+
+
+def test_without_chromium_the_reason_says_how_to_get_it(orbweave, site):
+    site.page("/", "otter", ["/app"])
+    site.answers["/app"] = Answer(SHELL)
+    orbweave.environment["PATH"] = str(orbweave.folder)
+    orbweave.crawl(seeds=site.url())
+    assert orbweave.search("otter") == ["/"]
+    assert "apt install chromium" in orbweave.page(site.url("/app"))["reason"]
+
+
+def descendants(pid):
+    children = []
+    for file in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            children += file.read_text().split()
+    return children + list(itertools.chain.from_iterable(map(descendants, children)))
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
+
+
+@needs_chromium
+def test_a_script_that_never_ends_costs_one_page_and_does_not_outlive_a_killed_crawl(orbweave, site):
+    site.page("/", "otter", ["/spin"])
+    site.answers["/spin"] = Answer("<script src=/spin.js></script>")
+    site.answers["/spin.js"] = Answer("for (;;);", type="text/javascript")
+    orbweave.crawl("dictionary", "-s", "DOWNLOAD_TIMEOUT=3", seeds=site.url())
+    assert orbweave.search("otter") == ["/"]
+    assert "still running after 3 seconds" in orbweave.page(site.url("/spin"))["reason"]
+
+    site.asked.clear()
+    crawl = orbweave.start_crawl()
+    wait_for(lambda: site.requests("/spin.js"))
+    time.sleep(0.5)
+    processes = descendants(crawl.pid)
+    assert len(processes) > 3
+    crawl.kill()
+    wait_for(lambda: not any(map(is_running, processes)))
