@@ -20,17 +20,24 @@ TITLE_PARTS = re.compile(r"\s+[|—–·-]\s+")
 BYLINE = re.compile(r"(?i:by|von|par|por|door) ([^\d|·•—–]{3,60}?)(?: ?[|·•—–]|,? on |,? \d|$)")
 BYLINE_WITHIN_BLOCKS = 4
 ADVERTISEMENT_ID = re.compile(r"(?:^|[-_])(?:ad|advert\w*|adslot|dfp|taboola|outbrain)(?:[-_\d]|$)", re.IGNORECASE)
+ADVERTISEMENT_CLASS = re.compile(r"(?:^|\s)(?:ads?|advert\w*|sponsor\w*|promo)(?:[-_\s]|$)", re.IGNORECASE)
 PROSE_BLOCK_LENGTH = 80
 LEAST_PROSE = 200
 FEWEST_TEASERS = 3
 LONGEST_TEASER = 600
+MOST_AD_PARAGRAPHS = 3
 
 
-def read_article(page: HtmlPage, html: str, url: str, listed_at: datetime | None, now: datetime) -> Document | None:
-    """None for a page that is no article. `listed_at` is the time that a feed gave for it."""
+def read_article(
+    page: HtmlPage, html: str, url: str, listed_at: datetime | None, now: datetime, is_selected: bool = False
+) -> Document | None:
+    """None for a page that is no article.
+
+    `listed_at` is the time that a feed gave for it. `is_selected` says that the site's `content` chose its main text.
+    """
     if is_never_an_article(url):
         return None
-    head, document, tree = page.head, page.document, LexborHTMLParser(html)
+    head, document = page.head, page.document
     facts = _facts(page)
     headline = _text_of(facts.get("headline")) or _headline(page)
     published = publication_time(page, html, headline, url, listed_at, now)
@@ -38,12 +45,11 @@ def read_article(page: HtmlPage, html: str, url: str, listed_at: datetime | None
     if not (facts or (signs and _reads_like_a_story(document, headline, dated=bool(published)))):
         return None
     return replace(
-        document,
+        _story(document, LexborHTMLParser(html), headline, is_selected),
         kind="news",
         title=headline[:MAX_TITLE_LENGTH],
         author=_author(page, facts)[:MAX_TITLE_LENGTH],
         published=published,
-        blocks=_story(document, tree, headline),
     )
 
 
@@ -128,16 +134,30 @@ def _text_of(value: Any) -> str:
     return clean(unescape(value)) if isinstance(value, str) else ""
 
 
-def _story(document: Document, tree: LexborHTMLParser, headline: str) -> list[Block]:
+def _story(document: Document, tree: LexborHTMLParser, headline: str, is_selected: bool) -> Document:
     """The page's own blocks, as far as trafilatura finds them to be the story."""
     with warnings.catch_warnings(action="ignore"):  # about SOCKS, for downloads that it never makes here
         import trafilatura
 
-    for node in reversed(tree.css("div[id], aside[id], ins[id]")):
-        if ADVERTISEMENT_ID.search(node.id or "") and not node.css_first("h1, h2, article, main"):
+    for node in reversed(tree.css("div, aside, ins, section, p")):
+        is_named = ADVERTISEMENT_ID.search(node.id or "") or ADVERTISEMENT_CLASS.search(node.attrs.get("class") or "")
+        if is_named and not node.css_first("h1, h2, article, main") and len(node.css("p")) <= MOST_AD_PARAGRAPHS:
             node.decompose()
     extracted = trafilatura.extract(tree.html, include_comments=False, include_formatting=False, fast=True) or ""
-    story = "".join(extracted.split())
-    blocks = [block for block in document.blocks if block.main and block.text != headline]
-    kept = [block for block in blocks if "".join(block.text.split()) in story]
-    return kept if 2 * sum(len(block.text) for block in kept) >= len(story) > 0 else blocks
+    story = _letters(extracted)
+
+    def is_in_story(block: Block) -> bool:
+        # A short text such as "Share" is found in any story, so only a paragraph can overrule the page's own split.
+        may_be = block.main or (not is_selected and block.kind != "alt" and len(block.text) >= PROSE_BLOCK_LENGTH)
+        return may_be and block.text != headline and _letters(block.text) in story
+
+    kept = document.keeping(is_in_story)
+    kept.blocks = [block._replace(main=True) for block in kept.blocks]
+    if 2 * len(_letters(kept.main_text())) >= len(story) > 0:
+        return kept
+    return document.keeping(lambda block: block.main and block.text != headline)
+
+
+def _letters(text: str) -> str:
+    """The two extractors space and mark a text differently."""
+    return re.sub(r"\W+", "", text)

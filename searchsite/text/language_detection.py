@@ -1,4 +1,7 @@
-"""The language of a text that does not declare one."""
+"""The language of a text that does not declare one.
+
+py3langid knows more languages, but costs each process a second and 100 MB; pycld2 has no wheel for Linux on ARM.
+"""
 
 import re
 from collections import Counter
@@ -28,7 +31,7 @@ def detect_language(words: Sequence[str]) -> str:
             if len(re.findall(f"[{script}]", "".join(foreign))) > share * len(letters):
                 return language
     counts = Counter(sample)
-    # A word said twice shows little more than a word said once: it may be a variable's name.
+    # Repeats count less, since a repeated word may be a variable's name.
     scores = {code: sum(counts[word] ** 0.5 for word in known.split()) for code, known in FUNCTION_WORDS.items()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 2 else DEFAULT

@@ -2,72 +2,31 @@
 
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import orjson
 
+from searchsite.crawls.owners.page_record import field_of, number_of, page_from, record_of
 from searchsite.errors import InputError
-from searchsite.text.dates import parse_date
-from searchsite.text.documents import (
-    BLOCK_KINDS,
-    KINDS,
-    MAX_LINK_TEXT_LENGTH,
-    MAX_LINKS,
-    MAX_TITLE_LENGTH,
-    Block,
-    Document,
-    Mention,
-)
+from searchsite.text.documents import Document
 from searchsite.text.files import decode_file, evident_encoding
-from searchsite.text.language_detection import language_of
-from searchsite.text.tokens import clean
-from searchsite.text.urls import MAX_URL_LENGTH, canonical, names_anchor, parts_of, resolve
+from searchsite.text.urls import canonical, parts_of
 from searchsite.text.urls.scope import is_under
 
-T = TypeVar("T")
 FORMAT, VERSION = "orbweave-site", 1
 MAX_FILE_BYTES = 500 * 1024 * 1024  # after gzip is undone
 MAX_LINE_BYTES = 30 * 1024 * 1024
-TYPE_NAMES = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
 
 
 def page_line(url: str, document: Document) -> bytes:
-    links = [
-        {"url": f"{target}#{fragment}" if fragment else target, "text": text}
-        | ({"nofollow": True} if target in document.nofollow else {})
-        for target, mentions in document.links.items()
-        for fragment, text, _ in mentions
-    ]
-    page = {
-        "url": url,
-        "title": document.title,
-        "description": document.description,
-        "keywords": document.keywords,
-        "text": _text_of(document.blocks),
-        "images": [{"url": image, "alt": alt} for image, alt in document.images.items()],
-        "links": links,
-        "lang": document.lang,
-        "author": document.author,
-        "published": document.published,
-        "kind": document.kind,
-        "canonical": document.canonical,
-        "anchors": document.anchors,
-        "blocks": [block._asdict() for block in document.blocks],
-    }
-    return orjson.dumps(page, option=orjson.OPT_APPEND_NEWLINE)
+    return orjson.dumps(record_of(url, document), option=orjson.OPT_APPEND_NEWLINE)
 
 
 def last_line(site: str, pages: int) -> bytes:
     return orjson.dumps({"format": FORMAT, "version": VERSION, "site": site, "pages": pages}) + b"\n"
-
-
-def _text_of(blocks: list[Block]) -> str:
-    return "\n".join(block.text for block in blocks if block.main and block.kind != "alt")
 
 
 @dataclass
@@ -89,7 +48,7 @@ class SiteFile:
                     raise InputError("there is more after the closing line")
                 if "format" in record:
                     root = _closing(record, len(lines))
-                elif lines.setdefault(url := _page(record)[0], number) != number:
+                elif lines.setdefault(url := page_from(record)[0], number) != number:
                     raise InputError(f"{url} is on line {lines[url]} already")
             except InputError as error:
                 raise InputError(f"{name}, line {number}: {error}") from None
@@ -101,7 +60,8 @@ class SiteFile:
         return cls(file, name, root, list(lines))
 
     def pages(self) -> Iterator[tuple[str, Document]]:
-        return (_page(record) for _, record in _records(self.file, self.name) if "format" not in record)
+        urls = frozenset(self.urls)
+        return (page_from(record, urls) for _, record in _records(self.file, self.name) if "format" not in record)
 
 
 def _records(file: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -145,88 +105,10 @@ def _lines(file: IO[bytes], name: str) -> Iterator[str]:
 def _closing(record: dict[str, Any], pages: int) -> str:
     if record["format"] != FORMAT:
         raise InputError(f'"format" must be "{FORMAT}"')
-    if (version := _number(record, "version")) != VERSION:
+    if (version := number_of(record, "version")) != VERSION:
         raise InputError(f"this release reads version {VERSION} of the format, not {version}")
-    if (stated := _number(record, "pages")) != pages:
+    if (stated := number_of(record, "pages")) != pages:
         raise InputError(f"it says that the file has {stated} pages, but there are {pages}")
-    if not (site := canonical(_field(record, "site", str, ""))):
+    if not (site := canonical(field_of(record, "site", str, ""))):
         raise InputError('"site" must be an http or https URL')
     return parts_of(site).origin + parts_of(site).folder
-
-
-def _field(record: dict[str, Any], name: str, kind: type[T], default: T) -> T:
-    if (value := record.get(name)) is None:
-        return default
-    if not isinstance(value, kind):
-        raise InputError(f'"{name}" must be {TYPE_NAMES[kind]}')
-    return value
-
-
-def _number(record: dict[str, Any], name: str) -> int:
-    """Some tools write 3 as 3.0 or "3"."""
-    if not (match := re.fullmatch(r"(\d{1,12})(?:\.0)?", str(record.get(name)))):
-        raise InputError(f'"{name}" must be a whole number')
-    return int(match[1])
-
-
-def _items(record: dict[str, Any], name: str, kind: type[T]) -> list[T]:
-    items = _field(record, name, list, [])
-    if not all(isinstance(item, kind) for item in items):
-        raise InputError(f'each of "{name}" must be {TYPE_NAMES[kind]}')
-    return items
-
-
-def _text(record: dict[str, Any], name: str) -> str:
-    return clean(_field(record, name, str, ""))
-
-
-def _page(record: dict[str, Any]) -> tuple[str, Document]:
-    url = canonical(_field(record, "url", str, ""))
-    if not url or len(url) > MAX_URL_LENGTH:
-        raise InputError(f'"url" must be an http or https URL of at most {MAX_URL_LENGTH:,} characters')
-    original = canonical(_text(record, "canonical")) or ""
-    document = Document(
-        title=_text(record, "title")[:MAX_TITLE_LENGTH],
-        description=_text(record, "description"),
-        keywords=[clean(word) for word in _items(record, "keywords", str)],
-        anchors=_items(record, "anchors", str),
-        kind=kind if (kind := _text(record, "kind")) in KINDS else "html",
-        author=_text(record, "author")[:MAX_TITLE_LENGTH],
-        published=parse_date(_text(record, "published"), datetime.now(UTC)),
-        canonical=original if original != url and parts_of(original).host == parts_of(url).host else "",
-    )
-    for image in _items(record, "images", dict):
-        if source := resolve(url, _field(image, "url", str, ""))[0]:
-            document.images[source] = _text(image, "alt")
-    document.blocks = _blocks(record, document)
-    document.lang = language_of(document, _text(record, "lang"))
-    _add_links(document, url, _items(record, "links", dict))
-    return url, document
-
-
-def _blocks(record: dict[str, Any], document: Document) -> list[Block]:
-    """`text` decides: blocks that say something else were left behind by whoever edited it."""
-    blocks = []
-    for block in _items(record, "blocks", dict):
-        kind = kind if (kind := _text(block, "kind")) in BLOCK_KINDS else "text"
-        if text := clean(_field(block, "text", str, ""), keep_lines=kind == "code"):
-            blocks.append(Block(kind, text, _text(block, "anchor"), _field(block, "main", bool, True)))
-    text = _field(record, "text", str, _text_of(blocks))
-    if blocks and _text_of(blocks).split() == text.split():
-        return blocks
-    lines = [Block("text", line) for line in map(clean, text.splitlines()) if line]
-    return lines + [Block("alt", alt) for alt in document.images.values() if alt]
-
-
-def _add_links(document: Document, url: str, links: list[dict[str, Any]]) -> None:
-    anchors, followed = frozenset(document.anchors), set()
-    for link in links:
-        target, fragment = resolve(url, _field(link, "url", str, ""))
-        if target and not (target == url and (not anchors or names_anchor(fragment, anchors))):
-            mention = Mention(clean(fragment), _text(link, "text")[:MAX_LINK_TEXT_LENGTH])
-            document.links.setdefault(target, []).append(mention)
-            if not _field(link, "nofollow", bool, False):
-                followed.add(target)
-    if len(document.links) > MAX_LINKS:
-        raise InputError(f"a page may link to {MAX_LINKS:,} URLs")
-    document.nofollow = document.links.keys() - followed
