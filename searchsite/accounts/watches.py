@@ -32,20 +32,28 @@ Texts = Mapping[int, int]  # by URL id, a digest of the page's text
 
 
 def add(user: User, query: str) -> Watch:
+    return store(prepare(user, query))
+
+
+def prepare(user: User, query: str) -> Watch:
+    """A watch that is not stored yet, and knows the pages that match already."""
     query = clean(query)
     if parse(query).is_empty:
         raise InputError("There is nothing to watch for: type a word first.")
+    if user.watches.exclude(query=query).count() >= MAX_WATCHES:
+        raise InputError(f"You have {MAX_WATCHES} watches already. Remove one first.")
     watch = Watch(user=user, query=query)
     _remember(watch, _matches(query, None))
-    with transaction.atomic():
-        lock_user(user)
-        if same := user.watches.filter(query=query).defer("known", "known_texts").first():
-            return same
-        if user.watches.count() >= MAX_WATCHES:
-            raise InputError(f"You have {MAX_WATCHES} watches already. Remove one first.")
-        Preferences.objects.get_or_create(user=user)  # for the feed's secret
-        watch.save()
     return watch
+
+
+@transaction.atomic
+def store(watch: Watch) -> Watch:
+    """Returns the user's earlier watch instead, if one has the same query."""
+    lock_user(watch.user)
+    Preferences.objects.get_or_create(user=watch.user)  # for the feed's secret
+    state = {"created_at": watch.created_at, "known": watch.known, "known_texts": watch.known_texts}
+    return watch.user.watches.filter(query=watch.query).first() or watch.user.watches.create(query=watch.query, **state)
 
 
 def check_all() -> None:

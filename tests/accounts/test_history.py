@@ -114,7 +114,10 @@ def test_deleting_a_search_keeps_its_saved_results_unless_told_not_to(on_each_da
     ada = after_searching("otter")
     ada.post("/history/save", {"q": "otter", "url": KELP})
     delete = f"/history/{Search.objects.get().id}/delete"
-    assert texts(ada.get("/history"), ".choices button") == ["Keep its 1 saved result", "Delete its 1 saved result too"]
+    assert texts(ada.get("/history"), ".choices button") == [
+        "Delete, but keep its 1 saved result",
+        "Delete with its saved result",
+    ]
 
     ada.post(delete)
     assert kept() == [("otter", "kelp", True)]

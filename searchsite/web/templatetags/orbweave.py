@@ -7,6 +7,8 @@ from django.utils.safestring import SafeString, mark_safe
 
 from searchsite.text.urls import readable
 
+FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
+
 register = template.Library()
 register.filter(readable)
 
@@ -36,6 +38,12 @@ def fragment_in_reader(link: str) -> str:
     """The end of a link to the reader, which looks for the match in the result's section first."""
     fragment = link.partition("#")[2]
     return f"&at={quote(fragment, safe='%')}#match" if fragment else "#match"
+
+
+@register.filter
+def file_label(kind: str) -> str:
+    """Empty for the kinds that a browser opens as a page."""
+    return FILE_LABELS.get(kind, "")
 
 
 @register.filter

@@ -27,7 +27,8 @@ def page(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if request.method == "POST":
         try:
-            messages.success(request, f"You are watching for “{watches.add(user, parameter(request, 'q')).query}”.")
+            watch = watches.prepare(user, parameter(request, "q"))
+            change_own_data(request, lambda: watches.store(watch), f"You are watching for “{watch.query}”.")
         except InputError as error:
             messages.error(request, str(error))
         return redirect("watches")
