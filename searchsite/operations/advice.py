@@ -43,7 +43,7 @@ BY_CODE: dict[str, str] = {
     Reason.DAMAGED: "Check that it opens in its own program, and save it again from there.",
     Reason.LOCKED: "Publish a copy that has no password.",
     Reason.OVER_BUDGET: "Each page may take only so much time and memory. Split it, or publish a simpler copy.",
-    Reason.NEEDS_JAVASCRIPT: "Such pages are opened in a browser, unless the site's “Render” setting is “never”.",
+    Reason.NEEDS_JAVASCRIPT: "Such pages are opened in a browser, unless “Render” in the site's settings is off.",
     Reason.RENDER_FAILED: "Check that the page finishes loading in a browser.",
     Reason.CRASHES_THE_CRAWLER: "It is left out so that the rest of the site can be crawled.",
     Reason.INTERNAL_ERROR: "This is probably a bug in Orbweave: the crawl's log has the error.",

@@ -92,7 +92,7 @@ class SiteStatus:
 
     @property
     def problem(self) -> str:
-        return problem_of(self.site)
+        return problem_of(self.site).removeprefix(f"{self.site.seed}: ")  # it is shown under the seed
 
     @property
     def set_aside(self) -> int:

@@ -149,3 +149,26 @@ def test_the_explanation_of_a_redirect_leads_on_to_its_target(orbweave, site):
     [onward] = links(client.get("/dashboard/why", {"url": site.url("/old"), "q": "otter"}), "#explanation p a")
 
     assert "It is result 1 of 1" in main_text(client.get("/dashboard/why" + onward))
+
+
+def test_a_mass_removal_is_shown_and_waits_until_it_is_confirmed(orbweave, new_site):
+    by_button, by_command = sites = new_site(), new_site()
+    for site in sites:
+        site.tree(12, "otter")
+    orbweave.crawl(seeds=f"{by_button.url()},{by_command.url()}")
+    for site in sites:
+        site.answers = {"/": site.answers["/"], "/n/1": site.answers["/n/1"]}
+    orbweave.crawl()
+    client, address = operator(), f"/dashboard/sites/{Site.objects.get(seed=by_button.url()).id}"
+
+    page = client.get(address)
+    assert texts(page, "#status .tag, #status button") == ["Removal held back", "Crawl now", "Confirm the removal"]
+    assert by_button.url("/n/2") in links(page, "#held-back + ul a")
+    assert f"sites confirm {by_command.url()}" in orbweave.manage("sites", "list").out
+    client.post(address + "/confirm", {"pages": 3})  # from a page that was loaded before the last crawl
+    assert orbweave.api("search", q="otter")["total"] == 24
+
+    page = client.post(address + "/confirm", {"pages": 10}, follow=True)
+    assert "10 pages" in orbweave.manage("sites", "confirm", by_command.url()).out
+
+    assert (texts(page, "#status .tag"), orbweave.api("search", q="otter")["total"]) == (["Up to date"], 4)

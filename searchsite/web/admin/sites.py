@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from searchsite.corpus import options, sites
 from searchsite.corpus.models import Site
 from searchsite.corpus.seeds import parse_seed
-from searchsite.corpus.states import CRAWLED, SiteKind
+from searchsite.corpus.states import CRAWLED, SiteKind, State
 from searchsite.crawls import runs
 from searchsite.crawls.models import PushToken
 from searchsite.errors import InputError
@@ -22,9 +22,10 @@ SECRETS = ("auth", "header", "cookie", "proxy", "login_as")
 ONE_LINE = (*SECRETS, "login", "include", "exclude", "content", "ignore")
 CHECKED = (*SECRETS, *options.READING, "login", "depth", "pages")
 CHECKS = {name: options.PARSERS[name] for name in CHECKED} | {"ca": options.certificate}
+STATUS = ("landing", "last_success_at", "due_at", "changes_pending", "problem")
 OWNERS_FIELDSETS = (
     (None, {"fields": ("seed", "kind", "exclude", "blocked")}),
-    ("Status", {"fields": ("last_success_at",)}),
+    ("Status", {"fields": ("last_success_at", "changes_pending")}),
 )
 KEPT = "(kept)"
 ABOUT_ACCESS = (
@@ -79,11 +80,11 @@ class SiteAdmin(RefreshingAdmin):
         ("Crawling", {"fields": ("delay", "concurrency", "check_external", "topic")}),
         ("Reading pages", {"fields": options.READING}),
         ("Access", {"fields": options.ACCESS, "description": ABOUT_ACCESS}),
-        ("Status", {"fields": ("landing", "last_success_at", "due_at", "problem")}),
+        ("Status", {"fields": STATUS}),
     )
 
     def get_readonly_fields(self, request: HttpRequest, site: Site | None = None) -> tuple[str, ...]:
-        return ("landing", "last_success_at", "due_at", "problem", *(("seed",) if site else ()))
+        return (*STATUS, *(("seed",) if site else ()))
 
     def get_fieldsets(self, request: HttpRequest, site: Site | None = None) -> Any:
         """Only what has an effect on the site. A view-only page leaves out the credentials, as it would print them."""
@@ -113,6 +114,9 @@ class SiteAdmin(RefreshingAdmin):
         site = sites.change(site, {name: getattr(site, name) for name in form.changed_data})
         if site.changes_pending and form.changed_data:
             self.message_user(request, _when_changes_apply(site), messages.WARNING)
+        if "pages" in form.changed_data and site.urls.filter(url__state=State.INDEXED).count() > site.pages:
+            notice = "The limit is on what one pass fetches, so the pages that are already stored stay."
+            self.message_user(request, notice, messages.WARNING)
 
     def get_deleted_objects(self, chosen: Any, request: HttpRequest) -> Any:
         """Django would list every URL of the site."""
