@@ -17,8 +17,8 @@ DATE_NAMES = (
     "dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate",
     "publishdate", "date",
 )  # fmt: skip
+# JSON-LD may also date these.
 NOT_THE_PAGE = re.compile(r"WebSite|Organization|Periodical|Newspaper|PublicationIssue|Comment|ImageObject")
-VALUED_DIRECTIVES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
 
 class Head:
@@ -54,7 +54,7 @@ class Head:
         return next((clean(self.meta[name][0]) for name in names if name in self.meta), "")
 
     def declared_dates(self, in_text: bool = True) -> Iterator[str]:
-        """The likeliest first. JSON-LD may also date the site, a video or the comments."""
+        """The likeliest first. `in_text` adds the date that the page's text marks as its publication time."""
         articles = [thing for thing in self.things if is_an_article(thing)]
         others = [thing for thing in self.things if not NOT_THE_PAGE.search(str(thing.get("@type")))]
         yield from values_of(articles, "datePublished")
@@ -98,17 +98,3 @@ def _is_in_a_drawing(node: LexborNode) -> bool:
 
 def canonicals_in(link_headers: Sequence[str]) -> list[str]:
     return [href for header in link_headers for href in CANONICAL_LINK.findall(header)]
-
-
-def robots_directives(values: list[str], agent: str) -> set[str]:
-    """From meta tags and X-Robots-Tag headers. A header may address one crawler: "otherbot: noindex"."""
-    directives: set[str] = set()
-    for value in values:
-        addressed = True
-        for part in value.lower().split(","):
-            name, colon, rest = (piece.strip() for piece in part.partition(":"))
-            if colon and name not in VALUED_DIRECTIVES and " " not in name:
-                addressed, name = name == agent, rest
-            if addressed:
-                directives.update(re.split(r"[\s;]+", name))
-    return directives | ({"noindex", "nofollow"} if "none" in directives else set())

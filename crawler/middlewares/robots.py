@@ -2,6 +2,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
+from asgiref.sync import sync_to_async
 from cachetools import LRUCache
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -14,6 +15,7 @@ from crawler.runtime.run import feeder_of, plan_of
 from searchsite.config import config
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.crawls import robots_files
 from searchsite.text.robots import RobotsRules
 from searchsite.text.urls import parts_of
 
@@ -75,8 +77,11 @@ class RobotsMiddleware(Component):
             reason = f"robots.txt {problem}, so the host is left for later"
             return Robots(soon, fault=NoAnswer(reason, host_down=True, code=Reason.ROBOTS_UNAVAILABLE))
         robots = Robots(time.monotonic() + min(SECONDS_KEPT, 4 * shortest))
-        if response.body:
-            robots.rules = RobotsRules(response.body, self._agent)
+        body = response.body
+        if response.status == 204 and request.meta["ticket"].site_id:  # too odd an answer to lift the known bans
+            body = await sync_to_async(robots_files.body_of)(origin)
+        if body:
+            robots.rules = RobotsRules(body, self._agent)
         delay = robots.rules.crawl_delay if robots.rules else None
         feeder_of(self.crawler).pace.host(parts_of(request.url).host).set_crawl_delay(delay or 0)
         return robots

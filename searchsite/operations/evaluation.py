@@ -74,6 +74,7 @@ def _cases_of(path: str, table: list[Row]) -> list[Case]:
     query_column = next((column for column, title in enumerate(titles) if QUERY_TITLE.fullmatch(title)), None)
     if query_column is None or len(titles) < 2 or any(map(LOOKS_LIKE_A_PAGE.match, titles)):
         query_column, notes = 0, set()
+        table = [row._replace(cells=row.filled) for row in table]
     else:
         answers = {column for column, title in enumerate(titles) if ANSWER_TITLE.search(title)}
         notes = {column for column, title in enumerate(titles) if title and answers and column not in answers}
@@ -84,7 +85,8 @@ def _cases_of(path: str, table: list[Row]) -> list[Case]:
         expected = " ".join(c for column, c in enumerate(row.cells) if column not in {query_column, *notes}).split()
         expected = [each.strip('",;') for each in expected]
         if not query or not expected or not all(map(LOOKS_LIKE_A_PAGE.match, expected)):
-            raise LineError(path, row.line, "expected a query, a tab, and the URLs that answer it")
+            expected_form = 'a query, a tab, and the URLs that answer it; or columns titled "query" and "url"'
+            raise LineError(path, row.line, f"expected {expected_form}")
         if len(query) > MAX_QUERY_LENGTH:
             raise LineError(path, row.line, f"a query may have {MAX_QUERY_LENGTH:,} characters")
         cases.append(Case(query, list(dict.fromkeys(map(_page_named, expected)))))

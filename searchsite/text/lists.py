@@ -53,7 +53,8 @@ def check_entry(entry: str) -> str:
 def parse_words(text: str, name: str) -> WordList:
     column = _word_column(text, name)
     if column and len(column.titles.cells) > 1:
-        cells = ((row.line, COMMENT.sub("", row.cell(column.number))) for row in column.rows)
+        rows = column.rows[:-1] if _is_a_total(column.rows[-1]) else column.rows
+        cells = ((row.line, COMMENT.sub("", row.cell(column.number))) for row in rows)
     else:
         cells = _every_cell(text, name, after=column.titles.line if column else 0)
     entries: dict[str, str] = {}
@@ -72,10 +73,20 @@ def parse_words(text: str, name: str) -> WordList:
 
 def _word_column(text: str, name: str) -> Column | None:
     """In a list with one word on each line, a "word" below the first line is a word."""
-    column = titled_column(text, name, WORD_COLUMN, lambda row: len(row.filled) == 1)
+    column = titled_column(text, name, WORD_COLUMN, _is_a_heading)
     if column and len(column.titles.filled) == 1 and next(rows_of(text, name, ",")).line < column.titles.line:
         return None
     return column
+
+
+def _is_a_heading(row: Row) -> bool:
+    """A heading has one cell, or merged ones, which CSV saves with empty cells between."""
+    return len(row.filled) == 1 or not all(map(str.strip, row.cells[:-1]))
+
+
+def _is_a_total(row: Row) -> bool:
+    label, *sums = row.filled
+    return label.lower() in ("total", "sum") and bool(sums) and not any(map(str.isalpha, "".join(sums)))
 
 
 def _every_cell(text: str, name: str, after: int) -> Iterator[tuple[int, str]]:

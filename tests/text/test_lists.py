@@ -48,6 +48,7 @@ def test_utf_8_is_never_taken_for_anything_else(text):
         ("Word\notter\nsea lion", '"Word" on line 1'),
         ('No;Term;Note\n1;otter;"swims,\n# dives"\n2;sea lion # loud;see #1', '"Term" on line 1'),
         ("Our animals,\n,\nkeyword,count\notter,3\nsea lion,4", '"keyword" on line 3'),
+        ("Animal,,Seen\nword,note,count\notter,,3\nsea lion,,4\nTotal,,7", '"word" on line 2'),
         ('otter,"sea\nlion"', "no column has the title"),
     ],
 )

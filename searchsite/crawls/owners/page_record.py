@@ -109,6 +109,8 @@ def page_from(record: dict[str, Any], urls: Container[str] = ()) -> tuple[str, D
         noarchive=field_of(record, "noarchive", bool, False),
         unavailable_after=parse_date(_text(record, "unavailable_after"), NEVER),
     )
+    if _text(record, "unavailable_after") and not document.unavailable_after:
+        raise InputError('"unavailable_after" must be a time such as 2030-03-04T08:00:00Z')
     for image in _items(record, "images", dict):
         if source := resolve(url, field_of(image, "url", str, ""))[0]:
             document.images[source] = _text(image, "alt")
