@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 from crawler.extract import inline
 from crawler.extract.links import RawLink, link_of
 from searchsite.text import layout
-from searchsite.text.documents import NAMING, Block
+from searchsite.text.documents import NAMING, Block, as_block
 from searchsite.text.tokens import clean
 
 LINKED_SHARE_OF_AN_ENTRY = 0.4
@@ -31,12 +31,10 @@ class BlockBuilder:
         self._link_start = 0
 
     def add_marked(self, text: str) -> None:
-        self.pieces.append(text)
-        self._has_marks = True
-
-    def add_gap(self) -> None:
-        if self.pieces:
-            self.add_marked(inline.GAP)
+        """Text that may hold marks. A gap where there is space anyway is left out, since marks cost time."""
+        if text and (text != inline.GAP or (self.pieces and not self.pieces[-1][-1:].isspace())):
+            self.pieces.append(text)
+            self._has_marks = True
 
     def set_style(self, flags: int) -> None:
         self._style = flags
@@ -52,22 +50,31 @@ class BlockBuilder:
         """The last few characters so far."""
         return "".join(self.pieces[-4:]).rstrip(inline.STYLES)[-3:]
 
-    def start_link(self) -> None:
-        self._link_head, self._link_start = [], len(self.pieces)
+    def start_link(self, attributes: dict[str, str | None]) -> None:
+        if "id" in attributes or "name" in attributes:
+            if not self.anchor_is_firm and (name := attributes.get("id") or attributes.get("name")):
+                self.anchor = name
+            if not self.pieces and (name := attributes.get("name")):
+                self.section_anchor = name
+        if "href" in attributes:
+            self._link_head, self._link_start = [], len(self.pieces)
 
-    def end_link(self, node: LexborNode, kind: str) -> None:
+    def end_link(self, node: LexborNode, attributes: dict[str, str | None], kind: str) -> None:
         if self._link_head is None:
             return
-        attributes, pieces, start = node.attributes, self.pieces, self._link_start
-        raw = " ".join([*self._link_head, "".join(pieces[start:])])
-        text = clean(raw) if raw.isascii() else inline.unmarked(raw)
+        pieces, start = self.pieces, self._link_start
+        raw = "".join(pieces[start:])
+        if self._link_head:
+            text = inline.unmarked(" ".join([*self._link_head, raw]))
+        else:
+            text = inline.unmarked(raw) if self._has_marks else clean(raw)
         is_local = (attributes.get("href") or "").startswith("#")
         if is_local and len(text) == 1 and not text.isalnum() and kind in NAMING:
             del pieces[start:]  # the ¶ after a heading
         elif is_local and text.isdecimal():  # the number of a line or of a footnote
             starts_a_line = kind == "code" and "".join(pieces[max(start - 1, 0) : start])[-1:] in ("", "\n")
-            pieces[start:] = () if starts_a_line else (inline.GAP, *pieces[start:])
-            self.add_gap()
+            pieces[start:] = () if starts_a_line else (inline.GAP, *pieces[start:], inline.GAP)
+            self._has_marks = True
         elif (following := node.next) is not None and following.tag == "a":
             pieces.append(" ")
         self.links.append(link_of(node, attributes, text, len(self.blocks)))
@@ -90,6 +97,8 @@ class BlockBuilder:
             self.alts.clear()
 
     def _add_styled(self, kind: str, raw: str, main: bool) -> None:
+        if not raw.strip(inline.BLANK):
+            return
         text, struck, quotable = inline.styled(raw, kind, one_line=kind in NAMING)
         if quotable != text:
             self.quotable[text] = quotable
@@ -106,7 +115,7 @@ class BlockBuilder:
         if kind == "term" and self._points_elsewhere(text):
             kind = "item"
         anchor = self.anchor if kind in NAMING else "" if kind == "caption" else self.section_anchor
-        self.blocks.append(Block(kind, text, anchor, main))
+        self.blocks.append(as_block((kind, text, anchor, main)))
         self.anchor, self.anchor_is_firm, self.section_anchor = "", False, ""
 
     def _points_elsewhere(self, term: str) -> bool:

@@ -1,19 +1,18 @@
 """One walk over a page's body, for its blocks of text, their layout, its links and its images."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extract import boxes, inline
 from crawler.extract.block_builder import BlockBuilder
-from crawler.extract.boilerplate import is_frame
-from crawler.extract.formulas import formula_text
-from crawler.extract.inline import GAP
+from crawler.extract.boilerplate import hint_in, is_frame
 from crawler.extract.links import RawLink as RawLink
 from crawler.extract.links import image_of, link_of
-from crawler.extract.visibility import Visibility, pictures_of
+from crawler.extract.visibility import Visibility, is_picture_of_a_formula
 from searchsite.text import layout
 from searchsite.text.documents import HEADINGS
 from searchsite.text.tokens import clean
@@ -31,11 +30,12 @@ UNSEEN = frozenset(
 )
 EMPTY = frozenset(("area", "br", "img", "iframe", "frame", "input"))
 LANDMARKS = frozenset("article aside blockquote dialog figure footer header main nav noscript".split())
-CONTAINERS = frozenset("article aside div footer form header main nav ol section table td ul".split())
-STRUCK = frozenset(("del", "s", "strike"))
-SET_APART = STRUCK | {"label", "time", "tspan", "svg", "output"}
-SPECIAL = BLOCKS | UNSEEN | EMPTY | SET_APART | {"a", "sup", "sub", "q", "math"}
-UNUSUAL = "[hidden], [style], [data-nosnippet], math"
+CONTAINERS = frozenset("article aside body div footer form header main nav ol section table ul".split())
+SUBHEADINGS = HEADINGS - {"h1"}
+VERBATIM = frozenset(("code", "term"))  # highlighters cut their words into spans
+SPECIAL = BLOCKS | UNSEEN | EMPTY | inline.TAGS | {"a"}
+UNUSUAL = "[hidden], [style], [aria-hidden=true], [data-nosnippet]"
+CLASSED = frozenset(("span", "i", "small"))  # the plain inline elements whose classes are worth reading
 OWN_BOX = re.compile(r"display\s*:\s*(?:block|flex|grid|table)|float\s*:\s*[lr]|position\s*:\s*absolute", re.IGNORECASE)
 LONGEST_SCRIPT_NOTICE = 300
 
@@ -57,6 +57,15 @@ class Region(NamedTuple):
     is_frame: bool  # it is the outermost element of a part of the frame
 
 
+Attributes = dict[str, str | None]
+# An open element's tag and attributes, the context around it, what ends it, and the index of its first block.
+Entered = tuple[str, Attributes, Context, str, int]
+
+# A named tuple's own constructor is slow, and a long page needs thousands.
+_context_of = cache(Context)
+_as_region: Callable[[Iterable[object]], Region] = partial(tuple.__new__, Region)
+
+
 class Walk:
     def __init__(
         self, body: LexborNode, content: Collection[LexborNode] = (), ignored: Collection[LexborNode] = (),
@@ -69,37 +78,19 @@ class Walk:
         self.frames: list[str] = []
         self.regions: list[Region] = []
         self._context = Context(main=not content)
-        self._content = {node.mem_id for node in content}
-        self._wrappers = {node.mem_id for node in wrappers}
-        self._hidden = {node.mem_id for node in ignored}
-        self._pictures: set[int] = set()  # of formulas
-        self._unquotable: set[int] = set()
-        self._apart: set[int] = set()
-        self._read_attributes(body)
-        self._unusual = self._content | self._hidden | self._pictures | self._unquotable | self._apart
+        self._content, self._ignored, self._wrappers = ({n.mem_id for n in ns} for ns in (content, ignored, wrappers))
+        self._unusual = {node.mem_id for node in body.css(UNUSUAL)} | self._content | self._ignored
+        self._visibility = Visibility(body)
         self._walk(body)
         self._end_block()
         self.layout = layout.serialize(out.layout_tokens, len(self.blocks))
-
-    def _read_attributes(self, body: LexborNode) -> None:
-        visibility = Visibility(body)
-        for node in body.css(UNUSUAL):
-            attributes = node.attributes
-            if node.tag == "math":
-                self._pictures.update(picture.mem_id for picture in pictures_of(node))
-            if "data-nosnippet" in attributes:
-                self._unquotable.add(node.mem_id)
-            if node.mem_id not in self._content and visibility.is_hidden(node, attributes):
-                self._hidden.add(node.mem_id)
-            elif "hidden" in attributes or OWN_BOX.search(attributes.get("style") or ""):
-                self._apart.add(node.mem_id)
 
     def _walk(self, body: LexborNode) -> None:
         """With a stack of its own, since pages nest deeper than Python recurses. Most nodes are text and plain
         inline elements, so those take the shortest way."""
         out, unusual, role_by_class = self._out, self._unusual, inline.role_by_class
-        pieces = out.pieces
-        stack: list[tuple[LexborNode, tuple[str, Context, str, int] | None]] = []
+        pieces, blocks = out.pieces, out.blocks
+        stack: list[tuple[LexborNode, Entered | None]] = []
         node = body.first_child
         while True:
             while node is None:
@@ -107,54 +98,65 @@ class Walk:
                     return
                 parent, entered = stack.pop()
                 if entered:
-                    self._leave(parent, *entered)
+                    self._leave(parent, entered)
                 node = parent.next
-            tag = node.tag or ""
-            if tag == "-text":
-                text = node.text_content or ""
+            text = node.text_content
+            if text is not None:
                 if pieces or not text.isspace() or self._context.kind == "code":
                     pieces.append(text)
                 node = node.next
                 continue
+            tag, outer = node.tag or "", self._context
             if tag not in SPECIAL and not (unusual and node.mem_id in unusual):
-                attributes = node.attributes
-                if not (classes := attributes.get("class")) or not role_by_class(classes):
-                    if "id" in attributes and not out.anchor:
-                        out.anchor = attributes["id"] or ""
-                    if tag == "span" and pieces and pieces[-1][-1:].islower():
-                        self._separate_spans(node)
-                    stack.append((node, None))
-                    node = node.first_child
+                # Inside a line of code, classes only give colours.
+                may_stand_apart = tag in CLASSED and not (pieces and outer.kind in VERBATIM and "\n" not in pieces[-1])
+                if not may_stand_apart or not role_by_class(node.attributes.get("class")):
+                    if not out.anchor:
+                        out.anchor = node.id or ""
+                    if may_stand_apart and pieces and pieces[-1][-1:].islower() and inline.starts_a_word(node):
+                        out.add_marked(inline.GAP)
+                    child = node.first_child
+                    if child is not None and (text := child.text_content) and child.next is None and not text.isspace():
+                        pieces.append(text)
+                        node = node.next
+                    else:
+                        stack.append((node, None))
+                        node = child
                     continue
-            outer = self._context
-            if (ending := self._enter(node, tag)) is None:
+            if tag in UNSEEN:
+                if tag == "noframes":
+                    self._walk_unparsed(node.text())
+                node = node.next
+                continue
+            attributes = node.attributes
+            if unusual and node.mem_id in unusual:
+                ending = self._enter_unusual(node, tag, attributes)
+            elif tag in BLOCKS:
+                ending = self._enter_block(node, tag, attributes)
+            else:
+                ending = self._enter_inline(node, tag, attributes)
+            if ending is None:
                 node = node.next
             else:
-                stack.append((node, (tag, outer, ending, len(out.blocks))))
+                stack.append((node, (tag, attributes, outer, ending, len(blocks))))
                 node = node.first_child
 
-    def _separate_spans(self, span: LexborNode) -> None:
-        if self._context.kind not in ("code", "term") and inline.follows_a_word(span):
-            self._out.add_gap()
+    # Each _enter method returns what ends its element: a token of the layout for a block, else text.
+    # None means that there is nothing to read inside.
 
-    def _enter(self, node: LexborNode, tag: str) -> str | None:
-        """What ends the element: a token of the layout for a block, else text. None if there is nothing to read."""
-        if tag in UNSEEN:
-            if tag == "noframes":
-                self._walk_unparsed(node.text())
-            return None
-        is_unusual = bool(self._unusual) and node.mem_id in self._unusual
-        if is_unusual and node.mem_id in self._pictures:
-            return None
-        if is_unusual and node.mem_id in self._hidden:
+    def _enter_unusual(self, node: LexborNode, tag: str, attributes: Attributes) -> str | None:
+        is_content = node.mem_id in self._content
+        if node.mem_id in self._ignored or (not is_content and self._visibility.is_hidden(node, attributes)):
             return self._skip(node, tag)
-        if tag in EMPTY:
-            return self._take_empty(node, tag)
-        if tag in BLOCKS or (is_unusual and node.mem_id in self._content):
-            ending = self._enter_block(node, tag)
+        is_decoration = attributes.get("aria-hidden") == "true" and tag not in BLOCKS
+        if is_decoration and (tag == "svg" or is_picture_of_a_formula(node)):
+            return self._out.add_marked(inline.GAP)
+        if tag in BLOCKS or is_content:
+            ending = self._enter_block(node, tag, attributes)
         else:
-            ending = self._enter_inline(node, tag, is_unusual and node.mem_id in self._apart)
-        if is_unusual and ending is not None and node.mem_id in self._unquotable:
+            is_apart = "hidden" in attributes or bool(OWN_BOX.search(attributes.get("style") or ""))
+            ending = self._enter_inline(node, tag, attributes, is_apart)
+        if ending is not None and "data-nosnippet" in attributes:
             self._add_style(inline.UNQUOTABLE)
         return ending
 
@@ -176,17 +178,23 @@ class Walk:
         assert root is not None
         self._walk(root)
 
-    def _enter_block(self, node: LexborNode, tag: str) -> str | None:
+    def _enter_block(self, node: LexborNode, tag: str, attributes: Attributes) -> str | None:
         out = self._out
+        kind, main, in_content, in_note, style = self._context
         if out.pieces:
-            self._end_block()
-        kind, main, in_content, in_note, style = context = self._context
-        kind, token = KINDS.get(tag, kind), boxes.PLAIN_OPENINGS.get(tag, "")
-        if tag in HEADINGS and tag != "h1" and (in_note or boxes.heads_a_box(node)):
+            out.end_block(kind, main)
+        kind, token, was_main = KINDS.get(tag, kind), boxes.PLAIN_OPENINGS.get(tag), main
+        if tag in SUBHEADINGS and main and (in_note or boxes.heads_a_box(node)):
             kind = "caption"
         if self._content:
             main = main or node.mem_id in self._content
-        if (attributes := node.attributes) or tag in LANDMARKS:
+        if attributes:
+            if name := attributes.get("id"):
+                out.anchor, out.anchor_is_firm = name, True
+                out.section_anchor = name if tag in ("section", "article") else out.section_anchor
+            if token and not boxes.ATTRIBUTES.isdisjoint(attributes):
+                token = boxes.opening_of(tag, attributes)
+        if tag in LANDMARKS or (attributes and (name or "role" in attributes or _may_matter(attributes.get("class")))):
             classes = attributes.get("class") or ""
             is_script_notice = tag == "noscript" and len(node.text(strip=True)) < LONGEST_SCRIPT_NOTICE
             if is_script_notice or (inline.role_by_class(classes) == "line number" and inline.is_line_number(node)):
@@ -194,77 +202,42 @@ class Walk:
             if main and not self._content and is_frame(node, tag, attributes, in_content):
                 main = node.mem_id in self._wrappers
             in_content = in_content or tag in ("main", "article") or attributes.get("role") == "main"
-            if name := attributes.get("id"):
-                out.anchor, out.anchor_is_firm = name, True
-                out.section_anchor = name if tag in ("section", "article") else out.section_anchor
-            token = token and boxes.opening_of(tag, attributes)
             if in_note and kind != "cell" and tag in ("p", "div") and classes.endswith("title"):
                 kind = "caption"
-            elif (
-                main
-                and not in_note
-                and (in_note := boxes.is_note(node, tag, attributes))
-                and not token
-                and tag != "figure"
-            ):
-                token = layout.opening("aside")
-        if (kind, main, in_content, in_note, style) != context:
-            self._context = Context(kind, main, in_content, in_note, style)
-        if not token or not (main or context.main):
-            return ""
-        out.layout_tokens.append((len(out.blocks), token))
-        return layout.CLOSE
+            elif main and not in_note and (in_note := boxes.is_note(node, tag, attributes)) and tag != "figure":
+                token = token or layout.opening("aside")
+        self._context = _context_of(kind, main, in_content, in_note, style)
+        if token and (main or was_main):
+            out.layout_tokens.append((len(out.blocks), token))
+            return layout.CLOSE
+        return ""
 
-    def _enter_inline(self, node: LexborNode, tag: str, is_apart: bool) -> str | None:
-        out, attributes = self._out, node.attributes
-        role = inline.role_by_class(attributes.get("class") or "")
-        if role == "icon" or (role == "line number" and inline.is_line_number(node)):
-            return out.add_gap()
-        if tag == "math":
-            return out.add_marked(GAP + formula_text(node) + GAP)
-        if tag == "svg" and (attributes.get("aria-hidden") == "true" or not node.css_first("text, foreignObject")):
-            return out.add_gap()
-        if tag == "tspan":
-            is_apart = not {"x", "y", "dy"}.isdisjoint(attributes)
-        elif tag in SET_APART or (role == "apart" and self._context.kind != "code"):
-            is_apart = True
-        before = after = GAP if is_apart else ""
-        if tag == "sup":
-            if isinstance(around := inline.superscript(node, out.tail()), str):
-                return out.pieces.append(around)
-            before, after = around
-        elif tag == "sub":
-            before, after = inline.subscript(node, out.tail())
-        elif tag == "q":
-            before, after = "“", "”"
-        if before and (out.pieces or before != GAP):
-            out.add_marked(before)
-        if tag in STRUCK:
-            self._add_style(inline.STRUCK)
+    def _enter_inline(self, node: LexborNode, tag: str, attributes: Attributes, is_apart: bool = False) -> str | None:
+        if tag in EMPTY:
+            return self._take_empty(node, tag, attributes)
+        out, role = self._out, "class" in attributes and inline.role_by_class(attributes["class"])
         if tag == "a":
-            self._enter_link(attributes)
+            out.start_link(attributes)
+            if not role and not is_apart:
+                return ""
         elif not out.anchor:
             out.anchor = attributes.get("id") or ""
-        return after
-
-    def _enter_link(self, attributes: dict[str, str | None]) -> None:
-        out = self._out
-        if not out.anchor_is_firm and (name := attributes.get("id") or attributes.get("name")):
-            out.anchor = name
-        if not out.pieces and (name := attributes.get("name")):
-            out.section_anchor = name
-        if "href" in attributes:
-            out.start_link()
+        is_apart = is_apart or (role == "apart" and self._context.kind != "code")
+        around = inline.affixes(node, tag, attributes, out.tail(), is_apart)
+        if isinstance(around, str):
+            out.add_marked(around)
+            return out.end_link(node, attributes, "") if tag == "a" else None
+        out.add_marked(around[0])
+        if tag in inline.STRUCK_TAGS:
+            self._add_style(inline.STRUCK)
+        return around[1]
 
     def _add_style(self, flag: int) -> None:
         self._context = self._context._replace(style=self._context.style | flag)
         self._out.set_style(self._context.style)
 
-    def _take_empty(self, node: LexborNode, tag: str) -> None:
+    def _take_empty(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         out = self._out
-        if tag == "br":
-            return out.add_marked(inline.BREAK)
-        attributes = node.attributes
         if tag == "img":
             self.images.append(image := image_of(attributes))
             out.pieces.append(" ")
@@ -273,28 +246,39 @@ class Walk:
             self.frames.append(attributes.get("src") or "")
         elif tag == "area" and attributes.get("href"):
             self.links.append(link_of(node, attributes, "", len(self.blocks)))
-        return out.add_gap() if tag != "img" else None
+        out.add_marked(inline.BREAK if tag == "br" else inline.GAP)
 
-    def _leave(self, node: LexborNode, tag: str, outer: Context, ending: str, start: int) -> None:
+    def _leave(self, node: LexborNode, entered: Entered) -> None:
+        tag, attributes, outer, ending, start = entered
         out, inner = self._out, self._context
         if tag in BLOCKS or inner.main != outer.main:
             if out.pieces:
                 out.end_block(inner.kind, inner.main)
             if ending:
                 out.layout_tokens.append((len(out.blocks), ending))
-            if out.anchor_is_firm and out.anchor == node.id:  # it ended with no text of its own
+            if out.anchor_is_firm and out.anchor == attributes.get("id"):  # it ended with no text of its own
                 out.anchor_is_firm = False
-            if outer.main and tag in CONTAINERS and len(out.blocks) > start:
-                self.regions.append(Region(node, start, len(out.blocks), not inner.main))
+            if tag in CONTAINERS and outer.main and len(out.blocks) > start:
+                self.regions.append(_as_region((node, start, len(out.blocks), not inner.main)))
         else:
             if tag == "a":
-                out.end_link(node, inner.kind)
-            if ending and out.pieces:
+                out.end_link(node, attributes, inner.kind)
+            if ending:
                 out.add_marked(ending)
-        if inner.style != outer.style:
-            out.set_style(outer.style)
-        self._context = outer
+        if inner is not outer:
+            self._context = outer
+            if inner.style != outer.style:
+                out.set_style(outer.style)
 
     def _end_block(self) -> None:
         if self._out.pieces:
             self._out.end_block(self._context.kind, self._context.main)
+
+
+@lru_cache(maxsize=4096)
+def _may_matter(classes: str | None) -> bool:
+    """Most classes say nothing, and one look-up shows that."""
+    if not classes:
+        return False
+    is_line_number = inline.role_by_class(classes) == "line number"
+    return is_line_number or bool(hint_in(classes)) or boxes.names_a_note(classes) or classes.endswith("title")

@@ -28,16 +28,29 @@ def is_frame(node: LexborNode, tag: str, attributes: dict[str, str | None], in_c
             return True
     # An id is often made from a heading ("cookies", "menu-objects"), so in the content only classes count.
     own_name = "" if in_content or tag in NAMED_AFTER_THEIR_TEXT else attributes.get("id")
-    hint = _hint(attributes.get("class") or "") or _hint(own_name or "")
+    hint = hint_in(attributes.get("class") or "") or hint_in(own_name or "")
     if not hint or node.css_first(CONTENT):
         return False
     return _is_mostly_links(node) or (hint == "notice" and len(node.text(strip=True)) < LONGEST_NOTICE)
 
 
-@lru_cache(maxsize=4096)
-def _hint(names: str) -> str:
+def hint_of(node: LexborNode) -> str:
+    """What the class or the id of an element suggests, if its tag and its role do not say that it is the frame."""
+    attributes = node.attributes
+    if node.tag in ("nav", "dialog", "footer", "header", "aside") or attributes.get("role") in FRAME_ROLES:
+        return ""
+    return hint_in(attributes.get("class") or "") or hint_in(attributes.get("id") or "")
+
+
+def words_in(names: str) -> list[str]:
+    """Of classes and ids, both whole and cut at their capitals."""
     names = re.sub(r"\b(?:has|with|without|no)[-_]\S*", "", names)  # these describe the content, not a part beside it
-    words = re.findall(r"[a-z]+", f"{names} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', names)}".lower())
+    return re.findall(r"[a-z]+", f"{names} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', names)}".lower())
+
+
+@lru_cache(maxsize=4096)
+def hint_in(names: str) -> str:
+    words = words_in(names)
     if any(map(NOTICE.fullmatch, words)):
         return "notice"
     return "menu" if any(map(MENU.fullmatch, words)) else ""

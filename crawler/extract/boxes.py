@@ -16,6 +16,7 @@ KEPT_ATTRIBUTES = {
     "ol": ("start", "type"),
     "li": ("value",),
 }
+ATTRIBUTES = frozenset(("role", "reversed")).union(*KEPT_ATTRIBUTES.values())
 VALUE = re.compile(r"-?[0-9]{1,9}|[aAiI]")
 NOTE = re.compile(
     r"(?:^|[\s_-])(?:note|warning|caution|important|tip|hint|danger|attention|seealso|admonition\w*|callout|alert"
@@ -40,7 +41,7 @@ def opening_of(tag: str, attributes: dict[str, str | None]) -> str:
 
 def is_note(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> bool:
     """A box that interrupts its section, which goes on after it."""
-    is_named = tag in ("div", "section", "details") and _names_a_note(attributes.get("class") or "")
+    is_named = tag in ("div", "section", "details") and names_a_note(attributes.get("class") or "")
     if not (is_named or tag in ("aside", "blockquote", "figure") or attributes.get("role") == "note"):
         return False
     headings = [heading.tag for heading in node.css("h1, h2, h3, h4, h5, h6")]
@@ -48,7 +49,7 @@ def is_note(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> bo
 
 
 @lru_cache(maxsize=4096)
-def _names_a_note(classes: str) -> bool:
+def names_a_note(classes: str) -> bool:
     return bool(NOTE.search(classes))
 
 

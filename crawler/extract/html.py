@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from crawler.extract import UnreadableError
 from crawler.extract.blocks import Walk
 from crawler.extract.head import Head, canonicals_in
+from crawler.extract.main_text import walk_of
 from crawler.extract.nesting import MAX_NESTING, is_too_deep
 from crawler.extract.templates import expand_templates
 from searchsite.corpus.states import LinkKind
@@ -65,8 +66,7 @@ def read_html(
     head = Head(tree)
     if "<template" in html:
         expand_templates(tree)
-    chosen = [node for node in tree.css(content) if node.text(strip=True)] if content else []
-    walk = Walk(tree.root, chosen, tree.css(ignore) if ignore else ())
+    walk = walk_of(tree, head, content, ignore)
     base = resolve(url, head.base)[0] or url
     document = Document(
         title=head.title[:MAX_TITLE_LENGTH],

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from crawler.extract.formulas import formula_text
 from searchsite.text.tokens import clean
 
 # Unicode's noncharacters stand in the text of a block while it is being read.
@@ -13,11 +14,16 @@ GAP = "\ufdd0"  # a space, unless there is one already or punctuation follows
 BREAK = "\ufdd1"
 STRUCK, UNQUOTABLE = 1, 2
 STYLES = "\ufdd2\ufdd3\ufdd4\ufdd5"  # each starts a run of text, and its index is the sum of that run's flags
+BLANK = f" \t\r\n{GAP}{BREAK}{STYLES}"
 STYLE = re.compile(f"([{STYLES}])")
 STYLES_AND_SPACE = re.compile(rf"[{STYLES}][\s{STYLES}]+")
-BETWEEN_WORDS = re.compile(rf"""(?<=[^\s(\[“"'{GAP}{STYLES}])[{GAP}{STYLES}]++(?=[^\s.,;:!?)\[\]”"'])""")
-BLANK_LINES = re.compile(r"\n{3,}")
+GAPS = re.compile(f"{GAP}[{GAP}{STYLES}]*")
+OPENS, CLOSES = "([“\"'", ".,;:!?)[]”\"'"
+BLANK_LINES = re.compile(r"\n\n\n+")
 
+STRUCK_TAGS = frozenset(("del", "s", "strike"))
+APART_TAGS = STRUCK_TAGS | {"label", "output", "svg", "time"}
+TAGS = APART_TAGS | {"math", "q", "sub", "sup", "tspan"}
 ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|è?mes|es|de|[oa]s?")
 ABBREVIATION = re.compile(r"[a-zè]{1,4}")  # the end of one, as in Mme and No
 UNIT = re.compile(r"(?<![^\W\d])[^\W\d]{1,2}$")
@@ -37,7 +43,9 @@ class Styled(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def role_by_class(classes: str) -> str:
+def role_by_class(classes: str | None) -> str:
+    if not classes:
+        return ""
     if any(map(LINE_NUMBER.fullmatch, classes.split())):
         return "line number"
     if ICON_FONT.search(classes):
@@ -50,17 +58,38 @@ def is_line_number(node: LexborNode) -> bool:
     return "".join(node.text().split()).rstrip(".:").isdecimal()
 
 
-def follows_a_word(span: LexborNode) -> bool:
+def starts_a_word(span: LexborNode) -> bool:
     """Style sheets set elements apart that touch in the HTML. After a small letter, a capital or a digit shows it."""
-    previous = span.prev
-    if previous is None or previous.tag not in ("span", "a", "strong", "b"):
+    if (previous := span.prev) is None or previous.tag not in ("span", "a", "strong", "b"):
         return False
     first = span.text()[:1]
     return first.isupper() or first.isdigit()
 
 
-def superscript(node: LexborNode, before: str) -> tuple[str, str] | str:
-    """What goes before and after the element's text, or what replaces it."""
+def affixes(
+    node: LexborNode, tag: str, attributes: dict[str, str | None], before: str, is_apart: bool
+) -> tuple[str, str] | str:
+    """What goes before and after an element's text, or what replaces it. `before` is the end of the text so far."""
+    role = role_by_class(attributes.get("class"))
+    if role == "icon" or (role == "line number" and is_line_number(node)):
+        return GAP
+    match tag:
+        case "math":
+            return GAP + formula_text(node) + GAP
+        case "svg" if not node.css_first("text, foreignObject"):
+            return GAP
+        case "sup":
+            return _superscript(node, before)
+        case "sub":
+            return _subscript(node, before)
+        case "q":
+            return "“", "”"
+        case "tspan":
+            is_apart = not {"x", "y", "dy"}.isdisjoint(attributes)
+    return (GAP, GAP) if is_apart or tag in APART_TAGS else ("", "")
+
+
+def _superscript(node: LexborNode, before: str) -> tuple[str, str] | str:
     text, last = node.text().strip(), before[-1:]
     if not text[:1].isalnum() and not text.startswith(("-", "−", "+")):
         return "", GAP  # [1], *, ®
@@ -80,7 +109,7 @@ def superscript(node: LexborNode, before: str) -> tuple[str, str] | str:
     return ("^", GAP) if text.lstrip("-−").isalnum() or len(text) == 1 else ("^(", ")" + GAP)
 
 
-def subscript(node: LexborNode, before: str) -> tuple[str, str]:
+def _subscript(node: LexborNode, before: str) -> tuple[str, str]:
     """H₂O is one word, but 101₂ is not 1012."""
     if node.css_first("a[href]"):
         return GAP, GAP
@@ -98,7 +127,10 @@ def styled(raw: str, kind: str, *, one_line: bool) -> Styled:
         text = clean(_with_gaps(raw.replace(BREAK, "\n")), keep_lines=True)
     else:
         lines = (_with_gaps(line) for line in ([raw.replace(BREAK, " ")] if one_line else raw.split(BREAK)))
-        text = BLANK_LINES.sub("\n\n", "\n".join(map(clean, lines)))
+        text = BLANK_LINES.sub("\n\n", "\n".join(map(clean, lines))).strip()
+    if not any(mark in text for mark in STYLES):
+        return Styled(text, [], text)
+    if kind != "code":
         text = STYLES_AND_SPACE.sub(_one_style, text).replace("  ", " ").strip()
     first, *runs = STYLE.split(text)
     parts, quotable, struck, length = [first], [first], [], len(first)
@@ -116,7 +148,13 @@ def styled(raw: str, kind: str, *, one_line: bool) -> Styled:
 def _with_gaps(raw: str) -> str:
     if GAP not in raw:
         return raw
-    return BETWEEN_WORDS.sub(lambda run: f" {run[0]}" if GAP in run[0] else run[0], raw).replace(GAP, "")
+    return GAPS.sub(_gap, raw)
+
+
+def _gap(run: re.Match[str]) -> str:
+    text, styles = run.string, run[0].replace(GAP, "")
+    before, after = text[max(run.start() - 4, 0) : run.start()].rstrip(STYLES)[-1:], text[run.end() : run.end() + 1]
+    return styles if before in OPENS or after in CLOSES or before.isspace() or after.isspace() else f" {styles}"
 
 
 def _one_style(run: re.Match[str]) -> str:

@@ -9,10 +9,9 @@ from crawler.extract.templates import is_shown_by_script
 
 NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 FOLDED = re.compile(r"accordion|collaps|spoiler|answer|faq|\btab[-_]?(?:pane|content|panel)|expand|(?:read|show)-?more")
-OPENS_BY_ID = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "onclick")
-OPENERS = ", ".join([*(f"[{name}]" for name in OPENS_BY_ID), 'a[href^="#"]'])
+OPENS_BY_ID = frozenset(("aria-controls", "data-target", "data-bs-target", "onclick", "href"))
+OPENERS = '[aria-controls], [data-target], [data-bs-target], [onclick], a[href^="#"]'
 NAME = re.compile(r"[\w:-]+")
-WRAPPERS_OF_A_FORMULA = 3
 
 
 class Visibility:
@@ -25,7 +24,7 @@ class Visibility:
             return False
         if node.tag in ("html", "body") or self._is_a_click_away(node, attributes) or is_shown_by_script(node):
             return False
-        return not node.css_first("main, article, h1") and not _is_only_a_formula(node)
+        return not _is_a_formula(node) and not node.css_first("main, article, h1")
 
     def _is_a_click_away(self, node: LexborNode, attributes: dict[str, str | None]) -> bool:
         if attributes.get("hidden") == "until-found" or attributes.get("role") in ("tabpanel", "region"):
@@ -40,26 +39,21 @@ class Visibility:
     @cached_property
     def _opened(self) -> set[str]:
         """The ids that buttons and links name."""
-        openers = [node.attributes for node in self._root.css(OPENERS)]
-        values = (attributes.get(name) or "" for attributes in openers for name in (*OPENS_BY_ID, "href"))
+        openers = (node.attributes for node in self._root.css(OPENERS))
+        values = [value for each in openers for name, value in each.items() if value and name in OPENS_BY_ID]
         return set(NAME.findall(" ".join(values)))
 
 
-def pictures_of(math: LexborNode) -> list[LexborNode]:
+def is_picture_of_a_formula(node: LexborNode) -> bool:
     """KaTeX, MathJax and MediaWiki draw a formula beside its MathML, and hide the drawing from screen readers."""
-    node: LexborNode | None = math
-    for _ in range(WRAPPERS_OF_A_FORMULA):
-        if node is None:
-            break
-        if beside := [sibling for side in ("prev", "next") if (sibling := sibling_of(node, side)) is not None]:
-            return [sibling for sibling in beside if sibling.attributes.get("aria-hidden") == "true"]
-        node = node.parent
-    return []
+    return _is_a_formula(sibling_of(node, "prev")) or _is_a_formula(sibling_of(node, "next"))
 
 
-def _is_only_a_formula(node: LexborNode) -> bool:
-    math = node.css_first("math")
-    return math is not None and bool(pictures_of(math)) and node.text(strip=True) == math.text(strip=True)
+def _is_a_formula(node: LexborNode | None) -> bool:
+    if node is not None and node.tag in ("span", "div", "mjx-assistive-mml"):
+        node = node.first_child
+        node = node.next if node is not None and node.is_empty_text_node else node
+    return node is not None and node.tag == "math"
 
 
 def sibling_of(node: LexborNode, side: str) -> LexborNode | None:

@@ -1,14 +1,13 @@
 """A page's text and links as they are stored: JSON, the text compressed."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import partial
 
 import orjson
 
 from searchsite.corpus.models import Page
-from searchsite.text.documents import Block, Document, Mention
+from searchsite.text.documents import Document, Mention, as_block
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -18,9 +17,6 @@ else:
 FORMAT = 2
 # Most pages leave these at their defaults, and then they are not stored.
 OPTIONAL = ("layout", "quotable", "repeated", "max_snippet", "noarchive", "unavailable_after")
-
-# Block._make, without its call in Python: a long page has thousands.
-_as_block: Callable[[Iterable[object]], Block] = partial(tuple.__new__, Block)
 
 
 def encode(document: Document) -> bytes:
@@ -42,7 +38,7 @@ def decode(title: str, content: bytes | memoryview) -> Document:
     rows = parts.pop("blocks") if parts.pop("format") == 1 else zip(*parts.pop("columns"), strict=True)
     if "unavailable_after" in parts:
         parts["unavailable_after"] = datetime.fromisoformat(parts["unavailable_after"])
-    return Document(title, list(map(_as_block, rows)), **parts)
+    return Document(title, list(map(as_block, rows)), **parts)
 
 
 def documents_of(url_ids: Iterable[int]) -> Iterator[tuple[int, Document]]:

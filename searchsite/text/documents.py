@@ -1,8 +1,9 @@
 """What is kept of a page: enough never to need its HTML again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from searchsite.text.layout import narrowed
@@ -21,6 +22,10 @@ class Block(NamedTuple):
     text: str  # a heading or a term has one line; other kinds may have several
     anchor: str = ""  # the id that a link can jump to
     main: bool = True  # False in menus, footers and cookie boxes
+
+
+# Block._make, without its call in Python: a long page has thousands.
+as_block: Callable[[Iterable[object]], Block] = partial(tuple.__new__, Block)
 
 
 class Mention(NamedTuple):
