@@ -60,7 +60,7 @@ class Reader:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", f"import {reader_process.__name__} as reader; reader.serve({os.getpid()})"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd=ROOT,

@@ -1,4 +1,4 @@
-"""An HTML parser's time grows with the square of the nesting, so depth is checked before it starts."""
+"""An HTML parser's time grows with the square of the nesting. This refuses such a page before it uses up its budget."""
 
 import re
 
