@@ -9,6 +9,7 @@ from django.utils.html import format_html
 
 from searchsite.corpus import options, sites
 from searchsite.corpus.models import Site
+from searchsite.corpus.options import SECRETS
 from searchsite.corpus.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, SiteKind, State
 from searchsite.crawls import runs
@@ -18,7 +19,6 @@ from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 from searchsite.web.admin.base import RefreshingAdmin
 
-SECRETS = ("auth", "header", "cookie", "proxy", "login_as")
 ONE_LINE = (*SECRETS, "login", "include", "exclude", "content", "ignore")
 CHECKED = (*SECRETS, *options.READING, "login", "depth", "pages")
 CHECKS = {name: options.PARSERS[name] for name in CHECKED} | {"ca": options.certificate}
@@ -40,7 +40,8 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._secrets = {name: self.initial[name] for name in SECRETS if self.initial.get(name)}
+        stored = {name: self.initial.get(name) for name in SECRETS}
+        self._secrets = {name: value for name, value in stored.items() if value and not options.variable_of(value)}
         self.initial |= dict.fromkeys(self._secrets, KEPT)  # type: ignore[operator]
         if "render" in self.fields:
             self.fields["render"].required = False

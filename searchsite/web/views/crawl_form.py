@@ -34,7 +34,8 @@ class CrawlForm(forms.Form):
         # Or the browser would fill in the operator's own password.
         widget=forms.PasswordInput({"placeholder": "user:password, or env:NAME", "autocomplete": "new-password"}),
     )
-    render = forms.ChoiceField(label="Render", choices=Render.choices, initial=Render.AUTO, required=False)
+    # Django moves fields out of the class, so this does not hide Form.render().
+    render = forms.ChoiceField(label="Render", choices=Render.choices, initial=Render.AUTO, required=False)  # type: ignore[assignment]
     content = _text("Main text (CSS selector)", "article")
     ignore = _text("Leave out (CSS selector)", ".comments, .toc")
 
