@@ -23,7 +23,7 @@ from searchsite.config import ROOT
 from searchsite.corpus.reasons import Reason
 
 LEAST, MOST = Budget(seconds=5, megabytes=350), Budget(seconds=60, megabytes=1000)
-FOR_EACH_MB = Budget(seconds=3, megabytes=100)
+FOR_EACH_MB = Budget(seconds=5, megabytes=100)
 MAX_READERS = 3
 SECONDS_BEFORE_ANOTHER_READER = 1
 
