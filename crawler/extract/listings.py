@@ -118,4 +118,5 @@ def _feed_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
     entry: Any
     for entry in feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False).entries:
         modified = entry["updated"] if "updated" in entry else ""  # noqa: SIM401 (its get() warns)
-        yield entry.get("link", ""), False, entry.get("title", ""), modified, entry.get("published", "")
+        published = entry.get("published") or modified  # dc:date counts as "updated", and Atom may give only that
+        yield entry.get("link", ""), False, entry.get("title", ""), modified, published

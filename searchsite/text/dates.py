@@ -13,12 +13,13 @@ ZONES = {
     "UT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
     "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
-ISO = re.compile(r"\d{4}-?\d\d-?\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
-COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})")
+ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
+COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)[T ]?(?=\d\d:?\d\d|$)")  # 20250304, and perhaps a time
 UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
 # Without the GMT of JavaScript's GMT+0200, which dateutil reads as POSIX does, with the opposite sign.
 TIME = re.compile(
-    r"(?<![\d:+])(?<!\d-)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?i:[ap]\.?m\b\.?))?)"
+    r"(?<![\d:+])(?<!\d[.-])(?P<clock>\d\d?(?:[:h]\d\d(?::\d\d(?:[.,]\d+)?)?|(?= ?[AP]M\b| ?[ap]\.?m\b))"
+    r"(?: ?(?i:[ap]\.?m\b\.?))?)"
     r"(?: ?(?:GMT|UTC)?(?P<offset>[+-]\d\d?(?::?\d\d)?)(?![\d/.-])| ?(?P<zone>[A-Z]{2,4}|Z)\b)?"
 )
 MAX_DATE_LENGTH = 200
@@ -33,8 +34,7 @@ def parse_date(text: str, now: datetime, language: str = "") -> datetime | None:
     text = " ".join(text[: 10 * MAX_DATE_LENGTH].split())[:MAX_DATE_LENGTH]
     if unix := UNIX_TIME.fullmatch(text):
         return _believable(datetime.fromtimestamp(int(unix[1]), UTC), now)
-    if compact := COMPACT.fullmatch(text):
-        text = "T".join(compact.groups())
+    text = COMPACT.sub(r"\1-\2-\3 ", text).strip()
     with suppress(ValueError, ArithmeticError):
         if ISO.fullmatch(text):  # a sitemap has thousands, and this way is fifty times as fast
             return _believable(datetime.fromisoformat(text), now)

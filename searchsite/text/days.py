@@ -73,7 +73,7 @@ def _month_named(name: str, language: str) -> int:
 @lru_cache(maxsize=64)
 def _months_in(languages: tuple[str, ...]) -> dict[str, int]:
     """dateparser's names alone: its parser takes milliseconds for a text, and reads "3 comments" as a day."""
-    from dateparser.languages.loader import default_loader
+    from dateparser.languages.loader import default_loader  # type: ignore[import-untyped]
 
     months: dict[str, int] = {}
     for language in languages:

@@ -52,6 +52,7 @@ def check_entry(entry: str) -> str:
 
 def parse_words(text: str, name: str) -> WordList:
     column = _word_column(text, name)
+    cells: Iterator[tuple[int, str]]
     if column and len(column.titles.cells) > 1:
         rows = column.rows[:-1] if _is_a_total(column.rows[-1]) else column.rows
         cells = ((row.line, COMMENT.sub("", row.cell(column.number))) for row in rows)

@@ -53,8 +53,7 @@ def rows_of(
         if start < len(lines):
             raise LineError(name, start + 1, "a quotation mark is never closed")
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(fed(), delimiter=delimiter, skipinitialspace=True, quoting=quoting)
+    reader = csv.reader(fed(), delimiter=delimiter, skipinitialspace=True, quotechar='"' if quoted else None)
     try:
         for cells in reader:
             if "".join(cells).strip():

@@ -52,8 +52,9 @@ def test_a_gzipped_sitemap_that_is_listed_as_a_page_is_a_sitemap():
     assert [entry.is_listing for entry in found] == [True, False]
 
 
-def test_a_feeds_date_is_not_misread():
-    item = "<item><title>Flood</title><link>/a</link><pubDate>2024/3/17 09:30:00</pubDate></item>"
+@pytest.mark.parametrize("tag", ["pubDate", "dc:date"])
+def test_a_feeds_date_is_not_misread(tag):
+    item = f"<item><title>Flood</title><link>/a</link><{tag}>2024/3/17 09:30:00</{tag}></item>"
     [entry] = entries(f"<rss><channel>{item}</channel></rss>".encode())
     assert (entry.title, entry.published) == ("Flood", datetime(2024, 3, 17, 9, 30, tzinfo=UTC))
 
