@@ -16,7 +16,7 @@ from searchsite.corpus.reasons import Reason
 
 logger = logging.getLogger(__name__)
 
-TABS_AT_ONCE = 4
+MOST_TABS = 4
 SECONDS_IDLE = 60  # then it is closed, since a continuous crawl may not need it for hours
 SECONDS_TO_CLOSE = 10
 FLAGS = (
@@ -28,6 +28,7 @@ FLAGS = (
     "--blink-settings=imagesEnabled=false",
     "--js-flags=--max-old-space-size=512",
     "--disable-gpu",
+    "--disable-software-rasterizer",
 )
 PRIVATE_VARIABLES = ("ORBWEAVE_", "DATABASE_URL", "REDIS_URL", "OPENSEARCH_URL")
 
@@ -38,7 +39,7 @@ class Chromium:
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._starting_or_closing = asyncio.Lock()
-        self._room = asyncio.Semaphore(TABS_AT_ONCE)
+        self._room = asyncio.Semaphore(min(MOST_TABS, max(2, os.cpu_count() or 0)))
         self._open_tabs = 0
         self._idle: asyncio.Task[None] | None = None
 
@@ -53,7 +54,7 @@ class Chromium:
                     user_agent=self._user_agent,
                     service_workers="block",
                     accept_downloads=False,
-                    viewport={"width": 1280, "height": 10_000},  # tall, for what loads only when it comes into view
+                    viewport={"width": 1280, "height": 4000},  # tall, for what loads only when it comes into view
                 )
                 try:
                     yield await context.new_page()

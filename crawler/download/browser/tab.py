@@ -25,8 +25,8 @@ MOST_STEPS = 20  # each runs the page's timers a second ahead
 QUIET_STEPS = 3
 ENOUGH_TEXT = 200  # characters
 SECONDS_FOR_A_LATE_ANSWER = 10  # once there is enough text; the request may be a long poll
-SECONDS_FOR_A_SNAPSHOT = 5
-TEXT_LENGTH = "document.readyState == 'loading' ? 0 : document.body?.innerText.trim().length ?? 0"
+SECONDS_FOR_A_SNAPSHOT = 10
+PROGRESS = "[document.readyState == 'complete', document.body?.innerText.trim().length ?? 0]"
 
 
 class Tab:
@@ -34,6 +34,7 @@ class Tab:
         self._page, self._network, self._shell, self._url = page, network, shell, url
         self._has_shell = False
         self._moved_to = ""
+        self._handing_over = 0  # answers on their way to the browser
 
     async def render(self, seconds: float, max_length: int) -> Response:
         """The page's HTML, or a redirect if a script sent the browser elsewhere. It has no ETag and no date, so that
@@ -46,10 +47,15 @@ class Tab:
                     left -= 5 * TICK
             if loading.done():
                 loading.result()
+            else:  # it is taken as it stands, since some pages never come to rest
+                self._network.faults[self._url] = NoAnswer(f"it was not finished after {seconds:g} seconds")
         finally:
             loading.cancel()
         if self._moved_to:
             return Response(self._url, 302, {"Location": self._moved_to})
+        return await self._snapshot(seconds, max_length)
+
+    async def _snapshot(self, seconds: float, max_length: int) -> Response:
         try:
             html = await asyncio.wait_for(self._page.evaluate(_snapshot_script(), max_length), SECONDS_FOR_A_SNAPSHOT)
         except TimeoutError:
@@ -71,24 +77,28 @@ class Tab:
         for _ in range(MOST_STEPS):
             await self._until_answered(SECONDS_FOR_A_LATE_ANSWER if length >= ENOUGH_TEXT else float("inf"))
             await self._page.clock.run_for(1000)
-            length = await self._page.evaluate(TEXT_LENGTH)
+            has_loaded, length = await self._page.evaluate(PROGRESS)
             now = length, self._network.count
             before, quiet = now, quiet + 1 if now == before else 0
-            if self._moved_to or (length and quiet >= QUIET_STEPS):
+            if self._moved_to or (has_loaded and length and quiet >= QUIET_STEPS):
                 return
 
     async def _until_answered(self, patience: float) -> None:
         while True:
             await asyncio.sleep(TICK)
-            if not any(download.age < patience for download in self._network.pending):
+            if not self._handing_over and not any(download.age < patience for download in self._network.pending):
                 return
 
     async def _route(self, route: Route) -> None:
         with suppress(Error):  # the tab may have been closed meanwhile
             if (answer := await self._answer(route.request)) is None:
                 await route.abort()
-            else:
+                return
+            self._handing_over += 1
+            try:
                 await route.fulfill(status=answer.status, headers=_headers_for_the_browser(answer), body=answer.body)
+            finally:
+                self._handing_over -= 1
 
     async def _answer(self, asked: BrowserRequest) -> Response | None:
         if asked.is_navigation_request():
