@@ -68,10 +68,10 @@ class BlockBuilder:
             text = inline.unmarked(" ".join([*self._link_head, raw]))
         else:
             text = inline.unmarked(raw) if self._has_marks else clean(raw)
-        is_local = (attributes.get("href") or "").startswith("#")
-        if is_local and len(text) == 1 and not text.isalnum() and kind in NAMING:
+        is_mark = len(text) < 6 and (attributes.get("href") or "").startswith("#")
+        if is_mark and len(text) == 1 and not text.isalnum() and kind in NAMING:
             del pieces[start:]  # the ¶ after a heading
-        elif is_local and text.isdecimal():  # the number of a line or of a footnote
+        elif is_mark and text.isdecimal():  # the number of a line or of a footnote
             starts_a_line = kind == "code" and "".join(pieces[max(start - 1, 0) : start])[-1:] in ("", "\n")
             pieces[start:] = () if starts_a_line else (inline.GAP, *pieces[start:], inline.GAP)
             self._has_marks = True
@@ -89,7 +89,7 @@ class BlockBuilder:
         if self._has_marks or self._first_style:
             self._add_styled(kind, inline.STYLES[self._first_style] + raw if self._first_style else raw, main)
             self._has_marks, self._first_style = False, self._style
-        elif text := clean(raw, keep_lines=kind == "code"):
+        elif text := clean(raw, keep_lines=True) if kind == "code" else clean(raw):
             self._add(kind, text, main)
         if self.alts:
             self.blocks += (Block("alt", alt, "", main) for alt in self.alts)

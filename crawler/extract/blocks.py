@@ -31,6 +31,8 @@ UNSEEN = frozenset(
 EMPTY = frozenset(("area", "br", "img", "iframe", "frame", "input"))
 LANDMARKS = frozenset("article aside blockquote dialog figure footer header main nav noscript".split())
 CONTAINERS = frozenset("article aside body div footer form header main nav ol section table ul".split())
+PLAIN = frozenset(("div", "p", "tbody", "dl", "button", "option"))  # they change nothing but by their attributes
+READ_IN_FRAME = HEADINGS | {"noscript", "pre"}  # of a menu, only the words and the links matter
 SUBHEADINGS = HEADINGS - {"h1"}
 VERBATIM = frozenset(("code", "term"))  # highlighters cut their words into spans
 SPECIAL = BLOCKS | UNSEEN | EMPTY | inline.TAGS | {"a"}
@@ -107,7 +109,8 @@ class Walk:
                 node = node.next
                 continue
             tag, outer = node.tag or "", self._context
-            if tag not in SPECIAL and not (unusual and node.mem_id in unusual):
+            is_unusual = unusual and node.mem_id in unusual
+            if tag not in SPECIAL and not is_unusual:
                 # Inside a line of code, classes only give colours.
                 may_stand_apart = tag in CLASSED and not (pieces and outer.kind in VERBATIM and "\n" not in pieces[-1])
                 if not may_stand_apart or not role_by_class(node.attributes.get("class")):
@@ -129,16 +132,25 @@ class Walk:
                 node = node.next
                 continue
             attributes = node.attributes
-            if unusual and node.mem_id in unusual:
+            ending: str | None = ""
+            if is_unusual:
                 ending = self._enter_unusual(node, tag, attributes)
-            elif tag in BLOCKS:
-                ending = self._enter_block(node, tag, attributes)
-            else:
+            elif tag == "a" and not (outer.main and role_by_class(attributes.get("class"))):
+                out.start_link(attributes)
+            elif tag not in BLOCKS:
                 ending = self._enter_inline(node, tag, attributes)
+            elif (tag not in PLAIN or (attributes and _has_a_role(attributes))) if outer.main else tag in READ_IN_FRAME:
+                ending = self._enter_block(node, tag, attributes)
+            elif pieces:
+                out.end_block(outer.kind, outer.main)
             if ending is None:
                 node = node.next
+                continue
+            stack.append((node, (tag, attributes, outer, ending, len(blocks))))
+            if tag == "pre" and not self._ignored and inline.is_only_coloured(node):
+                pieces.append(node.text())
+                node = None
             else:
-                stack.append((node, (tag, attributes, outer, ending, len(blocks))))
                 node = node.first_child
 
     # Each _enter method returns what ends its element: a token of the layout for a block, else text.
@@ -194,7 +206,7 @@ class Walk:
                 out.section_anchor = name if tag in ("section", "article") else out.section_anchor
             if token and not boxes.ATTRIBUTES.isdisjoint(attributes):
                 token = boxes.opening_of(tag, attributes)
-        if tag in LANDMARKS or (attributes and (name or "role" in attributes or _may_matter(attributes.get("class")))):
+        if tag in LANDMARKS or (attributes and _has_a_role(attributes)):
             classes = attributes.get("class") or ""
             is_script_notice = tag == "noscript" and len(node.text(strip=True)) < LONGEST_SCRIPT_NOTICE
             if is_script_notice or (inline.role_by_class(classes) == "line number" and inline.is_line_number(node)):
@@ -218,8 +230,6 @@ class Walk:
         out, role = self._out, "class" in attributes and inline.role_by_class(attributes["class"])
         if tag == "a":
             out.start_link(attributes)
-            if not role and not is_apart:
-                return ""
         elif not out.anchor:
             out.anchor = attributes.get("id") or ""
         is_apart = is_apart or (role == "apart" and self._context.kind != "code")
@@ -240,8 +250,9 @@ class Walk:
         out = self._out
         if tag == "img":
             self.images.append(image := image_of(attributes))
-            out.pieces.append(" ")
-            out.alts += filter(None, image[1:])
+            if out.pieces or image[1]:
+                out.pieces.append(" ")
+                out.alts += filter(None, image[1:])
         elif tag in ("iframe", "frame"):
             self.frames.append(attributes.get("src") or "")
         elif tag == "area" and attributes.get("href"):
@@ -251,7 +262,7 @@ class Walk:
     def _leave(self, node: LexborNode, entered: Entered) -> None:
         tag, attributes, outer, ending, start = entered
         out, inner = self._out, self._context
-        if tag in BLOCKS or inner.main != outer.main:
+        if tag in BLOCKS or (inner is not outer and inner.main != outer.main):
             if out.pieces:
                 out.end_block(inner.kind, inner.main)
             if ending:
@@ -273,6 +284,10 @@ class Walk:
     def _end_block(self) -> None:
         if self._out.pieces:
             self._out.end_block(self._context.kind, self._context.main)
+
+
+def _has_a_role(attributes: Attributes) -> bool:
+    return "id" in attributes or "role" in attributes or _may_matter(attributes.get("class"))
 
 
 @lru_cache(maxsize=4096)

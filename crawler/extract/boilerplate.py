@@ -58,5 +58,7 @@ def hint_in(names: str) -> str:
 
 def _is_mostly_links(node: LexborNode) -> bool:
     links = node.css("a[href]")
-    linked, whole = sum(len(link.text(strip=True)) for link in links), len(node.text(strip=True))
-    return len(links) > 1 and (linked >= LINKED_SHARE * whole or whole < 60 * len(links))
+    if len(links) < 2:
+        return False
+    whole = len(node.text(strip=True))
+    return whole < 60 * len(links) or sum(len(link.text(strip=True)) for link in links) >= LINKED_SHARE * whole

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import accumulate, islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -16,7 +16,7 @@ from crawler.extract.nesting import MAX_NESTING, is_too_deep
 from crawler.extract.templates import expand_templates
 from searchsite.corpus.states import LinkKind
 from searchsite.text.dates import parse_date
-from searchsite.text.documents import MAX_LINKS, MAX_TITLE_LENGTH, Document, Mention
+from searchsite.text.documents import MAX_LINKS, MAX_TITLE_LENGTH, Document, Mention, as_mention
 from searchsite.text.language_detection import language_of
 from searchsite.text.tokens import clean
 from searchsite.text.urls import names_anchor, resolve, with_query_in
@@ -101,9 +101,14 @@ def read_html(
     }
     refresh = resolve(base, head.refresh.redirect)[0] if head.refresh.redirect else None
     page = HtmlPage(document, head, related, refresh if refresh and refresh != url else "")
-    if head.has_scripts and len(document.main_text()) < LONGEST_SHELL:
+    if head.has_scripts and _is_short(document):
         page.has_empty_mount, page.is_frameset = _has_empty_mount(tree), tree.css_first("frameset") is not None
     return page
+
+
+def _is_short(document: Document) -> bool:
+    lengths = accumulate(len(block.text) for block in document.blocks if block.main)
+    return all(length < LONGEST_SHELL for length in lengths)
 
 
 def _has_empty_mount(tree: LexborHTMLParser) -> bool:
@@ -120,12 +125,15 @@ def _add_links(document: Document, walk: Walk, url: str, base: str, routes: bool
     anchors = frozenset(document.anchors)
     mentions: dict[str, dict[tuple[str, str], Mention]] = {}
     followed = set()
+    own_sections = {f"#{anchor}" for anchor in anchors} if base == url and not routes else set()
     for href, text, block, nofollow in walk.links:
+        if href in own_sections:  # a manual's page links to its own sections more than to anything else
+            continue
         target, fragment = resolve(base, href, routes=routes)
         if target is None or (target == url and names_anchor(fragment, anchors)):
             continue
         fragment = fragment and clean(fragment[:MAX_FRAGMENT_LENGTH])
-        mentions.setdefault(target, {}).setdefault((fragment, text), Mention(fragment, text, block))
+        mentions.setdefault(target, {}).setdefault((fragment, text), as_mention((fragment, text, block)))
         if not nofollow:
             followed.add(target)
         if len(mentions) > MAX_LINKS:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -56,6 +57,13 @@ def role_by_class(classes: str | None) -> str:
 def is_line_number(node: LexborNode) -> bool:
     """Highlighters give the same classes to a whole listing."""
     return "".join(node.text().split()).rstrip(".:").isdecimal()
+
+
+def is_only_coloured(listing: LexborNode) -> bool:
+    """Whether a <pre> can be read whole, which is many times as fast as reading each of its spans."""
+    if listing.css_first(":not(pre, code, span), [id], [hidden], [style], [data-nosnippet]"):
+        return False
+    return not any(role_by_class(node.attributes.get("class")) for node in islice(listing.traverse(), 6))
 
 
 def starts_a_word(span: LexborNode) -> bool:

@@ -10,7 +10,7 @@ from crawler.extract.blocks import Region, Walk
 from crawler.extract.boilerplate import LONGEST_NOTICE, hint_of, words_in
 from crawler.extract.head import Head
 from crawler.extract.visibility import sibling_of
-from searchsite.text.documents import Block
+from searchsite.text.documents import Block, as_block
 
 MAX_WRAPPERS = 3
 SHORTEST_PROSE = 50  # characters of a block, outside its links
@@ -64,14 +64,15 @@ def _running_totals(blocks: list[Block], lengths: list[int]) -> list[int]:
 
 def _wrapper_of_the_text(walk: Walk, lengths: list[int]) -> LexborNode | None:
     """A class such as "sidebar" also names a layout that has one. Then most of the page's prose is in the element."""
-    frames = [region for region in walk.regions if region.is_frame and hint_of(region.node)]
-    prose = [sum(n for n in lengths[region.start : region.end] if n >= SHORTEST_PROSE) for region in frames]
-    if not (most := max(prose, default=0)):
+    most, wrapper = 0, None
+    for node, start, end, is_frame in walk.regions:
+        if is_frame and (prose := sum([n for n in lengths[start:end] if n >= SHORTEST_PROSE])) > most and hint_of(node):
+            most, wrapper = prose, node
+    if wrapper is None:
         return None
-    node, outside = frames[prose.index(most)].node, _running_totals(walk.blocks, lengths)[-1]
-    if most > LONGEST_NOTICE:
-        return node if most > outside else None
-    return node if most > 2 * outside and hint_of(node) == "menu" else None
+    outside = _running_totals(walk.blocks, lengths)[-1]
+    is_large = most > outside if most > LONGEST_NOTICE else most > 2 * outside and hint_of(wrapper) == "menu"
+    return wrapper if is_large else None
 
 
 def _headline(blocks: list[Block], title: str) -> int | None:
@@ -140,4 +141,4 @@ def _classes(node: LexborNode) -> str | None:
 
 
 def _drop(blocks: list[Block], start: int, end: int) -> None:
-    blocks[start:end] = [Block(*block[:3], main=False) if block.main else block for block in blocks[start:end]]
+    blocks[start:end] = [as_block((*block[:3], False)) if block.main else block for block in blocks[start:end]]

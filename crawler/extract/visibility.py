@@ -22,6 +22,8 @@ class Visibility:
         """A whole page is hidden only until its script has run."""
         if "hidden" not in attributes and not NOT_DISPLAYED.search(attributes.get("style") or ""):
             return False
+        if node.first_child is None:
+            return True
         if node.tag in ("html", "body") or self._is_a_click_away(node, attributes) or is_shown_by_script(node):
             return False
         return not _is_a_formula(node) and not node.css_first("main, article, h1")

@@ -31,4 +31,6 @@ class WebPage:
             html, self.url, now, self.language, encoding=encoding, link_headers=self.link_headers,
             content=self.content, ignore=self.ignore, routes=self.is_rendered,
         )  # fmt: skip
-        return page, read_article(page, html, self.url, listed_at, now) if as_news else None
+        if not as_news:
+            return page, None
+        return page, read_article(page, html, self.url, listed_at, now, is_selected=bool(self.content))

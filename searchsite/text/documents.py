@@ -24,16 +24,17 @@ class Block(NamedTuple):
     main: bool = True  # False in menus, footers and cookie boxes
 
 
-# Block._make, without its call in Python: a long page has thousands.
-as_block: Callable[[Iterable[object]], Block] = partial(tuple.__new__, Block)
-
-
 class Mention(NamedTuple):
     """One link from a page to a URL."""
 
     fragment: str = ""
     text: str = ""
     block: int = -1  # where it stands, in the page's blocks
+
+
+# As `_make`, without its call in Python: a long page has thousands of each.
+as_block: Callable[[Iterable[object]], Block] = partial(tuple.__new__, Block)
+as_mention: Callable[[Iterable[object]], Mention] = partial(tuple.__new__, Mention)
 
 
 @dataclass
