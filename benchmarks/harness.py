@@ -114,7 +114,11 @@ class Installation:
     def __init__(self, copy_of: "Installation | None" = None, **environment: str) -> None:
         self.home = Path(tempfile.mkdtemp(prefix="orbweave-benchmark-"))
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_"))}
-        self.environment = inherited | {"ORBWEAVE_HOME": str(self.home), "ORBWEAVE_RATE_LIMITS": "off"} | environment
+        self.environment = (
+            inherited
+            | {"ORBWEAVE_HOME": str(self.home), "ORBWEAVE_RATE_LIMITS": "off", "ORBWEAVE_EMBEDDINGS": "off"}
+            | environment
+        )
         if copy_of:
             shutil.copytree(copy_of.home, self.home, dirs_exist_ok=True)
         else:

@@ -46,7 +46,7 @@ class SearchWeights:
     identifier: float = 0.25
     definition: float = 0.7
     partial_definition: float = 0.2
-    link_name: float = 0.3
+    link_name: float = 0.9
     whole_title: float = 1.5
     phrase: float = 0.15
     nearness: float = 0.05
@@ -57,6 +57,10 @@ class SearchWeights:
     host_links_in: float = 0.02
     host_links_out: float = 0.005
     shallowness: float = 0.01
+    parts: float = 0.5  # one more field of BM25F
+    # Added for a question, as shares of the best score so far.
+    passage: float = 0.8
+    meaning: float = 1.5
 
 
 def default_home() -> Path:
@@ -83,6 +87,10 @@ class Config:
     lookups_at_once: int = 2
     lookup_queue: int = 20
     lookup_pages_per_site: int = 1000
+    embeddings: str = ""
+    embeddings_model: str = ""
+    embeddings_key: str = field(default="", repr=False)
+    embeddings_languages: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not 1 <= self.pages_per_word <= 100:

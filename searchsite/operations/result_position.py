@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from searchsite.config import config
-from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Term, all_of
+from searchsite.search.engine import understand
 from searchsite.search.indexing.reading import consistently
-from searchsite.search.query import matching, spelling
 from searchsite.search.query.parser import parse
-from searchsite.search.ranking.evidence import gather
-from searchsite.search.ranking.scoring import Hit, best, weigh
+from searchsite.search.ranking.hits import Hit
+from searchsite.search.ranking.scoring import best
 from searchsite.search.results.listing import in_order
 from searchsite.text.ids import stable_id
 
@@ -28,24 +28,30 @@ class Placing:
         lacks = f" It lacks {', '.join(f'“{word}”' for word in self.lacking)}." if self.lacking else ""
         if self.hit is None:
             return f"It does not match the query.{lacks or ' A phrase, an exclusion or a filter rules it out.'}"
-        place = f"result {self.position:,}" if self.position else f"below the first {LOOKED_THROUGH:,}"
+        if self.position is None:
+            return f"It is below the first {LOOKED_THROUGH:,} of {self.total:,} results.{lacks}"
         against = f", against {self.top_score:.2f} for the first" if self.position != 1 else ""
-        return f"It is {place} of {self.total:,}, with a score of {self.hit.score:.2f}{against}.{lacks}"
+        return (
+            f"It is result {self.position:,} of {self.total:,}, with a score of {self.hit.score:.2f}{against}.{lacks}"
+        )
 
 
 def place_of(url: str, query: str) -> Placing:
-    url_id, typed, weights = stable_id(url), parse(query), config().search_weights
+    """`url` is an original, and stands for its copies too."""
+    url_id, typed = stable_id(url), parse(query)
 
     def job(reader: Reader) -> Placing:
-        corrected = spelling.check(typed, reader).corrected
-        match, page = matching.read(parse(corrected[:2000]) if corrected else typed, reader), Term("id", url_id)
-        placing = Placing(reader.count(match.pages))
-        placing.lacking = tuple(u.word for u in match.content_units if not reader.has(all_of([page, u.anywhere()])))
-        if reader.has(all_of([page, match.pages])):
-            hits = in_order(best(match, reader, LOOKED_THROUGH, weights), 0, LOOKED_THROUGH)
-            placing.position = next((n for n, hit in enumerate(hits, 1) if hit.url_id == url_id), None)
-            placing.hit = weigh(gather(match, reader, [url_id]), weights)[0]
-            placing.top_score = hits[0].score
-        return placing
+        _, match, meaning = understand(typed, reader)
+        own = [match.pages, *(unit.anywhere() for unit in match.content_units)]
+        counted, matches, *words = reader.search(
+            Search(match.pages, total=True, collapse=True),
+            *(Search(all_of([Term("group", url_id), each]), 1) for each in own),
+        )
+        lacking = tuple(unit.word for unit, found in zip(match.content_units, words, strict=True) if not found.ids)
+        if not matches.ids:
+            return Placing(counted.total, lacking=lacking)
+        hits = in_order(best(match, reader, LOOKED_THROUGH, config().search_weights, meaning), 0, LOOKED_THROUGH)
+        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.url_id == url_id), (None, Hit(url_id)))
+        return Placing(counted.total, position, hit, hits[0].score, lacking)
 
     return consistently(job)

@@ -1,23 +1,32 @@
 """A search, from the words typed to the results."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from searchsite.config import SearchWeights, config
 from searchsite.errors import InputError
+from searchsite.search.backends import queries
 from searchsite.search.backends.fields import FACETS
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import EVERYTHING, filtered
-from searchsite.search.backends.queries import among as among_ids
 from searchsite.search.indexing.reading import consistently, reading
 from searchsite.search.query import matching, spelling, suggestions
 from searchsite.search.query.matching import Match
-from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
+from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.orders import ORDERS
-from searchsite.search.ranking.scoring import RESCORED, Hit
+from searchsite.search.ranking.scoring import RESCORED, best
+from searchsite.search.results.copies import with_best_copies
 from searchsite.search.results.listing import Result, in_order, results_of, standing
+from searchsite.search.vectors.availability import meaning_of
+
+if TYPE_CHECKING:
+    from searchsite.search.vectors.meaning import Meaning
 
 MAX_LIMIT, MAX_OFFSET = 100, 10_000
+MODES = ("auto", "words")
+RELATED = 5
 TIES_AT_THE_END = 100
 
 
@@ -26,18 +35,24 @@ class Answer:
     query: str
     total: int = 0
     corrected: str | None = None
-    mended: list[str] = field(default_factory=list)
+    mended: list[str] = field(default_factory=list)  # the words that were corrected, as they were typed
     missing: list[str] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     facets: dict[str, dict[str, int]] = field(default_factory=dict)
+    related: list[Result] = field(default_factory=list)  # near in meaning, if there are no results
+    suggestion: str | None = None  # a spelling that was not applied
+    excluded: list[str] = field(default_factory=list)  # the words and phrases that a - left out
+    by_meaning: bool = False
 
 
 def search(
     query: str, *, sort: str = "best", limit: int = 10, offset: int = 0, mend: bool = True, facets: bool = False,
-    weights: SearchWeights | None = None,
+    weights: SearchWeights | None = None, mode: str = "auto", languages: Sequence[str] = (),
 ) -> Answer:  # fmt: skip
-    if sort not in ORDERS:
-        raise InputError(f"sort must be one of {', '.join(ORDERS)}, not {sort[:40]!r}")
+    """`mend` allows spelling correction. `languages` are the visitor's, and decide between copies."""
+    for name, value, choices in (("sort", sort, ORDERS), ("mode", mode, MODES)):
+        if value not in choices:
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {value[:40]!r}")
     if not (0 <= limit <= MAX_LIMIT and 0 <= offset <= MAX_OFFSET):
         raise InputError(f"limit must be from 0 to {MAX_LIMIT}, and offset from 0 to {MAX_OFFSET:,}")
     typed = parse(query)
@@ -45,24 +60,63 @@ def search(
         return Answer(query)
 
     def answer(reader: Reader) -> Answer:
-        spelt = spelling.check(typed, reader, mend=mend)
-        match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
-        hits = _page_of(match, reader, sort, offset, offset + limit, weights or config().search_weights)
-        results = results_of(hits, match.tree, {unit.terms[0]: idf for unit, idf in match.idfs.items()})
-        [counted] = reader.search(Search(match.pages, total=True, facets=FACETS if facets else ()))
-        return Answer(query, counted.total, spelt.corrected, spelt.mended, spelt.missing, results, counted.facets)
+        spelt, match, meaning = understand(typed, reader, mend=mend, mode=mode)
+
+        def shown(hits: list[Hit]) -> list[Result]:
+            idfs = {unit.terms[0]: idf for unit, idf in match.idfs.items()}
+            return results_of(with_best_copies(hits, match, reader, languages), match.tree, idfs)
+
+        [counted] = reader.search(Search(match.pages, total=True, facets=FACETS if facets else (), collapse=True))
+        hits = _page_of(match, reader, sort, offset, offset + limit, weights or config().search_weights, meaning)
+        is_a_missed_word = not counted.total and mode == "auto" and match.tree.is_one_word
+        return Answer(
+            query,
+            total=counted.total,
+            corrected=spelt.corrected,
+            mended=spelt.mended,
+            missing=spelt.missing,
+            results=shown(hits),
+            facets=counted.facets,
+            related=shown(_related(match, reader)) if is_a_missed_word else [],
+            suggestion=spelt.suggestion,
+            excluded=[text.text for text in match.tree.texts if text.occur is Occur.NOT],
+            by_meaning=meaning is not None,
+        )
 
     return consistently(answer)
 
 
-def _page_of(match: Match, reader: Reader, sort: str, start: int, end: int, weights: SearchWeights) -> list[Hit]:
+def understand(
+    typed: Tree, reader: Reader, *, mend: bool = True, mode: str = "auto"
+) -> tuple[spelling.Spelling, Match, "Meaning | None"]:
+    """What a query asks for. The pages that are near in meaning match too, unless it is a single word."""
+    spelt = spelling.check(typed, reader, mend=mend)
+    match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
+    meaning = meaning_of(match, reader) if mode == "auto" and not match.tree.is_one_word else None
+    if meaning and meaning.near:
+        near = queries.filtered(queries.in_groups(meaning.near.values()), match.allowed)
+        match = replace(match, pages=queries.any_of([match.pages, near]))
+    return spelt, match, meaning
+
+
+def _page_of(
+    match: Match, reader: Reader, sort: str, start: int, end: int, weights: SearchWeights, meaning: "Meaning | None"
+) -> list[Hit]:
     """Equal scores go by URL. So where a tie runs past the hits fetched, all are fetched that any page could show."""
+    order = partial(best, meaning=meaning) if sort == "best" else ORDERS[sort]
     is_among_rescored = sort == "best" and end <= RESCORED
     wanted = end if is_among_rescored else end + TIES_AT_THE_END
-    hits = sorted(ORDERS[sort](match, reader, wanted, weights), key=standing)
+    hits = sorted(order(match, reader, wanted, weights), key=standing)
     if not is_among_rescored and len(hits) >= wanted and standing(hits[end - 1]) == standing(hits[-1]):
-        hits = ORDERS[sort](match, reader, MAX_OFFSET + MAX_LIMIT, weights)
+        hits = order(match, reader, MAX_OFFSET + MAX_LIMIT, weights)
     return in_order(hits, start, end)
+
+
+def _related(match: Match, reader: Reader) -> list[Hit]:
+    if (meaning := meaning_of(match, reader)) is None:
+        return []
+    nearest = ((group, meaning.passage_of(url_id)) for url_id, group in list(meaning.near.items())[:RELATED])
+    return [Hit(group, each.score, {"meaning": each.score}, passage=each) for group, each in nearest if each]
 
 
 def suggest(query: str) -> list[str]:
@@ -80,9 +134,15 @@ def sites_of(query: str) -> list[str]:
 
 
 def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None) -> list[int]:
-    """The URL ids of pages that have the query's words, with no spelling correction and no meaning."""
-    allowed = EVERYTHING if among is None else among_ids(among)
-    return reading(lambda reader: list(reader.scores(filtered(matching.read(tree, reader).pages, allowed), limit)))
+    """The URL ids of pages that have the query's words, with no spelling correction and no meaning. Of several
+    copies that do, only one: the original if that is among them."""
+    allowed = queries.EVERYTHING if among is None else queries.among(among)
+
+    def job(reader: Reader) -> list[int]:
+        pages = queries.within(queries.all_of([matching.read(tree, reader).pages, allowed]), queries.ORIGINALS)
+        return reader.search(Search(pages, limit, collapse=True))[0].ids
+
+    return reading(job)
 
 
 def index_size() -> int:

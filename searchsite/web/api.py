@@ -24,8 +24,10 @@ from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.page_states import status_of_url
 from searchsite.search import engine
 from searchsite.search.results import similar
+from searchsite.search.vectors.progress import progress
 from searchsite.search.wordlists.pages import pages_of
 from searchsite.text.tokens import clean, lower
+from searchsite.web.views.languages import languages_of
 
 api = NinjaAPI(title="Orbweave", version=VERSION, docs_url=None, urls_namespace="api")  # /api/docs is a page of our own
 
@@ -47,15 +49,19 @@ class Result(Schema):
     also: list[str] = Field(description="The URLs of its copies.")
     parts: dict[str, float] = Field(description="The score is their sum, times the factors.")
     factors: dict[str, float]
+    passage: str = Field(description="The text of its best section.")
 
 
 class Answer(Schema):
     query: str
     total: int
-    corrected: str | None = Field(description="The query with its typos mended; the results are for that.")
+    corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
     missing: list[str] = Field(description="The query's words that no page has.")
     results: list[Result]
     facets: dict[str, dict[str, int]] = Field(description="Counts by site, lang and kind, if asked for.")
+    related: list[Result] = Field(description="Pages that are near in meaning, if there are no results.")
+    suggestion: str | None = Field(description="The query in a spelling that was not applied.")
+    excluded: list[str] = Field(description="The words and phrases that a - left out.")
 
 
 class Similar(Schema):
@@ -102,6 +108,7 @@ class Stats(Schema):
     sites: int
     queued: int
     runs: int = Field(description="Crawls that are running or waiting.")
+    embedded: int = Field(description="Pages that have their vectors.")
 
 
 class Lookup(Schema):
@@ -150,15 +157,24 @@ def unavailable(request: HttpRequest, error: Any) -> HttpResponse:
 @api.get("/search", response=Answer)
 def search(
     request: HttpRequest, q: str = "", sort: Literal["best", "hits", "tfidf", "newest"] = "best", limit: int = 10,
-    offset: int = 0, mend: bool = True, facets: bool = False,
+    offset: int = 0, mend: bool = True, facets: bool = False, mode: Literal["auto", "words"] = "auto",
 ) -> engine.Answer:  # fmt: skip
-    """Search the index. This starts no crawl. A limit over 100 counts as 100."""
-    return engine.search(q, sort=sort, limit=min(limit, engine.MAX_LIMIT), offset=offset, mend=mend, facets=facets)
+    """Search the index. This starts no crawl. A limit over 100 counts as 100. `mode=words` leaves meaning out."""
+    return engine.search(
+        q,
+        sort=sort,
+        limit=min(limit, engine.MAX_LIMIT),
+        offset=offset,
+        mend=mend,
+        facets=facets,
+        mode=mode,
+        languages=languages_of(request),
+    )
 
 
 @api.get("/suggest", response=Suggestions)
 def suggest(request: HttpRequest, q: str = "") -> dict[str, Any]:
-    """Complete a query's last word."""
+    """Complete a query, from titles, headings and words."""
     return {"suggestions": engine.suggest(q)}
 
 
@@ -184,7 +200,7 @@ def page(request: HttpRequest, url: str) -> object:
 @api.get("/stats", response=Stats)
 def stats(request: HttpRequest) -> dict[str, int]:
     """The size of the index."""
-    return reports.totals()
+    return reports.totals() | {"embedded": progress().embedded}
 
 
 WORD_IN_THE_BODY = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}

@@ -55,7 +55,11 @@ class Process(subprocess.Popen):
 class Installation:
     def __init__(self, folder, **environment):
         self.folder, self.home = folder, folder / "home"
-        self.environment = {"ORBWEAVE_HOME": str(self.home), "ORBWEAVE_RATE_LIMITS": "off", **environment}
+        self.environment = {
+            "ORBWEAVE_HOME": str(self.home),
+            "ORBWEAVE_RATE_LIMITS": "off",
+            "ORBWEAVE_EMBEDDINGS": "off",
+        } | environment
         self.processes = []
         self.origin = None
 
@@ -115,7 +119,7 @@ class Installation:
         return response.json()
 
     def search(self, query, **parameters):
-        """The results' paths, best first. Typos are not mended."""
+        """The results' paths, best first. Spelling is not corrected."""
         return [path_of(each["url"]) for each in self.api("search", q=query, mend=False, **parameters)["results"]]
 
     def page(self, url):

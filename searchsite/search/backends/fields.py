@@ -4,16 +4,17 @@ from typing import Any
 
 from searchsite.text.languages import DEFAULT
 
-VERSION = 1  # raise it when the fields or the terms in them change: every index then rebuilds itself
+VERSION = 2  # raise it when the fields or the terms in them change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
 NO_DATE = -(2**62)
 
-STEMMED = ("text", "title", "headings", "link_text")
+STEMMED = ("text", "title", "headings", "link_text", "parts")
 TEXT_FIELDS = {  # and what is kept of each term
     "text": "freq",
     "title": "position",
     "headings": "freq",
     "link_text": "freq",
+    "parts": "freq",  # of camelCase names and of compounds
     "exact": "position",  # the title and the main text, folded but not stemmed
     "aside": "position",  # the same for menus, footers and keywords
     "identifier": "freq",
@@ -21,15 +22,18 @@ TEXT_FIELDS = {  # and what is kept of each term
     "definition": "freq",
     "link_name": "freq",
     "whole_title": "freq",
+    "label": "basic",  # whole titles and headings, for suggestions
     "tally": "basic",  # "otter:3": an index does not tell exactly how often a term stands in a page, so the terms do
 }
-MEASURED = tuple(name for name in TEXT_FIELDS if name != "tally")
-LABELS = ("address", "domain")
+MEASURED = tuple(name for name in TEXT_FIELDS if TEXT_FIELDS[name] != "basic")
+LABELS = ("address", "domain", "locale")
 FACETS = ("site", "lang", "kind")
-KEYS = ("id", "published")  # numbers that can be searched for
+# Numbers that can be searched for. A page and its copies are a group, which has the id of the original.
+KEYS = ("id", "published", "group", "is_copy", "is_grouped")
 NUMBERS = ("host", "length", "children", "inbound", "depth", *(f"{field}_length" for field in MEASURED))
 
-Entry = dict[str, Any]  # by field
+# By field; and under "passages", the first block, the end and the stems of each.
+Entry = dict[str, Any]
 
 
 def in_language(stems: str, language: str) -> str:

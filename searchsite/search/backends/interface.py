@@ -4,7 +4,7 @@ tests/search/backends/test_contract.py holds every back end to this.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -29,6 +29,7 @@ class Search(NamedTuple):
     total: bool = False
     facets: tuple[str, ...] = ()
     facet_values: int = 8  # the commonest
+    collapse: bool = False  # only the first hit of each group; totals and facets then count groups
 
 
 @dataclass
@@ -54,8 +55,22 @@ class Counting(NamedTuple):
 
 
 class Features(NamedTuple):
-    numbers: dict[str, dict[int, int]]  # each of `fields.NUMBERS`, by page
+    numbers: dict[str, dict[int, int]]  # the group and each of `fields.NUMBERS`, by page
     counts: dict[Counting, ByPage]  # within a fifth or so; a page that has none is left out
+
+
+class PassageSearch(NamedTuple):
+    stems: Mapping[str, float]  # with their weights
+    limit: int  # groups
+    within: Collection[int] | None = None  # only on these pages
+
+
+class PassageHit(NamedTuple):
+    url_id: int
+    group: int
+    start: int  # the blocks that it spans
+    end: int
+    score: float
 
 
 class Completion(NamedTuple):
@@ -93,6 +108,10 @@ class Reader(ABC):
 
     @abstractmethod
     def search(self, *searches: Search) -> list[Found]: ...
+
+    @abstractmethod
+    def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
+        """For each, the best passages by BM25, one of each group."""
 
     @abstractmethod
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:

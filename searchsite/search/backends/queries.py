@@ -39,9 +39,10 @@ class Range:
 
 @dataclass(frozen=True, slots=True)
 class Among:
-    """The pages with these URL ids."""
+    """The pages with these URL ids, or in these groups."""
 
     ids: tuple[int, ...]
+    field: str = "id"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +80,7 @@ class Constant:
 
 Query = Term | Phrase | Prefix | Range | Among | WordCount | Everything | Bool | Boost | Constant
 EVERYTHING, NOTHING = Everything(), Bool()
+ORIGINALS, COPIES, GROUPED = Term("is_copy", 0), Term("is_copy", 1), Term("is_grouped", 1)
 
 
 def phrase(field: str, terms: Iterable[str], slop: int = 0) -> Query:
@@ -98,6 +100,10 @@ def all_of(queries: Iterable[Query]) -> Query:
 
 def among(url_ids: Iterable[int]) -> Query:
     return Among(tuple(url_ids))
+
+
+def in_groups(group_ids: Iterable[int]) -> Query:
+    return Among(tuple(group_ids), "group")
 
 
 def within(allowed: Query, scored: Query) -> Query:

@@ -4,9 +4,12 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from django.db import connection
+from django.db.models.functions import Collate
+
 from searchsite.corpus import changes, rows
 from searchsite.corpus.models import Url
-from searchsite.corpus.states import State
+from searchsite.corpus.states import STORED
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
 from searchsite.search.backends.fields import Entry
@@ -56,7 +59,9 @@ def publish_prepared() -> bool:
 
 def _follow(head: changes.Position, *, rebuild: bool = False, staged: bool = False) -> None:
     if rebuild or not _applied_changes(head, staged):
-        url_ids = list(Url.objects.filter(state=State.INDEXED).order_by("id").values_list("id", flat=True))
+        # The index breaks ties by the order of adding, which must not depend on a hash or on a database's locale.
+        by_address = Collate("address", "C" if connection.vendor == "postgresql" else "BINARY")
+        url_ids = list(Url.objects.filter(state__in=STORED).order_by(by_address).values_list("id", flat=True))
         backend().rebuild(_entries(url_ids), head, staged=staged)
 
 

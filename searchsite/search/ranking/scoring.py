@@ -4,18 +4,23 @@ docs/ranking.md explains each part. The weights are `config.SearchWeights`.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 from math import prod
+from typing import TYPE_CHECKING
 
 from searchsite.config import SearchWeights
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Boost, Query, Term, any_of, within
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking.evidence import Evidence, gather
+from searchsite.search.ranking.hits import Hit
+from searchsite.search.ranking.questions import add_passages_and_meaning
 from searchsite.text.tokens import terms_of
 
+if TYPE_CHECKING:
+    from searchsite.search.vectors.meaning import Meaning
+
 RESCORED = 60
-ROUGH_WEIGHTS = {"text": 1.0, "title": 0.3, "headings": 0.2, "link_text": 0.4}
+ROUGH_WEIGHTS = {"text": 1.0, "title": 0.3, "headings": 0.2, "link_text": 0.4, "parts": 0.5}
 LEAST_WEIGHT = 0.001  # a page that matches is listed, whatever the weights
 # A long title or many inbound links are no padding, as a long text may be.
 OTHER_LENGTH_PENALTY = 0.3
@@ -25,23 +30,24 @@ NAME_SATURATION = 0.5
 SHORT_PAGE_FLOOR = 0.1
 
 
-@dataclass
-class Hit:
-    url_id: int
-    score: float = 0
-    parts: dict[str, float] = field(default_factory=dict)  # summed
-    factors: dict[str, float] = field(default_factory=dict)  # multiplied
-    tier: int = 0  # a higher one comes first, whatever the score
-
-
-def best(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
-    [found] = reader.search(Search(candidate_query(match, weights), max(limit, RESCORED)))
-    if not found.ids:
+def best(
+    match: Match, reader: Reader, limit: int, weights: SearchWeights, meaning: "Meaning | None" = None
+) -> list[Hit]:
+    rough = Search(candidate_query(match, weights), max(limit, RESCORED), numbers=("group",), collapse=True)
+    [found] = reader.search(rough)
+    candidates = list(zip(found.numbers["group"], found.ids, found.scores, strict=True))
+    rescored = {group: url_id for url_id, group in meaning.near.items()} if meaning else {}
+    rescored |= {group: url_id for group, url_id, _ in candidates[:RESCORED]}
+    if not rescored:
         return []
-    hits = weigh(gather(match, reader, found.ids[:RESCORED]), weights)
-    if rest := list(found.by_page.items())[RESCORED:]:  # they keep the index's order, below the lowest of those
+    hits = weigh(gather(match, reader, list(rescored.values())), weights)
+    add_passages_and_meaning(hits, match, reader, weights, meaning)
+    groups = {url_id: group for group, url_id in rescored.items()}
+    for hit in hits:
+        hit.url_id = groups[hit.url_id]
+    if rest := [(group, score) for group, _, score in candidates if group not in rescored]:
         scale = 0.999 * min(hit.score for hit in hits) / (rest[0][1] or 1)
-        hits += (Hit(url_id, scale * score, tier=-1) for url_id, score in rest)
+        hits += (Hit(group, scale * score, tier=-1) for group, score in rest)  # in the index's order, below the others
     return hits
 
 
@@ -93,9 +99,11 @@ def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
     hits = []
     for url_id, own in parts.items():
         factors = {name: 1 + getattr(weights, name) * found.get(url_id, 0) for name, found in evidence.signals.items()}
-        factors["coverage"] = 1 + weights.coverage * (covered[url_id] / wanted if wanted else 0) ** 2
+        coverage = covered[url_id] / wanted if wanted else 0
+        factors["coverage"] = 1 + weights.coverage * coverage**2
+        score = sum(own.values()) * prod(factors.values())
         hits.append(
-            Hit(url_id, sum(own.values()) * prod(factors.values()), {k: v for k, v in own.items() if v}, factors)
+            Hit(url_id, score, {name: value for name, value in own.items() if value}, factors, coverage=coverage)
         )
     return hits
 

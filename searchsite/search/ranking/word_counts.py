@@ -4,38 +4,40 @@ from collections.abc import Collection
 
 from searchsite.corpus import content, rows
 from searchsite.search.backends.interface import Found, Reader, Search
-from searchsite.search.backends.queries import EVERYTHING, Query, WordCount, any_of, filtered, phrase
+from searchsite.search.backends.queries import ORIGINALS, Query, WordCount, any_of, filtered, phrase
 from searchsite.text.counting import Phrases, tally
 from searchsite.text.tokens import terms_of
 
+NUMBERS = ("group", "children", "length")
 # URL id, matches, children, length. A plain tuple, since a common word has one for most pages.
 Counted = tuple[int, int, int, int]
 
 
 def counts_of(key: str, reader: Reader, allowed: Query | None = None, most_read: int | None = None) -> list[Counted]:
-    return counts_of_each([key], reader, allowed or EVERYTHING, most_read)[key]
+    return counts_of_each([key], reader, allowed or ORIGINALS, most_read)[key]
 
 
 def counts_of_each(
-    keys: Collection[str], reader: Reader, allowed: Query = EVERYTHING, most_read: int | None = None
+    keys: Collection[str], reader: Reader, allowed: Query = ORIGINALS, most_read: int | None = None
 ) -> dict[str, list[Counted]]:
-    """Every page that has the word, or the phrase, whose words have single spaces between them.
+    """Every page that has the word, or the phrase, whose words have single spaces between them. A copy counts
+    under its original's id.
 
     A phrase is counted on the stored text, of the `most_read` likeliest pages if that is given.
     """
 
     def search(key: str) -> Search:
         if " " not in key:
-            return Search(filtered(WordCount(key), allowed), reader.size, numbers=("children", "length"))
+            return Search(filtered(WordCount(key), allowed), reader.size, numbers=NUMBERS, collapse=True)
         query = any_of(phrase(name, terms_of(key)) for name in ("exact", "aside"))
-        return Search(filtered(query, allowed), most_read or reader.size, numbers=("children", "length"))
+        return Search(filtered(query, allowed), most_read or reader.size, numbers=NUMBERS, collapse=True)
 
     return {key: _counted(key, found) for key, found in zip(keys, reader.search(*map(search, keys)), strict=True)}
 
 
 def _counted(key: str, found: Found) -> list[Counted]:
     matches = _recount(key, found.ids) if " " in key else map(round, found.scores)
-    pages = zip(found.ids, matches, found.numbers["children"], found.numbers["length"], strict=True)
+    pages = zip(found.numbers["group"], matches, found.numbers["children"], found.numbers["length"], strict=True)
     return [page for page in pages if page[1]]
 
 

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from searchsite.corpus import content
 from searchsite.corpus.models import Page, Url
-from searchsite.corpus.states import State
+from searchsite.corpus.states import STORED, State
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
-from searchsite.search.ranking.scoring import Hit
+from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.snippets import snippet_of
 from searchsite.text.counting import matches_of
@@ -40,6 +40,8 @@ class Result:
     also: list[str] = field(default_factory=list)
     parts: dict[str, float] = field(default_factory=dict)
     factors: dict[str, float] = field(default_factory=dict)
+    passage: str = ""  # the text of the section that the snippet is from
+    noarchive: bool = False
 
 
 def standing(hit: Hit) -> tuple[int, float]:
@@ -65,49 +67,54 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float]) -> li
     """A page that was removed since the index last caught up is left out."""
     if not hits:
         return []
-    ids = [hit.url_id for hit in hits]
-    stored = Page.objects.filter(url__among=ids, url__state=State.INDEXED).values_list(
-        "url_id", "url__address", "url__title", "url__children", "published", "author", "lang", "kind", "stored_at",
-        "content",
-    )  # fmt: skip
-    pages = {row[0]: row[1:] for row in stored}
-    copies = defaultdict(list)
-    aliases = Url.objects.filter(target__among=ids, target__isnull=False, state=State.DUPLICATE)
-    for url_id, address in aliases.values_list("target_id", "address")[: 100 * MOST_COPIES]:
-        copies[url_id].append(address)
-
+    stored = Page.objects.filter(url__among=[hit.url_id for hit in hits], url__state__in=STORED)
+    pages = {page.url_id: page for page in stored.select_related("url").defer("sketch")}
+    groups = _groups_of([page.url for page in pages.values()])
     keys, plain_query = counted_words(tree), " ".join(text.text for text in tree.wanted)
-    highlighters = {lang: Highlighter(tree, lang, idfs) for lang in {page[5] for page in pages.values()}}
-    results = []
-    for hit in hits:
-        if hit.url_id not in pages:
-            continue
-        address, title, children, published, author, lang, kind, stored_at, encoded = pages[hit.url_id]
-        document = content.decode(title, encoded)
-        snippet, title = snippet_of(document, highlighters[lang], plain_query), title_of(document, address)
-        results.append(
-            Result(
-                url=address,
-                link=with_fragment(address, snippet.anchor),
-                title=title,
-                section="" if snippet.section in title else snippet.section,
-                snippet=snippet.text,
-                highlights=snippet.highlights,
-                title_highlights=highlighters[lang].spans(title),
-                score=hit.score,
-                matches=matches_of(keys, document),
-                children=children,
-                published=published,
-                stored_at=stored_at,
-                author=author,
-                lang=lang,
-                kind=kind,
-                also=sorted(copies[hit.url_id])[:MOST_COPIES],
-                parts=hit.parts,
-                factors=hit.factors,
-            )
+    highlighters = {lang: Highlighter(tree, lang, idfs) for lang in {page.lang for page in pages.values()}}
+
+    def result_of(hit: Hit, page: Page) -> Result:
+        url, highlighter = page.url, highlighters[page.lang]
+        document = content.decode(url.title, page.content)
+        passage = range(hit.passage.start, hit.passage.end) if hit.passage else None
+        snippet, title = snippet_of(document, highlighter, plain_query, passage), title_of(document, url.address)
+        return Result(
+            url=url.address,
+            link=with_fragment(url.address, snippet.anchor),
+            title=title,
+            section="" if snippet.section in title else snippet.section,
+            snippet=snippet.text,
+            highlights=snippet.highlights,
+            title_highlights=highlighter.spans(title),
+            score=hit.score,
+            matches=matches_of(keys, document),
+            children=url.children,
+            published=page.published,
+            stored_at=page.stored_at,
+            author=page.author,
+            lang=page.lang,
+            kind=page.kind,
+            also=sorted(groups[url.target_id or url.id] - {url.address})[:MOST_COPIES],
+            parts=hit.parts,
+            factors=hit.factors,
+            passage=snippet.passage,
+            noarchive=document.noarchive,
         )
-    return results
+
+    return [result_of(hit, pages[hit.url_id]) for hit in hits if hit.url_id in pages]
+
+
+def _groups_of(urls: list[Url]) -> dict[int, set[str]]:
+    """The addresses of the pages that are copies of each other, by the id of their original."""
+    groups = defaultdict(set)
+    for url in urls:
+        if url.target:
+            groups[url.target.id].add(url.target.address)
+    originals = [url.target_id or url.id for url in urls]
+    copies = Url.objects.filter(target__among=originals, target__isnull=False, state=State.DUPLICATE)
+    for original, address in copies.values_list("target_id", "address")[: 100 * MOST_COPIES]:
+        groups[original].add(address)
+    return groups
 
 
 def title_of(document: Document, address: str) -> str:

@@ -7,14 +7,15 @@ from functools import lru_cache
 from math import hypot, log
 
 from searchsite.corpus import content, rows
-from searchsite.corpus.models import Site, Url
+from searchsite.corpus.aliases import final_urls
+from searchsite.corpus.models import Site
 from searchsite.corpus.states import State
 from searchsite.errors import InputError
 from searchsite.search.backends.interface import Reader
-from searchsite.search.backends.queries import Boost, Term, among, any_of, within
+from searchsite.search.backends.queries import ORIGINALS, Boost, Term, among, any_of, filtered, within
 from searchsite.search.indexing.reading import consistently
 from searchsite.search.query.parser import parse
-from searchsite.search.ranking.scoring import Hit
+from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.listing import Result, in_order, results_of
 from searchsite.text.counting import Phrases, tally
 from searchsite.text.documents import Document
@@ -40,10 +41,8 @@ def similar_to(url: str, *, limit: int = 10, offset: int = 0, site: Site | None 
 
 
 def _shown_id(url: str) -> int:
-    row = Url.objects.filter(id=stable_id(canonical(url) or "")).first()
-    for _ in range(10):
-        if row and row.state in (State.REDIRECT, State.DUPLICATE):
-            row = row.target
+    url_id = stable_id(canonical(url) or "")
+    row = final_urls([url_id], through_copies=True).get(url_id)
     if row is None or row.state != State.INDEXED:
         raise InputError("that page is not in the index")
     return row.id
@@ -58,7 +57,9 @@ def _hits(reader: Reader, url_id: int, site_id: int | None) -> list[Hit]:
     query = any_of(Boost(Term("exact", text), own[text]) for text in heaviest)
     if site_id is not None:
         query = within(among(Site(id=site_id).urls.filter(refusal="").values_list("url_id", flat=True)), query)
-    candidates = reader.scores(query, CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE).keys() - {url_id}
+    candidates = reader.scores(
+        filtered(query, ORIGINALS), CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE
+    ).keys() - {url_id}
     hits = []
     for batch in rows.batches(candidates, CANDIDATES):
         others = {other_id: _term_counts(document) for other_id, document in content.documents_of(batch)}

@@ -9,6 +9,7 @@ from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 from searchsite.text.tokens import fold, lower
 
 ENOUGH, MOST = 140, 300  # characters
+LONGEST_SECTION = 2000
 BLOCKS_READ = 8
 LONGEST_BLOCK_READ = 5000
 SENTENCE_END = re.compile(r"""(?<=[.!?])(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z])|(?<=[。！？])""")
@@ -21,26 +22,65 @@ class Snippet:
     highlights: list[Span]
     anchor: str = ""
     section: str = ""
+    passage: str = ""
 
 
-def snippet_of(document: Document, highlighter: Highlighter, plain_query: str) -> Snippet:
-    blocks = [block for block in document.blocks if block.main] or document.blocks
-    place = _best_block(blocks, highlighter, fold(lower(plain_query)))
+def snippet_of(document: Document, highlighter: Highlighter, plain_query: str, passage: range | None = None) -> Snippet:
+    """From the blocks of `passage`, if that is given; else from wherever the query's words stand best."""
+    quotable = document.for_snippets()
+    blocks = [block for block in quotable.blocks if block.main] or quotable.blocks
+    query = fold(lower(plain_query))
+    # A page that has changed since it was indexed may have other blocks there, or none.
+    chosen = [block for block in document.blocks[passage.start : passage.stop] if block.main] if passage else []
+    if passage and chosen and quotable is document:
+        first = sum(block.main for block in document.blocks[: passage.start])
+        place: int | None = first + (_best_block(chosen, highlighter, query) or 0)
+    else:
+        first = place = _best_block(blocks, highlighter, query)  # type: ignore[assignment]
     if place is None:
-        opening = _opening(document)
-        return Snippet(opening, highlighter.spans(opening))
-    anchor, section = _section(blocks, place)
+        opening = _opening(quotable)
+        snippet = Snippet(opening, highlighter.spans(opening), passage=_section_text(blocks, 0, highlighter))
+    else:
+        text = _text_at(blocks, place, highlighter)
+        snippet = Snippet(text, highlighter.spans(text), *_section(blocks, place))
+        snippet.passage = _section_text(blocks, first, highlighter)
+    return snippet if document.max_snippet is None else _cut(snippet, document.max_snippet)
+
+
+def _cut(snippet: Snippet, length: int) -> Snippet:
+    text = snippet.text if len(snippet.text) <= length else snippet.text[: length + 1].rpartition(" ")[0]
+    highlights = [span for span in snippet.highlights if span[1] <= len(text)]
+    return Snippet(text, highlights, snippet.anchor, snippet.section if length else "", text)
+
+
+def _section_text(blocks: list[Block], place: int, highlighter: Highlighter) -> str:
+    """From the heading or term above the block, if that is near, to the next."""
+    start, length = place, 0
+    while start > 0 and blocks[start].kind not in NAMING and (length := length + len(blocks[start - 1].text)) < MOST:
+        start -= 1
+    texts: list[str] = []
+    length, has_body = 0, False
+    for n, block in enumerate(blocks[start : place + 200], start):
+        if n > place and (length >= LONGEST_SECTION // 2 or (has_body and block.kind in NAMING)):
+            break
+        texts.append(_around_first(block.text, highlighter, LONGEST_SECTION))
+        length, has_body = length + len(block.text), block.kind not in NAMING
+    return "\n".join(texts)
+
+
+def _text_at(blocks: list[Block], place: int, highlighter: Highlighter) -> str:
+    section = _section(blocks, place)[1] if blocks[place].kind in HEADINGS else ""
     if blocks[place].kind in HEADINGS and (following := _text_from(blocks, place + 1)):
         # The heading is shown anyway, as the title or the section, so it opens the snippet only as a last resort.
-        text = _passage(following, highlighter, from_start=True)
-        if not highlighter.find(text):
+        text = _excerpt(following, highlighter, from_start=True)
+        if not highlighter.find(text) and highlighter.find(blocks[place].text):
             elsewhere = "" if section else _best_prose(blocks, highlighter)
-            text = elsewhere or _passage(_text_from(blocks, place), highlighter, from_start=True)
+            text = elsewhere or _excerpt(_text_from(blocks, place), highlighter, from_start=True)
     elif blocks[place].kind in NAMING or len(blocks[place].text) < 40:
-        text = _passage(_text_from(blocks, place), highlighter, from_start=len(blocks[place].text) < MOST)
+        text = _excerpt(_text_from(blocks, place), highlighter, from_start=len(blocks[place].text) < MOST)
     else:
-        text = _passage(" ".join(blocks[place].text.split()), highlighter)
-    return Snippet(text, highlighter.spans(text), anchor, section)
+        text = _excerpt(" ".join(blocks[place].text.split()), highlighter)
+    return text
 
 
 def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> int | None:
@@ -70,14 +110,14 @@ def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> in
 def _best_prose(blocks: list[Block], highlighter: Highlighter) -> str:
     prose = [block for block in blocks if block.kind not in HEADINGS and len(block.text) >= 40]
     place = _best_block(prose, highlighter, "")
-    return "" if place is None else _passage(" ".join(prose[place].text.split()), highlighter)
+    return "" if place is None else _excerpt(" ".join(prose[place].text.split()), highlighter)
 
 
-def _around_first(text: str, highlighter: Highlighter) -> str:
+def _around_first(text: str, highlighter: Highlighter, length: int = LONGEST_BLOCK_READ) -> str:
     """A plain-text page may be one block of megabytes."""
-    if len(text) <= LONGEST_BLOCK_READ:
+    if len(text) <= length:
         return text
-    step = LONGEST_BLOCK_READ // 2
+    step = length // 2
     starts = range(0, len(text), step)
     most = max(starts, key=lambda start: highlighter.may_be_in(fold(lower(text[start : start + step + 100]))))
     return text[max(0, most - step // 2) : most + step + step // 2]
@@ -89,17 +129,17 @@ def _section(blocks: list[Block], place: int) -> tuple[str, str]:
     The page's own heading is no section: a match there links to the top.
     """
     first_h1 = next((n for n, block in enumerate(blocks[: place + 1]) if block.kind == "h1"), -1)
-    section, level = "", "h7"
+    anchor, section, level = "", "", "h7"
     for block in reversed(blocks[first_h1 + 1 : place + 1]):
         is_heading = block.kind in HEADINGS
         if (is_heading and block.kind >= level) or (not is_heading and level != "h7"):
             continue  # part of an earlier section, not of one around this
         if is_heading or (block.kind == "term" and (block.anchor or block is blocks[place])):
             section = section or block.text[:MOST]
-        if block.anchor:
-            return block.anchor, section
+        if (anchor := anchor or block.anchor) and (section or not anchor.startswith("page=")):
+            break  # a PDF's page is no section, so its name is looked for further up
         level = block.kind if is_heading else level
-    return "", section
+    return anchor, section
 
 
 def _text_from(blocks: list[Block], place: int) -> str:
@@ -120,7 +160,7 @@ def _opening(document: Document) -> str:
     return _joined(_sentences(" ".join(text[: 2 * MOST].split())), 0, 0)
 
 
-def _passage(text: str, highlighter: Highlighter, *, from_start: bool = False) -> str:
+def _excerpt(text: str, highlighter: Highlighter, *, from_start: bool = False) -> str:
     sentences = _sentences(_around_first(text, highlighter))
     if from_start:
         return _joined(sentences, 0, 0)

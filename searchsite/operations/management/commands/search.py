@@ -18,6 +18,7 @@ class Command(OrbweaveCommand):
         parser.add_argument("words", nargs="+")
         parser.add_argument("--json", action="store_true")
         parser.add_argument("--sort", default="best", help="best, hits, tfidf or newest")
+        parser.add_argument("--mode", default="auto", help="auto, or words to leave meaning out")
         parser.add_argument("--limit", type=int, default=10)
         parser.add_argument("--offset", type=int, default=0)
         parser.add_argument("--explain", action="store_true", help="show the parts of each score")
@@ -25,7 +26,7 @@ class Command(OrbweaveCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.catch_up()
         query, offset = " ".join(options["words"]), options["offset"]
-        answer = engine.search(query, sort=options["sort"], limit=options["limit"], offset=offset)
+        answer = engine.search(query, sort=options["sort"], limit=options["limit"], offset=offset, mode=options["mode"])
         if options["json"]:
             self.stdout.write(json.dumps(asdict(answer), cls=DjangoJSONEncoder, indent=2))
             return
@@ -40,5 +41,11 @@ class Command(OrbweaveCommand):
                 self.say(f"   {result.score:.2f} = ({parts}){factors}")
             self.say()
         self.say(counted(answer.total, "result") + ".")
+        if answer.excluded:
+            self.say(f"Left out: pages with {', '.join(f'“{text}”' for text in answer.excluded)}.")
+        if answer.suggestion:
+            self.say(f"Did you mean: {answer.suggestion}")
+        for result in answer.related:
+            self.say(f"Related: {result.title}  {result.link}")
         for word in answer.missing:
-            self.say(f"No page has “{word}”. To look further: crawl ondemand -a word={word}")
+            self.say(f"No page has “{word}”. To start an on-demand crawl: crawl ondemand -a word={word}")

@@ -18,7 +18,7 @@ K1, B = 1.2, 0.75  # tantivy's own
 FEW_PAGES = 300  # scoring this many costs less than picking the wanted ones out first
 
 
-class Counter:
+class TermCounter:
     def __init__(self, reader: "EmbeddedReader", numbers: Mapping[str, Mapping[int, int]]) -> None:
         self._reader, self._numbers = reader, numbers
         self._pages = len(numbers["length"])

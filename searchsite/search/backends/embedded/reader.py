@@ -1,5 +1,6 @@
 """A view of the embedded index at one moment."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
@@ -7,18 +8,41 @@ import tantivy
 from tantivy import DocAddress
 
 from searchsite.corpus.changes import Position
-from searchsite.search.backends.embedded.counts import Counter
+from searchsite.search.backends.embedded.collapsing import first_of_each_group, groups_by_value
+from searchsite.search.backends.embedded.counts import TermCounter
 from searchsite.search.backends.embedded.near_spellings import near_spellings
-from searchsite.search.backends.embedded.schema import open_index, reporting_faults
+from searchsite.search.backends.embedded.schema import open_index, open_passages, passage_schema, reporting_faults
 from searchsite.search.backends.embedded.storage import Pointer
 from searchsite.search.backends.embedded.translation import Translator
 from searchsite.search.backends.fields import MEASURED, NUMBERS
-from searchsite.search.backends.interface import Completion, Counting, Features, Found, Misspelling, Reader, Search
-from searchsite.search.backends.queries import Query, Term, among
-from searchsite.search.indexing.reading import reading as reading
+from searchsite.search.backends.interface import (
+    Completion,
+    Counting,
+    Features,
+    Found,
+    Misspelling,
+    PassageHit,
+    PassageSearch,
+    Reader,
+    Search,
+)
+from searchsite.search.backends.queries import (
+    EVERYTHING,
+    GROUPED,
+    Bool,
+    Boost,
+    Query,
+    Term,
+    all_of,
+    among,
+    any_of,
+    filtered,
+)
 from searchsite.text.languages import DEFAULT
 
 MAX_LANGUAGES = 24
+FACET_VALUES_READ = 100
+PASSAGES_A_PAGE = 10  # a first guess
 
 
 class EmbeddedReader(Reader):
@@ -27,6 +51,8 @@ class EmbeddedReader(Reader):
         self.searcher: tantivy.Searcher = open_index(pointer and pointer.folder).searcher()
         self.size = self.searcher.num_docs
         self.translate = Translator(self.searcher)
+        self._passage_searcher = open_passages(pointer and pointer.folder).searcher()
+        self._has_copies = self.searcher.doc_freq("is_copy", 1) > 0
 
     @cached_property
     @reporting_faults()
@@ -50,14 +76,18 @@ class EmbeddedReader(Reader):
         return list(map(self._search, searches))
 
     @reporting_faults()
+    def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
+        return list(map(self._passages, searches))
+
+    @reporting_faults()
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
         return {term: self.searcher.doc_freq(term.field, term.value) for term in terms}
 
     @reporting_faults()
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
-        found = self._search(Search(among(url_ids), len(url_ids), numbers=NUMBERS))
+        found = self._search(Search(among(url_ids), len(url_ids), numbers=("group", *NUMBERS)))
         numbers = {name: dict(zip(found.ids, values, strict=True)) for name, values in found.numbers.items()}
-        count = Counter(self, numbers)
+        count = TermCounter(self, numbers)
         return Features(numbers, {counting: count(counting) for counting in set(countings)})
 
     @reporting_faults()
@@ -79,15 +109,42 @@ class EmbeddedReader(Reader):
         return self.searcher.fast_field_values(field, list(addresses))  # type: ignore[return-value]
 
     def _search(self, search: Search) -> Found:
-        hits = self.best(search.query, search.limit, search.order_by) if search.limit else []
+        collapse = search.collapse and self._has_copies
+        if not search.limit:
+            hits = []
+        elif collapse:
+            hits = first_of_each_group(self.searcher, self.translate(search.query), search.limit, search.order_by)
+        else:
+            hits = self.best(search.query, search.limit, search.order_by)
         addresses = [address for _, address in hits]
         numbers = {name: self.numbers(name, addresses) for name in search.numbers}
         found = Found(self.numbers("id", addresses), [score for score, _ in hits], numbers)
         if search.total or search.facets:
-            asked: dict[str, object] = {n: {"terms": {"field": n, "size": search.facet_values}} for n in search.facets}
-            counted = self.searcher.aggregate(
-                self.translate(search.query), asked | {"total": {"value_count": {"field": "id"}}}
-            )
-            found.total = int(counted["total"]["value"] or 0)
-            found.facets = {n: {each["key"]: each["doc_count"] for each in counted[n]["buckets"]} for n in asked}
+            counts = self._group_counts(search) if collapse else self._counts(search.query, search.facets)
+            found.total = counts["total"].total()
+            for name in search.facets:
+                commonest = sorted(counts[name].items(), key=lambda each: (-each[1], each[0]))
+                found.facets[name] = dict(commonest[: search.facet_values])
         return found
+
+    def _counts(self, query: Query, facets: tuple[str, ...]) -> dict[str, Counter[str]]:
+        asked: dict[str, object] = {name: {"terms": {"field": name, "size": FACET_VALUES_READ}} for name in facets}
+        counted = self.searcher.aggregate(self.translate(query), asked | {"total": {"value_count": {"field": "id"}}})
+        counts = {name: {each["key"]: each["doc_count"] for each in counted[name]["buckets"]} for name in facets}
+        counts["total"] = {"": int(counted["total"]["value"] or 0)}
+        return {name: Counter(values) for name, values in counts.items()}
+
+    def _group_counts(self, search: Search) -> dict[str, Counter[str]]:
+        single = self._counts(Bool(must=(search.query,), must_not=(GROUPED,)), search.facets)
+        grouped = groups_by_value(self.searcher, self.translate(all_of([GROUPED, search.query])), single)
+        return {name: single[name] + grouped[name] for name in single}
+
+    def _passages(self, search: PassageSearch) -> list[PassageHit]:
+        query = any_of(Boost(Term("text", stem), weight) for stem, weight in search.stems.items())
+        allowed = EVERYTHING if search.within is None else among(search.within)
+        searcher = self._passage_searcher
+        translated = Translator(searcher, passage_schema())(filtered(query, allowed))
+        hits = first_of_each_group(searcher, translated, search.limit, hits_a_group=PASSAGES_A_PAGE)
+        addresses = [address for _, address in hits]
+        columns = (searcher.fast_field_values(name, addresses) for name in ("id", "group", "start", "end"))
+        return list(map(PassageHit._make, zip(*columns, (score for score, _ in hits), strict=True)))

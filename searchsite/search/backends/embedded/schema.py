@@ -10,6 +10,9 @@ import tantivy
 from searchsite.search.backends.fields import FACETS, GAP, KEYS, LABELS, NUMBERS, TEXT_FIELDS
 from searchsite.search.backends.interface import IndexFaultError
 
+MEMBER = "member"  # see `collapsing`
+PASSAGES = "passages"  # their index, in a folder inside that of the pages
+
 
 @cache
 def schema() -> tantivy.Schema:
@@ -18,17 +21,37 @@ def schema() -> tantivy.Schema:
         builder.add_integer_field(name, indexed=True, fast=True)
     for name, detail in TEXT_FIELDS.items():
         builder.add_text_field(name, tokenizer_name="spaced", index_option=detail)
-    for name in (*LABELS, *FACETS):
+    for name in (*LABELS, *FACETS, MEMBER):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic", fast=name in FACETS)
     for name in NUMBERS:
         builder.add_integer_field(name, fast=True)
     return builder.build()
 
 
+@cache
+def passage_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in ("id", "group", "start", "end"):
+        builder.add_integer_field(name, indexed=name == "id", fast=True)
+    builder.add_text_field("text", tokenizer_name="spaced", index_option="freq")
+    return builder.build()
+
+
 def open_index(folder: Path | None, *, create: bool = False) -> tantivy.Index:
     """With no folder, an empty index in memory."""
+    return _opened(folder, schema(), create)
+
+
+def open_passages(folder: Path | None, *, create: bool = False) -> tantivy.Index:
+    """`folder` is that of the pages."""
+    if folder and create:
+        (folder / PASSAGES).mkdir()
+    return _opened(folder and folder / PASSAGES, passage_schema(), create)
+
+
+def _opened(folder: Path | None, fields: tantivy.Schema, create: bool) -> tantivy.Index:
     if folder is None or create:
-        index = tantivy.Index(schema(), str(folder) if folder else None)
+        index = tantivy.Index(fields, str(folder) if folder else None)
     else:
         index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")

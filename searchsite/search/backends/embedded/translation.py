@@ -35,10 +35,10 @@ class Translator:
                 return made.phrase_prefix_query(fields, field, [*terms])
             case q.Range(field, low, high):
                 return made.range_query(fields, field, tantivy.FieldType.Integer, low, high)
-            case q.Among(ids) if len(ids) <= FEW_IDS:
-                return made.boolean_query([(Occur.Should, made.term_query(fields, "id", pk, "basic")) for pk in ids])
-            case q.Among(ids):
-                return made.term_set_query(fields, "id", ids)
+            case q.Among(ids, field) if len(ids) <= FEW_IDS:
+                return made.boolean_query([(Occur.Should, made.term_query(fields, field, pk, "basic")) for pk in ids])
+            case q.Among(ids, field):
+                return made.term_set_query(fields, field, ids)
             case q.WordCount(word):
                 tallies = (text for text, _ in self._searcher.terms_with_prefix("tally", f"{word}:"))
                 return self(q.any_of(q.Constant(q.Term("tally", t), int(t.rpartition(":")[2])) for t in tallies))

@@ -8,24 +8,34 @@ from pathlib import Path
 import tantivy
 
 from searchsite import memory
-from searchsite.search.backends.embedded.schema import open_index, schema
+from searchsite.search.backends.embedded.collapsing import member_terms
+from searchsite.search.backends.embedded.schema import MEMBER, open_index, open_passages, passage_schema, schema
 from searchsite.search.backends.fields import Entry
 
-WRITER_MEMORY = 64_000_000
+WRITER_MEMORY, PASSAGE_MEMORY = 64_000_000, 24_000_000
 WORDS_A_SEGMENT = 1_800_000  # somewhat fewer than fill that memory
 
 
 def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) -> None:
-    with _writer(open_index(folder)) as writer:
+    with (
+        _writer(open_index(folder), WRITER_MEMORY) as pages,
+        _writer(open_passages(folder), PASSAGE_MEMORY) as passages,
+    ):
         for url_id in removed:
-            writer.delete_documents_by_term("id", url_id)
+            pages.delete_documents_by_term("id", url_id)
+            passages.delete_documents_by_term("id", url_id)
         for entry in entries:
-            writer.add_document(tantivy.Document.from_dict(entry, schema()))
+            fields = entry | {MEMBER: member_terms(entry)}
+            for start, end, stems in fields.pop("passages"):
+                passage = {"id": entry["id"], "group": entry["group"], "start": start, "end": end, "text": stems}
+                passages.add_document(tantivy.Document.from_dict(passage, passage_schema()))
+            pages.add_document(tantivy.Document.from_dict(fields, schema()))
 
 
 def fill(folder: Path, entries: Iterable[Entry]) -> None:
     """With a new writer for each segment, so that no merge needs its memory while a segment is being filled."""
     open_index(folder, create=True)
+    open_passages(folder, create=True)
     rest = iter(entries)
     for first in rest:
         replace(folder, (), _one_segment(chain([first], rest)))
@@ -39,8 +49,8 @@ def _one_segment(entries: Iterator[Entry]) -> Iterator[Entry]:
 
 
 @contextmanager
-def _writer(index: tantivy.Index) -> Iterator[tantivy.IndexWriter]:
-    writer = index.writer(WRITER_MEMORY, 1)
+def _writer(index: tantivy.Index, memory_budget: int) -> Iterator[tantivy.IndexWriter]:
+    writer = index.writer(memory_budget, 1)
     try:
         yield writer
         writer.commit()

@@ -1,0 +1,39 @@
+"""One hit for each group of copies. tantivy cannot collapse hits, nor count different values exactly."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import tantivy
+
+from searchsite.search.backends.embedded.schema import MEMBER
+from searchsite.search.backends.fields import FACETS, Entry
+
+Hits = list[tuple[float, tantivy.DocAddress]]
+GROWTH = 4
+
+
+def first_of_each_group(
+    searcher: tantivy.Searcher, query: tantivy.Query, limit: int, order_by: str = "", hits_a_group: int = 1
+) -> Hits:
+    """Asks for more hits until they hold enough groups."""
+    asked = limit * hits_a_group
+    while True:
+        hits: Hits = searcher.search(query, max(1, min(asked, searcher.num_docs)), False, order_by or None).hits
+        groups = searcher.fast_field_values("group", [address for _, address in hits])
+        firsts = dict(zip(reversed(groups), reversed(hits), strict=True))
+        if len(firsts) >= limit or len(hits) < asked:
+            return [firsts[group] for group in dict.fromkeys(groups)][:limit]
+        asked *= GROWTH
+
+
+def member_terms(entry: Entry) -> list[str]:
+    """A term for its group, and one for the group with each of its facets: counting terms then counts groups."""
+    if not entry["is_grouped"]:
+        return []
+    return [f"total  {entry['group']}", *(f"{name} {entry[name]} {entry['group']}" for name in FACETS)]
+
+
+def groups_by_value(searcher: tantivy.Searcher, query: tantivy.Query, names: Iterable[str]) -> dict[str, Counter[str]]:
+    """For the groups that have several pages. The name "total" has one value, which is empty."""
+    found = {name: searcher.terms_with_prefix(MEMBER, f"{name} ", query) for name in names}
+    return {name: Counter(term.split(" ")[1] for term, pages in terms if pages) for name, terms in found.items()}

@@ -1,0 +1,43 @@
+"""The vectors. They are in the database, so that no rebuild and no second machine has to make them again."""
+
+from django.db import models
+
+from searchsite.corpus.models.installation import new_stamp
+
+
+class EmbeddingModel(models.Model):
+    """A sentence model that an operator has named. Embedders take turns at writing by locking this row."""
+
+    id = models.BigIntegerField(primary_key=True)  # stable_id(name)
+    name = models.TextField()
+    problem = models.TextField(blank=True, help_text="Why the last try at embedding failed.")
+    probe = models.BinaryField(default=b"", help_text="The vectors of some fixed sentences: see vectors/calibration.")
+    generation = models.BigIntegerField(default=new_stamp, help_text="Changes when another model takes the name.")
+    stamp = models.BigIntegerField(default=0, help_text="Changes with every write of vectors.")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Vector(models.Model):
+    id = models.BigIntegerField(primary_key=True)  # a hash of the model's generation and the text
+    values = models.BinaryField()  # one signed byte each
+
+    def __str__(self) -> str:
+        return f"{self.id:x}"
+
+
+class EmbeddedPage(models.Model):
+    """Which vectors a page has. A changed page gets a new row, so that a higher id finds it."""
+
+    generation = models.BigIntegerField()
+    url_id = models.BigIntegerField()
+    stored_at = models.DateTimeField(help_text="Of the text that was embedded.")
+    passages = models.BinaryField()  # see vectors/storage
+    signs = models.BinaryField()  # a bit for each number of each vector
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["url_id", "generation"], name="one_row_a_page_and_model"),)
+
+    def __str__(self) -> str:
+        return f"vectors of {self.url_id}"

@@ -1,0 +1,66 @@
+"""A page's best passage and its meaning, which count the more the more a query reads like a question."""
+
+from math import prod
+from typing import TYPE_CHECKING
+
+from searchsite.config import SearchWeights
+from searchsite.search.backends.interface import PassageHit, PassageSearch, Reader
+from searchsite.search.query.matching import Match
+from searchsite.search.ranking.hits import Hit
+
+if TYPE_CHECKING:
+    from searchsite.search.vectors.meaning import Meaning
+
+AT_TWO_WORDS, WORDS_OF_A_QUESTION = 0.08, 5
+WITHOUT_STOP_WORDS, WITH_AN_IDENTIFIER = 0.4, 0.5
+PASSAGE_GIVES_THE_SNIPPET = 0.15
+
+
+def question_weight(match: Match, best_coverage: float) -> float:
+    """From 0 for a name, which words find best, to 1 for a sentence. Words that no page has together are no name."""
+    by_length = AT_TWO_WORDS + (1 - AT_TWO_WORDS) * (match.tree.length - 2) / (WORDS_OF_A_QUESTION - 2)
+    weight = min(by_length, 1)
+    if len(match.units) == len(match.content_units):
+        weight *= WITHOUT_STOP_WORDS
+    if match.identifiers:
+        weight *= WITH_AN_IDENTIFIER
+    return max(weight, 1 - best_coverage, 0 if match.identifiers else AT_TWO_WORDS)
+
+
+def add_passages_and_meaning(
+    hits: list[Hit], match: Match, reader: Reader, weights: SearchWeights, meaning: "Meaning | None"
+) -> None:
+    """Each is scaled from 0 to 1 among the hits, and added as a share of the best score by words."""
+    if not hits or not match.units or (match.tree.is_one_word and meaning is None):
+        return
+    stems = dict.fromkeys((stem for unit in match.content_units for stem in unit.stems), 1.0)
+    [found] = reader.passages(PassageSearch(stems, len(hits), [hit.url_id for hit in hits]))
+    passages = {passage.url_id: passage for passage in found}
+    by_passage = {passage.url_id: passage.score / found[0].score for passage in found}
+    question = question_weight(match, max(hit.coverage for hit in hits))
+    unit = question * (max(hit.score for hit in hits) or 1)
+    for hit in hits:
+        _add(hit, "passage", unit * weights.passage * by_passage.get(hit.url_id, 0))
+    if meaning:
+        ids = {hit.url_id for hit in hits}
+        first = meaning.scores(ids)
+        so_far = {hit.url_id: hit.score + unit * weights.meaning * first.get(hit.url_id, 0) for hit in hits}
+        by_meaning = meaning.scores(ids, so_far)
+        for hit in hits:  # a page with no vectors, yet or in its language, is as near as its passage is good
+            _add(
+                hit, "meaning", unit * weights.meaning * by_meaning.get(hit.url_id, by_passage.get(hit.url_id, 0) ** 2)
+            )
+    for hit in hits:
+        if question >= PASSAGE_GIVES_THE_SNIPPET or not hit.coverage:
+            hit.passage = _better_passage(hit, passages.get(hit.url_id), meaning and meaning.passage_of(hit.url_id))
+
+
+def _add(hit: Hit, part: str, amount: float) -> None:
+    """The factors weigh words alone, and a score is the sum of its parts times its factors."""
+    if amount:
+        hit.score, hit.parts[part] = hit.score + amount, amount / prod(hit.factors.values())
+
+
+def _better_passage(hit: Hit, by_words: PassageHit | None, by_meaning: PassageHit | None) -> PassageHit | None:
+    is_meaning_better = hit.parts.get("meaning", 0) > 2 * hit.parts.get("passage", 0)
+    return by_meaning if by_meaning and (is_meaning_better or not by_words) else by_words

@@ -1,0 +1,54 @@
+"""Which of a page's copies a result shows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from searchsite.corpus import copies
+from searchsite.corpus.models import Page
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import GROUPED, ORIGINALS, Constant, Query, Term, all_of, among, any_of, within
+from searchsite.search.query.matching import Match
+from searchsite.search.ranking.hits import Hit
+
+MEMBERS_COMPARED = 50
+MOST_LANGUAGES = 5
+
+
+def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: Sequence[str] = ()) -> list[Hit]:
+    """Of the copies that the filters allow, the one whose own text has most of the query. Of equals, the canonical
+    one; then the one in the visitor's language; then the one that the corpus chose as the original."""
+    grouped = reader.scores(all_of([GROUPED, among(hit.url_id for hit in hits)]), len(hits)) if hits else {}
+    if not grouped:
+        return hits
+    # An untranslated page stands under every language's folder, and belongs under that of its own text.
+    own_languages = dict(Page.objects.filter(url__among=grouped).values_list("url_id", "lang"))
+    searches = (
+        _members(group, match, [*languages[:MOST_LANGUAGES], own_languages.get(group, "")]) for group in grouped
+    )
+    best = {}
+    for group, found in zip(grouped, reader.search(*searches), strict=True):
+        best[group] = {url_id: score for url_id, score in found.by_page.items() if int(score) == int(found.scores[0])}
+    pages = copies._load({url_id for members in best.values() for url_id in members})
+    chosen = {}
+    for group, scores in best.items():
+        members = [pages[url_id] for url_id in scores if url_id in pages]
+        named = {page.canonical_id for page in members}
+        ranked = ((p.id not in named, -scores[p.id], copies.precedence(p, False), p.id) for p in members)
+        chosen[group] = min(ranked, default=(group,))[-1]
+    return [_as(hit, chosen.get(hit.url_id, hit.url_id)) for hit in hits]
+
+
+def _members(group: int, match: Match, languages: list[str]) -> Search:
+    """The score's whole part counts what of the query a member has; its fraction is the preference among equals."""
+    wanted: list[Query] = [Term("identifier", name) for name in match.identifiers]
+    wanted += (Term("exact", completion) for completion in match.completions)
+    for unit in match.content_units:
+        wanted += (unit.anywhere(link_text=False), unit.exact())
+    preferred = [*(Term("locale", language) for language in languages), ORIGINALS]
+    points = [*(Constant(each, 1) for each in wanted), *(Constant(q, 0.5**n) for n, q in enumerate(preferred, 1))]
+    return Search(within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED)
+
+
+def _as(hit: Hit, url_id: int) -> Hit:
+    """A passage's place holds only in the copy that was scored."""
+    return replace(hit, url_id=url_id, passage=hit.passage if hit.passage and hit.passage.url_id == url_id else None)

@@ -1,0 +1,120 @@
+"""Makes the vectors that are missing. Each few pages are a transaction, so a kill loses a second's work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+import numpy as np
+from django.db import transaction
+from django.db.models import QuerySet
+
+from searchsite.corpus import content, rows
+from searchsite.corpus.models import Page
+from searchsite.corpus.models.installation import new_stamp
+from searchsite.search.models import EmbeddedPage, EmbeddingModel, Vector
+from searchsite.search.vectors import storage
+from searchsite.search.vectors.calibration import Calibration
+from searchsite.search.vectors.encoders import NoModelError, load_encoder, model_name
+from searchsite.search.vectors.progress import has_vectors, served_pages
+from searchsite.search.vectors.texts import PageText, texts_of
+from searchsite.text.ids import stable_id
+
+PAGES_AT_ONCE = 16
+# Unused vectors stay a while, since a page that was away may come back.
+UNUSED_SHARE_KEPT, UNUSED_ALWAYS_KEPT = 0.25, 1000
+
+
+@contextmanager
+def noting_problems() -> Iterator[None]:
+    """For the dashboard, which may be on another machine."""
+    row = EmbeddingModel.objects.get_or_create(id=stable_id(model_name()), defaults={"name": model_name()})[0]
+    try:
+        yield
+    except NoModelError as error:
+        EmbeddingModel.objects.filter(id=row.id).update(problem=str(error))
+        raise
+
+
+class Embedder:
+    def __init__(self) -> None:
+        with noting_problems():
+            self._encoder = load_encoder(fetch=True)
+        self._check_model()
+
+    def waiting(self) -> QuerySet[Page]:
+        return served_pages().exclude(has_vectors(self._generation))
+
+    def embed(self) -> Iterator[int]:
+        """Yields each number of pages done. It starts anywhere, so that several embedders share the work."""
+        if self.waiting().exists():
+            self._check_model()
+        after = new_stamp()
+        while True:
+            pages = list(self.waiting().filter(url__gt=after).select_related("url").order_by("url")[:PAGES_AT_ONCE])
+            if pages:
+                with noting_problems():
+                    self._embed(pages)
+                yield len(pages)
+            elif after < 0:
+                return
+            after = pages[-1].url_id if pages else -1
+
+    def remove_unused(self) -> None:
+        """Those of removed pages, of old texts and of other models."""
+        with self._writing():
+            EmbeddingModel.objects.exclude(id=stable_id(model_name())).delete()
+            kept = EmbeddedPage.objects.filter(generation=self._generation, url_id__in=served_pages().values("url"))
+            rows.delete(EmbeddedPage.objects.exclude(id__in=kept.values("id")))
+            passages = b"".join(EmbeddedPage.objects.values_list("passages", flat=True).iterator())
+            used = np.unique(np.frombuffer(passages, storage.PASSAGE)["key"])
+            if Vector.objects.count() > (1 + UNUSED_SHARE_KEPT) * len(used) + UNUSED_ALWAYS_KEPT:
+                keys = np.fromiter(Vector.objects.values_list("id", flat=True).iterator(), np.int64)
+                for batch in rows.batches(np.setdiff1d(keys, used).tolist(), 10_000):
+                    rows.delete(Vector.objects.filter(id__among=batch))
+
+    def _check_model(self) -> None:
+        """A folder or a server may hold another model than it did. Its vectors are then a new generation."""
+        with noting_problems():
+            calibration = Calibration.of(self._encoder)
+        with transaction.atomic():
+            row = EmbeddingModel.objects.select_for_update().get(id=stable_id(model_name()))
+            if not row.probe or not Calibration(row.probe).is_like(calibration):
+                row.probe, row.generation = calibration.probe, new_stamp()
+            row.problem = ""
+            row.save()
+        self._calibration, self._generation = Calibration(row.probe), row.generation
+
+    def _embed(self, pages: list[Page]) -> None:
+        texts = {page: texts_of(content.decode(page.url.title, page.content)) for page in pages}
+        by_key = {self._key_of(each): each.text for own in texts.values() for each in own}
+        values = storage.stored_values(by_key)
+        if new := [key for key in by_key if key not in values]:
+            vectors = self._encoder.encode_passages([by_key[key] for key in new])
+            if vectors.shape[1] != self._calibration.size:
+                raise NoModelError(f"{model_name()} has become another model while it was in use")
+            values |= dict(zip(new, map(storage.packed, vectors), strict=True))
+        embedded = [self._row_of(page, own, values) for page, own in texts.items()]
+        with self._writing():
+            rows.insert_missing(Vector, ("id", "values"), values.items())
+            old = EmbeddedPage.objects.filter(generation=self._generation, url_id__among=[p.url_id for p in pages])
+            rows.delete(old)
+            rows.insert(EmbeddedPage, ("generation", "url_id", "stored_at", "passages", "signs"), embedded)
+
+    def _row_of(
+        self, page: Page, texts: list[PageText], values: dict[int, bytes | memoryview]
+    ) -> tuple[int, int, datetime, bytes, bytes]:
+        passages = np.array([(self._key_of(each), each.start, each.end) for each in texts], storage.PASSAGE)
+        signs = self._calibration.signs(storage.unpacked([values[key] for key in passages["key"].tolist()]))
+        return self._generation, page.url_id, page.stored_at, passages.tobytes(), signs
+
+    def _key_of(self, text: PageText) -> int:
+        return stable_id(f"{self._generation} {text.text}")
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """The update locks the model's row, so that the ids of EmbeddedPage rise in the order of their commits."""
+        with transaction.atomic():
+            own = EmbeddingModel.objects.filter(id=stable_id(model_name()), generation=self._generation)
+            if not own.update(stamp=new_stamp(), problem=""):
+                raise NoModelError(f"the vectors of {model_name()} were replaced while it was in use")
+            yield

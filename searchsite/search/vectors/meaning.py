@@ -1,0 +1,85 @@
+"""How near the pages are to a query, in meaning."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from searchsite.search.backends.interface import PassageHit, Reader, Search
+from searchsite.search.backends.queries import EVERYTHING, Query, among, filtered
+from searchsite.search.vectors import storage
+from searchsite.search.vectors.space import Space
+from searchsite.search.vectors.storage import Vectors
+
+ROUGHLY_NEAR, COMPARED, NEAR_PAGES = 300, 80, 40
+FEW_ALLOWED = 3000  # a filter that leaves more is applied after the rough search, and not before
+# Similarities, on the scale of `Calibration.similarity`.
+NEAR_ENOUGH = 0.29  # for a page with none of the query's words to be listed
+UNRELATED, LEAST_SPREAD = 0.12, 0.1
+FEEDBACK_PAGES, FEEDBACK = 5, 0.3
+
+
+class Nearness(NamedTuple):
+    whole: float
+    best: PassageHit  # whose score is its similarity
+    opening: Vectors
+
+
+class Meaning:
+    def __init__(self, space: Space, query: Vectors, allowed: Query, reader: Reader) -> None:
+        self._space, self._query = space, query
+        self._known: dict[int, Nearness] = {}
+        groups = self._roughly_near(allowed, reader)
+        self._compare(groups)
+        nearest = sorted(self._known, key=lambda url_id: -self._known[url_id].whole)[:NEAR_PAGES]
+        # The pages that match by meaning alone, the nearest first, each with its group.
+        self.near = {pk: groups[pk] for pk in nearest if self._known[pk].best.score >= NEAR_ENOUGH}
+
+    def passage_of(self, url_id: int) -> PassageHit | None:
+        return self._known[url_id].best if url_id in self._known else None
+
+    def scores(self, url_ids: Collection[int], so_far: Mapping[int, float] | None = None) -> dict[int, float]:
+        """From 0 for the 40th nearest page to 1 for the nearest. Pages without vectors are left out.
+
+        With `so_far`, pages gain by being like those that score best there: pseudo-relevance feedback.
+        """
+        self._compare([url_id for url_id in url_ids if url_id not in self._known])
+        if not self._known:
+            return {}
+        similarities = np.array([each.whole for each in self._known.values()])
+        if leaders := sorted(self._known.keys() & (so_far or {}), key=lambda pk: -(so_far or {})[pk])[:FEEDBACK_PAGES]:
+            weights = np.array([(so_far or {})[pk] for pk in leaders]) + 1e-9
+            typical = np.average([self._known[pk].opening for pk in leaders], axis=0, weights=weights)
+            alike = self._space.calibration.similarity(np.array([n.opening for n in self._known.values()]) @ typical)
+            similarities += FEEDBACK * (alike - alike.mean())
+        ranked = np.sort(similarities)[::-1]
+        floor = max(ranked[NEAR_PAGES] if len(ranked) > NEAR_PAGES else 0, UNRELATED)
+        scaled = np.maximum(similarities - floor, 0) / max(ranked[0] - floor, LEAST_SPREAD)
+        return {pk: score for pk, score in zip(self._known, scaled.tolist(), strict=True) if pk in url_ids}
+
+    def _roughly_near(self, allowed: Query, reader: Reader) -> dict[int, int]:
+        """One page of each group that the filters allow, with the group's id."""
+        few = None
+        if allowed != EVERYTHING and len(ids := reader.scores(allowed, FEW_ALLOWED + 1)) <= FEW_ALLOWED:
+            few = ids
+        rough = self._space.roughly_near(self._query, ROUGHLY_NEAR, few)
+        [found] = reader.search(Search(filtered(among(rough), allowed), len(rough), numbers=("group",)))
+        groups = dict(zip(found.ids, found.numbers["group"], strict=True))
+        firsts: dict[int, int] = {}
+        for url_id in filter(groups.__contains__, rough):
+            firsts.setdefault(groups[url_id], url_id)
+        return {url_id: group for group, url_id in list(firsts.items())[:COMPARED]}
+
+    def _compare(self, url_ids: Collection[int]) -> None:
+        """The best passage counts half. The opening and the mean of the passages say what the whole page is about."""
+        similarity = self._space.calibration.similarity
+        for url_id, (passages, vectors) in (
+            storage.vectors_of(url_ids, self._space.generation).items() if url_ids else ()
+        ):
+            total = vectors.sum(axis=0)
+            *each, mean = similarity(
+                np.vstack([vectors, total / max(np.sqrt(total @ total), 1e-9)]) @ self._query
+            ).tolist()
+            _, start, end = passages[each.index(max(each))].tolist()
+            best = PassageHit(url_id, 0, start, end, max(each))
+            self._known[url_id] = Nearness((each[0] + mean + 2 * best.score) / 4, best, vectors[0])

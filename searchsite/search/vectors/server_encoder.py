@@ -1,0 +1,55 @@
+"""A sentence model behind an OpenAI-compatible /embeddings route."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from searchsite.corpus.rows import batches
+from searchsite.search.vectors.encoders import NoModelError
+from searchsite.search.vectors.storage import Vectors, normalized
+
+TEXTS_A_REQUEST = 32
+SECONDS_FOR_PASSAGES, SECONDS_FOR_A_QUERY = 60, 2
+RETRY = Retry(total=4, backoff_factor=0.5, status_forcelist=(408, 429, 500, 502, 503, 504), allowed_methods=None,
+    raise_on_status=False, retry_after_max=60)  # fmt: skip
+
+
+class ServerEncoder:
+    def __init__(self, url: str, model: str, key: str, name: str) -> None:
+        address, mark, query = url.partition("?")
+        self._url = f"{address.rstrip('/').removesuffix('/embeddings')}/embeddings{mark}{query}"
+        self._model, self._name = model or "default", name
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._hasty, self._patient = requests.Session(), requests.Session()
+        self._patient.mount(self._url, HTTPAdapter(max_retries=RETRY))
+
+    def encode_passages(self, texts: Sequence[str]) -> Vectors:
+        parts = [self._ask(self._patient, batch, SECONDS_FOR_PASSAGES) for batch in batches(texts, TEXTS_A_REQUEST)]
+        if len({part.shape[1] for part in parts}) > 1:
+            raise NoModelError(f"the embedding server {self._name} gave vectors of different sizes")
+        return np.concatenate(parts)
+
+    def encode_queries(self, texts: Sequence[str]) -> Vectors:
+        return self._ask(self._hasty, list(texts), SECONDS_FOR_A_QUERY)
+
+    def _ask(self, session: requests.Session, texts: list[str], seconds: float) -> Vectors:
+        """No message quotes the server's or the library's: they may repeat the key."""
+        try:
+            body = {"model": self._model, "input": texts}
+            response = session.post(self._url, json=body, headers=self._headers, timeout=seconds)
+        except requests.RequestException as error:
+            raise NoModelError(f"the embedding server {self._name} gave no answer ({type(error).__name__})") from None
+        if not response.ok:
+            setting = "ORBWEAVE_EMBEDDINGS_KEY" if response.status_code in (401, 403) else "ORBWEAVE_EMBEDDINGS_MODEL"
+            advice = f": check its URL and {setting}" if response.status_code < 429 else ""
+            raise NoModelError(f"the embedding server {self._name} answered {response.status_code}{advice}")
+        try:
+            rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
+            vectors = np.array([row["embedding"] for row in rows], dtype=np.float32)
+            if vectors.ndim == 2 and vectors.size and len(vectors) == len(texts) and np.isfinite(vectors).all():
+                return normalized(vectors)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            pass
+        raise NoModelError(f"the embedding server {self._name} did not answer with a vector for each text")

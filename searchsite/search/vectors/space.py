@@ -1,0 +1,71 @@
+"""The model and the vectors, as a searching process holds them."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection
+
+from searchsite.config import config
+from searchsite.search.models import EmbeddingModel
+from searchsite.search.vectors.calibration import Calibration
+from searchsite.search.vectors.encoders import Encoder, NoModelError, load_encoder
+from searchsite.search.vectors.sign_index import SignIndex
+from searchsite.search.vectors.storage import Vectors
+
+logger = logging.getLogger(__name__)
+
+SECONDS_AFTER_A_FAILURE = 20
+
+
+class Space:
+    def __init__(self, row: EmbeddingModel) -> None:
+        self.generation, self.calibration = row.generation, Calibration(row.probe)
+        self.stamp = row.stamp
+        self._signs = SignIndex(row.generation, self.calibration.size)
+        self._encoder: Encoder | None = None
+        self._loading = threading.Lock()
+        self._failed_at = -float("inf")
+
+    def encode(self, *texts: str) -> Vectors | None:
+        """None while the model is away, or is not the one that made the vectors."""
+        if time.monotonic() - self._failed_at < SECONDS_AFTER_A_FAILURE:
+            return None
+        try:
+            vectors = self._loaded().encode_queries(texts)
+            if vectors.shape[1] != self.calibration.size:
+                raise NoModelError("the model has changed, and its vectors are not made yet")
+        except NoModelError as error:
+            logger.warning("Searching by words alone: %s.", error)
+            self._encoder, self._failed_at = None, time.monotonic()
+            return None
+        return vectors
+
+    def roughly_near(self, query: Vectors, limit: int, among: Collection[int] | None) -> list[int]:
+        self._signs.follow(self.stamp)
+        return self._signs.nearest(self.calibration.signs(query[None]), limit, among)
+
+    def _loaded(self) -> Encoder:
+        if encoder := self._encoder:
+            return encoder
+        with self._loading:
+            if time.monotonic() - self._failed_at < SECONDS_AFTER_A_FAILURE:
+                raise NoModelError("the model failed just now")
+            encoder = self._encoder or load_encoder()
+            if not self._encoder and not self.calibration.fits(encoder):
+                raise NoModelError("the model has changed, and its vectors are not made yet")
+            self._encoder = encoder
+        return encoder
+
+
+_spaces: dict[object, Space] = {}
+_choosing = threading.Lock()
+
+
+def space_of(row: EmbeddingModel) -> Space:
+    key = config().home, row.generation
+    with _choosing:
+        if key not in _spaces:
+            _spaces.clear()
+            _spaces[key] = Space(row)
+        _spaces[key].stamp = row.stamp
+        return _spaces[key]
