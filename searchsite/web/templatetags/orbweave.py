@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from searchsite.text.urls import readable
 
 FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
+SCORE_LABELS = {"passage": "best passage", "meaning": "nearness in meaning"}
 
 register = template.Library()
 register.filter(readable)
@@ -44,6 +45,11 @@ def fragment_in_reader(link: str) -> str:
 def file_label(kind: str) -> str:
     """Empty for the kinds that a browser opens as a page."""
     return FILE_LABELS.get(kind, "")
+
+
+@register.filter
+def score_label(name: str) -> str:
+    return SCORE_LABELS.get(name) or spaced(name)
 
 
 @register.filter
