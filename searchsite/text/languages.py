@@ -2,11 +2,13 @@
 
 import re
 import threading
+import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 import Stemmer
 
-from searchsite.text.tokens import Memo, fold, pieces_of
+from searchsite.text.tokens import MAX_WORD_LENGTH, Memo, fold, pieces_of
 
 # One list of stop words serves every page, so words that mean something in English text are left out of it.
 FUNCTION_WORDS = {
@@ -26,11 +28,23 @@ FUNCTION_WORDS = {
     "tr": "ve bir bu için ile çok daha gibi olarak değil ama olan",
     "pl": "się nie jest że na w z oraz przez dla jak od są",
     "ru": "и в не на что с по это как для из но мы он она",
+    "vi": "và của là có không được trong với các những một này đã để khi nào gì",
+    "th": "ที่ และ ของ ใน เป็น ได้ การ มี ว่า ไม่ จะ ให้ กับ คือ อะไร ใด",
 }
 ALSO_ENGLISH = "com con del des dos du em er est jest l mit na non para par se su van w y z"
 STOP_WORDS = frozenset(" ".join(FUNCTION_WORDS.values()).split()) - frozenset(ALSO_ENGLISH.split())
 TAG = re.compile(r"([a-z]{2,3})(?:[-_,;]|$)")
 DEFAULT = "en"
+TONE = re.compile("[\u0300\u0301\u0303\u0309\u0323]")
+# British spellings get the stems of American ones. A false match, such as "contour", only makes an odd stem.
+BRITISH = re.compile(
+    r"our(?<=\w{6})(?=(?:s|ed|ing|ful|al|abl[ey]|ites?|hoods?)?$)"
+    r"|is(?<=\w{2}(?:al|an|ar|at|en|er|et|gn|ic|il|im|it|om|on|or)is)(?=(?:e[sdr]?|ers|ing|able|ations?)$)"
+    r"|ys(?<=alys)(?=(?:e[dr]?|ers|ing)$)"
+    r"|(?:re(?<=(?:ent|met|lit|eat|fib)re)|ce(?<=(?:lic|def|off)ence)|ue(?<=alogue))(?=s?$)"
+    r"|ll(?<=(?:ance|labe|mode|rave|igna)ll)(?=ed$|ing$)"
+)
+AMERICAN = {"our": "or", "is": "iz", "ys": "yz", "re": "er", "ce": "se", "ue": "", "ll": "l"}
 
 
 def declared_language(tag: str) -> str:
@@ -40,17 +54,39 @@ def declared_language(tag: str) -> str:
     return {"nb": "no", "nn": "no", "und": "", "mul": "", "zxx": ""}.get(language, language)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def stems_in(language: str) -> Memo[str]:
     """Maps a word to its folded stem, or to the stems of its pieces with spaces between."""
+    stem = _stemmer(language)
+
+    def stems(word: str) -> str:
+        is_one_piece = "_" not in word and len(word) <= MAX_WORD_LENGTH
+        return stem(word) if is_one_piece else " ".join(map(stem, pieces_of(word)))
+
+    return Memo(stems)
+
+
+def _stemmer(language: str) -> Callable[[str], str]:
+    if language == "vi":
+        return _with_tone_last
     try:
         stemmer = Stemmer.Stemmer(language, 0)
     except KeyError:
-        return Memo(lambda word: " ".join(map(fold, pieces_of(word))))
+        return fold
     one_at_a_time = threading.Lock()  # a stemmer keeps its state between calls
 
     def stem(word: str) -> str:
+        if language == "en" and BRITISH.search(word):
+            word = BRITISH.sub(lambda match: AMERICAN[match[0]], word)
+        elif language in ("ar", "fa"):  # or the stemmer would treat a letter's forms differently
+            word = fold(word)
         with one_at_a_time:
-            return " ".join(fold(stemmer.stemWord(piece) or piece) for piece in pieces_of(word))
+            return fold(stemmer.stemWord(word) or word)
 
-    return Memo(stem)
+    return stem
+
+
+def _with_tone_last(word: str) -> str:
+    """Vietnamese accents tell words apart, so they stay. But hòa and hoà are one word."""
+    letters = unicodedata.normalize("NFD", word)
+    return unicodedata.normalize("NFC", TONE.sub("", letters) + "".join(TONE.findall(letters)))

@@ -1,7 +1,7 @@
 """The one tokenizer, for counting, indexing, queries and highlights.
 
 A *word* is what is counted: lower case, accents kept, underscores inside. A *term* is what is searched: a word
-split at its underscores, with its accents folded. Scripts that have no spaces make one word of each character.
+split at its underscores, and folded. Scripts that have no spaces make one word of each character.
 """
 
 import re
@@ -9,35 +9,33 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from searchsite.text.folding import fold as fold
+from searchsite.text.unspaced import UNSPACED as UNSPACED
+from searchsite.text.unspaced import is_unspaced as is_unspaced
+
 T = TypeVar("T")
 MAX_WORD_LENGTH = 80
-UNSPACED = (
-    "\u0e00-\u0eff\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff"
-    "\U00020000-\U0003134f"
+MARKS = (  # which \w leaves out, though they stand inside words
+    "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0730-\u074a\u07a6-\u07b0"
+    "\u0900-\u0963\u0981-\u0df3\u0f39\u0f71-\u0f84\u0f8d-\u0fbc"
 )
-MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963\u0981-\u0df3"
 LETTER = rf"[^\W{UNSPACED}]"
 SIGNED = r"[a-zA-Z](?:\+\+|#(?!\w))"  # C++, C#
-WORD = re.compile(rf"{SIGNED}|{LETTER}+(?:[{MARKS}]+{LETTER}*)*|[{UNSPACED}]")
+WORD = re.compile(rf"{SIGNED}|{LETTER}+(?:[{MARKS}]+{LETTER}*)*|[{UNSPACED}][\uff9e\uff9f]?")
 ASCII_WORD = re.compile(rf"{SIGNED}|\w+", re.ASCII)
-IS_UNSPACED = re.compile(f"[{UNSPACED}]")
-UNSPACED_WORD_LENGTHS = (  # a little over the mean, in characters, so that a long word is still one
-    (re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"), 2.1),  # Chinese characters
-    (re.compile("[\u3041-\u3096]"), 3),  # hiragana
-    (re.compile("[\u30a1-\u30fc]"), 6),  # katakana
-    (re.compile("[\u0e00-\u109f\u1780-\u17ff]"), 6),  # Thai, Lao, Tibetan, Burmese, Khmer
-)
 INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
-ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
-UNDECOMPOSED = {"ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
-ANY_UNDECOMPOSED = re.compile(f"[{''.join(UNDECOMPOSED)}]")
-COMPOUND = re.compile(r"--?\w+(?:-\w+)*|\w+(?:(?:[./-]|::)\w+)*")
+EXPONENT = re.compile("([0-9])([⁰¹²³⁴-⁹₀-₉¼-¾])")
+VERSION_MARK = re.compile(r"[vV](?<![\w.].)(?=\d+[. ]\d)")  # the v of v1.2, whose counted words are "v1 2"
+COMPOUND = re.compile(r"(?<![)\]}>+*%])--?\w+(?:-\w+)*|\w+(?:(?:[./-]|::)\w+)*")
 JOINED = re.compile(r"[_./:\\-]")
-SYMBOL = re.compile(r"[!-/:-@\[-^`{-~]{1,4}|\\\w")
+SIGNS = "§©®°±×÷£¥¬\u20a0-\u20bf\u2190-\u21ff\u2200-\u22ff\u27f0-\u27ff"  # currencies, arrows, mathematics
+SYMBOL = re.compile(rf"[!-/:-@\[-^`{{-~{SIGNS}]{{1,4}}|\\\w")
+OPERATOR = re.compile(rf"[-+*/<>=~!@#%^&|?:]{{2,}}|[{SIGNS}]")
+NO_OPERATORS = ("--", "++", "://")  # inside other text, these belong to a flag, to C++ and to a URL
 
 
 class Memo(dict[str, T]):
-    """A bounded cache that `map` can read at the speed of a dict."""
+    """A bounded cache. Every word of every page is looked up, and `lru_cache` takes half as long again as a dict."""
 
     LIMIT = 60_000
 
@@ -47,7 +45,7 @@ class Memo(dict[str, T]):
     def __missing__(self, key: str) -> T:
         value = self._compute(key)
         if len(key) <= MAX_WORD_LENGTH:
-            if len(self) >= self.LIMIT:  # the older half is the common half: frequent words come first
+            if len(self) >= self.LIMIT:  # keep the older half, since frequent words turn up first
                 for newer in list(self)[self.LIMIT // 2 :]:
                     self.pop(newer, None)
             self[key] = value
@@ -59,21 +57,26 @@ def clean(text: str, *, keep_lines: bool = False) -> str:
     text = text.strip("\r\n").rstrip() if keep_lines else " ".join(text.split())
     if text.isascii() and text.isprintable():
         return text
-    return unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", text if text.isprintable() else INVISIBLE.sub("", text))
 
 
 def lower(text: str) -> str:
     if text.isascii():
         return text.lower()
-    # NFKC would glue a trade mark sign to its word.
-    return unicodedata.normalize("NFKC", text.replace("™", " ")).casefold().replace("i\u0307", "i")
+    # NFKC would glue a trade mark sign to its word, and an exponent to its base.
+    if not unicodedata.is_normalized("NFKC", text):
+        text = unicodedata.normalize("NFKC", EXPONENT.sub(r"\1 \2", text.replace("™", " ")))
+    return text.casefold().replace("i\u0307", "i")
+
+
+def words_in_chunk(chunk: str) -> list[str]:
+    """The words of a run of lower-case text with no space."""
+    return (ASCII_WORD if chunk.isascii() else WORD).findall(chunk)
 
 
 def _words_in(chunk: str) -> str:
     chunk = lower(chunk)
-    if chunk.isascii():
-        return chunk if chunk.isalnum() else " ".join(ASCII_WORD.findall(chunk))
-    return " ".join(WORD.findall(chunk))
+    return chunk if chunk.isascii() and chunk.isalnum() else " ".join(words_in_chunk(chunk))
 
 
 _words = Memo(_words_in)
@@ -90,44 +93,32 @@ def word_spans(text: str) -> Iterator[tuple[int, int, str]]:
         yield match.start(), match.end(), lower(match[0])
 
 
-def fold(text: str) -> str:
-    """Lower-case text without its accents."""
-    if text.isascii():
-        return text
-    bare = ACCENTS.sub("", unicodedata.normalize("NFD", text))
-    return ANY_UNDECOMPOSED.sub(lambda match: UNDECOMPOSED[match[0]], unicodedata.normalize("NFC", bare))
-
-
 def pieces_of(word: str) -> list[str]:
     return [piece for piece in word.split("_") if 0 < len(piece) <= MAX_WORD_LENGTH]
 
 
+def pieces_in(text: str) -> list[str]:
+    """The terms of a text, before they are folded."""
+    return [piece for word in words_of(VERSION_MARK.sub("", text)) for piece in pieces_of(word)]
+
+
 def terms_of(text: str) -> list[str]:
-    return [fold(piece) for word in words_of(text) for piece in pieces_of(word)]
-
-
-def is_unspaced(word: str) -> bool:
-    return bool(IS_UNSPACED.match(word))
-
-
-def typed_words(text: str) -> int:
-    """About how many words a person would count: the runs between spaces, or by length where a script has none."""
-    return sum(
-        max(1, int(sum(len(script.findall(chunk)) / length for script, length in UNSPACED_WORD_LENGTHS)))
-        for chunk in text.split()
-    )
+    return fold(" ".join(pieces_in(text))).split()
 
 
 def identifiers_of(chunk: str) -> list[str]:
-    """What words alone would lose of a run of lower-case text with no space: os.path.join, --dry-run, **."""
+    """What words alone would lose of a run of lower-case text with no space: os.path.join, --dry-run, ->>."""
     if SYMBOL.fullmatch(chunk):
         return [chunk]
-    found = COMPOUND.findall(fold(chunk))
-    return [name for name in found if len(name) <= MAX_WORD_LENGTH and JOINED.search(name)]
+    chunk = fold(chunk)
+    found = [name for name in COMPOUND.findall(chunk) if len(name) <= MAX_WORD_LENGTH and JOINED.search(name)]
+    return found + [sign for sign in OPERATOR.findall(chunk) if len(sign) <= 4 and sign not in NO_OPERATORS]
 
 
 def tails_of(identifier: str) -> list[str]:
     """The identifier, and the shorter ones that it ends in: people write path.join for os.path.join."""
+    if "." not in identifier:
+        return [identifier]
     names = identifier.split(".")
     tails = (".".join(names[start:]) for start in range(1, len(names)))
     return [identifier, *(tail for tail in tails if JOINED.search(tail))]

@@ -15,6 +15,8 @@ from searchsite.text.tokens import Memo, clean, identifiers_of, terms_of, word_s
         ("max_wal_size os.path.join", ["max_wal_size", "os", "path", "join"]),
         ("Straße İzmir ﬁne Acme™", ["strasse", "izmir", "fine", "acme"]),
         ("图书馆abc寿司", ["图", "书", "馆", "abc", "寿", "司"]),
+        ("2³² m² 1½", ["2", "32", "m2", "1", "1", "2"]),
+        ("កម្ពុ ๒๕ བོད་སྐད།", ["ក", "ម", "្", "ព", "ុ", "๒๕", "བོད", "སྐད"]),
         ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
     ],
 )

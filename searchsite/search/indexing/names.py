@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from searchsite.search.backends.fields import in_language
 from searchsite.text.documents import NAMING, Block
 from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.tokens import tails_of, words_of
+from searchsite.text.tokens import VERSION_MARK, fold, tails_of, words_of
+from searchsite.text.unspaced import regrouped
 
 MAX_NAME_WORDS = 12
 NUMBERING = re.compile(r"^(?:\w+ )?(?:[A-Z]|\d+)(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")
 SIGNATURE = re.compile(r"([\w.]{2,80}) ?\(")
+BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[-.](?=\w)")
 SEPARATOR = re.compile(r"\s+[|—–·»:-]+\s+|:\s+")
 
 
@@ -19,12 +21,19 @@ def name_of(text: str, language: str, is_title: bool = False) -> str:
 
     Those of a title do, since it decides so much: CREATE TABLE AS is not CREATE TABLE.
     """
-    words = words_of(text)
+    words = words_of(VERSION_MARK.sub("", text))
+    if not text.isascii():
+        words = regrouped(words)
     if len(words) > MAX_NAME_WORDS:
         return ""
-    telling = [word for word in words if is_title or word not in STOP_WORDS] or words
-    stems = set(" ".join(map(stems_in(language).__getitem__, telling)).split())
+    kept = [word for word in words if is_title or word not in STOP_WORDS] or words
+    stems = set(fold(" ".join(map(stems_in(language).__getitem__, kept))).split())
     return in_language("+".join(sorted(stems)), language)
+
+
+def without_joiners(text: str) -> str:
+    """Nodejs for Node.js."""
+    return BETWEEN_LETTERS.sub("", text)
 
 
 def readings_of(label: str) -> Iterator[str]:
@@ -45,5 +54,7 @@ def defined_by(block: Block) -> set[str]:
         return {*readings_of(block.text), *tails_of(block.anchor)} - {""}
     if block.kind != "code" and (signature := SIGNATURE.match(block.text)):
         return set(tails_of(signature[1]))
-    is_row_label = block.kind == "cell" and len(block.text) < 40 and " " not in block.text and block.text[0].isalpha()
+    is_row_label = (
+        block.kind == "cell" and len(block.text) < 40 and len(block.text.split()) == 1 and block.text[0].isalpha()
+    )
     return {block.text} if is_row_label else set()

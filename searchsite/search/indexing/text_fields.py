@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from searchsite.search.backends.fields import GAP
-from searchsite.search.indexing.names import defined_by, name_of, readings_of
+from searchsite.search.indexing.labels import labels_of
+from searchsite.search.indexing.names import defined_by, name_of, readings_of, without_joiners
 from searchsite.search.indexing.terms import Terms, terms_in
-from searchsite.text.documents import NAMING, Document
+from searchsite.text.documents import HEADINGS, NAMING, Document
 from searchsite.text.tokens import MAX_WORD_LENGTH
 
 
@@ -28,26 +29,28 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, A
     images = (block.text for block in blocks if block.kind == "alt" and not block.main)
     extra = cut([*document.keywords, *images])
 
+    titles = {*readings_of(document.title), *readings_of(document.first_heading())}
+
     def names(labels: Iterable[str], is_title: bool = False) -> str:
         return " ".join(filter(None, (_name(label, language, is_title) for label in labels)))
 
     texts = {
-        "text": f"{main.stems} {unseen.stems}".strip(),
-        "title": title.stems,
-        "headings": cut(block.text for block in naming).stems,
-        "link_text": cut(link_texts).stems,
-        "parts": "",
+        "text": f"{main.all_stems} {unseen.all_stems}".strip(),
+        "title": title.all_stems,
+        "headings": cut(block.text for block in naming).all_stems,
+        "link_text": cut(link_texts).all_stems,
+        "parts": " ".join(filter(None, (title.parts, title.parts, main.parts, unseen.parts))),  # a title counts twice
         "exact": f"{title.folded} {GAP} {main.folded} {GAP} {unseen.folded}",
         "aside": f"{frame.folded} {GAP} {extra.folded}",
         "identifier": f"{title.identifiers} {main.identifiers} {unseen.identifiers}",
         "definition": names(label for block in blocks if block.main for label in defined_by(block)),
         "link_name": names(link_texts),
-        "whole_title": names({*readings_of(document.title), *readings_of(document.first_heading())}, is_title=True),
+        "whole_title": names({*titles, *map(without_joiners, titles)}, is_title=True),
     }
     return {
         **texts,
         **{f"{name}_length": _length(text) for name, text in texts.items()},
-        "label": "",
+        "label": " ".join(labels_of(document.title, *(block.text for block in naming if block.kind in HEADINGS))),
         "tally": " ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
         "length": counts.total(),
     }

@@ -1,6 +1,7 @@
 """Which pages a query matches, whatever their order."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby, pairwise
@@ -21,11 +22,14 @@ from searchsite.search.backends.queries import (
     phrase,
 )
 from searchsite.search.indexing.names import name_of
+from searchsite.search.query.flags import with_flags
 from searchsite.search.query.idf import idfs_of
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
 from searchsite.search.query.units import Unit, stems_of, units_of
 from searchsite.text.languages import STOP_WORDS
-from searchsite.text.tokens import identifiers_of, is_unspaced, lower, pieces_of, terms_of, words_of
+from searchsite.text.spellings import EMOJI, other_spellings
+from searchsite.text.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
+from searchsite.text.unspaced import is_unspaced, regrouped
 from searchsite.text.urls import canonical, parts_of
 
 MAX_UNITS = 48
@@ -58,6 +62,11 @@ class Match:
 
     telling_units = content_units  # its released name
 
+    @property
+    def term_idfs(self) -> dict[str, float]:
+        """As a Highlighter takes them."""
+        return {"".join(unit.terms): idf for unit, idf in self.idfs.items()}
+
 
 def counted_words(tree: Tree) -> list[str]:
     """The query's words as the dictionary counts them: a quoted phrase is one, and so is a run of Chinese."""
@@ -68,43 +77,69 @@ def counted_words(tree: Tree) -> list[str]:
 def _keys_of(text: Text) -> list[str]:
     words = words_of(text.text)
     if text.is_phrase:
-        return [" ".join(words)]
+        return [" ".join(words)] if words else []
     runs = ((unspaced, list(run)) for unspaced, run in groupby(words, is_unspaced))
     return [key for unspaced, run in runs for key in ([" ".join(run)] if unspaced else run)]
 
 
 def read(tree: Tree, reader: Reader) -> Match:
-    match = Match(tree, NOTHING)
-    optional, completions = [], _completions(tree, reader)
-    for text in tree.wanted:
-        if text.is_prefix:
-            match.completions += completions[text]
-            optional.append(_whole(text, reader, completions))
-        else:
-            match.units += units_of(text.text, reader)
-            match.identifiers += (name for chunk in lower(text.text).split() for name in identifiers_of(chunk))
-    match.units = list(dict.fromkeys(match.units))[:MAX_UNITS]
-    match.identifiers = list(dict.fromkeys(match.identifiers))[:MAX_UNITS]
-    plain = " ".join(text.text for text in tree.wanted if not text.is_prefix)
-    match.names, match.titles = _names(plain, reader), _names(plain, reader, is_title=True)
-    chunks = [chunk for chunk in plain.split() if lower(chunk) not in STOP_WORDS]
-    if 1 < len(chunks) <= MOST_WORDS_OF_A_NAME:
-        parts = [*chunks, *map(" ".join, pairwise(chunks) if len(chunks) > 2 else ())]
-        match.partial_names = [_names(part, reader) for part in dict.fromkeys(parts)]
+    """The match has a tree of its own, in which a flag such as -f is no exclusion."""
+    tree = with_flags(tree, reader)
+    completions = _completions(tree, reader)
+    prefixes = [text for text in tree.wanted if text.is_prefix]
+    texts = [text for text in tree.wanted if not text.is_prefix]
+    chunks = [chunk for text in texts for chunk in VERSION_MARK.sub("", lower(text.text)).split()]
+    match = Match(tree, NOTHING, units=_units(texts, reader), allowed=_allowed(tree, reader, completions))
+    match.completions = [word for text in prefixes for word in completions[text]]
+    match.identifiers = list(dict.fromkeys(name for chunk in chunks for name in identifiers_of(chunk)))[:MAX_UNITS]
+    match.idfs = idfs_of(match.units, reader)
+    _add_names(match, texts, reader)
+
+    optional = [_whole(text, reader, completions) for text in prefixes]
     optional += (unit.anywhere() for unit in match.content_units)
     optional += (Term(field, name) for name in match.names for field in ("definition", "link_name"))
     optional += (Term("whole_title", title) for title in match.titles)
     if not match.units:
         optional += (Term("identifier", symbol) for symbol in match.identifiers)
-
-    match.idfs = idfs_of(match.units, reader)
-    match.allowed = _allowed(tree, reader, completions)
-    if tree.wanted and not any(text.occur is Occur.MUST for text in tree.texts):
-        match.pages = filtered(any_of(optional), match.allowed)
-    else:
-        match.pages = match.allowed
     match.is_narrowed = bool(tree.filters) or any(text.occur is not Occur.MAY or text.is_prefix for text in tree.texts)
+    if not tree.wanted or any(text.occur is Occur.MUST for text in tree.texts):
+        match.pages = match.allowed
+    elif _is_unspaced_word(match) and reader.has(whole := _whole(tree.wanted[0], reader, completions)):
+        match.pages, match.is_narrowed = filtered(whole, match.allowed), True
+    else:
+        match.pages = filtered(any_of(optional), match.allowed)
     return match
+
+
+def _units(texts: list[Text], reader: Reader) -> list[Unit]:
+    """With those other spellings that some page has: email for e-mail. The index covers the opposite way."""
+    worded = [text for text in texts if not (text.is_flag and len(text.text) == 2)] or texts  # -f is not the word f
+    units = [unit for text in worded for unit in units_of(text.text, reader)][: 2 * MAX_UNITS]
+    if others := [unit for text in worded if not text.is_phrase for unit in _spelt_otherwise(text, reader)][:MAX_UNITS]:
+        pages = reader.frequencies(Term("exact", unit.terms[0]) for unit in others)
+        stems = {unit.stems for unit in units}
+        units += (unit for unit in others if pages[Term("exact", unit.terms[0])] and unit.stems not in stems)
+    return list(dict.fromkeys(units))[:MAX_UNITS]
+
+
+def _spelt_otherwise(text: Text, reader: Reader) -> list[Unit]:
+    return [unit for *_, word in other_spellings(text.text) for unit in units_of(word, reader) if not unit.is_stop_word]
+
+
+def _is_unspaced_word(match: Match) -> bool:
+    """Then a page that has only some of its characters has another word."""
+    return match.tree.is_one_word and len(match.units) > 1 and all(is_unspaced(unit.word) for unit in match.units)
+
+
+def _add_names(match: Match, texts: list[Text], reader: Reader) -> None:
+    plain = " ".join(text.text for text in texts)
+    title = " ".join(text.text for text in texts if not text.is_flag) or plain  # a manual page is named by its command
+    match.names = _names(plain, reader)
+    match.titles = _names(title, reader, is_title=True)
+    chunks = [chunk for chunk in plain.split() if lower(chunk) not in STOP_WORDS]
+    if 1 < len(chunks) <= MOST_WORDS_OF_A_NAME:
+        parts = [*chunks, *map(" ".join, pairwise(chunks) if len(chunks) > 2 else ())]
+        match.partial_names = [_names(part, reader) for part in dict.fromkeys(parts)]
 
 
 def _completions(tree: Tree, reader: Reader) -> Completions:
@@ -113,11 +148,20 @@ def _completions(tree: Tree, reader: Reader) -> Completions:
     return dict(zip(prefixes, map(list, reader.completions(*asked)), strict=True)) if asked else {}
 
 
+def allowed_by(tree: Tree, reader: Reader) -> Query:
+    """The pages that the query's quotes, signs and filters leave."""
+    return _allowed(tree, reader, _completions(tree, reader))
+
+
 def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
-    required = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.MUST]
-    for name in dict.fromkeys(each.name for each in tree.filters if not each.negated):
-        choices = [_filtered(each) for each in tree.filters if each.name == name and not each.negated]
-        required.append(all_of(choices) if name in ("after", "before") else any_of(choices))
+    choices: dict[object, list[Query]] = defaultdict(list)  # a page needs one of each list
+    for text in tree.texts:
+        if text.occur is Occur.MUST:
+            choices[text.group or text].append(_whole(text, reader, completions))
+    for each in tree.filters:
+        if not each.negated:
+            choices[each.group or (each if each.name in ("after", "before") else each.name)].append(_filtered(each))
+    required = [any_of(queries) for queries in choices.values()]
     excluded = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.NOT]
     excluded += (_filtered(each) for each in tree.filters if each.negated)
     return Bool(must=tuple(required or [EVERYTHING]), must_not=tuple(excluded)) if required or excluded else EVERYTHING
@@ -128,20 +172,31 @@ def _names(text: str, reader: Reader, is_title: bool = False) -> list[str]:
 
 
 def _whole(text: Text, reader: Reader, completions: Completions) -> Query:
-    """The pages that have all of this text. An exclusion looks at the main text alone: every page has the menu."""
-    terms = terms_of(text.text)
-    fields = ("exact",) if text.occur is Occur.NOT else ("exact", "aside")
+    """The pages that have all of this text.
+
+    An exclusion looks at whole words of the main text alone: every page has the menu, and JavaScript is no script.
+    """
+    terms, is_wanted = terms_of(text.text), text.occur is not Occur.NOT
+    fields = ("exact", "aside") if is_wanted else ("exact",)
+
+    def having(unit: Unit) -> Query:
+        return unit.anywhere(aside=is_wanted, link_text=False, parts=is_wanted)
+
     if text.in_title:
         return _in_title(text, reader, completions)
     if text.is_prefix:
         return any_of(Prefix(name, tuple(terms)) for name in fields)
-    if text.is_phrase or len(terms) > 1:
-        return any_of(phrase(name, terms) for name in fields)
-    return units_of(text.text, reader)[0].anywhere(aside="aside" in fields, link_text=False)
+    needed = [having(unit) for unit in units_of(" ".join(EMOJI.findall(text.text)), reader)]
+    if terms and (text.is_phrase or len(terms) > 1):
+        needed.append(any_of(phrase(name, terms) for name in fields))
+    elif terms:
+        needed.append(having(units_of(text.text, reader)[0]))
+    others = [] if text.is_phrase else _spelt_otherwise(text, reader)[:1]
+    return any_of([all_of(needed), *map(having, others)])
 
 
 def _in_title(text: Text, reader: Reader, completions: Completions) -> Query:
-    pieces = [piece for word in words_of(text.text) for piece in pieces_of(word)]
+    pieces = regrouped(pieces_in(text.text)) or EMOJI.findall(text.text)
     by_language = [list(stems) for stems in zip(*(stems_of(piece, reader.languages) for piece in pieces), strict=True)]
     if text.is_prefix:
         # The title has stems only, and "runni" is longer than that of "running".

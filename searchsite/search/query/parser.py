@@ -1,19 +1,25 @@
 """The query language, parsed into a small tree. Whatever does not parse is searched as plain words."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum
 
 from searchsite.errors import InputError
 from searchsite.text.documents import KINDS
 from searchsite.text.languages import declared_language
-from searchsite.text.tokens import SYMBOL, clean, terms_of, typed_words
+from searchsite.text.spellings import EMOJI
+from searchsite.text.tokens import clean, identifiers_of, terms_of
+from searchsite.text.unspaced import typed_words
 
 MAX_QUERY_LENGTH = 2000
 MAX_CLAUSES = 64
 QUOTES = str.maketrans(dict.fromkeys("“”„‟«»＂「」", '"'))
 TOKEN = re.compile(r'(?P<sign>[+-]?)(?:(?P<field>[a-zA-Z]+):)?(?:"(?P<quoted>[^"]*)"|(?P<bare>\S+))')
+# A bracket that opens a group of filters, phrases or alternatives. Any other is part of the text, as in f(x).
+OPENING = re.compile(r'(?P<sign>[+-]?)(?P<brackets>\(++) ?(?=[+-]?(?:"|[a-zA-Z]+:[^: ])|[^()]* OR )')
+FLAG = re.compile(r"--?[a-zA-Z\d]")
 DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 
 
@@ -33,6 +39,11 @@ class Text:
     is_prefix: bool = False
     in_title: bool = False
     start: int = 0  # of `text`, in the query
+    group: int = 0  # required texts and filters that OR joins share one, and a page needs any one of them
+
+    @property
+    def is_flag(self) -> bool:
+        return not self.is_phrase and bool(FLAG.match(self.text))
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Filter:
     name: str  # site, lang, kind, after or before
     value: str
     negated: bool = False
+    group: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,32 +82,81 @@ def parse(query: str) -> Tree:
     if len(query) > MAX_QUERY_LENGTH:
         raise InputError(f"a query may have {MAX_QUERY_LENGTH:,} characters; this one has {len(query):,}")
     source = clean(query.replace("\0", " ")).translate(QUOTES)
-    nodes = [node for match in TOKEN.finditer(source) if (node := _node(match))]
+    nodes = _with_groups(list(_nodes(source)))
     texts = [node for node in nodes if isinstance(node, Text)]
     filters = tuple(dict.fromkeys(node for node in nodes if isinstance(node, Filter)))
     if all(text.occur is Occur.NOT for text in texts) and all(each.negated for each in filters):
         # Nothing but exclusions: the dash belongs to the word, as in -O2.
-        texts = [_undashed(text) for text in texts]
+        texts = [as_flag(text, source) for text in texts]
     return Tree(source, tuple(texts[:MAX_CLAUSES]), filters[:MAX_CLAUSES])
 
 
-def _node(match: re.Match[str]) -> Text | Filter | None:
-    occur, field = Occur(match["sign"]), (match["field"] or "").lower()
+def _nodes(source: str) -> Iterator[Text | Filter]:
+    """A sign before a bracket applies to everything inside."""
+    place, depth, sign = 0, 0, ""
+    while match := TOKEN.search(source, place):
+        if opening := OPENING.match(source, match.start()):
+            place, depth, sign = opening.end(), depth + len(opening["brackets"]), opening["sign"] or sign
+            continue
+        place = match.end()
+        closed = min(depth, len(match[0]) - len(match[0].rstrip(")")))
+        token = TOKEN.match(source, match.start(), place - closed)
+        if token and (node := _node(token, "" if token[0] in ("OR", "AND") else sign)):
+            yield node
+        depth -= closed
+        sign = sign if depth else ""
+
+
+def _with_groups(nodes: list[Text | Filter]) -> list[Text | Filter]:
+    """OR and AND are operators beside a filter, a phrase or a sign. Between plain words they are words, as in SQL."""
+    joined: list[Text | Filter] = []
+    for place, node in enumerate(nodes):
+        operator = node.text if isinstance(node, Text) and node.occur is Occur.MAY else ""
+        if operator not in ("OR", "AND") or not joined or place + 1 == len(nodes):
+            joined.append(node)
+            continue
+        before, after = joined[-1], nodes[place + 1]
+        kinds = _occur_of(before), _occur_of(after)
+        if kinds == (Occur.MAY, Occur.MAY):
+            joined.append(node)
+        elif operator == "OR" and Occur.NOT not in kinds and (type(before) is type(after) or Occur.MAY not in kinds):
+            group = before.group or place
+            joined[-1], nodes[place + 1] = _in_group(before, group), _in_group(after, group)
+    return joined
+
+
+def _occur_of(node: Text | Filter) -> Occur:
+    if isinstance(node, Text):
+        return node.occur
+    return Occur.NOT if node.negated else Occur.MUST
+
+
+def _in_group(node: Text | Filter, group: int) -> Text | Filter:
+    return replace(node, occur=Occur.MUST, group=group) if isinstance(node, Text) else replace(node, group=group)
+
+
+def _node(match: re.Match[str], outer_sign: str) -> Text | Filter | None:
+    occur, field = Occur(match["sign"] or outer_sign), (match["field"] or "").lower()
     group = "bare" if match["quoted"] is None else "quoted"
     value = match[group]
     if field and (filtered := _filter_value(field, value)):
         return Filter(field, filtered, occur is Occur.NOT)
-    if not terms_of(value) or match[0].startswith("--"):  # an operator such as ->, or a flag such as --dry-run
+    if not _has_words(value) or match[0].startswith("--"):  # an operator such as ->, or a flag such as --dry-run
         whole, start = (match[0], match.start()) if group == "bare" else (value, match.start(group))
-        return Text(whole, start=start) if terms_of(whole) or SYMBOL.fullmatch(whole) else None
+        return Text(whole, start=start) if _has_words(whole) or identifiers_of(whole) else None
     if field not in ("", "title") and group == "bare":  # no field, but a word with a colon: std::vector
         return Text(match[0][len(match["sign"]) :], occur, start=match.start("field"))
 
     is_phrase, in_title = group == "quoted", field == "title"
-    is_prefix = not is_phrase and value.endswith("*") and value[-2].isalnum() | (value[-2] in "_.")
+    is_prefix = not is_phrase and value.endswith("*") and (value[-2].isalnum() or value[-2] in "_.")
+    is_prefix = is_prefix and bool(terms_of(value))
     if occur is Occur.MAY and (is_phrase or in_title):
         occur = Occur.MUST
     return Text(value[:-1] if is_prefix else value, occur, is_phrase, is_prefix, in_title, match.start(group))
+
+
+def _has_words(text: str) -> bool:
+    return bool(terms_of(text) or EMOJI.search(text))
 
 
 def _filter_value(name: str, value: str) -> str:
@@ -113,7 +174,8 @@ def _filter_value(name: str, value: str) -> str:
     return ""
 
 
-def _undashed(text: Text) -> Text:
-    if text.is_phrase or text.in_title:
+def as_flag(text: Text, source: str) -> Text:
+    """An exclusion, with its dash as part of the text."""
+    if text.is_phrase or text.in_title or source[text.start - 1] != "-":
         return Text(text.text, start=text.start)
     return Text("-" + text.text, start=text.start - 1)

@@ -1,23 +1,28 @@
 """A query's words, as the index knows them."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from searchsite.search.backends.fields import in_language
+from searchsite.search.backends.fields import STEMMED, in_language
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import Query, Term, any_of, phrase
 from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.tokens import fold, is_unspaced, pieces_of, words_of
+from searchsite.text.spellings import EMOJI
+from searchsite.text.tokens import fold, lower, pieces_in, terms_of
+from searchsite.text.unspaced import is_paired, regrouped
+
+WHOLE_VERSION = re.compile(r"(?<![a-z\d_.])v?(\d++(?:\.\d++){1,5})(?![a-z_])")
 
 
 @dataclass(frozen=True)
 class Unit:
-    """One word; or two characters in a row, of a script that has no spaces."""
+    """One word, version or emoji; or two characters in a row, of a script that is searched by pairs."""
 
     word: str
-    terms: tuple[str, ...]  # folded
-    stems: tuple[str, ...]  # one for each language of the index; none for two characters
+    terms: tuple[str, ...]  # folded, as the field `exact` has them: a phrase if there are several
+    stems: tuple[str, ...]  # one for each language of the index
 
     @property
     def is_stop_word(self) -> bool:
@@ -33,28 +38,43 @@ class Unit:
 
     def pages_by(self, frequencies: Mapping[Term, int]) -> int:
         by_stem = sum(frequencies[Term("text", stem)] for stem in self.stems)
-        return max(by_stem, min(frequencies[Term("exact", text)] for text in self.terms))
+        by_terms = min(frequencies[Term("exact", text)] for text in self.terms)
+        if self.terms == (self.word,):
+            return max(by_stem, by_terms)
+        return by_stem or by_terms  # other words have its letters too, or its form without accents
 
     def exact(self, field: str = "exact") -> Query:
         return phrase(field, self.terms)
 
-    def anywhere(self, *, aside: bool = True, link_text: bool = True) -> Query:
-        fields = ("text", "title", "link_text") if link_text else ("text", "title")
-        stemmed = [Term(field, stem) for field in fields for stem in self.stems]
+    def followed_by(self, other: "Unit") -> tuple[str, ...]:
+        """The terms of both as one phrase. Two pairs of characters share the one in the middle."""
+        shared = is_paired(self.word) and len(other.terms) > 1 and self.terms[-1] == other.terms[0]
+        return *self.terms, *other.terms[shared:]
+
+    def anywhere(self, *, aside: bool = True, link_text: bool = True, parts: bool = True) -> Query:
+        left_out = {"headings": True, "link_text": not link_text, "parts": not parts}  # the text has the headings
+        stemmed = [Term(field, stem) for field in STEMMED if not left_out.get(field) for stem in self.stems]
         return any_of([*stemmed, self.exact(), *([self.exact("aside")] if aside else [])])
 
 
 def units_of(text: str, reader: Reader) -> list[Unit]:
-    units: list[Unit] = []
-    pieces = (piece for word in words_of(text) for piece in pieces_of(word))
-    for unspaced, group in groupby(pieces, is_unspaced):
-        words = list(group)
-        if unspaced and len(words) > 1:
-            units += (Unit("".join(pair), tuple(map(fold, pair)), ()) for pair in pairwise(words))
-        else:
-            units += (Unit(word, (fold(word),), stems_of(word, reader.languages)) for word in words)
-    return units
+    found = [each for chunk in text.split() for each in _words_and_terms(lower(chunk))]
+    found += ((emoji, (emoji,)) for emoji in EMOJI.findall(text))
+    return [Unit(word, terms, stems_of(word, reader.languages)) for word, terms in found if terms]
 
 
 def stems_of(word: str, languages: Iterable[str]) -> tuple[str, ...]:
     return tuple(in_language(stems_in(language)[word], language) for language in languages)
+
+
+def _words_and_terms(chunk: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for place, part in enumerate(WHOLE_VERSION.split(chunk)):
+        if place % 2:
+            yield fold(part), tuple(terms_of(part))
+            continue
+        for paired, group in groupby(regrouped(pieces_in(part)), is_paired):
+            words = list(group)
+            if paired and len(words) > 1:
+                yield from (("".join(pair), pair) for pair in pairwise(words))
+            else:
+                yield from ((word, tuple(terms_of(word))) for word in words)

@@ -71,15 +71,13 @@ def gather(match: Match, reader: Reader, url_ids: Sequence[int]) -> Evidence:
 
 
 def _countings_of(unit: Unit) -> list[Counting]:
-    if unit.stems:
-        return [Counting(field, unit.stems) for field in STEMMED]
-    return [Counting("title", unit.terms, is_phrase=True)]
+    return [Counting(field, unit.stems) for field in STEMMED]
 
 
 def _other_countings(match: Match) -> Iterator[tuple[str, Counting]]:
     """Each with the name of its weight."""
     for unit in match.content_units:
-        yield "exact" if unit.stems else "text", Counting("exact", unit.terms, is_phrase=True)
+        yield "exact", Counting("exact", unit.terms, is_phrase=True)
         yield "aside", Counting("aside", unit.terms, is_phrase=True)
     yield from (("text", Counting("exact", (completion,))) for completion in match.completions)
     yield from (("identifier", Counting("identifier", (identifier,))) for identifier in match.identifiers)
@@ -87,8 +85,8 @@ def _other_countings(match: Match) -> Iterator[tuple[str, Counting]]:
     yield "whole_title", Counting("whole_title", tuple(match.titles))
     yield from (("partial_definition", Counting("definition", tuple(names))) for names in match.partial_names)
     for one, other in list(pairwise(match.units))[:MAX_PAIRS]:
-        yield "phrase", Counting("exact", (*one.terms, other.terms[-1]), is_phrase=True)
-    for one, other in list(pairwise(unit for unit in match.content_units if unit.stems))[:MAX_PAIRS]:
+        yield "phrase", Counting("exact", one.followed_by(other), is_phrase=True)
+    for one, other in list(pairwise(unit for unit in match.content_units if len(unit.terms) == 1))[:MAX_PAIRS]:
         yield "nearness", Counting("exact", (*one.terms, *other.terms), is_phrase=True, slop=NEAR)
 
 

@@ -2,86 +2,186 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from rapidfuzz.distance import Prefix
 
-from searchsite.search.query.parser import Tree
+from searchsite.search.query.parser import Text, Tree
+from searchsite.search.query.units import WHOLE_VERSION
+from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
+from searchsite.text import spellings
+from searchsite.text.compounds import compound_parts
 from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.tokens import WORD, fold, is_unspaced, lower, pieces_of, terms_of, words_of
+from searchsite.text.spellings import EMOJI, JOINERS, Placed
+from searchsite.text.tokens import VERSION_MARK, WORD, fold, identifiers_of, is_unspaced, lower, pieces_in, terms_of
 
 Span = tuple[int, int]
 PIECE = re.compile(r"[^_]+")
+NEXT_WORD = re.compile(r"[^\W_]")
+PUNCTUATION = frozenset("-,.:;?!()'\"")  # beside words, one of these is no operator
+IGNORED = (*JOINERS, ",", "ー", "・", "་")  # by the quick test for a word
+BRITISH_ENDING = re.compile(r"(?<=\w{3}o)r(?:it|abl|hood|al)?$|(?<=\w{3}[iy])z$|(?<=\w{2}[tb])er$|(?<=\w{2}en)s$")
+DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
 
 
 class Highlighter:
-    def __init__(self, tree: Tree, language: str, rarities: Mapping[str, float] | None = None) -> None:
-        """`rarities` say, by folded term, which words explain a match best."""
-        self._stems = stems_in(language)
-        pieces = [
-            (piece, text.is_phrase)
-            for text in tree.wanted
-            for word in words_of(text.text)[: -1 if text.is_prefix else None]
-            for piece in pieces_of(word)
-        ]
-        telling = [piece for piece, quoted in pieces if quoted or piece not in STOP_WORDS] or [p for p, _ in pieces]
+    def __init__(
+        self,
+        tree: Tree,
+        language: str,
+        idfs: Mapping[str, float] | None = None,
+        *,
+        rarities: Mapping[str, float] | None = None,  # the released name of `idfs`
+    ) -> None:
+        """`idfs` say, by folded term, which words explain a match best."""
+        self._language, self._stems, self._idfs = language, stems_in(language), idfs or rarities or {}
+        self._unspaced = UnspacedWords()
+        self._signs = {sign for text in tree.wanted for sign in _signs_in(text, is_alone=len(tree.wanted) == 1)}
+        self._any_sign = re.compile("|".join(map(_sign_pattern, sorted(self._signs, key=len, reverse=True))))
         self.prefixes = tuple(terms_of(text.text)[-1] for text in tree.wanted if text.is_prefix)
-        self._terms = {fold(piece) for piece in telling}
-        self._by_stem = {self._stems[piece]: fold(piece) for piece in telling}
-        self._rarities = rarities or {}
-        self._seen: dict[str, list[tuple[int, int, str]]] = {}
+
+        quoted = [self._quoted_words(text) for text in tree.wanted if text.is_phrase]
+        loose = [word for text in tree.wanted if not text.is_phrase for word in self._loose_words(text)]
+        loose = [word for word in loose if word not in STOP_WORDS] or ([] if quoted else loose)
+        loose += (words[0] for words in quoted if len(words) == 1)
+        words = [word for words in (loose, *quoted) for word in words if not is_unspaced(word)]
+        self._phrases = {tuple(map(fold, words)) for words in quoted if len(words) > 1}
+        self._only_in_phrases = {term for phrase in self._phrases for term in phrase} - set(map(fold, loose))
+        self._terms = set(map(fold, words))
+        self._by_stem = {self._stems[word]: fold(word) for word in words}
+        self._seen: dict[str, list[Placed]] = {}
+
         # Every form of a word starts with one of these, which `in` finds far faster than a tokenizer would.
-        self._starts = {_start(stem, term) for stem, term in self._by_stem.items()} | self._terms | {*self.prefixes}
-        self._starts -= {start for start in self._starts if any(start.startswith(o) for o in self._starts - {start})}
-        self._any_start = re.compile("|".join(map(re.escape, self._starts)))
+        starts = {_start(fold(stem), term) for stem, term in self._by_stem.items()} | self._terms | {*self.prefixes}
+        starts |= {DIGRAPH.sub("", start) for start in starts} | {*self._unspaced.terms}  # mueller finds Müller
+        starts = set(map(_bare, starts)) - {""}
+        self._starts = {start for start in starts if not any(map(start.startswith, starts - {start}))}
 
     def worth(self, term: str) -> float:
-        return self._rarities.get(term, 1.0) * (0.1 if term in STOP_WORDS else 1)
+        return self._idfs.get(term, 1.0) * (0.1 if term in STOP_WORDS else 1)
 
     def may_be_in(self, folded: str) -> int:
         """How many of the words the folded, lower-case text has at most."""
-        return sum(start in folded for start in self._starts)
+        bare = _bare(folded)
+        return sum(start in bare for start in self._starts) + sum(sign in folded for sign in self._signs)
 
     def likely_places(self, folded: list[str]) -> Counter[int]:
         """The same for many texts at once, by their places in the list."""
-        return Counter([place for start in self._starts for place, text in enumerate(folded) if start in text])
+        bare = _bare("\0".join(folded)).split("\0")
+        places = [place for start in self._starts for place, text in enumerate(bare) if start in text]
+        return Counter(places + [place for sign in self._signs for place, text in enumerate(folded) if sign in text])
 
-    def find(self, text: str) -> list[tuple[int, int, str]]:
-        """Each place, with the query's term that it stands for."""
-        found: list[tuple[int, int, str]] = []
+    def find(self, text: str) -> list[Placed]:
+        """Each place, with the query's term that it stands for. Places may overlap."""
+        return self._places_and_phrases(text)[0]
+
+    def spans(self, text: str) -> list[Span]:
+        """A quoted phrase is one span, and so are neighbours that make one name, like os.path or 图书馆."""
+        places, phrases = self._places_and_phrases(text)
+        spans: list[Span] = []
+        for start, end in sorted([*(place[:2] for place in places), *phrases]):
+            if spans and text[spans[-1][1] : start] in ("", "_", ".", "-"):
+                spans[-1] = spans[-1][0], max(end, spans[-1][1])
+            else:
+                spans.append((start, end))
+        return spans
+
+    def _quoted_words(self, text: Text) -> list[str]:
+        """In a script without spaces, each run is one."""
+        words, end = [], 0
+        for run in RUN.finditer(text.text):
+            self._unspaced.add_whole(run[0])
+            words += (*pieces_in(text.text[end : run.start()]), term_of(run[0]))
+            end = run.end()
+        return [word for word in (*words, *pieces_in(text.text[end:])) if fold(word)]
+
+    def _loose_words(self, text: Text) -> list[str]:
+        for run in RUN.findall(text.text):
+            self._unspaced.add_whole(run)
+            self._unspaced.add_words(run)
+        if text.text.lower() in self._signs:
+            return []
+        spaced = lower(RUN.sub(" ", text.text))
+        if text.is_prefix:
+            return pieces_in(spaced)[:-1]
+        others = [word for *_, word in spellings.other_spellings(text.text)]
+        return [*pieces_in(WHOLE_VERSION.sub(" ", spaced)), *map(fold, WHOLE_VERSION.findall(spaced)), *others]
+
+    def _places_and_phrases(self, text: str) -> tuple[list[Placed], list[Span]]:
+        found: list[Placed] = []
         end = 0
         for chunk in text.split():  # most have no word of the query, and one look-up shows that
             if (places := self._seen.get(chunk)) is None:
-                places = self._seen[chunk] = self._find_in_chunk(chunk)
+                places = self._seen[chunk] = sorted(set(self._find_in_chunk(chunk)))
             if places:
                 start = _place_of(chunk, text, end)
                 found += ((start + first, start + last, term) for first, last, term in places)
                 end = start + len(chunk)
-        return found
+        phrases = [places for phrase in self._phrases for places in _in_a_row(phrase, found, text)]
+        quoted = {place for places in phrases for place in places}
+        kept = [place for place in found if place[2] not in self._only_in_phrases or place in quoted]
+        return kept, [(places[0][0], places[-1][1]) for places in phrases]
 
-    def _find_in_chunk(self, chunk: str) -> list[tuple[int, int, str]]:
-        if not self._any_start.search(fold(lower(chunk))):
-            return []
-        pieces = (piece for word in WORD.finditer(chunk) for piece in PIECE.finditer(chunk, *word.span()))
-        return [(*piece.span(), term) for piece in pieces if (term := self._term_for(lower(piece[0])))]
+    def _find_in_chunk(self, chunk: str) -> Iterator[Placed]:
+        if not self.may_be_in(fold(lower(chunk))):
+            return
+        if self._signs:
+            yield from ((*sign.span(), fold(sign[0].lower())) for sign in self._any_sign.finditer(chunk))
+        if not chunk.isascii():
+            yield from self._unspaced.find(chunk)
+        for start, end, word in self._words_in(chunk):
+            if term := self._term_for(word):
+                yield start - bool(start and VERSION_MARK.match(chunk, start - 1)), end, term
 
-    def spans(self, text: str) -> list[Span]:
-        """Neighbours that make one name, like os.path or 图书馆, are one span."""
-        spans: list[Span] = []
-        for start, end, _ in self.find(text):
-            if spans and text[spans[-1][1] : start] in ("", "_", ".", "-"):
-                spans[-1] = spans[-1][0], end
-            else:
-                spans.append((start, end))
-        several = sum(map(is_unspaced, self._terms)) > 1  # then a single character is part of some other word
-        whole = [span for span in spans if not (several and span[1] - span[0] == 1 and is_unspaced(text[span[0]]))]
-        return whole or spans
+    def _words_in(self, chunk: str) -> Iterator[Placed]:
+        """Every word that the index has for it."""
+        for word in WORD.finditer(VERSION_MARK.sub(" ", chunk)):
+            for piece in () if is_unspaced(word[0]) else PIECE.finditer(chunk, *word.span()):
+                (start, end), lowered = piece.span(), lower(piece[0])
+                yield start, end, lowered
+                for part in compound_parts(lowered, self._language):
+                    at = start + lowered.find(part)
+                    is_aligned = len(lowered) == end - start  # not if ß has become two letters
+                    yield (at, at + len(part), part) if is_aligned else (start, end, part)
+        yield from (*spellings.other_spellings(chunk), *spellings.name_parts(chunk), *spellings.versions(chunk))
 
     def _term_for(self, word: str) -> str:
         if (folded := fold(word)) in self._terms:
             return folded
         completed = next((prefix for prefix in self.prefixes if folded.startswith(prefix)), "")
-        return self._by_stem.get(self._stems[word], completed)
+        return self._by_stem.get(self._stems[word]) or self._by_stem.get(self._stems[folded], completed)
+
+
+def _signs_in(text: Text, *, is_alone: bool) -> list[str]:
+    """What is marked as it is written: operators, emoji and flags of one letter."""
+    if text.is_flag and len(text.text) == 2:
+        return [text.text.lower()]
+    operators = [name for name in identifiers_of(text.text) if not NEXT_WORD.search(name) and "_" not in name]
+    return [sign for sign in operators if is_alone or sign not in PUNCTUATION] + EMOJI.findall(text.text)
+
+
+def _sign_pattern(sign: str) -> str:
+    if EMOJI.match(sign):
+        return f"{re.escape(sign)}[\U0001f3fb-\U0001f3ff\ufe0f]?"
+    if sign[-1].isalnum():
+        return rf"(?<![\w-])[-\u2010\u2011\u2212](?i:{sign[-1]})(?![\w-])"
+    if len(sign) == 1 and sign.isascii():
+        return f"^{re.escape(sign)}$"
+    return rf"(?<![-+*/<>=~!@#%^&|]){re.escape(sign)}(?![-+*/<>=~!@#%^&|])"  # -> is not the start of ->>
+
+
+def _in_a_row(phrase: tuple[str, ...], found: list[Placed], text: str) -> Iterator[list[Placed]]:
+    """Each time that the phrase's terms follow each other with no other word between."""
+    ends = {(start, term): end for start, end, term in found}
+    for first in (place for place in found if place[2] == phrase[0]):
+        places = [first]
+        for term in phrase[1:]:
+            following = NEXT_WORD.search(text, places[-1][1])
+            if not following or (following.start(), term) not in ends:
+                break
+            places.append((following.start(), ends[following.start(), term], term))
+        else:
+            yield places
 
 
 def _place_of(chunk: str, text: str, start: int) -> int:
@@ -94,7 +194,14 @@ def _place_of(chunk: str, text: str, start: int) -> int:
         start += 1
 
 
+def _bare(text: str) -> str:
+    for character in IGNORED:
+        text = text.replace(character, "")
+    return text
+
+
 def _start(stem: str, term: str) -> str:
-    """A stem's last letter may be its own: happy, happiness, happi."""
-    shared = stem[: Prefix.similarity(stem, term)]
+    """A stem's last letters may be its own: happy, happiness, happi. British spelling has others there too."""
+    shared = BRITISH_ENDING.sub("", stem)
+    shared = shared[: Prefix.similarity(shared, term)]
     return (shared[:-1] if len(shared) > 3 and shared[-1] in "iye" else shared) or term

@@ -1,0 +1,48 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from searchsite.search.query.parser import parse
+from searchsite.search.results.highlights import Highlighter
+
+
+def marked(query, text, language="en"):
+    return [text[start:end] for start, end in Highlighter(parse(query), language).spans(text)]
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "marks"),
+    [
+        ('"the sea"', "The end of the sea, the sky and a sea.", ["the sea"]),
+        ('"the sea" sea', "The end of the sea, and a sea.", ["the sea", "sea"]),
+        ('"to be or not to be"', "To be, or not to be: to die.", ["To be, or not to be"]),
+        ('"max wal"', "max of max_wal_size", ["max_wal"]),
+        ('"the"', "the sea", ["the"]),
+        ('"图书 馆"', "图书和图书馆", ["图书馆"]),
+        ("我们的图书馆在哪里", "他的图书馆很大，在山里的", ["的图书馆"]),
+        ("พนักงานลาได้กี่วัน", "เวลาที่พนักงานขอลา", ["พนักงาน", "ลา"]),
+        ("% operator", "The % operator, 5% of it", ["%", "operator"]),
+        ("rock - pool", "rock - pool", ["rock", "pool"]),
+    ],
+)
+def test_marks(query, text, marks):
+    assert marked(query, text) == marks
+
+
+def test_idfs_may_be_given_by_their_released_name():
+    assert Highlighter(parse("otter"), "en", rarities={"otter": 3.0}).worth("otter") == 3.0
+
+
+PIECES = [*"-._\"' *>ßİﬁ½ـ\u200c\u0301ーｶﾞヴァ・图ำกི་ཀ🦔", "v1.2", "readMs", "Hausboot", "f", "1,000"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
+
+
+@settings(max_examples=500)
+@given(TEXTS, TEXTS, st.sampled_from(["en", "de", "ar", "vi"]))
+def test_spans_lie_in_the_text_in_order_and_apart(query, around, language):
+    text = f"{around}{query} {query}"
+    spans = Highlighter(parse(query), language).spans(text)
+    assert all(0 <= start < end <= len(text) for start, end in spans)
+    assert all(one[1] < other[0] for one, other in pairwise(spans))
