@@ -10,34 +10,26 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.extract import boxes, inline
 from crawler.extract.block_builder import BlockBuilder
 from crawler.extract.boilerplate import hint_in, is_frame
-from crawler.extract.links import RawLink as RawLink
+from crawler.extract.elements import (
+    BLOCKS,
+    CLASSED,
+    CONTAINERS,
+    EMPTY,
+    KINDS,
+    LANDMARKS,
+    PLAIN,
+    READ_IN_FRAME,
+    SPECIAL,
+    SUBHEADINGS,
+    UNSEEN,
+    VERBATIM,
+)
 from crawler.extract.links import image_of, link_of
 from crawler.extract.visibility import Visibility, is_picture_of_a_formula
 from searchsite.text import layout
-from searchsite.text.documents import HEADINGS
 from searchsite.text.tokens import clean
 
-KINDS = {**{tag: tag for tag in HEADINGS}, "li": "item", "dt": "term", "pre": "code", "td": "cell", "th": "cell"}
-KINDS |= {"dd": "text", "blockquote": "text", "summary": "text"}
-BLOCKS = frozenset(KINDS) | frozenset(
-    "address article aside body button caption center details dialog div dl fieldset figcaption figure footer form"
-    " frameset header hgroup hr legend main menu nav noscript ol option p section select table tbody"
-    " textarea tfoot thead tr ul text foreignObject".split()
-)
-UNSEEN = frozenset(
-    "-comment script style template head title object audio video canvas rt rp datalist noembed noframes"
-    " desc defs metadata symbol".split()
-)
-EMPTY = frozenset(("area", "br", "img", "iframe", "frame", "input"))
-LANDMARKS = frozenset("article aside blockquote dialog figure footer header main nav noscript".split())
-CONTAINERS = frozenset("article aside body div footer form header main nav ol section table ul".split())
-PLAIN = frozenset(("div", "p", "tbody", "dl", "button", "option"))  # they change nothing but by their attributes
-READ_IN_FRAME = HEADINGS | {"noscript", "pre"}  # of a menu, only the words and the links matter
-SUBHEADINGS = HEADINGS - {"h1"}
-VERBATIM = frozenset(("code", "term"))  # highlighters cut their words into spans
-SPECIAL = BLOCKS | UNSEEN | EMPTY | inline.TAGS | {"a"}
 UNUSUAL = "[hidden], [style], [aria-hidden=true], [data-nosnippet]"
-CLASSED = frozenset(("span", "i", "small"))  # the plain inline elements whose classes are worth reading
 OWN_BOX = re.compile(r"display\s*:\s*(?:block|flex|grid|table)|float\s*:\s*[lr]|position\s*:\s*absolute", re.IGNORECASE)
 LONGEST_SCRIPT_NOTICE = 300
 
@@ -228,6 +220,10 @@ class Walk:
         if tag in EMPTY:
             return self._take_empty(node, tag, attributes)
         out, role = self._out, "class" in attributes and inline.role_by_class(attributes["class"])
+        if tag == "svg":  # a <switch> shows only its first child
+            for fallback in node.css("switch > * + *"):
+                self._ignored.add(fallback.mem_id)
+                self._unusual.add(fallback.mem_id)
         if tag == "a":
             out.start_link(attributes)
         elif not out.anchor:

@@ -66,20 +66,18 @@ def _remove_fallback(place: LexborNode) -> None:
 
 
 def _expand(template: LexborNode) -> None:
-    markup, host = template.html or "", template.parent
-    # The parser keeps a template's content out of the tree, so it is parsed again.
-    content = LexborHTMLParser("<div" + markup[len("<template") : -len("</template>")]).css_first("div")
-    assert content is not None
+    host, markup = template.parent, template.html or ""
     assert host is not None
     slotted: dict[str, list[LexborNode]] = {}
-    if _is_shadow_root(template):
-        for child in host.iter(include_text=True):
-            if child.mem_id != template.mem_id:
-                name = child.attributes.get("slot") if child.is_element_node else ""
-                slotted.setdefault(name or "", []).append(child)
-    template.insert_before(content)
+    for child in host.iter(include_text=True) if _is_shadow_root(template) else ():
+        if child.mem_id != template.mem_id:
+            name = child.attributes.get("slot") if child.is_element_node else ""
+            slotted.setdefault(name or "", []).append(child)
+    template.insert_before(template.parser.create_node("div"))
     shadow = template.prev
     assert shadow is not None
+    # The parser keeps a template's content out of the tree, so it is parsed again.
+    shadow.inner_html = markup[markup.index(">") + 1 : -len("</template>")]
     for slot in shadow.css("slot") if slotted else ():
         assigned = slotted.pop(slot.attributes.get("name") or "", [])
         if any(child.is_element_node or child.text(strip=True) for child in assigned):

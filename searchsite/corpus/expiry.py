@@ -2,11 +2,42 @@
 
 from datetime import datetime
 
-from searchsite.corpus.outcomes import Outcome
+from django.utils import timezone
+
+from searchsite.corpus import links, rows
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Page
+from searchsite.corpus.outcomes import Edges, Outcome
 from searchsite.corpus.reasons import Reason
-from searchsite.corpus.states import State
+from searchsite.corpus.states import VISIBLE_LINKS, LinkKind, State
+from searchsite.corpus.writer import PageWriter
+from searchsite.text.documents import Document
 
 
 def conclude(outcome: Outcome, moment: datetime) -> None:
-    outcome.conclude(State.SKIPPED, Reason.NOINDEX, f"it is marked unavailable after {moment:%Y-%m-%d %H:%M} UTC")
+    outcome.conclude(State.SKIPPED, Reason.EXPIRED, f"it is marked unavailable after {moment:%Y-%m-%d %H:%M} UTC")
     outcome.deliberate = True
+
+
+def remove_expired() -> None:
+    """With nothing to remove, this is one indexed query and takes no lock."""
+    expired = Page.objects.filter(unavailable_after__lte=timezone.now())
+    for batch in rows.batches(list(expired.values_list("url_id", flat=True)), 200):
+        with writing() as installation:
+            edges, outcomes = links.edges_of(batch), []
+            pages = expired.filter(url__among=batch).values_list(
+                "url_id", "url__address", "url__title", "unavailable_after"
+            )
+            for url_id, address, title, moment in pages:
+                assert moment is not None
+                outcomes.append(outcome := _with_links(address, title, edges.get(url_id, {})))
+                conclude(outcome, moment)
+            PageWriter().write(installation, outcomes)
+
+
+def _with_links(address: str, title: str, edges: Edges) -> Outcome:
+    """The pages that it links to stay in the site."""
+    document = Document(title, links={url: found for url, (kind, found) in edges.items() if kind in VISIBLE_LINKS})
+    document.nofollow = {url for url, (kind, _) in edges.items() if kind == LinkKind.NOFOLLOW}
+    related = {url: kind for url, (kind, _) in edges.items() if kind not in VISIBLE_LINKS}
+    return Outcome(address, State.SKIPPED, status=200, document=document, related=related)

@@ -1,6 +1,6 @@
-"""Brings what is derived from the stored pages up to date: link text, word lists and the index."""
+"""Brings what is derived from the stored pages up to date: link text, sites' frames, word lists and the index."""
 
-from searchsite.corpus import changes, writer
+from searchsite.corpus import changes, expiry, repeats, writer
 from searchsite.corpus.locking import writing
 from searchsite.search.indexing import indexer
 from searchsite.search.signals import index_caught_up
@@ -9,7 +9,9 @@ from searchsite.search.wordlists import refill
 
 def refresh_all() -> None:
     """Every job that writes pages ends with this."""
+    expiry.remove_expired()
     writer.finish_writing()
+    repeats.mark_frames()
     refill.refill()
     indexer.catch_up()
     changes.prune()

@@ -9,7 +9,7 @@ from django.urls import reverse
 from searchsite.corpus import content
 from searchsite.corpus.models import Page, Site
 from searchsite.errors import InputError
-from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of
 from searchsite.search.results.similar import similar_to
@@ -20,7 +20,6 @@ from searchsite.web.stored_copy import StoredCopy
 from searchsite.web.views.parameters import Paging, parameter, whole_number
 
 SIMILAR_A_PAGE = 20
-MARKS_READ = 50
 
 
 def _not_stored(request: HttpRequest) -> HttpResponse:
@@ -37,13 +36,14 @@ def read(request: HttpRequest) -> HttpResponse:
     context = {"page": page, "query": query, "results_url": _results_url(request, query)}
     if document.noarchive:
         return render(request, "web/reader.html", context | {"title": document.title or page.url.address})
-    title, highlighter = title_of(document, page.url.address), Highlighter(parse(query), page.lang)
+    title, tree = title_of(document, page.url.address), parse(query)
+    highlighter = Highlighter(tree, page.lang)
     if any(block.main for block in document.blocks):
         document = document.keeping(lambda block: block.main)
     if document.blocks and (first := document.blocks[0]).kind in HEADINGS and first.text in title:
         title, document = first.text, document.keeping(lambda block: block is not first)
     spans = {index: found for index, block in enumerate(document.blocks) if (found := highlighter.spans(block.text))}
-    opens_at = _first_match(title, document.blocks, spans, highlighter, parameter(request, "at"))
+    opens_at = _first_match(title, document.blocks, spans, tree, highlighter, parameter(request, "at"))
     context |= {
         "title": title,
         "title_spans": highlighter.spans(title),
@@ -54,22 +54,20 @@ def read(request: HttpRequest) -> HttpResponse:
 
 
 def _first_match(
-    title: str, blocks: list[Block], spans: dict[int, list[Span]], highlighter: Highlighter, anchor: str
+    title: str, blocks: list[Block], spans: dict[int, list[Span]], tree: Tree, highlighter: Highlighter, anchor: str
 ) -> tuple[int, int] | None:
-    """The first block with the most of the query, and its longest mark's offset. None if the title is as good."""
+    """The first block with the most of the query, and the offset of a mark in it. None if the title is as good."""
+    typed = " ".join(text.text for text in tree.wanted).lower()
 
-    def strength(text: str, marks: list[Span]) -> tuple[int, int]:
-        """How many of the query's terms the text has, and how many of them stand together, as in jsonb_set."""
-        found = highlighter.find(text)
-        together = (len({term for at, _, term in found if start <= at < end}) for start, end in marks[:MARKS_READ])
-        return len({term for _, _, term in found}), max(together, default=0)
+    def strength(text: str) -> tuple[int, bool]:
+        return len({term for _, _, term in highlighter.find(text)}), typed in text.lower()
 
     in_section = [index for index in _section(blocks, anchor) if index in spans]
-    strengths = {index: strength(blocks[index].text, spans[index]) for index in in_section or spans}
-    best = max(strengths, key=strengths.__getitem__, default=None)
-    if best is None or (not in_section and strength(title, highlighter.spans(title)) >= strengths[best]):
+    best = max(in_section or spans, key=lambda index: strength(blocks[index].text), default=None)
+    if best is None or (not in_section and strength(title) >= strength(blocks[best].text)):
         return None
-    return best, max(spans[best], key=lambda span: len(highlighter.find(blocks[best].text[slice(*span)])))[0]
+    as_typed = blocks[best].text.lower().find(typed)
+    return best, next((start for start, end in spans[best] if end > as_typed), spans[best][0][0])
 
 
 def _section(blocks: list[Block], anchor: str) -> range:
