@@ -63,8 +63,7 @@ def search(
         spelt, match, meaning = understand(typed, reader, mend=mend, mode=mode)
 
         def shown(hits: list[Hit]) -> list[Result]:
-            idfs = {unit.terms[0]: idf for unit, idf in match.idfs.items()}
-            return results_of(with_best_copies(hits, match, reader, languages), match.tree, idfs)
+            return results_of(with_best_copies(hits, match, reader, languages), match.tree, match.term_idfs)
 
         [counted] = reader.search(Search(match.pages, total=True, facets=FACETS if facets else (), collapse=True))
         hits = _page_of(match, reader, sort, offset, offset + limit, weights or config().search_weights, meaning)

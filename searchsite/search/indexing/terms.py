@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from searchsite.search.backends.fields import GAP, in_language
 from searchsite.text.compounds import LINKS, compound_parts
@@ -47,11 +48,10 @@ Cut = tuple[str, str, str, tuple[str, str, str] | None]
 
 
 def terms_in(texts: Iterable[str], language: str) -> Terms:
-    chunks = list(map(_chunks_in(language).__getitem__, f" {BETWEEN_BLOCKS} ".join(texts).split()))
-    if not chunks:
-        return Terms()
-    *common, rare = zip(*chunks, strict=True)
-    return Terms(*(" ".join(filter(None, column)) for column in (*common, *zip(*filter(None, rare), strict=True))))
+    chunks = map(_chunks_in(language).__getitem__, f" {BETWEEN_BLOCKS} ".join(texts).split())
+    cells: list[Any] = list(chain.from_iterable(chunks))  # slicing this is twice as fast as zip(*chunks)
+    columns = cells[0::4], cells[1::4], cells[2::4], *zip(*filter(None, cells[3::4]), strict=True)
+    return Terms(*(" ".join(filter(None, column)) for column in columns))
 
 
 def stems_in_text(text: str, language: str) -> str:
