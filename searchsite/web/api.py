@@ -49,7 +49,7 @@ class Result(Schema):
     also: list[str] = Field(description="The URLs of its copies.")
     parts: dict[str, float] = Field(description="The score is their sum, times the factors.")
     factors: dict[str, float]
-    passage: str = Field(description="The text of its best section.")
+    passage: str = Field("", description="The text of its best section.")
 
 
 class Answer(Schema):
@@ -59,9 +59,9 @@ class Answer(Schema):
     missing: list[str] = Field(description="The query's words that no page has.")
     results: list[Result]
     facets: dict[str, dict[str, int]] = Field(description="Counts by site, lang and kind, if asked for.")
-    related: list[Result] = Field(description="Pages that are near in meaning, if there are no results.")
-    suggestion: str | None = Field(description="The query in a spelling that was not applied.")
-    excluded: list[str] = Field(description="The words and phrases that a - left out.")
+    related: list[Result] = Field([], description="Pages that are near in meaning, if there are no results.")
+    suggestion: str | None = Field(None, description="The query in a spelling that was not applied.")
+    excluded: list[str] = Field([], description="The words and phrases that a - left out.")
 
 
 class Similar(Schema):
@@ -108,7 +108,7 @@ class Stats(Schema):
     sites: int
     queued: int
     runs: int = Field(description="Crawls that are running or waiting.")
-    embedded: int = Field(description="Pages that have their vectors.")
+    embedded: int = Field(0, description="Pages that have their vectors.")
 
 
 class Lookup(Schema):

@@ -89,7 +89,7 @@ class Misspelling(NamedTuple):
 class Reader(ABC):
     """The index at one moment."""
 
-    position: Position
+    position = Position()
     size: int
 
     @property

@@ -1,0 +1,44 @@
+"""Released names that have no twin any more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from searchsite.search.backends import backend
+from searchsite.search.backends.embedded import storage
+from searchsite.search.backends.embedded.reader import EmbeddedReader
+from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.queries import Term, WordCount
+from searchsite.search.query.matching import Match
+from searchsite.search.ranking import evidence
+
+
+@dataclass
+class Surroundings:
+    link_texts: list[str] = field(default_factory=list)
+    linking_pages: int = 0
+    copies: list[str] = field(default_factory=list)
+    copies_text: list[str] = field(default_factory=list)
+    depth: int = 0
+
+
+def current() -> Reader:
+    return backend().reader() if backend().position() is not None else EmbeddedReader(None)
+
+
+def term(field: str, text: str | int) -> Term:
+    return Term(field, text)
+
+
+def counting_query(word: str, reader: Reader) -> WordCount:
+    return WordCount(word)
+
+
+def condemn(folder: Path) -> None:
+    if (pointer := storage.read_pointer()) and pointer.folder == folder:
+        (storage.root() / "current.json").unlink(missing_ok=True)
+
+
+def gather(match: Match, reader: EmbeddedReader, addresses: Sequence[Any]) -> evidence.Evidence:
+    return evidence.gather(match, reader, reader.numbers("id", addresses))
