@@ -1,4 +1,4 @@
-"""The traffic between a spider and its frontier: visits go in, in groups, and tickets come out."""
+"""Feeds a spider with tickets from its frontier, and keeps count of those that are not yet stored."""
 
 import asyncio
 import time
@@ -16,9 +16,8 @@ from searchsite.corpus.frontier.protocol import Capacity, Frontier, Plan, Ticket
 from searchsite.text.urls import parts_of
 
 MAX_TICKETS = 1024
-FULL_BATCH = 200
-TICK = 0.25
-LONGEST_WAIT = 1.5  # before visits are written, while every host has work in hand
+TICK = 0.25  # seconds
+LOW = 1 / 3  # of the tickets that there were after the last lease
 SECONDS_BETWEEN_COUNTS = 2
 
 
@@ -42,10 +41,12 @@ class Feeder:
         self.frontier, self.pace, self.obeys_robots = frontier, pace, obeys_robots
         self.score = RunStats()
         self.is_stopped = False
-        self._out: Counter[str] = Counter()  # tickets that have not come back, by host
-        self._leased: Counter[str] = Counter()  # the most that each host has had since the last exchange
-        self._visits: list[Visit] = []
-        self._wanted = asyncio.Event()  # an exchange
+        # Tickets by host.
+        self._unstored: Counter[str] = Counter()
+        self._downloading: Counter[str] = Counter()
+        self._after_last_lease: Counter[str] = Counter()
+        self._stored_since: Counter[str] = Counter()
+        self._wake = asyncio.Event()
         self._waits: set[asyncio.Timeout] = set()
 
     def plan(self, ticket: Ticket) -> Plan:
@@ -54,58 +55,63 @@ class Feeder:
     async def tickets(self) -> AsyncIterator[Ticket]:
         counted_at = 0.0
         while not self.is_stopped:
-            self._wanted.clear()
-            visits, self._visits = self._visits, []
-            slow = frozenset(filter(self.pace.is_slow, self._out))
-            returned = Counter(parts_of(visit.ticket.url).host for visit in visits)
-            room = Capacity(MAX_TICKETS - self._out.total(), self._out.copy(), slow, returned)
-            answer = await sync_to_async(self.frontier.exchange)(visits, room)
-            if answer.finished and not self._out and not self._visits:
+            self._wake.clear()
+            was_idle = not self._unstored  # else what is still to be stored may bring more
+            batch = await sync_to_async(self.frontier.lease)(self._capacity())
+            if batch.finished and was_idle:
                 return
-            for host, until in answer.paused.items():
+            for host, until in batch.paused.items():
                 self.pace.note_pause(host, until)
-            self._out.update(parts_of(ticket.url).host for ticket in answer.tickets)
-            self._leased = self._out.copy()
-            if answer.tickets and len(self._visits) < FULL_BATCH:
-                self._wanted.clear()
-            for ticket in answer.tickets:
+            leased = Counter(parts_of(ticket.url).host for ticket in batch.tickets)
+            self._unstored += leased
+            self._downloading += leased
+            self._after_last_lease = self._downloading.copy()
+            for ticket in batch.tickets:
                 yield ticket
             if time.monotonic() - counted_at > SECONDS_BETWEEN_COUNTS:
                 self.score.queued = await sync_to_async(self.frontier.queue_length)()
                 counted_at = time.monotonic()
-            await self._until_an_exchange_is_due()
+            if batch.pass_ended:
+                await sync_to_async(self.frontier.end_passes)()
+            else:
+                await self._until_there_may_be_more()
 
-    async def _until_an_exchange_is_due(self) -> None:
-        """Late, since a transaction has a price and larger ones write fewer ranks; but before a host runs dry."""
-        for _ in range(round(LONGEST_WAIT / TICK)):
+    def _capacity(self) -> Capacity:
+        slow = frozenset(filter(self.pace.is_slow, self._unstored))
+        returned, self._stored_since = self._stored_since, Counter()
+        return Capacity(MAX_TICKETS - self._unstored.total(), self._unstored.copy(), slow, returned)
+
+    async def _until_there_may_be_more(self) -> None:
+        """After the next write. With none to come, after a tick: another run may have queued something."""
+        while True:
             with suppress(TimeoutError):
-                async with asyncio.timeout(TICK):
-                    await self._wanted.wait()
-                    return
-            if not self._visits or any(3 * self._out[host] <= leased for host, leased in self._leased.items()):
+                await asyncio.wait_for(self._wake.wait(), TICK)
+            if self._wake.is_set() or self._unstored == self._downloading:
                 return
 
-    def hand_in(self, visit: Visit) -> None:
+    def note_visit(self, visit: Visit) -> None:
         host = parts_of(visit.ticket.url).host
-        self._visits.append(visit)
-        self._out[host] -= 1
-        if self._out[host] <= 0:
-            del self._out[host]
+        self._downloading[host] -= 1
         if visit.counts_as_a_page:
             self.score.fetched += 1
             self.score.states["unchanged" if visit.outcome.unchanged else str(visit.outcome.state)] += 1
             self.score.hosts.add(host)
-        if len(self._visits) >= FULL_BATCH or 3 * self._out.total() <= self._leased.total():
-            self._wanted.set()
 
-    async def flush(self) -> None:
-        visits, self._visits = self._visits, []
-        if visits:
-            await sync_to_async(self.frontier.exchange)(visits, Capacity(0, self._out.copy()))
+    def note_stored(self, visits: list[Visit]) -> None:
+        stored = Counter(parts_of(visit.ticket.url).host for visit in visits)
+        self._unstored -= stored
+        self._stored_since += stored
+        self._wake.set()
+
+    def is_running_low(self) -> bool:
+        return self._downloading.total() <= LOW * self._after_last_lease.total()
+
+    def has_a_host_running_low(self) -> bool:
+        return any(self._downloading[host] <= LOW * tickets for host, tickets in self._after_last_lease.items())
 
     def stop(self) -> None:
         self.is_stopped = True
-        self._wanted.set()
+        self._wake.set()
         for wait in self._waits:
             if not wait.expired():
                 wait.reschedule(0)

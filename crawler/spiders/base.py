@@ -34,6 +34,7 @@ class FrontierSpider(Spider):
         super().__init__()
         self.arguments = self.parse_arguments(typed) if parsed is None else parsed
         self.failure: OrbweaveError | None = None
+        self.has_crashed = False  # the failure is a bug, which a page may have set off
         self.was_interrupted = False
         self.summary: list[str] = []
 
@@ -58,13 +59,10 @@ class FrontierSpider(Spider):
         return hasattr(self, "feeder")
 
     async def start(self) -> AsyncIterator[Request]:
+        """A request for each URL that the frontier leases to this run. StorePipeline writes what comes of them."""
         self.was_interrupted = True
         try:
-            frontier = await sync_to_async(self.open_frontier)()
-            pace = Pace(self.settings.getint("CONCURRENT_DOWNLOADS"), self.shared_pace())
-            self.feeder = Feeder(frontier, pace, obeys_robots=self.arguments.get("robots") != "ignore")
-            self._reader = ResponseReader(agent_of(self.crawler))
-            self.on_open()
+            await self._open()
             # On Ctrl-C Scrapy cancels the task that reads this, and leaves this generator hanging if it is at `yield`.
             if reader := asyncio.current_task():
                 reader.add_done_callback(lambda _: self.feeder.stop())
@@ -77,6 +75,13 @@ class FrontierSpider(Spider):
             if self.has_started:
                 self.feeder.stop()
 
+    async def _open(self) -> None:
+        frontier = await sync_to_async(self.open_frontier)()
+        pace = Pace(self.settings.getint("CONCURRENT_DOWNLOADS"), self.shared_pace())
+        self.feeder = Feeder(frontier, pace, obeys_robots=self.arguments.get("robots") != "ignore")
+        self._reader = ResponseReader(agent_of(self.crawler))
+        self.on_open()
+
     async def parse(self, response: Response) -> AsyncIterator[Visit]:
         ticket = response.meta["ticket"]
         try:
@@ -88,11 +93,6 @@ class FrontierSpider(Spider):
 
     async def closed(self, reason: str) -> None:
         try:
-            if self.has_started and not self.failure:
-                await self.feeder.flush()
-        except Exception as error:
-            self.fail(error)
-        try:
             await sync_to_async(self.finish)()
         except Exception as error:
             self.fail(error)
@@ -101,6 +101,7 @@ class FrontierSpider(Spider):
         """End the run. The first cause is the one that is reported."""
         if not (fault := as_fault(error)):
             logger.error("A bug in Orbweave", exc_info=error)
+            self.has_crashed = True
         self.failure = self.failure or fault or OrbweaveError(f"an unexpected {type(error).__name__}: {error}")
         if self.has_started:
             self.feeder.stop()

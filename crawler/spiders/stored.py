@@ -82,6 +82,9 @@ class StoringSpider(FrontierSpider):
                 self.report()
         except Exception as error:
             self.fail(error)
+        if self.failure and not self.has_crashed:  # a full disk, say: its pages are not to be suspected
+            with suppress(DatabaseError):
+                self.run.release_leases()
         self._heartbeat.stop()
         states = CrawlRun.State
         state = states.FAILED if self.failure else states.STOPPED if self.was_interrupted else states.DONE

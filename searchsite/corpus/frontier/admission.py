@@ -1,26 +1,31 @@
-"""Leads become a site's rows, each with the shortest way that is known to it."""
+"""Leads become a site's rows, each with the shortest known way from the seed."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
+
+from django.utils import timezone
 
 from searchsite.corpus import changes, hosts, links, rows
 from searchsite.corpus.frontier import leads as policy
+from searchsite.corpus.frontier import quotas
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.models import Host, Site, SiteUrl, Url
-from searchsite.corpus.states import Role, Via
+from searchsite.corpus.states import Role, SiteKind, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, TOO_DEEP, TRAPPED
-from searchsite.text.urls.traps import SUSPECTS_PER_FAMILY
 
-MAX_LISTINGS = 2000
 DIRECTNESS: dict[str, int] = {Via.SEED: 0, Via.LINK: 1, Via.LISTING: 2}
 
 
-class SiteUrlRow(NamedTuple):
-    """The fields of a SiteUrl that admission reads and writes."""
+class Row(NamedTuple):
+    """The fields of a SiteUrl that admission writes. A model instance for each link would cost too much."""
 
+    site_id: int
+    url_id: int
+    host_id: int
     role: str
     via: str
     depth: int
@@ -32,22 +37,31 @@ class SiteUrlRow(NamedTuple):
     priority: int
     listed_by: int | None
     listed_at: datetime | None
-    orphaned: bool
-    pass_number: int | None
-    id: int
+    edited_until: datetime | None
+    orphaned: bool = False
+    pass_number: int | None = None
+    followed: int = 0
 
 
-Way = tuple[int, int, int, int]
+KEYS = 3  # the first fields, which never change
+
+
+class Way(NamedTuple):
+    """Lower is better. The parent's id breaks ties, so that the order of fetching does not matter. A redirect makes
+    a way a little longer, so that no page becomes its own ancestor."""
+
+    depth: int
+    redirects: int
+    directness: int
+    parent_id: int
 
 
 def way(depth: int, via: str, parent_id: int | None, redirects: int = 0) -> Way:
-    """Lower is better. Equal ways are told apart by id, so that the order of fetching does not matter. A redirect
-    makes a way a little longer, so that none leads round in a circle."""
-    return depth, redirects, DIRECTNESS[via], parent_id or 0
+    return Way(depth, redirects, DIRECTNESS[via], parent_id or 0)
 
 
 def admit(site: Site, plan: Plan, leads: Iterable[Lead]) -> None:
-    """Take the leads in. Where one shortens the way to a stored page, that page's links are followed again."""
+    """Add the leads. If one shortens the way to a stored page, that page's links are followed again."""
     while nearer := _admit_once(site, plan, leads):
         leads = stored_leads(plan, nearer)
 
@@ -71,28 +85,47 @@ def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
     best = _best_for_each_url(leads)
     if not best:
         return []
-    found = SiteUrl.objects.filter(site=site, url__among=best).values_list("url_id", *SiteUrlRow._fields)
-    known = {row[0]: SiteUrlRow._make(row[1:]) for row in found}
-    _add(site, plan, [lead for url_id, lead in best.items() if url_id not in known])
+    found = SiteUrl.objects.filter(site=site, url__among=best).values_list(*Row._fields, "id")
+    known = {row_id: Row._make(fields) for *fields, row_id in found}
+    known_urls = {row.url_id for row in known.values()}
+    _add(site, plan, [lead for url_id, lead in best.items() if url_id not in known_urls])
 
-    news = {url_id: best[url_id].modified for url_id, row in known.items() if best[url_id].modified and not row.queued}
-    fetched = Url.objects.filter(id__among=news, fetched_at__isnull=False) if news else Url.objects.none()
-    modified = {pk for pk, at in fetched.values_list("id", "fetched_at") if at and (news[pk] or at) > at}
+    edited = _edited_since_fetched({row.url_id: best[row.url_id] for row in known.values() if not row.queued})
     changed, nearer, to_reindex = [], [], []
-    for url_id, before in known.items():
-        after = _improved(before, best[url_id], plan)
-        if url_id in modified and not after.refusal and after.pass_number != site.pass_number:
+    for row_id, before in known.items():
+        after = _improved(before, best[before.url_id], plan)
+        if before.url_id in edited and not after.refusal and after.pass_number != site.pass_number:
             after = after._replace(queued=True)
+        if plan.kind == SiteKind.NEWS and after.listed_at and not before.listed_at and not after.refusal:
+            after = after._replace(queued=True, followed=0)  # it was read without the feed's date
         if after != before:
-            changed.append(after)
+            changed.append((*after[KEYS:], row_id))
             came_nearer = (after.depth, after.redirects) < (before.depth, before.redirects)
             if not after.refusal and (came_nearer or before.refusal):
-                nearer.append(after.id)
+                nearer.append(row_id)
             if after.depth != before.depth and before.pass_number is not None:
-                to_reindex.append(url_id)  # depth counts in the order of results
-    rows.update(SiteUrl, SiteUrlRow._fields[:-1], changed)
+                to_reindex.append(before.url_id)  # depth counts in the order of results
+    rows.update(SiteUrl, Row._fields[KEYS:], changed)
     changes.log(to_reindex)
     return nearer
+
+
+def _edited_since_fetched(leads: dict[int, Lead]) -> set[int]:
+    if not (dates := {url_id: lead.modified for url_id, lead in leads.items() if lead.modified}):
+        return set()
+    fetched = Url.objects.filter(id__among=dates).values_list("id", "fetched_at")
+    return {url_id for url_id, at in fetched if at and dates[url_id] > at}
+
+
+def _edited_until(lead: Lead) -> datetime | None:
+    """A `lastmod` without a time means the end of that day. Until then, an edit does not show in the sitemap."""
+    return lead.modified if lead.modified and lead.modified > timezone.now() else None
+
+
+def queue_edited(site: Site, listing_ids: Collection[int]) -> None:
+    """These listings were visited: changed or not, they may hide an edit to a page that they date today."""
+    listed = site.urls.filter(edited_until__isnull=False, listed_by__among=listing_ids, refusal="")
+    listed.exclude(pass_number=site.pass_number).update(queued=True)
 
 
 def _best_for_each_url(leads: Iterable[Lead]) -> dict[int, Lead]:
@@ -121,7 +154,7 @@ def _parent_id(lead: Lead) -> int | None:
     return stable_id(lead.parent) if lead.parent else None
 
 
-def _improved(row: SiteUrlRow, lead: Lead, plan: Plan) -> SiteUrlRow:
+def _improved(row: Row, lead: Lead, plan: Plan) -> Row:
     parent_id = _parent_id(lead)
     if lead.refusal in CHECK_ONLY:  # an image or a nofollow link is no way to a page
         return row
@@ -133,6 +166,8 @@ def _improved(row: SiteUrlRow, lead: Lead, plan: Plan) -> SiteUrlRow:
         row = row._replace(listed_by=parent_id)
     if lead.published:
         row = row._replace(listed_at=lead.published)
+    if edited_until := _edited_until(lead):
+        row = row._replace(edited_until=edited_until)
     if row.refusal in CHECK_ONLY:  # the first link to it that may be followed
         if row.refusal == IMAGE and lead.refusal == OUT_OF_SCOPE:
             return row
@@ -145,7 +180,7 @@ def _improved(row: SiteUrlRow, lead: Lead, plan: Plan) -> SiteUrlRow:
         return row
     if lead.trap is None:
         row = row._replace(trap=None)
-    if row.refusal and (row.refusal != TRAPPED or lead.trap is None):
+    if quotas.lifts_refusal(lead, row.refusal):
         role = lead.role if row.refusal != TOO_DEEP else row.role
         return row._replace(refusal="", role=role, queued=True, priority=policy.priority_of(lead, plan))
     if row.pass_number is None and plan.rules.scope != "web":
@@ -157,45 +192,42 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
     if not leads:
         return
     ids = hosts.ensure_urls(lead.url for lead in leads)
-    _apply_quotas(site, leads)
+    quotas.refuse_surplus(
+        leads, partial(_suspects_of, site), lambda: site.urls.filter(role=Role.LISTING, refusal="").count()
+    )
     priorities = _turns(leads) if plan.rules.scope == "web" else {}
-    names = ("site_id", "url_id", "host_id", "role", "via", "depth", "parent_id", "redirects", "refusal", "trap")
     new = (
-        (
-            site.id, ids[lead.url], hosts.host_id_of(lead.url), str(lead.role), str(lead.via), lead.depth,
-            _parent_id(lead), lead.redirects, lead.refusal, lead.trap,
-            not lead.refusal or lead.refusal in plan.checked_refusals,
-            priorities.get(lead.url, policy.priority_of(lead, plan)),
-            _parent_id(lead) if lead.via == Via.LISTING else None, lead.published,
+        Row(
+            site_id=site.id,
+            url_id=ids[lead.url],
+            host_id=hosts.host_id_of(lead.url),
+            role=str(lead.role),
+            via=str(lead.via),
+            depth=lead.depth,
+            parent_id=_parent_id(lead),
+            redirects=lead.redirects,
+            refusal=lead.refusal,
+            trap=lead.trap,
+            queued=not lead.refusal or lead.refusal in plan.checked_refusals,
+            priority=priorities.get(lead.url, policy.priority_of(lead, plan)),
+            listed_by=_parent_id(lead) if lead.via == Via.LISTING else None,
+            listed_at=lead.published,
+            edited_until=_edited_until(lead),
         )
         for lead in leads
-    )  # fmt: skip
-    rows.insert(SiteUrl, (*names, "queued", "priority", "listed_by", "listed_at"), new)
+    )
+    rows.insert(SiteUrl, Row._fields, new)
 
 
-def _apply_quotas(site: Site, leads: list[Lead]) -> None:
-    """Refuse the suspects that their family has no room for, and sitemaps past all reason."""
-    room = {family: _room(site, family) for family in {lead.trap for lead in leads if lead.trap}}
-    listings = [lead for lead in leads if lead.role == Role.LISTING and not lead.refusal]
-    if listings:
-        for lead in listings[max(0, MAX_LISTINGS - site.urls.filter(role=Role.LISTING, refusal="").count()) :]:
-            lead.refusal = TRAPPED
-    for lead in leads:
-        if lead.trap and lead.refusal in ("", TOO_DEEP):  # an on-demand crawl may take one that is too deep
-            room[lead.trap] -= 1
-            if room[lead.trap] < 0:
-                lead.refusal = TRAPPED
-
-
-def _room(site: Site, family: int) -> int:
-    return SUSPECTS_PER_FAMILY - site.urls.filter(trap=family, refusal__in=("", TOO_DEEP)).count()
+def _suspects_of(site: Site, family: int) -> int:
+    return site.urls.filter(trap=family, refusal__in=quotas.COUNTED).count()
 
 
 def admit_held_back(site: Site, families: Iterable[int]) -> None:
-    """Some of these families' suspects were cleared: let as many of the refused ones in."""
+    """Some suspects of these families were cleared: let as many of the refused ones in."""
     for family in families:
         refused = site.urls.filter(trap=family, refusal=TRAPPED, depth__lte=site.depth).order_by("depth", "id")
-        ids = list(refused.values_list("id", flat=True)[: max(0, _room(site, family))])
+        ids = list(refused.values_list("id", flat=True)[: quotas.room_beside(_suspects_of(site, family))])
         SiteUrl.objects.filter(id__among=ids).update(refusal="", queued=True)
 
 

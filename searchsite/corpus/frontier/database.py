@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
@@ -10,9 +11,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from searchsite.corpus.dictionary import Dictionary
-from searchsite.corpus.frontier import leasing, passes
+from searchsite.corpus.frontier import crashes, leasing, passes, removals
 from searchsite.corpus.frontier.plans import owned_roots, plan_of
-from searchsite.corpus.frontier.protocol import Batch, Capacity, Plan, Ticket, Visit
+from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Plan, Ticket, Visit
 from searchsite.corpus.frontier.recording import Recorder
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Host, Installation, Site, SiteUrl
@@ -25,11 +26,12 @@ from searchsite.text.urls import parts_of
 logger = logging.getLogger(__name__)
 
 REST_AFTER_A_REFRESH = 20  # times as long as it took, so that many small sites do not spend the run on it
-LONGEST_WITHOUT_A_REFRESH = 60  # seconds, for a run that is never idle: its downloads run dry while it settles
+LONGEST_WITHOUT_A_REFRESH = 60  # seconds, for a run that is never idle: a refresh holds up its downloads
+SECONDS_BETWEEN_EARLY_REMOVALS = 60
 
 
-class StoredFrontier:
-    """Records visits and leases rows, in one transaction. Subclasses choose the rows."""
+class StoredFrontier(Frontier):
+    """Each call is one transaction. Subclasses choose the rows to lease."""
 
     on_demand = False
 
@@ -40,50 +42,55 @@ class StoredFrontier:
         self.dictionary: Dictionary | None = None
         self._overrides = overrides
         self._writer = PageWriter()
+        self._new_texts: set[int] = set()
 
-    def exchange(self, visits: list[Visit], room: Capacity) -> Batch:
+    def lease(self, room: Capacity) -> Batch:
+        with self._transaction() as (installation, recorder, sites):
+            batch = self._next_batch(installation, recorder, sites, room)
+            batch.paused = dict(Host.objects.filter(paused_until__gt=time.time()).values_list("name", "paused_until"))
+        return batch
+
+    def store(self, visits: list[Visit]) -> None:
+        """If the batch cannot be written, its visits are tried one by one, so that a bad page fails alone."""
         try:
-            return self._exchange(visits, room)
+            with self._transaction() as (_, recorder, _):
+                recorder.record(self.run_id, visits)
+                self._learn(visits)
         except (OperationalError, InterfaceError):  # the database is in trouble, not a page
             raise
         except Exception as error:
             self._writer = PageWriter()
             if not visits or (len(visits) == 1 and visits[0].outcome.state == State.FAILED):
                 raise
-            if len(visits) > 1:
-                for visit in visits:
-                    self.exchange([visit], Capacity(0, room.waiting))
-            else:
-                logger.warning("%s could not be stored: %r", visits[0].ticket.url, error)
-                failure = Outcome(
-                    visits[0].ticket.url,
-                    State.FAILED,
-                    f"it could not be stored ({type(error).__name__})",
-                    code=Reason.INTERNAL_ERROR,
-                )
-                visits[0].outcome = failure
-                self.exchange([Visit(visits[0].ticket, failure)], Capacity(0, room.waiting))
-            return Batch()
+            for visit in visits:
+                self.store([visit if len(visits) > 1 else _as_failure(visit, error)])
+
+    def end_passes(self) -> None:
+        """Only a PassFrontier has any."""
 
     def queue_length(self) -> int:
         return SiteUrl.objects.filter(site__among=self.site_ids, queued=True).count()
 
-    def _exchange(self, visits: list[Visit], room: Capacity) -> Batch:
+    @contextmanager
+    def _transaction(self) -> Iterator[tuple[Installation, Recorder, list[Site]]]:
+        """Reads the sites anew, since they may have been edited, and saves the state of their passes."""
         with writing() as installation:
             self.dictionary = self._writer.dictionary(installation)
             sites = {site.id: self._overridden(site) for site in self._active_sites(installation)}
             before = {site.id: _pass_state(site) for site in sites.values()}
             owned = owned_roots()
             self.plans.update((site.id, plan_of(site, owned)) for site in sites.values())
-            recorder = Recorder(installation, self._writer, sites, self.plans, on_demand=self.on_demand)
-            recorder.record(self.run_id, visits)
-            self.plans.update((site.id, plan_of(site, owned)) for site in sites.values())
-            result = self._next_batch(installation, recorder, list(sites.values()), visits, room)
+            recorder = Recorder(
+                installation, self._writer, sites, self.plans, on_demand=self.on_demand, new_texts=self._new_texts
+            )
+            yield installation, recorder, list(sites.values())
             for site in sites.values():
                 if _pass_state(site) != before[site.id]:
                     site.save(update_fields=passes.PASS_FIELDS)
-            result.paused = dict(Host.objects.filter(paused_until__gt=time.time()).values_list("name", "paused_until"))
-        return result
+                    self.plans[site.id] = plan_of(site, owned)
+
+    def _learn(self, visits: list[Visit]) -> None:
+        """For a subclass whose choice depends on what was just recorded."""
 
     def _overridden(self, site: Site) -> Site:
         for name, value in self._overrides.items():
@@ -96,9 +103,7 @@ class StoredFrontier:
     def _active_sites(self, installation: Installation) -> QuerySet[Site]:
         return self._sites()
 
-    def _next_batch(
-        self, installation: Installation, recorder: Recorder, sites: list[Site], visits: list[Visit], room: Capacity
-    ) -> Batch:
+    def _next_batch(self, installation: Installation, recorder: Recorder, sites: list[Site], room: Capacity) -> Batch:
         raise NotImplementedError
 
 
@@ -109,26 +114,41 @@ class PassFrontier(StoredFrontier):
         self, run_id: int, site_ids: Collection[int], overrides: Mapping[str, Any], *, continuous: bool = False,
         refresh: Callable[[], None] = lambda: None,
     ) -> None:  # fmt: skip
-        """`settle` is called, outside the write lock, when a pass has ended and the run goes on."""
+        """`refresh` is called, outside the write lock, when a pass has ended and the run goes on."""
         super().__init__(run_id, site_ids, overrides)
         self._continuous = continuous
         self._first = 0
         self._refresh = refresh
         self._stale_since: float | None = None
         self._rested_at = 0.0
+        self._spent: set[int] = set()  # the sites whose pass has nothing left to fetch
+        self._is_idle = False
+        self._early_removals_at = time.monotonic() + SECONDS_BETWEEN_EARLY_REMOVALS
 
-    def exchange(self, visits: list[Visit], room: Capacity) -> Batch:
-        result = super().exchange(visits, room)
-        if not result.finished and self._is_time_to_refresh(is_idle=not room.waiting.total()):
+    def store(self, visits: list[Visit]) -> None:
+        super().store(visits)
+        if time.monotonic() >= self._early_removals_at:
+            self._early_removals_at = time.monotonic() + SECONDS_BETWEEN_EARLY_REMOVALS
+            with self._transaction() as (installation, _, sites):
+                for site in sites:
+                    removals.apply_early(installation, self._writer, site)
+
+    def end_passes(self) -> None:
+        with self._transaction() as (installation, _, sites):
+            for site in sites:
+                if site.id in self._spent and _is_spent(site):
+                    passes.finish(installation, self._writer, site)
+                    self._stale_since = self._stale_since or time.monotonic()
+            goes_on = self._continuous or any(site.pass_open for site in sites)
+        if goes_on and self._is_time_to_refresh():
             started, self._stale_since = time.monotonic(), None
             self._refresh()
             self._rested_at = started + REST_AFTER_A_REFRESH * (time.monotonic() - started)
-        return result
 
-    def _is_time_to_refresh(self, is_idle: bool) -> bool:
+    def _is_time_to_refresh(self) -> bool:
         if self._stale_since is None or (now := time.monotonic()) < self._rested_at:
             return False
-        return is_idle or now > self._stale_since + LONGEST_WITHOUT_A_REFRESH
+        return self._is_idle or now > self._stale_since + LONGEST_WITHOUT_A_REFRESH
 
     def begin(self, *, full: bool) -> None:
         with writing() as installation:
@@ -144,18 +164,32 @@ class PassFrontier(StoredFrontier):
                 passes.begin(installation, self._writer, self._overridden(site), full=False)
         return self._sites().filter(pass_open=True).order_by("id")
 
-    def _next_batch(
-        self, installation: Installation, recorder: Recorder, sites: list[Site], visits: list[Visit], room: Capacity
-    ) -> Batch:
-        tickets = []
-        self._first = (self._first + 1) % max(len(sites), 1)  # sites take turns at the room that there is
+    def _next_batch(self, installation: Installation, recorder: Recorder, sites: list[Site], room: Capacity) -> Batch:
+        tickets = self._lease_alone(sites, room)
+        self._spent = set()
+        self._first = (self._first + 1) % max(len(sites), 1)  # sites take turns at going first
         for site in sites[self._first :] + sites[: self._first]:
             leased = self._lease(site, recorder, room)
             tickets += leased
             if not leased and not room.waiting[parts_of(self.plans[site.id].rules.origin).host] and _is_spent(site):
-                passes.finish(installation, self._writer, site)
-                self._stale_since = self._stale_since or time.monotonic()
-        return Batch(tickets, finished=not self._continuous and not any(site.pass_open for site in sites))
+                self._spent.add(site.id)
+        self._is_idle = not room.waiting.total()
+        finished = not self._continuous and not sites
+        return Batch(tickets, finished, pass_ended=not finished and (bool(self._spent) or self._is_time_to_refresh()))
+
+    def _lease_alone(self, sites: list[Site], room: Capacity) -> list[Ticket]:
+        """While a URL is suspected of killing runs, leave no room for others. Slow hosts are not waited for."""
+        by_id = {site.id: site for site in sites}
+        if (suspect := crashes.next_suspect(self.run_id, sites)) is None:
+            return []
+        tickets, host = [], parts_of(suspect.url.address).host
+        if not suspect.lease and (+room.waiting).keys() <= room.slow:
+            site = by_id[suspect.site_id]
+            tickets = leasing.lease_alone(self.run_id, site, suspect)
+            room.take(host)
+        if host not in room.slow:
+            room.total = 0
+        return tickets
 
     def _lease(self, site: Site, recorder: Recorder, room: Capacity) -> list[Ticket]:
         tickets: list[Ticket] = []
@@ -170,6 +204,13 @@ class PassFrontier(StoredFrontier):
             recorder.adopt(site, fetched)
             self.plans[site.id] = plan_of(site, self.plans[site.id].rules.owned)
         return tickets
+
+
+def _as_failure(visit: Visit, error: Exception) -> Visit:
+    url = visit.ticket.url
+    logger.warning("%s could not be stored: %r", url, error)
+    reason = f"it could not be stored ({type(error).__name__})"
+    return Visit(visit.ticket, Outcome(url, State.FAILED, reason, code=Reason.INTERNAL_ERROR))
 
 
 def _is_spent(site: Site) -> bool:

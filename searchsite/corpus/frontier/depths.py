@@ -14,9 +14,9 @@ def repair(site: Site) -> None:
     orphans = set(site.urls.filter(orphaned=True).values_list("url_id", flat=True))
     if not orphans:
         return
-    adrift = _with_descendants(site, orphans)
+    cut_off = _with_descendants(site, orphans)
     no_ways = (LinkKind.NOFOLLOW, LinkKind.FEED, LinkKind.IMAGE)
-    inbound = Link.objects.filter(target__among=adrift).exclude(kind__in=no_ways)
+    inbound = Link.objects.filter(target__among=cut_off).exclude(kind__in=no_ways)
     steps: dict[int, list[tuple[int, str]]] = defaultdict(list)
     for source, target, kind in inbound.values_list("source_id", "target_id", "kind"):
         steps[source].append((target, kind))
@@ -27,19 +27,19 @@ def repair(site: Site) -> None:
             further, hops = (depth, redirects + 1) if kind == LinkKind.REDIRECT else (depth + 1, 0)
             heapq.heappush(offers, (way(further, Via.LINK, source, hops), target))
 
-    anchored = site.urls.filter(url__among=steps.keys() - adrift.keys(), refusal="")
-    for anchor in anchored.values_list("url_id", "depth", "redirects"):
-        offer_ways_from(*anchor)
-    listed = site.urls.filter(url__among=adrift, listed_by__isnull=False)
+    reachable = site.urls.filter(url__among=steps.keys() - cut_off.keys(), refusal="")
+    for source in reachable.values_list("url_id", "depth", "redirects"):
+        offer_ways_from(*source)
+    listed = site.urls.filter(url__among=cut_off, listed_by__isnull=False)
     for url_id, listing in listed.values_list("url_id", "listed_by"):
         heapq.heappush(offers, (way(1, Via.LISTING, listing), url_id))
     new_ways = {}
     while offers:
-        (depth, redirects, directness, parent), url_id = heapq.heappop(offers)
-        if (row_id := adrift.pop(url_id, None)) is not None:
-            via = Via.LINK if directness == DIRECTNESS[Via.LINK] else Via.LISTING
-            new_ways[url_id] = depth, redirects, parent, via.value, row_id
-            offer_ways_from(url_id, depth, redirects)
+        best, url_id = heapq.heappop(offers)
+        if (row_id := cut_off.pop(url_id, None)) is not None:
+            via = Via.LINK if best.directness == DIRECTNESS[Via.LINK] else Via.LISTING
+            new_ways[url_id] = best.depth, best.redirects, best.parent_id, via.value, row_id
+            offer_ways_from(url_id, best.depth, best.redirects)
     rows.update(SiteUrl, ("depth", "redirects", "parent_id", "via"), new_ways.values())
     changes.log(new_ways)  # depth counts in the order of results
     site.urls.filter(orphaned=True).update(orphaned=False)

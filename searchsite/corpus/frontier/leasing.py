@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db.models import F, QuerySet
 
+from searchsite.corpus.frontier import crashes
 from searchsite.corpus.frontier.leads import is_for_the_link_check
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
 from searchsite.corpus.models import Site, SiteUrl
@@ -13,23 +14,25 @@ from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 
-ROWS_A_LOOK = 500
+ROWS_READ_AT_ONCE = 500
 
 
 def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
     """The site's most urgent rows that there is room for."""
     if site.surveying:
         site.surveying = site.urls.filter(queued=True, priority__lt=0).exists()
-    free = within_budget(site).filter(lease__isnull=True)
+    free = within_budget(site).filter(lease__isnull=True, crashes__lt=crashes.TRIED_ALONE)
     if site.surveying:
         free = free.filter(priority__lt=0)
     elif not site.seed_read and site.urls.filter(queued=True, priority=0, via=Via.SEED).exists():
         free = free.filter(priority__lte=0)  # where the seed leads decides the scope
+    elif site.kind == SiteKind.NEWS and site.urls.filter(queued=True, priority__lte=0, role=Role.LISTING).exists():
+        free = free.filter(priority__lte=0)  # a feed's dates are needed to read its articles
     if full := [stable_id(host) for host in room.waiting if room.on_host(host, plan) <= 0]:
         free = free.exclude(host_id__among=full)
     wanted = room.on_host(parts_of(plan.rules.origin).host, plan)
     if plan.rules.scope in ("domain", "web") or (plan.check_external and wanted > 0):
-        wanted = min(ROWS_A_LOOK, room.total)
+        wanted = min(ROWS_READ_AT_ONCE, room.total)
     if wanted <= 0:
         return []
     chosen, budget = [], site.pages - site.fetched
@@ -59,7 +62,8 @@ def split_by_need_to_fetch(
     site: Site, holders: list[SiteUrl], since: datetime | None
 ) -> tuple[list[tuple[SiteUrl, str]], list[SiteUrl]]:
     """Overlapping sites share a fetch. Returns the rows to fetch, each with its reading, and those whose URL
-    was fetched `since` that time. A row that another site is fetching just now is in neither."""
+    was fetched `since` that time. A row that another site is fetching just now is in neither, nor is one that must be
+    tried alone."""
     others = SiteUrl.objects.filter(url__among=[holder.url_id for holder in holders]).exclude(site=site)
     busy, kinds = set(), {holder.url_id: {site.kind} for holder in holders}
     shared = set()
@@ -72,7 +76,7 @@ def split_by_need_to_fetch(
     to_fetch, fetched = [], []
     for holder in holders:
         url, reading = holder.url, _reading(kinds[holder.url_id])
-        if url.id in busy:
+        if url.id in busy or holder.crashes >= crashes.TRIED_ALONE:
             continue
         fresh = bool(url.fetched_at and since and url.fetched_at >= since)
         if _is_check(holder):
@@ -100,15 +104,32 @@ def lease(run_id: int, site: Site, holders: list[tuple[SiteUrl, str]]) -> list[T
     return [_ticket(site, holder, reading) for holder, reading in holders]
 
 
+def lease_alone(run_id: int, site: Site, suspect: SiteUrl) -> list[Ticket]:
+    """For a row that is suspected of killing runs."""
+    kinds = SiteUrl.objects.filter(url=suspect.url_id, refusal="").values_list("site__kind", flat=True)
+    site.fetched += is_page(suspect)
+    return lease(run_id, site, [(suspect, _reading({site.kind, *kinds}))])
+
+
 def _ticket(site: Site, holder: SiteUrl, reading: str) -> Ticket:
     url = holder.url
     ticket = Ticket(
-        url.address, site.id, holder.id, site.pass_number, Role.CHECK if _is_check(holder) else holder.role,
-        holder.via, holder.depth, holder.redirects, holder.trap, reading,
-        holder.listed_at.isoformat() if holder.listed_at else "",
-    )  # fmt: skip
+        url=url.address,
+        site_id=site.id,
+        row_id=holder.id,
+        pass_number=site.pass_number,
+        role=Role.CHECK if _is_check(holder) else holder.role,
+        via=holder.via,
+        depth=holder.depth,
+        redirects=holder.redirects,
+        trap=holder.trap,
+        reading=reading,
+        listed_at=holder.listed_at.isoformat() if holder.listed_at else "",
+    )
     # A listing's entries are not stored, so each site must read each version of it.
     if holder.role == Role.LISTING and holder.followed != url.body_digest:
+        return ticket
+    if holder.listed_at and not holder.followed and reading != Reading.PAGE:  # not read with the feed's date yet
         return ticket
     return ticket._replace(
         extractor=url.extractor, etag=url.etag, last_modified=url.last_modified, body_digest=url.body_digest
@@ -125,4 +146,6 @@ def release(run_ids: Collection[int], *, refund: bool = True, died: bool = False
     if refund:
         for site_id, pages in Counter(leased.filter(role=Role.PAGE, refusal="").values_list("site", flat=True)).items():
             Site.objects.filter(id=site_id).update(fetched=F("fetched") - pages)
-    leased.update(lease=None, crashes=F("crashes") + int(died))
+    if died:
+        crashes.count_death(leased)
+    leased.update(lease=None)

@@ -1,4 +1,4 @@
-"""What spiders and a frontier say to each other. Nothing here touches the database."""
+"""What passes between a crawl and its frontier. Nothing here touches the database."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -104,8 +104,8 @@ class Visit:
     leads: list[Lead] = field(default_factory=list)
     was_listing: bool = False
     host_down: bool = False
-    error_page: dict[str, Any] | None = None  # what a probe saw
-    stands_in: bool = False  # it is also what the site answers for a wrong path
+    error_page: dict[str, Any] | None = None  # the signature of what a probe saw
+    stands_in: bool = False  # a front page that the site also answers for a wrong path
 
     @property
     def counts_as_a_page(self) -> bool:
@@ -121,12 +121,12 @@ class Capacity:
     """How many more tickets a crawl wants, in all and for each host."""
 
     total: int
-    waiting: Counter[str]  # tickets that it already has, by host
+    waiting: Counter[str]  # tickets that are leased and not yet stored, by host
     slow: frozenset[str] = frozenset()  # hosts whose requests are spaced out
-    returned: Counter[str] = field(default_factory=Counter)  # visits since the last exchange, by host
+    returned: Counter[str] = field(default_factory=Counter)  # visits stored since the last lease, by host
 
     def on_host(self, host: str, plan: Plan) -> int:
-        """Enough to keep the host busy until the next exchange. A host that answers slowly gets few, so that it
+        """Enough to keep the host busy until the next lease. A host that answers slowly gets few, so that it
         takes no room from the others."""
         if host in self.slow or plan.focused:
             ahead = 2 if host in self.slow else plan.concurrency
@@ -148,13 +148,28 @@ class Batch:
     tickets: list[Ticket] = field(default_factory=list)
     finished: bool = False
     paused: dict[str, float] = field(default_factory=dict)  # hosts that asked any crawl to wait, until when
+    pass_ended: bool = False  # `end_passes` has work to do
 
 
 class Frontier(Protocol):
     plans: dict[int, Plan]
     dictionary: Dictionary | None
 
-    def exchange(self, visits: list[Visit], room: Capacity) -> Batch:
-        """Take what was found, and hand out what to fetch next."""
+    def lease(self, room: Capacity) -> Batch:
+        """Hand out what to fetch next."""
+
+    def store(self, visits: list[Visit]) -> None:
+        """Write what was found, and queue its leads."""
+
+    def end_passes(self) -> None:
+        """Close the passes that have nothing left to fetch, and write what waited for that."""
 
     def queue_length(self) -> int: ...
+
+    def exchange(self, visits: list[Visit], room: Capacity) -> Batch:
+        """All three steps in one call, for a caller that is not a Scrapy crawl."""
+        self.store(visits)
+        batch = self.lease(room)
+        if batch.pass_ended:
+            self.end_passes()
+        return batch

@@ -1,28 +1,29 @@
-"""What a visit means for its site."""
+"""Recording visits: the page is written, its row is scheduled, and its leads are admitted."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.utils import timezone
 
 from searchsite.corpus import rows
-from searchsite.corpus.frontier import admission, outages, passes, redirects, revisits
+from searchsite.corpus.frontier import admission, outages, passes, quotas, redirects, revisits
 from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
 from searchsite.corpus.frontier.losses import Kind, Loss
 from searchsite.corpus.frontier.plans import plan_of
-from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Plan, Visit
+from searchsite.corpus.frontier.protocol import Plan, Visit
 from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.reasons import Reason
-from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
+from searchsite.corpus.states import STORED, Reading, Role, SiteKind, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text import similarity
-from searchsite.text.urls import parts_of, traps
+from searchsite.text.urls import parts_of
 
 VISIT_FIELDS = (
     "queued", "lease", "pass_number", "role", "refusal", "priority", "trap", "on_demand", "followed", "loss",
-    "interval", "due_at",
+    "interval", "due_at", "crashes", "edited_until",
 )  # fmt: skip
 
 
@@ -31,8 +32,10 @@ class Recorder:
 
     def __init__(
         self, installation: Installation, writer: PageWriter, sites: dict[int, Site], plans: dict[int, Plan],
-        *, on_demand: bool = False,
+        *, on_demand: bool = False, new_texts: set[int] | None = None,
     ) -> None:  # fmt: skip
+        """`new_texts` is an on-demand crawl's memory of the texts that it has replaced stored pages with."""
+        self._new_texts = set() if new_texts is None else new_texts
         self._installation, self._writer = installation, writer
         self._sites, self._plans = sites, plans
         self._on_demand = on_demand
@@ -111,10 +114,16 @@ class Recorder:
             outcome.passing = not for_good or visit.host_down or self._on_demand
         elif is_stored:
             loss = Loss.of(holder, visit, stored_sketch, site.pass_number)
-        if loss and self._on_demand and not site.held_back and (loss.is_the_owners_order or loss.kind == Kind.REWRITE):
-            loss = None  # no end of a pass follows, and a visitor is waiting for the new text
+        if loss and self._on_demand and not site.held_back and self._cannot_wait(loss):
+            loss = None
         holder.loss = loss.to_json() if loss else None
         return loss is None
+
+    def _cannot_wait(self, loss: Loss) -> bool:
+        """A visitor is waiting for an on-demand crawl's new text. The same text a second time is a notice."""
+        is_new_text = loss.kind == Kind.REWRITE and loss.text_key not in self._new_texts
+        self._new_texts.add(loss.text_key)
+        return is_new_text or loss.is_the_owners_order
 
     def _update_rows(self, site: Site, pairs: list[tuple[SiteUrl, Visit]], urls: dict[str, Url]) -> None:
         plan = self._plans[site.id]
@@ -124,8 +133,9 @@ class Recorder:
             holder.url = urls.get(before.address, before)
             if visit.ticket.role == Role.PAGE and not self._on_demand and not visit.counts_as_a_page:
                 site.fetched -= 1
-            if holder.trap and holder.pass_number is None and self._clears(holder, outcome):
-                cleared.add(holder.trap)
+            family = holder.trap if holder.pass_number is None else None
+            if family and quotas.clears_suspicion(outcome, family, partial(_parent_of, holder)):
+                cleared.add(family)
                 holder.trap = None
             self._mark_on_demand(holder, site)
             is_listing = visit.was_listing or holder.role == Role.LISTING
@@ -137,13 +147,14 @@ class Recorder:
 
             if outcome.state == State.REDIRECT:
                 redirected.append(holder)
-            if holder.redirects < MAX_REDIRECTS or outcome.state != State.REDIRECT:
-                leads += visit.leads
+            leads += quotas.leads_to_follow(visit, holder.redirects)
             came_nearer = (holder.depth, holder.redirects) < (visit.ticket.depth, visit.ticket.redirects)
             if not is_listing and (came_nearer or (outcome.unchanged and holder.followed != digest)):
                 unfollowed.append(holder.id)
             if outcome.state != State.FAILED:
                 holder.followed = digest
+            if holder.listed_at and not visit.ticket.listed_at and visit.ticket.reading != Reading.PAGE:
+                holder.queued, holder.followed = True, 0  # a feed has dated it meanwhile
         rows.save(SiteUrl, VISIT_FIELDS, (holder for holder, _ in pairs))
 
         admission.admit(site, plan, leads + (admission.stored_leads(plan, unfollowed) if unfollowed else []))
@@ -153,11 +164,13 @@ class Recorder:
             if not site.seed_read and any(holder.via == Via.SEED for holder in redirected):
                 site.problem = f"{site.seed}: {failures[0].reason}"
         if not self._on_demand:
-            self._go_on(site, plan, pairs)
+            self._advance_pass(site, plan, pairs)
 
-    def _go_on(self, site: Site, plan: Plan, pairs: list[tuple[SiteUrl, Visit]]) -> None:
+    def _advance_pass(self, site: Site, plan: Plan, pairs: list[tuple[SiteUrl, Visit]]) -> None:
         if site.seed_read and not (site.seed_moved or site.outages or site.held_back):  # the scope is now known
             passes.apply_rules(self._installation, self._writer, site, plan_of(site, plan.rules.owned))
+        if listings := [holder.url_id for holder, _ in pairs if holder.role == Role.LISTING]:
+            admission.queue_edited(site, listings)
         for _, visit in pairs:
             if visit.ticket.url == passes.usual_sitemap(site) and not visit.host_down:
                 passes.probe_if_needed(site, plan, visit.outcome.status)
@@ -170,6 +183,9 @@ class Recorder:
         self, site: Site, holder: SiteUrl, *, changed: bool, failed: bool = False, age: timedelta | None = None
     ) -> None:
         holder.queued, holder.lease, holder.pass_number = False, None, site.pass_number
+        holder.crashes = 0
+        if holder.edited_until and holder.edited_until < self._now and not failed:
+            holder.edited_until = None
         is_article = site.kind == SiteKind.NEWS and holder.url.state in STORED
         if is_article:
             holder.priority = KNOWN_ARTICLE_PRIORITY
@@ -196,13 +212,10 @@ class Recorder:
         elif holder.pass_number is None:
             holder.on_demand, holder.refusal = holder.role == Role.PAGE, ""
 
-    def _clears(self, holder: SiteUrl, outcome: Outcome) -> bool:
-        """A redirect hands its place among the suspects on to its target."""
-        if outcome.state != State.REDIRECT and (outcome.document is None or outcome.barren):
-            return False
-        parent = Url.objects.filter(id=holder.parent_id or 0).values_list("address", flat=True).first()
-        return traps.can_be_cleared(outcome.url, parent or "", holder.trap)
-
     def _age(self, outcome: Outcome) -> timedelta | None:
         published: datetime | None = outcome.document.published if outcome.document else None
         return self._now - published if published else None
+
+
+def _parent_of(holder: SiteUrl) -> str:
+    return Url.objects.filter(id=holder.parent_id or 0).values_list("address", flat=True).first() or ""

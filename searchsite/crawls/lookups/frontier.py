@@ -74,13 +74,10 @@ class LookupFrontier(StoredFrontier):
         self._new_pages_left: dict[int, int] = {}
         self._down: set[str] = set()
 
-    def _next_batch(
-        self, installation: Installation, recorder: Recorder, sites: list[Site], visits: list[Visit], room: Capacity
-    ) -> Batch:
+    def _next_batch(self, installation: Installation, recorder: Recorder, sites: list[Site], room: Capacity) -> Batch:
         by_id = {site.id: site for site in sites}
         if not self._new_pages_left:
             self._begin(sites)
-        self._learn(visits)
         if self.hits >= ENOUGH_HITS or room.total <= 0:
             return Batch(finished=self.hits >= ENOUGH_HITS)
         tickets = self._lease_listings(by_id)
