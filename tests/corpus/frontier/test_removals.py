@@ -1,0 +1,96 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from searchsite.corpus.frontier import removals
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Site, Url
+from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.reasons import Reason
+from searchsite.corpus.states import State
+from searchsite.corpus.writer import PageWriter
+from tests.corpus.frontier.by_hand import HandFedSite
+from tests.support.corpus import ORIGIN, store
+from tests.support.web_server import page_html
+
+
+@pytest.fixture
+def site(orbweave):
+    site = HandFedSite(30)
+    site.crawl()
+    return site
+
+
+def login_wall(ticket):
+    return Outcome(ticket.url, State.SKIPPED, "it asks to sign in", 200, code=Reason.NEEDS_SIGN_IN)
+
+
+def to_the_login_wall(ticket):
+    return Outcome(ticket.url, State.REDIRECT, "it redirects", 302, target=ORIGIN + "/login", code=Reason.REDIRECT)
+
+
+@pytest.mark.parametrize(("gone", "asked", "left"), [(30, 32, 31), (2, 9, 29)])
+def test_a_pass_over_a_few_due_pages_asks_for_more_before_it_removes_them(site, gone, asked, left):
+    site.answers |= dict.fromkeys(site.paths[:gone])
+    for path in site.paths[:2]:
+        site.holder(path).update(due_at=timezone.now())
+    site.crawl(full=False)
+    assert (len(site.asked), site.indexed()) == (asked, left)
+
+
+def test_a_long_pass_removes_pages_once_half_of_the_site_has_answered(site):
+    del site.answers["/0"]
+    site.begin()
+    left = []
+    for _ in site.batches():
+        with writing() as installation:
+            removals.apply_early(installation, PageWriter(), row := Site.objects.get())
+        left += [(len(site.asked) > 16, site.indexed())] if row.pass_open else []
+    assert set(left) == {(False, 31), (True, 30)}
+
+
+def test_a_ban_on_a_whole_site_is_obeyed_after_a_day(site):
+    site.answers = dict.fromkeys(site.answers, lambda t: Outcome(t.url, State.BLOCKED, "ban", code=Reason.ROBOTS_BAN))
+    site.crawl()
+    assert (site.indexed(), site.row.held_back) == (31, 31)
+    Site.objects.update(held_back_since=timezone.now() - timedelta(hours=25))
+    site.crawl()
+    assert (site.indexed(), site.row.held_back) == (0, 0)
+
+
+@pytest.mark.parametrize("answer", [login_wall, to_the_login_wall])
+@pytest.mark.parametrize("front_is_open", [False, True])
+def test_a_login_wall_never_removes_a_page(site, answer, front_is_open):
+    before = dict(site.answers)
+    site.answers |= dict.fromkeys(site.paths if front_is_open else before, answer) | {"/login": login_wall}
+    for _ in range(2):
+        site.crawl()
+        Url.objects.update(failures=100)
+        assert (site.indexed(), site.row.needs_sign_in, "sign in" in site.row.problem) == (31, True, True)
+    site.answers |= before
+    site.crawl()
+    assert (site.row.needs_sign_in, site.row.problem) == (False, "")
+
+
+def test_a_link_to_a_sign_in_page_is_no_wall(site):
+    site.answers |= {"/0": page_html("/0", links=["/login"]), "/login": login_wall}
+    site.crawl()
+    assert ("/login" in site.asked, site.row.needs_sign_in) == (True, False)
+
+
+def test_confirming_spares_a_page_that_has_been_read_since(site):
+    site.answers |= dict.fromkeys(site.paths)
+    site.crawl()
+    store({"/0": page_html("/0")}, refresh=False)
+    assert (removals.confirm(site.row), site.indexed(), removals.confirm(site.row)) == (29, 2, 0)
+
+
+def test_a_rewritten_page_is_stored_after_its_wait_as_it_would_have_been_at_once(on_each_database):
+    site = HandFedSite(2)
+    site.crawl()
+    site.answers["/0"] = page_html("other", "<h2 id=x>Café</h2>", ["/zz", "/a", "/1#top"])
+    site.crawl()
+    digest = site.holder("/0").get().url.digest
+    store({"/0": site.answers["/0"]}, refresh=False)
+    assert site.holder("/0").values_list("url__digest", "followed", "loss").get() == (digest, digest, None)
