@@ -27,7 +27,7 @@ RETRY_TIMES = 2
 CONCURRENT_REQUESTS = 0
 CONCURRENT_REQUESTS_PER_DOMAIN = 100_000
 CONCURRENT_DOWNLOADS = 256  # on all hosts together
-CONCURRENT_ITEMS = 1  # a response yields one item, and Scrapy starts this many tasks for each
+CONCURRENT_ITEMS = 1  # Scrapy starts this many tasks for each response, which yields only one item
 
 # Scrapy's own middlewares are left out: docs/architecture.md says why.
 DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}

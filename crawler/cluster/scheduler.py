@@ -60,7 +60,7 @@ class RedisScheduler(Scheduler):  # type: ignore[misc]
                 if (request := super().next_request()) is None:
                     break
                 self.df.forget(request)
-                # What comes out of Redis only names a request. It cannot make this run fetch anything else.
+                # Redis only says which request is next, so a forged entry cannot make this run fetch anything.
                 if leased := self._pending.pop(id_of(request), None):
                     return leased
         return self._pending.pop(next(iter(self._pending))) if self._pending else None

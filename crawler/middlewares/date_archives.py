@@ -1,14 +1,15 @@
-"""Telling a diary from a calendar. Both lead from date to date, but only a calendar has pages for next year."""
+"""Telling a date archive from an endless calendar. Both link from date to date; only a calendar has next year."""
 
 import asyncio
 from datetime import UTC, datetime
 
+from cachetools import LRUCache
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.extract import UnreadableError, error_pages
-from crawler.extract.encoding import decode
-from crawler.extract.html import read_html
+from crawler.extract.budget import within_budget
+from crawler.extract.web_page import WebPage
 from crawler.middlewares.redirects import REDIRECTS, location_of
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.requests import BodyType, internal_request
@@ -25,7 +26,7 @@ HOSTS_REMEMBERED = 2000
 class DateArchives:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._verdicts: dict[tuple[int, str], dict[str, asyncio.Task[bool]]] = {}
+        self._verdicts: LRUCache[tuple[int, str], dict[str, asyncio.Task[bool]]] = LRUCache(HOSTS_REMEMBERED)
 
     async def holds(self, url: str, source: Ticket) -> bool:
         """Whether the dated URL is one of a series that ends. The site is asked once for each form of URL."""
@@ -33,8 +34,6 @@ class DateArchives:
         if plan.rules.refusal(url):
             return False
         verdicts = self._verdicts.setdefault((source.site_id, parts_of(url).host), {})
-        if len(self._verdicts) > HOSTS_REMEMBERED:
-            del self._verdicts[next(iter(self._verdicts))]
         if (form := calendars.form_of(url)) not in verdicts:
             future = calendars.in_year(url, datetime.now(UTC).year + 1)
             if not future or len(verdicts) >= QUESTIONS_A_HOST:
@@ -47,19 +46,20 @@ class DateArchives:
             return refusal == OUT_OF_SCOPE  # the site is one year's folder
         try:
             response = await self._crawler.engine.download_async(internal_request(source, url, BodyType.PAGE))
-            return _says_missing(response, plan)
-        except (NoAnswer, Stopped, UnreadableError):
+            return await _says_missing(response, plan)
+        except (NoAnswer, Stopped, UnreadableError, ChildProcessError, RuntimeError):
             return False
 
 
-def _says_missing(response: Response, plan: Plan) -> bool:
+async def _says_missing(response: Response, plan: Plan) -> bool:
     if response.status in REDIRECTS:
         target = canonical(location_of(response))
         return target is not None and not calendars.names_a_date(target)
     if response.status != 200:
         return response.status in (404, 410)
     content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    document = read_html(decode(response.body, content_type), response.url, datetime.now(UTC)).document
+    page = WebPage(response.url, response.body, content_type, content=plan.content, ignore=plan.ignore)
+    document = (await within_budget(len(response.body), page.read, False, None))[0].document
     if plan.error_page and error_pages.matches(document, response.url, plan.error_page):
         return True
     return error_pages.state_by_title(document, response.url) == State.GONE

@@ -2,6 +2,7 @@ import asyncio
 import time
 from dataclasses import dataclass, field
 
+from cachetools import LRUCache
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -31,12 +32,12 @@ class Health:
 class HealthMiddleware(Component):
     """Gives up on a host that has stopped answering, so that it is not tried URL by URL.
 
-    A row of failures may also be a row of broken pages, so a page that answered before is asked for again first.
+    Failures in a row may just be broken pages, so it first asks again for a page that answered before.
     """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._hosts: dict[str, Health] = {}
+        self._hosts: LRUCache[str, Health] = LRUCache(HOSTS_REMEMBERED)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if not request.meta.get("internal") and "no_answer" not in request.meta:
@@ -58,11 +59,7 @@ class HealthMiddleware(Component):
             )
 
     def _health(self, request: Request) -> Health:
-        host = parts_of(request.url).host
-        health = self._hosts[host] = self._hosts.pop(host) if host in self._hosts else Health()
-        if len(self._hosts) > HOSTS_REMEMBERED:
-            del self._hosts[next(iter(self._hosts))]
-        return health
+        return self._hosts.setdefault(parts_of(request.url).host, Health())
 
     async def _strike(self, request: Request, strikes: int, reason: str, code: str) -> None:
         health = self._health(request)

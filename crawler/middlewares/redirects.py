@@ -17,10 +17,10 @@ MAX_HOPS = 5
 
 
 class RedirectMiddleware(Component):
-    """A page's redirect goes to the spider and becomes a lead, so that every hop meets scope, robots.txt and dedup.
+    """Follows only the redirects that lead to no other page: to another spelling of the same URL (a cookie wall, a
+    session id), and on the way to robots.txt, a sitemap, a feed or a site's error page.
 
-    Followed here are only those that lead to no other page: to another spelling of the same URL (a cookie wall, a
-    visit id), and on the way to robots.txt, a sitemap, a feed or a site's error page.
+    Any other goes to the spider and becomes a lead, so that scope, robots.txt and dedup apply to every hop.
     """
 
     def process_response(self, request: Request, response: Response) -> Request | Response:

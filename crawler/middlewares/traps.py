@@ -3,6 +3,7 @@ from collections.abc import AsyncIterator
 from itertools import filterfalse, islice
 from typing import Any
 
+from cachetools import LRUCache
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
@@ -22,12 +23,12 @@ NEW_RUNS_NEEDED = 4
 
 
 class TrapMiddleware(LeadMiddleware):
-    """Finds the pages that say nothing new, and marks the leads that may go on for ever. See text/traps."""
+    """Finds the pages that say nothing new, and marks the links that may lead into a trap. See text/urls/traps."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._recent: dict[int, deque[set[int]]] = {}
-        self._first_with_text: dict[int, str] = {}
+        self._recent: LRUCache[int, deque[set[int]]] = LRUCache(FAMILIES_REMEMBERED)
+        self._first_with_text: LRUCache[int, str] = LRUCache(TEXTS_REMEMBERED)
         self._archives = DateArchives(crawler)
 
     async def process_spider_output_async(  # type: ignore[override]
@@ -59,8 +60,6 @@ class TrapMiddleware(LeadMiddleware):
     def _is_variant(self, visit: Visit, document: Document) -> bool:
         """Whether its path gave the very same text under another query, as with a visit id of an unknown name."""
         url = visit.ticket.url
-        if len(self._first_with_text) > TEXTS_REMEMBERED:
-            self._first_with_text.clear()
         key = hash((url.partition("?")[0], document.title, document.main_text()))
         return self._first_with_text.setdefault(key, url) != url
 
@@ -70,17 +69,14 @@ class TrapMiddleware(LeadMiddleware):
         half = LONGEST_TEXT_COMPARED // 2
         runs = timeless_shingles_of(text if len(text) <= 2 * half else text[:half] + text[-half:])
         family = visit.ticket.trap or traps.family_of(visit.ticket.url)
-        earlier = self._recent.pop(family, None) or deque(maxlen=PAGES_COMPARED)
-        barren = not _has_news(runs, earlier) if earlier else bool(visit.ticket.trap)
+        earlier = self._recent.setdefault(family, deque(maxlen=PAGES_COMPARED))
+        nothing_new = not _has_new_text(runs, earlier) if earlier else bool(visit.ticket.trap)
         earlier.append(runs)
-        self._recent[family] = earlier
-        if len(self._recent) > FAMILIES_REMEMBERED:
-            del self._recent[next(iter(self._recent))]
-        return barren
+        return nothing_new
 
 
-def _has_news(runs: set[int], earlier: deque[set[int]]) -> bool:
-    """Lazily, since a real page shows it within its first few runs."""
+def _has_new_text(runs: set[int], earlier: deque[set[int]]) -> bool:
+    """Stops early: a real page has new text within its first few runs of words."""
     new, needed = iter(runs), min(NEW_RUNS_NEEDED, len(runs))
     for other in earlier:
         new = filterfalse(other.__contains__, new)

@@ -72,7 +72,7 @@ class Pace:
 
     def host(self, name: str) -> HostPace:
         if name not in self._hosts:
-            if len(self._hosts) >= HOSTS_REMEMBERED:
+            if len(self._hosts) >= HOSTS_REMEMBERED:  # not an LRU cache, which would also drop hosts that are in use
                 self._hosts = {n: h for n, h in self._hosts.items() if h.active or h.waiting or h.crawl_delay}
             self._hosts[name] = HostPace()
         return self._hosts[name]
@@ -82,7 +82,7 @@ class Pace:
         return host is not None and (max(host.last_gap, host.crawl_delay) >= SLOW or host.paused_until > time.time())
 
     async def enter(self, name: str, plan: Plan, *, urgent: bool = False) -> None:
-        """Wait for this request's turn. Each host has a line, and only the request at its head looks at the clock."""
+        """Wait for this request's turn. Each host has a queue, and only the request at its head sets a timer."""
         host, called = self.host(name), asyncio.Event()
         host.waiting.insert(1 if urgent else len(host.waiting), called)
         try:
@@ -109,7 +109,7 @@ class Pace:
             return wait
         await self._downloads.acquire()
         try:
-            # An adapted gap changes with every answer, and is worth a write only while another crawl runs.
+            # An adapted gap changes with every answer, and is worth sharing only while another crawl runs.
             if self._shared and (firm_gap or (gap and self._shared.has_company)):
                 wait = await self._shared.claim(name, gap)
             wait = max(wait, host.paused_until - time.time(), 0)

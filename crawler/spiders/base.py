@@ -67,7 +67,7 @@ class FrontierSpider(Spider):
             if reader := asyncio.current_task():
                 reader.add_done_callback(lambda _: self.feeder.stop())
             async for ticket in self.feeder.tickets():
-                yield request_for(ticket)
+                yield request_for(ticket, self.feeder.plan(ticket))
             self.was_interrupted = self.feeder.is_stopped
         except Exception as error:
             self.fail(error)

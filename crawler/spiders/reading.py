@@ -84,7 +84,7 @@ class ResponseReader:
     async def _read_body(self, response: Response, visit: Visit, plan: Plan) -> None:
         ticket, outcome = visit.ticket, visit.outcome
         if "cut" not in response.flags:
-            _note_version(response, visit)
+            _note_version(response, visit, plan)
         elif ticket.body_digest:
             outcome.conclude(State.FAILED, Reason.CUT_OFF, "the answer was cut off")
             return
@@ -110,8 +110,8 @@ def _read_status(response: Response, visit: Visit) -> None:
         outcome.conclude(State.GONE if status in (404, 410) else State.FAILED, Reason.HTTP_STATUS, answer)
 
 
-def _note_version(response: Response, visit: Visit) -> None:
-    """Many servers send no ETag, or ignore it. The same bytes are not read twice either."""
+def _note_version(response: Response, visit: Visit, plan: Plan) -> None:
+    """Many servers send no ETag, or ignore it, so a digest of the body also tells that a page is unchanged."""
     ticket, outcome = visit.ticket, visit.outcome
     outcome.etag, outcome.last_modified = (
         value if len(value) <= MAX_VALIDATOR_LENGTH and value.isascii() and value.isprintable() else ""
@@ -119,7 +119,7 @@ def _note_version(response: Response, visit: Visit) -> None:
     )
     if response.status not in WHOLE_PAGE:  # or a later 304 would keep a part of the page for good
         outcome.etag = outcome.last_modified = ""
-    outcome.extractor = extractor_for(ticket)
+    outcome.extractor = extractor_for(ticket, plan)
     context = repr([headers(response, name) for name in ("X-Robots-Tag", "Content-Type", "Refresh", "Link")])
     outcome.body_digest = stable_id(response.body) ^ stable_id(context)
     same = (ticket.extractor, ticket.body_digest) == (outcome.extractor, outcome.body_digest)

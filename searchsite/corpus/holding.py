@@ -1,4 +1,4 @@
-"""A page lives while any site holds it."""
+"""A page stays stored as long as any site holds it."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ from searchsite.corpus.writer import PageWriter
 
 
 def release(installation: Installation, writer: PageWriter, url_ids: Iterable[int]) -> None:
-    """A site has let go of these URLs: remove the pages that no other holds. Call this under the write lock."""
+    """A site no longer holds these URLs: remove the pages that no other holds. Call this under the write lock."""
     held = SiteUrl.objects.filter(url=OuterRef("id"), refusal="")
     unheld: list[tuple[bool, str]] = []
     for batch in rows.batches(url_ids, 10_000):

@@ -62,14 +62,14 @@ class WordLists:
 
     def __init__(self) -> None:
         # The lowest rank in each full list, as last seen. Other writers only raise it, or else change the stamp,
-        # so a page below it needs no look at the database.
+        # so a page below it needs no query.
         self._floors: dict[str, float] = {}
         self._stamp = 0
 
     def update(
         self, installation: Installation, dictionary: Dictionary, left: Collection[int], came: Mapping[int, RankedPage]
     ) -> None:
-        """`left` are the pages whose ranks are void; `came` those to be ranked. A changed page is in both."""
+        """`left` are the pages whose ranks no longer hold; `came` those to be ranked. A changed page is in both."""
         if self._stamp != installation.ranks_stamp or len(self._floors) > REMEMBERED_FLOORS:
             self._floors, self._stamp = {}, installation.ranks_stamp
         size = config().pages_per_word
@@ -92,7 +92,7 @@ class WordLists:
         insert_new(lists)
         self._floors |= {key: min(lists[pk])[RANK] for pk, key in keys.items() if len(lists[pk]) == size}
         if losing:
-            # A full list that lost a page may owe the place to one that was turned away before.
+            # If a full list lost a page, one that was left out before may now belong in it.
             stale = [
                 pk
                 for pk, floor in old_floors.items()

@@ -107,7 +107,7 @@ def save(model: type[models.Model], names: Sequence[str], instances: Iterable[mo
 
 
 def delete(unwanted: models.QuerySet[Any]) -> None:
-    """One statement, for rows that nothing refers to any more. Django would load them all to make sure."""
+    """One statement, for rows that nothing refers to any more. Django's public delete() would load them all first."""
     unwanted._raw_delete(unwanted.db)
 
 

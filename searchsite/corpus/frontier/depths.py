@@ -1,4 +1,4 @@
-"""When a page loses the link that it was reached by, it and the pages below it need the next shortest way."""
+"""When the link that a page was reached by is removed, it and the pages below it get the next shortest way."""
 
 import heapq
 from collections import defaultdict

@@ -1,5 +1,5 @@
-"""The policies that a link must pass. The spider middlewares apply them to the links of a page just fetched, and
-the frontier to stored links, when a page turns out to be nearer its seed or another site comes to hold it."""
+"""The policies that a link must pass. The spider middlewares apply them to the links of a page just fetched. The
+frontier applies them to stored links, when a page gets a lower depth or another site comes to hold it."""
 
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.outcomes import Edges

@@ -28,6 +28,7 @@ PASS_FIELDS = (
 NO_LISTING = "neither a sitemap nor a feed"
 PROBE_NAME = "orbweave-asks-for-a-page-that-is-not-here"
 FORGET_GONE_AFTER = timedelta(days=30)
+AFTER_A_WRONG_PASSWORD = timedelta(days=1)  # quick retries would lock the account
 
 
 def begin(installation: Installation, writer: PageWriter, site: Site, *, full: bool = True) -> None:
@@ -38,7 +39,7 @@ def begin(installation: Installation, writer: PageWriter, site: Site, *, full: b
         site.pass_number += 1
         full, site.changes_pending = full or site.changes_pending, False
         site.pass_open, site.pass_started_at, site.fetched = True, now, 0
-        site.seed_read = site.seed_moved = False
+        site.seed_read = site.seed_moved = site.needs_sign_in = False
         site.problem = site.problem if site.held_back and not site.outages else ""
         site.urls.filter(looped=True).update(looped=False)
     # A redirect of the seed moves the scope, and may be part of an outage. It counts once the seed has been read.
@@ -52,7 +53,7 @@ def begin(installation: Installation, writer: PageWriter, site: Site, *, full: b
     waiting = site.urls.filter(refusal__in=("", *plan.checked_refusals))
     waiting = waiting.filter(queued=False).exclude(pass_number=site.pass_number).exclude(role=Role.PROBE)
     if not full and not site.outages:
-        # The seed always goes along: it tells a page that has gone from a site that is down.
+        # The seed is always fetched: its answer shows whether the whole site is down.
         soon = now + timedelta(seconds=config().revisit_min_seconds / 4)
         waiting = waiting.filter(Q(due_at__lte=soon) | Q(via=Via.SEED))
     waiting.update(queued=True)
@@ -103,8 +104,8 @@ def probe_if_needed(site: Site, plan: Plan, sitemap_status: int | None) -> None:
 
 
 def needs_a_probe(rules: Rules, sitemap_status: int | None) -> bool:
-    """A 404 for sitemap.xml shows that a site says so when it has no page, but not that an application in one of
-    its folders does."""
+    """The probe finds out whether missing pages answer 200. A 404 for sitemap.xml shows that already, but only for
+    the host's root: an application in a folder may behave otherwise."""
     return sitemap_status not in (404, 410) or rules.folder != "/"
 
 
@@ -141,7 +142,7 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
     down = removals.apply_losses(installation, writer, site)
     depths.repair(site)
     wall = outages.login_wall(site)
-    site.needs_sign_in = wall is not None
+    password_was_refused, site.needs_sign_in = site.needs_sign_in, site.needs_sign_in or wall is not None
     if wall:
         site.problem = site.problem or f"{wall.address}: {wall.reason}"
 
@@ -157,10 +158,12 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
         site.outages += 1
         site.problem = site.problem or f"{site.seed}: it was not reached"
         site.due_at = revisits.retry_at(now, site.outages)
+    if password_was_refused and not site.changes_pending:
+        site.due_at = now + AFTER_A_WRONG_PASSWORD
 
 
 def _forget_long_gone(site: Site) -> None:
-    """A news site would otherwise ask for every story that it ever dropped, for ever."""
+    """Otherwise every story that a news site ever deleted would be asked for in each pass."""
     gone = site.urls.filter(url__state=State.GONE, role=Role.PAGE, url__inbound__isnull=True).exclude(via=Via.SEED)
     long_gone = gone.filter(interval__gte=min(FORGET_GONE_AFTER.total_seconds(), config().revisit_max_seconds))
     SiteUrl.objects.filter(id__among=list(long_gone.values_list("id", flat=True))).delete()

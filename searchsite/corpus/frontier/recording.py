@@ -172,6 +172,7 @@ class Recorder:
         if listings := [holder.url_id for holder, _ in pairs if holder.role == Role.LISTING]:
             admission.queue_edited(site, listings)
         for _, visit in pairs:
+            site.needs_sign_in |= visit.outcome.code == Reason.WRONG_PASSWORD
             if visit.ticket.url == passes.usual_sitemap(site) and not visit.host_down:
                 passes.probe_if_needed(site, plan, visit.outcome.status)
         for host_id, visit in {holder.host_id: visit for holder, visit in pairs if visit.host_down}.items():

@@ -44,13 +44,16 @@ def apply_losses(installation: Installation, writer: PageWriter, site: Site) -> 
     """At the end of a pass. Returns whether the site is down. The caller saves the site."""
     now, losses = timezone.now(), _losses_of(site)
     _write_as_failures(installation, writer, site, losses.failed)
-    rewrites = {url_id for url_id, loss in losses.waiting.items() if loss.kind == Kind.REWRITE}
-    _write(installation, writer, site, rewrites)  # first, since they show that the site is up
+    held = losses.fatal if _is_most_of(site, losses.fatal.values()) else {}
+    rewrites = {url_id: loss for url_id, loss in losses.waiting.items() if loss.kind == Kind.REWRITE}
+    if 2 * sum(loss.kind == Kind.ODD for loss in held.values()) > len(held):
+        held |= rewrites  # among so many odd answers, they are likely the same notice in other words
+    _write(installation, writer, site, rewrites.keys() - held.keys())  # first, since they show that the site is up
     rest = {url_id: loss for url_id, loss in losses.waiting.items() if url_id not in rewrites}
 
     doubtful = {url_id: loss for url_id, loss in rest.items() if outages.may_explain(loss.outcome, site)}
-    down = outages.is_down(site, doubtful)
-    held = (doubtful if down else {}) | (losses.fatal if _is_most_of(site, losses.fatal.values()) else {})
+    if down := outages.is_down(site, doubtful):
+        held |= doubtful
     since = site.held_back_since or now
     if now - since >= OWNERS_ORDERS_WAIT:
         held = {url_id: loss for url_id, loss in held.items() if not loss.is_the_owners_order}
@@ -62,17 +65,9 @@ def apply_losses(installation: Installation, writer: PageWriter, site: Site) -> 
     _say_why_kept(held | unconfirmed)
     site.held_back, site.held_back_since = len(held), since if held else None
     if down:
-        cause = site.problem or f"{site.seed}: it now redirects to {site.landing}"
-        site.problem = (
-            f"{cause}; the site seems to be down, so {counted(len(held), 'missing page')} stayed in the index"
-        )
         outages.drop_sign_in_page(installation, writer, site)
-    elif held:
-        [(reason, _)] = Counter(loss.reason for loss in held.values()).most_common(1)
-        site.problem = (
-            f"{site.seed}: {counted(len(held), 'page')} would be lost, more than half of the site (most often,"
-            f" {reason}); they stay in the index until the site recovers or you confirm their removal"
-        )
+    if held:
+        site.problem = _problem_of(site, held.values(), is_down=down)
     return down
 
 
@@ -143,6 +138,15 @@ def _losses_of(site: Site) -> Losses:
     return Losses(waiting, fatal, failed)
 
 
+def _problem_of(site: Site, held: Collection[Loss], *, is_down: bool) -> str:
+    if is_down:
+        cause = (site.problem or f"{site.seed}: it now redirects to {site.landing}") + "; the site seems to be down"
+    else:
+        [(reason, _)] = Counter(loss.reason for loss in held).most_common(1)
+        cause = f"{site.seed}: more than half of its pages would be lost (most often, {reason})"
+    return f"{cause}. The index keeps {counted(len(held), 'page')} until the site recovers or you confirm the removal."
+
+
 def _is_confirmed(loss: Loss) -> bool:
     return loss.kind != Kind.ODD or loss.repeated
 
@@ -163,7 +167,7 @@ def _write(installation: Installation, writer: PageWriter, site: Site, url_ids: 
         urls = writer.write(installation, [loss.outcome for loss in losses])
         for holder, loss in zip(holders, losses, strict=True):
             holder.loss, holder.followed = None, urls[loss.outcome.url].digest
-            if loss.kind != Kind.PLAIN and loss.repeated:  # it may still be a long outage: look again as at a seed
+            if loss.kind != Kind.PLAIN and loss.repeated:  # it may yet be a long outage, so revisit it soon
                 holder.interval = revisits.next_interval(0, changed=True, hub=True)
                 holder.due_at = timezone.now() + timedelta(seconds=holder.interval)
         rows.save(SiteUrl, ("loss", "followed", "interval", "due_at"), holders)

@@ -77,7 +77,7 @@ def _roots_of(site: Site) -> list[str]:
 
 
 def _take_over(site: Site, root: str) -> set[int]:
-    """An owner's file wins within its scope: the other sites let go of what they held there."""
+    """An owner's file wins within its scope: the other sites lose the URLs that they held there."""
     inner_owners = [o.id for o in Site.objects.filter(kind=SiteKind.OWNER) if is_under(o.seed, root) and o != site]
     nearby = SiteUrl.objects.filter(host_id=hosts.host_id_of(root)).exclude(Q(site=site) | Q(site__in=inner_owners))
     found = nearby.values_list("id", "url_id", "url__address")

@@ -1,8 +1,8 @@
 """Signs of URL spaces that never end: calendars, repeating paths, piling parameters.
 
-A link that shows such a sign is a suspect, charged to a family. A site holds a limited number of each family's
-suspects; one that is suspect only for its parent's sake, and turns out to have text of its own, is cleared, which
-makes room for the next.
+A link with such a sign is a suspect, and counts against a family of similar URLs. A site takes a limited number
+from each family. A link is also a suspect if its parent page says nothing new; if such a page turns out to have
+text of its own, it is cleared, which makes room for the next.
 """
 
 import re
@@ -20,7 +20,7 @@ NAMING = re.compile(
     r"(p|pg|start|offset)=\d+|(id|page|pagename|title|slug|article|doc|document|entry|post|story|topic)=.+",
     re.IGNORECASE,
 )
-# Signs that no text can clear, and then the families that text can.
+# The names of families. They are hashed into stored ids. New text clears only a suspect of the second row.
 CALENDAR, PARAMETERS, FOLDERS = "calendar", "parameters", "folders"
 DATE_ARCHIVE, DEEP, VARIANTS = "diary", "deep", "variants"
 
@@ -49,7 +49,7 @@ def family_on_host(url: str, name: str) -> int:
 
 
 def suspected_family(url: str, parent: str, parent_family: int | None, parent_has_nothing_new: bool) -> int | None:
-    """The family to charge a link to, or None if nothing is wrong with it."""
+    """The family that a link counts against, or None if nothing is wrong with it."""
     if sign := _sign_of(url, parent):
         return family_on_host(url, sign)
     if parent_has_nothing_new or (parent_family and _is_same_page(url, parent) and url.count("&") > parent.count("&")):

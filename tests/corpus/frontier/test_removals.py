@@ -73,6 +73,12 @@ def test_a_login_wall_never_removes_a_page(site, answer, front_is_open):
     assert (site.row.needs_sign_in, site.row.problem) == (False, "")
 
 
+def test_a_wrong_password_is_not_tried_again_soon(site):
+    site.answers["/"] = lambda ticket: Outcome(ticket.url, State.FAILED, "refused", code=Reason.WRONG_PASSWORD)
+    site.crawl()
+    assert (site.row.needs_sign_in, site.row.due_at > timezone.now() + timedelta(hours=23)) == (True, True)
+
+
 def test_a_link_to_a_sign_in_page_is_no_wall(site):
     site.answers |= {"/0": page_html("/0", links=["/login"]), "/login": login_wall}
     site.crawl()
