@@ -18,7 +18,7 @@ from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import CHECK_ONLY, EXCLUDED, OWNED, REFUSALS, TOO_DEEP, TRAPPED, Rules
+from searchsite.text.urls.scope import CHECK_ONLY, EXCLUDED, OUT_OF_SCOPE, OWNED, REFUSALS, TOO_DEEP, TRAPPED, Rules
 
 PASS_FIELDS = (
     "landing", "error_page", "applied_rules", "problem", "outages", "last_success_at", "due_at", "pass_number",
@@ -37,6 +37,8 @@ def begin(installation: Installation, writer: PageWriter, site: Site, *, full: b
     plan = plan_of(site, owned_roots())
     if not site.pass_open:
         site.pass_number += 1
+        if site.changes_pending:  # with other options, a URL that was set aside may be readable
+            site.urls.filter(crashes__gt=0).update(due_at=now)
         full, site.changes_pending = full or site.changes_pending, False
         site.pass_open, site.pass_started_at, site.fetched = True, now, 0
         site.seed_read = site.seed_moved = site.needs_sign_in = False
@@ -152,6 +154,7 @@ def finish(installation: Installation, writer: PageWriter, site: Site) -> None:
         if not site.held_back:
             site.last_success_at = now
             _forget_long_gone(site)
+            _forget_unlinked_checks(site)
         due = site.urls.filter(refusal="").exclude(role=Role.PROBE).aggregate(first=Min("due_at"))["first"]
         site.due_at = now if site.changes_pending else max(due or now, revisits.retry_at(now, 1))
     else:
@@ -167,3 +170,12 @@ def _forget_long_gone(site: Site) -> None:
     gone = site.urls.filter(url__state=State.GONE, role=Role.PAGE, url__inbound__isnull=True).exclude(via=Via.SEED)
     long_gone = gone.filter(interval__gte=min(FORGET_GONE_AFTER.total_seconds(), config().revisit_max_seconds))
     SiteUrl.objects.filter(id__among=list(long_gone.values_list("id", flat=True))).delete()
+
+
+def _forget_unlinked_checks(site: Site) -> None:
+    """Otherwise images and outside links that no page has any more would be checked for ever."""
+    unlinked = site.urls.filter(refusal__in=(OUT_OF_SCOPE, *CHECK_ONLY), via=Via.LINK, url__inbound__isnull=True)
+    if url_ids := list(unlinked.values_list("url_id", flat=True)):
+        rows.delete(site.urls.filter(url__among=url_ids))
+        unused = Url.objects.filter(id__among=url_ids, holders=None, links=None, aliases=None, page=None)
+        rows.delete(Url.objects.filter(id__among=list(unused.values_list("id", flat=True))))

@@ -85,6 +85,14 @@ def test_a_link_to_a_sign_in_page_is_no_wall(site):
     assert ("/login" in site.asked, site.row.needs_sign_in) == (True, False)
 
 
+def test_an_outside_link_that_was_taken_out_is_forgotten(on_each_database):
+    site = HandFedSite(1)
+    for links in (["https://example.com/a", "https://example.com/b"], ["https://example.com/a"]):
+        site.answers["/0"] = page_html("/0", links=links)
+        site.crawl()
+        assert sorted(Url.objects.filter(address__contains=".com").values_list("address", flat=True)) == links
+
+
 def test_confirming_spares_a_page_that_has_been_read_since(site):
     site.answers |= dict.fromkeys(site.paths)
     site.crawl()
