@@ -111,7 +111,7 @@ def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Comparable, 
         one, other = (url_id, canonical_id) if url_id in came else (canonical_id, url_id)
         candidates[one].add(other)
     candidates = {url_id: others for url_id, others in candidates.items() if others}
-    pages = _load({*candidates, *(other for others in candidates.values() for other in others)})
+    pages = comparables({*candidates, *(other for others in candidates.values() for other in others)})
     return [
         (pages[url_id], pages[other])
         for url_id, others in candidates.items()
@@ -157,7 +157,7 @@ def _elect(
     groups: "_Groups", left: Collection[int] = (), came: Collection[int] = (), *, final: bool = False
 ) -> dict[int, tuple[str, str]]:
     """A group needs to list only its originals and its new members: the other copies have lost to one before."""
-    pages = _load(groups.members())
+    pages = comparables(groups.members())
     if not pages:
         return {}
     namers = Page.objects.filter(canonical_id=OuterRef("url_id"), canonical_id__isnull=False)
@@ -209,7 +209,7 @@ def precedence(page: Comparable, named_canonical: bool) -> tuple[object, ...]:
     return earliest, page.canonical_id is not None, not named_canonical, len(address), insecure, address
 
 
-def _load(url_ids: Collection[int]) -> dict[int, Comparable]:
+def comparables(url_ids: Collection[int]) -> dict[int, Comparable]:
     if not url_ids:
         return {}
     found = Page.objects.filter(url__among=url_ids).values_list(

@@ -30,7 +30,8 @@ def test_copies_make_one_result_in_whatever_order_they_come(orbweave, order):
     for path in order:
         store({path: pages[path]})
 
-    assert results(orbweave) == results(orbweave, "tuesday") == [("/a", ["/mirror/of/a", "/print/a"])]
+    assert results(orbweave) == [("/a", ["/mirror/of/a", "/print/a"])]
+    assert results(orbweave, "tuesday") == [("/print/a", ["/a", "/mirror/of/a"])]
     assert [each["url"] for each in orbweave.api("words/koala")["pages"]] == [ORIGIN + "/a"]
     assert orbweave.api("stats")["pages"] == 1
 

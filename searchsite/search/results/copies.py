@@ -28,7 +28,7 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
     best = {}
     for group, found in zip(grouped, reader.search(*searches), strict=True):
         best[group] = {url_id: score for url_id, score in found.by_page.items() if int(score) == int(found.scores[0])}
-    pages = copies._load({url_id for members in best.values() for url_id in members})
+    pages = copies.comparables({url_id for members in best.values() for url_id in members})
     chosen = {}
     for group, scores in best.items():
         members = [pages[url_id] for url_id in scores if url_id in pages]
