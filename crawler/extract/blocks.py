@@ -71,8 +71,8 @@ class Walk:
         self.images: list[tuple[str, str]] = []
         self.frames: list[str] = []
         self.regions: list[Region] = []
-        self._context = Context(main=not content)
         self._content, self._ignored, self._wrappers = ({n.mem_id for n in ns} for ns in (content, ignored, wrappers))
+        self._context = Context(main=not content or body.mem_id in self._content)
         self._unusual = {node.mem_id for node in body.css(UNUSUAL)} | self._content | self._ignored
         self._visibility = Visibility(body)
         self._walk(body)
@@ -149,12 +149,14 @@ class Walk:
     # None means that there is nothing to read inside.
 
     def _enter_unusual(self, node: LexborNode, tag: str, attributes: Attributes) -> str | None:
-        is_content = node.mem_id in self._content
+        is_content = not self._context.main and node.mem_id in self._content and tag != "a"
         if node.mem_id in self._ignored or (not is_content and self._visibility.is_hidden(node, attributes)):
-            return self._skip(node, tag)
+            self._skip(node, tag)
+            return None
         is_decoration = attributes.get("aria-hidden") == "true" and tag not in BLOCKS
         if is_decoration and (tag == "svg" or is_picture_of_a_formula(node)):
-            return self._out.add_marked(inline.GAP)
+            self._out.add_marked(inline.GAP)
+            return None
         if tag in BLOCKS or is_content:
             ending = self._enter_block(node, tag, attributes)
         else:
@@ -202,7 +204,11 @@ class Walk:
             classes = attributes.get("class") or ""
             is_script_notice = tag == "noscript" and len(node.text(strip=True)) < LONGEST_SCRIPT_NOTICE
             if is_script_notice or (inline.role_by_class(classes) == "line number" and inline.is_line_number(node)):
-                return self._skip(node, tag)
+                if token and tag == "td":  # the cells beside it keep their columns
+                    out.add_token(token)
+                    out.add_token(layout.CLOSE)
+                self._skip(node, tag)
+                return None
             if main and not self._content and is_frame(node, tag, attributes, in_content):
                 main = node.mem_id in self._wrappers
             in_content = in_content or tag in ("main", "article") or attributes.get("role") == "main"
@@ -218,7 +224,8 @@ class Walk:
 
     def _enter_inline(self, node: LexborNode, tag: str, attributes: Attributes, is_apart: bool = False) -> str | None:
         if tag in EMPTY:
-            return self._take_empty(node, tag, attributes)
+            self._take_empty(node, tag, attributes)
+            return None
         out, role = self._out, "class" in attributes and inline.role_by_class(attributes["class"])
         if tag == "svg":  # a <switch> shows only its first child
             for fallback in node.css("switch > * + *"):
@@ -232,7 +239,9 @@ class Walk:
         around = inline.affixes(node, tag, attributes, out.tail(), is_apart)
         if isinstance(around, str):
             out.add_marked(around)
-            return out.end_link(node, attributes, "") if tag == "a" else None
+            if tag == "a":
+                out.end_link(node, attributes, self._context.kind)
+            return None
         out.add_marked(around[0])
         if tag in inline.STRUCK_TAGS:
             self._add_style(inline.STRUCK)

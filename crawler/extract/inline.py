@@ -108,7 +108,7 @@ def _superscript(node: LexborNode, before: str) -> tuple[str, str] | str:
     if text == "TM":
         return "™"
     if not (last.isalnum() or last in (")", "]")):
-        return "", GAP
+        return GAP, GAP
     if text in ("2", "3") and UNIT.search(before[-3:]):
         return "²" if text == "2" else "³"  # so that m2 and m² both find it
     is_ending = ORDINAL if last.isdigit() else ABBREVIATION if last.isupper() and text not in "ijknxt" else None
@@ -141,7 +141,8 @@ def styled(raw: str, kind: str, *, one_line: bool) -> Styled:
     if kind != "code":
         text = STYLES_AND_SPACE.sub(_one_style, text).replace("  ", " ").strip()
     first, *runs = STYLE.split(text)
-    parts, quotable, struck, length = [first], [first], [], len(first)
+    parts, quotable, length = [first], [first], len(first)
+    struck: list[int] = []
     for mark, run in zip(runs[::2], runs[1::2], strict=True):
         flags = STYLES.index(mark)
         if flags & STRUCK and run:

@@ -28,7 +28,7 @@ def link_of(node: LexborNode, attributes: dict[str, str | None], text: str, bloc
     """An icon has no text, so it goes by the name that a screen reader would give it."""
     if not text:
         image = node.css_first("img[alt]")
-        names = (image and image.attributes["alt"], *map(attributes.get, ("alt", "aria-label", "title")))
+        names = (image.attributes["alt"] if image else "", *map(attributes.get, ("alt", "aria-label", "title")))
         text = clean(next(filter(None, names), ""))
     relation = attributes.get("rel")
     nofollow = bool(relation and not UNFOLLOWED.isdisjoint(relation.lower().replace(",", " ").split()))

@@ -62,15 +62,19 @@ def _running_totals(blocks: list[Block], lengths: list[int]) -> list[int]:
     return [0, *accumulate([length if block.main else 0 for block, length in zip(blocks, lengths, strict=True)])]
 
 
+def _prose(lengths: list[int]) -> list[int]:
+    return [length if length >= SHORTEST_PROSE else 0 for length in lengths]
+
+
 def _wrapper_of_the_text(walk: Walk, lengths: list[int]) -> LexborNode | None:
     """A class such as "sidebar" also names a layout that has one. Then most of the page's prose is in the element."""
     most, wrapper = 0, None
     for node, start, end, is_frame in walk.regions:
-        if is_frame and (prose := sum([n for n in lengths[start:end] if n >= SHORTEST_PROSE])) > most and hint_of(node):
-            most, wrapper = prose, node
+        if is_frame and (inside := sum(_prose(lengths[start:end]))) > most and hint_of(node):
+            most, wrapper = inside, node
     if wrapper is None:
         return None
-    outside = _running_totals(walk.blocks, lengths)[-1]
+    outside = _running_totals(walk.blocks, _prose(lengths))[-1]
     is_large = most > outside if most > LONGEST_NOTICE else most > 2 * outside and hint_of(wrapper) == "menu"
     return wrapper if is_large else None
 
@@ -86,7 +90,7 @@ def _headline(blocks: list[Block], title: str) -> int | None:
 
 def _drop_what_is_beside(walk: Walk, lengths: list[int], headline: int) -> None:
     """Comments, teasers and the like, known by their names. On other pages than articles they may be the point."""
-    totals, end = _running_totals(walk.blocks, [n if n >= SHORTEST_PROSE else 0 for n in lengths]), 0
+    totals, end = _running_totals(walk.blocks, _prose(lengths)), 0
     for node, start, stop, is_frame in sorted(walk.regions, key=lambda region: (region.start, -region.end)):
         if is_frame or start < end or start <= headline < stop or not (name := _name_beside(*_names(node))):
             continue

@@ -69,7 +69,7 @@ def _expand(template: LexborNode) -> None:
     host, markup = template.parent, template.html or ""
     assert host is not None
     slotted: dict[str, list[LexborNode]] = {}
-    for child in host.iter(include_text=True) if _is_shadow_root(template) else ():
+    for child in host.iter(include_text=True) if "<slot" in markup else ():
         if child.mem_id != template.mem_id:
             name = child.attributes.get("slot") if child.is_element_node else ""
             slotted.setdefault(name or "", []).append(child)

@@ -154,6 +154,8 @@ def test_selectors_choose_the_main_text_and_links_are_still_followed():
     assert [(block.text, block.main) for block in document.blocks] == [("Outside", False), ("One two", True)]
     assert list(document.links) == ["https://example.org/shop"]
     assert texts(html, content="#absent") == ["Outside"]
+    everything = read(html, content="*")
+    assert (everything.main_text(), len(everything.links)) == ("Outside\nOne buy now two", 1)
 
 
 def test_a_tracking_pixel_is_no_image_of_the_page():
