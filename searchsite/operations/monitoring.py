@@ -16,6 +16,7 @@ from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import CRAWLED, STORED, Role, State
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
+from searchsite.text.ids import stable_id
 
 T = TypeVar("T")
 PROBLEMS_SHOWN = 15
@@ -154,7 +155,8 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
 
 
 def sign_in_trouble(site: Site) -> str:
-    if not site.needs_sign_in:
+    codes = (Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED)
+    if not site.needs_sign_in and not site.urls.filter(url=stable_id(site.seed), url__reason_code__in=codes).exists():
         return ""
     return "Sign-in failed" if site.login_as else "Needs sign-in"
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from searchsite.corpus import ways
+from searchsite.corpus import aliases, ways
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
 from searchsite.crawls import runs
 from searchsite.errors import InputError
-from searchsite.operations import remedies
+from searchsite.operations import monitoring, remedies
 from searchsite.operations.advice import advice_for
 from searchsite.operations.page_states import PageState, UrlStatus, status_of_url
 from searchsite.operations.remedies import Fix
@@ -43,7 +43,7 @@ def explain(url: str, query: str = "") -> Explanation:
     if status.known_as and holder is None:
         step = Step("Discovery", f"No crawl has read this address, but {status.known_as} is stored.", False)
         return Explanation(page, status.site, [step], see_also=status.known_as)
-    steps = [_discovery(status), *_rules(status), *_fetch(status)]
+    steps = [_discovery(status), *_rules(status), *_fetch(status), *_end_of_redirects(status), *_site_problem(status)]
     shown = page.target if page.state == State.DUPLICATE else page.url if page.state == State.INDEXED else None
     if query.strip() and shown:
         placing = place_of(shown, query)
@@ -162,3 +162,23 @@ def _fetch(status: UrlStatus) -> list[Step]:
     if page.state == State.DUPLICATE:
         return [*steps, Step("Index", f"It is shown under another result: {page.reason}.", False)]
     return [*steps, Step("Index", f"It was skipped: {page.reason}.{advice}", False)]
+
+
+def _end_of_redirects(status: UrlStatus) -> list[Step]:
+    if status.holder is None or status.page.state != State.REDIRECT:
+        return []
+    [end] = aliases.final_urls([status.holder.url_id]).values()
+    if end.state in (*STORED, State.UNKNOWN, State.REDIRECT):
+        return []
+    text = f"Where that ends is not indexed either: {end.reason}. {advice_for(end.reason_code, end.status)}"
+    return [Step("Redirect", text.strip(), False)]
+
+
+def _site_problem(status: UrlStatus) -> list[Step]:
+    """A site that is down, or that refused the password, leaves its URLs with their earlier answers."""
+    site, page = status.site, status.page
+    if site is None or status.holder is None or not site.outages or page.state in STORED:
+        return []
+    if page.reason in (problem := monitoring.problem_of(site)):
+        return []  # it has been said
+    return [Step("Site", f"The site's last crawl failed: {problem}.", False)]

@@ -124,6 +124,7 @@ def test_a_change_is_shown_as_pending_until_the_crawl_that_it_makes_due(orbweave
 
     assert texts(client.get("/dashboard"), ".entry .tag") == ["Up to date"] * 3
     assert sorted(orbweave.search("otter")) == ["/ignore", "/kind", "/pages"]
+    assert sorted(orbweave.search("walrus")) == ["/kind", "/pages"]
 
 
 def test_exclude_on_an_owners_site_holds_at_once_and_through_imports(orbweave):

@@ -8,6 +8,7 @@ from django.utils import timezone
 from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
+from tests.crawler.middlewares.test_sign_in import Members
 from tests.support.web_server import Answer, moved
 from tests.web.pages import idle_site
 from tests.web.visitors import body_of, links, main_text, operator, signed_in, texts
@@ -172,3 +173,26 @@ def test_a_mass_removal_is_shown_and_waits_until_it_is_confirmed(orbweave, new_s
     assert "10 pages" in orbweave.manage("sites", "confirm", by_command.url()).out
 
     assert (texts(page, "#status .tag"), orbweave.api("search", q="otter")["total"]) == (["Up to date"], 4)
+
+
+def test_a_site_behind_a_form_says_what_it_needs_and_its_remedies_sign_in_too(orbweave, site):
+    Members(site, {"/": [], "/unlinked": []})
+    del site.answers["/robots.txt"]
+    client = operator()
+    form = {"seed": site.url(), "kind": "general", "scope": "path", "depth": 20, "pages": 100_000}
+
+    def state_after_a_crawl(**more):
+        client.post("/dashboard", form | more)
+        orbweave.start_crawl(run=CrawlRun.objects.get(state="queued").id).ended()
+        return texts(client.get("/dashboard"), ".entry .tag")
+
+    assert state_after_a_crawl() == ["Needs sign-in"]
+    assert "needs sign-in" in orbweave.manage("sites", "list").out
+    assert state_after_a_crawl(login=site.url("/login"), login_as="ann:wrong") == ["Sign-in failed"]
+    assert "password" in texts(client.get("/dashboard/why", {"url": site.url()}), ".steps dd")[-1]
+    assert state_after_a_crawl(login_as="ann:a&b c") == ["Up to date"]
+
+    client.post("/dashboard/why", {"url": site.url("/unlinked")})
+    orbweave.crawl()
+
+    assert sorted(orbweave.search("otter")) == ["/", "/unlinked"]
