@@ -21,14 +21,19 @@ from tests.support.web_server import page_html
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1.backup"
 RENEWED = (*LEFT_OUT, "corpus.Installation")
+IN_THE_CHANGE_LOG = ("checked_change", "checked_stamp")  # a watch's position; a restore starts the log anew
 
 
 def all_rows():
     def plain(value):
         return bytes(value) if isinstance(value, memoryview) else value
 
+    def rows_of(model):
+        names = [field.attname for field in model._meta.concrete_fields if field.name not in IN_THE_CHANGE_LOG]
+        return sorted(repr([plain(value) for value in row]) for row in model.objects.values_list(*names))
+
     return {
-        model._meta.label: sorted(repr([plain(value) for value in row]) for row in model.objects.values_list())
+        model._meta.label: rows_of(model)
         for model in apps.get_models(include_auto_created=True)
         if model._meta.label not in RENEWED
     }
