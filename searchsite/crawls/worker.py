@@ -18,7 +18,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from searchsite.config import ROOT, config
-from searchsite.corpus import changes, sites
+from searchsite.corpus import changes, expiry, sites
 from searchsite.corpus.models import Site
 from searchsite.crawls import runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
@@ -69,7 +69,11 @@ class Dispatcher:
         self._chores_at = 0.0
 
     def work(self, stop: threading.Event) -> None:
-        jobs = [(IndexFollower(), INDEX_SECONDS), (_clear_expired_sessions, HOUR)]
+        jobs = [
+            (IndexFollower(), INDEX_SECONDS),
+            (expiry.remove_expired, CHORE_SECONDS),
+            (_clear_expired_sessions, HOUR),
+        ]
         if self._crawls:  # in a thread of its own, as `_tick` may wait long for the corpus's write lock
             jobs.append((self._send_heartbeats, CHORE_SECONDS))
         lock_file = runs.worker_lock_file(self._name)

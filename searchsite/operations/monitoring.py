@@ -16,6 +16,7 @@ from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import CRAWLED, STORED, Role, State
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
+from searchsite.search.vectors.progress import Progress, progress
 from searchsite.text.ids import stable_id
 
 T = TypeVar("T")
@@ -193,6 +194,10 @@ def pages_by_depth(site: Site | None) -> list[tuple[str, int]]:
         return [(f"{depth}{'+' * (depth == DEEPEST_SHOWN)}", pages[depth]) for depth in depths]
 
     return _throttled(("depths", site and site.id), count)
+
+
+def embedding_progress() -> Progress:
+    return _throttled("embedding", progress)
 
 
 @dataclass

@@ -160,7 +160,8 @@ def _fetch(status: UrlStatus) -> list[Step]:
         note = f" It is {page.reason}." if page.reason else ""
         return [*steps, Step("Index", f"It is indexed, with the title “{page.title}”.{note}")]
     if page.state == State.DUPLICATE:
-        return [*steps, Step("Index", f"It is shown under another result: {page.reason}.", False)]
+        when = "A search shows this copy instead when its words or filters ask for it."
+        return [*steps, Step("Index", f"It is grouped with another result: {page.reason}. {when}", False)]
     return [*steps, Step("Index", f"It was skipped: {page.reason}.{advice}", False)]
 
 

@@ -8,9 +8,10 @@ from django.utils import timezone
 from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
+from searchsite.operations import monitoring
 from tests.crawler.middlewares.test_sign_in import Members
 from tests.support.web_server import Answer, moved
-from tests.web.pages import idle_site
+from tests.web.pages import idle_site, store_shore
 from tests.web.visitors import body_of, links, main_text, operator, signed_in, texts
 
 FORM = {"seed": "http://127.0.0.1:9/", "kind": "news", "scope": "host", "depth": 2, "pages": 50, "concurrency": 3}
@@ -196,3 +197,14 @@ def test_a_site_behind_a_form_says_what_it_needs_and_its_remedies_sign_in_too(or
     orbweave.crawl()
 
     assert sorted(orbweave.search("otter")) == ["/", "/unlinked"]
+
+
+def test_it_says_how_many_pages_are_embedded(orbweave, site):
+    store_shore()
+    client = operator()
+    assert "Search by meaning Off" in main_text(client.get("/dashboard"))
+
+    orbweave.set(embeddings=site.url("/v1"))
+    monitoring._remembered.clear()
+
+    assert "0 of 2 pages embedded" in main_text(client.get("/dashboard"))

@@ -42,6 +42,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "sites": [monitoring.status_of(site) for site in paging.trimmed(list(sites.listed()[paging.window]))],
         "paging": paging,
         "workers": monitoring.workers(),
+        "meaning": monitoring.embedding_progress(),
         "runs": CrawlRun.objects.exclude(spider=CrawlRun.LOOKUP).order_by("-id").prefetch_related("sites")[:RUNS_SHOWN],
         "pages_chart": charts.over_time([(at, pages) for at, pages, _ in snapshots], timezone.now()),
         "hosts_chart": charts.over_time([(at, hosts) for at, _, hosts in snapshots], timezone.now()),
