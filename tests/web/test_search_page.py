@@ -1,3 +1,8 @@
+from dataclasses import replace
+
+import pytest
+
+from searchsite.search import engine
 from tests.support.corpus import store
 from tests.support.web_server import page_html
 from tests.web.pages import idle_site, store_shore, store_texts
@@ -73,3 +78,67 @@ def test_markup_in_a_query_or_a_page_stays_text(orbweave):
 def test_a_query_of_nothing_visible_is_the_front_page_and_a_long_one_is_refused(orbweave):
     assert texts(search("\u200b \u200b"), "h1") == ["Orbweave"]
     assert (search("a" * 2001).status_code, texts(search("a" * 2001), "h1")) == (400, ["That query is too long"])
+
+
+@pytest.mark.parametrize("exclusion", ["-forest", '-"kelp forest"', "-“kelp forest”", "-title:kelp", "-fore*"])
+def test_the_page_says_what_an_exclusion_left_out_and_can_lift_it(orbweave, exclusion):
+    store_shore()
+
+    page = search(f"otter {exclusion} lang:en")
+
+    assert texts(page, ".target") == ["otter"]
+    assert texts(page, ".excluded")[0].startswith("Pages with “")
+    assert links(page, ".excluded a") == ["?q=otter+lang%3Aen"]
+
+
+def test_a_real_word_is_kept_and_its_near_spelling_is_offered(orbweave):
+    store_texts({"/bonds": "The maturity of a bond."})
+
+    page = search("maternity")
+
+    assert (texts(page, ".target"), links(page, ".suggestion a")) == ([], ["?q=maturity"])
+
+
+def test_of_two_copies_the_one_in_the_browsers_language_is_shown(orbweave):
+    page = page_html("otter", "The otter swims.", title="Otter")
+    store({f"/{code}/otter": page.replace("<html", f'<html lang="{code}"', 1) for code in ("da", "en")})
+
+    shown = [
+        visitor().get("/search?q=otter", headers={"Accept-Language": code}) for code in ("da-DK", "en-GB,da;q=0.5")
+    ]
+
+    assert [links(each, ".target") for each in shown] == [
+        [f"https://example.org/{code}/otter"] for code in ("da", "en")
+    ]
+
+
+def test_a_file_is_labelled_and_a_page_that_forbids_copies_has_no_reader_link(orbweave, monkeypatch):
+    store_shore()
+    otter, kelp = engine.search("otter").results
+    results = [replace(otter, kind="sheet"), replace(kelp, noarchive=True)]
+    monkeypatch.setattr(engine, "search", lambda query, **_: engine.Answer(query, total=2, results=results))
+
+    page = search("otter")
+
+    assert (texts(page, ".address .tag"), texts(page, ".facts > a")) == (
+        ["Spreadsheet"],
+        ["Read", "Similar", "Similar"],
+    )
+
+
+def test_meaning_can_be_switched_off_and_a_miss_shows_related_pages(orbweave, monkeypatch):
+    store_shore()
+    near = [replace(engine.search("kelp").results[0], matches=0, parts={"meaning": 0.5, "passage": 0.2})]
+    answers = {
+        ("brown seaweed", "auto"): {"total": 1, "results": near, "by_meaning": True},
+        ("brown seaweed", "words"): {},
+        ("seaweed", "auto"): {"related": near, "missing": ["seaweed"]},
+    }
+    monkeypatch.setattr(engine, "search", lambda query, mode, **_: engine.Answer(query, **answers[query, mode]))
+
+    page, miss = search("brown seaweed"), search("seaweed")
+    by_words = visitor().get("/search" + links(page, ".mode a")[0])
+
+    assert texts(page, ".score th")[:2] == ["nearness in meaning", "best passage"]
+    assert (texts(by_words, ".target"), links(by_words, ".mode a")) == ([], ["?q=brown+seaweed"])
+    assert (texts(miss, ".related .target"), texts(miss, ".notice")) == (["kelp"], ["No page has “seaweed”."])

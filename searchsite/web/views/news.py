@@ -44,10 +44,13 @@ class Filters(forms.Form):
             [*filters, *(word for word in chosen.get("q", "").split() if not word.lower().startswith(taken))]
         )
 
+    def search(self, limit: int, offset: int = 0) -> engine.Answer:
+        return engine.search(self.query(), sort="newest", limit=limit, offset=offset, mend=False, mode="words")
+
 
 def latest(request: HttpRequest) -> HttpResponse:
     filters, paging = Filters(request.GET), Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET)
-    answer = engine.search(filters.query(), sort="newest", limit=paging.size, offset=paging.offset, mend=False)
+    answer = filters.search(paging.size, paging.offset)
     paging.has_next = paging.offset + paging.size < answer.total
     context = {"filters": filters, "answer": answer, "paging": paging, "sources": engine.sites_of("kind:news")}
     return render(request, "web/news.html", context)
@@ -61,15 +64,15 @@ class NewsFeed(Feed):  # type: ignore[type-arg]
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
         return Filters(request.GET)
 
-    def link(self, filters: Filters) -> str:
+    def link(self, filters: Filters | None = None) -> str:
         """Also the feed's id, by which a feed reader tells it from one with other filters."""
-        return reverse("news", query=filters.chosen())
+        return reverse("news", query=filters.chosen() if filters else None)
 
     def feed_url(self, filters: Filters) -> str:
         return reverse("news-feed", query=filters.chosen())
 
     def items(self, filters: Filters) -> list[Result]:
-        return engine.search(filters.query(), sort="newest", limit=STORIES_IN_THE_FEED, mend=False).results
+        return filters.search(STORIES_IN_THE_FEED).results
 
     def item_title(self, item: Result) -> str:
         return item.title

@@ -1,5 +1,6 @@
 """The search box and its results."""
 
+import re
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_POST
+from django.views.decorators.vary import vary_on_headers
 
 from searchsite.accounts import history, limits
 from searchsite.accounts.preferences import preferences_of
@@ -25,6 +27,7 @@ from searchsite.search import engine
 from searchsite.search.engine import Answer
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.tokens import terms_of
+from searchsite.web.views.languages import languages_of
 from searchsite.web.views.parameters import Paging, is_from_another_site, parameter
 
 SORTS = {"best": "Best", "newest": "Newest", "hits": "Most hits", "tfidf": "TF-IDF"}
@@ -45,6 +48,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "web/home.html", context)
 
 
+@vary_on_headers("Accept-Language")
 def results(request: HttpRequest) -> HttpResponse:
     query, sort = parameter(request, "q"), request.GET.get("sort", "")
     if not query:
@@ -52,27 +56,29 @@ def results(request: HttpRequest) -> HttpResponse:
     preferences = preferences_of(request)
     paging = Paging.of(request, preferences.per_page, engine.MAX_OFFSET)
     sort = sort if sort in SORTS else "best"
+    mode = "words" if request.GET.get("mode") == "words" else "auto"
     # Read before the search, so that a lookup that is shown as done has its pages in these results.
     looking = _followed(request)
     try:
-        mend = "exact" not in request.GET
-        answer = engine.search(query, sort=sort, limit=paging.size, offset=paging.offset, mend=mend, facets=True)
+        answer = engine.search(
+            query, sort=sort, limit=paging.size, offset=paging.offset, mend="exact" not in request.GET, facets=True,
+            mode=mode, languages=languages_of(request),
+        )  # fmt: skip
     except InputError as error:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
     paging.has_next = paging.offset + paging.size < min(answer.total, engine.MAX_OFFSET + 1)
 
-    # With `look`, this is the same search again: it must not count its misses twice, or undo its deletion.
-    is_repeat = "look" in request.GET
-    if not looking:
-        looking = _look_for(request, [*answer.missing, *answer.mended][:LOOKUPS_A_SEARCH])
+    looking = looking or _look_for(request, [*answer.missing, *answer.mended][:LOOKUPS_A_SEARCH])
     is_live = any(run.is_active for run in looking)
     saved = set()
     if isinstance(user := request.user, User):
-        saved = history.saved_among(user, [result.url for result in answer.results])
-        has_no_news = is_repeat and is_live and not any(run.found for run in looking)
-        if preferences.keep_history and not has_no_news:
+        saved = history.saved_among(user, [result.url for result in answer.results + answer.related])
+        # With `look`, the page is following a crawl: it adds what that finds, but never brings back a deleted search.
+        is_poll = "look" in request.GET
+        is_idle_poll = is_poll and is_live and not any(run.found for run in looking)
+        if preferences.keep_history and not is_idle_poll:
             search = (user, query, answer.results, paging.offset + 1)
-            write_soon(partial(history.record, *search, at=timezone.now(), may_create=not is_repeat))
+            write_soon(partial(history.record, *search, at=timezone.now(), may_create=not is_poll))
 
     following = request.GET.copy()
     following.setlist("look", [str(run.public_id) for run in looking])
@@ -82,6 +88,8 @@ def results(request: HttpRequest) -> HttpResponse:
         "paging": paging,
         "sort": sort,
         "sorts": SORTS,
+        "mode": mode,
+        "without_exclusions": _without_exclusions(answer),
         "view_options": _view_options(request),
         "saved": saved,
         "lookups": looking,
@@ -123,6 +131,13 @@ def _look_for(request: HttpRequest, words: list[str]) -> list[CrawlRun]:
             with suppress(lookups.BusyError, InputError):
                 looking.append(lookups.request(word, lambda: limits.LOOKUPS.allows(visitor)))
     return looking
+
+
+def _without_exclusions(answer: Answer) -> str:
+    query = answer.query
+    for excluded in answer.excluded:
+        query = re.sub(rf"(?<!\S)-(?:title:)?\W?{re.escape(excluded)}[^\w\s]?(?!\S)", "", query)
+    return " ".join(query.split()) if query != answer.query else ""
 
 
 def _facets(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
