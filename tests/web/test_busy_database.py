@@ -58,7 +58,7 @@ def test_a_whole_visit_is_answered_at_once_and_written_afterwards(on_each_databa
 
     with writer(tables=ALL_THAT_A_VISIT_WRITES):
         ada.post("/accounts/login/", {"username": "ada", "password": PASSWORD})
-        page = ada.get("/search", {"q": "forrest walrus"})
+        page = ada.get("/search", {"q": "foresst walrus"})
         assert (texts(page, ".target"), "Sign out" in page.text) == (["kelp"], True)
         assert "Looking for “walrus”" in main_text(ada.get(elements(page, "#lookups")[0].attributes["data-live"]))
         asked = visitor().post("/api/lookups", {"word": "walrus"}).json()
@@ -67,8 +67,8 @@ def test_a_whole_visit_is_answered_at_once_and_written_afterwards(on_each_databa
             assert ada.get(path).status_code == 200
         assert not Search.objects.exists()
 
-    assert list(KeptResult.objects.values_list("search__query", "title")) == [("forrest walrus", "kelp")]
-    assert set(MissedWord.objects.values_list("word", "times")) == {("forrest", 1), ("walrus", 1)}
+    assert list(KeptResult.objects.values_list("search__query", "title")) == [("foresst walrus", "kelp")]
+    assert set(MissedWord.objects.values_list("word", "times")) == {("foresst", 1), ("walrus", 1)}
     assert str(CrawlRun.objects.get(word="walrus").public_id) == asked["id"]
     assert (Session.objects.get().get_decoded()["_auth_user_id"], bool(User.objects.get().last_login)) == ("1", True)
 

@@ -34,14 +34,14 @@ def test_a_miss_starts_a_lookup_and_shows_the_other_words_results(on_each_databa
     assert str(CrawlRun.objects.get().public_id) in elements(page, "#lookups")[0].attributes["data-live"]
 
 
-def test_a_corrected_word_is_still_looked_for_and_three_words_at_most(orbweave):
+def test_a_corrected_word_is_still_looked_for_and_three_words_at_most_but_no_stop_word(orbweave):
     store_shore()
     idle_site()
 
-    visitor().get("/search", {"q": "forrest"})
-    visitor().get("/search", {"q": "walrus narwhal beluga dugong"})
+    visitor().get("/search", {"q": "foresst"})
+    visitor().get("/search", {"q": "why should I walrus narwhal beluga dugong"})
 
-    assert words_looked_for() == ["forrest", "walrus", "narwhal", "beluga"]
+    assert words_looked_for() == ["foresst", "walrus", "narwhal", "beluga"]
 
 
 def test_misses_for_one_word_share_a_run(on_each_database):

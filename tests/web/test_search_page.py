@@ -48,11 +48,11 @@ def test_turning_the_pages_shows_each_result_once(orbweave):
 def test_a_typo_shows_the_corrected_results_and_offers_the_word_as_typed(orbweave):
     store_shore()
 
-    page = search("forrest")
+    page = search("foresst")
     as_typed = visitor().get("/search" + links(page, ".correction .quiet a")[0])
 
     assert (texts(page, ".correction strong"), texts(page, ".target")) == (["forest"], ["kelp"])
-    assert "No page has “forrest”" in main_text(as_typed)
+    assert "No page has “foresst”" in main_text(as_typed)
     assert texts(as_typed, ".target") == []
 
 
@@ -100,8 +100,7 @@ def test_a_real_word_is_kept_and_its_near_spelling_is_offered(orbweave):
 
 
 def test_of_two_copies_the_one_in_the_browsers_language_is_shown(orbweave):
-    page = page_html("otter", "The otter swims.", title="Otter")
-    store({f"/{code}/otter": page.replace("<html", f'<html lang="{code}"', 1) for code in ("da", "en")})
+    store({f"/{code}/otter": page_html("otter", "The otter swims.", lang=code) for code in ("da", "en")})
 
     shown = [
         visitor().get("/search?q=otter", headers={"Accept-Language": code}) for code in ("da-DK", "en-GB,da;q=0.5")
