@@ -4,22 +4,23 @@ from collections.abc import AsyncIterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from scrapy import Request, signals
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.media import Media, actual_media
 from crawler.download.sign_in import is_login_wall, needs_sign_in
+from crawler.extract import error_pages
 from crawler.extract.html import PLACEHOLDER
 from crawler.items import Visit
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.run import feeder_of
+from searchsite.corpus.frontier.protocol import Plan
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Render, Role, State
 from searchsite.text.documents import Document
-from searchsite.text.urls import route_in
 
 if TYPE_CHECKING:
     from crawler.download.browser.renderer import Renderer
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 EXECUTABLES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 HOW_TO_GET_IT = "install Chromium (on Debian: apt install chromium) and crawl again"
 MOST_WORDS_OF_AN_ERROR = 50
+LONGEST_NOTICE = 40  # characters, as in "404 - Not found"
 
 
 class RenderMiddleware(Component):
@@ -44,7 +46,7 @@ class RenderMiddleware(Component):
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item in result:
             try:
-                yield await self._rendered(response, item) if isinstance(item, Visit) else item
+                yield await self._visit_of(response, item) if isinstance(item, Visit) else item
             except Stopped:
                 return  # the URL stays queued
 
@@ -58,36 +60,25 @@ class RenderMiddleware(Component):
         self.crawler.signals.connect(renderer.close, signals.spider_closed)
         return renderer
 
-    async def _rendered(self, response: Response, visit: Visit) -> Visit:
-        outcome, plan = visit.outcome, feeder_of(self.crawler).plan(visit.ticket)
-        is_empty = outcome.code == Reason.NEEDS_JAVASCRIPT
-        has_route = bool(route_in(visit.ticket.url.partition("#")[2]))
-        if is_empty:
-            _forget_version(outcome)
-        is_wanted = is_empty or ((plan.render == Render.ALWAYS or has_route) and _is_a_page(response, visit))
-        if not is_wanted or plan.render == Render.NEVER:
+    async def _visit_of(self, response: Response, visit: Visit) -> Visit:
+        ticket, plan = visit.ticket, feeder_of(self.crawler).plan(visit.ticket)
+        if not _is_to_be_rendered(response, visit, plan):
             return visit
+        _forget_version(visit.outcome)
         if self._renderer is None:
             return self._without_a_browser(visit)
         try:
-            if response.status == 304:  # the page was stored before its site was set to be rendered
-                assert response.request
-                response = await self._fetched_anew(response.request)
-                return await self._rendered(response, await self._read(response))
-            rendering = await self._renderer.render(response, visit.ticket)
+            rendering = await self._renderer.render(response, ticket)
             if await is_login_wall(rendering.response):
                 raise needs_sign_in(plan.access)
         except NoAnswer as fault:
-            return Visit(visit.ticket, Outcome(outcome.url, fault.state, fault.reason, outcome.status, code=fault.code))
+            return Visit(ticket, Outcome(ticket.url, fault.state, fault.reason, response.status, code=fault.code))
         self.crawler.stats.inc_value("render/pages")
         visit = await self._read(rendering.response.replace(request=response.request))
         _judge(visit, rendering.faults)
         if visit.outcome.document:
             _drop_anchors_among_routes(visit.outcome.document)
         return visit
-
-    async def _fetched_anew(self, request: Request) -> Response:
-        return await self.crawler.engine.download_async(request.replace(meta=request.meta | {"conditions": {}}))
 
     async def _read(self, response: Response) -> Visit:
         assert self.crawler.spider
@@ -103,13 +94,16 @@ class RenderMiddleware(Component):
         return visit
 
 
-def _is_a_page(response: Response, visit: Visit) -> bool:
-    if visit.ticket.role not in (Role.PAGE, Role.PROBE) or "no_answer" in response.meta:
+def _is_to_be_rendered(response: Response, visit: Visit, plan: Plan) -> bool:
+    if plan.render == Render.NEVER or response.status != 200 or "cut" in response.flags:
         return False
-    if response.status == 304:
-        return bool(response.meta["conditions"])
+    if visit.outcome.code == Reason.NEEDS_JAVASCRIPT:
+        return True
+    if plan.render != Render.ALWAYS and "#" not in visit.ticket.url:
+        return False
     media = actual_media((response.headers.get("Content-Type") or b"").decode("latin-1"), response.body[:2048])
-    return response.status == 200 and media is Media.HTML and visit.outcome.state != State.REDIRECT
+    is_a_page = visit.ticket.role in (Role.PAGE, Role.PROBE) and not visit.was_listing
+    return is_a_page and media is Media.HTML and visit.outcome.state != State.REDIRECT
 
 
 def _forget_version(outcome: Outcome) -> None:
@@ -129,6 +123,14 @@ def _judge(visit: Visit, faults: dict[str, NoAnswer]) -> None:
     elif says_little and PLACEHOLDER.fullmatch(text):
         cause = next((f"; they could not load {url}: {fault.reason}" for url, fault in faults.items()), "")
         outcome.conclude(State.SKIPPED, Reason.NO_TEXT, f"it is still empty after its scripts have run{cause}")
+        _forget_version(outcome)
+    elif (
+        says_little
+        and len(text) < LONGEST_NOTICE
+        and (state := error_pages.state_by_title(Document(title=text), outcome.url))
+    ):
+        outcome.conclude(state, Reason.ERROR_PAGE, "its scripts show an error in place of a page")
+        outcome.document = None
         _forget_version(outcome)
     if visit.error_page and not visit.error_page["sketch"]:
         visit.error_page = None  # or a page that stays empty would be taken for a missing one

@@ -75,14 +75,22 @@ class SignInMiddleware(Component):
                 if await self._has_a_new_session(request, session):
                     return request.replace(meta=request.meta | {"sessions": _sessions(request) + 1}, dont_filter=True)
             except NoAnswer as failure:
-                return _unanswered(request, response, failure)
+                return _unanswered(request, response.status, failure)
         elif session and _is_a_page(request) and not is_wall and response.status in (200, 304):
             session.open_page = request.url
             if _sessions(request):
                 session.private_page = request.url
         if is_wall and request.meta["body_type"] in (BodyType.PAGE, BodyType.LISTING):
-            return _unanswered(request, response, needs_sign_in(access))
+            return _unanswered(request, response.status, needs_sign_in(access))
         return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Response | None:
+        """robots.txt often bans the sign-in page that a seed redirects to, so its form is never seen."""
+        ticket = request.meta["ticket"]
+        is_banned = isinstance(exception, NoAnswer) and exception.code == Reason.ROBOTS_BAN and _is_a_page(request)
+        if is_banned and ticket.via == Via.SEED and ticket.redirects and _is_named_for_signing_in(request.url):
+            return _unanswered(request, None, needs_sign_in(plan_of(self.crawler, request).access))
+        return None
 
     def _session_of(self, request: Request) -> Session | None:
         plan = plan_of(self.crawler, request)
@@ -143,18 +151,22 @@ def _sessions(request: Request) -> int:
     return int(request.meta.get("sessions", 0))
 
 
-def _unanswered(request: Request, response: Response, fault: NoAnswer) -> Response:
+def _unanswered(request: Request, status: int | None, fault: NoAnswer) -> Response:
     if request.meta.get("internal"):
         raise fault
-    fault.status, request.meta["no_answer"] = response.status, fault
+    fault.status, request.meta["no_answer"] = status, fault
     return Response(request.url, status=0)
 
 
 async def _is_wall(response: Response, access: Access) -> bool:
     if access.login and response.status != 301 and (target := canonical(redirect_target(response))):
-        was_named, is_named = (bool(SIGN_IN_PATH.search(parts_of(url).path)) for url in (response.url, target))
-        return _is_login_page(target, access) or (is_named and not was_named)
+        is_named = _is_named_for_signing_in(target) and not _is_named_for_signing_in(response.url)
+        return is_named or _is_login_page(target, access)
     return await is_login_wall(response)
+
+
+def _is_named_for_signing_in(url: str) -> bool:
+    return bool(SIGN_IN_PATH.search(parts_of(url).path))
 
 
 def _is_login_page(url: str, access: Access) -> bool:

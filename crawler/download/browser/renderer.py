@@ -1,16 +1,18 @@
+import logging
 from typing import NamedTuple
 
-from playwright.async_api import Error
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.browser.chromium import Chromium
 from crawler.download.browser.network import Downloads, PageNetwork
 from crawler.download.browser.tab import Tab
-from crawler.runtime.faults import NoAnswer
+from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.run import feeder_of
 from searchsite.corpus.frontier.protocol import Ticket
 from searchsite.corpus.reasons import Reason
+
+logger = logging.getLogger(__name__)
 
 
 class Rendering(NamedTuple):
@@ -34,8 +36,11 @@ class Renderer:
             async with feeder_of(self._crawler).until_stopped(), self._chromium.tab() as page:
                 tab = Tab(page, network, shell, url)
                 response = await tab.render(settings.getfloat("DOWNLOAD_TIMEOUT"), settings.getint("DOWNLOAD_MAXSIZE"))
-        except Error:
-            reason = "the browser crashed while it ran the page's scripts; they may need too much memory"
+        except (NoAnswer, Stopped):
+            raise
+        except Exception as error:  # scripts can crash or close their tab, and make it answer anything
+            logger.info("%s could not be rendered: %r", ticket.url, error)
+            reason = "its scripts crashed the browser's tab; they may need too much memory"
             raise NoAnswer(reason, code=Reason.RENDER_FAILED) from None
         return Rendering(response, network.faults)
 

@@ -1,6 +1,9 @@
+import shutil
 import ssl
+import subprocess
 from base64 import b64encode
 
+import pytest
 import trustme
 
 from searchsite.corpus.models import Site
@@ -36,6 +39,24 @@ def test_a_certificate_is_refused_until_its_private_ca_is_given(new_site, orbwea
 def test_the_ca_may_be_an_intermediate_certificate(new_site, orbweave):
     site, ca = secure_site(new_site, orbweave, authority=trustme.CA().create_child_ca())
     yield site.crawl(ca=ca)
+    assert site.found("otter") == ["/"]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+@scenario
+def test_the_ca_may_be_a_root_with_no_key_usage(new_site, orbweave):
+    """From 3.13 on, Python refuses such a root by default."""
+    for command in (
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=Root -keyout root.key -out root.pem",
+        "req -newkey rsa:2048 -nodes -subj /CN=Wiki -addext subjectAltName=IP:127.0.0.1 -keyout wiki.key -out wiki.csr",
+        "x509 -req -in wiki.csr -copy_extensions copy -CA root.pem -CAkey root.key -out wiki.pem",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=orbweave.folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(orbweave.folder / "wiki.pem", orbweave.folder / "wiki.key")
+    site = new_site(tls=context)
+    site.page("/", "otter")
+    yield site.crawl(ca=orbweave.folder / "root.pem")
     assert site.found("otter") == ["/"]
 
 

@@ -54,9 +54,10 @@ def test_an_app_is_read_with_its_routes_and_again_when_only_its_data_changes(sit
     assert {path_of(each["link"]) for each in results} == {"/", "/#!/news", "/#/faq", "/guide#more"}
 
     app(site, faq="seal")
-    site.answers["/data/guide"] = Answer(status=503)
+    site.answers |= {"/data/guide": Answer(status=503), "/data/news": data("404 - Not found")}
     yield site.crawl()
     assert (site.found("seal"), site.found("otter")) == (["/#/faq"], ["/", "/#!/news", "/guide"])
+    assert site.found("404") == []
 
 
 @needs_chromium

@@ -94,6 +94,7 @@ def test_a_login_wall_is_no_content(new_site):
     sites = [single_sign_on, *(club.site for club in clubs)]
     for site in sites:
         site.answers.pop("/robots.txt", None)
+    sites.append(Members(new_site(), {"/": []}).site)  # its robots.txt bans the form
     yield [seed for site in sites for seed in site.crawl()]
     for site in sites:
         assert (site.found("sign"), "needs sign-in" in site.row().problem) == ([], True)
