@@ -57,7 +57,7 @@ async def sign_in(crawler: Crawler, ticket: Ticket, plan: Plan, *, again: bool) 
     answer = await fetch(session_request(ticket, form.action, headers, form.filled_in(user, password)))
     if answer.status >= 500 or answer.status == 429:
         raise _failure(f"the form was answered with {answer.status}")
-    if _was_refused(answer) or ((again := await form_on(answer)) and again.password_field == form.password_field):
+    if _was_refused(answer) or ((shown := await form_on(answer)) and shown.password_field == form.password_field):
         reason = "signing in failed: the site refused the user name or the password in login_as"
         raise NoAnswer(reason, host_down=True, code=Reason.WRONG_PASSWORD)
 

@@ -35,7 +35,7 @@ class Downloads:
 
     def __init__(self) -> None:
         seconds = min(SECONDS_A_SCRIPT_IS_CACHED, config().revisit_min_seconds / 2)  # a continuous pass never ends
-        self.scripts = TTLCache[ScriptKey, Response](SCRIPT_CACHE_BYTES, seconds, getsizeof=_size)
+        self.scripts: TTLCache[ScriptKey, Response] = TTLCache(SCRIPT_CACHE_BYTES, seconds, getsizeof=_size)
         self.running: dict[object, Download] = {}
 
 
