@@ -49,7 +49,7 @@ BY_CODE: dict[str, str] = {
     Reason.INTERNAL_ERROR: "This is probably a bug in Orbweave: the crawl's log has the error.",
     Reason.NOINDEX: "Only the site's owner can remove that mark.",
     Reason.EXPIRED: "Only the site's owner can take unavailable_after off the page.",
-    Reason.NO_TEXT: "Pictures of text are not read. If it is a scan, run OCR on it.",
+    Reason.NO_TEXT: "Pictures of text are not read, so a scan needs OCR first.",
     Reason.NOT_AN_ARTICLE: "A news site indexes only articles.",
     Reason.LISTING: "The pages that it lists are crawled.",
 }

@@ -94,7 +94,10 @@ class SiteStatus:
 
     @property
     def problem(self) -> str:
-        return problem_of(self.site).removeprefix(f"{self.site.seed}: ")  # it is shown under the seed
+        """It is shown under the seed, so it need not begin with that."""
+        problem = problem_of(self.site)
+        rest = problem.removeprefix(f"{self.site.seed}: ")
+        return problem if rest == problem else f"Problem: {rest}"
 
     @property
     def set_aside(self) -> int:
