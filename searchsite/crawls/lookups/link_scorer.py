@@ -22,7 +22,7 @@ class LinkScorer:
         units = [unit for unit in units if not unit.is_stop_word] or units
         self._phrase = f" {' '.join(terms_of(phrase))} "
         found = reader.search(*(Search(unit.anywhere(), total=True) for unit in units))
-        weights = {"".join(unit.terms): idf(pages.total, reader) for unit, pages in zip(units, found, strict=True)}
+        weights = {fold(unit.word): idf(pages.total, reader) for unit, pages in zip(units, found, strict=True)}
         total = sum(weights.values())
         self._weights = {term: weight / total for term, weight in weights.items()}
         self._stems = {term: stems_in("en")[term] for term in weights}

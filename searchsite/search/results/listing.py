@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.utils import timezone
+
 from searchsite.corpus import content
 from searchsite.corpus.models import Page, Url
 from searchsite.corpus.states import STORED, State
@@ -68,6 +70,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float]) -> li
     if not hits:
         return []
     stored = Page.objects.filter(url__among=[hit.url_id for hit in hits], url__state__in=STORED)
+    stored = stored.exclude(unavailable_after__lte=timezone.now())
     pages = {page.url_id: page for page in stored.select_related("url").defer("sketch")}
     groups = _groups_of([page.url for page in pages.values()])
     keys, plain_query = counted_words(tree), " ".join(text.text for text in tree.wanted)

@@ -1,0 +1,215 @@
+"""What every back end must do. These tests know only the interface: a new back end adds itself to BACKENDS."""
+
+import pytest
+
+from searchsite.corpus.changes import Position
+from searchsite.search.backends import backend as configured_backend
+from searchsite.search.backends.fields import GAP, MEASURED, NO_DATE, TEXT_FIELDS
+from searchsite.search.backends.interface import (
+    Completion,
+    Counting,
+    IndexFaultError,
+    Misspelling,
+    PassageSearch,
+    Search,
+)  # fmt: skip
+from searchsite.search.backends.queries import (
+    EVERYTHING,
+    NOTHING,
+    ORIGINALS,
+    Bool,
+    Boost,
+    Constant,
+    Phrase,
+    Prefix,
+    Range,
+    Term,
+    WordCount,
+    all_of,
+    among,
+    any_of,
+    filtered,
+    in_groups,
+    within,
+)  # fmt: skip
+
+BACKENDS = {"embedded": {}}  # and the environment that chooses each
+FIRST, SECOND = Position(1, 11), Position(2, 22)
+
+
+def entry(url_id, text, passages=None, **fields):
+    words = [word for word in text.split() if word != GAP]
+    texts = dict.fromkeys(TEXT_FIELDS, "") | {"text": " ".join(words), "exact": text}
+    texts["tally"] = " ".join(f"{word}:{words.count(word)}" for word in set(words))
+    lengths = {f"{name}_length": len(texts[name].replace(GAP, "").split()) for name in MEASURED}
+    numbers = {"id": url_id, "group": url_id, "is_copy": 0, "is_grouped": 0, "published": NO_DATE, "length": len(words)}
+    numbers |= {"host": 1, "children": 0, "inbound": 0, "depth": 0}
+    labels = {"site": "a.org", "lang": "en", "locale": "en", "kind": "html", "domain": ["a.org", "org"]}
+    parts = [(n, n + 1, each) for n, each in enumerate(passages or [text])]
+    return texts | lengths | numbers | labels | {"address": f"a.org/{url_id}", "passages": parts} | fields
+
+
+ENTRIES = [
+    entry(1, "sea otter eats urchin", published=100, children=7),
+    entry(2, f"otter otter otter sea {GAP} otter river", published=300, site="b.org"),
+    entry(3, "kelp forest urchin barren", ["kelp forest", "urchin barren"], published=200, kind="pdf"),
+    entry(4, "limpet shell one", is_grouped=1),
+    entry(5, "limpet shell two", is_grouped=1, is_copy=1, group=4, lang="da"),
+    entry(6, "limpet limpet shell two", is_grouped=1, is_copy=1, group=4, lang="da"),
+    entry(7, "limpet"),
+]
+
+
+@pytest.fixture(params=BACKENDS)
+def empty(request, new_installation):
+    new_installation(None, **BACKENDS[request.param])
+    with configured_backend().lock():
+        yield configured_backend()
+
+
+@pytest.fixture
+def backend(empty):
+    empty.rebuild(ENTRIES, FIRST)
+    return empty
+
+
+@pytest.fixture
+def reader(backend):
+    return backend.reader()
+
+
+def word(text):
+    return Term("text", text)
+
+
+def test_before_the_first_build_there_is_no_index_and_after_it_an_empty_one_answers(empty):
+    assert empty.position() is None
+    with pytest.raises(IndexFaultError):
+        empty.reader()
+    empty.rebuild([], FIRST)
+    reader = empty.reader()
+    assert (empty.position(), reader.position, reader.size, reader.languages) == (FIRST, FIRST, 0, ["en"])
+    assert (reader.count(EVERYTHING), reader.scores(word("otter"), 5)) == (0, {})
+    assert reader.passages(PassageSearch({"otter": 1}, 5)) == [[]]
+
+
+MATCHES = {
+    word("otter"): {1, 2},
+    word("absent"): set(),
+    Term("kind", "pdf"): {3},
+    Term("domain", "org"): {1, 2, 3, 4, 5, 6, 7},
+    Phrase("exact", ("sea", "otter")): {1},  # not across a gap
+    Phrase("exact", ("sea", "urchin"), slop=2): {1},
+    Prefix("exact", ("urch",)): {1, 3},
+    Prefix("exact", ("kelp", "for")): {3},
+    Prefix("address", ("a.org/1",)): {1},
+    Prefix("address", ("a.org/.",)): set(),  # no pattern
+    Range("published", 100, 200): {1, 3},
+    among([2, 3, 99]): {2, 3},
+    among(range(3, 1000)): {3, 4, 5, 6, 7},
+    among([]): set(),
+    in_groups([4]): {4, 5, 6},
+    ORIGINALS: {1, 2, 3, 4, 7},
+    NOTHING: set(),
+    all_of([word("otter"), word("urchin")]): {1},
+    any_of([word("river"), word("kelp")]): {2, 3},
+    Bool(must=(word("otter"),), should=(word("kelp"),)): {1, 2},
+    Bool(must=(EVERYTHING,), must_not=(word("limpet"), word("otter"))): {3},
+    within(word("urchin"), word("otter")): {1, 3},
+    filtered(word("otter"), word("urchin")): {1},
+}
+
+
+def test_each_kind_of_query_matches_and_counts_its_pages(reader):
+    found = reader.search(*(Search(query, 10, total=True) for query in MATCHES))
+    assert dict(zip(MATCHES, (set(each.ids) for each in found), strict=True)) == MATCHES
+    assert [each.total for each in found] == list(map(len, MATCHES.values()))
+
+
+def test_scores(reader):
+    plain = reader.scores(word("otter"))
+    assert list(plain) == [2, 1]
+    assert reader.scores(Boost(word("otter"), 3)) == pytest.approx({pk: 3 * score for pk, score in plain.items()})
+    assert reader.scores(filtered(word("otter"), word("sea"))) == pytest.approx(plain)
+    assert reader.scores(any_of([Constant(word("otter"), 1), Constant(word("urchin"), 2)])) == {1: 3, 3: 2, 2: 1}
+    assert reader.scores(WordCount("otter")) == {2: 4, 1: 1}
+
+
+def test_an_order_a_limit_numbers_and_facets(reader):
+    [found] = reader.search(Search(among([1, 2, 3]), 2, "published", ("children", "length"), True, ("site", "kind")))
+    assert (found.by_page, found.numbers, found.total) == ({2: 300, 3: 200}, {"children": [0, 0], "length": [6, 4]}, 3)
+    assert found.facets == {"site": {"a.org": 2, "b.org": 1}, "kind": {"html": 2, "pdf": 1}}
+    assert reader.search(Search(EVERYTHING, facets=("site",), facet_values=1))[0].facets == {"site": {"a.org": 6}}
+
+
+def test_a_group_is_one_hit_and_counts_once_for_each_value_of_a_facet(reader):
+    everywhere, in_copies = reader.search(
+        Search(WordCount("limpet"), 2, numbers=("group",), total=True, facets=("lang", "kind"), collapse=True),
+        Search(word("two"), 5, numbers=("group",), total=True, facets=("lang",), collapse=True),
+    )
+    assert (everywhere.ids, everywhere.numbers["group"], everywhere.total) == ([6, 7], [4, 7], 2)
+    assert everywhere.facets == {"lang": {"en": 2, "da": 1}, "kind": {"html": 2}}
+    assert (in_copies.numbers["group"], in_copies.total, in_copies.facets) == ([4], 1, {"lang": {"da": 1}})
+
+
+def test_the_best_passage_of_each_page(reader):
+    anywhere, chosen = reader.passages(
+        PassageSearch({"urchin": 1, "barren": 1}, 5), PassageSearch({"limpet": 1, "kelp": 1}, 5, [3, 5, 6])
+    )
+    assert [(each.url_id, each.start, each.end) for each in anywhere] == [(3, 1, 2), (1, 0, 1)]
+    assert sorted((each.group, each.start) for each in chosen) == [(3, 0), (4, 0)]
+
+
+def test_statistics_and_features(reader):
+    assert (reader.size, reader.size_with_replaced, reader.languages) == (7, 7, ["en", "da"])
+    assert reader.mean_lengths["text"] == pytest.approx(25 / 7)
+    assert reader.frequencies([word("otter"), word("absent")]) == {word("otter"): 2, word("absent"): 0}
+    otter, pair = Counting("text", ("de:otter", "otter")), Counting("exact", ("otter", "otter"), is_phrase=True)
+    numbers, counts = reader.features([1, 2, 3, 99], [otter, pair, Counting("title", ("otter",))])
+    assert numbers["children"] == {1: 7, 2: 0, 3: 0}
+    assert counts[otter] == pytest.approx({1: 1, 2: 4}, rel=0.2)
+    assert counts[pair] == pytest.approx({2: 2}, rel=0.2)
+    assert counts[Counting("title", ("otter",))] == {}
+
+
+def test_completions_and_near_spellings(reader):
+    asked = Completion("exact", "s", 5), Completion("exact", "s", 1), Completion("exact", "s", 5, word("otter"))
+    assert reader.completions(*asked) == [{"shell": 3, "sea": 2}, {"shell": 3}, {"sea": 2}]
+    typos = {"oter": 1, "toter": 1, "lmpeet": 2, "lmpett": 1, "zebra": 2}
+    near = reader.near_spellings(*(Misspelling("exact", typo, edits) for typo, edits in typos.items()))
+    assert near == [{"otter": 2}, {"otter": 2}, {"limpet": 4}, {}, {}]
+
+
+def test_changes_replace_pages_whole_and_an_open_reader_keeps_its_view(backend, reader):
+    backend.apply([1, 3, 99], [entry(1, "walrus"), entry(8, "walrus tusk")], SECOND)
+    after = backend.reader()
+    assert (backend.position(), after.size, set(after.scores(word("walrus")))) == (SECOND, 7, {1, 8})
+    assert not after.has(word("urchin"))
+    assert after.passages(PassageSearch({"urchin": 1}, 5)) == [[]]
+    assert after.near_spellings(Misspelling("exact", "urchn", 1)) == [{}]
+    assert after.completions(Completion("exact", "urc", 5, EVERYTHING)) == [{}]
+    assert reader.count(word("urchin")) == 2
+    assert backend.is_sound()
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_what_is_staged_is_unseen_until_it_is_published(backend, whole):
+    if whole:
+        backend.rebuild([entry(8, "walrus")], SECOND, staged=True)
+    else:
+        backend.apply([1, 2], [entry(8, "walrus")], SECOND, staged=True)
+    assert (backend.position(), backend.position(staged=True)) == (FIRST, SECOND)
+    assert (backend.reader().count(word("otter")), backend.reader().count(word("walrus"))) == (2, 0)
+    backend.publish()
+    assert (backend.position(), backend.position(staged=True)) == (SECOND, None)
+    assert (backend.reader().count(word("otter")), backend.reader().count(word("walrus"))) == (0, 1)
+
+
+def test_a_rebuild_that_fails_leaves_the_old_index(backend):
+    def entries():
+        yield entry(8, "walrus")
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        backend.rebuild(entries(), SECOND)
+    assert (backend.position(), backend.reader().count(word("otter"))) == (FIRST, 2)
