@@ -1,6 +1,6 @@
 """How often the on-demand spider reaches the page that a manual's own index names, against breadth-first.
 
-The PostgreSQL manual is crawled to depth 1, without its index. Each look starts from a copy of that home.
+The PostgreSQL manual is crawled to depth 1, without its index. Each on-demand crawl starts from a copy of that home.
 """
 
 import argparse
@@ -18,8 +18,15 @@ from searchsite.config import ROOT
 
 BUDGET = 30
 TARGET = 3
-# Starting Python costs more than a look does, so each is forked from a process that has these loaded.
-PRELOADED = ["__main__", "scrapy.cmdline", "scrapy.crawler", "crawler.spiders.ondemand", "crawler.download.handler"]
+# Starting Python costs more than an on-demand crawl does, so each is forked from a process that has these loaded.
+PRELOADED = [
+    "__main__",
+    "scrapy.cmdline",
+    "scrapy.crawler",
+    "crawler.spiders.ondemand",
+    "crawler.download.handler",
+    "numpy",
+]
 FORKS = multiprocessing.get_context("forkserver")
 
 
@@ -45,7 +52,7 @@ def _words_of(term: LexborNode) -> str:
 
 
 def breadth_first(start: Installation, site: ServedSite, known: set[str]) -> set[str]:
-    """The first new pages of a dictionary crawl that may go as deep as a look."""
+    """The first new pages of a dictionary crawl that may go as deep as an on-demand one."""
     site.fetched.clear()
     with Installation(copy_of=start) as deeper:
         deeper.crawl(seeds=site.url("/index.html"), depth=3, pages=len(known) + 2 * BUDGET, concurrency=1)
@@ -62,7 +69,7 @@ def look_for(entry: Entry, start: Installation, copy: Installation, site: Served
     while spider.is_alive() and entry.paths.isdisjoint(site.fetched):
         spider.join(0.02)
     if spider.exitcode not in (None, 0, 2):  # 2: an entry such as "$" has no word to look for
-        raise SystemExit(f"The look for {entry.words!r} ended with status {spider.exitcode}.")
+        raise SystemExit(f"The crawl for {entry.words!r} ended with status {spider.exitcode}.")
     spider.kill()  # once it has the page, the rest changes nothing
     spider.join()
     return not entry.paths.isdisjoint(site.fetched[:BUDGET])
@@ -81,10 +88,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=5, metavar="N", help="take every Nth entry")
     parser.add_argument("--misses", action="store_true", help="list the entries whose page was not reached")
+    parser.add_argument("--no-meaning", action="store_true", help="steer by words alone")
     options = parser.parse_args()
     package, hidden = MANUALS["PostgreSQL"]
-    with serve_manual(package, hidden) as site, Installation() as start, Installation(copy_of=start) as copy:
+    model = {"ORBWEAVE_EMBEDDINGS": "off" if options.no_meaning else ""}
+    with (
+        serve_manual(package, hidden) as site,
+        Installation(None, **model) as start,
+        Installation(start, **model) as copy,
+    ):
         start.crawl(seeds=site.url("/index.html"), depth=1)
+        start.manage("embed")
         known = set(site.fetched)
         unfetched = [e for e in entries_of(manual_folder(package) / "bookindex.html") if known.isdisjoint(e.paths)]
         entries = unfetched[:: options.every]

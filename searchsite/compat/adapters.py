@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from searchsite.search.backends import backend
 from searchsite.search.backends.embedded import storage
@@ -12,6 +13,23 @@ from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import Term, WordCount
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking import evidence
+
+
+class Held(NamedTuple):
+    role: str
+    via: str
+    depth: int
+    parent_id: int | None
+    redirects: int
+    refusal: str
+    trap: int | None
+    queued: bool
+    priority: int
+    listed_by: int | None
+    listed_at: datetime | None
+    orphaned: bool
+    pass_number: int | None
+    id: int
 
 
 @dataclass

@@ -19,10 +19,10 @@ MODULES = {
     "crawler.progress": "crawler.extensions.progress",
     "crawler.reading": "crawler.spiders.reading crawler.spiders.pages",
     "crawler.requests": "crawler.runtime.requests",
-    "crawler.robots_rules": "searchsite.text.robots",
     "crawler.scheduling": "crawler.runtime.scheduling",
     "crawler.shared_pace": "crawler.cluster.row_pace",
     "crawler.summary": "crawler.spiders.summary",
+    "searchsite.corpus.frontier.admission": "searchsite.corpus.frontier.quotas",
     "searchsite.corpus.frontier.recording": "searchsite.corpus.frontier.outages",
     "searchsite.corpus.frontier.stored": "searchsite.corpus.frontier.database",
     "searchsite.corpus.frontier.terms": "searchsite.corpus.frontier.protocol",
@@ -69,6 +69,7 @@ MODULES = {
     "searchsite.search.snippets": "searchsite.search.results.snippets",
     "searchsite.search.spelling": (
         "searchsite.search.query.spelling "
+        "searchsite.search.query.corrections "
         "searchsite.search.backends.embedded.near_spellings "
         "searchsite.search.query.suggestions"
     ),
@@ -91,6 +92,7 @@ MODULES = {
     "searchsite.text.likeness": "searchsite.text.similarity",
     "searchsite.text.lists": "searchsite.text.tables",
     "searchsite.text.scope": "searchsite.text.urls.scope",
+    "searchsite.text.tokens": "searchsite.text.unspaced",
     "searchsite.text.traps": "searchsite.text.urls.traps",
     "searchsite.web.views.dashboard": "searchsite.web.views.crawl_form",
 }  # fmt: skip
@@ -102,6 +104,7 @@ NAMES = {
     "crawler.download.sloppy:mended": "crawler.download.lenient:repaired_head",
     "crawler.extract.error_pages:confessed": "crawler.extract.error_pages:state_by_title",
     "crawler.extract.pdf:read_pdf": "crawler.compat:read_pdf",
+    "crawler.feeder:Feeder": "crawler.compat:Feeder",
     "crawler.feeder:Score": "crawler.runtime.feeder:RunStats",
     "crawler.middlewares.traps:LONGEST_BARREN_TEXT": "crawler.middlewares.traps:LONGEST_TEXT_COMPARED",
     "crawler.requests:WANTS": "crawler.runtime.requests:BODY_TYPES",
@@ -109,8 +112,9 @@ NAMES = {
     "crawler.requests:errand": "crawler.runtime.requests:internal_request",
     "crawler.requests:plan_of": "crawler.runtime.run:plan_of",
     "crawler.requests:run_of": "crawler.runtime.run:feeder_of",
+    "crawler.robots_rules:RobotsRules": "searchsite.text.robots:RobotsRules",
     "searchsite.corpus.copies:Likeness": "searchsite.corpus.copies:Comparable",
-    "searchsite.corpus.frontier.admission:Held": "searchsite.corpus.frontier.admission:SiteUrlRow",
+    "searchsite.corpus.frontier.admission:Held": "searchsite.compat.adapters:Held",
     "searchsite.corpus.frontier.admission:parole": "searchsite.corpus.frontier.admission:admit_held_back",
     "searchsite.corpus.frontier.leads:confine": "searchsite.corpus.frontier.leads:apply_scope",
     "searchsite.corpus.frontier.leads:measure": "searchsite.corpus.frontier.leads:set_depths",
@@ -146,7 +150,7 @@ NAMES = {
     "searchsite.search.schema:VERSION": "searchsite.search.backends.fields:VERSION",
     "searchsite.search.similar:TELLING_TERMS": "searchsite.search.results.similar:QUERY_TERMS",
     "searchsite.search.spelling:MOST_MENDED": "searchsite.search.query.spelling:MOST_CORRECTED",
-    "searchsite.search.spelling:SHORTEST_MENDED": "searchsite.search.query.spelling:SHORTEST_CORRECTED",
+    "searchsite.search.spelling:SHORTEST_MENDED": "searchsite.search.query.corrections:SHORTEST_CORRECTED",
     "searchsite.search.spelling:suggest": "searchsite.search.query.suggestions:suggest",
     "searchsite.search.storage:condemn": "searchsite.compat.adapters:condemn",
     "searchsite.search.tallies:counting_query": "searchsite.compat.adapters:counting_query",

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from searchsite.corpus.frontier.protocol import Batch, Capacity, Lead, Ticket, V
 from searchsite.corpus.frontier.recording import Recorder
 from searchsite.corpus.models import Installation, Link, Site, SiteUrl
 from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via
+from searchsite.crawls.lookups.link_meaning import LinkMeaning
 from searchsite.crawls.lookups.link_scorer import LinkScorer
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import any_of
@@ -66,6 +67,7 @@ class LookupFrontier(StoredFrontier):
         self._pages_left, self._beyond = pages, beyond
         self._started_at, self._listings_until = timezone.now(), time.monotonic() + SECONDS_FOR_LISTINGS
         self._scorer, self._first_parents = reading(lambda reader: (LinkScorer(word, reader), _matching(word, reader)))
+        self._meaning = LinkMeaning(word)
         self._candidates: dict[int, Candidate] = {}  # by URL id, as are the next three
         self._link_scores: dict[int, float] = {}
         self._taken: set[int] = set()
@@ -73,6 +75,14 @@ class LookupFrontier(StoredFrontier):
         self._listings: Counter[int] = Counter()  # taken, by site
         self._new_pages_left: dict[int, int] = {}
         self._down: set[str] = set()
+
+    def lease(self, room: Capacity) -> Batch:
+        if self._meaning.is_on and self._pages_left > 0 and self.hits < ENOUGH_HITS:
+            if not self._new_pages_left:  # the very first choice needs the links' texts too
+                super().lease(Capacity(0, room.waiting))
+            new = (url_id for url_id, candidate in self._candidates.items() if candidate.is_new)
+            self._meaning.compare(sorted(new, key=self._score, reverse=True))
+        return super().lease(room)
 
     def _next_batch(self, installation: Installation, recorder: Recorder, sites: list[Site], room: Capacity) -> Batch:
         by_id = {site.id: site for site in sites}
@@ -100,7 +110,8 @@ class LookupFrontier(StoredFrontier):
             self._consider(pages.filter(reduce(or_, (Q(url__address__icontains=n) for n in needles)))[:CANDIDATES])
         inbound = Link.objects.filter(target__among=self._candidates, kind__in=VISIBLE_LINKS)
         for target, mentions in inbound.values_list("target_id", "mentions")[:LINKS_READ]:
-            self._note(target, max(map(self._scorer.of_link_text, content.texts_of_mentions(mentions)), default=0))
+            texts = content.texts_of_mentions(mentions)
+            self._note(target, max(map(self._scorer.of_link_text, texts), default=0), texts)
         self._follow(self._first_parents)
 
     def _held(self) -> QuerySet[SiteUrl]:
@@ -123,7 +134,8 @@ class LookupFrontier(StoredFrontier):
             prior = FRONT_PAGE if via == Via.SEED else UNVISITED if is_new else age
             self._candidates[url_id] = Candidate(prior + A_LEVEL * depth, site_id, address, is_new)
 
-    def _note(self, url_id: int, link_score: float) -> None:
+    def _note(self, url_id: int, link_score: float, texts: Iterable[str]) -> None:
+        self._meaning.note(url_id, texts)
         self._link_scores[url_id] = max(link_score, self._link_scores.get(url_id, 0))
 
     def _learn(self, visits: list[Visit]) -> None:
@@ -150,7 +162,7 @@ class LookupFrontier(StoredFrontier):
         self._consider(listed.filter(Q(pass_number=None) | Q(url__among=edited)))
         for url_id in entries.keys() & self._candidates.keys():
             entry = entries[url_id]
-            self._note(url_id, self._scorer.of_link_text(entry.text) + DATED_ENTRY * bool(entry.modified))
+            self._note(url_id, self._scorer.of_link_text(entry.text) + DATED_ENTRY * bool(entry.modified), [entry.text])
 
     def _follow(self, parent_ids: list[int]) -> None:
         """Score the links of these stored pages."""
@@ -160,7 +172,7 @@ class LookupFrontier(StoredFrontier):
         targets = set()
         for parent_id, edges in links.edges_of(parent_ids).items():
             parent = documents.get(parent_id)
-            inherited = self._link_scores.get(parent_id, 0) * (INHERITED if parent else 1)
+            inherited = self._link_score(parent_id) * (INHERITED if parent else 1)
             inherited += self._scorer.of_parent(parent) if parent else 0
             for url, (_, mentions) in edges.items():
                 own = (
@@ -168,12 +180,15 @@ class LookupFrontier(StoredFrontier):
                     for _, text, block in mentions
                 )
                 targets.add(url_id := stable_id(url))
-                self._note(url_id, inherited + max(own, default=0))
+                self._note(url_id, inherited + max(own, default=0), (mention.text for mention in mentions))
         self._consider(self._pages().filter(url__among=targets, pass_number=None))
+
+    def _link_score(self, url_id: int) -> float:
+        return self._link_scores.get(url_id, 0) + self._meaning.score(url_id)
 
     def _score(self, url_id: int) -> float:
         candidate = self._candidates[url_id]
-        link_score = self._link_scores.get(url_id, 0) + self._scorer.of_url(candidate.address)
+        link_score = self._link_score(url_id) + self._scorer.of_url(candidate.address)
         if url_id in self._edited:
             return max(candidate.prior, UNVISITED) + link_score
         # A page that is stored and lacks the word is a poor lead, however good its links look.

@@ -113,3 +113,16 @@ def test_serve_fetches_the_default_model_and_embeds_in_the_background(orbweave, 
     wait_for(lambda: orbweave.api("stats")["embedded"] == 2, 120)
     assert orbweave.search("cycle parking") == ["/bikes"]
     assert "2 pages have their vectors" in orbweave.manage("embed").out
+
+
+def test_an_on_demand_crawl_follows_the_link_that_is_near_in_meaning(orbweave, site, model_folder):
+    orbweave.set(embeddings=model_folder)
+    topics = ["Printers", "Parking", "Invoices", "Servers", "Canteen", "Travel", "Hardware", "Marketing", "Security"]
+    links = {f"/{n}": text for n, text in enumerate([*topics, "Parental leave"])}
+    for path, text in links.items():
+        site.page(path, "Maternity pay." if text == "Parental leave" else "")
+    site.page("/", links=list(links.items()))
+    orbweave.crawl(seeds=site.url("/"), depth=0)
+    embed()
+    orbweave.crawl("ondemand", word="maternity", pages=2)
+    assert orbweave.search("maternity") == ["/9"]
