@@ -129,6 +129,12 @@ def test_the_reader_opens_at_the_first_match(orbweave, parameters, paragraph):
     assert [mark.parent.text() for mark in elements(page, "#match")] == ([paragraph] if paragraph else [])
 
 
+def test_a_phrase_is_marked_as_a_phrase(orbweave):
+    store({"/guide": "<p>The otter is in the kelp, and the seal is not."})
+
+    assert texts(read(query='"in the kelp"'), "mark") == ["in the kelp"]
+
+
 def test_the_reader_leads_to_similar_pages_and_back_to_the_same_results(orbweave):
     store({"/guide": GUIDE})
 

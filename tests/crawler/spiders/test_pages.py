@@ -44,6 +44,18 @@ def test_a_sites_frame_is_the_same_in_any_order_and_a_recrawl_rewrites_nothing(n
     assert (Change.objects.count(), stored(site)) == (changes, first)
 
 
+def test_new_selectors_apply_to_pages_that_have_not_changed(orbweave, site):
+    site.answers["/"] = Answer(
+        '<p>Outside</p><div id="text"><p>Otter</p><p class="offer">Buy</p></div>', headers={"ETag": '"1"'}
+    )
+    orbweave.crawl(seeds=site.url())
+    assert stored(site)["/"].main_text() == "Outside\nOtter\nBuy"
+
+    orbweave.crawl(seeds=site.url(), content="#text", ignore=".offer")
+
+    assert stored(site)["/"].main_text() == "Otter"
+
+
 def test_directives_are_stored_and_a_page_leaves_when_its_time_comes(orbweave, site, monkeypatch):
     tomorrow = timezone.now().replace(microsecond=0) + timedelta(days=1)
     site.page("/", links=["/short", "/notes.txt", "/over", "/offer"])
