@@ -34,7 +34,7 @@ OWN_BOX = re.compile(r"display\s*:\s*(?:block|flex|grid|table)|float\s*:\s*[lr]|
 LONGEST_SCRIPT_NOTICE = 300
 
 
-class Context(NamedTuple):
+class Surroundings(NamedTuple):
     kind: str = "text"
     main: bool = True
     in_content: bool = False
@@ -53,10 +53,10 @@ class Region(NamedTuple):
 
 Attributes = dict[str, str | None]
 # An open element's tag and attributes, the context around it, what ends it, and the index of its first block.
-Entered = tuple[str, Attributes, Context, str, int]
+Entered = tuple[str, Attributes, Surroundings, str, int]
 
 # A named tuple's own constructor is slow, and a long page needs thousands.
-_context_of = cache(Context)
+_context_of = cache(Surroundings)
 _as_region: Callable[[Iterable[object]], Region] = partial(tuple.__new__, Region)
 
 
@@ -72,7 +72,7 @@ class Walk:
         self.frames: list[str] = []
         self.regions: list[Region] = []
         self._content, self._ignored, self._wrappers = ({n.mem_id for n in ns} for ns in (content, ignored, wrappers))
-        self._context = Context(main=not content or body.mem_id in self._content)
+        self._context = Surroundings(main=not content or body.mem_id in self._content)
         self._unusual = {node.mem_id for node in body.css(UNUSUAL)} | self._content | self._ignored
         self._visibility = Visibility(body)
         self._walk(body)
