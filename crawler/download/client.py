@@ -46,6 +46,7 @@ class Client:
         *,
         raw: bool = False,
         lenient: bool = False,
+        sloppy: bool = False,  # the released name of `lenient`
         body: bytes = b"",
         signing_in: bool = False,
     ) -> aiohttp.ClientResponse:
@@ -60,7 +61,7 @@ class Client:
         signed_in = signing_in or (is_own and has_credentials(self._access))
         sent = CIMultiDict(headers)
         sent.update(credentials)
-        return await self._session(proxied=bool(proxy), signed_in=signed_in, lenient=lenient).request(
+        return await self._session(proxied=bool(proxy), signed_in=signed_in, lenient=lenient or sloppy).request(
             method, URL(verbatim, encoded=True), headers=sent, data=body or None, proxy=proxy or None,
             allow_redirects=False, auto_decompress=not raw,
             ssl=_tls(self._access.ca) if url.scheme == "https" else True,
