@@ -74,9 +74,9 @@ def serve(page_at: Callable[[str], bytes | None], *, hosts: int = 1, latency: fl
 
 def manual_folder(package: str) -> Path:
     files = subprocess.run(["dpkg", "--listfiles", package], capture_output=True, text=True, check=False).stdout.split()
-    if not (fronts := [Path(name) for name in files if name.endswith("/html/index.html")]):
+    if not (fronts := [Path(name) for name in files if name.endswith("/index.html")]):
         sys.exit(f"This needs Debian's package {package}.")
-    return fronts[0].parent
+    return min(fronts, key=lambda front: len(front.parts)).parent
 
 
 def serve_manual(package: str, hidden: Collection[str]) -> Any:

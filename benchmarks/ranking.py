@@ -1,17 +1,26 @@
-"""MRR@10 on manuals' own back-of-book indexes: each entry is a query, and the pages that it points to are right."""
+"""MRR@10 on manuals' own back-of-book indexes: each entry is a query, and the pages that it points to are right.
+
+A manual with a file of questions beside this one is scored on those too.
+"""
 
 import argparse
+import json
 import re
+import sys
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from benchmarks.harness import MANUALS, Installation, manual_folder, serve_manual
+from benchmarks.harness import MANUALS, Installation, manual_folder, measure, serve_manual, verdict
+from searchsite.config import ROOT
 
-# No weight was chosen on this one.
-HELD_OUT = {
-    "Django": ("python-django-doc", ["genindex*", "py-modindex.html", "search.html", "_modules/*", "_sources/*"])
+MORE_MANUALS = {
+    "Django": ("python-django-doc", ["genindex*", "py-modindex.html", "search.html", "_modules/*", "_sources/*"]),
+    "SQLite": ("sqlite3-doc", ["keyword_index.html", "doc_*crossref.html", "sitemap.html", "doclist.html"]),
 }
 INDEXES = ("bookindex.html", "genindex-all.html", "genindex.html")
 QUERIES = 600
@@ -31,7 +40,7 @@ def entries_of(package: str) -> dict[str, set[str]]:
 
 
 def _query(item: LexborNode) -> str:
-    """A sub-entry follows its entry's words. Dashes and quotes are no operators here."""
+    """A sub-entry follows its entry's words."""
     above = item.parent.parent if item.parent else None
     above = above.prev if above is not None and above.tag == "dd" else above
     own = _words(item)
@@ -44,7 +53,12 @@ def _query(item: LexborNode) -> str:
             if " " not in name and "." in owner[1] + "." * ("in " in owner[0])
             else name
         )
-    return " ".join(re.sub(r'(?<!\S)-(?=\w)|["(),]', " ", own).split())
+    return _plain(own)
+
+
+def _plain(text: str) -> str:
+    """Dashes and quotes are no operators here."""
+    return " ".join(re.sub(r'(?<!\S)-(?=\w)|["(),]', " ", text).split())
 
 
 def _words(item: LexborNode) -> str:
@@ -52,23 +66,43 @@ def _words(item: LexborNode) -> str:
     return first.text().strip(" ,\n") if first is not None else ""
 
 
+def keywords_of(package: str) -> dict[str, set[str]]:
+    """SQLite's index is a flat list of links."""
+    tree = LexborHTMLParser((manual_folder(package) / "keyword_index.html").read_text())
+    entries: dict[str, set[str]] = defaultdict(set)
+    for link in tree.css("li a"):
+        if not any("menu" in (node.attributes.get("class") or "") for node in _ancestors(link)):
+            entries[_plain(link.text())].add(str(link.attributes["href"]).partition("#")[0])
+    return {query: pages for query, pages in entries.items() if query}
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while (parent := node.parent) is not None and parent.tag != "body":
+        yield (node := parent)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("weights", nargs="*", help="changes to measure beside the defaults, such as link_text=0")
-    trials = ["", *parser.parse_args().weights]
-    for name, (package, hidden) in (MANUALS | HELD_OUT).items():
-        entries = sorted(entries_of(package).items())
+    parser.add_argument("--manual", choices=list(MANUALS | MORE_MANUALS), action="append", help="only this one")
+    options = parser.parse_args()
+    for name in options.manual or MANUALS | MORE_MANUALS:
+        package, hidden = (MANUALS | MORE_MANUALS)[name]
+        entries = sorted((keywords_of if name == "SQLite" else entries_of)(package).items())
         sample = entries[:: max(1, len(entries) // QUERIES)]
-        with serve_manual(package, hidden) as site, Installation() as orbweave:
+        with serve_manual(package, hidden) as site, Installation(ORBWEAVE_EMBEDDINGS="") as orbweave:
             orbweave.crawl(seeds=site.url("/index.html"), concurrency=16)
+            usage = measure([sys.executable, "manage.py", "embed"], env=orbweave.environment, cwd=ROOT)
+            pages = json.loads(orbweave.manage("search", "--json", "--limit=0", "lang:en"))["total"]
+            verdict(f"{name}: ms of CPU to embed a page", 1000 * usage.cpu / pages, at_most=120)
             cases = orbweave.home / "queries.tsv"
-            cases.write_text(
-                "".join(f"{query}\t{' '.join(site.url('/' + p) for p in pages)}\n" for query, pages in sample)
-            )
-            for weights in trials:
-                print(
-                    name, weights, orbweave.manage("evaluate", str(cases), f"--weights={weights}"), end="", flush=True
-                )
+            cases.write_text("".join(f"{query}\t{' '.join(site.url('/' + p) for p in own)}\n" for query, own in sample))
+            runs = {"entries": [str(cases)]}
+            if (questions := Path(__file__).with_name(f"{name.lower()}-questions.tsv")).exists():
+                runs |= {"questions": [str(questions)], "questions by words": [str(questions), "--mode=words"]}
+            for (label, arguments), weights in product(runs.items(), ["", *options.weights]):
+                figures = orbweave.manage("evaluate", *arguments, f"--weights={weights}")
+                print(f"{name}, {label} {weights}", figures, end="", flush=True)
 
 
 if __name__ == "__main__":

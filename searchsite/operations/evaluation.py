@@ -117,9 +117,9 @@ def not_indexed(cases: list[Case]) -> list[str]:
     return sorted(chain.from_iterable(by_last_part.values()))
 
 
-def evaluate(cases: list[Case], weights: SearchWeights, sort: str = "best") -> dict[str, float]:
+def evaluate(cases: list[Case], weights: SearchWeights, sort: str = "best", mode: str = "auto") -> dict[str, float]:
     for case in cases:
-        results = search(case.query, sort=sort, limit=DEPTH, weights=weights).results
+        results = search(case.query, sort=sort, limit=DEPTH, weights=weights, mode=mode).results
         right = [
             position
             for position, result in enumerate(results, 1)

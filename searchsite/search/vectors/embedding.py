@@ -14,7 +14,7 @@ from searchsite.corpus.models.installation import new_stamp
 from searchsite.search.models import EmbeddedPage, EmbeddingModel, Vector
 from searchsite.search.vectors import storage
 from searchsite.search.vectors.calibration import Calibration
-from searchsite.search.vectors.encoders import NoModelError, load_encoder, model_name
+from searchsite.search.vectors.encoders import Encoder, NoModelError, load_encoder, model_name
 from searchsite.search.vectors.progress import has_vectors, served_pages
 from searchsite.search.vectors.texts import PageText, texts_of
 from searchsite.text.ids import stable_id
@@ -36,9 +36,9 @@ def noting_problems() -> Iterator[None]:
 
 
 class Embedder:
-    def __init__(self) -> None:
+    def __init__(self, encoder: Encoder | None = None) -> None:
         with noting_problems():
-            self._encoder = load_encoder(fetch=True)
+            self._encoder = encoder or load_encoder(fetch=True)
         self._check_model()
 
     def waiting(self) -> QuerySet[Page]:

@@ -18,6 +18,7 @@ class Command(OrbweaveCommand):
         parser.add_argument("file")
         parser.add_argument("--weights", default="", help="changes to try, as title=4,link_text=1")
         parser.add_argument("--sort", default="best")
+        parser.add_argument("--mode", default="auto", help="auto, or words to leave meaning out")
         parser.add_argument("--misses", action="store_true", help="list the queries whose first result is wrong")
         parser.add_argument("--json", action="store_true")
 
@@ -25,7 +26,7 @@ class Command(OrbweaveCommand):
         weights = with_weights(config().search_weights, options["weights"], "--weights")
         cases = read_cases(options["file"])
         indexer.catch_up()
-        scores = evaluate(cases, weights, options["sort"])
+        scores = evaluate(cases, weights, options["sort"], options["mode"])
         misses = [case for case in cases if case.position != 1] if options["misses"] else []
         absent = not_indexed(cases)
         if options["json"]:

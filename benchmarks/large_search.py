@@ -1,0 +1,127 @@
+"""What meaning, and a filter for who is asking, add to a search at 100,000 generated pages on 50 sites.
+
+The pages are written without a crawl. Queries go through the real model, but the pages' vectors are synthetic: each
+lies near one of the queries, so that every search has its full share of near pages to score.
+"""
+
+import argparse
+import os
+import random
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from benchmarks import generated
+from benchmarks.harness import verdict
+from benchmarks.searching import p95
+from searchsite.startup import load_django, open_database
+
+SITES, QUERIES, WARM_UP = 50, 400, 30
+
+
+def store_pages(pages: int) -> None:
+    from searchsite.corpus import dictionary, hosts, rows
+    from searchsite.corpus.locking import writing
+    from searchsite.corpus.models import Site, SiteUrl
+    from searchsite.corpus.outcomes import Outcome
+    from searchsite.corpus.states import State
+    from searchsite.corpus.writer import PageWriter
+    from searchsite.text.documents import Block, Document
+    from searchsite.text.ids import stable_id
+
+    def outcome_of(seed: str, number: int) -> Outcome:
+        blocks, chance = [Block("h1", generated.title(number))], random.Random(number)
+        for place, text in enumerate(generated.paragraphs(number)):
+            if place % 3 == 2:
+                blocks.append(Block("h2", " ".join(generated.telling_words(chance, 3)), f"s{place}"))
+            blocks.append(Block("text", text))
+        return Outcome(
+            f"{seed}{number}", State.INDEXED, status=200, document=Document(blocks[0].text, blocks, lang="en")
+        )
+
+    dictionary.load_list(["orbweave"])  # ranking every word would triple the time, and no search here needs it
+    writer = PageWriter()
+    for first in range(SITES):
+        seed = f"https://site{first}.example.org/"
+        with writing() as installation:
+            site, is_new = Site.objects.get_or_create(seed=seed)
+            for batch in rows.batches(range(first, pages, SITES) if is_new else (), 500):
+                urls = writer.write(installation, [outcome_of(seed, number) for number in batch])
+                held = ((site.id, stable_id(url), hosts.host_id_of(url), 1) for url in urls)
+                rows.insert(SiteUrl, ("site_id", "url_id", "host_id", "depth"), held)
+
+
+class SyntheticPassages:
+    def __init__(self, queries: list[str]) -> None:
+        from searchsite.search.vectors.encoders import load_encoder
+
+        self._model, self._chance = load_encoder(fetch=True), np.random.default_rng(0)
+        self._topics = self.encode_queries(queries)
+
+    def encode_queries(self, texts: Sequence[str]) -> Any:
+        return self._model.encode_queries(texts)
+
+    def encode_passages(self, texts: Sequence[str]) -> Any:
+        from searchsite.search.vectors.calibration import SENTENCES
+        from searchsite.search.vectors.storage import normalized
+
+        if texts == SENTENCES:
+            return self._model.encode_passages(texts)
+        topics = self._topics[self._chance.integers(len(self._topics), size=len(texts))]
+        return normalized(topics + 1.7 * normalized(self._chance.normal(size=topics.shape)))
+
+
+def compare(searches: dict[str, Callable[[str], object]], queries: list[str]) -> dict[str, list[float]]:
+    """Seconds of CPU. Each query runs in every way in turn, so that a slow minute weighs on all alike."""
+    times: dict[str, list[float]] = {name: [] for name in searches}
+    for number, query in enumerate(queries):
+        for name, search in random.Random(number).sample(list(searches.items()), len(searches)):
+            started = time.process_time()
+            search(query)
+            times[name] += [time.process_time() - started] * (number >= WARM_UP)
+    for name, own in times.items():
+        print(f"{name}: median {1000 * median(own):.1f} ms, p95 {p95(own):.1f} ms", flush=True)
+    return times
+
+
+def measure(pages: int) -> None:
+    from searchsite.search import engine
+    from searchsite.search.models import Vector
+    from searchsite.search.refresh import refresh_all
+    from searchsite.search.vectors.embedding import Embedder
+
+    chance = random.Random("questions")
+    queries = [" ".join(generated.telling_words(chance, 2 + number % 4)) for number in range(WARM_UP + QUERIES)]
+    store_pages(pages)
+    refresh_all()
+    sum(Embedder(SyntheticPassages(queries)).embed())
+    print(f"{engine.index_size():,} pages, {Vector.objects.count():,} vectors", flush=True)
+    times = compare(
+        {"by words": lambda query: engine.search(query, mode="words"), "with meaning": engine.search}, queries
+    )
+    verdict(
+        "p95 with meaning less p95 by words, in ms", p95(times["with meaning"]) - p95(times["by words"]), at_most=25
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=100_000)
+    parser.add_argument("--home", help="keep the pages in this folder, to use them again")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        for name in [name for name in os.environ if name.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_"))]:
+            del os.environ[name]
+        os.environ["ORBWEAVE_HOME"] = options.home or stack.enter_context(tempfile.TemporaryDirectory())
+        load_django()
+        open_database()
+        measure(options.pages)
+
+
+if __name__ == "__main__":
+    main()
