@@ -78,6 +78,15 @@ def test_only_what_an_older_extractor_read_or_skipped_is_fetched_anew(site):
     assert [site.requests(path)[0].status for path in files] == [304, 304, 200, 200]
 
 
+@scenario
+def test_an_unchanged_page_is_read_anew_when_its_site_is_told_what_to_ignore(site):
+    yield offer(site, {"/page": with_etag(page_html("ignoring", "<p class=ad>A stoat</p>"), "text/html")})
+    yield site.crawl(ignore=".ad")
+    assert site.requests("/page")[0].status == 200
+    yield site.crawl(ignore=".ad")
+    assert site.requests("/page")[0].status == 304
+
+
 def test_a_sites_options_decide_the_stamp_of_its_pages_but_not_of_its_files():
     plans = [Plan(RULES), Plan(RULES, content="main"), Plan(RULES, ignore="main"), Plan(RULES, render="always")]
     for read_as, conditional in ((formats.HTML, [0]), (formats.PDF, [0, 1, 2, 3])):
