@@ -15,6 +15,13 @@ from searchsite.search.query.matching import Match
 from searchsite.search.ranking import evidence
 
 
+class Context(NamedTuple):
+    kind: str = "text"
+    main: bool = True
+    in_content: bool = False
+    shown: bool = True
+
+
 class Held(NamedTuple):
     role: str
     via: str

@@ -102,6 +102,7 @@ NAMES = {
     "crawler.diaries:Diaries": "crawler.middlewares.date_archives:DateArchives",
     "crawler.download.sloppy:MendingConnector": "crawler.download.lenient:LenientConnector",
     "crawler.download.sloppy:mended": "crawler.download.lenient:repaired_head",
+    "crawler.extract.blocks:Context": "searchsite.compat.adapters:Context",
     "crawler.extract.error_pages:confessed": "crawler.extract.error_pages:state_by_title",
     "crawler.extract.pdf:read_pdf": "crawler.compat:read_pdf",
     "crawler.feeder:Feeder": "crawler.compat:Feeder",

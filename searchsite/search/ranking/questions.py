@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 AT_TWO_WORDS, WORDS_OF_A_QUESTION = 0.08, 5
 WITHOUT_STOP_WORDS, WITH_AN_IDENTIFIER = 0.4, 0.5
 PASSAGE_GIVES_THE_SNIPPET = 0.15
+LENGTH_PENALTY, SHORTEST_LENGTH = 0.05, 0.2  # the best of many passages is good by chance alone
+PASSAGE_WITHOUT_MEANING = 1.5
 
 
 def question_weight(match: Match, best_coverage: float) -> float:
@@ -36,11 +38,15 @@ def add_passages_and_meaning(
     stems = dict.fromkeys((stem for unit in match.content_units for stem in unit.stems), 1.0)
     [found] = reader.passages(PassageSearch(stems, len(hits), [hit.url_id for hit in hits]))
     passages = {passage.url_id: passage for passage in found}
-    by_passage = {passage.url_id: passage.score / found[0].score for passage in found}
+    lengths = {hit.url_id: max(hit.length, SHORTEST_LENGTH) for hit in hits}
+    scores = {passage.url_id: passage.score / lengths[passage.url_id] ** LENGTH_PENALTY for passage in found}
+    highest = max(scores.values(), default=0) or 1
+    by_passage = {url_id: score / highest for url_id, score in scores.items()}
+    passage_weight = weights.passage * (1 if meaning else PASSAGE_WITHOUT_MEANING)
     question = question_weight(match, max(hit.coverage for hit in hits))
     unit = question * (max(hit.score for hit in hits) or 1)
     for hit in hits:
-        _add(hit, "passage", unit * weights.passage * by_passage.get(hit.url_id, 0))
+        _add(hit, "passage", unit * passage_weight * by_passage.get(hit.url_id, 0))
     if meaning:
         ids = {hit.url_id for hit in hits}
         first = meaning.scores(ids)

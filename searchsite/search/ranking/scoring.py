@@ -103,7 +103,14 @@ def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
         factors["coverage"] = 1 + weights.coverage * coverage**2
         score = sum(own.values()) * prod(factors.values())
         hits.append(
-            Hit(url_id, score, {name: value for name, value in own.items() if value}, factors, coverage=coverage)
+            Hit(
+                url_id,
+                score,
+                {name: value for name, value in own.items() if value},
+                factors,
+                coverage=coverage,
+                length=evidence.relative_lengths["text"][url_id],
+            )
         )
     return hits
 
