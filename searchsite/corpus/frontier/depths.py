@@ -28,8 +28,8 @@ def repair(site: Site) -> None:
             heapq.heappush(offers, (way(further, Via.LINK, source, hops), target))
 
     reachable = site.urls.filter(url__among=steps.keys() - cut_off.keys(), refusal="")
-    for source in reachable.values_list("url_id", "depth", "redirects"):
-        offer_ways_from(*source)
+    for url_id, depth, redirects in reachable.values_list("url_id", "depth", "redirects"):
+        offer_ways_from(url_id, depth, redirects)
     listed = site.urls.filter(url__among=cut_off, listed_by__isnull=False)
     for url_id, listing in listed.values_list("url_id", "listed_by"):
         heapq.heappush(offers, (way(1, Via.LISTING, listing), url_id))

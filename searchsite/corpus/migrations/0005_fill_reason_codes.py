@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 
 # What the first release wrote, and the code for each. The first that a sentence contains decides.
@@ -42,14 +44,14 @@ CODES = (
 )
 
 
-def code_of(reason):
+def code_of(reason: str) -> str:
     return next((code for sign, code in CODES if sign in reason), "unreadable" if reason else "")
 
 
-def fill(apps, schema_editor):
+def fill(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
     urls = apps.get_model("corpus", "Url").objects.using(database)
-    reasons_by_code = {}
+    reasons_by_code: dict[str, list[str]] = {}
     for reason in urls.exclude(reason="").order_by().values_list("reason", flat=True).distinct():
         reasons_by_code.setdefault(code_of(reason), []).append(reason)
     for code, reasons in reasons_by_code.items():
