@@ -76,3 +76,17 @@ def test_directives_are_stored_and_a_page_leaves_when_its_time_comes(orbweave, s
     assert orbweave.search("otter") == []
     assert Url.objects.filter(reason_code=Reason.EXPIRED).count() == 2
     assert Link.objects.filter(target__address=site.url("/terms")).exists()
+
+
+def test_text_is_main_again_once_the_site_no_longer_repeats_it(on_each_database, site):
+    paths = ["/a", "/bb", "/ccc", "/dddd"]
+    site.page("/", links=paths)
+    for path in paths:
+        wiki_page(site, path)
+    on_each_database.crawl(seeds=site.url())
+    assert "modified" not in stored(site)["/a"].main_text()
+
+    site.page("/bb")
+    on_each_database.crawl(seeds=site.url())
+
+    assert "modified" in stored(site)["/a"].main_text()
