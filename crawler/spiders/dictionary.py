@@ -7,7 +7,7 @@ from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import ACCESS, PACE, PARSERS, READING
+from searchsite.corpus.options import ACCESS, PACE, PARSERS, READING, SOURCE
 from searchsite.corpus.states import SiteKind
 from searchsite.crawls import reports
 from searchsite.crawls.models import CrawlRun
@@ -24,6 +24,7 @@ class DictionarySpider(StoringSpider):
     name = "dictionary"
     accepted: ClassVar[tuple[str, ...]] = (
         "seeds", "words", "pages", "continuous", "check_external", "run", *RULES, *PACE, *ACCESS, *READING,
+        *SOURCE,
     )  # fmt: skip
     kind = SiteKind.GENERAL
 

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from searchsite.config import parse_number, parse_switch
-from searchsite.corpus.models.sites import MAX_CONCURRENCY, MAX_DELAY
-from searchsite.corpus.states import Render
+from searchsite.corpus.models.sites import MAX_BOOST, MAX_CONCURRENCY, MAX_DELAY, MAX_NAME_LENGTH, MIN_BOOST
+from searchsite.corpus.states import PUBLIC, USERS, Render
 from searchsite.errors import InputError
 from searchsite.text.files import read_text
 from searchsite.text.tokens import clean
@@ -69,6 +69,22 @@ def login(text: str) -> str:
     return text
 
 
+def source_name(text: str) -> str:
+    if len(text := clean(text)) > MAX_NAME_LENGTH or '"' in text:
+        raise InputError(f"name must have at most {MAX_NAME_LENGTH} characters, and no double quote")
+    return text
+
+
+def visible(text: str) -> str:
+    """An empty value is refused: a variable that a script left unset must not make a site public."""
+    groups = sorted({group for each in text.split(",") if (group := clean(each))})
+    if len(groups) == 1 and groups[0].lower() in (PUBLIC, USERS):
+        return groups[0].lower()
+    if not groups or any(group.lower() in (PUBLIC, USERS) for group in groups):
+        raise InputError(f"visible must be {PUBLIC}, {USERS}, or names of groups separated by commas, not {text!r}")
+    return ",".join(groups)
+
+
 def selectors(name: str, text: str) -> str:
     try:
         if text := clean(text):
@@ -89,6 +105,9 @@ def certificate(pem: str, name: str = "ca") -> str:
 
 
 PARSERS: dict[str, Callable[[str], Any]] = {
+    "name": source_name,
+    "visible": visible,
+    "boost": lambda text: parse_number("boost", text, least=MIN_BOOST, most=MAX_BOOST),
     "depth": lambda text: parse_number("depth", text, whole=True, most=1_000_000),
     "pages": lambda text: parse_number("pages", text, whole=True, least=1),
     "scope": lambda text: choice("scope", text, SCOPES),
@@ -112,4 +131,5 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 ACCESS = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
 SECRETS = ("auth", "header", "cookie", "proxy", "login_as")  # these may be env:NAME
 READING = ("render", "content", "ignore")
+SOURCE = ("name", "visible", "boost")
 PACE = ("delay", "concurrency")

@@ -28,6 +28,9 @@ class SiteKind(TextChoices):
 CRAWLED = (SiteKind.GENERAL, SiteKind.NEWS)
 
 
+PUBLIC, USERS = "public", "users"  # any other value of a site's `visible` names groups
+
+
 class Render(TextChoices):
     AUTO = "auto", "Pages that are empty without scripts"
     ALWAYS = "always", "Every page"

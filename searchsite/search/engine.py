@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from searchsite.config import SearchWeights, config
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.errors import InputError
 from searchsite.search.backends import queries
 from searchsite.search.backends.fields import FACETS
@@ -48,6 +49,7 @@ class Answer:
 def search(
     query: str, *, sort: str = "best", limit: int = 10, offset: int = 0, mend: bool = True, facets: bool = False,
     weights: SearchWeights | None = None, mode: str = "auto", languages: Sequence[str] = (),
+    viewer: Viewer = STRANGER,
 ) -> Answer:  # fmt: skip
     """`mend` allows spelling correction. `languages` are the visitor's, and decide between copies."""
     for name, value, choices in (("sort", sort, ORDERS), ("mode", mode, MODES)):
@@ -118,11 +120,11 @@ def _related(match: Match, reader: Reader) -> list[Hit]:
     return [Hit(group, each.score, {"meaning": each.score}, passage=each) for group, each in nearest if each]
 
 
-def suggest(query: str) -> list[str]:
+def suggest(query: str, viewer: Viewer = STRANGER) -> list[str]:
     return reading(lambda reader: suggestions.suggest(query, reader))
 
 
-def sites_of(query: str) -> list[str]:
+def sites_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
     """The hosts that have pages for the query."""
 
     def job(reader: Reader) -> list[str]:
@@ -132,7 +134,7 @@ def sites_of(query: str) -> list[str]:
     return reading(job)
 
 
-def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None) -> list[int]:
+def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None, viewer: Viewer = STRANGER) -> list[int]:
     """The URL ids of pages that have the query's words, with no spelling correction and no meaning. Of several
     copies that do, only one: the original if that is among them."""
     allowed = queries.EVERYTHING if among is None else queries.among(among)

@@ -4,17 +4,30 @@ from django.db.models import CASCADE, DO_NOTHING, Q
 from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
-from searchsite.corpus.states import Render, Role, SiteKind, Via
-from searchsite.text.urls import MAX_URL_LENGTH
+from searchsite.corpus.states import PUBLIC, Render, Role, SiteKind, Via
+from searchsite.text.urls import MAX_URL_LENGTH, parts_of, readable
 from searchsite.text.urls.scope import REFUSALS, SCOPES
 
 MAX_CONCURRENCY = 256
 MAX_DELAY = 3600
+MAX_NAME_LENGTH = 100
+MIN_BOOST, MAX_BOOST = 0.01, 100
 
 
 class Site(models.Model):
     seed = models.CharField(max_length=MAX_URL_LENGTH, unique=True)
     kind = models.CharField(max_length=10, choices=SiteKind, default=SiteKind.GENERAL)
+    name = models.CharField(
+        max_length=MAX_NAME_LENGTH, blank=True, default="",
+        help_text="The source that it belongs to; sites may share one. Empty takes it from the seed.",
+    )  # fmt: skip
+    visible = models.TextField(
+        "visible to", default=PUBLIC, help_text="public, users (anyone signed in), or groups separated by commas."
+    )
+    boost = models.FloatField(
+        default=1, validators=[MinValueValidator(MIN_BOOST), MaxValueValidator(MAX_BOOST)],
+        help_text="Multiplies its pages' scores, and decides between copies.",
+    )  # fmt: skip
     scope = models.CharField(max_length=10, choices=[(scope, scope) for scope in SCOPES], default="path")
     depth = models.PositiveIntegerField(default=20, help_text="Links from the seed; 0 is the seed alone.")
     pages = models.PositiveIntegerField("most pages a pass", default=100_000, validators=[MinValueValidator(1)])
@@ -70,6 +83,16 @@ class Site(models.Model):
 
     def __str__(self) -> str:
         return self.seed
+
+    @property
+    def source(self) -> str:
+        return self.name or default_name(self.seed)
+
+
+def default_name(seed: str) -> str:
+    """The seed's host and folder, such as example.org/docs."""
+    parts = parts_of(seed)
+    return readable(parts.origin + parts.folder).partition("://")[2].removeprefix("www.").rstrip("/")
 
 
 class SiteFrame(models.Model):

@@ -44,6 +44,7 @@ class Result:
     factors: dict[str, float] = field(default_factory=dict)
     passage: str = ""  # the text of the section that the snippet is from
     noarchive: bool = False
+    source: str = ""
 
 
 def standing(hit: Hit) -> tuple[int, float]:

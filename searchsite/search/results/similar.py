@@ -10,6 +10,7 @@ from searchsite.corpus import content, rows
 from searchsite.corpus.aliases import final_urls
 from searchsite.corpus.models import Site
 from searchsite.corpus.states import State
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.errors import InputError
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import ORIGINALS, Boost, Term, among, any_of, filtered, within
@@ -29,7 +30,9 @@ CANDIDATES = 100
 CANDIDATES_OF_A_SITE = 500
 
 
-def similar_to(url: str, *, limit: int = 10, offset: int = 0, site: Site | None = None) -> list[Result]:
+def similar_to(
+    url: str, *, limit: int = 10, offset: int = 0, site: Site | None = None, viewer: Viewer = STRANGER
+) -> list[Result]:
     """With `site`, among its pages alone. The index picks candidates by the page's heaviest terms."""
     url_id = _shown_id(url)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from searchsite.corpus import content
 from searchsite.corpus.dictionary import word_id
 from searchsite.corpus.models import WordUrl
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.ways import ways_to
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.results.highlights import Highlighter, Span
@@ -26,7 +27,7 @@ class WordPage:
     highlights: list[Span]
 
 
-def pages_of(word: str) -> list[WordPage]:
+def pages_of(word: str, viewer: Viewer = STRANGER) -> list[WordPage]:
     ranks = WordUrl.objects.filter(word=word_id(word)).select_related("url")
     ranked = sorted(ranks, key=lambda each: (-each.rank, each.url.address))
     documents = dict(content.documents_of([each.url_id for each in ranked]))
