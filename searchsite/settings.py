@@ -5,8 +5,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
-from django.db.backends.signals import connection_created
-from django.dispatch import receiver
 from django.utils.functional import lazy
 
 from searchsite.config import config
@@ -83,25 +81,11 @@ def database_settings() -> dict[str, Any]:
     try:
         if urlsplit(url).scheme not in ("postgres", "postgresql"):
             raise ValueError
-        database = dict(dj_database_url.parse(url))
+        database = dict(dj_database_url.parse(url, engine="searchsite.postgresql"))
     except ValueError:
         raise InputError("DATABASE_URL must look like postgres://user:password@host:5432/name") from None
     options = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 3}
     return database | {"OPTIONS": options | database.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}  # type: ignore[operator]
-
-
-@receiver(connection_created)
-def tune_postgresql(connection: Any, **_: Any) -> None:
-    """By SET, since PgBouncer refuses a connection that has the `options` parameter.
-
-    With keepalives on both ends, a machine that vanishes neither hangs nor keeps the write lock.
-    """
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SET jit = off; SET tcp_keepalives_idle = 10; "
-                "SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3"
-            )
 
 
 DATABASES = {"default": database_settings() | {"CONN_MAX_AGE": None}}

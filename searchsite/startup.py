@@ -18,7 +18,7 @@ from searchsite.errors import InputError, OrbweaveError
 
 def load_django() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "searchsite.settings")
-    # Pages make objects by the million and hardly any cycles; by default, looking for those takes a tenth of a crawl.
+    # A crawl makes millions of objects and few cycles. At the default threshold, garbage collection takes 10% of it.
     gc.set_threshold(100_000, 10, 10)
     django.setup()
 
@@ -60,14 +60,14 @@ def as_fault(error: BaseException) -> OrbweaveError | None:
 
 @contextmanager
 def ending_on_one_line() -> Iterator[None]:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # pages' text is in every script, whatever the locale
+    if isinstance(sys.stdout, io.TextIOWrapper):  # pages may be in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8" if sys.stdout.encoding == "ascii" else None, errors="replace")
     try:
         yield
         sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:  # the reader has had enough, as `head` does
+    except BrokenPipeError:  # the reader closed the pipe, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
         if not (fault := as_fault(error)):

@@ -131,7 +131,7 @@ def searches_of(user: User, words: str = "", *, only_saved: bool = False) -> Que
 
 
 def oldest_first(user: User) -> Iterator[Search]:
-    """Not by `iterator()`: its cursor would outlive a transaction, which PgBouncer's transaction mode forbids."""
+    """In batches: outside a transaction, `iterator()` would load them all at once from PostgreSQL."""
     searches = searches_of(user).reverse()
     for ids in batches(searches.values_list("id", flat=True), SEARCHES_AT_ONCE):
         yield from searches.filter(id__among=ids)

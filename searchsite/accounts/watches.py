@@ -17,7 +17,7 @@ from searchsite.corpus.models import Page, Url
 from searchsite.errors import InputError
 from searchsite.search import backends, engine
 from searchsite.search.query.parser import Occur, Tree, parse
-from searchsite.search.ranking.scoring import Hit
+from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.listing import results_of
 from searchsite.text.ids import stable_id
 from searchsite.text.languages import STOP_WORDS

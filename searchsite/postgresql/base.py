@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.db.backends.postgresql import base
+from psycopg2.extensions import TRANSACTION_STATUS_IDLE
+
+# With keepalives on both ends, a machine that vanishes neither hangs nor keeps the write lock.
+SETTINGS = {"jit": "off", "tcp_keepalives_idle": 10, "tcp_keepalives_interval": 3, "tcp_keepalives_count": 3}
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    """Django's, made to work behind PgBouncer too."""
+
+    def init_connection_state(self) -> None:
+        """By SET, since PgBouncer refuses a connection that has the `options` parameter."""
+        super().init_connection_state()
+        with self.connection.cursor() as cursor:
+            cursor.execute("; ".join(f"SET {name} = {value}" for name, value in SETTINGS.items()))
+
+    def chunked_cursor(self) -> Any:
+        """`iterator()` streams only inside a transaction: after one, PgBouncer may hand out another connection."""
+        self.ensure_connection()
+        if self.in_atomic_block or self.connection.info.transaction_status != TRANSACTION_STATUS_IDLE:
+            return super().chunked_cursor()
+        return self.cursor()
