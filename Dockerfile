@@ -3,7 +3,8 @@ FROM python:3.11-slim
 # Chromium renders pages that are empty without scripts. To leave it out: --build-arg WITH_CHROMIUM=no
 ARG WITH_CHROMIUM=yes
 RUN if [ "$WITH_CHROMIUM" = yes ]; then \
-        apt-get update && apt-get install --yes --no-install-recommends chromium && rm -r /var/lib/apt/lists/*; \
+        apt-get update && apt-get install --yes --no-install-recommends chromium-headless-shell \
+        && rm -r /var/lib/apt/lists/*; \
     fi
 
 WORKDIR /source
