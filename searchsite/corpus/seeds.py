@@ -4,9 +4,10 @@ import re
 import socket
 import ssl
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from searchsite.corpus.seed_columns import SeedColumns
 from searchsite.errors import InputError
 from searchsite.text.files import read_text
 from searchsite.text.lists import parse_seeds
@@ -21,19 +22,33 @@ class Seed(NamedTuple):
     url: str
     auth: str = ""  # user:password, if the URL carried them
     guessed: bool = False  # no scheme was typed
+    options: tuple[tuple[str, Any], ...] = ()  # from the other columns of a seed list
 
 
-def read_seeds(argument: str) -> list[Seed]:
+class SeedList(list[Seed]):
+    summary = ""  # which of a table's other columns were used, and which ignored
+
+
+def read_seeds(argument: str) -> SeedList:
     """URLs separated by commas, or the name of a file of them."""
-    argument = argument.strip()
+    argument, summary = argument.strip(), ""
     if "://" not in argument and argument and (_is_file(argument) or FILE_NAME.search(argument)):
-        typed = parse_seeds(read_text(argument), argument)
-        seeds = [_from_file(argument, line, text) for line, text in typed]
+        content = read_text(argument)
+        typed, columns = parse_seeds(content, argument), SeedColumns(content, argument)
+        seeds = [_from_file(argument, line, text)._replace(options=columns.options_on(line)) for line, text in typed]
+        summary = columns.summary
     else:
         seeds = [parse_seed(text) for _, text in parse_seeds(argument)]
     if not seeds:
         raise InputError(f"there are no seeds in {argument!r}")
-    return list({seed.url: seed for seed in seeds}.values())
+    merged: dict[str, Seed] = {}
+    for seed in seeds:  # a second row for a site must not undo what the first one set
+        merged[seed.url] = (
+            seed._replace(options=merged[seed.url].options + seed.options) if seed.url in merged else seed
+        )
+    found = SeedList(merged.values())
+    found.summary = summary
+    return found
 
 
 def _is_file(name: str) -> bool:
@@ -86,5 +101,5 @@ def with_scheme(seed: Seed) -> Seed:
     except socket.gaierror:
         pass  # a proxy may know the name
     except OSError:
-        return Seed(spellings(seed)[-1], seed.auth)
-    return Seed(seed.url, seed.auth)
+        return seed._replace(url=spellings(seed)[-1], guessed=False)
+    return seed._replace(guessed=False)

@@ -1,8 +1,51 @@
-"""The vectors. They are in the database, so that no rebuild and no second machine has to make them again."""
+"""Pins, synonyms, the counts of what people search for, and the vectors.
+
+The vectors are in the database, so that no rebuild and no second machine has to make them again.
+"""
 
 from django.db import models
 
 from searchsite.corpus.models.installation import new_stamp
+
+
+class Pin(models.Model):
+    """A page that comes first for a query. Several for one query show in the order of their ids."""
+
+    query = models.TextField(help_text="Its words. Case, accents and punctuation do not matter.")
+    key = models.TextField(editable=False, db_index=True)  # see query/pins
+    url = models.TextField("URL", help_text="It shows once it is indexed, to those who may see it.")
+
+    def __str__(self) -> str:
+        return f"“{self.query}” {self.url}"
+
+
+class SynonymGroup(models.Model):
+    terms = models.TextField(
+        "words and phrases", unique=True, help_text="Separated by commas. A search for one finds the others too."
+    )
+    changed_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return self.terms
+
+    @property
+    def texts(self) -> list[str]:
+        return self.terms.split(", ")
+
+
+class QueryCount(models.Model):
+    """One query on one day. Nothing says who searched, or at what time."""
+
+    id = models.BigIntegerField(primary_key=True)  # a hash of the day and the query, so it tells no order
+    day = models.DateField(db_index=True)
+    query = models.TextField()
+    searches = models.IntegerField(default=0)
+    found_nothing = models.IntegerField(default=0)
+    shown = models.IntegerField(default=0, help_text="Searches with results, on a page that reports clicks.")
+    clicked = models.IntegerField(default=0, help_text="Those of them in which a result was opened.")
+
+    def __str__(self) -> str:
+        return f"“{self.query}” on {self.day}"
 
 
 class EmbeddingModel(models.Model):

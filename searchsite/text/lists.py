@@ -108,8 +108,8 @@ def _summary(name: str, words: list[str], column: Column | None) -> str:
 
 
 def parse_seeds(text: str, name: str = "the seeds") -> list[tuple[int, str]]:
-    """Each seed as it was typed, with its line's number. In a table, the other columns and the rows above are notes."""
-    column = titled_column(text, name, SEED_COLUMN, lambda row: not HAS_A_SEED.search(row.text))
+    """Each seed as it was typed, with its line's number. In a table, only the seeds' column is read."""
+    column = seed_column(text, name)
     if column and len(column.titles.cells) > 1:
         cells = [(row.line, COMMENT.sub("", row.cell(column.number))) for row in column.rows]
     else:
@@ -117,6 +117,10 @@ def parse_seeds(text: str, name: str = "the seeds") -> list[tuple[int, str]]:
         cells = [(row.line, seed) for row in rows for seed in _seeds_in(row)]
     seeds = ((line, cell.strip(QUOTES + ",;\t\u200b")) for line, cell in cells)
     return [(line, seed) for line, seed in seeds if seed]
+
+
+def seed_column(text: str, name: str) -> Column | None:
+    return titled_column(text, name, SEED_COLUMN, lambda row: not HAS_A_SEED.search(row.text))
 
 
 def _seeds_in(row: Row) -> Iterator[str]:

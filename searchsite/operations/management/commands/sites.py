@@ -1,38 +1,102 @@
+import json
 import shlex
 from argparse import ArgumentParser
 from typing import Any
 
+from django.core.serializers.json import DjangoJSONEncoder
+
 from searchsite.corpus import sites
 from searchsite.corpus.models import Site
+from searchsite.corpus.seeds import parse_seed
 from searchsite.corpus.states import SiteKind, State
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations import held_removals, monitoring
 from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.operations.sites_file import applying, export, reading
 from searchsite.search import refresh
 from searchsite.text.wording import counted
 
+ACTIONS = ("list", "add", "remove", "confirm", "apply", "export")
+FLAGS = {"json": "list", "dry_run": "apply", "prune": "apply"} | dict.fromkeys(reading.PARSERS, "add")
+
 
 class Command(OrbweaveCommand):
-    help = "List the known sites, remove one with the pages that no other holds, or confirm a held-back removal."
+    help = (
+        "List the known sites, add one, remove one with the pages that no other holds, or confirm a held-back removal. "
+        "`apply FILE` and `export` read and write sites, synonyms and pins as TOML."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("action", choices=("list", "remove", "confirm"), nargs="?", default="list")
-        parser.add_argument("url", nargs="?")
+        parser.add_argument("action", choices=ACTIONS, nargs="?", default="list")
+        parser.add_argument("url", nargs="?", help="the site's seed; for apply, the file")
+        parser.add_argument("--json", action="store_const", const=True, help="list: for a program to read")
+        parser.add_argument("--dry-run", action="store_const", const=True, help="apply: only show the difference")
+        parser.add_argument("--prune", action="store_const", const=True, help="apply: remove what the file lacks")
+        of_a_site = parser.add_argument_group("a site's options, for add")
+        for name in reading.PARSERS:
+            of_a_site.add_argument(*dict.fromkeys((_flag(name), f"--{name}")), metavar="VALUE")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        action = options["action"]
+        action, target = options["action"], options["url"]
+        given = {name: options[name] for name in FLAGS if options[name] is not None}
+        if stray := next((name for name in given if FLAGS[name] != action), None):
+            raise InputError(f"{_flag(stray)} goes with `sites {FLAGS[stray]}`, not with `sites {action}`")
         if action == "list":
-            for site in sites.listed():
-                self._show(site)
-            if not sites.listed().exists():
-                self.stderr.write("No site yet. Add one with: crawl dictionary -a seeds=URL", str)
-        elif not options["url"]:
+            self._list(as_json="json" in given)
+        elif action == "export":
+            self._export(target)
+        elif action == "apply":
+            self._apply(target, **given)
+        elif not target:
             raise InputError(f"name the site to {action}: sites {action} URL")
+        elif action == "add":
+            self._add(target, {name: reading.PARSERS[name](text.strip()) for name, text in given.items()})
         elif action == "confirm":
-            self.say(held_removals.confirm(sites.find(options["url"])))
+            self.say(held_removals.confirm(sites.find(target)))
         else:
-            self._remove(sites.find(options["url"]))
+            self._remove(sites.find(target))
+
+    def _list(self, *, as_json: bool) -> None:
+        if as_json:
+            self.stdout.write(json.dumps(list(map(_facts_of, sites.listed())), cls=DjangoJSONEncoder, indent=2))
+            return
+        for site in sites.listed():
+            self._show(site)
+        if not sites.listed().exists():
+            self.stderr.write("No site yet. Add one with: crawl dictionary -a seeds=URL", str)
+
+    def _add(self, typed: str, options: dict[str, Any]) -> None:
+        seed = sites.with_known_scheme(parse_seed(typed))
+        url = reading.seed_for(seed.url, options.get("kind"))
+        options = ({"auth": seed.auth} if seed.auth else {}) | options
+        if known := sites.listed().filter(seed=url).first():
+            site = sites.change(known, options)
+            self.say(f"{url} was known already. It keeps its options, but for those given.")
+        else:
+            sites.check_crawlable(url)
+            site = applying.add_site(url, options)
+            next_step = "A running server crawls it soon; so does `crawl dictionary`."
+            self.say(f"Added {url}. {next_step}" if sites.crawlable().contains(site) else f"Added {url}.")
+        refresh.refresh_all()
+
+    def _apply(self, path: str | None, *, dry_run: bool = False, prune: bool = False) -> None:
+        if not path:
+            raise InputError("name the file to apply: sites apply FILE")
+        found = (applying.difference if dry_run else applying.apply)(reading.read(path), prune=prune)
+        for text in (*(change.text for change in found.changes), *found.notes):
+            self.say(text)
+        changes = counted(len(found.changes), "change")
+        done = f"Would make {changes}. This was a dry run." if dry_run else f"Made {changes}."
+        self.say(done if found.changes else "Nothing to change.")
+
+    def _export(self, target: str | None) -> None:
+        if target:
+            raise InputError("export writes to standard output: sites export > FILE")
+        self.stdout.write(export.exported(), ending="")
+        for site in export.kept_sites():
+            if secrets := export.secrets_of(site):
+                self.stderr.write(f"Left out, as secret: {', '.join(secrets)} of {site.seed}", str)
 
     def _remove(self, site: Site) -> None:
         before, _ = reports.size()
@@ -57,3 +121,21 @@ class Command(OrbweaveCommand):
             self.say(f"        sites confirm {shlex.quote(site.seed)}")
         if set_aside := monitoring.set_aside_of(site).values_list("url__address", flat=True):
             self.say(f"    Set aside, because the crawler kept dying on them: {', '.join(set_aside)}")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _facts_of(site: Site) -> dict[str, Any]:
+    return {
+        "seed": site.seed,
+        **export.options_of(site),
+        "secrets": export.secrets_of(site),
+        "paused": site.paused,
+        "indexed": site.urls.filter(refusal="", url__state=State.INDEXED).count(),
+        "last_success_at": site.last_success_at,
+        "problem": monitoring.problem_of(site),
+        "held_back": site.held_back,
+        "changes_pending": site.changes_pending,
+    }

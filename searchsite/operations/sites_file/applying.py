@@ -1,0 +1,136 @@
+"""The difference between the file and what is stored, as changes that can be shown or made."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from searchsite.corpus import sites
+from searchsite.corpus.locking import writing
+from searchsite.corpus.models import Site
+from searchsite.corpus.options import SECRETS
+from searchsite.corpus.states import SiteKind
+from searchsite.crawls import reports
+from searchsite.operations.sites_file.export import is_secret, kept_sites
+from searchsite.operations.sites_file.reading import PARSERS, SitesFile
+from searchsite.search import refresh
+from searchsite.search.models import Pin, SynonymGroup
+from searchsite.text.wording import counted
+
+# Any other option that the file leaves out goes back to its default. A forgotten line must not publish a site.
+GUARDS = ("visible", "blocked")
+KEPT_UNLESS_GIVEN = (*SECRETS, *GUARDS)
+
+
+class Change(NamedTuple):
+    text: str  # starts with +, ~ or -
+    make: Callable[[], object]
+
+
+@dataclass
+class Difference:
+    changes: list[Change] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what stays, though the file does not have it
+    sites: list[Site] = field(default_factory=list)  # the new and the changed ones, as they will be
+
+
+def apply(file: SitesFile, *, prune: bool = False) -> Difference:
+    """In one transaction."""
+    with writing():
+        found = difference(file, prune=prune)
+        for change in found.changes:
+            change.make()
+    if found.changes:
+        refresh.refresh_all()
+        reports.take_snapshot(final=True)
+    return found
+
+
+def difference(file: SitesFile, *, prune: bool = False) -> Difference:
+    found = Difference()
+    stored = {site.seed: site for site in sites.listed()}
+    for seed, given in file.sites.items():
+        if seed in stored:
+            _compare_site(stored[seed], given, found)
+        else:
+            lines = (f"    {name} = {_shown(name, value)}" for name, value in given.items())
+            found.changes.append(Change("\n".join([f"+ site {seed}", *lines]), partial(add_site, seed, given)))
+            found.sites.append(Site(seed=seed, **given))
+    for site in (site for site in kept_sites() if site.seed not in file.sites):
+        if prune:
+            found.changes.append(Change(f"- site {site.seed}", partial(sites.remove, site)))
+        else:
+            found.notes.append(f"{site.seed} is not in the file. It stays; --prune removes it, with its pages.")
+    if file.synonyms is not None or prune:
+        found.changes += _synonym_changes(file.synonyms or [])
+    elif groups := SynonymGroup.objects.count():
+        found.notes.append(f"The file has no synonyms. Kept {counted(groups, 'group')}, which --prune removes.")
+    if file.pins is not None or prune:
+        found.changes += _pin_changes(file.pins or [])
+    elif pins := Pin.objects.count():
+        found.notes.append(f"The file has no pins. Kept {counted(pins, 'pin')}, which --prune removes.")
+    return found
+
+
+def add_site(seed: str, options: dict[str, Any]) -> Site:
+    """An unlisted site that an on-demand crawl made at this seed becomes the new one, with its pages."""
+    with writing():
+        site = Site(seed=seed, **options)
+        if unlisted := Site.objects.filter(seed=seed, kind=SiteKind.LOOKUP).first():
+            site.id, site.pass_number = unlisted.id, unlisted.pass_number
+        site.save()
+        sites.apply_changes(site, options if unlisted else ())
+    return site
+
+
+def _compare_site(site: Site, given: dict[str, Any], found: Difference) -> None:
+    usual = Site(seed=site.seed)
+    wanted = {name: getattr(site if name in KEPT_UNLESS_GIVEN else usual, name) for name in PARSERS} | given
+    if changed := {name: value for name, value in wanted.items() if getattr(site, name) != value}:
+        lines = (f"    {n}: {_shown(n, getattr(site, n))} -> {_shown(n, value)}" for n, value in changed.items())
+        found.changes.append(Change("\n".join([f"~ site {site.seed}", *lines]), partial(sites.change, site, changed)))
+        found.sites.append(Site(seed=site.seed, **wanted))
+    found.notes += (
+        f"{site.seed} keeps {name} = {_shown(name, wanted[name])}, since the file does not set it."
+        for name in GUARDS
+        if name not in given and wanted[name] != getattr(usual, name)
+    )
+
+
+def _shown(name: str, value: Any) -> str:
+    if is_secret(name, value):
+        return "(secret)"
+    if name == "ca" and value:
+        return "(certificate)"
+    return "(default)" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _synonym_changes(wanted: list[str]) -> Iterator[Change]:
+    stored = {group.terms: group for group in SynonymGroup.objects.order_by("id")}
+    staying = set(wanted)
+    yield from (Change(f"- synonyms {terms}", group.delete) for terms, group in stored.items() if terms not in staying)
+    yield from (
+        Change(f"+ synonyms {terms}", SynonymGroup(terms=terms).save) for terms in wanted if terms not in stored
+    )
+
+
+def _pin_changes(wanted: list[Pin]) -> Iterator[Change]:
+    """A query's pins show in the order of their ids, so from the first one that is out of place, all are made anew."""
+    stored, given = _by_query(Pin.objects.order_by("id")), _by_query(wanted)
+    for key in stored | given:
+        new = given[key]
+        for pin in stored[key]:
+            if new and (new[0].query, new[0].url) == (pin.query, pin.url):
+                new = new[1:]
+            else:
+                yield Change(f"- pin {pin}", pin.delete)
+        yield from (Change(f"+ pin {pin}", pin.save) for pin in new)
+
+
+def _by_query(pins: Iterable[Pin]) -> dict[str, list[Pin]]:
+    grouped = defaultdict(list)
+    for pin in pins:
+        grouped[pin.key].append(pin)
+    return grouped
