@@ -65,8 +65,8 @@ class DictionarySpider(StoringSpider):
     def report(self) -> None:
         crawled = list(Site.objects.filter(id__among=self._site_ids).order_by("seed"))
         self.summary = summary_of(self.feeder.score, reports.states_by_reason(self._site_ids))
-        if "words" in self.arguments:
-            self.summary.append(self.arguments["words"].summary)
+        lists = (self.arguments[name] for name in ("words", "seeds") if name in self.arguments)
+        self.summary += (each.summary for each in lists if each.summary)
         self.summary += (
             f"{site.seed} has reached its limit of {site.fetched:,} pages a pass."
             for site in crawled

@@ -45,7 +45,7 @@ def starting_at(seed: Seed) -> Site | None:
 
 def with_known_scheme(seed: Seed) -> Seed:
     known = Site.objects.filter(seed__in=spellings(seed)).values_list("seed", flat=True).first()
-    return Seed(known, seed.auth) if known else with_scheme(seed)
+    return seed._replace(url=known, guessed=False) if known else with_scheme(seed)
 
 
 def check_crawlable(url: str) -> None:
@@ -66,7 +66,7 @@ def remember(seeds: list[Seed], kind: str | None, options: Mapping[str, Any]) ->
             if site.kind == SiteKind.LOOKUP:
                 site = Site(id=site.id, seed=site.seed, pass_number=site.pass_number)
             site.kind, site.paused, site.auth = kind or site.kind, False, seed.auth or site.auth
-            for name, value in options.items():
+            for name, value in (*options.items(), *seed.options):
                 setattr(site, name, value)
             site.save()
             sites.append(site)
