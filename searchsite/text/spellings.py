@@ -18,6 +18,7 @@ NAME = re.compile(rf"{PIECE.pattern}(?:[{JOINERS}]{PIECE.pattern})*")
 ASCII_NAME = re.compile(r"(?<![a-zA-Z\d])[a-zA-Z\d]++(?:[-._'][a-zA-Z\d]++)+")
 JOINER = re.compile(f"([{JOINERS}])")
 CONTRACTED = re.compile(r"['’](?:s|d|m|ll|re|ve)$")  # we'll is not well
+SPLIT_NUMBER = re.compile(r"\d[\W_]\d")  # 1.2 is not 12
 THOUSANDS = re.compile(r"(?<![\w,.])\d{1,3}(?:[,'’]\d{3})+(?!\d)")
 VERSION = re.compile(r"(?<![\d.])\d++(?:\.\d++){1,5}")
 EMOJI = re.compile(  # a flag is two letters; a skin tone is left out
@@ -28,15 +29,16 @@ CAPITAL, SMALL = "A-ZÀ-ÖØ-ÞА-ЯЁ", "a-zß-öø-ÿа-яё"
 HAS_HUMP = re.compile(rf"[{SMALL}\d][{CAPITAL}]|[{CAPITAL}]{{2}}[{SMALL}]{{2}}|[{CAPITAL}{SMALL}]{{3}}\d")
 HUMP = re.compile(rf"[{CAPITAL}]{{2,}}s?(?![{SMALL}])|[{CAPITAL}]?[{SMALL}]+|[{CAPITAL}]|\d+")
 LETTERS_AND_DIGITS = re.compile(rf"[{CAPITAL}{SMALL}\d]+")
+DIGIT = re.compile(r"\d")
 DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 HAS_DIGRAPH = re.compile("[äöüåøÄÖÜÅØ]")
 
 
 def other_spellings(chunk: str) -> list[Placed]:
     """Words that mean just the same: names without their dots and hyphens, 1000 for 1,000, mueller for Müller."""
-    found = []
+    found: list[Placed] = []
     for name in (ASCII_NAME if chunk.isascii() else NAME).finditer(chunk):
-        found += _joined(CONTRACTED.sub("", name[0]), name.start())
+        found += _joined(CONTRACTED.sub("", name[0]) if "'" in chunk or "’" in chunk else name[0], name.start())
     if "," in chunk or "'" in chunk:
         found += ((*number.span(), re.sub(r"\D", "", number[0])) for number in THOUSANDS.finditer(chunk))
     if not chunk.isascii() and HAS_DIGRAPH.search(chunk):
@@ -49,7 +51,7 @@ def _joined(name: str, start: int) -> Iterator[Placed]:
     """The whole name. If its joiners differ, as in Node.js-based, also each two pieces in a row."""
     cut = JOINER.split(name)
     pieces, joiners = cut[::2], cut[1::2]
-    if 1 < len(pieces) <= MOST_JOINED and len(name) <= LONGEST_JOINED and not _has_split_number(name):
+    if 1 < len(pieces) <= MOST_JOINED and len(name) <= LONGEST_JOINED and not SPLIT_NUMBER.search(name):
         yield start, start + len(name), lower("".join(pieces))
     if len(set(joiners)) > 1 and "_" not in joiners:
         for one, other in pairwise(pieces):
@@ -58,13 +60,11 @@ def _joined(name: str, start: int) -> Iterator[Placed]:
             start += len(one) + 1
 
 
-_has_split_number = re.compile(r"\d[\W_]\d").search  # 1.2 is not 12
-
-
 def name_parts(chunk: str) -> list[Placed]:
     """The parts of each name such as readTimeoutMs or sha256, and each two of them in a row."""
     found: list[Placed] = []
-    for name in LETTERS_AND_DIGITS.finditer(chunk) if HAS_HUMP.search(chunk) else ():
+    may_have_humps = not chunk.islower() or DIGIT.search(chunk)
+    for name in LETTERS_AND_DIGITS.finditer(chunk) if may_have_humps else ():
         if len(name[0]) > LONGEST_NAME or not HAS_HUMP.search(name[0]):
             continue
         parts = [(*part.span(), part[0].casefold()) for part in HUMP.finditer(chunk, *name.span())]

@@ -35,7 +35,7 @@ NO_OPERATORS = ("--", "++", "://")  # inside other text, these belong to a flag,
 
 
 class Memo(dict[str, T]):
-    """A bounded cache. Every word of every page is looked up, and `lru_cache` takes half as long again as a dict."""
+    """A bounded cache. Every word of every page is looked up, and `lru_cache` takes 1.7 times as long as a dict."""
 
     LIMIT = 60_000
 
@@ -108,11 +108,15 @@ def terms_of(text: str) -> list[str]:
 
 def identifiers_of(chunk: str) -> list[str]:
     """What words alone would lose of a run of lower-case text with no space: os.path.join, --dry-run, ->>."""
+    if chunk.isalnum():
+        return []
     if SYMBOL.fullmatch(chunk):
         return [chunk]
     chunk = fold(chunk)
     found = [name for name in COMPOUND.findall(chunk) if len(name) <= MAX_WORD_LENGTH and JOINED.search(name)]
-    return found + [sign for sign in OPERATOR.findall(chunk) if len(sign) <= 4 and sign not in NO_OPERATORS]
+    if signs := OPERATOR.findall(chunk):
+        found += (sign for sign in signs if len(sign) <= 4 and sign not in NO_OPERATORS)
+    return found
 
 
 def tails_of(identifier: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from searchsite.search.backends.fields import in_language
 from searchsite.text.documents import NAMING, Block
 from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.tokens import VERSION_MARK, fold, tails_of, words_of
+from searchsite.text.tokens import ASCII_WORD, VERSION_MARK, WORD, fold, lower, tails_of
 from searchsite.text.unspaced import regrouped
 
 MAX_NAME_WORDS = 12
@@ -21,9 +21,8 @@ def name_of(text: str, language: str, is_title: bool = False) -> str:
 
     Those of a title do, since it decides so much: CREATE TABLE AS is not CREATE TABLE.
     """
-    words = words_of(VERSION_MARK.sub("", text))
-    if not text.isascii():
-        words = regrouped(words)
+    text = VERSION_MARK.sub("", lower(text))
+    words = ASCII_WORD.findall(text) if text.isascii() else regrouped(WORD.findall(text))
     if len(words) > MAX_NAME_WORDS:
         return ""
     kept = [word for word in words if is_title or word not in STOP_WORDS] or words
@@ -38,9 +37,10 @@ def without_joiners(text: str) -> str:
 
 def readings_of(label: str) -> Iterator[str]:
     """What a title or a heading may be called: without its number, its arguments, or its site's name."""
-    label = NUMBERING.sub("", label)
+    has_spaces = " " in label  # most labels in a reference have none, and then neither pattern can match
+    label = NUMBERING.sub("", label) if has_spaces else label
     yield label
-    if len(parts := SEPARATOR.split(label)) > 1:
+    if has_spaces and len(parts := SEPARATOR.split(label)) > 1:
         yield from parts[:-1] if len(parts) > 2 else parts
     if head := label.partition("(")[0].strip() if "(" in label else "":
         yield head

@@ -8,7 +8,7 @@ from typing import Any
 from searchsite.search.backends.fields import GAP
 from searchsite.search.indexing.labels import labels_of
 from searchsite.search.indexing.names import defined_by, name_of, readings_of, without_joiners
-from searchsite.search.indexing.terms import Terms, terms_in
+from searchsite.search.indexing.terms import Terms, counted_terms_in, terms_in
 from searchsite.text.documents import HEADINGS, NAMING, Document
 from searchsite.text.tokens import MAX_WORD_LENGTH
 
@@ -21,11 +21,13 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, A
 
     blocks = document.blocks
     naming = [block for block in blocks if block.kind in NAMING and block.main]
-    title = cut([document.title])
-    main = cut(block.text for block in blocks if block.main and block.kind != "alt")
-    frame = cut(block.text for block in blocks if not block.main and block.kind != "alt")
+    counts: Counter[str] = Counter()
+    title = counted_terms_in([document.title], language, counts)
+    main = counted_terms_in([text for kind, text, _, is_main in blocks if is_main and kind != "alt"], language, counts)
+    frame = counted_terms_in(
+        [text for kind, text, _, is_main in blocks if not is_main and kind != "alt"], language, counts
+    )
     unseen = cut([document.description, *(block.text for block in blocks if block.kind == "alt" and block.main)])
-    counts = Counter(f"{title.words} {main.words} {frame.words}".split())
     images = (block.text for block in blocks if block.kind == "alt" and not block.main)
     extra = cut([*document.keywords, *images])
 
