@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, reduce
 from itertools import chain
+from string import punctuation
 from typing import Any, NamedTuple
 
 from searchsite.search.backends.fields import GAP, in_language
@@ -28,6 +29,7 @@ from searchsite.text.unspaced import IS_UNSPACED, is_unspaced, pairs_in, regroup
 BETWEEN_BLOCKS = "\0"  # no stored text has it
 # No name, number or operator runs across these, so what stands between them is cut, and cached, by itself.
 SEPARATORS = re.compile(r"""[(\[{;"“”]|[)\]}](?!-)|,(?!\d{3})|'(?!(?<=\w')\w)|[.:](?<=\w.)$|=(?<=\w=)(?=[\w'"]|$)""")
+PUNCTUATION = punctuation.replace("_", "")  # a symbol is searched only if it stood alone
 MOST_PIECES = 16
 
 
@@ -87,7 +89,7 @@ def _chunks_in(language: str) -> Memo[Cut]:
         pieces = SEPARATORS.split(chunk, MOST_PIECES)
         if not 1 < len(pieces) <= MOST_PIECES or SYMBOL.fullmatch(chunk):
             return _cut(chunk, language)
-        cuts = [chunks[piece] for piece in pieces if len(piece) > 1 or piece.isalnum() or piece > "~"]
+        cuts = [chunks[piece] for piece in pieces if len(piece) > 1 or piece not in PUNCTUATION]
         return reduce(_joined, cuts) if cuts else ("", "", "", None)
 
     chunks = Memo(cut)

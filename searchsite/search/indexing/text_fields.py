@@ -21,12 +21,11 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, A
 
     blocks = document.blocks
     naming = [block for block in blocks if block.kind in NAMING and block.main]
+    visible = [block for block in blocks if block.kind != "alt"]
     counts: Counter[str] = Counter()
     title = counted_terms_in([document.title], language, counts)
-    main = counted_terms_in([text for kind, text, _, is_main in blocks if is_main and kind != "alt"], language, counts)
-    frame = counted_terms_in(
-        [text for kind, text, _, is_main in blocks if not is_main and kind != "alt"], language, counts
-    )
+    main = counted_terms_in([block.text for block in visible if block.main], language, counts)
+    frame = counted_terms_in([block.text for block in visible if not block.main], language, counts)
     unseen = cut([document.description, *(block.text for block in blocks if block.kind == "alt" and block.main)])
     images = (block.text for block in blocks if block.kind == "alt" and not block.main)
     extra = cut([*document.keywords, *images])

@@ -8,9 +8,9 @@ from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import NOTHING, Query, any_of, phrase
 from searchsite.search.query.corrections import corrections_of
 from searchsite.search.query.parser import Text, Tree
-from searchsite.search.query.units import units_of
+from searchsite.search.query.units import WHOLE_VERSION, units_of
 from searchsite.text.spellings import other_spellings
-from searchsite.text.tokens import VERSION_MARK, terms_of, word_spans
+from searchsite.text.tokens import terms_of, word_spans
 from searchsite.text.unspaced import is_unspaced, typed_words
 
 MOST_CORRECTED = 8
@@ -67,11 +67,12 @@ def _rewritten(query: str, typed: list[Typed], replacements: Mapping[str, str]) 
 def _words_in(text: Text) -> list[Typed]:
     """A run of characters from a script with no spaces is one word here."""
     words: list[tuple[int, int, str]] = []
-    for start, end, word in word_spans(VERSION_MARK.sub(" ", text.text)):
+    for start, end, word in word_spans(WHOLE_VERSION.sub(lambda version: " " * len(version[0]), text.text)):
         if words and words[-1][1] == start and is_unspaced(word) and is_unspaced(words[-1][2]):
             words[-1] = words[-1][0], end, words[-1][2] + word
         elif terms_of(word) or word.isalnum():
             words.append((start, end, word))
+    words = sorted(words + [(*version.span(), version[1]) for version in WHOLE_VERSION.finditer(text.text)])
     others = [] if text.is_phrase else other_spellings(text.text)
     return [
         Typed(

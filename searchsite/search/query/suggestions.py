@@ -12,7 +12,7 @@ from searchsite.search.query.units import units_of
 from searchsite.text.tokens import fold, identifiers_of, is_unspaced, lower, terms_of
 
 SUGGESTIONS = 8
-CANDIDATES = 24
+CANDIDATES = 16
 MOST_LABELS = 5  # beside completed words
 CONTEXT_WORDS = 4
 

@@ -13,7 +13,8 @@ from searchsite.text.spellings import EMOJI
 from searchsite.text.tokens import fold, lower, pieces_in, terms_of
 from searchsite.text.unspaced import is_paired, regrouped
 
-WHOLE_VERSION = re.compile(r"(?<![a-z\d_.])v?(\d++(?:\.\d++){1,5})(?![a-z_])")
+# 1.2, v1.2, and the end of python3.11.
+WHOLE_VERSION = re.compile(r"(?:(?<![a-z\d_.])v?|(?<=[a-z]{3}))(\d++(?:\.\d++){1,5})(?![a-z_])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

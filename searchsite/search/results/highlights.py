@@ -19,7 +19,7 @@ Span = tuple[int, int]
 PIECE = re.compile(r"[^_]+")
 NEXT_WORD = re.compile(r"[^\W_]")
 PUNCTUATION = frozenset("-,.:;?!()'\"")  # beside words, one of these is no operator
-IGNORED = (*JOINERS, ",", "ー", "・", "་")  # by the quick test for a word
+IGNORED = JOINERS + ",ー・་"
 BRITISH_ENDING = re.compile(r"(?<=\w{3}o)r(?:it|abl|hood|al)?$|(?<=\w{3}[iy])z$|(?<=\w{2}[tb])er$|(?<=\w{2}en)s$")
 DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
 
@@ -54,8 +54,11 @@ class Highlighter:
         # Every form of a word starts with one of these, which `in` finds far faster than a tokenizer would.
         starts = {_start(fold(stem), term) for stem, term in self._by_stem.items()} | self._terms | {*self.prefixes}
         starts |= {DIGRAPH.sub("", start) for start in starts} | {*self._unspaced.terms}  # mueller finds Müller
-        starts = set(map(_bare, starts)) - {""}
-        self._starts = {start for start in starts if not any(map(start.startswith, starts - {start}))}
+        self._starts: list[str] = []
+        for start in sorted(set(map(_bare, starts)) - {""}):
+            if not self._starts or not start.startswith(self._starts[-1]):
+                self._starts.append(start)
+        self._any_start = re.compile("|".join(map(re.escape, [*self._starts, *map(_bare, self._signs)])))
 
     def worth(self, term: str) -> float:
         return self._idfs.get(term, 1.0) * (0.1 if term in STOP_WORDS else 1)
@@ -123,7 +126,7 @@ class Highlighter:
         return kept, [(places[0][0], places[-1][1]) for places in phrases]
 
     def _find_in_chunk(self, chunk: str) -> Iterator[Placed]:
-        if not self.may_be_in(fold(lower(chunk))):
+        if not self._any_start.search(_bare(fold(lower(chunk)))):
             return
         if self._signs:
             yield from ((*sign.span(), fold(sign[0].lower())) for sign in self._any_sign.finditer(chunk))
@@ -195,8 +198,12 @@ def _place_of(chunk: str, text: str, start: int) -> int:
 
 
 def _bare(text: str) -> str:
+    """Without what may or may not be written inside a word."""
+    if text.isalnum() and text.isascii():
+        return text
     for character in IGNORED:
-        text = text.replace(character, "")
+        if character in text:
+            text = text.replace(character, "")
     return text
 
 

@@ -29,7 +29,7 @@ WANTED = [(query, path) for path, (*_, queries) in TEXTS.items() for query in qu
 
 
 @pytest.mark.parametrize(("query", "path"), [*WANTED, ("vole", "/meta"), ("burrow", "/meta")])
-def test_a_query_finds_its_page_with_nothing_mended_or_missing(library, query, path):
+def test_a_query_finds_its_page_with_nothing_corrected_or_missing(library, query, path):
     answer = library.api("search", q=query)
     assert (answer["corrected"], answer["missing"]) == (None, [])
     assert answer["results"][0]["url"].endswith(path)

@@ -93,7 +93,7 @@ def test_a_query_becomes_a_tree():
         ("milk_cup", None, ["milk_cup"]),
     ],
 )
-def test_typos_are_mended_and_other_unknown_words_are_missing(library, query, corrected, missing):
+def test_typos_are_corrected_and_other_unknown_words_are_missing(library, query, corrected, missing):
     answer = library.api("search", q=query)
     assert (answer["corrected"], answer["missing"]) == (corrected, missing)
 
@@ -123,6 +123,7 @@ PIECES = [
     "x:",
     '"a"',
     "3ж",
+    *("v1.2", "🦔", "ـ", "ー", "ทำ", "བོད་", " OR ", ")", " -f", "->"),
     "site:",
     "lang:",
     "after:",

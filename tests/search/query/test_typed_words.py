@@ -19,7 +19,7 @@ CASES = [  # language, the page's text, and each query with what it must mark
     ("en", "Write data->>'name' if x ≠ y.", {"->>": "->>", "≠": "≠"}),
     ("en", "Write list -> item.", {"->": "->"}),
     ("en", "ＷＩＤＥ letters", {"wide": "ＷＩＤＥ"}),
-    ("de", "Der Urlaubsantrag ist da.", {"Antrag": "antrag", "Urlaub": "Urlaub", "Urlaubs-Antrag": "Urlaubsantrag"}),
+    ("de", "Der Urlaubsantrag ist da.", {"Antrag": "antrag", "Urlaub": "Urlaubs", "Urlaubs-Antrag": "Urlaubsantrag"}),
     ("de", "Die Reisekostenabrechnungen.", {"Kosten": "kosten", "Abrechnung": "abrechnungen"}),
     ("de", "Grüße aus der Hauptstraße.", {"gruesse": "Grüße", "Strasse": "Hauptstraße"}),
     ("nl", "De zorgverzekering.", {"verzekering": "verzekering"}),
@@ -60,6 +60,11 @@ def test_a_word_is_found_and_marked(library, query, path, mark):
 @pytest.mark.parametrize("query", ["1.2", "->", "->>", "图书馆", "コンピュータ", "🦔"])
 def test_a_part_of_a_word_is_not_the_word(library, query):
     assert len(library.search(query)) == 1
+
+
+def test_a_version_is_one_word(library):
+    assert engine.search("v2.1 2.1.0").missing == ["2.1", "2.1.0"]
+    assert (engine.search("until7.8").missing, library.search("until7.8")) == ([], library.search("7.8"))
 
 
 @pytest.mark.parametrize("query", ["Wein", "trag", "🇴🇲"])
