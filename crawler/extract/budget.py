@@ -22,8 +22,8 @@ from crawler.extract.reader_process import LENGTH, MB, Answer, Budget, framed
 from searchsite.config import ROOT
 from searchsite.corpus.reasons import Reason
 
-LEAST, MOST = Budget(seconds=5, megabytes=350), Budget(seconds=60, megabytes=1000)
-FOR_EACH_MB = Budget(seconds=5, megabytes=100)
+LEAST, MOST = Budget(seconds=4, megabytes=350), Budget(seconds=60, megabytes=1000)
+FOR_EACH_MB = Budget(seconds=4, megabytes=100)
 MAX_READERS = 3
 SECONDS_BEFORE_ANOTHER_READER = 1
 

@@ -33,7 +33,7 @@ async def failure_of(function, *arguments):
 
 
 def test_the_budget_grows_with_the_input_between_two_bounds():
-    assert [budget_for(size) for size in (0, MB, 5 * MB, 50 * MB)] == [(5, 350), (5, 350), (25, 500), (60, 1000)]
+    assert [budget_for(size) for size in (0, MB, 5 * MB, 50 * MB)] == [(4, 350), (4, 350), (20, 500), (60, 1000)]
 
 
 def test_ordinary_pages_share_one_reader_also_after_a_page_that_is_refused():
