@@ -21,7 +21,7 @@ def test_a_search_names_typos_and_missing_words_and_starts_no_crawl(orbweave):
     store_shore()
     idle_site()
 
-    answer = orbweave.api("search", q="forrest walrus")
+    answer = orbweave.api("search", q="foresst walrus")
 
     assert (answer["corrected"], answer["missing"]) == ("forest walrus", ["walrus"])
     assert orbweave.api("stats")["runs"] == 0
