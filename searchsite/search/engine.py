@@ -1,5 +1,6 @@
 """A search, from the words typed to the results."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,9 +18,11 @@ from searchsite.search.query.matching import Match
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.orders import ORDERS
+from searchsite.search.ranking.pinning import pinned_first, pinned_for, with_pinned
 from searchsite.search.ranking.scoring import RESCORED, best
 from searchsite.search.results.copies import with_best_copies
 from searchsite.search.results.listing import Result, in_order, results_of, standing
+from searchsite.search.signals import query_answered
 from searchsite.search.vectors.availability import meaning_of
 
 if TYPE_CHECKING:
@@ -62,20 +65,25 @@ def search(
         return Answer(query)
 
     def answer(reader: Reader) -> Answer:
-        spelt, match, meaning = understand(typed, reader, mend=mend, mode=mode)
+        pinned = pinned_for(typed, reader)
+        spelt, match, meaning = understand(typed, reader, mend=mend and not pinned, mode=mode)
+        pinned = pinned_for(match.tree, reader) if spelt.corrected else pinned
 
         def shown(hits: list[Hit]) -> list[Result]:
             return results_of(with_best_copies(hits, match, reader, languages), match.tree, match.term_idfs)
 
-        [counted] = reader.search(Search(match.pages, total=True, facets=FACETS if facets else (), collapse=True))
-        hits = _page_of(match, reader, sort, offset, offset + limit, weights or config().search_weights, meaning)
+        listed = with_pinned(match.pages, pinned)
+        [counted] = reader.search(Search(listed, total=True, facets=FACETS if facets else (), collapse=True))
+        start, end = 0 if pinned else offset, offset + limit
+        hits = _page_of(match, reader, sort, start, end, weights or config().search_weights, meaning)
+        hits = pinned_first(hits, pinned)[offset:end] if pinned else hits
         is_a_missed_word = not counted.total and mode == "auto" and match.tree.is_one_word
         return Answer(
             query,
             total=counted.total,
             corrected=spelt.corrected,
             mended=spelt.mended,
-            missing=spelt.missing,
+            missing=[] if pinned else spelt.missing,
             results=shown(hits),
             facets=counted.facets,
             related=shown(_related(match, reader)) if is_a_missed_word else [],
@@ -84,7 +92,10 @@ def search(
             by_meaning=meaning is not None,
         )
 
-    return consistently(answer)
+    started = time.perf_counter()
+    answered = consistently(answer)
+    query_answered.send(sender=None, seconds=time.perf_counter() - started)
+    return answered
 
 
 def understand(

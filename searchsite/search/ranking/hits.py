@@ -15,3 +15,4 @@ class Hit:
     coverage: float = 0  # the share of the query's words that it has, by IDF
     length: float = 1  # of its text, relative to the mean
     passage: PassageHit | None = None  # that the snippet should come from
+    pinned: bool = False

@@ -35,7 +35,7 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
         named = {page.canonical_id for page in members}
         ranked = ((p.id not in named, -scores[p.id], copies.precedence(p, False), p.id) for p in members)
         chosen[group] = min(ranked, default=(group,))[-1]
-    return [_as(hit, chosen.get(hit.url_id, hit.url_id)) for hit in hits]
+    return [hit if hit.pinned else _as(hit, chosen.get(hit.url_id, hit.url_id)) for hit in hits]
 
 
 def _members(group: int, match: Match, languages: list[str]) -> Search:

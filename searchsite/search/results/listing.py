@@ -45,6 +45,7 @@ class Result:
     passage: str = ""  # the text of the section that the snippet is from
     noarchive: bool = False
     source: str = ""
+    pinned: bool = False
 
 
 def standing(hit: Hit) -> tuple[int, float]:
@@ -103,6 +104,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float]) -> li
             factors=hit.factors,
             passage=snippet.passage,
             noarchive=document.noarchive,
+            pinned=hit.pinned,
         )
 
     return [result_of(hit, pages[hit.url_id]) for hit in hits if hit.url_id in pages]

@@ -1,0 +1,48 @@
+"""Pinned pages come before the other results, in every order."""
+
+from searchsite.corpus.aliases import chains_from
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import Query, among, any_of, filtered
+from searchsite.search.models import Pin
+from searchsite.search.query.flags import with_flags
+from searchsite.search.query.matching import allowed_by
+from searchsite.search.query.parser import Tree
+from searchsite.search.query.pins import words_in
+from searchsite.search.ranking.hits import Hit
+from searchsite.text.ids import stable_id
+from searchsite.text.steering import key_of
+
+Pinned = dict[int, int]  # the URL id of each pinned page by its group of copies, in the pins' order
+
+
+def pinned_for(tree: Tree, reader: Reader) -> Pinned:
+    """The query's pins that are in the index, and that its filters, quotes and exclusions leave."""
+    tree = with_flags(tree, reader)
+    urls = Pin.objects.filter(key=key_of(words_in(tree))).order_by("id").values_list("url", flat=True)
+    if not urls:
+        return {}
+    # A pin follows redirects. It stays on a copy, since that is the address that the operator chose.
+    url_ids = [chain[-1] for chain in chains_from([stable_id(url) for url in urls]).values()]
+    [found] = reader.search(
+        Search(filtered(among(url_ids), allowed_by(tree, reader)), len(url_ids), numbers=("group",))
+    )
+    groups = dict(zip(found.ids, found.numbers["group"], strict=True))
+    pinned: Pinned = {}
+    for url_id in filter(groups.__contains__, url_ids):
+        pinned.setdefault(groups[url_id], url_id)
+    return pinned
+
+
+def with_pinned(pages: Query, pinned: Pinned) -> Query:
+    return any_of([pages, among(pinned.values())]) if pinned else pages
+
+
+def pinned_first(hits: list[Hit], pinned: Pinned) -> list[Hit]:
+    """`hits` start at the first result. A pin has the best score among them, so sorting by score keeps it first."""
+    score, own = hits[0].score if hits else 1.0, {hit.url_id: hit for hit in hits}
+    first = []
+    for group, url_id in pinned.items():
+        passage = own[group].passage if group in own else None
+        is_its_own = passage is not None and passage.url_id == url_id
+        first.append(Hit(url_id, score, {"pin": score}, passage=passage if is_its_own else None, pinned=True))
+    return first + [hit for hit in hits if hit.url_id not in pinned]
