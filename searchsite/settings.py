@@ -46,6 +46,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "searchsite.web.bearer_tokens.BearerTokens",
     "searchsite.web.middleware.ServiceUnavailable",
     "searchsite.web.middleware.limit_body",
     "searchsite.web.middleware.same_origin_api",

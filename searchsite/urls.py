@@ -13,6 +13,7 @@ from searchsite.web.views import (
     reader,
     refusals,
     search,
+    tokens,
     watches,
     words,
 )
@@ -51,6 +52,8 @@ urlpatterns = [
     path("accounts/logout/", auth.LogoutView.as_view(), name="sign-out"),
     path("accounts/signup/", accounts.sign_up, name="sign-up"),
     path("accounts/password/", accounts.ChangePassword.as_view(), name="change-password"),
+    path("accounts/tokens/", tokens.page, name="tokens"),
+    path("accounts/tokens/<int:pk>/revoke", tokens.revoke, name="token-revoke"),
     path("setup/<str:secret>", accounts.make_admin, name="setup"),
     path("dashboard", dashboard.overview, name="dashboard"),
     path("dashboard/sites/<int:pk>", dashboard.site, name="dashboard-site"),

@@ -105,3 +105,31 @@ class SetupLink(models.Model):
 
     def __str__(self) -> str:
         return "a set-up link"
+
+
+class ReadingToken(models.Model):
+    """Lets a program search and read as this user. To revoke one is to delete it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="reading_tokens")
+    label = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    used_at = models.DateTimeField(null=True, editable=False)
+
+    def __str__(self) -> str:
+        return "a reading token"
+
+
+class Identity(models.Model):
+    """Ties an account to a person whom an OpenID Connect provider or the trusted proxy has signed in."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="identity")
+    issuer = models.CharField(max_length=500, help_text="The provider's issuer URL, or “proxy”.")
+    subject = models.CharField(max_length=255, help_text="The provider's sub claim, or the proxy's user header.")
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = (models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_for_an_identity"),)
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"

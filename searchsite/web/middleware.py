@@ -16,6 +16,7 @@ from searchsite.errors import InputError, OrbweaveError
 from searchsite.startup import as_fault
 from searchsite.web import body_limits, sample
 from searchsite.web.api import refuse_token
+from searchsite.web.bearer_tokens import unauthorized
 from searchsite.web.server import THREADS
 from searchsite.web.views import meta, refusals
 from searchsite.web.views.parameters import is_from_another_site
@@ -28,6 +29,7 @@ POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors '{}'"
 )
 HAS_ITS_OWN_TOKEN = body_limits.PUSH
+ROUTES_FOR_PROGRAMS = ("/api/", "/mcp", "/metrics")
 FORMS_THAT_NEVER_WAIT = ("/accounts/login/", "/accounts/logout/", "/lookups", "/api/lookups")
 SECONDS_TO_WAIT_FOR_A_THREAD = 0.5
 
@@ -167,9 +169,9 @@ class SignInGate(LoginRequiredMiddleware):
     """With ORBWEAVE_LOGIN_REQUIRED, every view needs a user unless it is marked `login_not_required`."""
 
     def process_view(self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
-        if not config().login_required or request.path == HAS_ITS_OWN_TOKEN:
+        if not config().login_required or request.path_info == HAS_ITS_OWN_TOKEN:
             return None
         refusal: HttpResponseBase | None = super().process_view(request, view_func, view_args, view_kwargs)
-        if refusal and request.path.startswith("/api/"):
-            return JsonResponse({"detail": "Sign in first."}, status=401)
+        if refusal and request.path_info.startswith(ROUTES_FOR_PROGRAMS):
+            return unauthorized("Sign in first, or send a reading token: Authorization: Bearer TOKEN.")
         return refusal

@@ -28,6 +28,7 @@ from searchsite.search.engine import Answer
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import lower, terms_of
+from searchsite.web.bearer_tokens import has_token
 from searchsite.web.views.languages import languages_of
 from searchsite.web.views.parameters import Paging, is_from_another_site, parameter
 
@@ -77,7 +78,7 @@ def results(request: HttpRequest) -> HttpResponse:
         # With `look`, the page is following a crawl: it adds what that finds, but never brings back a deleted search.
         is_poll = "look" in request.GET
         is_idle_poll = is_poll and is_live and not any(run.found for run in looking)
-        if preferences.keep_history and not is_idle_poll:
+        if preferences.keep_history and not is_idle_poll and not has_token(request):
             search = (user, query, answer.results, paging.offset + 1)
             write_soon(partial(history.record, *search, at=timezone.now(), may_create=not is_poll))
 

@@ -1,0 +1,50 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from searchsite.accounts import tokens
+from searchsite.accounts.models import ReadingToken
+from searchsite.errors import InputError
+from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.text.tokens import clean
+
+
+class Command(OrbweaveCommand):
+    help = "Make, list and revoke the tokens with which programs search as a user."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action")
+        create = actions.add_parser("create", help="make a token, and print it once")
+        create.add_argument("user", metavar="USER")
+        create.add_argument("--label", default="", help="what it is for")
+        actions.add_parser("list", help="list every user's tokens")
+        actions.add_parser("revoke", help="revoke a token").add_argument("id", metavar="ID", type=int)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["action"] == "create":
+            self._create(clean(options["user"]), clean(options["label"]))
+        elif options["action"] == "revoke":
+            if not ReadingToken.objects.filter(id=options["id"]).delete()[0]:
+                raise InputError(f"there is no token {options['id']}; `tokens list` shows their ids")
+            self.say(f"Revoked token {options['id']}.")
+        else:
+            self._list()
+
+    def _create(self, name: str, label: str) -> None:
+        if not (user := User.objects.filter(username=name).first()):
+            raise InputError(f"there is no user {name!r}")
+        token, secret = tokens.prepare(user, label)
+        token.save()
+        self.stderr.write(f"Made token {token.id} for {name}. It is shown only this once.", str)
+        self.say(secret)
+
+    def _list(self) -> None:
+        found = ReadingToken.objects.select_related("user").order_by("id")
+        for token in found:
+            used = f"last used {token.used_at:%Y-%m-%d %H:%M} UTC" if token.used_at else "never used"
+            user = token.user.username + ("" if token.user.is_active else " (not active)")
+            facts = [str(token.id), user, token.label, f"made {token.created_at:%Y-%m-%d}", used]
+            self.say("  ".join(filter(None, facts)))
+        if not found:
+            self.stderr.write("No token yet. Make one with: tokens create USER", str)
