@@ -1,0 +1,52 @@
+"""The API's object, and how it refuses."""
+
+from typing import Any
+
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, ValidationError
+from ninja.operation import Operation
+
+from searchsite import VERSION
+from searchsite.crawls import lookups
+from searchsite.crawls.owners.site_import import ForeignSiteError
+from searchsite.errors import InputError, OrbweaveError
+
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """A generated client names its functions by these."""
+        return operation.view_func.__name__
+
+
+api = Api(title="Orbweave", version=VERSION, docs_url=None, urls_namespace="api")  # /api/docs is a page of our own
+
+
+@api.exception_handler(OrbweaveError)
+def refuse(request: HttpRequest, error: Any) -> HttpResponse:
+    statuses = {ForeignSiteError: 403, InputError: 400, lookups.BusyError: 429}
+    status = next((status for kind, status in statuses.items() if isinstance(error, kind)), 503)
+    response = api.create_response(request, {"detail": str(error)}, status=status)
+    if status == 429:
+        response["Retry-After"] = "60"
+    return response
+
+
+@api.exception_handler(ValidationError)
+def refuse_parameters(request: HttpRequest, error: Any) -> HttpResponse:
+    """In one sentence, like every other refusal."""
+    return refuse(request, InputError("; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors)))
+
+
+@api.exception_handler(AuthenticationError)
+def refuse_token(request: HttpRequest, error: Any) -> HttpResponse:
+    detail = "The token is missing, wrong or revoked. Whoever runs this installation makes one in the admin."
+    response = api.create_response(request, {"detail": detail}, status=401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(OperationalError)
+def unavailable(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"detail": "The database is busy or away. Try again."}, status=503)

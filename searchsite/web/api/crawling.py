@@ -1,0 +1,121 @@
+"""The API's view of crawls: where a URL stands, on-demand crawls, and owners' files."""
+
+import json
+import shutil
+import tempfile
+from typing import Annotated, Any
+from uuid import UUID
+
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Field, Path, Query, Schema, Status
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from searchsite import home
+from searchsite.accounts import limits
+from searchsite.crawls import lookups, reports
+from searchsite.crawls.models import CrawlRun, PushToken
+from searchsite.crawls.owners.site_file import SiteFile
+from searchsite.crawls.owners.site_import import import_site
+from searchsite.errors import InputError
+from searchsite.operations.page_states import status_of_url
+from searchsite.search.vectors.progress import progress
+from searchsite.web.api.base import api
+
+
+class Page(Schema):
+    url: str = Field(description="The address, in its canonical form.")
+    state: str = Field(description="indexed, queued, duplicate, redirect, gone, failed, blocked, skipped or unknown.")
+    reason: str = Field(description="Why it is in that state, in words.")
+    status: int | None = Field(description="The HTTP status that it last answered with.")
+    depth: int | None = Field(description="How many links it is from the seed.")
+    parent: str | None = Field(description="The page that links to it on the shortest way from the seed.")
+    children: int = Field(description="How many different URLs it links to.")
+    title: str = Field(description="Empty unless the page was read.")
+    target: str | None = Field(description="Where it redirects to, or the page that it is a copy of.")
+
+
+class Stats(Schema):
+    pages: int = Field(description="Pages in the index.")
+    words: int = Field(description="Words and phrases in the dictionary.")
+    hosts: int = Field(description="Hosts that have pages in the index.")
+    sites: int = Field(description="Known sites.")
+    queued: int = Field(description="URLs that wait to be fetched.")
+    runs: int = Field(description="Crawls that are running or waiting.")
+    embedded: int = Field(0, description="Pages that have their vectors.")
+
+
+class Lookup(Schema):
+    id: UUID = Field(validation_alias="public_id", description="To follow it by.")
+    word: str = Field(description="What it looks for.")
+    state: str = Field(description="queued, running, done, stopped or failed.")
+    pages: int = Field(validation_alias="fetched", description="Pages fetched so far.")
+    sites: int = Field(validation_alias="hosts", description="Hosts visited so far.")
+    found: int = Field(description="Pages with the word.")
+
+
+class Pushed(Schema):
+    site: str = Field(description="The site's seed.")
+    pages: int = Field(description="Pages in the file.")
+
+
+@api.get("/page", response=Page)
+def page(request: HttpRequest, url: Annotated[str, Query(description="Any http or https URL.")]) -> object:
+    """Where a URL stands, and why."""
+    return status_of_url(url).page
+
+
+@api.get("/stats", response=Stats)
+def stats(request: HttpRequest) -> dict[str, int]:
+    """The size of the index."""
+    return reports.totals() | {"embedded": progress().embedded}
+
+
+WORD = {"type": "string", "description": "A word or a phrase."}
+WORD_IN_THE_BODY = {"type": "object", "properties": {"word": WORD}, "required": ["word"]}
+FILE_IN_THE_BODY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+@api.post(
+    "/lookups",
+    response={202: Lookup},
+    openapi_extra={"requestBody": {"content": {"application/json": {"schema": WORD_IN_THE_BODY}}}},
+)
+def start_lookup(request: HttpRequest) -> Status[CrawlRun]:
+    """Have the known sites searched for a word: {"word": "otter"}, as JSON or a form. One word has one run."""
+    try:
+        body = request.POST if "form" in (request.content_type or "") else json.loads(request.body or "{}")
+        word = body.get("word") or request.GET.get("word")
+    except (ValueError, AttributeError, RecursionError):
+        word = None
+    if not isinstance(word, str):
+        raise InputError('Name the word to look for: {"word": "otter"}')
+    return Status(202, lookups.request(word, lambda: limits.LOOKUPS.allows(limits.visitor_of(request))))
+
+
+@api.get("/lookups/{id}", response=Lookup)
+def lookup(request: HttpRequest, id: Annotated[str, Path(description="The id that starting it gave.")]) -> CrawlRun:
+    """Follow an on-demand crawl."""
+    if not (found := lookups.by_ids([id])):
+        raise HttpError(404, "There is no such lookup.")
+    return found[0]
+
+
+class SiteToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> PushToken | None:
+        return PushToken.objects.filter(digest=PushToken.digest_of(token), revoked=False).select_related("site").first()
+
+
+@api.post(
+    "/sites/push", response=Pushed, auth=SiteToken(), openapi_extra={"requestBody": {"content": FILE_IN_THE_BODY}}
+)
+def push(request: HttpRequest) -> dict[str, Any]:
+    """Replace a site's pages. The body is an owner's file, plain or gzipped; the bearer token is that site's."""
+    token: PushToken = request.auth  # type: ignore[attr-defined]
+    with tempfile.TemporaryFile(dir=home.folder()) as file:
+        shutil.copyfileobj(request, file)
+        checked = SiteFile.check(file, "the file")
+        site = import_site(checked, only=token.site)
+    PushToken.objects.filter(id=token.id).update(used_at=timezone.now())
+    return {"site": site.seed, "pages": len(checked.urls)}
