@@ -1,4 +1,4 @@
-"""Telling a pasted flag from an exclusion, by what the pages know: `git push -f`, but `kelp -forest`."""
+"""Pasted commands. What the pages know tells a flag from an exclusion: `git push -f`, but `kelp -forest`."""
 
 import re
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Query, Term, all_of, any_of
+from searchsite.search.indexing.names import name_of
 from searchsite.search.query.parser import Occur, Text, Tree, as_flag
 from searchsite.search.query.units import units_of
 from searchsite.text.lexicon import is_standard_english
@@ -39,6 +40,16 @@ def with_flags(tree: Tree, reader: Reader) -> Tree:
     answers = [Signs(*[bool(next(found).ids) for _ in questions]) for questions in asked]
     flags = {text for (text, name), signs in zip(doubtful, answers, strict=True) if _is_flag(text, name, signs)}
     return replace(tree, texts=tuple(as_flag(text, tree.source) if text in flags else text for text in tree.texts))
+
+
+def command_titles(texts: list[Text], reader: Reader) -> list[str]:
+    """The title of a pasted command's manual: the longest run of words before the first flag that a page is called."""
+    first_flag = next((place for place, text in enumerate(texts) if text.is_flag), 0)
+    words = [text.text for text in texts[:first_flag]][-MOST_COMMAND_WORDS:]
+    runs = [words[end - size : end] for size in (3, 2, 1) for end in range(len(words), size - 1, -1)]
+    titles = [[name_of(" ".join(run), language, is_title=True) for language in reader.languages] for run in runs]
+    pages = reader.frequencies(Term("whole_title", name) for names in titles for name in names) if titles else {}
+    return next((names for names in titles if any(pages[Term("whole_title", name)] for name in names)), [])
 
 
 def _flag_name(text: Text, tree: Tree) -> str:

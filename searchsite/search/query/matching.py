@@ -22,7 +22,7 @@ from searchsite.search.backends.queries import (
     phrase,
 )
 from searchsite.search.indexing.names import name_of
-from searchsite.search.query.flags import with_flags
+from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.idf import idfs_of
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
 from searchsite.search.query.units import Unit, stems_of, units_of
@@ -113,7 +113,7 @@ def read(tree: Tree, reader: Reader) -> Match:
 
 def _units(texts: list[Text], reader: Reader) -> list[Unit]:
     """With those other spellings that some page has: email for e-mail. The index covers the opposite way."""
-    worded = [text for text in texts if not (text.is_flag and len(text.text) == 2)] or texts  # -f is not the word f
+    worded = [text for text in texts if not text.is_short_flag] or texts  # -am is not the word am
     units = [unit for text in worded for unit in units_of(text.text, reader)][: 2 * MAX_UNITS]
     if others := [unit for text in worded if not text.is_phrase for unit in _spelt_otherwise(text, reader)][:MAX_UNITS]:
         pages = reader.frequencies(Term("exact", unit.terms[0]) for unit in others)
@@ -133,9 +133,8 @@ def _is_unspaced_word(match: Match) -> bool:
 
 def _add_names(match: Match, texts: list[Text], reader: Reader) -> None:
     plain = " ".join(text.text for text in texts)
-    title = " ".join(text.text for text in texts if not text.is_flag) or plain  # a manual page is named by its command
     match.names = _names(plain, reader)
-    match.titles = _names(title, reader, is_title=True)
+    match.titles = command_titles(texts, reader) or _names(plain, reader, is_title=True)
     chunks = [chunk for chunk in plain.split() if lower(chunk) not in STOP_WORDS]
     if 1 < len(chunks) <= MOST_WORDS_OF_A_NAME:
         parts = [*chunks, *map(" ".join, pairwise(chunks) if len(chunks) > 2 else ())]

@@ -45,6 +45,11 @@ class Text:
     def is_flag(self) -> bool:
         return not self.is_phrase and bool(FLAG.match(self.text))
 
+    @property
+    def is_short_flag(self) -> bool:
+        """With one dash."""
+        return self.is_flag and self.text[1] != "-"
+
 
 @dataclass(frozen=True)
 class Filter:

@@ -50,9 +50,11 @@ def gather(match: Match, reader: Reader, url_ids: Sequence[int]) -> Evidence:
     idfs = TermIdfs({Term(each.field, text) for _, each in others for text in each.terms}, reader)
 
     def idf_of(part: str, counting: Counting) -> float:
-        if part == "whole_title":  # as rare as all its words, so that this very title wins whatever the query's length
-            return sum(match.idfs[unit] for unit in match.content_units)
         each = [idfs.of(counting.field, text) for text in counting.terms]
+        if part == "whole_title":  # as rare as all its words, so that this very title wins whatever the query's length
+            words = sum(match.idfs[unit] for unit in match.content_units)
+            is_command = any(text.is_flag for text in match.tree.wanted[1:])  # whose words are common in its manual
+            return words + (max(each, default=0) if is_command else 0)
         return sum(each) if counting.is_phrase else max(each, default=0)
 
     return Evidence(

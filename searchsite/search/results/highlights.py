@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from rapidfuzz.distance import Prefix
 
-from searchsite.search.query.parser import Text, Tree
+from searchsite.search.query.parser import FLAG, Text, Tree
 from searchsite.search.query.units import WHOLE_VERSION
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
 from searchsite.text import spellings
@@ -156,8 +156,8 @@ class Highlighter:
 
 
 def _signs_in(text: Text, *, is_alone: bool) -> list[str]:
-    """What is marked as it is written: operators, emoji and flags of one letter."""
-    if text.is_flag and len(text.text) == 2:
+    """What is marked as it is written: operators, emoji and flags such as -f."""
+    if text.is_short_flag and text.text[1:].isalnum() and text.text.isascii() and (len(text.text) == 2 or not is_alone):
         return [text.text.lower()]
     operators = [name for name in identifiers_of(text.text) if not NEXT_WORD.search(name) and "_" not in name]
     return [sign for sign in operators if is_alone or sign not in PUNCTUATION] + EMOJI.findall(text.text)
@@ -166,8 +166,8 @@ def _signs_in(text: Text, *, is_alone: bool) -> list[str]:
 def _sign_pattern(sign: str) -> str:
     if EMOJI.match(sign):
         return f"{re.escape(sign)}[\U0001f3fb-\U0001f3ff\ufe0f]?"
-    if sign[-1].isalnum():
-        return rf"(?<![\w-])[-\u2010\u2011\u2212](?i:{sign[-1]})(?![\w-])"
+    if FLAG.match(sign):
+        return rf"(?<![\w-])[-\u2010\u2011\u2212](?i:{sign[1:]})(?![\w-])"
     if len(sign) == 1 and sign.isascii():
         return f"^{re.escape(sign)}$"
     return rf"(?<![-+*/<>=~!@#%^&|]){re.escape(sign)}(?![-+*/<>=~!@#%^&|])"  # -> is not the start of ->>

@@ -70,6 +70,7 @@ def excluded_by(query):
     ("query", "path"),
     [
         ("kite push -f", "/push"),
+        ("kite push origin server -f", "/push"),
         ("kite push -10", "/push"),
         ("sudo tar -xzf backup.tgz", "/tar"),
         ("tar -cjvf", "/tar"),
