@@ -78,8 +78,6 @@ def _stemmer(language: str) -> Callable[[str], str]:
     def stem(word: str) -> str:
         if language == "en" and BRITISH.search(word):
             word = BRITISH.sub(lambda match: AMERICAN[match[0]], word)
-        elif language in ("ar", "fa"):  # or the stemmer would treat a letter's forms differently
-            word = fold(word)
         with one_at_a_time:
             return fold(stemmer.stemWord(word) or word)
 
