@@ -24,9 +24,8 @@ def question_weight(match: Match, best_coverage: float) -> float:
     weight = min(by_length, 1)
     if len(match.units) == len(match.content_units):
         weight *= WITHOUT_STOP_WORDS
-    if match.identifiers:
-        weight *= WITH_AN_IDENTIFIER
-    return max(weight, 1 - best_coverage, 0 if match.identifiers else AT_TWO_WORDS)
+    weight = max(weight, 1 - best_coverage)
+    return weight * WITH_AN_IDENTIFIER if match.identifiers else max(weight, AT_TWO_WORDS)
 
 
 def add_passages_and_meaning(
