@@ -9,6 +9,7 @@ from functools import cache
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 
@@ -16,6 +17,11 @@ from searchsite.errors import InputError
 
 ROOT = Path(__file__).parent.parent
 ORIGIN = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?/?")
+PUBLIC_URL = re.compile(ORIGIN.pattern.removesuffix("/?") + r"(?:/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*/?")
+ISSUER = re.compile(ORIGIN.pattern.removesuffix("/?") + r"(?:/(?!\.well-known)[^/?#\s]*)*")
+LOGO_TYPES = {
+    ".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".webp": "image/webp",
+}  # fmt: skip
 SWITCH = {"on": True, "1": True, "true": True, "yes": True, "off": False, "0": False, "false": False, "no": False}
 
 
@@ -91,14 +97,24 @@ class Config:
     embeddings_model: str = ""
     embeddings_key: str = field(default="", repr=False)
     embeddings_languages: tuple[str, ...] = ()
+    name: str = "Orbweave"
+    logo: str = ""
+    user_header: str = ""
+    groups_header: str = ""
+    oidc_issuer: str = ""
+    oidc_client_id: str = ""
+    oidc_client_secret: str = field(default="", repr=False)
+    oidc_groups_claim: str = "groups"
 
     def __post_init__(self) -> None:
         if not 1 <= self.pages_per_word <= 100:
             raise InputError(f"ORBWEAVE_PAGES_PER_WORD must be from 1 to 100, not {self.pages_per_word}")
-        if self.public_url and not ORIGIN.fullmatch(self.public_url):
-            raise InputError(
-                f"ORBWEAVE_PUBLIC_URL must be like https://search.example.org, with no path, not {self.public_url!r}"
-            )
+        if self.public_url and not PUBLIC_URL.fullmatch(self.public_url):
+            examples = "https://search.example.org or https://example.org/find"
+            raise InputError(f"ORBWEAVE_PUBLIC_URL must be like {examples}, not {self.public_url!r}")
+        if self.logo and Path(self.logo).suffix.lower() not in LOGO_TYPES:
+            raise InputError(f"ORBWEAVE_LOGO must be a file that ends in {', '.join(LOGO_TYPES)}, not {self.logo!r}")
+        self._check_sign_on()
         # The server compares this with a connection's address as text, so a name or a network would match none.
         if self.trusted_proxy not in ("", "*") and not _is_address(self.trusted_proxy):
             raise InputError(f"ORBWEAVE_TRUSTED_PROXY must be one IP address or *, not {self.trusted_proxy!r}")
@@ -107,6 +123,24 @@ class Config:
                 ip_network(network, strict=False)
             except ValueError:
                 raise InputError(f"ORBWEAVE_ALLOWED_NETWORKS: {network!r} is no network like 10.0.0.0/8") from None
+
+    def _check_sign_on(self) -> None:
+        for setting, header in (("USER_HEADER", self.user_header), ("GROUPS_HEADER", self.groups_header)):
+            # The server drops a header with an underscore, since WSGI could not tell X_User from X-User.
+            if not re.fullmatch(r"[A-Za-z0-9-]*", header):
+                raise InputError(f"ORBWEAVE_{setting} must be like X-User, with no underscore, not {header!r}")
+        if self.groups_header and not self.user_header:
+            raise InputError("ORBWEAVE_GROUPS_HEADER needs ORBWEAVE_USER_HEADER")
+        if bool(self.oidc_issuer) != bool(self.oidc_client_id):
+            raise InputError("ORBWEAVE_OIDC_ISSUER and ORBWEAVE_OIDC_CLIENT_ID need each other")
+        if self.oidc_issuer and not ISSUER.fullmatch(self.oidc_issuer):
+            example = "https://login.example.org/realms/staff"
+            raise InputError(f"ORBWEAVE_OIDC_ISSUER must be like {example}, not {self.oidc_issuer!r}")
+
+    @property
+    def path_prefix(self) -> str:
+        """Such as "/find", or empty."""
+        return urlsplit(self.public_url).path.rstrip("/")
 
 
 def _is_address(text: str) -> bool:

@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "searchsite.web.path_prefix.under_path_prefix",
     "django.middleware.security.SecurityMiddleware",
     "searchsite.web.middleware.content_security_policy",
     "searchsite.web.middleware.health_check",
@@ -46,6 +47,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "searchsite.web.proxy_headers.proxy_sign_in",
     "searchsite.web.bearer_tokens.BearerTokens",
     "searchsite.web.middleware.ServiceUnavailable",
     "searchsite.web.middleware.limit_body",
@@ -91,7 +93,7 @@ def database_settings() -> dict[str, Any]:
 
 DATABASES = {"default": database_settings() | {"CONN_MAX_AGE": None}}
 
-STATIC_URL = "/static/"
+STATIC_URL = f"{config().path_prefix}/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 WHITENOISE_MAX_AGE = 300
 SESSION_ENGINE = "searchsite.accounts.sessions"
@@ -107,10 +109,15 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config().allowed_hosts, *fi
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
 if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = ["(^|/)healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
     SILENCED_SYSTEM_CHECKS = ["security.W021"]  # `preload` is hard to take back, so it is the operator's to add
+if config().path_prefix:  # the host is shared with other programs, so its HSTS and its cookies' names are not ours
+    FORCE_SCRIPT_NAME = config().path_prefix
+    SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "orbweave-sessionid", "orbweave-csrftoken"
+    SECURE_HSTS_SECONDS = 0
+    SILENCED_SYSTEM_CHECKS = ["security.W004"]
 
 LOGGING = {
     "version": 1,

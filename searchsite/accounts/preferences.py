@@ -43,4 +43,5 @@ def template_context(request: HttpRequest) -> dict[str, Any]:
         "preferences": SimpleLazyObject(lambda: preferences_of(request)),
         "new_finds": lambda: Sighting.objects.filter(watch__user=request.user.pk, is_new=True).count(),
         "signup_allowed": config().signup,
+        "has_sign_on": bool(config().oidc_issuer),
     }

@@ -9,4 +9,7 @@ def viewer_for(user: User | AnonymousUser) -> Viewer:
         return STRANGER
     if user.is_superuser:
         return OPERATOR
-    return Viewer(signed_in=True, groups=frozenset(user.groups.values_list("name", flat=True)))
+    groups = getattr(user, "current_groups", None)  # from a proxy's header; a busy database may not have them yet
+    if groups is None:
+        groups = frozenset(user.groups.values_list("name", flat=True))
+    return Viewer(signed_in=True, groups=groups)

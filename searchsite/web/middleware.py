@@ -74,7 +74,7 @@ class ServiceUnavailable:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         try:
             bool(request.user)  # reads the session now: Django calls `process_exception` for views only
-        except (OperationalError, InterfaceError) as error:
+        except (OperationalError, InterfaceError, OrbweaveError) as error:
             return self._refuse(request, error)
         return self.get_response(request)
 

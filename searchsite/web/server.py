@@ -6,11 +6,13 @@ from urllib.parse import urlsplit
 
 from django.db import close_old_connections, connection
 from django.urls import get_resolver
-from waitress import channel, create_server, parser
+from waitress import channel, create_server, parser, task
 
 from searchsite.config import config
 from searchsite.crawls.owners.site_file import MAX_FILE_BYTES
 from searchsite.web import body_limits
+from searchsite.web.path_prefix import without_prefix
+from searchsite.web.proxy_headers import PEER_ADDRESS
 
 THREADS = 16
 SECONDS_A_REQUEST_WAITS_TO_WRITE = 15
@@ -29,7 +31,7 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
         size = max(self.content_length, self.body_bytes_received)
         if size > self._limit:
             close_old_connections()  # this thread serves no request, so Django never renews its connection
-            self._limit = body_limits.limit_for(self.path, self.headers.get("AUTHORIZATION", ""), size)
+            self._limit = body_limits.limit_for(without_prefix(self.path), self.headers.get("AUTHORIZATION", ""), size)
         if size <= self._limit:
             return consumed
         self.close()
@@ -38,7 +40,17 @@ class _Parser(parser.HTTPRequestParser):  # type: ignore[misc]
         return len(data)  # the rest of the body must not be read as another request
 
 
+class _Task(task.WSGITask):  # type: ignore[misc]
+    """A subclass, since waitress keeps no trace of the proxy's address once it has read X-Forwarded-For."""
+
+    def get_environment(self) -> dict[str, Any]:
+        environment: dict[str, Any] = super().get_environment()
+        environment[PEER_ADDRESS] = self.channel.addr[0]
+        return environment
+
+
 class _Channel(channel.HTTPChannel):  # type: ignore[misc]
+    task_class = _Task
     parser_class = _Parser
 
 

@@ -72,7 +72,7 @@ def test_behind_a_trusted_proxy_each_visitor_has_a_rate_of_their_own(orbweave):
     [
         ("ORBWEAVE_TRUSTED_PROXY", "localhost"),
         ("ORBWEAVE_TRUSTED_PROXY", "127.0.0.0/8"),
-        ("ORBWEAVE_PUBLIC_URL", "https://example.org/search/"),
+        ("ORBWEAVE_PUBLIC_URL", "https://example.org/search?q="),
         ("ORBWEAVE_PUBLIC_URL", "https://["),
     ],
 )

@@ -2,7 +2,8 @@
 
 from django.contrib import admin
 
-from searchsite.web.admin import pages, runs, sites, words  # noqa: F401 (they register themselves)
+from searchsite.config import config
+from searchsite.web.admin import identities, pages, runs, sites, words  # noqa: F401 (they register themselves)
 
-admin.site.site_header = admin.site.site_title = "Orbweave admin"
+admin.site.site_header = admin.site.site_title = f"{config().name} admin"
 admin.site.index_title = "Sites, pages and words"

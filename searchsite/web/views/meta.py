@@ -1,5 +1,7 @@
 """What the site says about itself, to people and to programs."""
 
+import logging
+from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -7,11 +9,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.templatetags.static import static
 
+from searchsite.config import LOGO_TYPES, config
 from searchsite.corpus import changes
 from searchsite.search import engine
 from searchsite.startup import as_fault
 from searchsite.web import sample
 from searchsite.web.api import api
+from searchsite.web.templatetags.branding import logo_url
+
+logger = logging.getLogger(__name__)
 
 
 @login_not_required
@@ -41,7 +47,23 @@ def opensearch(request: HttpRequest) -> HttpResponse:
 @login_not_required
 def icon(request: HttpRequest) -> HttpResponse:
     """Browsers ask for this on what names no icon: the admin, feeds and the API's answers."""
-    return redirect(static("web/icon.svg"))
+    return redirect(logo_url())
+
+
+@login_not_required
+def logo(request: HttpRequest) -> HttpResponse:
+    if not config().logo:
+        return redirect(static("web/icon.svg"))
+    file = Path(config().logo).expanduser()
+    try:
+        image = file.read_bytes()
+    except OSError as error:
+        logger.warning("ORBWEAVE_LOGO: cannot read %s: %s", file, error.strerror)
+        return redirect(static("web/icon.svg"))
+    # An SVG file's own styles must work, and its scripts must not.
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+    headers = {"Content-Security-Policy": policy, "Cache-Control": "max-age=300"}
+    return HttpResponse(image, LOGO_TYPES[file.suffix.lower()], headers=headers)
 
 
 def help_page(request: HttpRequest) -> HttpResponse:

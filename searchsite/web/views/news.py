@@ -4,15 +4,24 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.syndication.views import Feed
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
+from django.utils.functional import lazy
 from django.utils.html import escape
+from django.views.decorators.cache import never_cache
 
+from searchsite.accounts import feed_keys
+from searchsite.config import config
+from searchsite.corpus.models import Site
+from searchsite.corpus.states import PUBLIC
 from searchsite.search import engine
 from searchsite.search.results.listing import Result
+from searchsite.web.bearer_tokens import has_token
+from searchsite.web.views.own_data import user_of
 from searchsite.web.views.parameters import Paging
 
 STORIES_A_PAGE, STORIES_IN_THE_FEED = 20, 50
@@ -53,13 +62,21 @@ def latest(request: HttpRequest) -> HttpResponse:
     answer = filters.search(paging.size, paging.offset)
     paging.has_next = paging.offset + paging.size < answer.total
     context = {"filters": filters, "answer": answer, "paging": paging, "sources": engine.sites_of("kind:news")}
-    return render(request, "web/news.html", context)
+    return render(request, "web/news.html", context | {"feed_key": _feed_key(request)})
+
+
+def _feed_key(request: HttpRequest) -> str | None:
+    """Only if the public feed would not do. A token gets none, since the key would outlive it."""
+    if not request.user.is_authenticated or has_token(request):
+        return None
+    is_needed = config().login_required or Site.objects.exclude(visible=PUBLIC).exists()
+    return feed_keys.news_key_of(user_of(request)) if is_needed else None
 
 
 class NewsFeed(Feed):  # type: ignore[type-arg]
     feed_type = Atom1Feed
-    title = "Orbweave: news"
-    author_name = "Orbweave"
+    title = lazy(lambda: f"{config().name}: news", str)()
+    author_name = lazy(lambda: config().name, str)()
 
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
         return Filters(request.GET)
@@ -91,3 +108,20 @@ class NewsFeed(Feed):  # type: ignore[type-arg]
 
     def item_updateddate(self, item: Result) -> datetime:
         return item.published or item.stored_at
+
+
+class OwnNewsFeed(NewsFeed):
+    def __init__(self, key: str) -> None:
+        self._key = key
+
+    def feed_url(self, filters: Filters) -> str:
+        return reverse("own-news-feed", args=[self._key], query=filters.chosen())
+
+
+@login_not_required  # a feed reader cannot sign in; the address is the secret
+@never_cache
+def own_feed(request: HttpRequest, key: str) -> HttpResponse:
+    if not (user := feed_keys.user_with_news_key(key)):
+        raise Http404
+    request.user = user
+    return OwnNewsFeed(key)(request)

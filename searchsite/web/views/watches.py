@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 
 from searchsite.accounts import watches
 from searchsite.accounts.models import Preferences, Sighting, new_secret
+from searchsite.config import config
 from searchsite.deferred_writes import write_soon
 from searchsite.errors import InputError
 from searchsite.web.views.own_data import change_own_data, user_of
@@ -65,7 +66,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def renew_feed(request: HttpRequest) -> HttpResponse:
     own = Preferences.objects.filter(user=user_of(request))
-    confirmation = "Your feed has a new address. The old one no longer works."
+    confirmation = "Your feed has a new address, and so has your news feed. The old ones no longer work."
     change_own_data(request, lambda: own.update(feed_secret=new_secret()), confirmation)
     return redirect("watches")
 
@@ -75,7 +76,8 @@ def renew_feed(request: HttpRequest) -> HttpResponse:
 def feed(request: HttpRequest, secret: str) -> HttpResponse:
     user = get_object_or_404(Preferences, feed_secret=secret, user__is_active=True).user
     link = request.build_absolute_uri(reverse("watches"))
-    atom = Atom1Feed("Orbweave: your watches", link, "", author_name="Orbweave", feed_url=request.build_absolute_uri())
+    name = config().name
+    atom = Atom1Feed(f"{name}: your watches", link, "", author_name=name, feed_url=request.build_absolute_uri())
     sightings = Sighting.objects.filter(watch__user=user).annotate(query=F("watch__query"))
     for sighting in sightings[:IN_THE_FEED]:
         atom.add_item(

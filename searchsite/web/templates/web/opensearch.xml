@@ -1,8 +1,8 @@
-{% load static %}<?xml version="1.0" encoding="UTF-8"?>
+{% load branding %}<?xml version="1.0" encoding="UTF-8"?>
 <OpenSearchDescription xmlns="http://a9.com/-/spec/opensearch/1.1/">
-  <ShortName>Orbweave</ShortName>
-  <Description>Search with Orbweave at {{ origin }}</Description>
+  <ShortName>{% site_name %}</ShortName>
+  <Description>Search with {% site_name %} at {{ origin }}</Description>
   <InputEncoding>UTF-8</InputEncoding>
-  <Image type="image/svg+xml">{{ origin }}{% static 'web/icon.svg' %}</Image>
+  <Image>{{ origin }}{% logo_url %}</Image>
   <Url type="text/html" method="get" template="{{ origin }}{% url 'search' %}?q={searchTerms}"/>
 </OpenSearchDescription>

@@ -1,0 +1,76 @@
+"""Signing in by the headers of a proxy that has checked who the visitor is. This makes no session."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import BadRequest
+from django.dispatch import receiver
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import patch_cache_control
+from django.utils.functional import SimpleLazyObject
+
+from searchsite.accounts import identities
+from searchsite.config import config
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[HttpRequest], HttpResponse]
+# Set by `server`, since waitress replaces REMOTE_ADDR with what X-Forwarded-For says.
+PEER_ADDRESS = "orbweave.peer_address"
+NAME_AT_SIGN_IN = "proxy_user"  # in the session
+
+
+def proxy_sign_in(get_response: Handler) -> Handler:
+    """The user is lazy, so that `ServiceUnavailable` sees a database that is away."""
+    if config().user_header and not config().trusted_proxy:
+        logger.warning("ORBWEAVE_USER_HEADER is ignored until ORBWEAVE_TRUSTED_PROXY gives the proxy's address.")
+    elif config().user_header and config().trusted_proxy == "*":
+        logger.warning("With ORBWEAVE_TRUSTED_PROXY=*, whoever can reach this port can sign in under any name.")
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not (name := _header(request, config().user_header)):
+            return get_response(request)
+        if len(name) > identities.MAX_SUBJECT_LENGTH or not name.isprintable():
+            raise BadRequest
+        request.user = SimpleLazyObject(lambda: _user(request, name))  # type: ignore[assignment]
+        response = get_response(request)
+        patch_cache_control(response, private=True)
+        return response
+
+    return middleware
+
+
+def _user(request: HttpRequest, name: str) -> User | AnonymousUser:
+    """Someone behind the proxy may sign in to a local account too. That lasts until the proxy names someone else."""
+    if request.session.get(NAME_AT_SIGN_IN) == name and (local := auth.get_user(request)).is_authenticated:
+        return local
+    user = identities.account_of(identities.PROXY, name, name)
+    if not user.is_active:
+        return AnonymousUser()
+    user.is_named_by_proxy = True  # type: ignore[attr-defined]
+    if config().groups_header:
+        groups = identities.group_names(_header(request, config().groups_header).split(","))
+        user.current_groups = groups  # type: ignore[attr-defined]
+        identities.store_groups(user, groups)  # for the user's tokens, feeds and watches
+    return user
+
+
+@receiver(auth.user_logged_in)
+def _remember_name(request: HttpRequest, **_: Any) -> None:
+    if name := _header(request, config().user_header):
+        request.session[NAME_AT_SIGN_IN] = name
+
+
+def _header(request: HttpRequest, name: str) -> str:
+    """Empty unless the trusted proxy sent it."""
+    peer = request.META.get(PEER_ADDRESS) or request.META.get("REMOTE_ADDR")
+    if not (name and config().trusted_proxy and config().trusted_proxy in ("*", peer)):
+        return ""
+    value = request.headers.get(name, "")
+    try:
+        return value.encode("latin-1").decode().strip()  # WSGI reads headers as Latin-1, and proxies write UTF-8
+    except UnicodeError:
+        return value.strip()

@@ -1,0 +1,61 @@
+"""Single sign-on: the way to the provider, and back. Authlib is imported late, so only those who use it pay for it."""
+
+import logging
+from datetime import timedelta
+
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from searchsite.config import config
+from searchsite.web.views.parameters import way_back
+
+logger = logging.getLogger(__name__)
+
+SESSION_LENGTH = timedelta(hours=12)  # groups are read at sign-in, so this is how old they can get
+NEXT = "sign_on_next"  # in the session
+
+
+@login_not_required
+@never_cache
+def start(request: HttpRequest) -> HttpResponse:
+    if not config().oidc_issuer:
+        raise Http404
+    from searchsite.accounts import oidc
+
+    try:
+        response = oidc.redirect_to_provider(request, request.build_absolute_uri(reverse("sign-on-callback")))
+    except oidc.SignOnError as error:
+        return _failed(request, error, 502)
+    request.session[NEXT] = way_back(request)
+    return response
+
+
+@login_not_required
+@never_cache
+def callback(request: HttpRequest) -> HttpResponse:
+    if not config().oidc_issuer:
+        raise Http404
+    from searchsite.accounts import oidc
+
+    try:
+        user = oidc.account_from_callback(request)
+    except oidc.SignOnError as error:
+        return _failed(request, error, 502 if isinstance(error, oidc.ProviderAwayError) else 400)
+    if not user.is_active:
+        context = {"title": "Your account is not active", "text": "Ask whoever runs this search to turn it on again."}
+        return render(request, "web/message.html", context, status=403)
+    back = request.session.pop(NEXT, "")
+    login(request, user)
+    request.session.set_expiry(SESSION_LENGTH)
+    return redirect(back or "home")
+
+
+def _failed(request: HttpRequest, error: Exception, status: int) -> HttpResponse:
+    """The cause goes to the log alone: anyone can write an error's text into a link to the callback."""
+    logger.warning("Single sign-on failed: %r", str(error)[:500])
+    context = {"is_sign_in": True, "is_provider_away": status == 502, "next": request.session.get(NEXT, "")}
+    return render(request, "web/sign_on_failed.html", context, status=status)
