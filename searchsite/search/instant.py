@@ -7,13 +7,14 @@ from functools import partial
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search import engine
 from searchsite.search.indexing.reading import reading
+from searchsite.search.query.last_word import open_word, readings
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
-from searchsite.search.query.suggestions import completed, open_word
 from searchsite.search.results.listing import Result
 from searchsite.search.results.sections import Section, sections_of
 from searchsite.text.languages import STOP_WORDS
 
-PAGES_WITH_FURTHER_SECTIONS, FURTHER_SECTIONS = 3, 2
+LEADING_PAGES = 3
+FURTHER_SECTIONS = 2  # of each leading page
 
 
 @dataclass
@@ -35,14 +36,12 @@ def search(
         return InstantAnswer()
     filters = "".join(f'source:"{name}" ' for name in sources)
     find = partial(engine.search, limit=limit, languages=languages, viewer=viewer)
-    answer = find(reading(lambda reader: completed(filters + typed, reader)))
-    found = _with_sections(answer.results, answer.corrected or answer.query, PAGES_WITH_FURTHER_SECTIONS)
-    by_prefix = []
-    if len(found) < limit and open_word(typed) and len(prefixed := f"{filters}{typed}*") <= MAX_QUERY_LENGTH:
-        listed = {result.url for result in answer.results}
-        by_prefix = [result for result in find(prefixed, mode="words").results if result.url not in listed]
-        found += _with_sections(by_prefix[: limit - len(found)], prefixed)
+    answer, *others = map(find, reading(lambda reader: readings(filters + typed, reader)))
+    found = _merged([answer, *others], LEADING_PAGES)[:limit]
+    if not others and len(found) < limit and open_word(typed) and len(filters + typed) < MAX_QUERY_LENGTH:
+        found = _merged([answer, find(f"{filters}{typed}*", mode="words")], limit)[:limit]
 
+    related = [(result, answer.query) for result in answer.related[:limit]]
     missed = [word for word in (*answer.missing, *answer.mended) if word not in STOP_WORDS]
     if not found and not missed:
         missed = [" ".join(text.text for text in parse(typed).wanted)]
@@ -51,14 +50,19 @@ def search(
         corrected=answer.corrected and answer.corrected.removeprefix(filters),
         suggestion=answer.suggestion and answer.suggestion.removeprefix(filters),
         look_for=next(filter(None, missed), None),
-        are_related=not found and bool(answer.related),
-        results=found or _with_sections(answer.related[:limit], answer.query),
+        are_related=bool(related) and not found,
+        results=[
+            (result, sections_of(result, parse(query), FURTHER_SECTIONS if place < LEADING_PAGES else 0))
+            for place, (result, query) in enumerate(found or related)
+        ],
     )
 
 
-def _with_sections(results: list[Result], query: str, detailed: int = 0) -> list[tuple[Result, list[Section]]]:
-    tree = parse(query)
-    return [
-        (result, sections_of(result, tree, FURTHER_SECTIONS if place < detailed else 0))
-        for place, result in enumerate(results)
-    ]
+def _merged(answers: list[engine.Answer], leading: int) -> list[tuple[Result, str]]:
+    """Each page once, with the query that found it. Every answer's leading pages come before the rest of any."""
+    pages: dict[str, tuple[Result, str]] = {}
+    for part in (slice(leading), slice(leading, None)):
+        for answer in answers:
+            for result in answer.results[part]:
+                pages.setdefault(result.url, (result, answer.corrected or answer.query))
+    return list(pages.values())

@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 from searchsite.search.backends.interface import Completion, Reader, Search
-from searchsite.search.backends.queries import Query, Term, all_of, any_of, phrase
+from searchsite.search.backends.queries import Query, all_of, phrase
 from searchsite.search.indexing.labels import start_of_label, text_of
 from searchsite.search.query.corrections import as_written
 from searchsite.search.query.matching import allowed_by
-from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Text, Tree, parse
+from searchsite.search.query.parser import Occur, Text, Tree, parse
 from searchsite.search.query.units import units_of
-from searchsite.text.lexicon import is_standard_english
 from searchsite.text.tokens import fold, identifiers_of, is_unspaced, lower, terms_of
 
 SUGGESTIONS = 8
@@ -27,38 +26,13 @@ def suggest(query: str, reader: Reader) -> list[str]:
     allowed = allowed_by(replace(tree, texts=()), reader)
     is_finished = query[-1].isspace()
     labels = _labels(tree, " " if is_finished else "", allowed, reader)
-    words = [] if is_finished else _words(tree, allowed, reader)
+    words = [] if is_finished else completed_queries(tree, allowed, reader)
     if len(tree.texts) == 1 and not is_unspaced(last.text):  # the first word is likelier to be completed than continued
         shown = SUGGESTIONS - min(len(labels), SUGGESTIONS // 2)
         ordered = [*words[:shown], *labels]
     else:
         ordered = [*labels[:MOST_LABELS], *words, *labels]
     return list({lower(text): text for text in ordered}.values())[:SUGGESTIONS]
-
-
-def open_word(query: str) -> Text | None:
-    """The query's last word, if more of it may be coming."""
-    tree = parse(query)
-    last = tree.texts[-1] if tree.texts else None
-    if last is None or last.is_phrase or last.is_flag or last.occur is Occur.NOT:
-        return None
-    is_at_the_end = last.start + len(last.text) == len(tree.source)
-    return last if is_at_the_end and (query[-1].isalnum() or query[-1] in "_.") else None
-
-
-def completed(query: str, reader: Reader) -> str:
-    """The query with its last word completed, unless that is a whole word which some page has."""
-    if (last := open_word(query)) is None or is_unspaced(last.text[-1]):
-        return query
-    tree = parse(query)
-    allowed = allowed_by(replace(tree, texts=()), reader)
-    word = fold(lower(last.text))
-    forms: list[Query] = [Term("exact", word), Term("identifier", word)]
-    if is_standard_english(word):  # a mere start of a word may have another word's stem
-        forms += (unit.anywhere() for unit in units_of(word, reader))
-    if reader.has(all_of([allowed, any_of(forms)])):
-        return query
-    return next(iter(_words(tree, allowed, reader)), query)[:MAX_QUERY_LENGTH]
 
 
 def _labels(tree: Tree, ending: str, allowed: Query, reader: Reader) -> list[str]:
@@ -79,7 +53,7 @@ def _labels(tree: Tree, ending: str, allowed: Query, reader: Reader) -> list[str
     return []
 
 
-def _words(tree: Tree, allowed: Query, reader: Reader) -> list[str]:
+def completed_queries(tree: Tree, allowed: Query, reader: Reader) -> list[str]:
     """Those that follow the word before come first, then those that stand on the most pages with the others."""
     *others, last = tree.texts
     typed = fold(lower(last.text))

@@ -37,7 +37,8 @@ def sections_of(result: Result, tree: Tree, further: int) -> list[Section]:
         for place in _headings_with(shown, document, highlighter)[: further + 1]:
             snippet = snippet_of(document, highlighter, "", range(place, place + 1))
             link, heading = with_fragment(result.url, snippet.anchor), snippet.section
-            if snippet.anchor and heading and all(link != each.link and heading != each.heading for each in sections):
+            is_new = all(link != each.link and heading != each.heading for each in sections)
+            if snippet.anchor and heading not in result.title and is_new:
                 sections.append(Section(link, heading, highlighter.spans(heading), snippet.text, snippet.highlights))
     return sections[: further + 1]
 
