@@ -6,6 +6,8 @@ Playwright talks to it over a pipe, so it also ends when the crawl is killed.
 import asyncio
 import logging
 import os
+import resource
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -19,6 +21,8 @@ logger = logging.getLogger(__name__)
 MOST_TABS = 4
 SECONDS_IDLE = 60  # then it is closed, since a continuous crawl may not need it for hours
 SECONDS_TO_CLOSE = 10
+MAX_TAB_BYTES = 1536 * 1024 * 1024
+SECONDS_BETWEEN_LIMITS = 0.25
 FLAGS = (
     # Playwright intercepts neither WebSockets, WebRTC, shared workers nor preloading. These leave them no way out.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -42,6 +46,7 @@ class Chromium:
         self._room = asyncio.Semaphore(min(MOST_TABS, max(2, os.cpu_count() or 0)))
         self._open_tabs = 0
         self._idle: asyncio.Task[None] | None = None
+        self._limiting: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def tab(self) -> AsyncIterator[Page]:
@@ -82,6 +87,7 @@ class Chromium:
                 await self._stop()
                 self._playwright = await async_playwright().start()
                 self._browser = await self._launch(self._playwright, sandbox=os.geteuid() != 0)
+                self._limiting = asyncio.create_task(_limit_memory(self._browser))
             return self._browser
 
     async def _launch(self, playwright: Playwright, *, sandbox: bool) -> Browser:
@@ -102,5 +108,19 @@ class Chromium:
 
     async def _stop(self) -> None:
         playwright, self._playwright, self._browser = self._playwright, None, None
+        if self._limiting:
+            self._limiting.cancel()
         if playwright:
             await playwright.stop()  # this closes the browser too
+
+
+async def _limit_memory(browser: Browser) -> None:
+    """The heap's limit leaves out array buffers and the DOM. Chromium does not say when it starts a tab's process."""
+    with suppress(Error):
+        session = await browser.new_browser_cdp_session()
+        while sys.platform == "linux":
+            for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
+                if process["type"] == "renderer" and process["id"] > 0:
+                    with suppress(OSError):  # it has ended
+                        resource.prlimit(process["id"], resource.RLIMIT_DATA, (MAX_TAB_BYTES, MAX_TAB_BYTES))
+            await asyncio.sleep(SECONDS_BETWEEN_LIMITS)

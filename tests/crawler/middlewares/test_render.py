@@ -145,6 +145,15 @@ def test_a_page_that_stays_empty_names_what_did_not_load(site):
     assert site.reason("/").endswith(f"{site.url('/app.js')}: robots.txt disallows it")
 
 
+@needs_chromium
+@scenario
+def test_a_script_cannot_take_the_machines_memory(site):
+    writing(site, "otter", "try { new ArrayBuffer(1.8e9) } catch { app.append(' refused') }")
+    site.answers["/app.js"].delay = 1  # the limit is set a moment after the tab opens
+    yield site.crawl()
+    assert site.found("refused") == ["/"]
+
+
 def test_without_chromium_the_reason_says_how_to_get_it(orbweave, site):
     site.page("/", "otter", ["/app"])
     site.answers["/app"] = Answer(SHELL)
