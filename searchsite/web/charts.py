@@ -1,7 +1,7 @@
 """The geometry of the dashboard's charts, which the templates draw as SVG."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 WIDTH, HEIGHT = 300, 100
 
@@ -19,6 +19,21 @@ class Bar:
     label: str
     value: int
     percent: float
+
+
+@dataclass
+class Column:
+    day: date
+    whole: int
+    part: int
+    whole_percent: float
+    part_percent: float
+
+
+def columns(values: list[tuple[date, int, int]]) -> list[Column]:
+    """Each day's count, and a part of it."""
+    scale = 100 / (max((whole for _, whole, _ in values), default=0) or 1)
+    return [Column(day, whole, part, round(scale * whole, 1), round(scale * part, 1)) for day, whole, part in values]
 
 
 def over_time(values: list[tuple[datetime, int]], now: datetime) -> Line | None:

@@ -121,6 +121,8 @@ def test_what_the_file_lacks_goes_only_with_prune(apply):
     assert f"{DOCS} is not in the file" in said
     assert 'keeps visible = "hr"' in said
     assert (Site.objects.count(), Pin.objects.count(), SynonymGroup.objects.count()) == (2, 2, 2)
+    with pytest.raises(InputError, match="the file is empty"):
+        apply("# nothing\n", "--prune")
     apply(only_hr, "--prune")
     assert tomllib.loads(run("export")) == {"site": [{"seed": HR, "visible": "hr", "cookie": "env:HR"}]}
 

@@ -13,6 +13,7 @@ from searchsite.corpus.models import Site
 from searchsite.corpus.options import SECRETS
 from searchsite.corpus.states import SiteKind
 from searchsite.crawls import reports
+from searchsite.errors import InputError
 from searchsite.operations.sites_file.export import is_secret, kept_sites
 from searchsite.operations.sites_file.reading import PARSERS, SitesFile
 from searchsite.search import refresh
@@ -49,6 +50,8 @@ def apply(file: SitesFile, *, prune: bool = False) -> Difference:
 
 
 def difference(file: SitesFile, *, prune: bool = False) -> Difference:
+    if prune and file.is_blank:  # as a failed export leaves it
+        raise InputError("the file is empty, so --prune would remove everything; if that is meant, write: site = []")
     found = Difference()
     stored = {site.seed: site for site in sites.listed()}
     for seed, given in file.sites.items():

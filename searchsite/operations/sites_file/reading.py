@@ -38,6 +38,7 @@ class SitesFile:
     sites: dict[str, Table]  # each seed's options
     synonyms: list[str] | None  # None if the file does not mention them
     pins: list[Pin] | None
+    is_blank: bool
 
 
 def read(path: str) -> SitesFile:
@@ -65,6 +66,7 @@ class _Reader:
             self._sites(self._tables(document, "site")),
             self._synonyms(document["synonyms"]) if "synonyms" in document else None,
             self._pins(self._tables(document, "pin")) if "pin" in document else None,
+            is_blank=not document,
         )
 
     def _tables(self, document: Table, section: str) -> list[Table]:

@@ -41,7 +41,10 @@ class Command(OrbweaveCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        seeds = [seed for argument in options["urls"] for seed in read_seeds(argument)]
+        lists = [read_seeds(argument) for argument in options["urls"]]
+        seeds = [seed for each in lists for seed in each]
+        for summary in filter(None, (each.summary for each in lists)):
+            self.say(summary)
         listener = _listen(options["host"], options["port"])
         origin = _origin(options["host"], listener.getsockname()[1])
         chosen = sites.remember(seeds, None, {})
