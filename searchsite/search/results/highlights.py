@@ -91,7 +91,8 @@ class Highlighter:
 
     def _quoted_words(self, text: Text) -> list[str]:
         """In a script without spaces, each run is one."""
-        words, end = [], 0
+        words: list[str] = []
+        end = 0
         for run in RUN.finditer(text.text):
             self._unspaced.add_whole(run[0])
             words += (*pieces_in(text.text[end : run.start()]), term_of(run[0]))

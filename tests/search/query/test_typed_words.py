@@ -43,7 +43,7 @@ CASES = [  # language, the page's text, and each query with what it must mark
 ]
 PAGES = {f"/{number}": {"lang": lang, "body": text} for number, (lang, text, _) in enumerate(CASES)}
 PAGES["/numbers"] = {"body": "Either 2 or 1, or 12, or 8 and 7."}
-PAGES["/vertrag"] = {"lang": "de", "body": "Ein Vertrag über das Schwein."}
+PAGES["/vertrag"] = {"lang": "de", "body": "Ein Vertrag über den Verbrauch und das Schwein."}
 PAGES["/tones"] = {"lang": "vi", "body": "Hoa hoa hoa."}
 QUERIES = [(query, f"/{n}", mark) for n, (*_, marks) in enumerate(CASES) for query, mark in marks.items()]
 
@@ -67,7 +67,7 @@ def test_a_version_is_one_word(library):
     assert (engine.search("until7.8").missing, library.search("until7.8")) == ([], library.search("7.8"))
 
 
-@pytest.mark.parametrize("query", ["Wein", "trag", "🇴🇲"])
+@pytest.mark.parametrize("query", ["Wein", "trag", "Rauch", "🇴🇲"])
 def test_what_only_looks_like_a_part_is_not_found(library, query):
     assert engine.search(query, mend=False).total == 0
 
