@@ -1,7 +1,7 @@
 """The link graph."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from searchsite.corpus import changes, hosts, rows
 from searchsite.corpus.content import decode_mentions, encode_mentions
@@ -63,6 +63,13 @@ def _credited(target_ids: Iterable[int]) -> set[int]:
     targets = list(Url.objects.filter(id__among=target_ids).values_list("id", "state", "target_id"))
     stored = {url_id for url_id, state, _ in targets if state in STORED}
     return stored | {further for _, _, further in targets if further}
+
+
+def linked_across(url_ids: Collection[int]) -> set[int]:
+    """The stored pages that get link text across the border of these pages, from inside or from outside."""
+    outward = Link.objects.filter(source__among=url_ids).exclude(target__among=url_ids)
+    inward = Link.objects.filter(target__among=url_ids).exclude(source__among=url_ids)
+    return _credited({pk for found in (outward, inward) for pk in found.values_list("target", flat=True).distinct()})
 
 
 def log_link_text_changes() -> None:

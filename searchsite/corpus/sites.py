@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from searchsite.corpus import holding
+from searchsite.corpus import claim_changes, claims, holding
 from searchsite.corpus.frontier import passes
-from searchsite.corpus.frontier.plans import globs_of, owned_roots, plan_of
+from searchsite.corpus.frontier.plans import current_plan, globs_of, owned_roots, plan_of
 from searchsite.corpus.locking import writing
-from searchsite.corpus.models import Installation, Site
+from searchsite.corpus.models import Installation, Site, SiteUrl
 from searchsite.corpus.options import ACCESS, PACE, READING
 from searchsite.corpus.seeds import Seed, parse_seed, spellings, with_scheme
 from searchsite.corpus.states import CRAWLED, SiteKind
@@ -70,6 +70,7 @@ def remember(seeds: list[Seed], kind: str | None, options: Mapping[str, Any]) ->
                 setattr(site, name, value)
             site.save()
             sites.append(site)
+        claim_changes.log(Site.objects.filter(id__among=[site.id for site in sites]))
     return sites
 
 
@@ -86,9 +87,10 @@ def for_one_lookup(seeds: list[Seed]) -> list[Site]:
 
 def _inherited(url: str) -> dict[str, Any]:
     """A seed inside a known site keeps to that site's patterns and pace, and shares its credentials."""
-    around = next((site for site in crawlable() if plan_of(site, ()).rules.covers(parts_of(url))), None)
-    if around is None:
+    covering = [site for site in crawlable() if plan_of(site, ()).rules.covers(parts_of(url))]
+    if not covering:
         return {}
+    around = next((site for site in covering if not current_plan(site).rules.is_closed(url)), covering[0])
     if (refusal := plan_of(around, ()).rules.refusal(url)) == EXCLUDED:
         raise InputError(f"{url} is {REFUSALS[refusal]} of the site {around.seed}")
     return {"include": around.include, "exclude": around.exclude} | options_to_share(around, url)
@@ -99,7 +101,7 @@ def options_to_share(site: Site, url: str) -> dict[str, Any]:
     if parts_of(url).host not in hosts_of(site):
         return {name: getattr(site, name) for name in PACE}
     access = ACCESS if parts_of(url).origin == parts_of(site.seed).origin else ("ca", "proxy")
-    return {name: getattr(site, name) for name in (*PACE, *READING, *access)}
+    return {name: getattr(site, name) for name in (*PACE, *READING, *access, "visible")}
 
 
 def hosts_of(site: Site) -> set[str]:
@@ -130,11 +132,12 @@ def apply_changes(site: Site, changed: Collection[str] = ()) -> None:
             excluded = site.urls.filter(refusal=EXCLUDED).values_list("url__address", flat=True)
             site.changes_pending = "blocked" in changed or not all(_excludes(site, url) for url in excluded)
         elif site.kind in CRAWLED:
-            passes.apply_rules(installation, PageWriter(), site, plan_of(site, owned_roots()))
+            passes.apply_rules(installation, PageWriter(), site, current_plan(site))
             has_work = not site.pass_open and (not site.urls.exists() or site.urls.filter(queued=True).exists())
             if has_work or not NEED_A_NEW_PASS.isdisjoint(changed):
                 site.due_at, site.changes_pending = timezone.now(), site.pass_number > 0 or "kind" in changed
         site.save(update_fields=("pass_open", "applied_rules", "due_at", "changes_pending"))
+        claim_changes.log(Site.objects.filter(id=site.id))
 
 
 def _hand_over_to_its_owner(site: Site) -> None:
@@ -158,12 +161,24 @@ def _excludes(site: Site, url: str) -> bool:
 
 def remove(site: Site) -> None:
     with writing() as installation:
+        claim_changes.log_removal(site)
         _empty(installation, site)
         site.delete()
 
 
 def _empty(installation: Installation, site: Site) -> None:
     url_ids = list(site.urls.values_list("url_id", flat=True))
+    writer = PageWriter()
+    holding.withdraw(installation, writer, site, _fetched_for(site))
     site.urls.all().delete()
-    holding.release(installation, PageWriter(), url_ids)
+    holding.release(installation, writer, url_ids)
     holding.sweep()
+
+
+def _fetched_for(site: Site) -> list[int]:
+    """Its own pages, and those that on-demand crawls found inside it with its credentials."""
+    url_ids = list(site.urls.filter(refusal="").values_list("url_id", flat=True))
+    if claim := claims.claim_of(site):
+        rules, on_demand = claim.rules, SiteUrl.objects.filter(site__kind=SiteKind.LOOKUP, refusal="")
+        url_ids += (pk for pk, address in on_demand.values_list("url_id", "url__address") if rules.takes(address))
+    return url_ids

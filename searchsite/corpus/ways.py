@@ -5,13 +5,15 @@ from itertools import pairwise
 
 from searchsite.corpus.models import Link, SiteUrl, Url
 from searchsite.corpus.states import State, Via
+from searchsite.corpus.viewers import STRANGER, Viewer, access_of
 
 LONGEST_WAY_SHOWN = 60
 
 
-def nearest_holder(url_id: int) -> SiteUrl | None:
-    """Of the sites that know the URL, one that holds it before one that refuses it, and then the nearest."""
-    holders = SiteUrl.objects.filter(url=url_id).select_related("site", "url")
+def nearest_holder(url_id: int, hidden: Collection[int] = ()) -> SiteUrl | None:
+    """Of the sites that know the URL, one that holds it before one that refuses it, and then the nearest.
+    `hidden` are the ids of sites to leave out."""
+    holders = SiteUrl.objects.filter(url=url_id).exclude(site__in=hidden).select_related("site", "url")
     return min(holders, key=lambda holder: (bool(holder.refusal), holder.depth, holder.site_id), default=None)
 
 
@@ -42,7 +44,10 @@ def parent_of(holder: SiteUrl) -> str | None:
     return next((url.address for url in reversed(before) if url.state != State.REDIRECT), None)
 
 
-def ways_to(url_ids: Collection[int]) -> dict[int, tuple[int, str | None]]:
+def ways_to(url_ids: Collection[int], viewer: Viewer = STRANGER) -> dict[int, tuple[int, str | None]]:
     """Each URL's depth and parent."""
-    holders = filter(None, map(nearest_holder, url_ids))
-    return {holder.url_id: (holder.depth, parent_of(holder)) for holder in holders}
+    access = access_of(viewer)
+    holders = filter(None, (nearest_holder(url_id, access.hidden) for url_id in url_ids))
+    ways = {holder.url_id: (holder.depth, parent_of(holder)) for holder in holders}
+    visible = access.visible_urls(parent for _, parent in ways.values() if parent)
+    return {url_id: (depth, parent if parent in visible else None) for url_id, (depth, parent) in ways.items()}

@@ -9,10 +9,10 @@ import orjson
 from django.utils import timezone
 
 from searchsite.config import config
-from searchsite.corpus import changes, content, copies, hosts, links, rows
+from searchsite.corpus import changes, claim_changes, content, copies, hosts, links, rows
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.locking import writing
-from searchsite.corpus.models import Installation, Page, SiteUrl, Url
+from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Edges, Outcome
 from searchsite.corpus.ranks import RankedPage, WordLists
 from searchsite.corpus.states import STORED, State
@@ -169,6 +169,7 @@ def finish_writing() -> None:
     with writing() as installation:
         PageWriter().finish_elections(installation)
         links.log_link_text_changes()
+        claim_changes.log(Site.objects.all())
 
 
 class _Changed:

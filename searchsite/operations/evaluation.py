@@ -10,6 +10,7 @@ from statistics import mean
 from searchsite.config import SearchWeights
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import STORED
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.errors import InputError
 from searchsite.search.engine import search
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
@@ -119,7 +120,7 @@ def not_indexed(cases: list[Case]) -> list[str]:
 
 def evaluate(cases: list[Case], weights: SearchWeights, sort: str = "best", mode: str = "auto") -> dict[str, float]:
     for case in cases:
-        results = search(case.query, sort=sort, limit=DEPTH, weights=weights, mode=mode).results
+        results = search(case.query, sort=sort, limit=DEPTH, weights=weights, mode=mode, viewer=OPERATOR).results
         right = [
             position
             for position, result in enumerate(results, 1)

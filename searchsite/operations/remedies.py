@@ -5,7 +5,7 @@ from copy import copy
 from typing import NamedTuple
 
 from searchsite.corpus import sites
-from searchsite.corpus.frontier.plans import globs_of, owned_roots, plan_of
+from searchsite.corpus.frontier.plans import current_plan, globs_of
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.seeds import Seed
@@ -38,7 +38,7 @@ def fix_for(status: UrlStatus) -> Fix | None:
         return _after_a_fetch(status)
     if status.known_as or status.code == Reason.ROBOTS_BAN or textless_kind(status):
         return None
-    if status.refusal in (scope.OWNED, scope.TOO_LONG):
+    if status.refusal in (scope.OWNED, scope.RESTRICTED, scope.TOO_LONG):
         return None
     if site is None or (status.refusal == scope.OUT_OF_SCOPE and parts_of(page.url).host not in sites.hosts_of(site)):
         return NEW_SITE
@@ -110,7 +110,7 @@ def _would_reach(site: Site, fix: Fix, holder: SiteUrl) -> bool:
     """Whether the changed site takes the page: no other rule refuses it, and the page limit does not come first."""
     changed = copy(site)
     vars(changed).update(fix.changes)
-    rules = plan_of(changed, owned_roots()).rules
+    rules = current_plan(changed).rules
     if site.kind == SiteKind.NEWS or holder.trap or holder.depth > rules.depth or rules.refusal(holder.url.address):
         return False  # a news site would drop it if it turned out to be no article
     ahead = site.urls.filter(role=Role.PAGE, depth__lte=holder.depth).values_list("url__address", "refusal")

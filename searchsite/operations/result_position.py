@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from searchsite.config import config
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Term, all_of
 from searchsite.search.engine import understand
@@ -36,7 +37,7 @@ class Placing:
         )
 
 
-def place_of(url: str, query: str) -> Placing:
+def place_of(url: str, query: str, viewer: Viewer = STRANGER) -> Placing:
     """`url` is an original, and stands for its copies too."""
     url_id, typed = stable_id(url), parse(query)
 
@@ -54,4 +55,4 @@ def place_of(url: str, query: str) -> Placing:
         position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.url_id == url_id), (None, Hit(url_id)))
         return Placing(counted.total, position, hit, hits[0].score, lacking)
 
-    return consistently(job)
+    return consistently(job, viewer)

@@ -10,9 +10,9 @@ from searchsite.config import SearchWeights, config
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.errors import InputError
 from searchsite.search.backends import queries
-from searchsite.search.backends.fields import FACETS
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.indexing.reading import consistently, reading
+from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
 from searchsite.search.query.matching import Match
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
@@ -21,6 +21,7 @@ from searchsite.search.ranking.orders import ORDERS
 from searchsite.search.ranking.pinning import pinned_first, pinned_for, with_pinned
 from searchsite.search.ranking.scoring import RESCORED, best
 from searchsite.search.results.copies import with_best_copies
+from searchsite.search.results.facets import count
 from searchsite.search.results.listing import Result, in_order, results_of, standing
 from searchsite.search.signals import query_answered
 from searchsite.search.vectors.availability import meaning_of
@@ -64,16 +65,15 @@ def search(
     if typed.is_empty:
         return Answer(query)
 
-    def answer(reader: Reader) -> Answer:
+    def answer(reader: ViewerReader) -> Answer:
         pinned = pinned_for(typed, reader)
         spelt, match, meaning = understand(typed, reader, mend=mend and not pinned, mode=mode)
         pinned = pinned_for(match.tree, reader) if spelt.corrected else pinned
 
         def shown(hits: list[Hit]) -> list[Result]:
-            return results_of(with_best_copies(hits, match, reader, languages), match.tree, match.term_idfs)
+            return results_of(with_best_copies(hits, match, reader, languages), match.tree, match.term_idfs, viewer)
 
-        listed = with_pinned(match.pages, pinned)
-        [counted] = reader.search(Search(listed, total=True, facets=FACETS if facets else (), collapse=True))
+        counted = count(with_pinned(match.pages, pinned), reader, facets=facets)
         start, end = 0 if pinned else offset, offset + limit
         hits = _page_of(match, reader, sort, start, end, weights or config().search_weights, meaning)
         hits = pinned_first(hits, pinned)[offset:end] if pinned else hits
@@ -93,7 +93,7 @@ def search(
         )
 
     started = time.perf_counter()
-    answered = consistently(answer)
+    answered = consistently(answer, viewer)
     query_answered.send(sender=None, seconds=time.perf_counter() - started)
     return answered
 
@@ -132,7 +132,7 @@ def _related(match: Match, reader: Reader) -> list[Hit]:
 
 
 def suggest(query: str, viewer: Viewer = STRANGER) -> list[str]:
-    return reading(lambda reader: suggestions.suggest(query, reader))
+    return reading(lambda reader: suggestions.suggest(query, reader), viewer)
 
 
 def sites_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
@@ -142,7 +142,18 @@ def sites_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
         [found] = reader.search(Search(matching.read(parse(query), reader).pages, facets=("site",), facet_values=100))
         return sorted(found.facets["site"])
 
-    return reading(job)
+    return reading(job, viewer)
+
+
+def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
+    """The sources that have pages for the query."""
+
+    def job(reader: ViewerReader) -> list[str]:
+        pages, names = matching.read(parse(query), reader).pages, reader.sites.source_by_key
+        [found] = reader.search(Search(pages, facets=("sites",), facet_values=len(reader.sites.keys)))
+        return sorted({names[key] for key in found.facets["sites"] if key in names}, key=str.casefold)
+
+    return reading(job, viewer)
 
 
 def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None, viewer: Viewer = STRANGER) -> list[int]:
@@ -154,7 +165,7 @@ def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None, v
         pages = queries.within(queries.all_of([matching.read(tree, reader).pages, allowed]), queries.ORIGINALS)
         return reader.search(Search(pages, limit, collapse=True))[0].ids
 
-    return reading(job)
+    return reading(job, viewer)
 
 
 def index_size() -> int:

@@ -10,9 +10,10 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from searchsite.corpus import claims
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.frontier import crashes, leasing, passes, removals
-from searchsite.corpus.frontier.plans import owned_roots, plan_of
+from searchsite.corpus.frontier.plans import owned_roots, plan_of, replanned
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Plan, Ticket, Visit
 from searchsite.corpus.frontier.recording import Recorder
 from searchsite.corpus.locking import writing
@@ -78,8 +79,9 @@ class StoredFrontier(Frontier):
             self.dictionary = self._writer.dictionary(installation)
             sites = {site.id: self._overridden(site) for site in self._active_sites(installation)}
             before = {site.id: _pass_state(site) for site in sites.values()}
-            owned = owned_roots()
-            self.plans.update((site.id, plan_of(site, owned)) for site in sites.values())
+            owned, restricted = owned_roots(), claims.restricted_claims()
+            for site in sites.values():
+                self.plans[site.id] = plan_of(site, owned, claims.closed_to(site, restricted))
             recorder = Recorder(
                 installation, self._writer, sites, self.plans, on_demand=self.on_demand, new_texts=self._new_texts
             )
@@ -87,7 +89,7 @@ class StoredFrontier(Frontier):
             for site in sites.values():
                 if _pass_state(site) != before[site.id]:
                     site.save(update_fields=passes.PASS_FIELDS)
-                    self.plans[site.id] = plan_of(site, owned)
+                    self.plans[site.id] = replanned(site, self.plans[site.id])
 
     def _learn(self, visits: list[Visit]) -> None:
         """For a subclass whose choice depends on what was just recorded."""
@@ -202,7 +204,7 @@ class PassFrontier(StoredFrontier):
             if not fetched:
                 break
             recorder.adopt(site, fetched)
-            self.plans[site.id] = plan_of(site, self.plans[site.id].rules.owned)
+            self.plans[site.id] = replanned(site, self.plans[site.id])
         return tickets
 
 

@@ -72,7 +72,7 @@ def is_for_the_link_check(refusal: str) -> bool:
 def refusal_of(url: str, role: str, via: str, depth: int, rules: Rules) -> str:
     refusal = rules.listing_refusal(url) if role in (Role.LISTING, Role.PROBE) else rules.refusal(url)
     if via == Via.SEED:  # a seed that redirects takes its scope along
-        return refusal if refusal in (OWNED, TOO_LONG) else ""
+        return refusal if refusal in (OWNED, scope.RESTRICTED, TOO_LONG) else ""
     if refusal == OUT_OF_SCOPE and role == Role.LISTING and via == Via.LISTING:
         refusal = ""  # robots.txt and sitemap indexes may keep their sitemaps on another host
     return refusal or (TOO_DEEP if depth > rules.depth else "")

@@ -10,7 +10,7 @@ from searchsite.config import config
 from searchsite.corpus import holding, rows
 from searchsite.corpus.frontier import admission, depths, outages, redirects, removals, revisits
 from searchsite.corpus.frontier.leads import SURVEY_PRIORITY, refusal_of
-from searchsite.corpus.frontier.plans import owned_roots, plan_of
+from searchsite.corpus.frontier.plans import current_plan
 from searchsite.corpus.frontier.protocol import Lead, Plan
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
 from searchsite.corpus.reasons import Reason
@@ -18,7 +18,17 @@ from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writer import PageWriter
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import CHECK_ONLY, EXCLUDED, OUT_OF_SCOPE, OWNED, REFUSALS, TOO_DEEP, TRAPPED, Rules
+from searchsite.text.urls.scope import (
+    CHECK_ONLY,
+    EXCLUDED,
+    OUT_OF_SCOPE,
+    OWNED,
+    REFUSALS,
+    RESTRICTED,
+    TOO_DEEP,
+    TRAPPED,
+    Rules,
+)
 
 PASS_FIELDS = (
     "landing", "error_page", "applied_rules", "problem", "outages", "last_success_at", "due_at", "pass_number",
@@ -34,7 +44,7 @@ AFTER_A_WRONG_PASSWORD = timedelta(days=1)  # quick retries would lock the accou
 def begin(installation: Installation, writer: PageWriter, site: Site, *, full: bool = True) -> None:
     """Start a pass, or join the one that is open. One that is not `full` asks only for what is due."""
     now = timezone.now()
-    plan = plan_of(site, owned_roots())
+    plan = current_plan(site)
     if not site.pass_open:
         site.pass_number += 1
         if site.changes_pending:  # with other options, a URL that was set aside may be readable
@@ -70,19 +80,22 @@ def apply_rules(installation: Installation, writer: PageWriter, site: Site, plan
         return
     site.applied_rules = digest
     judged = site.urls.values_list("id", "url_id", "url__address", "role", "via", "depth", "refusal", "on_demand")
-    changed, dropped, seed_hops = [], [], redirects.hops_from(site, {stable_id(site.seed)})
+    changed, seed_hops = [], redirects.hops_from(site, {stable_id(site.seed)})
+    dropped: list[int] = []
+    handed_over: list[int] = []
     for row_id, url_id, address, role, via, depth, before, on_demand in judged.iterator():
         is_seed = address in (site.seed, site.landing) or url_id in seed_hops
         after = refusal_of(address, role, Via.LINK if via == Via.SEED and not is_seed else via, depth, plan.rules)
-        if before in CHECK_ONLY and after not in (EXCLUDED, OWNED):
+        if before in CHECK_ONLY and after not in (EXCLUDED, OWNED, RESTRICTED):
             continue
         if after == before or (before == TRAPPED and after in ("", TOO_DEEP)) or (after == TOO_DEEP and on_demand):
             continue
         changed.append(SiteUrl(id=row_id, refusal=after, queued=not after, priority=depth, followed=0))
         if not before:
-            dropped.append(url_id)
+            (handed_over if after == RESTRICTED else dropped).append(url_id)
     rows.save(SiteUrl, ("refusal", "queued", "priority", "followed", "lease", "pass_number", "loss"), changed)
-    holding.release(installation, writer, dropped)
+    holding.withdraw(installation, writer, site, dropped)
+    holding.release(installation, writer, [*dropped, *handed_over])
 
 
 def usual_sitemap(site: Site) -> str:
@@ -95,7 +108,7 @@ def set_landing(site: Site, landing: str) -> None:
     if landing != site.landing:
         site.landing, site.applied_rules = landing, 0
     if usual_sitemap(site) != before:
-        _survey(site, plan_of(site, owned_roots()), Lead(usual_sitemap(site), role=Role.LISTING))
+        _survey(site, current_plan(site), Lead(usual_sitemap(site), role=Role.LISTING))
 
 
 def probe_if_needed(site: Site, plan: Plan, sitemap_status: int | None) -> None:

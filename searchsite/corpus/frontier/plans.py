@@ -1,21 +1,28 @@
+from searchsite.corpus import claims
 from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Access, Plan
 from searchsite.corpus.models import Site
 from searchsite.corpus.states import SiteKind
 from searchsite.text.urls.scope import Rules
+from searchsite.text.urls.scope import globs_of as globs_of
 
 
 def owned_roots() -> tuple[str, ...]:
     return tuple(Site.objects.filter(kind=SiteKind.OWNER).order_by("seed").values_list("seed", flat=True))
 
 
-def globs_of(text: str) -> tuple[str, ...]:
-    return tuple(glob.strip() for glob in text.replace("\n", ",").split(",") if glob.strip())
+def current_plan(site: Site) -> Plan:
+    """With the scopes that other sites own."""
+    return plan_of(site, owned_roots(), claims.closed_to(site, claims.restricted_claims()))
 
 
-def plan_of(site: Site, owned: tuple[str, ...]) -> Plan:
-    rules = Rules(
-        site.seed, site.landing, site.scope, site.depth, globs_of(site.include), globs_of(site.exclude), owned
-    )
+def replanned(site: Site, earlier: Plan) -> Plan:
+    """After the site itself has changed."""
+    return plan_of(site, earlier.rules.owned, earlier.rules.closed)
+
+
+def plan_of(site: Site, owned: tuple[str, ...], closed: tuple[Rules, ...] = ()) -> Plan:
+    include, exclude = globs_of(site.include), globs_of(site.exclude)
+    rules = Rules(site.seed, site.landing, site.scope, site.depth, include, exclude, owned, closed)
     return Plan(
         rules,
         kind=site.kind,

@@ -7,11 +7,11 @@ from functools import partial
 
 from django.utils import timezone
 
-from searchsite.corpus import rows
+from searchsite.corpus import holding, rows
 from searchsite.corpus.frontier import admission, outages, passes, quotas, redirects, revisits
 from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
 from searchsite.corpus.frontier.losses import Kind, Loss
-from searchsite.corpus.frontier.plans import plan_of
+from searchsite.corpus.frontier.plans import replanned
 from searchsite.corpus.frontier.protocol import Plan, Visit
 from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
@@ -48,6 +48,7 @@ class Recorder:
         pairs = [(holder, by_row[holder.id]) for holder in leased if holder.site_id in self._sites] if by_row else []
         if not pairs:
             return
+        holding.log_new_holders(holder for holder, _ in pairs)
         for holder, visit in pairs:
             if visit.stands_in and outages.is_a_notice(holder.url, visit.outcome):
                 visit.outcome = Outcome(
@@ -67,6 +68,7 @@ class Recorder:
 
     def adopt(self, site: Site, holders: list[SiteUrl]) -> None:
         """Record rows whose URL was fetched for another site during this pass, as if this site had fetched it."""
+        holding.log_new_holders(holders)
         for holder in holders:
             url = holder.url
             if holder.via == Via.SEED:
@@ -168,7 +170,7 @@ class Recorder:
 
     def _advance_pass(self, site: Site, plan: Plan, pairs: list[tuple[SiteUrl, Visit]]) -> None:
         if site.seed_read and not (site.seed_moved or site.outages or site.held_back):  # the scope is now known
-            passes.apply_rules(self._installation, self._writer, site, plan_of(site, plan.rules.owned))
+            passes.apply_rules(self._installation, self._writer, site, replanned(site, plan))
         if listings := [holder.url_id for holder, _ in pairs if holder.role == Role.LISTING]:
             admission.queue_edited(site, listings)
         for _, visit in pairs:

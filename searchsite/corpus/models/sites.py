@@ -63,6 +63,7 @@ class Site(models.Model):
     landing = models.TextField(blank=True, help_text="Where the seed redirects to.")
     error_page = models.JSONField(null=True, blank=True, help_text="What it answers, with 200, for a wrong path.")
     applied_rules = models.BigIntegerField(default=0, help_text="A digest of the rules that its URLs were judged by.")
+    logged_claim = models.TextField(blank=True, default="", editable=False, help_text="See corpus/claim_changes.")
     changes_pending = models.BooleanField(default=False, help_text="Its options changed since its last pass began.")
     problem = models.TextField(blank=True)
     needs_sign_in = models.BooleanField(default=False, help_text="Its latest pass was turned away by a login wall.")

@@ -18,6 +18,7 @@ from searchsite.corpus.frontier.protocol import Batch, Capacity, Lead, Ticket, V
 from searchsite.corpus.frontier.recording import Recorder
 from searchsite.corpus.models import Installation, Link, Site, SiteUrl
 from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.crawls.lookups.link_meaning import LinkMeaning
 from searchsite.crawls.lookups.link_scorer import LinkScorer
 from searchsite.search.backends.interface import Reader
@@ -26,7 +27,7 @@ from searchsite.search.indexing.reading import reading
 from searchsite.search.query.units import units_of
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import TOO_DEEP
+from searchsite.text.urls.scope import OWNED, RESTRICTED, TOO_DEEP
 
 ENOUGH_HITS = 5
 AT_ONCE = 4  # on one host: each answer may change what is best next
@@ -66,7 +67,9 @@ class LookupFrontier(StoredFrontier):
         self.word, self.hits = word, 0
         self._pages_left, self._beyond = pages, beyond
         self._started_at, self._listings_until = timezone.now(), time.monotonic() + SECONDS_FOR_LISTINGS
-        self._scorer, self._first_parents = reading(lambda reader: (LinkScorer(word, reader), _matching(word, reader)))
+        self._scorer, self._first_parents = reading(
+            lambda reader: (LinkScorer(word, reader), _matching(word, reader)), OPERATOR
+        )
         self._meaning = LinkMeaning(word)
         self._candidates: dict[int, Candidate] = {}  # by URL id, as are the next three
         self._link_scores: dict[int, float] = {}
@@ -99,7 +102,7 @@ class LookupFrontier(StoredFrontier):
     def _begin(self, sites: list[Site]) -> None:
         for site in sites:
             sitemap = Lead(passes.usual_sitemap(site), role=Role.LISTING, depth=1)
-            if not self.plans[site.id].rules.is_owned(site.seed):
+            if self.plans[site.id].rules.refusal(site.seed) not in (OWNED, RESTRICTED):
                 admission.admit(site, self.plans[site.id], [Lead(site.seed, via=Via.SEED), sitemap])
             self._new_pages_left[site.id] = config().lookup_pages_per_site - site.urls.filter(on_demand=True).count()
         pages = self._pages()
@@ -230,6 +233,8 @@ class LookupFrontier(StoredFrontier):
 
     def _lease(self, site: Site, holder: SiteUrl) -> list[Ticket]:
         self._taken.add(holder.url_id)
+        if self.plans[site.id].rules.is_closed(holder.url.address):  # restricted since the site's last pass
+            return []
         to_fetch, _ = leasing.split_by_need_to_fetch(site, [holder], since=self._started_at)
         return leasing.lease(self.run_id, site, to_fetch)
 

@@ -34,7 +34,9 @@ def import_site(file: SiteFile, only: Site | None = None) -> Site:
     indexer.catch_up()
     with writing() as installation:
         site = _site_for(file, only)
-        before = set(site.urls.values_list("url_id", flat=True)) | _take_over(site, file.root)
+        taken_over = _take_over(site, file.root)
+        before = set(site.urls.values_list("url_id", flat=True)) | taken_over
+        changes.log(taken_over)  # the index names a page's sites
         for batch in rows.batches(file.pages(), PAGES_AT_ONCE):
             writer.write(installation, [Outcome(url, State.INDEXED, status=200, document=page) for url, page in batch])
         site.urls.all().delete()

@@ -4,7 +4,7 @@ from typing import Any
 
 from searchsite.text.languages import DEFAULT
 
-VERSION = 2  # raise it when the fields or the terms in them change: every index then rebuilds itself
+VERSION = 3  # raise it when the fields or the terms in them change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
 NO_DATE = -(2**62)
 
@@ -27,10 +27,10 @@ TEXT_FIELDS = {  # and what is kept of each term
 }
 MEASURED = tuple(name for name in TEXT_FIELDS if TEXT_FIELDS[name] != "basic")
 LABELS = ("address", "domain", "locale")
-FACETS = ("site", "lang", "kind")
+FACETS = ("site", "lang", "kind", "sites")  # the host; and the key of the page's corpus.memberships.Membership
 # Numbers that can be searched for. A page and its copies are a group, which has the id of the original.
 KEYS = ("id", "published", "group", "is_copy", "is_grouped")
-NUMBERS = ("host", "length", "children", "inbound", "depth", *(f"{field}_length" for field in MEASURED))
+NUMBERS = ("host", "sites_id", "length", "children", "inbound", "depth", *(f"{field}_length" for field in MEASURED))
 
 # By field; and under "passages", the first block, the end and the stems of each.
 Entry = dict[str, Any]

@@ -84,6 +84,7 @@ class Misspelling(NamedTuple):
     field: str
     term: str
     edits: int  # 1 or 2; swapping two letters is one
+    within: Query | None = None  # only on these pages
 
 
 class Reader(ABC):

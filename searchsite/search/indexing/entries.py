@@ -6,6 +6,7 @@ from django.conf.locale import LANG_INFO
 from django.db.models import Min
 
 from searchsite.corpus import content
+from searchsite.corpus.memberships import directory
 from searchsite.corpus.models import Page, SiteUrl, Url
 from searchsite.corpus.states import STORED, State
 from searchsite.search.backends.fields import NO_DATE, Entry
@@ -13,6 +14,7 @@ from searchsite.search.indexing.link_texts import inbound_links
 from searchsite.search.indexing.terms import stems_in_text
 from searchsite.search.indexing.text_fields import text_fields_of
 from searchsite.text.documents import Document
+from searchsite.text.ids import stable_id
 from searchsite.text.passages import passages_of
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.locales import language_named_by
@@ -25,7 +27,9 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
     stored = Page.objects.filter(url__among=url_ids, url__state__in=STORED).select_related("url")
     pages = sorted(stored, key=lambda page: page.url.address)  # the index breaks ties by the order of adding
     ids = [page.url_id for page in pages]
-    inbound = inbound_links(ids)
+    sites = directory()
+    memberships = sites.of_addresses({page.url_id: page.url.address for page in pages})
+    inbound = inbound_links(ids, {pk: sites.restricted - sites.guards(page) for pk, page in memberships.items()})
     depths = dict(SiteUrl.objects.filter(url__among=ids, refusal="").values_list("url_id").annotate(Min("depth")))
     copies = Url.objects.filter(target__among=ids, target__isnull=False, state=State.DUPLICATE)
     with_copies = set(copies.values_list("target_id", flat=True).distinct())
@@ -48,6 +52,8 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
             "locale": language_named_by(url.address, LANGUAGES) or page.lang,
             "kind": page.kind,
             "site": place.host,
+            "sites": memberships[url.id].key,
+            "sites_id": stable_id(memberships[url.id].key),
             "address": url.address.partition("://")[2],
             "domain": sorted({place.host, *_domains(place.hostname)}),
             "passages": list(_passages(document)),

@@ -8,10 +8,12 @@ from typing import TypeVar
 from django.db import connection
 
 from searchsite.corpus import changes
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
 from searchsite.search.backends.interface import IndexFaultError, Reader
 from searchsite.search.indexing import indexer
+from searchsite.search.indexing.viewer_reader import ViewerReader
 
 logger = logging.getLogger(__name__)
 
@@ -22,8 +24,13 @@ _repairing = threading.Lock()
 _catching_up = threading.Lock()
 
 
-def reading(job: Callable[[Reader], T]) -> T:
-    """Run the job on the index. If that is lost or damaged, one caller rebuilds it, and the others are turned away."""
+def reading(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) -> T:
+    """Run the job on the index, as the viewer sees it."""
+    return _reading(lambda whole: job(ViewerReader(whole, viewer)))
+
+
+def _reading(job: Callable[[Reader], T]) -> T:
+    """If the index is lost or damaged, one caller rebuilds it, and the others are turned away."""
     try:
         return job(backend().reader())
     except IndexFaultError:
@@ -40,13 +47,13 @@ def reading(job: Callable[[Reader], T]) -> T:
     return job(backend().reader())
 
 
-def consistently(job: Callable[[Reader], T]) -> T:
+def consistently(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) -> T:
     """Run a job that reads both the index and the database, so that it sees an import whole or not at all.
 
     Only the importing machine has the new index at once. Another answers from its old one until it has caught up.
     """
     while True:
-        result, position = reading(lambda reader: (job(reader), reader.position))
+        result, position = reading(lambda reader: (job(reader), reader.position), viewer)
         if not changes.has_barrier_after(position):
             return result
         if not indexer.publish_prepared() and backend().position() == position and not _caught_up_quickly(position):

@@ -22,6 +22,7 @@ from searchsite.search.backends.queries import (
     phrase,
 )
 from searchsite.search.indexing.names import name_of
+from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.idf import idfs_of
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
@@ -159,10 +160,12 @@ def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
             choices[text.group or text].append(_whole(text, reader, completions))
     for each in tree.filters:
         if not each.negated:
-            choices[each.group or (each if each.name in ("after", "before") else each.name)].append(_filtered(each))
+            choices[each.group or (each if each.name in ("after", "before") else each.name)].append(
+                _filtered(each, reader)
+            )
     required = [any_of(queries) for queries in choices.values()]
     excluded = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.NOT]
-    excluded += (_filtered(each) for each in tree.filters if each.negated)
+    excluded += (_filtered(each, reader) for each in tree.filters if each.negated)
     return Bool(must=tuple(required or [EVERYTHING]), must_not=tuple(excluded)) if required or excluded else EVERYTHING
 
 
@@ -204,7 +207,9 @@ def _in_title(text: Text, reader: Reader, completions: Completions) -> Query:
     return any_of(phrase("title", stems) for stems in by_language)
 
 
-def _filtered(chosen: Filter) -> Query:
+def _filtered(chosen: Filter, reader: Reader) -> Query:
+    if chosen.name == "source":
+        return sites_in(reader).of_source(chosen.value)
     if chosen.name == "site":
         return on_site(chosen.value)
     if chosen.name in ("lang", "kind"):

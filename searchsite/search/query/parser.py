@@ -53,7 +53,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Filter:
-    name: str  # site, lang, kind, after or before
+    name: str  # site, source, lang, kind, after or before
     value: str
     negated: bool = False
     group: int = 0
@@ -167,6 +167,8 @@ def _has_words(text: str) -> bool:
 def _filter_value(name: str, value: str) -> str:
     if name == "site":
         return value
+    if name == "source" and not value.startswith(":"):  # source::name is code
+        return value.strip()
     if name == "lang" and re.fullmatch(r"[a-zA-Z]{2,3}(?:-\w+)?", value):
         return declared_language(value)
     if name == "kind" and value.lower() in KINDS:

@@ -53,7 +53,7 @@ def by_tfidf(match: Match, reader: Reader, limit: int, weights: SearchWeights) -
     keys, parts = counted_words(match.tree), {}
     everywhere = counts_of_each(keys, reader, most_read=MOST_READ)
     allowed = counts_of_each(keys, reader, match.pages, MOST_READ)
-    pages = reader.count(ORIGINALS)
+    pages = reader.count(ORIGINALS) or 1
     for key in filter(allowed.get, keys):
         idf = 1 + log(pages / (len(everywhere[key]) or 1))
         parts[f"TF-IDF of “{key}”"] = {url_id: matches / length * idf for url_id, matches, _, length in allowed[key]}

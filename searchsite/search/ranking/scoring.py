@@ -8,9 +8,10 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from searchsite.config import SearchWeights
-from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import Boost, Query, Term, any_of, within
 from searchsite.search.query.matching import Match
+from searchsite.search.ranking.boosts import apply_boosts, boosted_candidates
 from searchsite.search.ranking.evidence import Evidence, gather
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.questions import add_passages_and_meaning
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from searchsite.search.vectors.meaning import Meaning
 
 RESCORED = 60
+RESCORED_WITHOUT_A_BOOST = 20  # so that a boosted site does not crowd out the page that is plainly meant
 ROUGH_WEIGHTS = {"text": 1.0, "title": 0.3, "headings": 0.2, "link_text": 0.4, "parts": 0.5}
 LEAST_WEIGHT = 0.001  # a page that matches is listed, whatever the weights
 # A long title or many inbound links are no padding, as a long text may be.
@@ -33,19 +35,19 @@ SHORT_PAGE_FLOOR = 0.1
 def best(
     match: Match, reader: Reader, limit: int, weights: SearchWeights, meaning: "Meaning | None" = None
 ) -> list[Hit]:
-    rough = Search(candidate_query(match, weights), max(limit, RESCORED), numbers=("group",), collapse=True)
-    [found] = reader.search(rough)
-    candidates = list(zip(found.numbers["group"], found.ids, found.scores, strict=True))
+    candidates = boosted_candidates(candidate_query(match, weights), max(limit, RESCORED), reader)
+    unboosted = sorted(candidates, key=lambda each: -each.score / each.boost)[:RESCORED_WITHOUT_A_BOOST]
     rescored = {group: url_id for url_id, group in meaning.near.items()} if meaning else {}
-    rescored |= {group: url_id for group, url_id, _ in candidates[:RESCORED]}
+    rescored |= {each.group: each.url_id for each in (*candidates[:RESCORED], *unboosted)}
     if not rescored:
         return []
     hits = weigh(gather(match, reader, list(rescored.values())), weights)
     add_passages_and_meaning(hits, match, reader, weights, meaning)
+    apply_boosts(hits, reader)
     groups = {url_id: group for group, url_id in rescored.items()}
     for hit in hits:
         hit.url_id = groups[hit.url_id]
-    if rest := [(group, score) for group, _, score in candidates if group not in rescored]:
+    if rest := [(each.group, each.score) for each in candidates[: max(limit, RESCORED)] if each.group not in rescored]:
         scale = 0.999 * min(hit.score for hit in hits) / (rest[0][1] or 1)
         hits += (Hit(group, scale * score, tier=-1) for group, score in rest)  # in the index's order, below the others
     return hits

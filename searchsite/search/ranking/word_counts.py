@@ -18,26 +18,31 @@ def counts_of(key: str, reader: Reader, allowed: Query | None = None, most_read:
 
 
 def counts_of_each(
-    keys: Collection[str], reader: Reader, allowed: Query = ORIGINALS, most_read: int | None = None
-) -> dict[str, list[Counted]]:
+    keys: Collection[str], reader: Reader, allowed: Query = ORIGINALS, most_read: int | None = None,
+    *, own_ids: bool = False,
+) -> dict[str, list[Counted]]:  # fmt: skip
     """Every page that has the word, or the phrase, whose words have single spaces between them. A copy counts
-    under its original's id.
+    under its original's id, unless `own_ids`.
 
     A phrase is counted on the stored text, of the `most_read` likeliest pages if that is given.
     """
 
     def search(key: str) -> Search:
-        if " " not in key:
-            return Search(filtered(WordCount(key), allowed), reader.size, numbers=NUMBERS, collapse=True)
-        query = any_of(phrase(name, terms_of(key)) for name in ("exact", "aside"))
-        return Search(filtered(query, allowed), most_read or reader.size, numbers=NUMBERS, collapse=True)
+        limit = most_read if most_read and " " in key else reader.size
+        return Search(filtered(pages_with(key), allowed), limit, numbers=NUMBERS, collapse=True)
 
-    return {key: _counted(key, found) for key, found in zip(keys, reader.search(*map(search, keys)), strict=True)}
+    found = reader.search(*map(search, keys))
+    return {key: _counted(key, each, own_ids) for key, each in zip(keys, found, strict=True)}
 
 
-def _counted(key: str, found: Found) -> list[Counted]:
+def pages_with(key: str) -> Query:
+    return any_of(phrase(name, terms_of(key)) for name in ("exact", "aside")) if " " in key else WordCount(key)
+
+
+def _counted(key: str, found: Found, own_ids: bool) -> list[Counted]:
     matches = _recount(key, found.ids) if " " in key else map(round, found.scores)
-    pages = zip(found.numbers["group"], matches, found.numbers["children"], found.numbers["length"], strict=True)
+    ids = found.ids if own_ids else found.numbers["group"]
+    pages = zip(ids, matches, found.numbers["children"], found.numbers["length"], strict=True)
     return [page for page in pages if page[1]]
 
 

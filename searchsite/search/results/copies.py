@@ -6,7 +6,18 @@ from dataclasses import replace
 from searchsite.corpus import copies
 from searchsite.corpus.models import Page
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import GROUPED, ORIGINALS, Constant, Query, Term, all_of, among, any_of, within
+from searchsite.search.backends.queries import (
+    GROUPED,
+    ORIGINALS,
+    Constant,
+    Query,
+    Term,
+    all_of,
+    any_of,
+    in_groups,
+    within,
+)
+from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking.hits import Hit
 
@@ -15,9 +26,11 @@ MOST_LANGUAGES = 5
 
 
 def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: Sequence[str] = ()) -> list[Hit]:
-    """Of the copies that the filters allow, the one whose own text has most of the query. Of equals, the canonical
-    one; then the one in the visitor's language; then the one that the corpus chose as the original."""
-    grouped = reader.scores(all_of([GROUPED, among(hit.url_id for hit in hits)]), len(hits)) if hits else {}
+    """Of the copies that the filters allow, the one whose own text has most of the query. Of equals, the one with
+    the highest boost; then the canonical one; then the one in the visitor's language; then the one that the corpus
+    chose as the original."""
+    members = all_of([GROUPED, in_groups(hit.url_id for hit in hits)])  # the original itself may be hidden
+    grouped = reader.search(Search(members, len(hits), numbers=("group",), collapse=True))[0].numbers["group"]
     if not grouped:
         return hits
     # An untranslated page stands under every language's folder, and belongs under that of its own text.
@@ -25,9 +38,11 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
     searches = (
         _members(group, match, [*languages[:MOST_LANGUAGES], own_languages.get(group, "")]) for group in grouped
     )
-    best = {}
+    best, boosts = {}, sites_in(reader).boosts
     for group, found in zip(grouped, reader.search(*searches), strict=True):
-        best[group] = {url_id: score for url_id, score in found.by_page.items() if int(score) == int(found.scores[0])}
+        merits = [(int(score), boosts[key]) for score, key in zip(found.scores, found.numbers["sites_id"], strict=True)]
+        top = max(merits, default=None)
+        best[group] = dict(page for page, merit in zip(found.by_page.items(), merits, strict=True) if merit == top)
     pages = copies.comparables({url_id for members in best.values() for url_id in members})
     chosen = {}
     for group, scores in best.items():
@@ -46,7 +61,9 @@ def _members(group: int, match: Match, languages: list[str]) -> Search:
         wanted += (unit.anywhere(link_text=False), unit.exact())
     preferred = [*(Term("locale", language) for language in languages), ORIGINALS]
     points = [*(Constant(each, 1) for each in wanted), *(Constant(q, 0.5**n) for n, q in enumerate(preferred, 1))]
-    return Search(within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED)
+    return Search(
+        within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED, numbers=("sites_id",)
+    )
 
 
 def _as(hit: Hit, url_id: int) -> Hit:

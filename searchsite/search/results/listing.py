@@ -10,6 +10,7 @@ from django.utils import timezone
 from searchsite.corpus import content
 from searchsite.corpus.models import Page, Url
 from searchsite.corpus.states import STORED, State
+from searchsite.corpus.viewers import STRANGER, Viewer, access_of
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
 from searchsite.search.ranking.hits import Hit
@@ -67,14 +68,18 @@ def in_order(hits: list[Hit], start: int, end: int) -> list[Hit]:
     return sorted(around, key=lambda hit: (standing(hit), addresses.get(hit.url_id, "")))[skipped:][: len(wanted)]
 
 
-def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float]) -> list[Result]:
-    """A page that was removed since the index last caught up is left out."""
+def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer = STRANGER) -> list[Result]:
+    """A page that was removed or hidden since the index last caught up is left out."""
     if not hits:
         return []
     stored = Page.objects.filter(url__among=[hit.url_id for hit in hits], url__state__in=STORED)
     stored = stored.exclude(unavailable_after__lte=timezone.now())
     pages = {page.url_id: page for page in stored.select_related("url").defer("sketch")}
+    access = access_of(viewer)
+    memberships = access.directory.of_addresses({pk: page.url.address for pk, page in pages.items()})
+    pages = {pk: page for pk, page in pages.items() if access.allows(memberships[pk])}
     groups = _groups_of([page.url for page in pages.values()])
+    visible_copies = access.visible_urls(set().union(*groups.values()))
     keys, plain_query = counted_words(tree), " ".join(text.text for text in tree.wanted)
     highlighters = {lang: Highlighter(tree, lang, idfs) for lang in {page.lang for page in pages.values()}}
 
@@ -99,11 +104,12 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float]) -> li
             author=page.author,
             lang=page.lang,
             kind=page.kind,
-            also=sorted(groups[url.target_id or url.id] - {url.address})[:MOST_COPIES],
+            also=sorted(groups[url.target_id or url.id] & visible_copies - {url.address})[:MOST_COPIES],
             parts=hit.parts,
             factors=hit.factors,
             passage=snippet.passage,
             noarchive=document.noarchive,
+            source=site.source if (site := access.site_of(memberships[url.id])) else "",
             pinned=hit.pinned,
         )
 

@@ -7,14 +7,15 @@ from functools import lru_cache
 from math import hypot, log
 
 from searchsite.corpus import content, rows
-from searchsite.corpus.aliases import final_urls
-from searchsite.corpus.models import Site
-from searchsite.corpus.states import State
-from searchsite.corpus.viewers import STRANGER, Viewer
+from searchsite.corpus.aliases import chains_from
+from searchsite.corpus.models import Site, Url
+from searchsite.corpus.states import STORED
+from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
 from searchsite.errors import InputError
-from searchsite.search.backends.interface import Reader
-from searchsite.search.backends.queries import ORIGINALS, Boost, Term, among, any_of, filtered, within
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import ORIGINALS, Boost, Query, Term, among, any_of, filtered, within
 from searchsite.search.indexing.reading import consistently
+from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query.parser import parse
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.listing import Result, in_order, results_of
@@ -34,44 +35,55 @@ def similar_to(
     url: str, *, limit: int = 10, offset: int = 0, site: Site | None = None, viewer: Viewer = STRANGER
 ) -> list[Result]:
     """With `site`, among its pages alone. The index picks candidates by the page's heaviest terms."""
-    url_id = _shown_id(url)
+    url_id = _shown_id(url, viewer)
 
-    def job(reader: Reader) -> list[Result]:
+    def job(reader: ViewerReader) -> list[Result]:
         hits = _hits(reader, url_id, site.id if site else None)
-        return results_of(in_order(hits, offset, offset + limit), parse(""), {})
+        return results_of(in_order(hits, offset, offset + limit), parse(""), {}, viewer)
 
-    return consistently(job)
+    return consistently(job, viewer)
 
 
-def _shown_id(url: str) -> int:
-    url_id = stable_id(canonical(url) or "")
-    row = final_urls([url_id], through_copies=True).get(url_id)
-    if row is None or row.state != State.INDEXED:
+def _shown_id(url: str, viewer: Viewer) -> int:
+    """Through redirects, and from a copy to its original if the viewer may see that."""
+    [chain] = chains_from([stable_id(canonical(url) or "")], through_copies=True).values()
+    visible = visible_ids(chain, viewer)
+    stored = set(Url.objects.filter(id__among=visible, state__in=STORED).values_list("id", flat=True))
+    if chain[0] not in visible or not stored:
         raise InputError("that page is not in the index")
-    return row.id
+    return max(stored, key=chain.index)
 
 
 @lru_cache(maxsize=4)  # for the next page of the same list
-def _hits(reader: Reader, url_id: int, site_id: int | None) -> list[Hit]:
+def _hits(reader: ViewerReader, url_id: int, site_id: int | None) -> list[Hit]:
     counts = next((_term_counts(document) for _, document in content.documents_of([url_id])), {})
-    frequencies = _frequencies(counts, reader)
+    frequencies = _frequencies(counts, reader.whole)
     own = _vector(counts, frequencies, reader)
     heaviest = heapq.nlargest(QUERY_TERMS, (text for text in own if frequencies[text] > 1), key=own.__getitem__)
     query = any_of(Boost(Term("exact", text), own[text]) for text in heaviest)
     if site_id is not None:
         query = within(among(Site(id=site_id).urls.filter(refusal="").values_list("url_id", flat=True)), query)
-    candidates = reader.scores(
-        filtered(query, ORIGINALS), CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE
-    ).keys() - {url_id}
+    candidates = _candidates(query, url_id, CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE, reader)
     hits = []
     for batch in rows.batches(candidates, CANDIDATES):
         others = {other_id: _term_counts(document) for other_id, document in content.documents_of(batch)}
-        frequencies |= _frequencies(set().union(*others.values()) - frequencies.keys(), reader)
+        frequencies |= _frequencies(set().union(*others.values()) - frequencies.keys(), reader.whole)
         for other_id, counts in others.items():
             other = _vector(counts, frequencies, reader)
             cosine = sum(own[text] * other[text] for text in own.keys() & other.keys())
             hits.append(Hit(other_id, cosine, {"cosine": cosine}))
     return hits
+
+
+def _candidates(query: Query, url_id: int, limit: int, reader: ViewerReader) -> set[int]:
+    if reader.sites.shows_all:
+        return reader.scores(filtered(query, ORIGINALS), limit).keys() - {url_id}
+    # A copy stands in for a hidden original.
+    own, found = reader.search(
+        Search(among([url_id]), 1, numbers=("group",)), Search(query, limit, numbers=("group",), collapse=True)
+    )
+    groups = zip(found.ids, found.numbers["group"], strict=True)
+    return {other for other, group in groups if group not in own.numbers["group"]}
 
 
 def _term_counts(document: Document) -> dict[str, int]:

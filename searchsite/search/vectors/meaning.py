@@ -7,6 +7,7 @@ import numpy as np
 
 from searchsite.search.backends.interface import PassageHit, Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, Query, among, filtered
+from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.vectors import storage
 from searchsite.search.vectors.space import Space
 from searchsite.search.vectors.storage import Vectors
@@ -59,10 +60,12 @@ class Meaning:
 
     def _roughly_near(self, allowed: Query, reader: Reader) -> dict[int, int]:
         """One page of each group that the filters allow, with the group's id."""
-        few = None
-        if allowed != EVERYTHING and len(ids := reader.scores(allowed, FEW_ALLOWED + 1)) <= FEW_ALLOWED:
+        few, visible = None, sites_in(reader)
+        is_narrow = allowed != EVERYTHING or (not visible.shows_all and visible.pages <= FEW_ALLOWED)
+        if is_narrow and len(ids := reader.scores(allowed, FEW_ALLOWED + 1)) <= FEW_ALLOWED:
             few = ids
-        rough = self._space.roughly_near(self._query, ROUGHLY_NEAR, few)
+        enough = 2 * COMPARED * reader.size // max(visible.pages, 1) if few is None else 0  # with the hidden ones
+        rough = self._space.roughly_near(self._query, max(ROUGHLY_NEAR, enough), few)
         [found] = reader.search(Search(filtered(among(rough), allowed), len(rough), numbers=("group",)))
         groups = dict(zip(found.ids, found.numbers["group"], strict=True))
         firsts: dict[int, int] = {}

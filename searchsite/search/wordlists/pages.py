@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from searchsite.corpus import content
 from searchsite.corpus.dictionary import word_id
 from searchsite.corpus.models import WordUrl
-from searchsite.corpus.viewers import STRANGER, Viewer
+from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
 from searchsite.corpus.ways import ways_to
+from searchsite.search.indexing.reading import reading
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of
 from searchsite.search.results.snippets import snippet_of
+from searchsite.search.wordlists.visible import best_ranks
 
 
 @dataclass
@@ -28,10 +30,12 @@ class WordPage:
 
 
 def pages_of(word: str, viewer: Viewer = STRANGER) -> list[WordPage]:
-    ranks = WordUrl.objects.filter(word=word_id(word)).select_related("url")
+    ranks = list(WordUrl.objects.filter(word=word_id(word)).select_related("url"))
+    if len(_visible(ranks, viewer)) < len(ranks):
+        ranks = _visible(reading(lambda reader: best_ranks(word, reader), viewer), viewer)
     ranked = sorted(ranks, key=lambda each: (-each.rank, each.url.address))
     documents = dict(content.documents_of([each.url_id for each in ranked]))
-    ways = ways_to(documents)
+    ways = ways_to(documents, viewer)
     tree = Tree(word, (Text(word, Occur.MUST, is_phrase=True),))
     pages = []
     for each in ranked:
@@ -42,3 +46,8 @@ def pages_of(word: str, viewer: Viewer = STRANGER) -> list[WordPage]:
             facts = (each.rank, each.matches, each.frequency, url.children, depth, parent)
             pages.append(WordPage(url.address, title, *facts, snippet.text, snippet.highlights))
     return pages
+
+
+def _visible(ranks: list[WordUrl], viewer: Viewer) -> list[WordUrl]:
+    visible = visible_ids([each.url_id for each in ranks], viewer)
+    return [each for each in ranks if each.url_id in visible]

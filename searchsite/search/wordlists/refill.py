@@ -11,6 +11,7 @@ from searchsite.corpus.models import Url, Word, WordUrl
 from searchsite.corpus.models.installation import new_stamp
 from searchsite.corpus.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, new_entry
 from searchsite.corpus.states import State
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.writer import PageWriter
 from searchsite.search.backends.interface import Reader
 from searchsite.search.indexing import indexer
@@ -27,7 +28,7 @@ MAX_PAGES_BEHIND = 500
 def refill() -> None:
     while stale := dict(Word.objects.filter(stale=True).values_list("id", "text")[:WORDS_AT_ONCE]):
         indexer.catch_up()
-        reading(partial(_refill, {pk: key_of(text) for pk, text in stale.items()}))
+        reading(partial(_refill, {pk: key_of(text) for pk, text in stale.items()}), OPERATOR)
 
 
 def _refill(keys: dict[int, str], reader: Reader) -> None:

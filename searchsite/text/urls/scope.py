@@ -22,6 +22,7 @@ TOO_LONG = "length"
 REPETITIVE = "repetition"
 TRAPPED = "trap"
 OWNED = "owner"
+RESTRICTED = "restricted"
 NOFOLLOW, IMAGE, OUTSIDE_IMAGE = CHECK_ONLY = ("nofollow", "image", "other image")  # known only to the link check
 REFUSALS = {
     OUT_OF_SCOPE: "outside the site's scope",
@@ -32,6 +33,7 @@ REFUSALS = {
     REPETITIVE: "a crawler trap: the URL repeats itself",
     TRAPPED: "a crawler trap: endless pages with nothing new",
     OWNED: "its owner supplies this site, and left this page out",
+    RESTRICTED: "in the scope of a restricted site, which alone may fetch it",
     NOFOLLOW: "every link to it is marked nofollow",
     IMAGE: "an image: checked, not indexed",
     OUTSIDE_IMAGE: "an image on another host",
@@ -47,11 +49,14 @@ class Rules:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     owned: tuple[str, ...] = ()  # the roots of sites that their owners supply
+    closed: tuple["Rules", ...] = ()  # the scopes of restricted sites
 
     def refusal(self, url: str) -> str:
         """Why the site does not take this page, whatever its depth; empty if it does."""
         if self.is_owned(url):
             return OWNED
+        if self.closed and self.is_closed(url):
+            return RESTRICTED
         if url in (self.seed, self.landing):
             return ""
         if len(url) > MAX_URL_LENGTH:
@@ -68,19 +73,30 @@ class Rules:
     def listing_refusal(self, url: str) -> str:
         """The same for a sitemap or a feed, which may stand outside the folder whose pages it lists."""
         refusal = self.refusal(url)
-        if refusal == OUT_OF_SCOPE and parts_of(url).host in self._hosts:
+        if refusal == OUT_OF_SCOPE and parts_of(url).host in self.hosts:
             return EXCLUDED if self.exclude and matches_glob(url, self.exclude) else ""
         return "" if refusal == NOT_INCLUDED else refusal
 
     def is_owned(self, url: str) -> bool:
         return any(is_under(url, root) for root in self.owned)
 
+    def is_closed(self, url: str) -> bool:
+        return any(other.takes(url) for other in self.closed)
+
+    def takes(self, url: str) -> bool:
+        """By its scope and its patterns alone."""
+        if url in (self.seed, self.landing):
+            return True
+        if not self.covers(parts_of(url)) or (self.exclude and matches_glob(url, self.exclude)):
+            return False
+        return not self.include or matches_glob(url, self.include)
+
     def covers(self, parts: Parts) -> bool:
         if self.scope == "web":
             return True
         if self.scope == "domain":
             return domain_of(parts.hostname) in self._domains
-        if parts.host not in self._hosts:
+        if parts.host not in self.hosts:
             return False
         return self.scope == "host" or f"{parts.path}/".startswith(self.folder)
 
@@ -89,12 +105,16 @@ class Rules:
         return parts_of(self.landing or self.seed).origin
 
     @cached_property
-    def _hosts(self) -> frozenset[str]:
+    def hosts(self) -> frozenset[str]:
         return frozenset(parts_of(url).host for url in (self.seed, self.landing) if url)
 
     @cached_property
     def _domains(self) -> frozenset[str]:
         return frozenset(domain_of(parts_of(url).hostname) for url in (self.seed, self.landing) if url)
+
+    @property
+    def top_folder(self) -> str:
+        return self.folder if self.scope == "path" else "/"
 
     @cached_property
     def folder(self) -> str:
@@ -104,6 +124,10 @@ class Rules:
         same_host = seed.host.removeprefix("www.") == landing.host.removeprefix("www.")
         stays_inside = same_host and seed.path.endswith("/") and landing.path.startswith(seed.path)
         return seed.path if stays_inside else landing.folder
+
+
+def globs_of(text: str) -> tuple[str, ...]:
+    return tuple(glob.strip() for glob in text.replace("\n", ",").split(",") if glob.strip())
 
 
 def is_under(url: str, root: str) -> bool:

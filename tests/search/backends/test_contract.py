@@ -43,8 +43,9 @@ def entry(url_id, text, passages=None, **fields):
     texts["tally"] = " ".join(f"{word}:{words.count(word)}" for word in set(words))
     lengths = {f"{name}_length": len(texts[name].replace(GAP, "").split()) for name in MEASURED}
     numbers = {"id": url_id, "group": url_id, "is_copy": 0, "is_grouped": 0, "published": NO_DATE, "length": len(words)}
-    numbers |= {"host": 1, "children": 0, "inbound": 0, "depth": 0}
+    numbers |= {"host": 1, "sites_id": 1, "children": 0, "inbound": 0, "depth": 0}
     labels = {"site": "a.org", "lang": "en", "locale": "en", "kind": "html", "domain": ["a.org", "org"]}
+    labels["sites"] = "1,2/1"
     parts = [(n, n + 1, each) for n, each in enumerate(passages or [text])]
     return texts | lengths | numbers | labels | {"address": f"a.org/{url_id}", "passages": parts} | fields
 
@@ -178,6 +179,21 @@ def test_completions_and_near_spellings(reader):
     typos = {"oter": 1, "toter": 1, "lmpeet": 2, "lmpett": 1, "zebra": 2}
     near = reader.near_spellings(*(Misspelling("exact", typo, edits) for typo, edits in typos.items()))
     assert near == [{"otter": 2}, {"otter": 2}, {"limpet": 4}, {}, {}]
+
+
+def test_near_spellings_on_some_pages_are_not_masked_by_nearer_ones_elsewhere(empty):
+    empty.rebuild([entry(1, "harbour"), entry(2, "harbour harbor"), entry(3, "harbour"), entry(4, "kelp")], FIRST)
+    asked = (Misspelling("exact", "harbr", 2, pages) for pages in (None, among([1, 3]), among([4])))
+    assert empty.reader().near_spellings(*asked) == [{"harbor": 1}, {"harbour": 2}, {}]
+
+
+def test_the_keys_of_the_pages_sites_can_be_listed_counted_and_left_out(empty):
+    empty.rebuild([entry(n, "kelp", sites=f"1,{n}/{n}", sites_id=-n) for n in range(1, 151)], FIRST)
+    reader, keys = empty.reader(), {f"1,{n}/{n}": 1 for n in range(1, 151)}
+    assert reader.completions(Completion("sites", "", 1000, EVERYTHING)) == [keys]
+    assert reader.search(Search(word("kelp"), facets=("sites",), facet_values=150))[0].facets == {"sites": keys}
+    rest = Bool(must=(word("kelp"),), must_not=tuple(Term("sites", key) for key in list(keys)[1:]))
+    assert reader.search(Search(rest, 5, numbers=("sites_id",)))[0].numbers == {"sites_id": [-1]}
 
 
 def test_changes_replace_pages_whole_and_an_open_reader_keeps_its_view(backend, reader):

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search import engine
 from searchsite.search.indexing import indexer
@@ -26,7 +27,9 @@ class Command(OrbweaveCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         indexer.catch_up()
         query, offset = " ".join(options["words"]), options["offset"]
-        answer = engine.search(query, sort=options["sort"], limit=options["limit"], offset=offset, mode=options["mode"])
+        answer = engine.search(
+            query, sort=options["sort"], limit=options["limit"], offset=offset, mode=options["mode"], viewer=OPERATOR
+        )
         if options["json"]:
             self.stdout.write(json.dumps(asdict(answer), cls=DjangoJSONEncoder, indent=2))
             return

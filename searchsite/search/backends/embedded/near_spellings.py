@@ -13,20 +13,27 @@ from searchsite.search.backends.interface import Misspelling
 HEAD = 3  # letters: few enough terms share so many
 
 
-def near_spellings(searcher: tantivy.Searcher, misspelling: Misspelling) -> dict[str, int]:
-    field, word, edits = misspelling
+def near_spellings(
+    searcher: tantivy.Searcher, misspelling: Misspelling, within: tantivy.Query | None = None
+) -> dict[str, int]:
+    field, word, edits, _ = misspelling
 
     def exists(query: tantivy.Query) -> bool:
         return bool(searcher.search(query, 1, count=False).hits)
 
+    def pages_with(text: str, listed: int) -> int:
+        """A replaced page's terms stay listed until its segment is merged."""
+        term = tantivy.Query.term_query(schema(), field, text, "basic")
+        if within is None:
+            return listed if exists(term) else 0
+        both = tantivy.Query.boolean_query([(tantivy.Occur.Must, term), (tantivy.Occur.Must, within)])
+        return int(searcher.search(both, 1).count)  # type: ignore[attr-defined]
+
     def nearest(starts: set[str], most_edits: int) -> dict[str, int]:
         known = dict(pair for start in starts for pair in searcher.terms_with_prefix(field, start))
         near = process.extract(word, list(known), scorer=OSA.distance, score_cutoff=most_edits, limit=None)
-        # A replaced page's terms stay listed until its segment is merged.
-        live = [
-            (text, n) for text, n, _ in near if n and exists(tantivy.Query.term_query(schema(), field, text, "basic"))
-        ]
-        return {text: known[text] for text, distance in live if distance == live[0][1]}
+        live = [(text, n, pages) for text, n, _ in near if n and (pages := pages_with(text, known[text]))]
+        return {text: pages for text, distance, pages in live if distance == live[0][1]}
 
     if found := nearest(_starts_for_one_edit(word), 1):
         return found

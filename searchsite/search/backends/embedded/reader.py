@@ -100,7 +100,9 @@ class EmbeddedReader(Reader):
 
     @reporting_faults()
     def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
-        return [near_spellings(self.searcher, misspelling) for misspelling in misspellings]
+        return [
+            near_spellings(self.searcher, each, each.within and self.translate(each.within)) for each in misspellings
+        ]
 
     def best(self, query: Query, limit: int, order_by: str = "") -> list[tuple[float, DocAddress]]:
         return self.searcher.search(self.translate(query), max(1, min(limit, self.size)), False, order_by or None).hits
@@ -120,22 +122,23 @@ class EmbeddedReader(Reader):
         numbers = {name: self.numbers(name, addresses) for name in search.numbers}
         found = Found(self.numbers("id", addresses), [score for score, _ in hits], numbers)
         if search.total or search.facets:
-            counts = self._group_counts(search) if collapse else self._counts(search.query, search.facets)
+            counts = self._group_counts(search) if collapse else self._counts(search.query, search)
             found.total = counts["total"].total()
             for name in search.facets:
                 commonest = sorted(counts[name].items(), key=lambda each: (-each[1], each[0]))
                 found.facets[name] = dict(commonest[: search.facet_values])
         return found
 
-    def _counts(self, query: Query, facets: tuple[str, ...]) -> dict[str, Counter[str]]:
-        asked: dict[str, object] = {name: {"terms": {"field": name, "size": FACET_VALUES_READ}} for name in facets}
+    def _counts(self, query: Query, search: Search) -> dict[str, Counter[str]]:
+        facets, size = search.facets, max(search.facet_values, FACET_VALUES_READ)
+        asked: dict[str, object] = {name: {"terms": {"field": name, "size": size}} for name in facets}
         counted = self.searcher.aggregate(self.translate(query), asked | {"total": {"value_count": {"field": "id"}}})
         counts = {name: {each["key"]: each["doc_count"] for each in counted[name]["buckets"]} for name in facets}
         counts["total"] = {"": int(counted["total"]["value"] or 0)}
         return {name: Counter(values) for name, values in counts.items()}
 
     def _group_counts(self, search: Search) -> dict[str, Counter[str]]:
-        single = self._counts(Bool(must=(search.query,), must_not=(GROUPED,)), search.facets)
+        single = self._counts(Bool(must=(search.query,), must_not=(GROUPED,)), search)
         grouped = groups_by_value(self.searcher, self.translate(all_of([GROUPED, search.query])), single)
         return {name: single[name] + grouped[name] for name in single}
 

@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+# A restricted site has let go of the pages at `addresses`. Sent under the write lock.
+restricted_pages_removed = Signal()

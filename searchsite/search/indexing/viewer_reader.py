@@ -1,0 +1,81 @@
+"""The index as one viewer sees it. Every search, completion and near spelling is filtered here, and nowhere else."""
+
+from collections.abc import Collection, Iterable
+
+from searchsite.corpus.viewers import OPERATOR, Viewer, access_of
+from searchsite.search.backends.interface import (
+    Completion,
+    Counting,
+    Features,
+    Found,
+    Misspelling,
+    PassageHit,
+    PassageSearch,
+    Reader,
+    Search,
+)
+from searchsite.search.backends.queries import EVERYTHING, Query, Term, among
+from searchsite.search.indexing.visible_sites import VisibleSites, visible_sites_in
+
+RARE = 1000  # pages
+
+
+class ViewerReader(Reader):
+    def __init__(self, whole: Reader, viewer: Viewer) -> None:
+        self.whole, self.position, self.size = whole, whole.position, whole.size
+        self.sites: VisibleSites = visible_sites_in(whole, access_of(viewer))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ViewerReader) and self.sites is other.sites
+
+    def __hash__(self) -> int:
+        return hash(self.sites)
+
+    @property
+    def size_with_replaced(self) -> int:
+        return self.whole.size_with_replaced
+
+    @property
+    def languages(self) -> list[str]:
+        return self.whole.languages
+
+    @property
+    def mean_lengths(self) -> dict[str, float]:
+        return self.whole.mean_lengths
+
+    def search(self, *searches: Search) -> list[Found]:
+        return self.whole.search(*(each._replace(query=self.sites.only_visible(each.query)) for each in searches))
+
+    def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
+        found = self.whole.passages(*searches)
+        if self.sites.shows_all:
+            return found
+        visible = self.scores(among({hit.url_id for hits in found for hit in hits}))
+        return [[hit for hit in hits if hit.url_id in visible] for hits in found]
+
+    def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
+        """Those of the whole index, but 0 for a rare term that only hidden pages have: scores would give it away."""
+        frequencies = self.whole.frequencies(terms)
+        if self.sites.shows_all:
+            return frequencies
+        rare = [term for term, pages in frequencies.items() if 0 < pages <= RARE]
+        found = self.search(*(Search(term, 1) for term in rare))
+        return frequencies | {term: 0 for term, each in zip(rare, found, strict=True) if not each.ids}
+
+    def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
+        """The ids come from this reader's own searches."""
+        return self.whole.features(url_ids, countings)
+
+    def completions(self, *completions: Completion) -> list[dict[str, int]]:
+        return self.whole.completions(*(each._replace(within=self._within(each.within)) for each in completions))
+
+    def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
+        return self.whole.near_spellings(*(each._replace(within=self._within(each.within)) for each in misspellings))
+
+    def _within(self, allowed: Query | None) -> Query | None:
+        return allowed if self.sites.shows_all else self.sites.only_visible(allowed or EVERYTHING)
+
+
+def sites_in(reader: Reader) -> VisibleSites:
+    """A back end's own reader shows everything."""
+    return (reader if isinstance(reader, ViewerReader) else ViewerReader(reader, OPERATOR)).sites
