@@ -17,7 +17,8 @@ def idf(pages_with_it: int, reader: Reader) -> float:
 def idfs_of(units: Iterable[Unit], reader: Reader) -> dict[Unit, float]:
     units = list(units)
     frequencies = reader.frequencies({term for unit in units for term in unit.counted_terms})
-    return {unit: idf(unit.pages_by(frequencies), reader) for unit in units}
+    pages = {unit: max(unit.pages_by(frequencies), unit.synonyms.frequency if unit.synonyms else 0) for unit in units}
+    return {unit: idf(count, reader) for unit, count in pages.items()}
 
 
 class TermIdfs:

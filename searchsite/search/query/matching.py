@@ -26,6 +26,7 @@ from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.idf import idfs_of
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
+from searchsite.search.query.synonyms import rewordings_of, standing_for, with_synonyms
 from searchsite.search.query.units import Unit, stems_of, units_of
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.spellings import EMOJI, other_spellings
@@ -91,6 +92,7 @@ def read(tree: Tree, reader: Reader) -> Match:
     texts = [text for text in tree.wanted if not text.is_prefix]
     chunks = [chunk for text in texts for chunk in VERSION_MARK.sub("", lower(text.text)).split()]
     match = Match(tree, NOTHING, units=_units(texts, reader), allowed=_allowed(tree, reader, completions))
+    match.units = with_synonyms(match.units, tree, reader)
     match.completions = [word for text in prefixes for word in completions[text]]
     match.identifiers = list(dict.fromkeys(name for chunk in chunks for name in identifiers_of(chunk)))[:MAX_UNITS]
     match.idfs = idfs_of(match.units, reader)
@@ -136,6 +138,9 @@ def _add_names(match: Match, texts: list[Text], reader: Reader) -> None:
     plain = " ".join(text.text for text in texts)
     match.names = _names(plain, reader)
     match.titles = command_titles(texts, reader) or _names(plain, reader, is_title=True)
+    for other in rewordings_of(match.tree):
+        match.names += _names(other, reader)
+        match.titles += _names(other, reader, is_title=True)
     chunks = [chunk for chunk in plain.split() if lower(chunk) not in STOP_WORDS]
     if 1 < len(chunks) <= MOST_WORDS_OF_A_NAME:
         parts = [*chunks, *map(" ".join, pairwise(chunks) if len(chunks) > 2 else ())]
@@ -157,7 +162,7 @@ def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
     choices: dict[object, list[Query]] = defaultdict(list)  # a page needs one of each list
     for text in tree.texts:
         if text.occur is Occur.MUST:
-            choices[text.group or text].append(_whole(text, reader, completions))
+            choices[text.group or text] += _whole(text, reader, completions), *standing_for(text, tree, reader)
     for each in tree.filters:
         if not each.negated:
             choices[each.group or (each if each.name in ("after", "before") else each.name)].append(

@@ -8,6 +8,7 @@ from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import NOTHING, Query, any_of, phrase
 from searchsite.search.query.corrections import corrections_of
 from searchsite.search.query.parser import Text, Tree
+from searchsite.search.query.synonyms import listed_in
 from searchsite.search.query.units import WHOLE_VERSION, units_of
 from searchsite.text.spellings import other_spellings
 from searchsite.text.tokens import terms_of, word_spans
@@ -42,6 +43,8 @@ def check(tree: Tree, reader: Reader, *, mend: bool = True) -> Spelling:
     found = reader.search(*(Search(query, 1) for query in pages.values()))
     known = {word: query for (word, query), hits in zip(pages.items(), found, strict=True) if hits.ids}
     unknown = [each for each in typed if known.keys().isdisjoint((each.word, *each.others))]
+    for listed in listed_in(tree) if unknown else ():  # a word with synonyms is meant as it is
+        unknown = [each for each in unknown if each.is_quoted or not listed.covers(terms_of(each.word))]
     written = {each.word: tree.source[each.start : each.end] for each in unknown}
 
     asked = dict(list(written.items())[:MOST_CORRECTED]) if mend else {}

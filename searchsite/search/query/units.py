@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from searchsite.search.backends.fields import STEMMED, in_language
-from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.interface import Counting, Reader
 from searchsite.search.backends.queries import Query, Term, any_of, phrase
 from searchsite.text.languages import STOP_WORDS, stems_in
 from searchsite.text.spellings import EMOJI
@@ -18,12 +18,23 @@ WHOLE_VERSION = re.compile(r"(?:(?<![a-z\d_.])v?|(?<=[a-z]{3}))(\d++(?:\.\d++){1
 
 
 @dataclass(frozen=True)
+class Synonyms:
+    """What may stand for a unit: see query/synonyms."""
+
+    pages: Query
+    frequency: int
+    countings: tuple[Counting, ...]
+    stems: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Unit:
     """One word, version or emoji; or two characters in a row, of a script that is searched by pairs."""
 
     word: str
     terms: tuple[str, ...]  # folded, as the field `exact` has them: a phrase if there are several
     stems: tuple[str, ...]  # one for each language of the index
+    synonyms: Synonyms | None = field(default=None, compare=False)
 
     @property
     def is_stop_word(self) -> bool:
@@ -55,7 +66,8 @@ class Unit:
     def anywhere(self, *, aside: bool = True, link_text: bool = True, parts: bool = True) -> Query:
         left_out = {"headings": True, "link_text": not link_text, "parts": not parts}  # the text has the headings
         stemmed = [Term(field, stem) for field in STEMMED if not left_out.get(field) for stem in self.stems]
-        return any_of([*stemmed, self.exact(), *([self.exact("aside")] if aside else [])])
+        synonyms = [self.synonyms.pages] if self.synonyms else []
+        return any_of([*stemmed, self.exact(), *([self.exact("aside")] if aside else []), *synonyms])
 
 
 def units_of(text: str, reader: Reader) -> list[Unit]:

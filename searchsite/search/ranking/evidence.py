@@ -59,10 +59,7 @@ def gather(match: Match, reader: Reader, url_ids: Sequence[int]) -> Evidence:
 
     return Evidence(
         url_ids=[url_id for url_id in url_ids if url_id in found.numbers["length"]],
-        words=[
-            WordEvidence(unit, match.idfs[unit], {each.field: found.counts[each] for each in own})
-            for unit, own in of_words.items()
-        ],
+        words=[WordEvidence(unit, match.idfs[unit], _by_field(own, found)) for unit, own in of_words.items()],
         features=[Feature(part, idf_of(part, each), found.counts[each]) for part, each in others],
         relative_lengths={
             name: {pk: length / reader.mean_lengths[name] for pk, length in found.numbers[f"{name}_length"].items()}
@@ -73,7 +70,17 @@ def gather(match: Match, reader: Reader, url_ids: Sequence[int]) -> Evidence:
 
 
 def _countings_of(unit: Unit) -> list[Counting]:
-    return [Counting(field, unit.stems) for field in STEMMED]
+    return [*(Counting(field, unit.stems) for field in STEMMED), *(unit.synonyms.countings if unit.synonyms else ())]
+
+
+def _by_field(countings: list[Counting], found: Features) -> dict[str, ByPage]:
+    """A synonym's occurrences add to the word's own. A phrase is counted in `exact`, which stands for the text."""
+    counts: dict[str, ByPage] = {field: {} for field in STEMMED}
+    for counting in countings:
+        own = counts["text" if counting.field == "exact" else counting.field]
+        for url_id, count in found.counts[counting].items():
+            own[url_id] = own.get(url_id, 0) + count
+    return counts
 
 
 def _other_countings(match: Match) -> Iterator[tuple[str, Counting]]:

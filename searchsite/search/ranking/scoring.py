@@ -59,6 +59,7 @@ def candidate_query(match: Match, weights: SearchWeights) -> Query:
     for unit in match.content_units:
         terms += ((Term(name, stem), weight) for name, weight in ROUGH_WEIGHTS.items() for stem in unit.stems)
         terms += ((unit.exact(), weights.exact), (unit.exact("aside"), weights.aside))
+        terms += [(unit.synonyms.pages, 1)] if unit.synonyms else []
     terms += ((Term("exact", completion), 1) for completion in match.completions)
     # A symbol beside words helps to rank, but makes no page match.
     terms += ((Term("identifier", name), 1) for name in match.identifiers if terms_of(name) or not match.units)

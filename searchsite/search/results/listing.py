@@ -13,6 +13,7 @@ from searchsite.corpus.states import STORED, State
 from searchsite.corpus.viewers import STRANGER, Viewer, access_of
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
+from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.snippets import snippet_of
@@ -81,7 +82,8 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
     groups = _groups_of([page.url for page in pages.values()])
     visible_copies = access.visible_urls(set().union(*groups.values()))
     keys, plain_query = counted_words(tree), " ".join(text.text for text in tree.wanted)
-    highlighters = {lang: Highlighter(tree, lang, idfs) for lang in {page.lang for page in pages.values()}}
+    marked = for_highlighting(tree)
+    highlighters = {lang: Highlighter(marked, lang, idfs) for lang in {page.lang for page in pages.values()}}
 
     def result_of(hit: Hit, page: Page) -> Result:
         url, highlighter = page.url, highlighters[page.lang]

@@ -10,6 +10,7 @@ from searchsite.corpus import content
 from searchsite.corpus.models import Page, Site
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
+from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of
 from searchsite.search.results.similar import similar_to
@@ -37,7 +38,7 @@ def read(request: HttpRequest) -> HttpResponse:
     if document.noarchive:
         return render(request, "web/reader.html", context | {"title": document.title or page.url.address})
     title, tree = title_of(document, page.url.address), parse(query)
-    highlighter = Highlighter(tree, page.lang)
+    highlighter = Highlighter(for_highlighting(tree), page.lang)
     if any(block.main for block in document.blocks):
         document = document.keeping(lambda block: block.main)
     if document.blocks and (first := document.blocks[0]).kind in HEADINGS and first.text in title:
