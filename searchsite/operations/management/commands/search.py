@@ -36,7 +36,8 @@ class Command(OrbweaveCommand):
         if answer.corrected:
             self.say(f"Showing results for: {answer.corrected}")
         for position, result in enumerate(answer.results, offset + 1):
-            self.say(f"{position}. {result.title}{' › ' if result.section else ''}{result.section}")
+            mark = "[Pinned] " * result.pinned
+            self.say(f"{position}. {mark}{result.title}{' › ' if result.section else ''}{result.section}")
             self.say(f"   {result.link}\n   {result.snippet}")
             if options["explain"]:
                 parts = " + ".join(f"{name} {value:.2f}" for name, value in result.parts.items())
