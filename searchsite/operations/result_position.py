@@ -10,6 +10,7 @@ from searchsite.search.engine import understand
 from searchsite.search.indexing.reading import consistently
 from searchsite.search.query.parser import parse
 from searchsite.search.ranking.hits import Hit
+from searchsite.search.ranking.pinning import pinned_first, pinned_for, with_pinned
 from searchsite.search.ranking.scoring import best
 from searchsite.search.results.listing import in_order
 from searchsite.text.ids import stable_id
@@ -31,6 +32,8 @@ class Placing:
             return f"It does not match the query.{lacks or ' A phrase, an exclusion or a filter rules it out.'}"
         if self.position is None:
             return f"It is below the first {LOOKED_THROUGH:,} of {self.total:,} results.{lacks}"
+        if self.hit.pinned:
+            return f"It is result {self.position:,} of {self.total:,}, because it is pinned for this query."
         against = f", against {self.top_score:.2f} for the first" if self.position != 1 else ""
         return (
             f"It is result {self.position:,} of {self.total:,}, with a score of {self.hit.score:.2f}{against}.{lacks}"
@@ -42,17 +45,21 @@ def place_of(url: str, query: str, viewer: Viewer = STRANGER) -> Placing:
     url_id, typed = stable_id(url), parse(query)
 
     def job(reader: Reader) -> Placing:
-        _, match, meaning = understand(typed, reader)
-        own = [match.pages, *(unit.anywhere() for unit in match.content_units)]
+        pinned = pinned_for(typed, reader)
+        _, match, meaning = understand(typed, reader, mend=not pinned)
+        pinned = pinned or pinned_for(match.tree, reader)
+        listed = with_pinned(match.pages, pinned)
+        own = [listed, *(unit.anywhere() for unit in match.content_units)]
         counted, matches, *words = reader.search(
-            Search(match.pages, total=True, collapse=True),
+            Search(listed, total=True, collapse=True),
             *(Search(all_of([Term("group", url_id), each]), 1) for each in own),
         )
         lacking = tuple(unit.word for unit, found in zip(match.content_units, words, strict=True) if not found.ids)
         if not matches.ids:
             return Placing(counted.total, lacking=lacking)
         hits = in_order(best(match, reader, LOOKED_THROUGH, config().search_weights, meaning), 0, LOOKED_THROUGH)
-        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.url_id == url_id), (None, Hit(url_id)))
+        hits, shown_id = pinned_first(hits, pinned), pinned.get(url_id, url_id)
+        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.url_id == shown_id), (None, Hit(url_id)))
         return Placing(counted.total, position, hit, hits[0].score, lacking)
 
     return consistently(job, viewer)
