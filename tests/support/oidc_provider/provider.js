@@ -4,7 +4,7 @@ import Provider from "oidc-provider";
 
 const [port, redirectUri, claimsFile] = process.argv.slice(2);
 
-new Provider(`http://localhost:${port}`, {
+const provider = new Provider(`http://localhost:${port}`, {
   clients: [{ client_id: "orbweave", client_secret: "a secret", redirect_uris: [redirectUri] }],
   pkce: { required: () => true },
   claims: { profile: ["preferred_username"], email: ["email"], groups: ["groups"] },
@@ -12,4 +12,11 @@ new Provider(`http://localhost:${port}`, {
     accountId: sub,
     claims: () => ({ sub, ...JSON.parse(readFileSync(claimsFile, "utf8"))[sub] }),
   }),
-}).listen(port, "127.0.0.1");
+});
+// Its forms import a font from the internet, and it has no icon.
+provider.use(async (context, next) => {
+  await next();
+  if (typeof context.body === "string") context.body = context.body.replace(/@import url\(.*?\);/g, "");
+  if (context.path === "/favicon.ico") context.status = 204;
+});
+provider.listen(port, "127.0.0.1");
