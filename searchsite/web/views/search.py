@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from functools import partial
-from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -29,11 +28,12 @@ from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import lower, terms_of
 from searchsite.web.bearer_tokens import has_token
+from searchsite.web.viewers import viewer_of
+from searchsite.web.views.facets import facets_of
 from searchsite.web.views.languages import languages_of
 from searchsite.web.views.parameters import Paging, is_from_another_site, parameter
 
 SORTS = {"best": "Best", "newest": "Newest", "hits": "Most hits", "tfidf": "TF-IDF"}
-FACET_TITLES = {"site": "Site", "lang": "Language", "kind": "Kind"}
 LOOKUPS_A_SEARCH = 3
 VIEW_OPTIONS = ("sort", "mode", "exact")
 
@@ -64,7 +64,7 @@ def results(request: HttpRequest) -> HttpResponse:
     try:
         answer = engine.search(
             query, sort=sort, limit=paging.size, offset=paging.offset, mend="exact" not in request.GET, facets=True,
-            mode=mode, languages=languages_of(request),
+            mode=mode, languages=languages_of(request), viewer=viewer_of(request),
         )  # fmt: skip
     except InputError as error:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
@@ -98,7 +98,7 @@ def results(request: HttpRequest) -> HttpResponse:
         "is_live": is_live,
         "live_url": f"{request.path}?{following.urlencode()}",
         "progress_url": reverse("lookup-progress", query=following),
-        "facets": _facets(answer),
+        "facets": facets_of(answer),
         "is_crawling": runs.active_passes().exists(),
     }
     return render(request, "web/results.html", context)
@@ -146,21 +146,6 @@ def _without_exclusions(answer: Answer) -> str:
     for excluded in answer.excluded:
         query = re.sub(rf"(?<!\S)-(?:title:)?\W?{re.escape(excluded)}[^\w\s]?(?!\S)", "", query)
     return " ".join(query.split()) if query != answer.query else ""
-
-
-def _facets(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
-    """Each facet that would narrow the results, or that does."""
-    typed = answer.query.split()
-    facets = []
-    for name, counts in answer.facets.items():
-        choices = []
-        for value, count in counts.items():
-            chosen = (word := f"{name}:{value}") in typed
-            query = " ".join([each for each in typed if each != word] + ([] if chosen else [word]))
-            choices.append({"value": value, "count": count, "chosen": chosen, "query": query})
-        if len(choices) > 1 or any(choice["chosen"] for choice in choices):
-            facets.append((FACET_TITLES[name], choices))
-    return facets
 
 
 @require_POST
