@@ -1,7 +1,6 @@
 """A stored page as HTML. Every tag comes from this file, and all of the page's text is escaped."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import groupby, pairwise
 
@@ -9,17 +8,24 @@ from django.utils.safestring import SafeString, mark_safe
 
 from searchsite.search.results.highlights import Span
 from searchsite.text import layout
+from searchsite.text.boxes import (
+    TABLE_PARTS,
+    holds_data,
+    indexes_in,
+    is_empty,
+    number_of,
+    numbered_items,
+    struck_offsets,
+)
 from searchsite.text.documents import HEADINGS, Block, Document
 from searchsite.text.layout import Box
 
-TABLE_PARTS = {"table": ("caption", "thead", "tr"), "thead": ("tr",), "tr": ("th", "td")}
 WRAPPERS = {
     "blockquote": "<blockquote>{}</blockquote>",
     "aside": '<div class="note" role="note">{}</div>',
     "dd": '<div class="definition">{}</div>',
     "pre": '<div class="plain">{}</div>',
 }
-NUMBER = re.compile(r"-?[0-9]{1,9}")
 PROSE_CELL = 60  # characters
 
 
@@ -50,47 +56,26 @@ class StoredCopy:
     def _child(self, child: Box | int) -> str:
         if isinstance(child, int):
             return self._block(child)
-        if next(_indexes(child), None) is None:
+        if is_empty(child):
             return ""
-        if child.name == "del" and isinstance(index := child.children[0], int) and len(child.children) == 1:
-            return self._block(index, [int(n) for n in re.findall("[0-9]{1,9}", child.attributes.get("at", ""))])
+        if (struck := struck_offsets(child)) is not None:
+            return self._block(next(indexes_in(child)), struck)
         if child.name in ("ul", "ol"):
             return self._list(child)
-        if child.name == "table" and self._holds_data(child):
+        if child.name == "table" and holds_data(child, self._blocks):
             return f'<div class="table" tabindex="0"><table>{self._rows(child)}</table></div>'
         return WRAPPERS.get(child.name, "{}").format("\n".join(map(self._child, child.children)))
 
     def _list(self, box: Box) -> str:
         """Each item is given its number, since some may have been left out."""
-        items: list[Box] = []
-        for child in box.children:
-            if isinstance(child, Box) and child.name == "li":
-                items.append(child)
-            elif items:  # a list is often nested directly in another
-                items[-1].children.append(child)
-            else:
-                items.append(Box(children=[child]))
-        step = -1 if "reversed" in box.attributes else 1
-        number, parts = _number(box, "start", 1 if step > 0 else len(items)), []
-        for item in items:
-            number = _number(item, "value", number)
+        parts = []
+        for number, item in numbered_items(box):
             attributes = ' class="unnumbered"' if not item.name else f' value="{number}"' if box.name == "ol" else ""
-            if next(_indexes(item), None) is not None:
+            if not is_empty(item):
                 parts.append(self._element("li", item.children, attributes))
-            number += step if item.name else 0
         style = box.attributes.get("type")
         attributes = f' type="{style}"' if style in ("a", "A", "i", "I") else ""
         return f"<{box.name}{attributes}>{''.join(parts)}</{box.name}>"
-
-    def _holds_data(self, table: Box) -> bool:
-        """Other tables only lay a page out."""
-        cells = [cell for cell in _boxes(table) if cell.name in ("td", "th")]
-        filled = sum(next(_indexes(cell), None) is not None for cell in cells)
-        if table.attributes.get("role") == "none" or filled < 2 or not _is_well_formed(table):
-            return False
-        has_headers = any(cell.name == "th" for cell in cells)
-        has_sections = any(self._blocks[index].kind in HEADINGS for index in _indexes(table))
-        return has_headers or not (has_sections or any(box.name == "table" for box in _boxes(table)))
 
     def _rows(self, box: Box, in_head: bool = False) -> str:
         parts = []
@@ -99,8 +84,8 @@ class StoredCopy:
                 parts.append(f"<{part.name}>{self._rows(part, in_head or part.name == 'thead')}</{part.name}>\n")
                 continue
             names = (name for name in ("colspan", "rowspan") if name in part.attributes)
-            attributes = "".join(f' {name}="{_number(part, name, 1)}"' for name in names)
-            if any(len(self._blocks[index].text) > PROSE_CELL for index in _indexes(part)):
+            attributes = "".join(f' {name}="{number_of(part, name, 1)}"' for name in names)
+            if any(len(self._blocks[index].text) > PROSE_CELL for index in indexes_in(part)):
                 attributes += ' class="prose"'
             tag = "th" if in_head else part.name
             if tag == "th" and not part.children:
@@ -146,27 +131,3 @@ class StoredCopy:
 def _id(block: Block) -> str:
     """With a prefix, so that a page's own ids cannot clash with the site's."""
     return f' id="at-{escape(block.anchor)}"' if block.anchor else ""
-
-
-def _number(box: Box, name: str, default: int) -> int:
-    return int(value) if NUMBER.fullmatch(value := box.attributes.get(name, "")) else default
-
-
-def _is_well_formed(box: Box) -> bool:
-    parts = TABLE_PARTS.get(box.name)
-    return not parts or all(isinstance(c, Box) and c.name in parts and _is_well_formed(c) for c in box.children)
-
-
-def _indexes(box: Box) -> Iterator[int]:
-    for child in box.children:
-        if isinstance(child, int):
-            yield child
-        else:
-            yield from _indexes(child)
-
-
-def _boxes(box: Box) -> Iterator[Box]:
-    for child in box.children:
-        if isinstance(child, Box):
-            yield child
-            yield from _boxes(child)
