@@ -12,6 +12,7 @@ from searchsite import VERSION
 from searchsite.crawls import lookups
 from searchsite.crawls.owners.site_import import ForeignSiteError
 from searchsite.errors import InputError, OrbweaveError
+from searchsite.search.results.reading import NotStoredError, WithheldError
 
 
 class Api(NinjaAPI):
@@ -25,7 +26,7 @@ api = Api(title="Orbweave", version=VERSION, docs_url=None, urls_namespace="api"
 
 @api.exception_handler(OrbweaveError)
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
-    statuses = {ForeignSiteError: 403, InputError: 400, lookups.BusyError: 429}
+    statuses = {ForeignSiteError: 403, WithheldError: 403, NotStoredError: 404, InputError: 400, lookups.BusyError: 429}
     status = next((status for kind, status in statuses.items() if isinstance(error, kind)), 503)
     response = api.create_response(request, {"detail": str(error)}, status=status)
     if status == 429:
