@@ -3,6 +3,7 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from searchsite.web import api
+from searchsite.web.mcp import view as mcp
 from searchsite.web.views import (
     accounts,
     dashboard,
@@ -70,6 +71,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/docs", meta.api_docs, name="api-docs"),
     path("api/", api.api.urls),
+    path("mcp", mcp.endpoint, name="mcp"),
     path("healthz", meta.healthz),
     path("favicon.ico", meta.icon),
     path("logo", meta.logo, name="logo"),

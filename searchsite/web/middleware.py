@@ -31,6 +31,7 @@ POLICY = (
 HAS_ITS_OWN_TOKEN = body_limits.PUSH
 ROUTES_FOR_PROGRAMS = ("/api/", "/mcp", "/metrics")
 FORMS_THAT_NEVER_WAIT = ("/accounts/login/", "/accounts/logout/", "/lookups", "/api/lookups")
+HAS_ITS_OWN_THREAD_LIMIT = "/mcp"
 SECONDS_TO_WAIT_FOR_A_THREAD = 0.5
 
 
@@ -119,7 +120,7 @@ def reserve_threads_for_searches(get_response: Handler) -> Handler:
     threads = threading.Semaphore(THREADS // 2)
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.method != "POST" or request.path_info in FORMS_THAT_NEVER_WAIT:
+        if request.method != "POST" or request.path_info in (*FORMS_THAT_NEVER_WAIT, HAS_ITS_OWN_THREAD_LIMIT):
             return get_response(request)
         if not threads.acquire(timeout=SECONDS_TO_WAIT_FOR_A_THREAD):
             return refusals.unavailable(request)

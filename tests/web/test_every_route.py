@@ -82,7 +82,7 @@ def test_the_login_switch_closes_every_route(orbweave):
     for route in set(routes()) - OPEN_TO_ALL - WITH_A_SECRET_OR_A_SWITCH:
         for send in (stranger.get, stranger.post):
             response = send(route, {"q": "otter"})
-            if route.startswith("/api/"):
+            if route.startswith(("/api/", "/mcp")):
                 assert response.status_code in (401, 405), route
             else:
                 assert "/login/" in response.get("Location", "") or route == "/admin/logout/", route
@@ -116,5 +116,5 @@ def test_no_form_can_be_sent_from_another_site(orbweave):
 
     unguarded = [route for route in routes() if client.post(route).status_code != 403]
 
-    assert [route for route in unguarded if not route.startswith("/api/")] == []
+    assert [route for route in unguarded if not route.startswith(("/api/", "/mcp"))] == []
     assert "The form has expired" in client.post("/history/delete").text

@@ -3,6 +3,7 @@
 from searchsite.web.api.as_you_type import instant
 from searchsite.web.api.base import api, refuse, refuse_parameters, refuse_token, unavailable
 from searchsite.web.api.crawling import Lookup, Page, Pushed, SiteToken, Stats, lookup, page, push, start_lookup, stats
+from searchsite.web.api.reading import read, sources
 from searchsite.web.api.searching import (
     Answer,
     Result,
@@ -18,6 +19,6 @@ from searchsite.web.api.searching import (
 
 __all__ = [
     "Answer", "Lookup", "Page", "Pushed", "Result", "Similar", "SiteToken", "Stats", "Suggestions", "Word", "WordPage",
-    "api", "instant", "lookup", "page", "push", "refuse", "refuse_parameters", "refuse_token", "search",
-    "similar_pages", "start_lookup", "stats", "suggest", "unavailable", "word",
+    "api", "instant", "lookup", "page", "push", "read", "refuse", "refuse_parameters", "refuse_token", "search",
+    "similar_pages", "sources", "start_lookup", "stats", "suggest", "unavailable", "word",
 ]  # fmt: skip

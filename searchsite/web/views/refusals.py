@@ -1,4 +1,4 @@
-"""Requests that no view answers. Under /api/ the answer is JSON with a `detail`, like the API's own refusals."""
+"""Requests that no view answers. Under /api/ and /mcp the answer is JSON with a `detail`, like the API's own."""
 
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 
 
 def _is_api(request: HttpRequest) -> bool:
-    return request.path_info.startswith("/api/")
+    return request.path_info.startswith(("/api/", "/mcp"))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
