@@ -30,7 +30,7 @@ POLICY = (
 )
 HAS_ITS_OWN_TOKEN = body_limits.PUSH
 ROUTES_FOR_PROGRAMS = ("/api/", "/mcp", "/metrics")
-FORMS_THAT_NEVER_WAIT = ("/accounts/login/", "/accounts/logout/", "/lookups", "/api/lookups")
+FORMS_THAT_NEVER_WAIT = ("/accounts/login/", "/accounts/logout/", "/lookups", "/api/lookups", "/search/clicks")
 HAS_ITS_OWN_THREAD_LIMIT = "/mcp"
 SECONDS_TO_WAIT_FOR_A_THREAD = 0.5
 
