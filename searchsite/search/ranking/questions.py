@@ -16,6 +16,7 @@ WITHOUT_STOP_WORDS, WITH_AN_IDENTIFIER = 0.4, 0.5
 PASSAGE_GIVES_THE_SNIPPET = 0.15
 LENGTH_PENALTY, SHORTEST_LENGTH = 0.05, 0.2  # the best of many passages is good by chance alone
 PASSAGE_WITHOUT_MEANING = 1.5
+IDF_DAMPING = 0.4  # a question's rarest word is often the asker's own, and not the page's
 
 
 def question_weight(match: Match, best_coverage: float) -> float:
@@ -34,7 +35,7 @@ def add_passages_and_meaning(
     """Each is scaled from 0 to 1 among the hits, and added as a share of the best score by words."""
     if not hits or not match.units or (match.tree.is_one_word and meaning is None):
         return
-    stems = dict.fromkeys((stem for unit in match.content_units for stem in unit.stems), 1.0)
+    stems = {stem: match.idfs[unit] ** -IDF_DAMPING for unit in match.content_units for stem in unit.stems}
     [found] = reader.passages(PassageSearch(stems, len(hits), [hit.url_id for hit in hits]))
     passages = {passage.url_id: passage for passage in found}
     lengths = {hit.url_id: max(hit.length, SHORTEST_LENGTH) for hit in hits}
