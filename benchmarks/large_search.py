@@ -9,9 +9,10 @@ import os
 import random
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from statistics import median
+from functools import partial
+from statistics import mean, median
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from benchmarks.searching import p95
 from searchsite.startup import load_django, open_database
 
 SITES, QUERIES, WARM_UP = 50, 400, 30
+RESTRICTED_EVERY = 2  # site
 
 
 def store_pages(pages: int) -> None:
@@ -76,7 +78,7 @@ class SyntheticPassages:
         return normalized(topics + 1.7 * normalized(self._chance.normal(size=topics.shape)))
 
 
-def compare(searches: dict[str, Callable[[str], object]], queries: list[str]) -> dict[str, list[float]]:
+def compare(searches: Mapping[str, Callable[[str], object]], queries: list[str]) -> dict[str, list[float]]:
     """Seconds of CPU. Each query runs in every way in turn, so that a slow minute weighs on all alike."""
     times: dict[str, list[float]] = {name: [] for name in searches}
     for number, query in enumerate(queries):
@@ -90,6 +92,8 @@ def compare(searches: dict[str, Callable[[str], object]], queries: list[str]) ->
 
 
 def measure(pages: int) -> None:
+    from searchsite.corpus.models import Site
+    from searchsite.corpus.viewers import OPERATOR
     from searchsite.search import engine
     from searchsite.search.models import Vector
     from searchsite.search.refresh import refresh_all
@@ -101,12 +105,19 @@ def measure(pages: int) -> None:
     refresh_all()
     sum(Embedder(SyntheticPassages(queries)).embed())
     print(f"{engine.index_size():,} pages, {Vector.objects.count():,} vectors", flush=True)
-    times = compare(
-        {"by words": lambda query: engine.search(query, mode="words"), "with meaning": engine.search}, queries
-    )
-    verdict(
-        "p95 with meaning less p95 by words, in ms", p95(times["with meaning"]) - p95(times["by words"]), at_most=25
-    )
+    for site in Site.objects.order_by("id")[::RESTRICTED_EVERY]:
+        site.visible = "staff"
+        site.save()
+    everything = partial(engine.search, viewer=OPERATOR)
+    searches = {"by words": partial(everything, mode="words"), "with meaning": everything}
+    searches |= {
+        "by words, filtered": partial(engine.search, mode="words"),
+        "with meaning, filtered": partial(engine.search),
+    }
+    times = compare(searches, queries)
+    verdict("p95 with meaning less by words, in ms", p95(times["with meaning"]) - p95(times["by words"]), at_most=25)
+    for name in ("by words", "with meaning"):
+        verdict(f"Mean {name}, filtered against not", mean(times[f"{name}, filtered"]) / mean(times[name]), at_most=1.1)
 
 
 def main() -> None:

@@ -36,6 +36,8 @@ def add_passages_and_meaning(
     if not hits or not match.units or (match.tree.is_one_word and meaning is None):
         return
     stems = {stem: match.idfs[unit] ** -IDF_DAMPING for unit in match.content_units for stem in unit.stems}
+    for unit in match.content_units:
+        stems |= dict.fromkeys(unit.synonyms.stems if unit.synonyms else (), match.idfs[unit] ** -IDF_DAMPING)
     [found] = reader.passages(PassageSearch(stems, len(hits), [hit.url_id for hit in hits]))
     passages = {passage.url_id: passage for passage in found}
     lengths = {hit.url_id: max(hit.length, SHORTEST_LENGTH) for hit in hits}

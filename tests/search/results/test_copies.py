@@ -52,6 +52,11 @@ def test_the_canonical_copy_comes_before_the_visitors_language(orbweave):
     assert shown("nftables", languages=["da"]) == ["/the/firewall"]
 
 
+def test_of_equal_copies_the_one_that_links_call_so_is_shown(orbweave):
+    store({"/fw": same_page(), "/firewall": same_page(), "/": page_html("/", links=[("/firewall", "nftables")])})
+    assert ("/firewall" in shown("nftables"), shown("word7")) == (True, ["/fw"])
+
+
 def test_many_copies_crowd_no_other_page_out(orbweave):
     store({f"/copy/{n}": same_page() for n in range(150)} | {"/long": page_html("long", f"{LONG} nftables {LONG}")})
     assert (len(shown("nftables")), engine.search("nftables").total) == (2, 2)
