@@ -2,7 +2,7 @@ from typing import Any, ClassVar
 
 from crawler.spiders.stored import StoringSpider
 from crawler.spiders.summary import summary_of
-from searchsite.corpus import dictionary, sites
+from searchsite.corpus import claim_changes, dictionary, sites
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.locking import writing
@@ -41,6 +41,8 @@ class DictionarySpider(StoringSpider):
         else:
             overrides = {name: options.pop(name) for name in FOR_ONE_RUN if name in options}
             chosen = self._known_sites_with(options)
+        for warning in sites.credential_warnings(chosen if options or "seeds" in self.arguments else ()):
+            self.logger.warning(warning)
         if "words" in self.arguments:
             dictionary.load_list(self.arguments["words"])
         self._site_ids = [site.id for site in chosen]
@@ -60,6 +62,8 @@ class DictionarySpider(StoringSpider):
         if options:
             with writing():
                 Site.objects.filter(id=known[0].id).update(**options)
+                claim_changes.log(Site.objects.filter(id=known[0].id))
+            known[0].refresh_from_db()
         return known
 
     def report(self) -> None:

@@ -9,7 +9,7 @@ from searchsite.corpus import sites
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
 from searchsite.corpus.options import ACCESS, PACE
-from searchsite.corpus.states import SiteKind, State
+from searchsite.corpus.states import PUBLIC, SiteKind, State
 from searchsite.crawls.lookups.frontier import LookupFrontier
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
@@ -35,6 +35,10 @@ class OnDemandSpider(StoringSpider):
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         arguments = self.arguments
         chosen = sites.for_one_lookup(arguments["seeds"]) if "seeds" in arguments else list(sites.crawlable())
+        if asked and (visible := set(asked.sites.values_list("id", flat=True))):
+            chosen = [site for site in chosen if site.id in visible]
+        elif asked:  # a visitor asked before any site was restricted
+            chosen = [site for site in chosen if site.visible == PUBLIC]
         if not chosen and not sites.listed().exists():
             raise InputError("there is no site to look on yet: name one with -a seeds=URL")
         overrides = {name: arguments[name] for name in (*PACE, *ACCESS) if name in arguments}
@@ -42,6 +46,8 @@ class OnDemandSpider(StoringSpider):
             overrides["auth"] = logins[0]
         if len(chosen) > 1 and (secrets := {"auth", "header", "cookie"} & overrides.keys()):
             raise InputError(f"{secrets.pop()} would go to {len(chosen)} sites: name one with -a seeds=URL")
+        for warning in sites.credential_warnings(chosen if overrides.keys() & set(ACCESS) else (), overrides):
+            self.logger.warning(warning)
         word = asked.word if asked else arguments["word"]
         self._site_ids = [site.id for site in chosen]
         run_id = self.begin_run(self._site_ids, word)

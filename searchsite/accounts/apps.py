@@ -3,6 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
 
+from searchsite.corpus.signals import restricted_pages_removed
 from searchsite.search.signals import index_caught_up
 
 
@@ -15,9 +16,16 @@ class AccountsConfig(AppConfig):
         # Django's own receiver has this id, and is then not connected: this app comes before `auth`.
         user_logged_in.connect(note_sign_in, dispatch_uid="update_last_login")
         index_caught_up.connect(_check_watches)
+        restricted_pages_removed.connect(_forget_texts)
 
 
 def _check_watches(**_: Any) -> None:
     from searchsite.accounts import watches  # late: it imports the whole engine, which few commands need
 
     watches.check_all()
+
+
+def _forget_texts(addresses: list[str], **_: Any) -> None:
+    from searchsite.accounts import kept_pages
+
+    kept_pages.forget_texts(addresses)

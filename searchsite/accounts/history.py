@@ -9,9 +9,10 @@ from itertools import count
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Prefetch, Q, QuerySet
 from django.utils import timezone
 
+from searchsite.accounts import kept_pages
 from searchsite.accounts.models import KeptResult, Search, lock_user
 from searchsite.corpus.rows import batches
 from searchsite.search.results.listing import Result
@@ -118,7 +119,7 @@ def delete(user: User, search_id: int, *, with_saved: bool = False) -> None:
 
 def searches_of(user: User, words: str = "", *, only_saved: bool = False) -> QuerySet[Search]:
     """The latest first. Each of the words must be in the query, or in a result's title or URL."""
-    searches, results = user.searches.all(), KeptResult.objects.filter(search__user=user)
+    searches, results = user.searches.all(), kept_pages.results_of(user)
     for word in clean(words).split()[:10]:
         # SQLite's LIKE ignores the case of ASCII letters only.
         forms = {word, word.lower(), word.upper(), word.capitalize()}
@@ -127,7 +128,7 @@ def searches_of(user: User, words: str = "", *, only_saved: bool = False) -> Que
         searches = searches.filter(in_query | Q(id__in=results.filter(in_result).values("search")))
     if only_saved:
         searches = searches.filter(id__in=results.filter(saved=True).values("search"))
-    return searches.order_by("-at", "-id").prefetch_related("results")
+    return searches.order_by("-at", "-id").prefetch_related(Prefetch("results", results))
 
 
 def oldest_first(user: User) -> Iterator[Search]:

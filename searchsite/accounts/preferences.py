@@ -6,7 +6,8 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.utils.functional import SimpleLazyObject
 
-from searchsite.accounts.models import Preferences, Sighting
+from searchsite.accounts.kept_pages import finds_of
+from searchsite.accounts.models import Preferences
 from searchsite.config import config
 
 COOKIE = "orbweave-looks"
@@ -41,7 +42,7 @@ def keep(preferences: Preferences, request: HttpRequest, response: HttpResponse)
 def template_context(request: HttpRequest) -> dict[str, Any]:
     return {
         "preferences": SimpleLazyObject(lambda: preferences_of(request)),
-        "new_finds": lambda: Sighting.objects.filter(watch__user=request.user.pk, is_new=True).count(),
+        "new_finds": lambda: finds_of(request.user, is_new=True).count() if request.user.is_authenticated else 0,
         "signup_allowed": config().signup,
         "has_sign_on": bool(config().oidc_issuer),
     }

@@ -11,9 +11,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from searchsite.accounts.models import Preferences, Sighting, Watch, lock_user
+from searchsite.accounts.viewers import viewer_for
 from searchsite.corpus import changes
 from searchsite.corpus.changes import Position
 from searchsite.corpus.models import Page, Url
+from searchsite.corpus.viewers import Viewer
 from searchsite.errors import InputError
 from searchsite.search import backends, engine
 from searchsite.search.query.parser import Occur, Tree, parse
@@ -43,7 +45,7 @@ def prepare(user: User, query: str) -> Watch:
     if user.watches.exclude(query=query).count() >= MAX_WATCHES:
         raise InputError(f"You have {MAX_WATCHES} watches already. Remove one first.")
     watch = Watch(user=user, query=query)
-    _remember(watch, _matches(query, None))
+    _remember(watch, _matches(query, None, viewer_for(user)))
     return watch
 
 
@@ -57,11 +59,11 @@ def store(watch: Watch) -> Watch:
 
 
 def check_all() -> None:
-    """Costs one search for each different query, among the pages that changed since the last check."""
+    """Costs one search for each different query and viewer, among the pages that changed since the last check."""
     if not Watch.objects.exists() or not (head := backends.backend().position()):
         return
     behind = Watch.objects.exclude(checked_change=head.id, checked_stamp=head.stamp)
-    if not (watches := list(behind.values_list("id", "query", "checked_change", "checked_stamp"))):
+    if not (watches := list(behind.values_list("id", "query", "user", "checked_change", "checked_stamp"))):
         return
 
     @cache
@@ -70,18 +72,21 @@ def check_all() -> None:
         return set(changes.urls_between(position, head)) if changes.continues_from(position) else None
 
     @cache
-    def matches_since(position: Position, query: str) -> Texts:
-        return _matches(query, changed_since(position))
+    def matches_since(position: Position, query: str, viewer: Viewer) -> Texts:
+        return _matches(query, changed_since(position), viewer)
 
-    for watch_id, query, *position in watches:
-        _report_new(watch_id, matches_since(Position(*position), query))
+    users = User.objects.filter(id__among={user_id for _, _, user_id, *_ in watches})
+    viewers = {user.id: viewer_for(user) for user in users}
+    for watch_id, query, user_id, *position in watches:
+        if viewer := viewers.get(user_id):
+            _report_new(watch_id, matches_since(Position(*position), query, viewer))
     checked = Watch.objects.filter(id__among=[watch_id for watch_id, *_ in watches])
     checked.update(checked_change=head.id, checked_stamp=head.stamp)
 
 
 def check(watch: Watch) -> None:
     """Check one watch against every page."""
-    _report_new(watch.id, _matches(watch.query, None))
+    _report_new(watch.id, _matches(watch.query, None, viewer_for(watch.user)))
 
 
 def _report_new(watch_id: int, matches: Texts) -> None:
@@ -142,7 +147,7 @@ def _sightings(watch: Watch, url_ids: Collection[int]) -> list[Sighting]:
         Sighting(
             watch=watch, url=each.url, title=each.title, snippet=each.snippet, found_at=each.stored_at, is_new=True
         )
-        for each in results_of(hits, _strict(watch.query), {})
+        for each in results_of(hits, _strict(watch.query), {}, viewer_for(watch.user))
     ]
 
 
@@ -153,8 +158,8 @@ def _strict(query: str) -> Tree:
     return replace(tree, texts=tuple(replace(t, occur=Occur.MUST) if t in required else t for t in tree.texts))
 
 
-def _matches(query: str, among: set[int] | None) -> Texts:
-    if among == set() or not (url_ids := engine.matching_ids(_strict(query), MOST_MATCHES, among)):
+def _matches(query: str, among: set[int] | None, viewer: Viewer) -> Texts:
+    if among == set() or not (url_ids := engine.matching_ids(_strict(query), MOST_MATCHES, among, viewer)):
         return {}
     pages = Page.objects.filter(url__among=url_ids).values_list("url", "url__title", "sketch")
     return {url_id: stable_id(title.encode() + bytes(sketch)) for url_id, title, sketch in pages}

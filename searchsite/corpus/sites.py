@@ -1,6 +1,6 @@
 """Adding, changing and removing sites."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,12 +13,13 @@ from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Installation, Site, SiteUrl
 from searchsite.corpus.options import ACCESS, PACE, READING
 from searchsite.corpus.seeds import Seed, parse_seed, spellings, with_scheme
-from searchsite.corpus.states import CRAWLED, SiteKind
+from searchsite.corpus.states import CRAWLED, PUBLIC, SiteKind
 from searchsite.corpus.writer import PageWriter
 from searchsite.errors import InputError
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.scope import EXCLUDED, REFUSALS, is_under, matches_glob
 
+CREDENTIALS = ("auth", "header", "cookie", "login_as")
 NEED_A_NEW_PASS = frozenset(("kind", "pages", "check_external", *READING, *ACCESS))
 
 
@@ -102,6 +103,16 @@ def options_to_share(site: Site, url: str) -> dict[str, Any]:
         return {name: getattr(site, name) for name in PACE}
     access = ACCESS if parts_of(url).origin == parts_of(site.seed).origin else ("ca", "proxy")
     return {name: getattr(site, name) for name in (*PACE, *READING, *access, "visible")}
+
+
+def credential_warnings(sites: Iterable[Site], overrides: Mapping[str, Any] | None = None) -> list[str]:
+    """One for each public site that has credentials, its own or in `overrides`."""
+    return [
+        f"{site.seed} is public, so everyone who can search will see the pages that its credentials open. "
+        "To prevent that, set `visible` to users or to groups."
+        for site in sites
+        if site.visible == PUBLIC and any(getattr(site, name) or (overrides or {}).get(name) for name in CREDENTIALS)
+    ]
 
 
 def hosts_of(site: Site) -> set[str]:

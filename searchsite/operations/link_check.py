@@ -13,6 +13,7 @@ from searchsite.corpus import aliases, content, rows
 from searchsite.corpus.models import Link, Page, Site, SiteUrl, Url
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, VISIBLE_LINKS, LinkKind, State
+from searchsite.corpus.viewers import STRANGER, Viewer, access_of
 from searchsite.text.documents import Mention
 from searchsite.text.spreadsheets import csv_lines
 from searchsite.text.urls import names_anchor, parts_of
@@ -39,14 +40,16 @@ class LinkRow:
     found_on: list[str] = field(default_factory=list)
 
 
-def check_links(site: Site | None = None, state: str = "") -> Iterator[LinkRow]:
-    """In the order of their URLs."""
+def check_links(site: Site | None = None, state: str = "", viewer: Viewer = STRANGER) -> Iterator[LinkRow]:
+    """In the order of their URLs. Links on hidden pages are left out, and so are links to them."""
+    access = access_of(viewer)
     links = Link.objects.filter(kind__in=(*VISIBLE_LINKS, LinkKind.IMAGE))
     if site:
         links = links.filter(source__in=site.urls.filter(refusal="").values("url_id"))
     for ids in rows.batches(_targets_of(links, state), TARGETS_AT_ONCE):
-        urls = Url.objects.in_bulk(ids)
         ends = aliases.final_urls(ids)
+        visible = access.visible_ids({*ids, *(end.id for end in ends.values())})
+        urls = Url.objects.in_bulk([pk for pk, end in ends.items() if {pk, end.id} <= visible])
         refusals, outdated = _refusals_and_outdated([end.id for end in ends.values()])
         verdicts = {pk: _verdict(end, refusals.get(end.id, ""), end.id in outdated) for pk, end in ends.items()}
         # Only an active page's links can differ from it in state, and only by a fragment.
@@ -55,8 +58,10 @@ def check_links(site: Site | None = None, state: str = "") -> Iterator[LinkRow]:
         ]
         inbound = defaultdict(list)
         found = links.filter(target__among=wanted).values_list("target_id", "source__address", "mentions")
+        sources = access.visible_urls({source for _, source, _ in found})
         for target_id, source, mentions in found:
-            inbound[target_id].append((source, content.decode_mentions(mentions)))
+            if source in sources:
+                inbound[target_id].append((source, content.decode_mentions(mentions)))
         for pk in ids:
             if pk in inbound:
                 rows_of_url = _rows_of(urls[pk], ends[pk], verdicts[pk], sorted(inbound[pk]))

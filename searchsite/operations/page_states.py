@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from searchsite.corpus import sites, ways
-from searchsite.corpus.frontier.plans import owned_roots, plan_of
+from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.models import Link, Site, SiteUrl, Url
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, LinkKind, SiteKind, State
+from searchsite.corpus.viewers import STRANGER, Access, Viewer, access_of
 from searchsite.crawls import robots_files
 from searchsite.errors import InputError
 from searchsite.text.ids import stable_id
@@ -55,12 +56,18 @@ def address_of(text: str) -> str:
     return next(known, None) or next(on_a_site, urls[0])
 
 
-def status_of_url(text: str) -> UrlStatus:
-    page = PageState(address_of(text))
-    holder = ways.nearest_holder(stable_id(page.url))
-    status = _held(page, holder) if holder else _not_held(page)
+def status_of_url(text: str, viewer: Viewer = STRANGER) -> UrlStatus:
+    """As it would be if the sites that are hidden from the viewer did not exist."""
+    access, page = access_of(viewer), PageState(address_of(text))
+    if not access.visible_urls([page.url]):
+        typed = text.strip()
+        return _not_held(PageState(canonical(typed if "://" in typed else f"https://{typed}") or typed), access)
+    holder = ways.nearest_holder(stable_id(page.url), access.hidden)
+    status = _held(page, holder, access) if holder else _not_held(page, access)
     if holder is None or holder.url.state == State.GONE:
-        status.known_as = _known_spelling(page.url)
+        status.known_as = _known_spelling(page.url, access)
+    if access.hidden and status.site is None and not status.known_as:
+        return status  # a robots.txt there would be a hidden site's
     if holder is None and status.known_as:
         page.reason = f"no crawl has read this address, but {status.known_as} is stored"
     elif (holder is None or holder.url.state == State.UNKNOWN) and robots_files.disallows(page.url):
@@ -70,10 +77,12 @@ def status_of_url(text: str) -> UrlStatus:
     return status
 
 
-def _held(page: PageState, holder: SiteUrl) -> UrlStatus:
+def _held(page: PageState, holder: SiteUrl, access: Access) -> UrlStatus:
     url, site = holder.url, holder.site
     status = UrlStatus(page, site, holder, holder.refusal, url.reason_code)
     page.depth, page.parent, page.status = holder.depth, ways.parent_of(holder), url.status
+    if page.parent and not access.visible_urls([page.parent]):
+        page.parent = None
     if holder.refusal:
         page.state, page.reason = State.SKIPPED, REFUSALS[holder.refusal]
     elif url.state == State.UNKNOWN:
@@ -82,18 +91,25 @@ def _held(page: PageState, holder: SiteUrl) -> UrlStatus:
         page.reason = PAGE_LIMIT if status.is_over_page_limit else "it is waiting to be fetched"
     else:
         page.state, page.reason, page.children, page.title = url.state, url.reason, url.children, url.title
-        if url.target:
+        if url.target and not access.visible_ids([url.target.id]):
+            is_copy = url.state == State.DUPLICATE
+            page.state, page.reason = (State.INDEXED, "") if is_copy else (url.state, "it redirects")
+        elif url.target:
             page.target = url.target.address
             page.reason = f"{'it redirects to' if url.state == State.REDIRECT else 'it is a copy of'} {page.target}"
     return status
 
 
-def _not_held(page: PageState) -> UrlStatus:
-    owned = owned_roots()
-    verdicts = [(plan_of(site, owned).rules.refusal(page.url), site) for site in sites.listed()]
+def _not_held(page: PageState, access: Access) -> UrlStatus:
+    known = list(sites.listed().exclude(id__among=access.hidden))
+    owned = tuple(site.seed for site in known if site.kind == SiteKind.OWNER)
+    verdicts = [(plan_of(site, owned).rules.refusal(page.url), site) for site in known]
     on_host = [each for each in verdicts if not each[0] or parts_of(page.url).host in sites.hosts_of(each[1])]
     refusal, site = min(on_host, key=lambda each: _distance(page.url, *each), default=("", None))
-    linking = Link.objects.filter(target=stable_id(page.url)).select_related("source").first()
+    links = Link.objects.filter(target=stable_id(page.url))
+    if access.hidden:
+        links = links.filter(source__among=access.visible_ids(list(links.values_list("source", flat=True))))
+    linking = links.select_related("source").first()
     if linking and linking.kind == LinkKind.NOFOLLOW:
         page.state, page.reason, page.parent = State.SKIPPED, NOFOLLOW, linking.source.address
     elif linking and (refusal or not site):
@@ -113,7 +129,7 @@ def _distance(url: str, refusal: str, site: Site) -> tuple[bool, ...]:
     return bool(refusal), not is_its_owner, refusal == OUT_OF_SCOPE, site.kind == SiteKind.OWNER, site.depth == 0
 
 
-def _known_spelling(url: str) -> str:
+def _known_spelling(url: str, access: Access) -> str:
     """The page that someone probably means: with or without its last slash, its index.html, www or https."""
     parts = parts_of(url)
     folder, _, name = parts.path.rpartition("/")
@@ -124,5 +140,5 @@ def _known_spelling(url: str) -> str:
     query = f"?{parts.query}" if parts.query else ""
     spellings = [origin + path + query for origin in origins for path in paths]
     stored = Url.objects.filter(id__among=set(map(stable_id, spellings)), state__in=STORED)
-    found = set(stored.values_list("address", flat=True))
+    found = access.visible_urls(stored.values_list("address", flat=True))
     return next((spelling for spelling in spellings if spelling in found and spelling != url), "")

@@ -7,6 +7,7 @@ from searchsite.corpus import aliases, ways
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
+from searchsite.corpus.viewers import STRANGER, Viewer, visible_urls
 from searchsite.crawls import runs
 from searchsite.errors import InputError
 from searchsite.operations import monitoring, remedies
@@ -37,8 +38,8 @@ class Explanation:
     see_also: str = ""  # where it redirects to, what it is a copy of, or the address that it is known under
 
 
-def explain(url: str, query: str = "") -> Explanation:
-    status = status_of_url(url)
+def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation:
+    status = status_of_url(url, viewer)
     page, holder = status.page, status.holder
     if status.known_as and holder is None:
         step = Step("Discovery", f"No crawl has read this address, but {status.known_as} is stored.", False)
@@ -46,15 +47,16 @@ def explain(url: str, query: str = "") -> Explanation:
     steps = [_discovery(status), *_rules(status), *_fetch(status), *_end_of_redirects(status), *_site_problem(status)]
     shown = page.target if page.state == State.DUPLICATE else page.url if page.state == State.INDEXED else None
     if query.strip() and shown:
-        placing = place_of(shown, query)
+        placing = place_of(shown, query, viewer)
         steps.append(Step("Rank", placing.in_words(), placing.position is not None and placing.position <= 10))
     before = ways.way_to(holder) if holder else []
     way = [step.address for step in before] + [page.url] if holder and ways.still_leads_to(holder, before) else []
+    way = way if visible_urls(way, viewer) == set(way) else []
     return Explanation(page, status.site, steps, way, remedies.fix_for(status), page.target or status.known_as)
 
 
-def apply_fix(url: str) -> str:
-    status = status_of_url(url)
+def apply_fix(url: str, viewer: Viewer = STRANGER) -> str:
+    status = status_of_url(url, viewer)
     if (fix := remedies.fix_for(status)) is None:
         raise InputError("There is nothing to change for this page.")
     return f"{remedies.apply(fix, status).seed} is being crawled."

@@ -36,7 +36,7 @@ def search(
         return InstantAnswer()
     filters = "".join(f'source:"{name}" ' for name in sources)
     find = partial(engine.search, limit=limit, languages=languages, viewer=viewer)
-    answer, *others = map(find, reading(lambda reader: readings(filters + typed, reader)))
+    answer, *others = map(find, reading(lambda reader: readings(filters + typed, reader), viewer))
     found = _merged([answer, *others], LEADING_PAGES)[:limit]
     if not others and len(found) < limit and open_word(typed) and len(filters + typed) < MAX_QUERY_LENGTH:
         found = _merged([answer, find(f"{filters}{typed}*", mode="words")], limit)[:limit]

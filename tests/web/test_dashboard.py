@@ -62,7 +62,10 @@ def test_a_known_site_keeps_every_option_that_was_not_changed_in_the_form(orbwea
 
 def test_staff_may_look_but_act_only_with_the_permissions_of_the_admin(orbweave):
     site = idle_site(id=1)
-    onlooker, adder = signed_in("ann", is_staff=True), signed_in("bob", "add_site", is_staff=True)
+    onlooker, adder = (
+        signed_in("ann", "view_site", is_staff=True),
+        signed_in("bob", "view_site", "add_site", is_staff=True),
+    )
     actions = [("/dashboard", FORM), ("/dashboard/why", {"url": site.seed})]
     actions += [(f"/dashboard/sites/1/{action}", {}) for action in ("crawl", "stop", "confirm")]
     new = FORM | {"seed": "http://127.0.0.1:9/new/"}

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import partial
 
-from django.db import connection
-from django.db.models import F
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from searchsite.config import config
 from searchsite.corpus import sites
+from searchsite.corpus.viewers import STRANGER, Viewer, access_of
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, MissedWord
 from searchsite.deferred_writes import write_if_free, write_soon
@@ -22,11 +23,15 @@ from searchsite.text.lists import check_entry
 NOT_AGAIN_WITHIN = timedelta(minutes=10)
 NOT_AGAIN_AFTER_A_FAILURE = timedelta(minutes=1)
 LONGEST_WAIT_IN_THE_QUEUE = timedelta(minutes=10)
+RUNS_COMPARED = 50
 KEPT_MISSED_WORDS = 10_000
 PUBLIC_ID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
-# By word: runs whose row waits for a busy database. Read this before the table, since a run leaves it once written.
-_unwritten: dict[str, CrawlRun] = {}
+SiteIds = frozenset[int] | None  # None for all, where no site is restricted
+
+# By word and sites: runs whose row waits for a busy database.
+# Read this before the table, since a run leaves it once written.
+_unwritten: dict[tuple[str, SiteIds], CrawlRun] = {}
 _admitting = threading.Lock()
 
 
@@ -34,44 +39,70 @@ class BusyError(OrbweaveError):
     """A limit was reached; it will pass."""
 
 
-def request(word: str, may_start: Callable[[], bool], *, retry: bool = False) -> CrawlRun:
-    """The run that looks for the word: one that is under way or has just ended, else a new one.
+def request(word: str, may_start: Callable[[], bool], *, retry: bool = False, viewer: Viewer = STRANGER) -> CrawlRun:
+    """The run that looks for the word: one that is under way or has just ended, else a new one. It visits only the
+    sites that the viewer sees, so only viewers of the same sites share it.
 
     `may_start` counts a new run against the visitor's rate. With `retry`, a run that has just failed does not count.
     """
     word = check_entry(word)
     if "://" in word:
         raise InputError("Only a word or a phrase can be looked for, not a URL.")
-    if run := recent(word, retry=retry):
+    site_ids = _sites_for(viewer)
+    if run := _recent(word, site_ids, retry):
         return run
-    if not sites.crawlable().exists():
+    if site_ids == frozenset() or not sites.crawlable().exists():
         raise InputError("There is no site to look on yet.")
     with _admitting:
-        if run := recent(word, retry=retry):
+        if run := _recent(word, site_ids, retry):
             return run
         queued = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, state=CrawlRun.State.QUEUED)
         if len(_unwritten) + queued.count() >= config().lookup_queue:
             raise BusyError("Too many on-demand crawls are waiting. Try again in a minute.")
         if not may_start():
             raise BusyError("You have started many on-demand crawls. Try again in a few minutes.")
-        run = _unwritten[word] = CrawlRun(spider=CrawlRun.LOOKUP, word=word)
-    write_soon(partial(_enqueue, run)).add_done_callback(lambda _: _unwritten.pop(word))
-    if not (started := recent(word)):
+        run = _unwritten[word, site_ids] = CrawlRun(spider=CrawlRun.LOOKUP, word=word)
+    write_soon(partial(_enqueue, run, site_ids)).add_done_callback(lambda _: _unwritten.pop((word, site_ids)))
+    if not (started := _recent(word, site_ids)):
         raise BusyError("The database is busy. Try again in a few minutes.")
     return started
 
 
-def _enqueue(run: CrawlRun) -> None:
+def _sites_for(viewer: Viewer) -> SiteIds:
+    access = access_of(viewer)
+    if not access.directory.restricted:
+        return None
+    return frozenset(sites.crawlable().values_list("id", flat=True)) - access.hidden
+
+
+def _latest(lookups: QuerySet[CrawlRun], site_ids: SiteIds) -> CrawlRun | None:
+    latest = lookups.order_by("-id")
+    if site_ids is None:
+        return latest.first()
+    return next((run for run in latest[:RUNS_COMPARED] if _site_ids_of(run) == site_ids), None)
+
+
+def _site_ids_of(run: CrawlRun) -> set[int]:
+    return set(run.sites.values_list("id", flat=True))
+
+
+@transaction.atomic
+def _enqueue(run: CrawlRun, site_ids: SiteIds) -> None:
     if connection.vendor == "postgresql":  # another web process may be adding the same word
         connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [stable_id(f"lookup {run.word}")])
-    if not runs.active().filter(spider=run.spider, word=run.word).exists():
-        CrawlRun.objects.create(spider=run.spider, word=run.word, public_id=run.public_id)
+    if not _latest(runs.active().filter(spider=run.spider, word=run.word), site_ids):
+        row = CrawlRun.objects.create(spider=run.spider, word=run.word, public_id=run.public_id)
+        row.sites.set(sites.crawlable().filter(id__among=site_ids) if site_ids else ())
 
 
-def recent(word: str, *, retry: bool = False) -> CrawlRun | None:
-    if waiting := _unwritten.get(word):
+def recent(word: str, *, retry: bool = False, viewer: Viewer = STRANGER) -> CrawlRun | None:
+    return _recent(word, _sites_for(viewer), retry)
+
+
+def _recent(word: str, site_ids: SiteIds, retry: bool = False) -> CrawlRun | None:
+    if waiting := _unwritten.get((word, site_ids)):
         return waiting
-    run = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, word=word).order_by("-id").first()
+    run = _latest(CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, word=word), site_ids)
     if run is None or (run := refreshed(run)).finished_at is None:
         return run
     after_a_failure = timedelta(0) if retry else NOT_AGAIN_AFTER_A_FAILURE
@@ -79,12 +110,17 @@ def recent(word: str, *, retry: bool = False) -> CrawlRun | None:
     return run if timezone.now() - run.finished_at < pause else None
 
 
-def by_ids(ids: Iterable[str]) -> list[CrawlRun]:
+def by_ids(ids: Iterable[str], viewer: Viewer = STRANGER) -> list[CrawlRun]:
+    """Not those that visit a site that the viewer may not see."""
     wanted = {text.replace("-", "") for text in ids if PUBLIC_ID.fullmatch(text)}
-    waiting = [run for run in _unwritten.copy().values() if run.public_id.hex in wanted]
+    if not wanted:
+        return []
+    hidden = access_of(viewer).hidden
+    unwritten = (run for (_, site_ids), run in _unwritten.copy().items() if hidden.isdisjoint(site_ids or ()))
+    waiting = [run for run in unwritten if run.public_id.hex in wanted]
     wanted -= {run.public_id.hex for run in waiting}
     stored = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, public_id__in=wanted).order_by("id")
-    return [*map(refreshed, stored), *waiting]
+    return [*map(refreshed, stored.exclude(sites__in=hidden)), *waiting]
 
 
 def refreshed(run: CrawlRun) -> CrawlRun:

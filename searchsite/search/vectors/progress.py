@@ -1,10 +1,11 @@
 """How far the embedding is."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from searchsite.corpus.models import Page
+from searchsite.corpus.models import Page, SiteUrl
 from searchsite.corpus.states import State
 from searchsite.search.models import EmbeddedPage, EmbeddingModel
 from searchsite.search.vectors.encoders import model_name, served_languages
@@ -33,9 +34,12 @@ def has_vectors(generation: int) -> Exists:
     return Exists(rows.filter(url_id=OuterRef("url_id"), stored_at=OuterRef("stored_at")))
 
 
-def progress() -> Progress:
+def progress(hidden: Collection[int] = ()) -> Progress:
+    """`hidden` are the ids of sites whose pages do not count."""
     if not model_name():
         return Progress()
     pages, row = served_pages().filter(url__state=State.INDEXED), model_row()
+    if hidden:
+        pages = pages.exclude(url__in=SiteUrl.objects.filter(site__among=hidden, refusal="").values("url"))
     embedded = pages.filter(has_vectors(row.generation)).count() if row else 0
     return Progress(model_name(), served_languages(), embedded, pages.count(), row.problem if row else "")

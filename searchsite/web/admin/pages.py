@@ -9,6 +9,7 @@ from django.utils.html import format_html
 
 from searchsite.corpus import sites
 from searchsite.corpus.models import Host, SiteUrl, Url
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.search import engine
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.ids import stable_id
@@ -50,7 +51,7 @@ class UrlAdmin(ReadOnlyAdmin):
             ids = [stable_id(url)]
         else:
             tree = parse(term if "/" not in term else "")
-            ids = [] if tree.is_empty else engine.matching_ids(tree, MOST_FOUND)
+            ids = [] if tree.is_empty else engine.matching_ids(tree, MOST_FOUND, viewer=OPERATOR)
         found = queryset.filter(id__among=ids)
         return found if found.exists() else queryset.filter(address__icontains=term), False
 

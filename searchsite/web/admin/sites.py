@@ -19,12 +19,14 @@ from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 from searchsite.web.admin.base import RefreshingAdmin
 
-ONE_LINE = (*SECRETS, "login", "include", "exclude", "content", "ignore")
-CHECKED = (*SECRETS, *options.READING, "login", "depth", "pages")
+ONE_LINE = (*SECRETS, "login", "include", "exclude", "content", "ignore", "visible")
+MAY_BE_LEFT_EMPTY = ("render", "visible", "boost")  # they then stay as they were
+CHECKED = (*SECRETS, *options.SOURCE, *options.READING, "login", "depth", "pages")
 CHECKS = {name: options.PARSERS[name] for name in CHECKED} | {"ca": options.certificate}
 STATUS = ("landing", "last_success_at", "due_at", "changes_pending", "problem")
 OWNERS_FIELDSETS = (
     (None, {"fields": ("seed", "kind", "exclude", "blocked")}),
+    ("Source", {"fields": options.SOURCE}),
     ("Status", {"fields": ("last_success_at", "changes_pending")}),
 )
 KEPT = "(kept)"
@@ -43,16 +45,17 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         stored = {name: self.initial.get(name) for name in SECRETS}
         self._secrets = {name: value for name, value in stored.items() if value and not options.variable_of(value)}
         self.initial |= dict.fromkeys(self._secrets, KEPT)  # type: ignore[operator]
-        if "render" in self.fields:
-            self.fields["render"].required = False
+        for name in self.fields.keys() & MAY_BE_LEFT_EMPTY:
+            self.fields[name].required = False
         if "kind" in self.fields and self.instance.kind != SiteKind.LOOKUP:
             self.fields["kind"].choices = [each for each in SiteKind.choices if each[0] != SiteKind.LOOKUP]  # type: ignore[attr-defined]
 
     def clean(self) -> dict[str, Any]:
         chosen: dict[str, Any] = self.cleaned_data
         chosen |= {name: secret for name, secret in self._secrets.items() if chosen.get(name) == KEPT}
-        if chosen.get("render") == "":
-            chosen["render"] = self.instance.render
+        chosen |= {
+            name: getattr(self.instance, name) for name in MAY_BE_LEFT_EMPTY if chosen.get(name, 1) in ("", None)
+        }
         for name, check in (CHECKS | {"seed": self._seed}).items():
             try:
                 if name in chosen:
@@ -72,12 +75,24 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
 @admin.register(Site)
 class SiteAdmin(RefreshingAdmin):
     form = SiteForm
-    list_display = ("seed", "kind", "scope", "depth", "last_success_at", "due_at", "blocked", "problem")
+    list_display = (
+        "seed",
+        "name",
+        "visible",
+        "kind",
+        "scope",
+        "depth",
+        "last_success_at",
+        "due_at",
+        "blocked",
+        "problem",
+    )
     list_filter = ("kind", "blocked", "paused")
-    search_fields = ("seed",)
+    search_fields = ("seed", "name")
     actions = ("crawl_now",)
     fieldsets = (
         (None, {"fields": ("seed", "kind", "scope", "depth", "pages", "include", "exclude", "blocked", "paused")}),
+        ("Source", {"fields": options.SOURCE}),
         ("Crawling", {"fields": ("delay", "concurrency", "check_external", "topic")}),
         ("Reading pages", {"fields": options.READING}),
         ("Access", {"fields": options.ACCESS, "description": ABOUT_ACCESS}),
@@ -107,6 +122,8 @@ class SiteAdmin(RefreshingAdmin):
             self.message_user(request, f"Left out {others:,}: blocked, or not of a crawled kind.", messages.WARNING)
 
     def save_model(self, request: HttpRequest, site: Site, form: Any, change: bool) -> None:
+        for warning in sites.credential_warnings([site]):
+            self.message_user(request, warning, messages.WARNING)
         if not change:
             site.save()
             sites.apply_changes(site)

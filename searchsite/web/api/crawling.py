@@ -14,14 +14,14 @@ from ninja.security import HttpBearer
 
 from searchsite import home
 from searchsite.accounts import limits
-from searchsite.crawls import lookups, reports
+from searchsite.crawls import lookups, visible_counts
 from searchsite.crawls.models import CrawlRun, PushToken
 from searchsite.crawls.owners.site_file import SiteFile
 from searchsite.crawls.owners.site_import import import_site
 from searchsite.errors import InputError
 from searchsite.operations.page_states import status_of_url
-from searchsite.search.vectors.progress import progress
 from searchsite.web.api.base import api
+from searchsite.web.viewers import viewer_of
 
 
 class Page(Schema):
@@ -63,13 +63,13 @@ class Pushed(Schema):
 @api.get("/page", response=Page)
 def page(request: HttpRequest, url: Annotated[str, Query(description="Any http or https URL.")]) -> object:
     """Where a URL stands, and why."""
-    return status_of_url(url).page
+    return status_of_url(url, viewer_of(request)).page
 
 
 @api.get("/stats", response=Stats)
 def stats(request: HttpRequest) -> dict[str, int]:
     """The size of the index."""
-    return reports.totals() | {"embedded": progress().embedded}
+    return visible_counts.totals(viewer_of(request))
 
 
 WORD = {"type": "string", "description": "A word or a phrase."}
@@ -91,13 +91,14 @@ def start_lookup(request: HttpRequest) -> Status[CrawlRun]:
         word = None
     if not isinstance(word, str):
         raise InputError('Name the word to look for: {"word": "otter"}')
-    return Status(202, lookups.request(word, lambda: limits.LOOKUPS.allows(limits.visitor_of(request))))
+    visitor = limits.visitor_of(request)
+    return Status(202, lookups.request(word, lambda: limits.LOOKUPS.allows(visitor), viewer=viewer_of(request)))
 
 
 @api.get("/lookups/{id}", response=Lookup)
 def lookup(request: HttpRequest, id: Annotated[str, Path(description="The id that starting it gave.")]) -> CrawlRun:
     """Follow an on-demand crawl."""
-    if not (found := lookups.by_ids([id])):
+    if not (found := lookups.by_ids([id], viewer_of(request))):
         raise HttpError(404, "There is no such lookup.")
     return found[0]
 

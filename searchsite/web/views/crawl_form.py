@@ -27,6 +27,9 @@ class CrawlForm(forms.Form):
     concurrency = forms.IntegerField(
         min_value=1, max_value=MAX_CONCURRENCY, required=False, widget=forms.NumberInput({"placeholder": "polite"})
     )
+    name = _text("Source's name", "from the seed")
+    visible = _text("Visible to", "public, users, or groups")
+    boost = _text("Boost", "1")
     login = _text("Sign-in form", "https://wiki.example.org/login")
     login_as = forms.CharField(
         label="Sign in as",
@@ -41,7 +44,8 @@ class CrawlForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         chosen: dict[str, Any] = self.cleaned_data
-        for name, parse in {"seed": parse_seed, **{name: options.PARSERS[name] for name in FOLDED}}.items():
+        parsers = {name: options.PARSERS[name] for name in (*options.SOURCE, *FOLDED)}
+        for name, parse in {"seed": parse_seed, **parsers}.items():
             try:
                 if chosen.get(name):
                     chosen[name] = parse(chosen[name])

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from searchsite.corpus import sites
 from searchsite.corpus.models import Host, Site
 from searchsite.corpus.states import SiteKind
+from searchsite.corpus.viewers import access_of
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, Snapshot
 from searchsite.errors import InputError
@@ -19,18 +20,20 @@ from searchsite.operations.why import apply_fix, explain
 from searchsite.web import charts
 from searchsite.web.views.crawl_form import CrawlForm
 from searchsite.web.views.parameters import Paging, parameter
-from searchsite.web.views.staff import require_permission, staff_only
+from searchsite.web.views.staff import for_viewers_of_sites, require_permission, staff_viewer_of
 
 SITES_A_PAGE = 20
 RUNS_SHOWN = HOSTS_SHOWN = 10
 
 
-@staff_only
+@for_viewers_of_sites
 def overview(request: HttpRequest) -> HttpResponse:
     form = CrawlForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             chosen = _site_from(request, form)
+            for warning in sites.credential_warnings([chosen]):
+                messages.warning(request, warning)
             runs.request_pass([chosen])
             return redirect("dashboard-site", chosen.pk)
         except InputError as error:
@@ -66,20 +69,21 @@ def _site_from(request: HttpRequest, form: CrawlForm) -> Site:
     return sites.change(known, options)
 
 
-@staff_only
+@for_viewers_of_sites
 def site(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = get_object_or_404(sites.listed(), pk=pk)
+    shows_pages = chosen.id not in access_of(staff_viewer_of(request)).hidden
     context = {
         "status": monitoring.status_of(chosen),
-        "held_back": monitoring.held_back_of(chosen),
-        "examples": monitoring.problems_of(chosen),
+        "held_back": monitoring.held_back_of(chosen) if shows_pages else [],
+        "examples": monitoring.problems_of(chosen) if shows_pages else [],
         "depth_chart": charts.bars(monitoring.pages_by_depth(chosen)),
         "runs": chosen.runs.exclude(spider=CrawlRun.LOOKUP).order_by("-id").prefetch_related("sites")[:RUNS_SHOWN],
     }
     return render(request, "dashboard/site.html", context)
 
 
-@staff_only
+@for_viewers_of_sites
 @require_POST
 def crawl(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = _site_to_change(request, pk)
@@ -88,14 +92,14 @@ def crawl(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("dashboard-site", pk)
 
 
-@staff_only
+@for_viewers_of_sites
 @require_POST
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
     runs.request_stop(_site_to_change(request, pk))
     return redirect("dashboard-site", pk)
 
 
-@staff_only
+@for_viewers_of_sites
 @require_POST
 def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = _site_to_change(request, pk)
@@ -111,20 +115,21 @@ def _site_to_change(request: HttpRequest, pk: int) -> Site:
     return get_object_or_404(sites.crawlable(), pk=pk)
 
 
-@staff_only
+@for_viewers_of_sites
 def why(request: HttpRequest) -> HttpResponse:
     url, query = parameter(request, "url"), parameter(request, "q")
     context: dict[str, object] = {"url": url, "words": query}
+    viewer = staff_viewer_of(request)
     try:
         if request.method == "POST":
-            if fix := explain(url).fix:
+            if fix := explain(url, viewer=viewer).fix:
                 require_permission(request, fix.permission)
-            messages.success(request, apply_fix(url))
+            messages.success(request, apply_fix(url, viewer))
             return redirect(f"{request.path}?{urlencode({'url': url, 'q': query})}")
         if url:
             # Read first: a crawl that ends in between must not leave an old explanation standing.
             context["is_crawling"] = runs.active_passes().exists()
-            context["explanation"] = explain(url, query)
+            context["explanation"] = explain(url, query, viewer)
     except InputError as error:
         context["error"] = error
     return render(request, "dashboard/why.html", context, status=400 if "error" in context else 200)

@@ -13,10 +13,12 @@ from searchsite.accounts.history_export import FORMATS
 from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history
 from searchsite.accounts.models import KeptResult, Preferences
 from searchsite.corpus.models import Url
+from searchsite.corpus.viewers import visible_urls
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.ids import stable_id
 from searchsite.text.wording import counted
+from searchsite.web.viewers import viewer_of
 from searchsite.web.views.downloads import download
 from searchsite.web.views.own_data import change_own_data, user_of
 from searchsite.web.views.parameters import Paging, parameter, way_back, whole_number
@@ -50,7 +52,7 @@ def save(request: HttpRequest) -> HttpResponse:
     else:
         known = KeptResult.objects.filter(search__user=user, url=url).values_list("title", flat=True)
         title = known.first() or Url.objects.filter(id=stable_id(url)).values_list("title", flat=True).first()
-        if not query or (title is None and not known.exists()):
+        if not query or (title is None and not known.exists()) or not visible_urls([url], viewer_of(request)):
             raise Http404
         position = whole_number(parameter(request, "position")) or 1
         change_own_data(request, lambda: history.save_result(user, query, url, title or "", position))

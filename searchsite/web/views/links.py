@@ -7,17 +7,17 @@ from searchsite.corpus import sites
 from searchsite.operations import link_check
 from searchsite.web.views.downloads import download
 from searchsite.web.views.parameters import Paging, parameter, whole_number
-from searchsite.web.views.staff import staff_only
+from searchsite.web.views.staff import for_viewers_of_sites, staff_viewer_of
 
 LINKS_A_PAGE = 100
 EXPORTS = {"csv": (link_check.as_csv, "text/csv"), "json": (link_check.as_json, "application/json")}
 
 
-@staff_only
+@for_viewers_of_sites
 def page(request: HttpRequest) -> HttpResponseBase:
     site = sites.listed().filter(id=whole_number(parameter(request, "site"))).first()
     state = state if (state := parameter(request, "state")) in link_check.STATES else ""
-    links = link_check.check_links(site, state)
+    links = link_check.check_links(site, state, staff_viewer_of(request))
     if (name := parameter(request, "format")) in EXPORTS:
         write, content_type = EXPORTS[name]
         return download(write(links), content_type, f"links.{name}")

@@ -1,12 +1,13 @@
 """The latest stories, as a page and as a feed."""
 
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.syndication.views import Feed
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
@@ -18,9 +19,11 @@ from searchsite.accounts import feed_keys
 from searchsite.config import config
 from searchsite.corpus.models import Site
 from searchsite.corpus.states import PUBLIC
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search import engine
 from searchsite.search.results.listing import Result
 from searchsite.web.bearer_tokens import has_token
+from searchsite.web.viewers import viewer_of
 from searchsite.web.views.own_data import user_of
 from searchsite.web.views.parameters import Paging
 
@@ -30,9 +33,17 @@ DATE = forms.DateInput(attrs={"type": "date"})
 
 class Filters(forms.Form):
     q = forms.CharField(label="Words", required=False, max_length=500)
-    source = forms.RegexField(r"^[\w.:\[\]-]+$", required=False, max_length=300)
+    source = forms.RegexField(r'^[^"]+$', required=False, max_length=300)
     after = forms.DateField(label="From", required=False, widget=DATE)
     before = forms.DateField(label="To", required=False, widget=DATE)
+
+    def __init__(self, data: QueryDict, viewer: Viewer = STRANGER) -> None:
+        super().__init__(data)
+        self.viewer = viewer
+
+    @cached_property
+    def sources(self) -> list[str]:
+        return engine.sources_of("kind:news", self.viewer)
 
     def chosen(self) -> dict[str, Any]:
         self.is_valid()  # a field that is wrong shows its error, and filters nothing
@@ -41,8 +52,9 @@ class Filters(forms.Form):
     def query(self) -> str:
         chosen = self.chosen()
         filters = ["kind:news"]
-        if chosen.get("source"):
-            filters.append(f"site:{chosen['source']}")
+        if source := chosen.get("source"):  # or a host, which older feeds' addresses name
+            is_a_name = source.casefold() in map(str.casefold, self.sources)
+            filters.append(f'{"source" if is_a_name else "site"}:"{source}"')
         if chosen.get("after"):
             filters.append(f"after:{chosen['after']}")
         if chosen.get("before") and chosen["before"].year < 9999:
@@ -54,14 +66,16 @@ class Filters(forms.Form):
         )
 
     def search(self, limit: int, offset: int = 0) -> engine.Answer:
-        return engine.search(self.query(), sort="newest", limit=limit, offset=offset, mend=False, mode="words")
+        return engine.search(
+            self.query(), sort="newest", limit=limit, offset=offset, mend=False, mode="words", viewer=self.viewer
+        )
 
 
 def latest(request: HttpRequest) -> HttpResponse:
-    filters, paging = Filters(request.GET), Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET)
+    filters, paging = Filters(request.GET, viewer_of(request)), Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET)
     answer = filters.search(paging.size, paging.offset)
     paging.has_next = paging.offset + paging.size < answer.total
-    context = {"filters": filters, "answer": answer, "paging": paging, "sources": engine.sites_of("kind:news")}
+    context = {"filters": filters, "answer": answer, "paging": paging, "sources": filters.sources}
     return render(request, "web/news.html", context | {"feed_key": _feed_key(request)})
 
 
@@ -79,7 +93,7 @@ class NewsFeed(Feed):  # type: ignore[type-arg]
     author_name = lazy(lambda: config().name, str)()
 
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
-        return Filters(request.GET)
+        return Filters(request.GET, viewer_of(request))
 
     def link(self, filters: Filters | None = None) -> str:
         """Also the feed's id, by which a feed reader tells it from one with other filters."""

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from searchsite.corpus import content
 from searchsite.corpus.models import Page, Site
+from searchsite.corpus.viewers import visible_ids, visible_sites
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
 from searchsite.search.query.synonyms import for_highlighting
@@ -18,6 +19,7 @@ from searchsite.text.documents import HEADINGS, Block
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import canonical
 from searchsite.web.stored_copy import StoredCopy
+from searchsite.web.viewers import viewer_of
 from searchsite.web.views.parameters import Paging, parameter, whole_number
 
 SIMILAR_A_PAGE = 20
@@ -31,7 +33,8 @@ def _not_stored(request: HttpRequest) -> HttpResponse:
 def read(request: HttpRequest) -> HttpResponse:
     """`at` is the anchor of the section in which to look for the match first."""
     url, query = canonical(parameter(request, "url")), parameter(request, "q")[:MAX_QUERY_LENGTH]
-    if not (page := Page.objects.filter(url=stable_id(url or "")).select_related("url").first()):
+    visible = visible_ids([stable_id(url or "")], viewer_of(request))
+    if not (page := Page.objects.filter(url__in=visible).select_related("url").first()):
         return _not_stored(request)
     document = content.decode(page.url.title, page.content)
     context = {"page": page, "query": query, "results_url": _results_url(request, query)}
@@ -89,10 +92,11 @@ def _results_url(request: HttpRequest, query: str) -> str:
 
 def similar(request: HttpRequest) -> HttpResponse:
     """With `site`, that site's pages by their likeness to its seed."""
-    site = Site.objects.filter(id=whole_number(parameter(request, "site"))).first()
+    viewer = viewer_of(request)
+    site = visible_sites(Site.objects.filter(id=whole_number(parameter(request, "site"))), viewer).first()
     url, paging = (site.landing or site.seed) if site else parameter(request, "url"), Paging.of(request, SIMILAR_A_PAGE)
     try:
-        results = paging.trimmed(similar_to(url, limit=paging.size + 1, offset=paging.offset, site=site))
+        results = paging.trimmed(similar_to(url, limit=paging.size + 1, offset=paging.offset, site=site, viewer=viewer))
     except InputError:
         return _not_stored(request)
     return render(

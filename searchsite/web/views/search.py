@@ -18,7 +18,8 @@ from django.views.decorators.vary import vary_on_headers
 from searchsite.accounts import history, limits
 from searchsite.accounts.preferences import preferences_of
 from searchsite.corpus import sites
-from searchsite.crawls import lookups, reports, runs
+from searchsite.corpus.viewers import visible_sites
+from searchsite.crawls import lookups, visible_counts
 from searchsite.crawls.models import CrawlRun
 from searchsite.deferred_writes import write_soon
 from searchsite.errors import InputError, OrbweaveError
@@ -35,17 +36,20 @@ from searchsite.web.views.parameters import Paging, is_from_another_site, parame
 
 SORTS = {"best": "Best", "newest": "Newest", "hits": "Most hits", "tfidf": "TF-IDF"}
 LOOKUPS_A_SEARCH = 3
+SITES_READ_FOR_NAMES = 100
 VIEW_OPTIONS = ("sort", "mode", "exact")
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    known = list(sites.listed()[:4])
+    viewer = viewer_of(request)
+    known = list(visible_sites(sites.listed(), viewer).only("seed", "name", "is_sample")[:SITES_READ_FOR_NAMES])
+    names = list(dict.fromkeys(site.source for site in known))
     context = {
-        "pages": reports.size()[0],
-        "sites": known[:3],
-        "more_sites": len(known) > 3,
+        "pages": visible_counts.size(viewer)[0],
+        "sites": names[:3],
+        "more_sites": len(names) > 3,
         "is_sample": any(site.is_sample for site in known),
-        "is_crawling": runs.active_passes().exists(),
+        "is_crawling": visible_counts.is_crawling(viewer),
     }
     return render(request, "web/home.html", context)
 
@@ -99,7 +103,7 @@ def results(request: HttpRequest) -> HttpResponse:
         "live_url": f"{request.path}?{following.urlencode()}",
         "progress_url": reverse("lookup-progress", query=following),
         "facets": facets_of(answer),
-        "is_crawling": runs.active_passes().exists(),
+        "is_crawling": visible_counts.is_crawling(viewer_of(request)),
     }
     return render(request, "web/results.html", context)
 
@@ -117,7 +121,7 @@ def progress(request: HttpRequest) -> HttpResponse:
 
 
 def _followed(request: HttpRequest) -> list[CrawlRun]:
-    return lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1])
+    return lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1], viewer_of(request))
 
 
 def _view_options(request: HttpRequest) -> dict[str, str]:
@@ -137,7 +141,7 @@ def _look_for(request: HttpRequest, words: list[str]) -> list[CrawlRun]:
     if not is_from_another_site(request):
         for word in words:
             with suppress(lookups.BusyError, InputError):
-                looking.append(lookups.request(word, lambda: limits.LOOKUPS.allows(visitor)))
+                looking.append(lookups.request(word, lambda: limits.LOOKUPS.allows(visitor), viewer=viewer_of(request)))
     return looking
 
 
@@ -156,7 +160,8 @@ def look_further(request: HttpRequest) -> HttpResponse:
         phrase = " ".join(text.text for text in parse(query).wanted)
         if not terms_of(phrase):
             raise InputError("There is no word to look for: add one to the query.")
-        run = lookups.request(phrase, lambda: limits.LOOKUPS.allows(limits.visitor_of(request)), retry=True)
+        may_start = partial(limits.LOOKUPS.allows, limits.visitor_of(request))
+        run = lookups.request(phrase, may_start, retry=True, viewer=viewer_of(request))
         parameters["look"] = str(run.public_id)
     except OrbweaveError as error:
         messages.error(request, str(error))

@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from searchsite.accounts import watches
+from searchsite.accounts.kept_pages import finds_of
 from searchsite.accounts.models import Preferences, Sighting, new_secret
 from searchsite.config import config
 from searchsite.deferred_writes import write_soon
@@ -33,9 +34,13 @@ def page(request: HttpRequest) -> HttpResponse:
         except InputError as error:
             messages.error(request, str(error))
         return redirect("watches")
-    own = user.watches.defer("known", "known_texts").annotate(total=Count("sightings")).order_by("-id")
-    newest = Sighting.objects.filter(watch__user=user, is_new=True).aggregate(id=Max("id"))["id"]
-    entries = [(watch, list(watch.sightings.all()[:FINDS_IN_THE_OVERVIEW])) for watch in own]
+    own = user.watches.defer("known", "known_texts").order_by("-id")
+    visible = finds_of(user)
+    totals = dict(visible.order_by().values_list("watch").annotate(Count("id")))
+    newest = visible.filter(is_new=True).aggregate(id=Max("id"))["id"]
+    entries = [
+        (watch, list(visible.filter(watch=watch)[:FINDS_IN_THE_OVERVIEW]), totals.get(watch.id, 0)) for watch in own
+    ]
     if newest:
         write_soon(lambda: Sighting.objects.filter(watch__user=user, id__lte=newest, is_new=True).update(is_new=False))
     if not (preferences := Preferences.objects.filter(user=user)).exists():
@@ -50,7 +55,8 @@ def page(request: HttpRequest) -> HttpResponse:
 def finds(request: HttpRequest, pk: int) -> HttpResponse:
     watch = get_object_or_404(user_of(request).watches.defer("known", "known_texts"), pk=pk)
     paging = Paging.of(request, FINDS_A_PAGE)
-    context = {"watch": watch, "finds": paging.trimmed(list(watch.sightings.all()[paging.window])), "paging": paging}
+    visible = finds_of(user_of(request), watch=watch)
+    context = {"watch": watch, "finds": paging.trimmed(list(visible[paging.window])), "paging": paging}
     return render(request, "web/finds.html", context)
 
 
@@ -78,7 +84,7 @@ def feed(request: HttpRequest, secret: str) -> HttpResponse:
     link = request.build_absolute_uri(reverse("watches"))
     name = config().name
     atom = Atom1Feed(f"{name}: your watches", link, "", author_name=name, feed_url=request.build_absolute_uri())
-    sightings = Sighting.objects.filter(watch__user=user).annotate(query=F("watch__query"))
+    sightings = finds_of(user).annotate(query=F("watch__query"))
     for sighting in sightings[:IN_THE_FEED]:
         atom.add_item(
             sighting.title, sighting.url, escape(sighting.snippet), updateddate=sighting.found_at,

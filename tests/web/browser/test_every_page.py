@@ -30,7 +30,7 @@ def furnished(chromium, migrated_sqlite, tmp_path_factory):
     site.page(f"/{LONG}", GUIDE, ["/deeper"], title=f"Otter {LONG}")
     try:
         installation.activate().crawl(seeds=site.url(), depth=1)
-        staff = signed_in("ada", is_staff=True)
+        staff = signed_in("ada", "view_site", is_staff=True)
         staff.post("/watches", {"q": "harbour"})
         store_news()
         staff.get("/search", {"q": f"otter {LONG}"})

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from searchsite.corpus import sites
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.operations.link_check import BROKEN, STATES, LinkRow, as_csv, as_json, check_links
 from searchsite.operations.management.base import OrbweaveCommand
 
@@ -24,7 +25,7 @@ class Command(OrbweaveCommand):
         states: Counter[str] = Counter()
 
         def links() -> Iterator[LinkRow]:
-            for link in check_links(site, options["state"]):
+            for link in check_links(site, options["state"], OPERATOR):
                 states[link.state] += 1
                 yield link
 

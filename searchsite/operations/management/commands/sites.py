@@ -1,6 +1,7 @@
 import json
 import shlex
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -8,7 +9,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from searchsite.corpus import sites
 from searchsite.corpus.models import Site
 from searchsite.corpus.seeds import parse_seed
-from searchsite.corpus.states import SiteKind, State
+from searchsite.corpus.states import PUBLIC, SiteKind, State
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations import held_removals, monitoring
@@ -78,7 +79,12 @@ class Command(OrbweaveCommand):
             site = applying.add_site(url, options)
             next_step = "A running server crawls it soon; so does `crawl dictionary`."
             self.say(f"Added {url}. {next_step}" if sites.crawlable().contains(site) else f"Added {url}.")
+        self._warn_of_credentials([site])
         refresh.refresh_all()
+
+    def _warn_of_credentials(self, chosen: Iterable[Site]) -> None:
+        for warning in sites.credential_warnings(chosen):
+            self.stderr.write(f"Warning: {warning}", str)
 
     def _apply(self, path: str | None, *, dry_run: bool = False, prune: bool = False) -> None:
         if not path:
@@ -86,6 +92,7 @@ class Command(OrbweaveCommand):
         found = (applying.difference if dry_run else applying.apply)(reading.read(path), prune=prune)
         for text in (*(change.text for change in found.changes), *found.notes):
             self.say(text)
+        self._warn_of_credentials(found.sites)
         changes = counted(len(found.changes), "change")
         done = f"Would make {changes}. This was a dry run." if dry_run else f"Made {changes}."
         self.say(done if found.changes else "Nothing to change.")
@@ -110,6 +117,8 @@ class Command(OrbweaveCommand):
         facts = [f"{site.seed}  {site.kind}", counted(held.filter(url__state=State.INDEXED).count(), "page")]
         if site.kind != SiteKind.OWNER:
             facts += f"scope {site.scope}", f"depth {site.depth}"
+        if site.visible != PUBLIC:
+            facts.append(f"visible to {site.visible}")
         success = site.last_success_at
         facts.append(f"last success {success:%Y-%m-%d %H:%M} UTC" if success else "no success yet")
         facts += (mark.replace("_", " ") for mark in ("blocked", "paused", "changes_pending") if getattr(site, mark))

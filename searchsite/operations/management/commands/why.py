@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.operations.why import apply_fix, explain
 from searchsite.search.indexing import indexer
@@ -22,11 +23,11 @@ class Command(OrbweaveCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if query := options["query"] or " ".join(options["words"]):
             indexer.catch_up()
-        explanation = explain(options["url"], query)
+        explanation = explain(options["url"], query, OPERATOR)
         page = explanation.page
         if options["json"]:
             if options["fix"]:
-                apply_fix(options["url"])
+                apply_fix(options["url"], OPERATOR)
             self.stdout.write(json.dumps(asdict(page), indent=2))
             return
         self.say(f"{page.url}\n{page.state}{': ' if page.reason else ''}{page.reason}\n")
@@ -37,6 +38,6 @@ class Command(OrbweaveCommand):
         if len(explanation.way) > 1:
             self.say("\nThe way from the seed:\n  " + "\n  ".join(explanation.way))
         if options["fix"]:
-            self.say(f"\n{apply_fix(options['url'])} The crawl runs under `serve` or `worker`.")
+            self.say(f"\n{apply_fix(options['url'], OPERATOR)} The crawl runs under `serve` or `worker`.")
         elif explanation.fix:
             self.say(f"\nFix: {explanation.fix.label}. Add --fix to do it.")

@@ -1,0 +1,39 @@
+"""History and finds keep their own copies of titles and snippets. They show only while the user may see the page."""
+
+from collections.abc import Collection
+from typing import TypeVar
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from searchsite.accounts.models import KeptResult, Sighting
+from searchsite.accounts.viewers import viewer_for
+from searchsite.corpus.rows import batches
+from searchsite.corpus.viewers import access_of
+
+Kept = TypeVar("Kept", KeptResult, Sighting)
+
+
+def results_of(user: User) -> QuerySet[KeptResult]:
+    return _visible(KeptResult.objects.filter(search__user=user), user)
+
+
+def finds_of(user: User, **only: object) -> QuerySet[Sighting]:
+    return _visible(Sighting.objects.filter(watch__user=user, **only), user)
+
+
+def _visible(kept: QuerySet[Kept], user: User) -> QuerySet[Kept]:
+    access = access_of(viewer_for(user))
+    if not access.hidden:
+        return kept
+    urls = dict(kept.values_list("id", "url"))
+    visible = access.visible_urls(set(urls.values()))
+    return kept.exclude(id__among=[pk for pk, url in urls.items() if url not in visible])
+
+
+def forget_texts(addresses: Collection[str]) -> None:
+    """For pages that a restricted site has let go of: nothing would hide these copies any more."""
+    for batch in batches(addresses, 500):
+        Sighting.objects.filter(url__in=batch).delete()
+        KeptResult.objects.filter(url__in=batch, saved=False).delete()
+        KeptResult.objects.filter(url__in=batch).update(title="")

@@ -1,0 +1,63 @@
+"""The counts of `reports`, without what is hidden from a viewer."""
+
+from functools import lru_cache
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from searchsite.corpus import changes, sites
+from searchsite.corpus.models import SiteUrl, Word, WordUrl
+from searchsite.corpus.viewers import Access, Viewer, access_of
+from searchsite.crawls import reports, runs
+from searchsite.crawls.models import CrawlRun
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import EVERYTHING
+from searchsite.search.indexing.reading import reading
+from searchsite.search.vectors.progress import progress
+
+
+def size(viewer: Viewer) -> tuple[int, int]:
+    """Pages, and the hosts that they are on."""
+    return reading(_size, viewer) if access_of(viewer).hidden else reports.size()
+
+
+@lru_cache(maxsize=1)
+def _size(reader: Reader) -> tuple[int, int]:
+    [found] = reader.search(Search(EVERYTHING, total=True, facets=("site",), facet_values=10_000, collapse=True))
+    return found.total, len(found.facets["site"])
+
+
+def active_runs(viewer: Viewer) -> QuerySet[CrawlRun]:
+    """Passes that visit a site that the viewer sees, and on-demand crawls that visit no other."""
+    if not (hidden := access_of(viewer).hidden):
+        return runs.active()
+    own = CrawlRun.sites.through.objects.filter(crawlrun=OuterRef("id"))
+    is_a_visible_pass = Exists(own.exclude(site__among=hidden)) & ~Q(spider=CrawlRun.LOOKUP)
+    return runs.active().filter(is_a_visible_pass | ~Exists(own.filter(site__among=hidden)))
+
+
+def is_crawling(viewer: Viewer) -> bool:
+    return active_runs(viewer).exclude(spider=CrawlRun.LOOKUP).exists()
+
+
+def totals(viewer: Viewer) -> dict[str, int]:
+    access = access_of(viewer)
+    embedded = {"embedded": progress(access.hidden).embedded}
+    if not access.hidden:
+        return reports.totals() | embedded
+    pages, hosts = size(viewer)
+    return embedded | {
+        "pages": pages,
+        "words": _words(access, changes.head(), Word.objects.filter(listed=True).count()),
+        "hosts": hosts,
+        "sites": sites.listed().exclude(id__among=access.hidden).count(),
+        "queued": SiteUrl.objects.filter(queued=True).exclude(site__among=access.hidden).count(),
+        "runs": active_runs(viewer).count(),
+    }
+
+
+@lru_cache(maxsize=32)
+def _words(access: Access, *until_these_change: object) -> int:
+    """A word is missed if hidden pages fill its whole stored list."""
+    ranks = WordUrl.objects.filter(word=OuterRef("id"))
+    hidden = SiteUrl.objects.filter(site__among=access.hidden, refusal="").values("url")
+    return Word.objects.filter(Exists(ranks.exclude(url__in=hidden)) | ~Exists(ranks)).count()
