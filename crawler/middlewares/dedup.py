@@ -1,4 +1,4 @@
-from cachetools import LRUCache
+from cachetools import FIFOCache
 from scrapy.crawler import Crawler
 
 from crawler.items import Visit
@@ -19,7 +19,7 @@ class DedupMiddleware(LeadMiddleware):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._ways: LRUCache[int, Way] = LRUCache(REMEMBERED)
+        self._ways: FIFOCache[int, Way] = FIFOCache(REMEMBERED)  # cheaper to read than an LRU cache
 
     def judge(self, visit: Visit) -> None:
         parent_id, offered = stable_id(visit.ticket.url), len(visit.leads)

@@ -7,11 +7,11 @@ from scrapy.crawler import Crawler
 
 from crawler.items import Visit
 from crawler.runtime.component import Component
-from crawler.runtime.feeder import TICK
+from crawler.runtime.feeder import TICK, Feeder
 from crawler.runtime.run import RunningSpider, feeder_of
 
 FULL_BATCH = 200
-LONGEST_WAIT = 1.5  # seconds
+LONGEST_WAIT = 2.5  # seconds
 
 
 class StorePipeline(Component):
@@ -24,42 +24,41 @@ class StorePipeline(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._batch: list[Visit] = []
-        self._due = asyncio.Event()
+        self._writer: asyncio.Task[None] | None = None
         self._is_closing = False
-
-    def open_spider(self) -> None:
-        self._writer = asyncio.create_task(self._write_batches())
 
     def process_item(self, item: Visit) -> Visit:
         feeder = feeder_of(self.crawler)
-        feeder.note_visit(item)
+        self._writer = self._writer or asyncio.create_task(self._write_batches(feeder))
         self._batch.append(item)
-        if len(self._batch) >= FULL_BATCH or feeder.is_running_low():
-            self._due.set()
+        feeder.note_visit(item)
+        if len(self._batch) >= FULL_BATCH:
+            feeder.write_wanted.set()
         return item
 
     async def close_spider(self) -> None:
         self._is_closing = True
-        self._due.set()
-        await self._writer
+        if self._writer:
+            feeder_of(self.crawler).write_wanted.set()
+            await self._writer
 
-    async def _write_batches(self) -> None:
+    async def _write_batches(self, feeder: Feeder) -> None:
         try:
             while self._batch or not self._is_closing:
-                await self._until_due()
+                await self._until_due(feeder)
+                feeder.write_wanted.clear()
                 batch, self._batch = self._batch, []
                 if batch:
-                    feeder = feeder_of(self.crawler)
                     await sync_to_async(feeder.frontier.store)(batch)
                     feeder.note_stored(batch)
         except Exception as error:
             cast(RunningSpider, self.crawler.spider).fail(error)
 
-    async def _until_due(self) -> None:
+    async def _until_due(self, feeder: Feeder) -> None:
         for _ in range(round(LONGEST_WAIT / TICK)):
+            if self._is_closing or len(self._batch) >= FULL_BATCH:
+                return
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), TICK)
-            if self._due.is_set() or not self._batch or feeder_of(self.crawler).has_a_host_running_low():
-                break
-        if not self._is_closing:
-            self._due.clear()
+                await asyncio.wait_for(feeder.write_wanted.wait(), TICK)
+            if feeder.write_wanted.is_set() or not self._batch or feeder.has_a_host_running_low():
+                return

@@ -41,6 +41,8 @@ class Feeder:
         self.frontier, self.pace, self.obeys_robots = frontier, pace, obeys_robots
         self.score = RunStats()
         self.is_stopped = False
+        self.write_wanted = asyncio.Event()  # the run is low on tickets, and needs the links that it has found
+        self._is_leasing = False
         # Tickets by host.
         self._unstored: Counter[str] = Counter()
         self._downloading: Counter[str] = Counter()
@@ -66,6 +68,8 @@ class Feeder:
             self._unstored += leased
             self._downloading += leased
             self._after_last_lease = self._downloading.copy()
+            self._is_leasing = False
+            self._ask_for_a_write_if_low()
             for ticket in batch.tickets:
                 yield ticket
             if time.monotonic() - counted_at > SECONDS_BETWEEN_COUNTS:
@@ -96,18 +100,23 @@ class Feeder:
             self.score.fetched += 1
             self.score.states["unchanged" if visit.outcome.unchanged else str(visit.outcome.state)] += 1
             self.score.hosts.add(host)
+        self._ask_for_a_write_if_low()
 
     def note_stored(self, visits: list[Visit]) -> None:
         stored = Counter(parts_of(visit.ticket.url).host for visit in visits)
         self._unstored -= stored
         self._stored_since += stored
+        self._is_leasing = True  # the lease that follows may bring enough, and spare a write of a few visits
+        self.write_wanted.clear()
         self._wake.set()
 
-    def is_running_low(self) -> bool:
-        return self._downloading.total() <= LOW * self._after_last_lease.total()
+    def _ask_for_a_write_if_low(self) -> None:
+        if not self._is_leasing and self._downloading.total() <= LOW * self._after_last_lease.total():
+            self.write_wanted.set()
 
     def has_a_host_running_low(self) -> bool:
-        return any(self._downloading[host] <= LOW * tickets for host, tickets in self._after_last_lease.items())
+        low = (self._downloading[host] <= LOW * tickets for host, tickets in self._after_last_lease.items())
+        return not self._is_leasing and any(low)
 
     def stop(self) -> None:
         self.is_stopped = True

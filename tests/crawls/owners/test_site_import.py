@@ -173,7 +173,7 @@ def test_a_push_to_something_else_says_so(orbweave, site):
         file = write(orbweave.folder, {"/": "otter"})
         return orbweave.manage("push_site", file, "--to", site.url(), "--token", "t", status=1).last_line
 
-    assert "refused the push with 501" in push()
+    assert "refused the push with 404" in push()
     site.close()
     assert "cannot reach" in push()
 
