@@ -11,7 +11,7 @@ from crawler.runtime.feeder import TICK, Feeder
 from crawler.runtime.run import RunningSpider, feeder_of
 
 FULL_BATCH = 200
-LONGEST_WAIT = 2.5  # seconds
+LONGEST_WAIT = 1.5  # seconds
 
 
 class StorePipeline(Component):
@@ -55,10 +55,11 @@ class StorePipeline(Component):
             cast(RunningSpider, self.crawler.spider).fail(error)
 
     async def _until_due(self, feeder: Feeder) -> None:
-        for _ in range(round(LONGEST_WAIT / TICK)):
-            if self._is_closing or len(self._batch) >= FULL_BATCH:
-                return
+        waited = 0.0
+        while waited < LONGEST_WAIT and len(self._batch) < FULL_BATCH and not self._is_closing:
             with suppress(TimeoutError):
                 await asyncio.wait_for(feeder.write_wanted.wait(), TICK)
-            if feeder.write_wanted.is_set() or not self._batch or feeder.has_a_host_running_low():
+            if feeder.write_wanted.is_set() or not self._batch:
                 return
+            if not feeder.is_leasing:  # else the run is getting more to do, and the batch can grow
+                waited += LONGEST_WAIT if feeder.has_a_host_running_low() else TICK

@@ -42,7 +42,7 @@ class Feeder:
         self.score = RunStats()
         self.is_stopped = False
         self.write_wanted = asyncio.Event()  # the run is low on tickets, and needs the links that it has found
-        self._is_leasing = False
+        self.is_leasing = False  # from a write until the tickets of the next lease are handed out
         # Tickets by host.
         self._unstored: Counter[str] = Counter()
         self._downloading: Counter[str] = Counter()
@@ -68,10 +68,10 @@ class Feeder:
             self._unstored += leased
             self._downloading += leased
             self._after_last_lease = self._downloading.copy()
-            self._is_leasing = False
-            self._ask_for_a_write_if_low()
             for ticket in batch.tickets:
                 yield ticket
+            self.is_leasing = False
+            self._ask_for_a_write_if_low()
             if time.monotonic() - counted_at > SECONDS_BETWEEN_COUNTS:
                 self.score.queued = await sync_to_async(self.frontier.queue_length)()
                 counted_at = time.monotonic()
@@ -106,17 +106,16 @@ class Feeder:
         stored = Counter(parts_of(visit.ticket.url).host for visit in visits)
         self._unstored -= stored
         self._stored_since += stored
-        self._is_leasing = True  # the lease that follows may bring enough, and spare a write of a few visits
+        self.is_leasing = True
         self.write_wanted.clear()
         self._wake.set()
 
     def _ask_for_a_write_if_low(self) -> None:
-        if not self._is_leasing and self._downloading.total() <= LOW * self._after_last_lease.total():
+        if not self.is_leasing and self._downloading.total() <= LOW * self._after_last_lease.total():
             self.write_wanted.set()
 
     def has_a_host_running_low(self) -> bool:
-        low = (self._downloading[host] <= LOW * tickets for host, tickets in self._after_last_lease.items())
-        return not self._is_leasing and any(low)
+        return any(self._downloading[host] <= LOW * tickets for host, tickets in self._after_last_lease.items())
 
     def stop(self) -> None:
         self.is_stopped = True
