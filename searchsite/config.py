@@ -80,6 +80,7 @@ class Config:
     public_url: str = ""
     allowed_hosts: tuple[str, ...] = ()
     trusted_proxy: str = ""
+    embed_origins: tuple[str, ...] = ()
     login_required: bool = False
     signup: bool = False
     rate_limits: bool = True
@@ -118,6 +119,9 @@ class Config:
         # The server compares this with a connection's address as text, so a name or a network would match none.
         if self.trusted_proxy not in ("", "*") and not _is_address(self.trusted_proxy):
             raise InputError(f"ORBWEAVE_TRUSTED_PROXY must be one IP address or *, not {self.trusted_proxy!r}")
+        for origin in self.embed_origins:
+            if origin != "*" and not ORIGIN.fullmatch(origin.lower()):
+                raise InputError(f"ORBWEAVE_EMBED_ORIGINS: {origin!r} is neither * nor like https://docs.example.org")
         for network in self.allowed_networks:
             try:
                 ip_network(network, strict=False)

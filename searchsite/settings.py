@@ -41,6 +41,7 @@ MIDDLEWARE = [
     "searchsite.web.middleware.health_check",
     "searchsite.web.middleware.without_nul",
     "searchsite.web.middleware.StaticFiles",
+    "searchsite.web.embedding.cross_origin_api",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

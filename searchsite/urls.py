@@ -6,6 +6,7 @@ from searchsite.web import api
 from searchsite.web.mcp import view as mcp
 from searchsite.web.views import (
     accounts,
+    box,
     dashboard,
     history,
     links,
@@ -65,6 +66,7 @@ urlpatterns = [
     path("dashboard/sites/<int:pk>/crawl", dashboard.crawl, name="dashboard-crawl"),
     path("dashboard/sites/<int:pk>/stop", dashboard.stop, name="dashboard-stop"),
     path("dashboard/sites/<int:pk>/confirm", dashboard.confirm, name="dashboard-confirm"),
+    path("dashboard/box", box.snippets, name="dashboard-box"),
     path("dashboard/why", dashboard.why, name="why"),
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
@@ -72,6 +74,7 @@ urlpatterns = [
     path("api/docs", meta.api_docs, name="api-docs"),
     path("api/", api.api.urls),
     path("mcp", mcp.endpoint, name="mcp"),
+    path("embed.js", box.script, name="embed"),
     path("healthz", meta.healthz),
     path("favicon.ico", meta.icon),
     path("logo", meta.logo, name="logo"),

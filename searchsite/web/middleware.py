@@ -17,6 +17,7 @@ from searchsite.startup import as_fault
 from searchsite.web import body_limits, sample
 from searchsite.web.api import refuse_token
 from searchsite.web.bearer_tokens import unauthorized
+from searchsite.web.embedding import may_be_answered
 from searchsite.web.server import THREADS
 from searchsite.web.views import meta, refusals
 from searchsite.web.views.parameters import is_from_another_site
@@ -105,10 +106,11 @@ def limit_body(get_response: Handler) -> Handler:
 
 
 def same_origin_api(get_response: Handler) -> Handler:
-    """The API has no CSRF token, so that programs can call it. Another site's page still must not."""
+    """The API has no CSRF token, so that programs can call it. Another site's page must not, unless it may embed."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.method == "POST" and request.path_info.startswith("/api/") and is_from_another_site(request):
+        is_api_post = request.method == "POST" and request.path_info.startswith("/api/")
+        if is_api_post and is_from_another_site(request) and not may_be_answered(request):
             return JsonResponse({"detail": "Another site's page may not send this request."}, status=403)
         return get_response(request)
 

@@ -23,7 +23,7 @@ NAMES = (
     "q url page sort look exact letter site state format source after before limit offset mend facets next saved "
     "position keep word username password theme per_page text p o"
 ).split()
-OPEN_TO_ALL = {"/accounts/login/", "/healthz", "/robots.txt", "/opensearch.xml", "/favicon.ico", "/logo"}
+OPEN_TO_ALL = {"/accounts/login/", "/embed.js", "/healthz", "/robots.txt", "/opensearch.xml", "/favicon.ico", "/logo"}
 WITH_A_SECRET_OR_A_SWITCH = {
     "/setup/1",
     "/watches/feed/1",

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Query, Term, all_of, any_of
+from searchsite.search.indexing.names import name_of
 from searchsite.search.query.matching import allowed_by
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Text, parse
 from searchsite.search.query.suggestions import completed_queries
@@ -39,15 +40,16 @@ def readings(query: str, reader: Reader) -> list[str]:
     units, is_english = units_of(word, reader), is_standard_english(word)
     # The mere start of a word may have another word's stem, so only a real word counts in its other forms.
     forms = any_of([_as_written(word), *(unit.anywhere() for unit in units if is_english)])
-    stems = [Term(field, stem) for field in ("title", "headings") for unit in units for stem in unit.stems]
-    counted = (forms, _as_written(longer), all_of([forms, any_of(stems)]))
+    naming = [Term(field, stem) for field in ("title", "headings") for unit in units for stem in unit.stems]
+    naming += (Term("definition", name_of(word, language)) for language in reader.languages)
+    counted = (forms, _as_written(longer), all_of([forms, any_of(naming)]))
     found = reader.search(*(Search(all_of([allowed, each]), total=True) for each in counted))
-    with_word, with_longer, with_heading = (each.total for each in found)
+    with_word, with_longer, with_name = (each.total for each in found)
     if not with_word:
         return [completed]
     if with_longer < FAR_COMMONER * with_word:
         return [query]
-    if not is_english and not with_heading:  # such as a variable in an example
+    if not is_english and not with_name:  # such as a variable in an example
         return [completed, query]
     return [query, completed] if tree.length <= MOST_WORDS_WITH_TWO_READINGS else [query]
 

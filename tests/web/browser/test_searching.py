@@ -84,7 +84,7 @@ def test_the_keyboard_alone_completes_searches_and_opens_a_result(new_tab, orbwe
 
     tab.keyboard.press("/")
     tab.keyboard.type("walr")
-    expect(tab.get_by_role("option")).to_have_text(["walrus"])
+    expect(tab.get_by_role("option")).to_contain_text(["walrus", "/first", "/second"])
     tab.keyboard.press("ArrowDown")
     expect(tab.locator("#q")).to_have_value("walrus")
     tab.keyboard.press("Enter")

@@ -1,70 +1,70 @@
-// Completions under the search box, as an ARIA combobox.
+// Completions and the first results under the search field, as an ARIA combobox.
+
+import { Api, element, groupOf, Latest, select } from "./box/results.js";
 
 const box = document.getElementById("q");
 const list = document.getElementById("suggestions");
-const PAUSE_IN_TYPING_MS = 80;
-let chosen = -1;
+const PAGES = 4;
+const latest = new Latest();
+let chosen = -1; // what was typed
 let typed = "";
-let timer;
+let shown;
 
-function show(suggestions) {
+function show([{ suggestions = [] } = {}, answer] = []) {
+  shown = answer;
+  const pages = answer?.are_related ? [] : (answer?.pages ?? []);
   list.replaceChildren(
-    ...suggestions.map((text, place) => {
-      const option = Object.assign(document.createElement("li"), { id: `suggestion-${place}`, textContent: text });
-      option.setAttribute("role", "option");
-      return option;
-    }),
+    ...suggestions.filter((text) => text !== typed).map((text) => element("div", { role: "option" }, text)),
+    ...pages.map((page) => groupOf({ ...page, sections: page.sections.slice(0, 1) })),
   );
-  list.hidden = suggestions.length === 0;
-  chosen = -1;
-  box.setAttribute("aria-expanded", String(!list.hidden));
-  box.removeAttribute("aria-activedescendant");
+  list.hidden = !list.children.length;
+  box.setAttribute("aria-expanded", !list.hidden);
+  select(box, list, (chosen = -1));
 }
 
-function choose(place) {
-  const options = [...list.children];
-  chosen = ((place + 1 + options.length + 1) % (options.length + 1)) - 1; // -1 is what was typed
-  options.forEach((option, each) => option.setAttribute("aria-selected", String(each === chosen)));
-  box.value = options[chosen]?.textContent ?? typed;
-  box.setAttribute("aria-activedescendant", options[chosen]?.id ?? "");
+function hide() {
+  latest.cancel();
+  show();
 }
 
-async function suggest() {
-  const asked = typed;
-  try {
-    const response = await fetch(`${box.dataset.suggest}?${new URLSearchParams({ q: asked })}`);
-    const { suggestions = [] } = await response.json();
-    if (asked === typed && document.activeElement === box) show(suggestions.filter((text) => text !== asked));
-  } catch {
-    show([]);
-  }
+function move(step) {
+  const places = list.querySelectorAll("[role=option]").length + 1;
+  chosen = ((chosen + 1 + step + places) % places) - 1;
+  const option = select(box, list, chosen);
+  option?.scrollIntoView({ block: "nearest" });
+  box.value = option && !option.href ? option.textContent : typed;
 }
 
 if (box) {
+  const api = new Api(new URL(box.dataset.suggest, location));
+  const ask = () => Promise.all([api.call("suggest", { q: typed }), api.call("instant", { q: typed, limit: PAGES })]);
   box.setAttribute("role", "combobox");
   box.setAttribute("aria-controls", list.id);
   box.setAttribute("aria-autocomplete", "list");
-  show([]);
+  hide();
   box.addEventListener("input", () => {
     typed = box.value;
-    clearTimeout(timer);
-    if (typed.trim().length < 2) show([]);
-    else timer = setTimeout(suggest, PAUSE_IN_TYPING_MS);
+    select(box, list, (chosen = -1));
+    if (typed.trim().length < 2) hide();
+    else latest.ask(ask, show, hide);
   });
   box.addEventListener("keydown", (event) => {
     if (list.hidden || event.isComposing) return;
-    if (event.key === "Escape") show([]);
-    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
-      event.preventDefault();
-      choose(chosen + (event.key === "ArrowDown" ? 1 : -1));
-    }
-  });
-  box.addEventListener("blur", () => show([]));
-  // On mousedown, before the box loses the focus and the list goes.
-  list.addEventListener("mousedown", (event) => {
-    if (!event.target.matches("li")) return;
+    const link = list.querySelector("a[aria-selected=true]");
+    if (event.key === "Escape") hide();
+    else if (event.key === "ArrowDown" || event.key === "ArrowUp") move(event.key === "ArrowDown" ? 1 : -1);
+    else if (event.key === "Enter" && link) link.click();
+    else return;
     event.preventDefault();
-    box.value = event.target.textContent;
-    box.form.requestSubmit();
+  });
+  box.addEventListener("blur", hide);
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // or the list would go with the focus
+  list.addEventListener("click", (event) => {
+    const option = event.target.closest("[role=option]");
+    if (option?.href) api.count(shown);
+    else if (option) {
+      box.value = option.textContent;
+      box.form.requestSubmit();
+    }
   });
 }
