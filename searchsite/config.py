@@ -94,6 +94,8 @@ class Config:
     lookups_at_once: int = 2
     lookup_queue: int = 20
     lookup_pages_per_site: int = 1000
+    query_log: bool = True
+    query_log_days: int = 90
     embeddings: str = ""
     embeddings_model: str = ""
     embeddings_key: str = field(default="", repr=False)
@@ -110,6 +112,8 @@ class Config:
     def __post_init__(self) -> None:
         if not 1 <= self.pages_per_word <= 100:
             raise InputError(f"ORBWEAVE_PAGES_PER_WORD must be from 1 to 100, not {self.pages_per_word}")
+        if not 1 <= self.query_log_days <= 1000:
+            raise InputError(f"ORBWEAVE_QUERY_LOG_DAYS must be from 1 to 1,000, not {self.query_log_days}")
         if self.public_url and not PUBLIC_URL.fullmatch(self.public_url):
             examples = "https://search.example.org or https://example.org/find"
             raise InputError(f"ORBWEAVE_PUBLIC_URL must be like {examples}, not {self.public_url!r}")

@@ -22,6 +22,7 @@ from searchsite.corpus import changes, expiry, sites
 from searchsite.corpus.models import Site
 from searchsite.crawls import runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
+from searchsite.search import query_counts
 from searchsite.search.indexing import indexer
 from searchsite.search.signals import index_caught_up
 from searchsite.search.wordlists import refill
@@ -73,6 +74,7 @@ class Dispatcher:
             (IndexFollower(), INDEX_SECONDS),
             (expiry.remove_expired, CHORE_SECONDS),
             (_clear_expired_sessions, HOUR),
+            (query_counts.remove_expired, HOUR),
         ]
         if self._crawls:  # in a thread of its own, as `_tick` may wait long for the corpus's write lock
             jobs.append((self._send_heartbeats, CHORE_SECONDS))

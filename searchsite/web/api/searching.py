@@ -11,6 +11,7 @@ from searchsite.search.results import similar
 from searchsite.search.wordlists.pages import pages_of
 from searchsite.text.documents import KINDS
 from searchsite.text.tokens import clean, lower
+from searchsite.web import search_counts
 from searchsite.web.api.base import api
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.languages import languages_of
@@ -18,6 +19,7 @@ from searchsite.web.views.languages import languages_of
 QUERY = 'Words or a question. It may have "phrases", +required and -excluded words, and filters such as source:NAME.'
 SORT = "By relevance, by the number of matches, by TF-IDF alone, or by the date of publication."
 MODE = "`words` leaves meaning out."
+RECORD = "Whether it counts as a search in the dashboard. Send false while a person is still typing."
 CHILDREN = "How many different URLs it links to."
 Limit = Annotated[int, Query(description=f"How many results. Over {engine.MAX_LIMIT} counts as {engine.MAX_LIMIT}.")]
 
@@ -41,6 +43,7 @@ class Result(Schema):
     factors: dict[str, float] = Field(description="What the sum of the parts is multiplied by.")
     passage: str = Field("", description="The text of its best section.")
     source: str = Field("", description="The name of the source that it belongs to.")
+    pinned: bool = Field(False, description="Whether an operator has put it first for this query.")
 
 
 class Answer(Schema):
@@ -90,9 +93,10 @@ def search(
     mend: Annotated[bool, Query(description="Whether to correct the spelling.")] = True,
     facets: Annotated[bool, Query(description="Whether to count the matches by source, site, lang and kind.")] = False,
     mode: Annotated[Literal["auto", "words"], Query(description=MODE)] = "auto",
+    record: Annotated[bool, Query(description=RECORD)] = True,
 ) -> engine.Answer:
     """Search the index. This starts no crawl."""
-    return engine.search(
+    answer = engine.search(
         q,
         sort=sort,
         limit=min(limit, engine.MAX_LIMIT),
@@ -103,6 +107,9 @@ def search(
         languages=languages_of(request),
         viewer=viewer_of(request),
     )
+    if record and not offset:
+        search_counts.count(request, answer)
+    return answer
 
 
 @api.get("/suggest", response=Suggestions)

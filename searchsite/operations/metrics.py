@@ -1,0 +1,89 @@
+"""The installation's state in Prometheus' text format. docs/curation.md lists the metrics."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.dispatch import receiver
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.registry import Collector
+
+from searchsite.corpus import changes
+from searchsite.corpus.models import Page, Site
+from searchsite.corpus.states import State
+from searchsite.operations import monitoring
+from searchsite.search.backends import backend
+from searchsite.search.signals import query_answered
+
+OF_THIS_PROCESS = CollectorRegistry()
+SEARCHES = Counter(
+    "orbweave_searches", "Searches, without their later pages and without typing.", ["found"], registry=OF_THIS_PROCESS
+)
+SEARCHES.labels("results")  # so that both are there from the start
+SEARCHES.labels("nothing")
+DURATIONS = Histogram(
+    "orbweave_search_duration_seconds", "The time to answer a query, later pages and typing included.",
+    registry=OF_THIS_PROCESS,
+)  # fmt: skip
+
+
+@receiver(query_answered)
+def _observe(seconds: float, **_: Any) -> None:
+    DURATIONS.observe(seconds)
+
+
+def exposition(sites: Sequence[Site]) -> bytes:
+    return generate_latest(OF_THIS_PROCESS) + generate_latest(_Stored(sites))
+
+
+class _Stored(Collector):
+    def __init__(self, sites: Sequence[Site]) -> None:
+        self._sites = sites
+
+    def collect(self) -> Iterator[Metric]:
+        yield from _site_metrics(self._sites)
+        yield Gauge("orbweave_index_lag_pages", "Changed pages that this machine's index lacks.", _index_lag())
+        vectors = monitoring.embedding_progress()
+        yield Gauge("orbweave_embedded_pages", "Pages that have their vectors.", vectors.embedded)
+        yield Gauge(
+            "orbweave_vectors_lag_pages", "Pages that wait for their vectors.", vectors.pages - vectors.embedded
+        )
+        yield Gauge("orbweave_vectors_problem", "1 if the last try at embedding failed.", bool(vectors.problem))
+        yield Gauge("orbweave_workers", "Workers and crawls in terminals that are alive.", len(monitoring.workers()))
+
+
+def _site_metrics(sites: Sequence[Site]) -> tuple[Gauge, ...]:
+    labels = ["site", "source"]
+    pages = Gauge("orbweave_pages", "A site's URLs, by state.", labels=[*labels, "state"])
+    success = Gauge(
+        "orbweave_site_last_success_timestamp_seconds", "Its last good crawl or import; 0 for none.", labels=labels
+    )
+    problem = Gauge("orbweave_site_problem", "1 for each problem that a site has now.", labels=[*labels, "problem"])
+    for site in sites:
+        own, states = [site.seed, site.source], monitoring.status_of(site).states
+        for state in State.values:
+            if state != State.UNKNOWN:  # these count as queued
+                pages.add_metric([*own, state], sum(each.urls for each in states if each.state == state))
+        success.add_metric(own, site.last_success_at.timestamp() if site.last_success_at else 0)
+        for code, has_it in _problems_of(site).items():
+            problem.add_metric([*own, code], has_it)
+    return pages, success, problem
+
+
+def _problems_of(site: Site) -> dict[str, bool]:
+    return {
+        "down": bool(site.outages),
+        "sign_in": bool(monitoring.sign_in_trouble(site)),
+        "removal_held_back": bool(site.held_back),
+        "seed_unread": bool(site.problem) and not site.seed_read and not site.pass_open,
+    }
+
+
+def _index_lag() -> int:
+    """An index that cannot follow the change log has to be rebuilt, and then lacks every page."""
+    position = backend().position()
+    if position == changes.head():
+        return 0
+    if position is None or not changes.continues_from(position):
+        return Page.objects.count()
+    return changes.urls_between(position, changes.head()).count()
