@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.contrib.auth import views as auth
 from django.urls import path
 
-from searchsite.web import api
+from searchsite.web import api, search_counts
 from searchsite.web.mcp import view as mcp
 from searchsite.web.views import (
     accounts,
@@ -11,10 +11,12 @@ from searchsite.web.views import (
     history,
     links,
     meta,
+    metrics,
     news,
     reader,
     refusals,
     search,
+    searches,
     sign_on,
     tokens,
     watches,
@@ -29,6 +31,7 @@ handler404 = refusals.not_found
 urlpatterns = [
     path("", search.home, name="home"),
     path("search", search.results, name="search"),
+    path("search/clicks", search_counts.click, name="clicks"),
     path("lookups", search.look_further, name="look-further"),
     path("lookups/progress", search.progress, name="lookup-progress"),
     path("similar", reader.similar, name="similar"),
@@ -67,6 +70,8 @@ urlpatterns = [
     path("dashboard/sites/<int:pk>/stop", dashboard.stop, name="dashboard-stop"),
     path("dashboard/sites/<int:pk>/confirm", dashboard.confirm, name="dashboard-confirm"),
     path("dashboard/box", box.snippets, name="dashboard-box"),
+    path("dashboard/searches", searches.report, name="searches"),
+    path("dashboard/searches/steer", searches.steer, name="steer"),
     path("dashboard/why", dashboard.why, name="why"),
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
@@ -75,6 +80,7 @@ urlpatterns = [
     path("api/", api.api.urls),
     path("mcp", mcp.endpoint, name="mcp"),
     path("embed.js", box.script, name="embed"),
+    path("metrics", metrics.page, name="metrics"),
     path("healthz", meta.healthz),
     path("favicon.ico", meta.icon),
     path("logo", meta.logo, name="logo"),

@@ -28,6 +28,7 @@ from searchsite.search.engine import Answer
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.text.languages import STOP_WORDS
 from searchsite.text.tokens import lower, terms_of
+from searchsite.web import search_counts
 from searchsite.web.bearer_tokens import has_token
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.facets import facets_of
@@ -98,6 +99,7 @@ def results(request: HttpRequest) -> HttpResponse:
         "without_exclusions": _without_exclusions(answer),
         "view_options": _view_options(request),
         "saved": saved,
+        "reports_clicks": search_counts.count_page(request, answer),
         "lookups": looking,
         "is_live": is_live,
         "live_url": f"{request.path}?{following.urlencode()}",

@@ -1,0 +1,22 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from searchsite.corpus import sites
+from searchsite.operations.metrics import exposition
+from searchsite.web.bearer_tokens import unauthorized
+from searchsite.web.viewers import viewer_of
+
+
+@never_cache
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    """A restricted site is listed for those who may search it, or view sites in the admin."""
+    if not request.user.is_authenticated:
+        return unauthorized("Send a staff member's reading token: Authorization: Bearer TOKEN.")
+    if not request.user.is_staff:
+        return JsonResponse({"detail": "The metrics are for staff."}, status=403)
+    viewer, sees_all = viewer_of(request), request.user.has_perm("corpus.view_site")
+    shown = [site for site in sites.listed() if sees_all or viewer.may_see(site.visible)]
+    return HttpResponse(exposition(shown), content_type=CONTENT_TYPE_PLAIN_0_0_4)
