@@ -15,6 +15,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from benchmarks import assistant
 from benchmarks.harness import MANUALS, Installation, manual_folder, measure, serve_manual, verdict
 from searchsite.config import ROOT
 
@@ -100,6 +101,9 @@ def main() -> None:
             runs = {"entries": [str(cases)]}
             if (questions := Path(__file__).with_name(f"{name.lower()}-questions.tsv")).exists():
                 runs |= {"questions": [str(questions)], "questions by words": [str(questions), "--mode=words"]}
+                named, whole = assistant.percentages(assistant.ask(questions, orbweave.environment))
+                verdict(f"{name}: % of questions with a right page in an assistant's 2,000 tokens", named, at_least=75)
+                print(f"{name}: % with that page's whole passage: {whole:.0f}")
             for (label, arguments), weights in product(runs.items(), ["", *options.weights]):
                 figures = orbweave.manage("evaluate", *arguments, f"--weights={weights}")
                 print(f"{name}, {label} {weights}", figures, end="", flush=True)

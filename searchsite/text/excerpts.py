@@ -8,6 +8,7 @@ from searchsite.text import layout
 from searchsite.text.boxes import boxes_in, indexes_in
 from searchsite.text.documents import HEADINGS, NAMING, Document
 from searchsite.text.markdown import MarkdownWriter
+from searchsite.text.passages import PASSAGE_LENGTH
 
 BYTES_A_TOKEN = 4
 MARKUP_BYTES_A_BLOCK = 6
@@ -36,8 +37,15 @@ class MainText:
         return MarkdownWriter(self.blocks, shown).write(self._root)
 
     def find(self, passage: str) -> range | None:
-        start = self.text.find(passage) if passage else -1
-        return range(start, start + len(passage)) if start >= 0 else None
+        """A passage too short to answer from, such as a heading and one line, takes in the blocks that follow."""
+        if not passage or (start := self.text.find(passage)) < 0:
+            return None
+        end = start + len(passage)
+        if len(passage) < PASSAGE_LENGTH // 2:
+            following = self._indexes(range(end, min(start + PASSAGE_LENGTH, self.whole.stop)))
+            fitting = [n for n in following if self._starts[n + 1] <= start + PASSAGE_LENGTH]
+            end = max((self._starts[n + 1] for n in fitting if self.blocks[n].kind not in NAMING), default=end)
+        return range(start, end)
 
     def headings(self, stretch: range) -> Iterator[tuple[int, str, str]]:
         """The offset, text and anchor of each."""

@@ -105,6 +105,13 @@ def test_a_section_has_its_subsections_and_a_term_its_definition():
     assert text.section("glazes") is None
 
 
+def test_a_short_passage_takes_in_what_follows_but_ends_with_no_heading():
+    text = text_of(f"<h2>Kilns</h2><p>Hot.<h2>Doors</h2><p>Shut.<h2>Wheels</h2><p>{'Round. ' * 200}")
+
+    assert text.markdown(text.find("Kilns\nHot.")) == "## Kilns\n\nHot.\n\n## Doors\n\nShut."
+    assert text.find("Cold.") is None
+
+
 def test_each_part_of_a_long_table_has_the_header_and_whole_rows():
     rows = [[f"role {n}", "", f"right {n}"] for n in range(200)]
     text = text_of("<table><tr><th>A<th>B<th>C" + "".join("<tr><td>" + "<td>".join(row) for row in rows) + "</table>")
