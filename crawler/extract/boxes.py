@@ -58,6 +58,8 @@ def heads_a_box(heading: LexborNode) -> bool:
     box = heading.parent
     if box is None or box.tag != "div" or sibling_of(heading, "prev") is not None:
         return False
+    if heading.tag == "h2" and heading.attributes.get("id"):  # a top-level heading that can be linked to
+        return False
     around = sibling_of(heading, "next"), sibling_of(box, "prev"), sibling_of(box, "next")
     if not all(node is not None and node.tag in PROSE for node in around):
         return False

@@ -6,6 +6,7 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
+from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
 from searchsite import VERSION
@@ -14,8 +15,20 @@ from searchsite.crawls.owners.site_import import ForeignSiteError
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search.results.reading import NotStoredError, WithheldError
 
+REFUSAL = {"properties": {"detail": {"type": "string", "description": "The cause, and what to do about it."}}}
+REFUSED = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
+
 
 class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Any operation may refuse. A generated client would drop the reason if the document did not say so."""
+        document = super().get_openapi_schema(**options)
+        document["components"]["schemas"]["Refusal"] = REFUSAL | {"type": "object", "required": ["detail"]}
+        for methods in document["paths"].values():
+            for operation in methods.values():
+                operation["responses"]["default"] = {"description": "A refusal", "content": REFUSED}
+        return document
+
     def get_openapi_operation_id(self, operation: Operation) -> str:
         """A generated client names its functions by these."""
         return operation.view_func.__name__

@@ -112,6 +112,11 @@ def test_the_heading_of_a_box_starts_no_section(box, kind):
     assert read(f"<main><p>Before.</p>{box}<p>After.</p></main>").blocks[1][:3] == (kind, "Note", "")
 
 
+def test_a_top_level_heading_with_an_id_starts_a_section_in_a_plain_div_too():
+    html = '<main><p>Before.</p><div><h2 id="s">Steps</h2><p>Wait.</p></div><p>After.</p></main>'
+    assert read(html).blocks[1][:3] == ("h2", "Steps", "s")
+
+
 def test_a_text_file_keeps_its_lines():
     document = read_plain(["Title\r\n=====\r\n\r\n\r\n  1.  one \r\n  2.  two\r\n"], "text")
     assert [block.text for block in document.blocks] == ["Title\n=====", "  1.  one\n  2.  two"]
