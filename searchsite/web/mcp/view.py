@@ -10,6 +10,7 @@ from django.http.request import validate_host
 from django.views.decorators.csrf import csrf_exempt
 
 from searchsite.accounts import limits
+from searchsite.web import search_counts
 from searchsite.web.mcp.caller import Caller
 from searchsite.web.mcp.protocol import WITH_A_HANDSHAKE, Code, Message, RpcError, respond
 from searchsite.web.viewers import viewer_of
@@ -26,7 +27,7 @@ def endpoint(request: HttpRequest) -> HttpResponse:
         return HttpResponse(status=405, headers={"Allow": "POST"})
     if request.content_type != "application/json":
         return _refusal(415, "Send the message as application/json.")
-    caller = Caller(partial(viewer_of, request), limits.visitor_of(request))
+    caller = Caller(partial(viewer_of, request), limits.visitor_of(request), partial(search_counts.count, request))
     if (response := respond(request.body, caller, request.headers)) is None:
         return HttpResponse(status=202)
     return _as_json(response, _status_of(response["error"]["code"], request) if "error" in response else 200)
