@@ -72,7 +72,7 @@ def _note(answer: Answer, offset: int, shown: int) -> str:
 
 def look_for(arguments: LookForArguments, caller: Caller) -> Crawled:
     viewer = caller.viewer()
-    run = lookups.request(arguments.word, lambda: limits.LOOKUPS.allows(caller.visitor))
+    run = lookups.request(arguments.word, lambda: limits.LOOKUPS.allows(caller.visitor), viewer=viewer)
     run = _after_waiting(run, caller)
     phrase = " ".join(run.word.replace('"', " ").split())
     answer = engine.search(f'"{phrase}"', limit=results_for(arguments.max_tokens), mode="words", viewer=viewer)
@@ -92,7 +92,7 @@ def _after_waiting(run: CrawlRun, caller: Caller) -> CrawlRun:
             if not may_wait:
                 break
             time.sleep(SECONDS_BETWEEN_POLLS)
-            run = next(iter(lookups.by_ids([run.public_id.hex])), run)
+            run = next(iter(lookups.by_ids([run.public_id.hex], caller.viewer())), run)
     finally:
         if may_wait:
             _waiting.release()

@@ -5,6 +5,7 @@ from django.contrib.auth.models import Group, User
 
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
+from searchsite.search.models import QueryCount
 from searchsite.text.excerpts import tokens_in
 from searchsite.web.mcp import searching
 from tests.accounts.test_tokens import program_of
@@ -114,3 +115,23 @@ def test_look_for_answers_at_once_while_too_many_wait_and_keeps_to_the_rate_limi
     assert [each["isError"] for each in results] == [False] * 10 + [True]
     assert not call("look_for", word="walrus0")["isError"]
     assert CrawlRun.objects.count() == 10
+
+
+def test_look_for_visits_only_the_sites_that_the_caller_sees(orbweave, monkeypatch):
+    store_shore()
+    shore, staff = idle_site(), idle_site("http://127.0.0.2:9/", visible="users")
+    monkeypatch.setattr(searching, "SECONDS_TO_WAIT", 0)
+
+    for client in (None, program_of(User.objects.create_user("ada"))):
+        call("look_for", client, word="walrus")
+
+    assert [set(run.sites.all()) for run in CrawlRun.objects.order_by("id")] == [{shore}, {shore, staff}]
+
+
+def test_a_search_is_counted_once_for_the_dashboard(orbweave):
+    store_shore()
+
+    for offset in (0, 1):
+        call("search", query="otter", offset=offset)
+
+    assert list(QueryCount.objects.values_list("query", "searches")) == [("otter", 1)]
