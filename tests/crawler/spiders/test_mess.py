@@ -7,12 +7,12 @@ from tests.support.web_server import Answer, moved, page_html, plain
 MB = 2**20
 
 
-def offer(site, answers):
+def offer(site, answers, **options):
     """Links to these answers, and to one good page."""
     site.page("/", links=[*answers, "/good"])
     site.page("/good", "otter")
     site.answers |= answers
-    return site.crawl()
+    return site.crawl(**options)
 
 
 def pdf(text):
@@ -272,7 +272,8 @@ def test_a_site_that_redirects_any_wrong_path_to_a_real_page_keeps_that_page(sit
 
 @scenario
 def test_a_page_that_is_empty_without_javascript_is_skipped_with_that_reason(site):
-    yield offer(site, {"/app": Answer('<title>App</title><div id="root"></div><script src="/app.js"></script>')})
+    shell = Answer('<title>App</title><div id="root"></div><script src="/app.js"></script>')
+    yield offer(site, {"/app": shell}, render="never")
     assert (site.state("/app"), "JavaScript" in site.reason("/app")) == ("skipped", True)
 
 
