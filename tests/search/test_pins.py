@@ -1,8 +1,11 @@
 import pytest
 
+from searchsite.corpus import sites
 from searchsite.corpus.locking import writing
 from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.seeds import Seed
 from searchsite.corpus.states import State
+from searchsite.corpus.viewers import Viewer
 from searchsite.corpus.writer import PageWriter
 from searchsite.search.engine import search
 from searchsite.search.models import Pin
@@ -47,6 +50,15 @@ def test_filters_exclusions_and_quotes_bind_a_pin(pages):
         assert "/mfa*" not in found(query), query
     for query in ("security -kelp", "security site:example.org", "securty"):
         assert found(query)[0] == "/mfa*", query
+
+
+def test_a_pin_to_a_restricted_page_leaves_no_trace_for_others(orbweave):
+    sites.remember([Seed(ORIGIN + "/hr/")], None, {"visible": "hr"})
+    store({"/hr/pay": "<p>Bands.", "/kelp": "<p>Kelp forests."})
+    before = search("kelpp", facets=True)
+    pin("kelpp", "/hr/pay")
+    assert search("kelpp", facets=True) == before
+    assert found("kelpp", viewer=Viewer(signed_in=True, groups=frozenset(["hr"]))) == ["/hr/pay*"]
 
 
 def test_a_pinned_query_is_neither_corrected_nor_missing(pages):
