@@ -46,21 +46,23 @@ def add_passages_and_meaning(
     by_passage = {url_id: score / highest for url_id, score in scores.items()}
     passage_weight = weights.passage * (1 if meaning else PASSAGE_WITHOUT_MEANING)
     question = question_weight(match, max(hit.coverage for hit in hits))
-    unit = question * (max(hit.score for hit in hits) or 1)
+    scale = question * (max(hit.score for hit in hits) or 1)
     for hit in hits:
-        _add(hit, "passage", unit * passage_weight * by_passage.get(hit.url_id, 0))
+        _add(hit, "passage", scale * passage_weight * by_passage.get(hit.url_id, 0))
     if meaning:
         ids = {hit.url_id for hit in hits}
         first = meaning.scores(ids)
-        so_far = {hit.url_id: hit.score + unit * weights.meaning * first.get(hit.url_id, 0) for hit in hits}
+        so_far = {hit.url_id: hit.score + scale * weights.meaning * first.get(hit.url_id, 0) for hit in hits}
         by_meaning = meaning.scores(ids, so_far)
         for hit in hits:  # a page with no vectors, yet or in its language, is as near as its passage is good
             _add(
-                hit, "meaning", unit * weights.meaning * by_meaning.get(hit.url_id, by_passage.get(hit.url_id, 0) ** 2)
+                hit, "meaning", scale * weights.meaning * by_meaning.get(hit.url_id, by_passage.get(hit.url_id, 0) ** 2)
             )
     for hit in hits:
         if question >= PASSAGE_GIVES_THE_SNIPPET or not hit.coverage:
-            hit.passage = _better_passage(hit, passages.get(hit.url_id), meaning and meaning.passage_of(hit.url_id))
+            hit.passage = _better_passage(
+                hit, passages.get(hit.url_id), meaning.passage_of(hit.url_id) if meaning else None
+            )
 
 
 def _add(hit: Hit, part: str, amount: float) -> None:

@@ -30,8 +30,8 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
     """Of the copies that the filters allow, the one whose own text has most of the query. Of equals, the one with
     the highest boost; then the canonical one; then the one in the visitor's language; then the one that links call
     by the query's words, news aside; then the one that the corpus chose as the original."""
-    members = all_of([GROUPED, in_groups(hit.url_id for hit in hits)])  # the original itself may be hidden
-    grouped = reader.search(Search(members, len(hits), numbers=("group",), collapse=True))[0].numbers["group"]
+    in_a_group = all_of([GROUPED, in_groups(hit.url_id for hit in hits)])  # the original itself may be hidden
+    grouped = reader.search(Search(in_a_group, len(hits), numbers=("group",), collapse=True))[0].numbers["group"]
     if not grouped:
         return hits
     # An untranslated page stands under every language's folder, and belongs under that of its own text.
@@ -62,7 +62,7 @@ def _members(group: int, match: Match, languages: list[str]) -> Search:
         wanted += (unit.anywhere(link_text=False), unit.exact())
     linked = tuple(any_of(Term("link_text", stem) for stem in unit.stems) for unit in match.content_units)
     linked_so = Bool(must=linked, must_not=(Term("kind", "news"),))
-    preferred = [*(Term("locale", language) for language in languages), linked_so, ORIGINALS]
+    preferred: list[Query] = [*(Term("locale", language) for language in languages), linked_so, ORIGINALS]
     points = [*(Constant(each, 1) for each in wanted), *(Constant(q, 0.5**n) for n, q in enumerate(preferred, 1))]
     return Search(
         within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED, numbers=("sites_id",)

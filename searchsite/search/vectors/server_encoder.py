@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from searchsite.corpus.rows import batches
 from searchsite.search.vectors.encoders import NoModelError

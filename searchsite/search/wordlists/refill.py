@@ -34,7 +34,7 @@ def refill() -> None:
 def _refill(keys: dict[int, str], reader: Reader) -> None:
     # The slow part needs no lock. Pages written since the index's position are then counted from their text.
     size = config().pages_per_word
-    lists = {}
+    lists: dict[int, list[Entry]] = {}
     for batch in rows.batches(keys, WORDS_A_SEARCH):
         counts = counts_of_each([keys[pk] for pk in batch], reader)
         lists |= {pk: _best(counts[keys[pk]], size + MAX_PAGES_BEHIND) for pk in batch}

@@ -93,22 +93,23 @@ class EmbeddedReader(Reader):
     @reporting_faults()
     def completions(self, *completions: Completion) -> list[dict[str, int]]:
         found = (
-            self.searcher.terms_with_prefix(field, prefix, within and self.translate(within), limit)
+            self.searcher.terms_with_prefix(field, prefix, self._optional(within), limit)
             for field, prefix, limit, within in completions
         )
         return [{text: pages for text, pages in terms if pages} for terms in found]
 
     @reporting_faults()
     def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
-        return [
-            near_spellings(self.searcher, each, each.within and self.translate(each.within)) for each in misspellings
-        ]
+        return [near_spellings(self.searcher, each, self._optional(each.within)) for each in misspellings]
 
     def best(self, query: Query, limit: int, order_by: str = "") -> list[tuple[float, DocAddress]]:
         return self.searcher.search(self.translate(query), max(1, min(limit, self.size)), False, order_by or None).hits
 
     def numbers(self, field: str, addresses: Sequence[DocAddress]) -> list[int]:
         return self.searcher.fast_field_values(field, list(addresses))  # type: ignore[return-value]
+
+    def _optional(self, query: Query | None) -> tantivy.Query | None:
+        return None if query is None else self.translate(query)
 
     def _search(self, search: Search) -> Found:
         collapse = search.collapse and self._has_copies

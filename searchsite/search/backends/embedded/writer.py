@@ -25,7 +25,7 @@ def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) ->
             pages.delete_documents_by_term("id", url_id)
             passages.delete_documents_by_term("id", url_id)
         for entry in entries:
-            fields = entry | {MEMBER: member_terms(entry)}
+            fields: Entry = entry | {MEMBER: member_terms(entry)}
             for start, end, stems in fields.pop("passages"):
                 passage = {"id": entry["id"], "group": entry["group"], "start": start, "end": end, "text": stems}
                 passages.add_document(tantivy.Document.from_dict(passage, passage_schema()))
