@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from searchsite.corpus.memberships import Directory, Membership, directory
 from searchsite.corpus.models import Site, SiteUrl
@@ -92,7 +92,11 @@ class Source(NamedTuple):
 def sources(viewer: Viewer = STRANGER) -> list[Source]:
     """By name. Sites that share a name are one source."""
     sites = Site.objects.exclude(kind=SiteKind.LOOKUP).filter(blocked=False).order_by("seed")
-    held = SiteUrl.objects.filter(refusal="", role=Role.PAGE, url__state=State.INDEXED)
+    shown = Q(url__state=State.INDEXED)
+    if hidden := access_of(viewer).hidden:  # a copy stands in for a hidden original
+        pages_there = SiteUrl.objects.filter(site__among=hidden, refusal="").values("url")
+        shown = (shown | Q(url__state=State.DUPLICATE, url__target__in=pages_there)) & ~Q(url__in=pages_there)
+    held = SiteUrl.objects.filter(shown, refusal="", role=Role.PAGE)
     counts = dict(held.values_list("site_id").annotate(Count("id")))
     seeds, pages = defaultdict(list), Counter[str]()
     for site in sites:

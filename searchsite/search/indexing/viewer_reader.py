@@ -18,6 +18,7 @@ from searchsite.search.backends.queries import EVERYTHING, Query, Term, among
 from searchsite.search.indexing.visible_sites import VisibleSites, visible_sites_in
 
 RARE = 1000  # pages
+MOST_SIFTED, SPARE_HITS = 600, 8
 
 
 class ViewerReader(Reader):
@@ -44,7 +45,41 @@ class ViewerReader(Reader):
         return self.whole.mean_lengths
 
     def search(self, *searches: Search) -> list[Found]:
-        return self.whole.search(*(each._replace(query=self.sites.only_visible(each.query)) for each in searches))
+        """A filter keeps an index from skipping the pages that cannot win. So a search for a few hits asks for more
+        without one, and is repeated with it only if too few of them are visible."""
+        if self.sites.shows_all:
+            return self.whole.search(*searches)
+        widened = [self._widened(each) for each in searches]
+        tried = self.whole.search(*(wide or self._filtered(own) for own, wide in zip(searches, widened, strict=True)))
+        found = [
+            self._sifted(each, own, wide) if wide else each
+            for each, own, wide in zip(tried, searches, widened, strict=True)
+        ]
+        again = [self._filtered(own) for own, each in zip(searches, found, strict=True) if each is None]
+        repeated = iter(self.whole.search(*again) if again else ())
+        return [each or next(repeated) for each in found]
+
+    def _filtered(self, search: Search) -> Search:
+        return search._replace(query=self.sites.only_visible(search.query))
+
+    def _widened(self, search: Search) -> Search | None:
+        limit = 2 * search.limit * self.size // max(self.sites.pages, 1) + SPARE_HITS
+        if not search.limit or search.total or search.facets or limit > MOST_SIFTED:
+            return None
+        return search._replace(limit=limit, numbers=tuple({*search.numbers, "sites_id", "group"}), collapse=False)
+
+    def _sifted(self, found: Found, search: Search, widened: Search) -> Found | None:
+        """None if there may be visible hits beyond these."""
+        firsts: dict[int, int] = {}
+        identities = found.numbers["group"] if search.collapse else found.ids
+        for place, key in enumerate(found.numbers["sites_id"]):
+            if key in self.sites.boosts:
+                firsts.setdefault(identities[place], place)
+        if len(firsts) < search.limit and len(found.ids) == widened.limit:
+            return None
+        kept = list(firsts.values())[: search.limit]
+        numbers = {name: [found.numbers[name][place] for place in kept] for name in search.numbers}
+        return Found([found.ids[place] for place in kept], [found.scores[place] for place in kept], numbers)
 
     def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
         found = self.whole.passages(*searches)

@@ -26,7 +26,7 @@ class VisibleSites:
         sites = {key: access.site_of(page) for key, page in memberships.items() if access.allows(page)}
         self.keys = list(sites)
         self.source_by_key = {key: site.source for key, site in sites.items() if site}
-        # By an entry's number `sites_id`.
+        # By an entry's number `sites_id`, for the visible ones alone.
         self.boosts = {stable_id(key): site.boost if site else 1.0 for key, site in sites.items()}
         self.pages = sum(pages_by_key[key] for key in sites)  # with copies
         self.shows_all = len(sites) == len(pages_by_key)

@@ -60,7 +60,8 @@ class Filters(forms.Form):
         if chosen.get("before") and chosen["before"].year < 9999:
             filters.append(f"before:{chosen['before'] + timedelta(days=1)}")
         # Two filters of one name widen a search, so the words must not repeat one of the form's.
-        taken = tuple(f"{sign}{each.partition(':')[0]}:" for each in filters for sign in ("", "+"))
+        names = [each.partition(":")[0] for each in filters] + (["site", "source"] if source else [])
+        taken = tuple(f"{sign}{name}:" for name in names for sign in ("", "+"))
         return " ".join(
             [*filters, *(word for word in chosen.get("q", "").split() if not word.lower().startswith(taken))]
         )
