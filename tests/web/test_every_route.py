@@ -82,7 +82,7 @@ def test_the_login_switch_closes_every_route(orbweave):
     for route in set(routes()) - OPEN_TO_ALL - WITH_A_SECRET_OR_A_SWITCH:
         for send in (stranger.get, stranger.post):
             response = send(route, {"q": "otter"})
-            if route.startswith(("/api/", "/mcp")):
+            if route.startswith(("/api/", "/mcp", "/metrics")):
                 assert response.status_code in (401, 405), route
             else:
                 assert "/login/" in response.get("Location", "") or route == "/admin/logout/", route

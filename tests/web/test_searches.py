@@ -106,7 +106,7 @@ def test_a_row_leads_to_a_pin_and_a_synonym(orbweave):
         == "It is result 1 of 2, because it is pinned for this query."
     )
 
-    intern, pin = signed_in("intern", is_staff=True), Pin.objects.get()
+    intern, pin = signed_in("intern", "view_pin", is_staff=True), Pin.objects.get()
     refused = [send(intern, action=action, pin=pin.id) for action in ("pin", "unpin", "synonyms")]
     assert {each.status_code for each in (*refused, intern.get("/dashboard/searches"))} == {403}
     staff.post(f"/admin/search/pin/{pin.id}/change/", {"query": "Expenses", "url": pin.url})

@@ -3,11 +3,11 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from searchsite.config import parse_switch
 from searchsite.corpus import options, sites
@@ -21,7 +21,7 @@ from searchsite.text.steering import check_pinned_url, check_synonyms
 from searchsite.text.urls import parts_of
 
 KINDS = tuple(kind for kind in SiteKind.values if kind != SiteKind.LOOKUP)
-PARSERS = {
+PARSERS: dict[str, Callable[[str], Any]] = {
     "kind": lambda text: options.choice("kind", text, KINDS),
     **options.PARSERS,
     "blocked": lambda text: parse_switch("blocked", text),
@@ -180,5 +180,5 @@ def _as_text(key: str, value: Any) -> str:
     raise InputError(f"{key} must be {expected}")
 
 
-def _are_texts(value: object) -> bool:
+def _are_texts(value: object) -> TypeGuard[list[str]]:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)

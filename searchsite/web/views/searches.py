@@ -1,6 +1,7 @@
 """The dashboard's pages on what people search for, and on steering one query's results."""
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -49,6 +50,8 @@ def report(request: HttpRequest) -> HttpResponse:
 
 @staff_only
 def steer(request: HttpRequest) -> HttpResponse:
+    if not request.user.has_module_perms("search"):
+        raise PermissionDenied
     query, action = parameter(request, "q"), request.POST.get("action")
     try:
         tree = parse(query)
