@@ -46,6 +46,12 @@ def test_a_rare_fragment_gives_way_to_the_word_that_it_starts(orbweave):
     assert paths("repl").index("code") == instant.LEADING_PAGES
 
 
+def test_the_sites_name_is_not_the_first_completion(orbweave):
+    store({f"/{n}": page_html(n, "The tide turns." * (n < 2), title=f"Part {n} | Tideline") for n in range(6)})
+
+    assert [instant.search(typed).query for typed in ("tid", "tidel")] == ["tide", "tideline"]
+
+
 def test_typos_are_corrected_and_a_miss_names_what_to_look_for(orbweave):
     store_texts({"/a": "The barnacle feeds on plankton."})
 

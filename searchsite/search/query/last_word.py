@@ -8,12 +8,13 @@ from searchsite.search.indexing.names import name_of
 from searchsite.search.query.matching import allowed_by
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Text, parse
 from searchsite.search.query.suggestions import completed_queries
-from searchsite.search.query.units import units_of
+from searchsite.search.query.units import stems_of, units_of
 from searchsite.text.lexicon import is_standard_english
 from searchsite.text.tokens import fold, is_unspaced, lower
 
 FAR_COMMONER = 5  # times the pages
 MOST_WORDS_WITH_TWO_READINGS = 3
+SHARE_OF_TITLES, FEWEST_TITLES = 0.8, 5  # that have a site's name
 
 
 def open_word(query: str) -> Text | None:
@@ -32,7 +33,7 @@ def readings(query: str, reader: Reader) -> list[str]:
         return [query]
     tree = parse(query)
     allowed = allowed_by(replace(tree, texts=()), reader)
-    completed = next(iter(completed_queries(tree, allowed, reader)), query)[:MAX_QUERY_LENGTH]
+    completed = _likeliest(completed_queries(tree, allowed, reader) or [query], last.start, allowed, reader)
     word, longer = fold(lower(last.text)), fold(lower(completed[last.start :]))
     if completed == query or longer == word:
         return [query]
@@ -52,6 +53,15 @@ def readings(query: str, reader: Reader) -> list[str]:
     if not is_english and not with_name:  # such as a variable in an example
         return [completed, query]
     return [query, completed] if tree.length <= MOST_WORDS_WITH_TWO_READINGS else [query]
+
+
+def _likeliest(queries: list[str], start: int, allowed: Query, reader: Reader) -> str:
+    """A word in nearly every title is the site's name, which is common without being what people look for."""
+    first_word = fold(lower(queries[0][start:]))
+    in_title = any_of(Term("title", stem) for stem in stems_of(first_word, reader.languages))
+    named, every = reader.search(Search(all_of([allowed, in_title]), total=True), Search(allowed, total=True))
+    is_sites_name = named.total >= max(SHARE_OF_TITLES * every.total, FEWEST_TITLES)
+    return queries[1 if is_sites_name and len(queries) > 1 else 0][:MAX_QUERY_LENGTH]
 
 
 def _as_written(word: str) -> Query:

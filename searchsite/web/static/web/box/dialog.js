@@ -136,6 +136,7 @@ export class SearchDialog {
       if (this.#opensOnAnswer) this.#enter();
     };
     const fail = (error) => this.#show(explanationOf(error), [button("Try again", () => this.#search())]);
+    this.list.setAttribute("aria-busy", true);
     this.#latest.ask(() => api.call("instant", { q, source }), show, fail);
   }
 
@@ -177,6 +178,7 @@ export class SearchDialog {
   #show(message, actions, pages = []) {
     this.#say(message, actions);
     this.list.replaceChildren(...pages.map(groupOf));
+    this.list.removeAttribute("aria-busy");
     this.list.hidden = !pages.length;
     this.list.scrollTop = 0;
     this.input.setAttribute("aria-expanded", !this.list.hidden);

@@ -1,0 +1,141 @@
+"""The box on another origin's page, which has a strict content security policy and styles that reach for everything."""
+
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from searchsite.crawls.models import CrawlRun
+from tests.support.installation import Installation
+from tests.support.web_server import Answer, WebSite
+from tests.web.browser.tabs import press, serve
+
+MARKUP = "<img src=x onerror=alert(1)>"
+KILNS = f"""<h2 id="firing">Firing a kiln</h2><p>🔥🔥 A kiln reads {MARKUP.replace("<", "&lt;")} as text.</p>
+<h2 id="cooling">Cooling the kiln slowly</h2><p>Wait until the morning before you lift the lid.</p>"""
+HOST = """<!doctype html><html lang="en"><title>Host</title><meta name="viewport" content="width=device-width">
+<link rel="stylesheet" href="/host.css"><script src="{}/embed.js" defer></script>
+<main><h1>Host</h1><input aria-label="Notes"><orbweave-search source="docs"></orbweave-search></main>"""
+POLICY = "default-src 'none'; script-src {0}; connect-src {0}; style-src 'self'; require-trusted-types-for 'script'"
+
+
+@pytest.fixture(scope="module")
+def served(chromium, migrated_sqlite, tmp_path_factory):
+    site = WebSite()
+    installation = Installation(tmp_path_factory.mktemp("box"), ORBWEAVE_EMBED_ORIGINS=site.origin)
+    installation.home.mkdir()
+    shutil.copy(migrated_sqlite, installation.home)
+    site.page("/docs/", "Glazes.", ["/docs/kilns"], title="Start")
+    site.page("/docs/kilns", KILNS, ["/docs/deeper"], title="Pottery")
+    site.page("/docs/deeper", "The walrus basks on the ice.", title="Tusks")
+    site.answers["/favicon.ico"] = Answer(status=204)
+    site.answers["/host.css"] = Answer("* { text-transform: uppercase } mark { display: none }", type="text/css")
+    try:
+        installation.activate().crawl(seeds=site.url("/docs/"), depth=1, name="docs")
+        origin = serve(installation).origin
+        site.answers["/host"] = Answer(HOST.format(origin), headers={"Content-Security-Policy": POLICY.format(origin)})
+        yield installation, site
+    finally:
+        installation.close()
+        site.close()
+
+
+@pytest.fixture
+def host_page(served, new_tab):
+    def opened(**options):
+        tab = new_tab(served[0].activate(), **options)
+        tab.goto(served[1].url("/host"))
+        return tab
+
+    return opened
+
+
+def type_in_box(tab, text):
+    tab.keyboard.press("Control+k")
+    tab.keyboard.type(text)
+
+
+def test_the_keyboard_alone_lands_on_a_section_and_page_text_stays_text(host_page, served):
+    tab = host_page()
+    tab.get_by_label("Notes").press("/")
+    expect(tab.get_by_label("Notes")).to_have_value("/")
+    tab.keyboard.press("Tab")
+    tab.keyboard.press("/")
+    tab.keyboard.press("Escape")
+    expect(tab.get_by_role("button", name="Search")).to_be_focused()
+
+    type_in_box(tab, "kil")
+
+    options = tab.get_by_role("group", name="Pottery").get_by_role("option")
+    expect(options).to_contain_text([MARKUP, "Cooling the kiln"])
+    assert set(tab.locator("mark").all_inner_texts()) == {"kiln"}  # in place after the emoji, and in lower case
+    tab.keyboard.press("ArrowDown")
+    expect(tab.get_by_role("combobox")).to_have_attribute("aria-activedescendant", options.nth(1).get_attribute("id"))
+    tab.keyboard.press("Enter")
+    tab.wait_for_url(served[1].url("/docs/kilns#cooling"))
+
+
+def test_a_late_answer_is_dropped_and_enter_waits_for_the_current_one(host_page, served):
+    tab, held = host_page(), []
+    tab.route("**/instant?q=glaze&*", lambda route: held.append(route))  # noqa: PLW0108 (Playwright takes no builtin)
+    with tab.expect_request("**/instant?q=glaze&*"):
+        type_in_box(tab, "glaze")
+    type_in_box(tab, "kiln")
+    expect(tab.get_by_role("group", name="Pottery")).to_be_visible()
+
+    with tab.expect_request_finished(lambda request: "q=glaze&" in request.url):
+        held[0].continue_()
+    tab.wait_for_timeout(100)
+    assert tab.locator(".title").all_inner_texts() == ["Pottery"]
+
+    type_in_box(tab, "glazes\n")
+    tab.wait_for_url(served[1].url("/docs/"))
+
+
+def test_a_miss_offers_a_crawl_and_starts_none_by_itself(host_page):
+    tab = host_page()
+    type_in_box(tab, "walrus")
+    expect(tab.get_by_role("status")).to_have_text("No results for “walrus”.")
+    assert not CrawlRun.objects.filter(spider=CrawlRun.LOOKUP).exists()
+
+    press(tab, "Look for “walrus” on the site")
+
+    expect(tab.get_by_role("option")).to_contain_text("Tusks")
+    expect(tab.get_by_role("combobox")).to_be_focused()
+
+
+def test_it_says_so_when_something_else_answers_in_the_servers_place(host_page):
+    tab = host_page()
+    tab.route("**/instant?*", lambda route: route.fulfill(body="<h1>Back soon</h1>"))
+    type_in_box(tab, "kiln")
+    expect(tab.get_by_role("status")).to_have_text("The search server cannot be reached.")
+
+    tab.unroute("**/instant?*")
+    press(tab, "Try again")
+
+    expect(tab.get_by_role("group", name="Pottery")).to_be_visible()
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1000), ("dark", 340)])
+def test_axe_finds_nothing_and_nothing_overflows(host_page, theme, width):
+    tab = host_page(color_scheme=theme, viewport={"width": width, "height": 700}, bypass_csp=True)
+    press(tab, "Search")
+    tab.keyboard.type("kiln zzzzzz")
+    expect(tab.get_by_role("button", name="Look for “zzzzzz”")).to_be_visible()
+
+    assert [violation["id"] for violation in Axe().run(tab).response["violations"]] == []
+    assert tab.locator("dialog").evaluate("dialog => dialog.scrollWidth <= innerWidth")
+
+
+def test_orbweaves_own_field_shows_the_same_results(served, new_tab):
+    tab = new_tab(served[0].activate())
+    tab.goto("/")
+    tab.keyboard.type("morn")
+    expect(tab.get_by_role("option")).to_contain_text(["morning", "Pottery"])
+    assert [violation["id"] for violation in Axe().run(tab).response["violations"]] == []
+
+    for key in ("ArrowUp", "Enter"):
+        tab.keyboard.press(key)
+
+    tab.wait_for_url(served[1].url("/docs/kilns#cooling"))
