@@ -1,5 +1,6 @@
 """The counts of what people search for, summed for the dashboard."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -50,10 +51,10 @@ class Report:
     def without_clicks(self, limit: int) -> list[Totals]:
         return self._first(self._by_query().filter(all_shown__gt=0, all_clicked=0), "all_shown", limit)
 
-    def _by_query(self) -> QuerySet[QueryCount, Any]:
+    def _by_query(self) -> QuerySet[Any, Any]:
         return self._rows.values("query").annotate(**_sums())
 
-    def _first(self, queries: QuerySet[QueryCount, Any], order: str, limit: int) -> list[Totals]:
+    def _first(self, queries: QuerySet[Any, Any], order: str, limit: int) -> list[Totals]:
         found = [_totals_of(row) for row in queries.order_by(f"-{order}", "query")[:limit]]
         earlier = self._earlier.filter(query__in=[each.query for each in found])
         before = dict(earlier.values_list("query").annotate(Sum("searches")))
@@ -67,5 +68,5 @@ def _sums() -> dict[str, Sum]:
     return {f"all_{name}": Sum(Least(name, "shown") if name == "clicked" else name, default=0) for name in COUNTS}
 
 
-def _totals_of(row: dict[str, Any]) -> Totals:
+def _totals_of(row: Mapping[str, Any]) -> Totals:
     return Totals(**{name: row[f"all_{name}"] for name in COUNTS}, query=row.get("query", ""))
