@@ -16,7 +16,7 @@ from searchsite.config import config
 from searchsite.corpus.viewers import OPERATOR, STRANGER, sources
 from searchsite.text.urls import parts_of
 from searchsite.web.embedding import is_allowed_origin
-from searchsite.web.views.staff import staff_only
+from searchsite.web.views.staff import for_viewers_of_sites
 
 FOLDER = Path(__file__).parent.parent / "static" / "web" / "box"
 MODULES = ("results.js", "dialog.js", "element.js")
@@ -44,7 +44,7 @@ def script(request: HttpRequest) -> HttpResponse:
     return HttpResponse(_joined(), "text/javascript; charset=utf-8", headers=HEADERS)
 
 
-@staff_only
+@for_viewers_of_sites
 def snippets(request: HttpRequest) -> HttpResponseBase:
     address = request.build_absolute_uri(reverse("embed"))
     public = {} if config().login_required else {source.name: source.pages for source in sources(STRANGER)}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 from string import ascii_lowercase
+from typing import Any
 
 from django.db import connection
 from django.db.models import Count, F, QuerySet
@@ -40,8 +41,8 @@ def dictionary(request: HttpRequest) -> HttpResponse:
     return render(request, "web/words.html", context)
 
 
-def _listed(words: QuerySet[Word], window: slice, viewer: Viewer) -> list[tuple[str, int]]:
-    """Each word with the length of its list."""
+def _listed(words: QuerySet[Any], window: slice, viewer: Viewer) -> list[tuple[str, int]]:
+    """Each word with the length of its list. `words` have the annotation `key`."""
     words = words.order_by("key")
     if access_of(viewer).hidden:
         return reading(
@@ -54,7 +55,7 @@ def _listed(words: QuerySet[Word], window: slice, viewer: Viewer) -> list[tuple[
     return [(word.text, pages.get(word.id, 0)) for word in shown]
 
 
-def _in_batches(words: QuerySet[Word]) -> Iterator[Word]:
+def _in_batches(words: QuerySet[Any]) -> Iterator[Word]:
     """Not by `iterator()`: its cursor would stay open after the page is full."""
     rest = words
     while batch := list(rest[:WORDS_READ_AT_ONCE]):

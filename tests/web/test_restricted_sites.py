@@ -1,0 +1,239 @@
+"""A word is planted in a restricted site. No route may give it, or the site, away."""
+
+import io
+import json
+
+import pytest
+from django.contrib.auth.models import Group, Permission
+
+from searchsite.accounts.models import KeptResult, Preferences, Sighting
+from searchsite.corpus import sites
+from searchsite.corpus.models import Site
+from searchsite.corpus.viewers import sources as visible_sources
+from searchsite.crawls.models import CrawlRun
+from searchsite.crawls.owners.site_file import SiteFile
+from searchsite.crawls.owners.site_import import import_site
+from searchsite.search import refresh
+from searchsite.search.models import Pin
+from searchsite.text.steering import key_of
+from tests.support.web_server import filler
+from tests.web.pages import idle_site, owners_file
+from tests.web.visitors import body_of, links, main_text, operator, routes, signed_in, texts, visitor
+
+DOCS, HR = "https://docs.example/", "https://hr.example/"
+SECRETS = ("zanzibar", "timbuktu", "hr.example", "personnel")
+NOTICE = {"title": "Notice", "text": "The office closes early. " + filler("notice")}
+NEWS = {"kind": "news", "published": "2025-03-01T08:30:00Z"}
+
+
+def supply(root, pages):
+    return import_site(SiteFile.check(io.BytesIO(owners_file(root, pages)), "a file"))
+
+
+def add_docs():
+    pages = {"tea": {"text": "Salary talks go better with oolong."}, "notice-for-all": NOTICE, "story": NEWS}
+    supply(DOCS, pages | {"perks": {"text": "Perks come on top of the salary."}})
+
+
+def add_hr(visible="board,hr"):
+    Site.objects.create(seed=HR, name="Personnel", visible=visible)
+    to_docs = [{"url": DOCS + "tea", "text": "timbuktu"}, {"url": DOCS + "unlinked", "text": "timbuktu"}]
+    bands = {"title": "Zanzibar bands", "text": "Salary zanzibar oolong. " * 5, "links": to_docs}
+    return supply(HR, {"bands": bands, "n": NOTICE, "raise": NEWS | {"title": "Zanzibar salary rises"}})
+
+
+def in_group(name, *permissions, **flags):
+    client = signed_in(f"from-{name}", *permissions, **flags)
+    client.user.groups.add(Group.objects.get_or_create(name=name)[0])
+    return client
+
+
+def found(client, query, **parameters):
+    return [each["url"] for each in client.get("/api/search", {"q": query} | parameters).json()["results"]]
+
+
+ASKED = [
+    {"q": "salary", "url": DOCS + "tea", "facets": "true", "letter": "z", "site": "2"},
+    {"q": "zanzibr", "url": HR + "bands", "letter": "t"},
+    {"q": "zanz", "url": HR + "n"},
+    {"q": "zanz* timb*", "url": DOCS + "unlinked", "sort": "tfidf"},
+    {"q": "office closes", "url": DOCS + "notice-for-all", "sort": "hits", "format": "json"},
+]
+
+
+def leaks(client, addresses):
+    """An answer may repeat the URL that was asked for."""
+    leaked = set()
+    for address in addresses:
+        for asked in ASKED if not address.startswith("/admin/") else [{}]:
+            body = body_of(client.get(address, asked)).lower()
+            secrets = [word for word in SECRETS if word not in asked.get("url", "")]
+            leaked |= {(address, word) for word in secrets if word in body}
+    return leaked
+
+
+def test_no_route_gives_a_restricted_site_away(orbweave):
+    add_docs()
+    former, member = in_group("board"), in_group("hr")
+    former.post("/watches", {"q": "salary"})
+    add_hr()
+    Pin.objects.create(query="salary", key=key_of("salary"), url=HR + "bands")
+    former.get("/search", {"q": "salary"})
+    former.post("/history/save", {"q": "salary", "url": HR + "bands"})
+    feed = f"/watches/feed/{Preferences.objects.get(user=former.user).feed_secret}"
+    addresses = [*routes(), "/words/salary", "/api/words/salary", "/api/words/office", feed]
+    own = ["/history", "/history/export", "/watches", "/watches/1", feed]
+    assert {address for address, _ in leaks(former, own)} == set(own)
+    reading = ["/", "/search", "/api/search", "/api/suggest", "/read", "/similar", "/news", "/words/", "/api/page"]
+    assert {address for address, _ in leaks(member, reading)} == set(reading)
+
+    former.user.groups.set([Group.objects.create(name="sales")])
+    former.user.is_staff = True
+    former.user.save()
+
+    assert leaks(visitor(), [each for each in addresses if not each.startswith("/admin/")]) == set()
+    assert leaks(former, addresses) == set()
+    assert "new" not in texts(former.get("/"), "header")[0].split()
+    assert former.post("/history/save", {"q": "x", "url": HR + "raise"}).status_code == 404
+
+
+def test_a_stranger_gets_the_answers_of_an_installation_without_the_site(on_each_database):
+    on_each_database.set(pages_per_word=2)
+
+    def answers():
+        api, kept = on_each_database.api, ("url", "also", "source", "highlights")
+        searches = [
+            api("search", q=q, facets=True, sort=sort)
+            for q in ("salary", "office closes", "timbuktu", "zanzibr", "oolong zanzibar", "source:personnel")
+            for sort in ("best", "hits", "tfidf", "newest")
+        ]
+        for answer in searches:
+            answer["results"] = sorted([each[name] for name in kept] for each in answer["results"])
+        return [
+            *searches,
+            *(api(f"words/{word}") for word in ("salary", "office", "zanzibar")),
+            *(api("page", url=url) for url in (HR + "bands", HR + "n/", DOCS + "notice-for-all", DOCS + "unlinked")),
+            visible_sources(),
+            *(api("suggest", q=q) for q in ("zanz", "salary ", "sal")),
+            [each["url"] for each in api("similar", url=DOCS + "notice-for-all")["results"]],
+            {name: count for name, count in api("stats").items() if name != "words"},
+            *(main_text(visitor().get("/words/", {"letter": letter})) for letter in "osz"),
+        ]
+
+    add_docs()
+    before = answers()
+    add_hr()
+
+    assert answers() == before
+
+
+def test_a_change_of_visibility_or_groups_holds_from_the_next_request(orbweave):
+    add_docs()
+    hr, clerk = add_hr("public"), in_group("sales")
+
+    def who_finds(word):
+        return [bool(found(client, word)) for client in (visitor(), clerk)]
+
+    assert who_finds("zanzibar") == who_finds("timbuktu") == [True, True]
+    sites.change(hr, {"visible": "users"})
+    assert who_finds("zanzibar") == [False, True]
+    refresh.refresh_all()
+    assert DOCS + "tea" not in found(visitor(), "timbuktu")
+    Site.objects.filter(id=hr.id).update(visible="hr")
+    assert who_finds("zanzibar") == [False, False]
+    clerk.user.groups.add(Group.objects.create(name="hr"))
+    assert who_finds("zanzibar") == [False, True]
+    assert found(operator(), "zanzibar")
+
+
+def test_a_removed_site_leaves_no_text_in_finds_or_history(orbweave):
+    member = in_group("hr")
+    member.post("/watches", {"q": "zanzibar"})
+    hr = add_hr()
+    member.get("/search", {"q": "zanzibar"})
+    member.post("/history/save", {"q": "zanzibar", "url": HR + "bands"})
+    assert Sighting.objects.count() == 2
+
+    sites.remove(hr)
+
+    assert visitor().get("/api/search", {"q": "zanzibar"}).json()["total"] == 0  # though the index lags
+    assert not Sighting.objects.exists()
+    assert list(KeptResult.objects.values_list("url", "title")) == [(HR + "bands", "")]
+
+
+def test_a_lookup_visits_only_the_viewers_sites_and_is_shared_only_with_their_like(orbweave):
+    public, hidden = idle_site(), idle_site("http://127.0.0.2:9/", visible="hr")
+
+    def start(client):
+        return client.post("/api/lookups", json.dumps({"word": "otter"}), "application/json").json()["id"]
+
+    member = in_group("hr")
+    members, strangers, colleagues = start(member), start(visitor()), start(in_group("sales"))
+
+    assert strangers == colleagues != members
+    assert [set(run.sites.all()) for run in CrawlRun.objects.order_by("id")] == [{public, hidden}, {public}]
+    assert [client.get(f"/api/lookups/{members}").status_code for client in (member, visitor())] == [200, 404]
+    assert orbweave.api("stats")["runs"] == 1
+
+
+@pytest.mark.parametrize("address", ["/dashboard/links", f"/dashboard/why?url={HR}bands"])
+def test_staff_need_one_permission_for_the_dashboard_and_another_for_restricted_pages(orbweave, address):
+    add_docs()
+    add_hr()
+    staff = signed_in("ann", is_staff=True)
+
+    def shows_a_secret_with(permission):
+        staff.user.user_permissions.add(Permission.objects.get(codename=permission))
+        page = main_text(staff.get(address)).lower()
+        return "zanzibar" in page or "timbuktu" in page
+
+    assert staff.get(address).status_code == 403
+    assert [shows_a_secret_with(each) for each in ("view_site", "view_url")] == [False, True]
+
+
+def test_the_forms_take_a_name_groups_and_a_boost_and_warn_of_credentials_on_a_public_site(orbweave):
+    client, form = operator(), {"kind": "general", "scope": "path", "depth": 20, "pages": 100}
+
+    def warns(address, **fields):
+        return "is public, so everyone" in client.post(address, form | fields, follow=True).text
+
+    assert warns("/dashboard", seed="http://ada:pw@127.0.0.1:9/a/")
+    assert not warns("/dashboard", seed="http://ada:pw@127.0.0.1:9/b/", name="HR", visible="hr, board", boost="2")
+    assert warns("/admin/corpus/site/add/", seed="http://127.0.0.1:9/c/", cookie="a=b")
+    assert not warns("/admin/corpus/site/add/", seed="http://127.0.0.1:9/d/", cookie="a=b", visible="Users", boost=3)
+    assert "visible must be" in client.post("/dashboard", form | {"seed": DOCS, "visible": "public,hr"}).text
+    assert list(Site.objects.order_by("seed").values_list("name", "visible", "boost")) == [
+        ("", "public", 1), ("HR", "board,hr", 2), ("", "public", 1), ("", "users", 3),
+    ]  # fmt: skip
+
+
+def test_sources_narrow_a_search_and_a_boost_decides_order_and_copies(orbweave):
+    for version, times in (("v1", 3), ("v2", 2), ("v3", 1)):
+        supply(f"{DOCS}{version}/", {"keys": {"text": f"{version} " + "Rotate the key. " * times}, "notice": NOTICE})
+    v1, v2, v3 = (Site.objects.filter(seed=f"{DOCS}{version}/") for version in ("v1", "v2", "v3"))
+    (v1 | v2).update(name="Old Docs")
+    client = visitor()
+
+    def facet(query):
+        return orbweave.api("search", q=query, facets=True)["facets"]["source"]
+
+    assert (facet("rotate"), facet("office")) == (
+        {"Old Docs": 2, "docs.example/v3": 1},
+        {"Old Docs": 1, "docs.example/v3": 1},
+    )
+    page = client.get("/search", {"q": "rotate"})
+    assert texts(page, "#facets a") == ["Old Docs 2", "docs.example/v3 1"]
+    narrowed = client.get("/search" + links(page, "#facets a")[0])
+    assert texts(narrowed, "#facets a") == ["Old Docs ✕ remove"]
+    assert links(narrowed, "#facets a") == ["?q=rotate"]
+    assert orbweave.search('rotate source:"old docs"') == ["/v1/keys", "/v2/keys"]
+    assert orbweave.search('rotate -source:"OLD docs"') == orbweave.search("rotate source:docs.example/v3")
+    assert orbweave.search("office") == ["/v1/notice"]
+    plain = orbweave.api("search", q="rotate")["results"][-1]
+
+    v3.update(boost=3)
+
+    boosted = orbweave.api("search", q="rotate")["results"][0]
+    assert (boosted["url"], boosted["source"]) == (plain["url"], "docs.example/v3")
+    assert boosted["score"] == pytest.approx(3 * plain["score"])
+    assert orbweave.search("office") == ["/v3/notice"]
