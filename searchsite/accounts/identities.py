@@ -26,7 +26,9 @@ def account_of(issuer: str, subject: str, name: str) -> User:
     if user := accounts.first():
         return user
     wait_for(write_soon(lambda: _create(issuer, subject, name)))
-    return accounts.get()
+    if not (user := accounts.first()):
+        raise OrbweaveError("Someone else took a new account's username at the same moment. Try again.")
+    return user
 
 
 def group_names(names: Iterable[object]) -> frozenset[str]:

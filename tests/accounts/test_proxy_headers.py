@@ -1,5 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 from django.contrib.auth.models import User
+from django.db import connection
 
 from searchsite import deferred_writes
 from searchsite.accounts import identities
@@ -31,6 +35,18 @@ def test_an_account_is_made_on_first_sight_and_its_groups_follow_each_request(pr
     assert ([group.name for group in ada.groups.all()], ada.has_usable_password()) == (["Bücher"], False)
     assert seen_as("ada") == ("ada", set())
     assert "Sign out" not in visitor().get("/", headers={"X-User": "ada"}).text
+
+
+def test_a_browsers_first_requests_make_one_account(on_each_database):
+    on_each_database.set(**PROXY)
+
+    def first_request(_):
+        with closing(connection):
+            return seen_as("ada", "hr")
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(first_request, range(4))) == [("ada", {"hr"})] * 4
+    assert (deferred_writes.flush(30), User.objects.count()) == (0, 1)
 
 
 def test_nobody_else_is_believed(proxied):
