@@ -29,6 +29,7 @@ class MainText:
         self.blocks, self._root = document.blocks, layout.parse(document.layout, len(document.blocks))
         self.text = "\n".join(block.text for block in self.blocks)
         self._starts = [0, *accumulate(len(block.text) + 1 for block in self.blocks)]
+        self._title = document.title
         self.whole = range(self._starts[-1])
 
     def markdown(self, stretch: range) -> str:
@@ -67,6 +68,8 @@ class MainText:
         later = range(first + 1, len(blocks))
         if opening.anchor.startswith("page="):  # of a PDF
             return next((n for n in later if blocks[n].anchor.startswith("page=")), len(blocks))
+        if opening.kind in HEADINGS and not first and opening.text in self._title:
+            return len(blocks)  # the page's own heading, even if its sections are of the same level
         if opening.kind in HEADINGS:
             return next(
                 (n for n in later if blocks[n].kind in HEADINGS and blocks[n].kind <= opening.kind), len(blocks)

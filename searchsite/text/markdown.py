@@ -143,7 +143,8 @@ def _grid(rows: Iterable[Box]) -> Iterator[list[tuple[Box, bool]]]:
     above: dict[int, tuple[Box, int]] = {}  # by column: a cell, and the last row that it covers
     for number, row in enumerate(rows):
         above = {column: span for column, span in above.items() if span[1] >= number}
-        cells, line = _children(row), []
+        cells = _children(row)
+        line: list[tuple[Box, bool]] = []
         for cell in cells:
             while len(line) in above:
                 line.append((above[len(line)][0], True))

@@ -105,6 +105,12 @@ def test_a_section_has_its_subsections_and_a_term_its_definition():
     assert text.section("glazes") is None
 
 
+def test_the_pages_own_heading_stands_for_all_of_it():
+    text = MainText(Document("INSERT", [Block("h2", "INSERT", "top"), Block("h2", "Synopsis"), Block("text", "Adds.")]))
+
+    assert text.section("top") == text.whole
+
+
 def test_a_short_passage_takes_in_what_follows_but_ends_with_no_heading():
     text = text_of(f"<h2>Kilns</h2><p>Hot.<h2>Doors</h2><p>Shut.<h2>Wheels</h2><p>{'Round. ' * 200}")
 

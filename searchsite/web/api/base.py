@@ -27,6 +27,8 @@ class Api(NinjaAPI):
         for methods in document["paths"].values():
             for operation in methods.values():
                 operation["responses"]["default"] = {"description": "A refusal", "content": REFUSED}
+        paths = sorted(document["paths"], key=lambda path: (not path.endswith("/search"), path))
+        document["paths"] = {path: document["paths"][path] for path in paths}
         return document
 
     def get_openapi_operation_id(self, operation: Operation) -> str:
