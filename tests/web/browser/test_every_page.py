@@ -42,7 +42,7 @@ def furnished(chromium, migrated_sqlite, tmp_path_factory):
             "/search?q=otter+harbour", f"/search?q=harbuor+{'z' * 40}", f"/read?url={guide}&q=otter",
             f"/similar?url={guide}", "/words/?letter=u", "/words/otter", "/news", "/help", "/api/docs", "/preferences",
             "/history", "/watches", "/accounts/password/", "/dashboard", f"/dashboard/sites/{site_id}",
-            f"/dashboard/why?url={site.url('/deeper')}", "/dashboard/links",
+            f"/dashboard/why?url={site.url('/deeper')}", "/dashboard/links", "/dashboard/box",
         ]  # fmt: skip
         yield installation, {None: public, staff: private}
     finally:

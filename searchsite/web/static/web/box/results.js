@@ -74,7 +74,7 @@ export class Api {
 
   // Typing is not counted among the searches. This counts the query that the person ended with.
   count(answer) {
-    this.call("search", { q: answer.query, limit: 0, mode: "words" }, { keepalive: true }).catch(() => {});
+    this.call("search", { q: answer.query, limit: 0 }, { keepalive: true }).catch(() => {});
   }
 }
 
