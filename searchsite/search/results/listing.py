@@ -109,7 +109,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             also=sorted(groups[url.target_id or url.id] & visible_copies - {url.address})[:MOST_COPIES],
             parts=hit.parts,
             factors=hit.factors,
-            passage=snippet.passage,
+            passage=snippet.text if document.noarchive else snippet.passage,
             noarchive=document.noarchive,
             source=site.source if (site := access.site_of(memberships[url.id])) else "",
             pinned=hit.pinned,
