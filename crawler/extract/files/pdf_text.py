@@ -10,6 +10,7 @@ from pypdfium2 import raw
 
 from crawler.extract.files.converted import check_length, damaged, locked
 
+SYMBOL_BULLETS = dict.fromkeys((0xF0B7, 0xF0A7, 0xF0D8, 0xF076), "•")  # as the fonts Symbol and Wingdings have them
 BROKEN_WORD = re.compile("[\x02\ufffe]")  # pdfium's mark for a hyphen that only breaks a word at a line's end
 
 
@@ -66,7 +67,9 @@ def _lines(text_page: Any) -> Iterator[Line]:
             ends = start + len(text) - len(text.lstrip()), end - 1 - len(text) + len(text.rstrip())
             first, last = (raw.FPDFText_GetCharIndexFromTextIndex(text_page, index) for index in ends)
             size = min(_size(text_page, first), _size(text_page, last))  # one large initial makes no heading
-            yield Line(BROKEN_WORD.sub("", text), size, _y(text_page, first), _y(text_page, last))
+            yield Line(
+                BROKEN_WORD.sub("", text).translate(SYMBOL_BULLETS), size, _y(text_page, first), _y(text_page, last)
+            )
         start = end + 2
 
 
@@ -99,4 +102,4 @@ def _links(document: Any, page: Any, text_page: Any) -> Iterator[Link]:
         raw.FPDFLink_GetAnnotRect(link, box)
         bottom, top = sorted((box.bottom, box.top))
         text = text_page.get_text_bounded(box.left, bottom, box.right, top)
-        yield Link(href.value.decode(errors="replace"), BROKEN_WORD.sub("", text).strip())
+        yield Link(href.value.decode(errors="replace"), BROKEN_WORD.sub("", text).translate(SYMBOL_BULLETS).strip())

@@ -15,4 +15,5 @@ class Hit:
     coverage: float = 0  # the share of the query's words that it has, by IDF
     length: float = 1  # of its text, relative to the mean
     passage: PassageHit | None = None  # that the snippet should come from
+    passage_is_by_meaning: bool = False
     pinned: bool = False

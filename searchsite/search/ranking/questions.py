@@ -60,9 +60,7 @@ def add_passages_and_meaning(
             )
     for hit in hits:
         if question >= PASSAGE_GIVES_THE_SNIPPET or not hit.coverage:
-            hit.passage = _better_passage(
-                hit, passages.get(hit.url_id), meaning.passage_of(hit.url_id) if meaning else None
-            )
+            _choose_passage(hit, passages.get(hit.url_id), meaning.passage_of(hit.url_id) if meaning else None)
 
 
 def _add(hit: Hit, part: str, amount: float) -> None:
@@ -71,6 +69,7 @@ def _add(hit: Hit, part: str, amount: float) -> None:
         hit.score, hit.parts[part] = hit.score + amount, amount / prod(hit.factors.values())
 
 
-def _better_passage(hit: Hit, by_words: PassageHit | None, by_meaning: PassageHit | None) -> PassageHit | None:
-    is_meaning_better = hit.parts.get("meaning", 0) > 2 * hit.parts.get("passage", 0)
-    return by_meaning if by_meaning and (is_meaning_better or not by_words) else by_words
+def _choose_passage(hit: Hit, by_words: PassageHit | None, by_meaning: PassageHit | None) -> None:
+    is_meaning_better = not by_words or hit.parts.get("meaning", 0) > 2 * hit.parts.get("passage", 0)
+    hit.passage_is_by_meaning = by_meaning is not None and is_meaning_better
+    hit.passage = by_meaning if hit.passage_is_by_meaning else by_words

@@ -89,7 +89,8 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
         url, highlighter = page.url, highlighters[page.lang]
         document = content.decode(url.title, page.content)
         passage = range(hit.passage.start, hit.passage.end) if hit.passage else None
-        snippet, title = snippet_of(document, highlighter, plain_query, passage), title_of(document, url.address)
+        snippet = snippet_of(document, highlighter, plain_query, passage, bool(passage) and hit.passage_is_by_meaning)
+        title = title_of(document, url.address)
         return Result(
             url=url.address,
             link=with_fragment(url.address, snippet.anchor),

@@ -10,6 +10,7 @@ from searchsite.text.tokens import fold, lower
 
 ENOUGH, MOST = 140, 300  # characters
 LONGEST_SECTION = 2000
+MUCH_MORE = 1.15
 BLOCKS_READ = 8
 LONGEST_BLOCK_READ = 5000
 SENTENCE_END = re.compile(r"""(?<=[.!?])(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z])|(?<=[。！？])""")
@@ -25,19 +26,26 @@ class Snippet:
     passage: str = ""
 
 
-def snippet_of(document: Document, highlighter: Highlighter, plain_query: str, passage: range | None = None) -> Snippet:
+def snippet_of(
+    document: Document,
+    highlighter: Highlighter,
+    plain_query: str,
+    passage: range | None = None,
+    by_meaning: bool = False,
+) -> Snippet:
     """From the blocks of `passage`, if that is given; else from wherever the query's words stand best."""
     quotable = document.for_snippets()
     blocks = [block for block in quotable.blocks if block.main] or quotable.blocks
     query = fold(lower(plain_query))
+    first = place = None if by_meaning else _best_block(blocks, highlighter, query)
     # A page that has changed since it was indexed may have other blocks there, or none.
     chosen = [block for block in document.blocks[passage.start : passage.stop] if block.main] if passage else []
-    if passage and chosen and quotable is document:
+    # A passage's score counts the title's words too, so a block elsewhere may have much more of the query.
+    rival = 0 if place is None or not chosen else _worth(blocks[place : place + 1], highlighter)
+    if passage and chosen and quotable is document and rival <= MUCH_MORE * _worth(chosen, highlighter):
         first = sum(block.main for block in document.blocks[: passage.start])
-        place: int | None = first + (_best_block(chosen, highlighter, query) or 0)
-    else:
-        first = place = _best_block(blocks, highlighter, query)  # type: ignore[assignment]
-    if place is None:
+        place = first + (_best_block(chosen, highlighter, query) or 0)
+    if first is None or place is None:
         opening = _opening(quotable)
         snippet = Snippet(opening, highlighter.spans(opening), passage=_section_text(blocks, 0, highlighter))
     else:
@@ -45,6 +53,11 @@ def snippet_of(document: Document, highlighter: Highlighter, plain_query: str, p
         snippet = Snippet(text, highlighter.spans(text), *_section(blocks, place))
         snippet.passage = _section_text(blocks, first, highlighter)
     return snippet if document.max_snippet is None else _cut(snippet, document.max_snippet)
+
+
+def _worth(blocks: list[Block], highlighter: Highlighter) -> float:
+    found = (each for block in blocks for each in highlighter.find(_around_first(block.text, highlighter)))
+    return sum(map(highlighter.worth, {term for _, _, term in found}))
 
 
 def _cut(snippet: Snippet, length: int) -> Snippet:
@@ -75,7 +88,9 @@ def _text_at(blocks: list[Block], place: int, highlighter: Highlighter) -> str:
         text = _excerpt(following, highlighter, from_start=True)
         if not highlighter.find(text) and highlighter.find(blocks[place].text):
             elsewhere = "" if section else _best_prose(blocks, highlighter)
-            text = elsewhere or _excerpt(_text_from(blocks, place), highlighter, from_start=True)
+            own = _text_from(blocks, place)
+            with_heading = own if own != blocks[place].text else f"{own} · {following}"
+            text = elsewhere or _excerpt(with_heading, highlighter, from_start=True)
     elif blocks[place].kind in NAMING or len(blocks[place].text) < 40:
         text = _excerpt(_text_from(blocks, place), highlighter, from_start=len(blocks[place].text) < MOST)
     else:

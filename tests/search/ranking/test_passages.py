@@ -49,6 +49,16 @@ def test_a_question_prefers_the_page_that_has_its_words_in_one_passage(library):
     assert path_of(without.results[0].url) == "/reference"
 
 
+def test_the_snippet_comes_from_where_the_rarest_word_stands_and_never_only_repeats_the_title(orbweave):
+    body = "<h2 id=new>New</h2><p>A laptop lasts.</p><h2 id=lost>Lost</h2><p>Report a stolen device at once, " + filler(
+        1
+    )
+    pages = {f"/{n}": page_html(n, "a laptop") for n in range(4)}
+    store(pages | {"/laptop": f"<title>Laptop</title>{body}", "/tea": "<h1>Tea</h1><h2>Kinds</h2><p>Green or black."})
+    assert path_of(engine.search("my laptop was stolen").results[0].link) == "/laptop#lost"
+    assert "Green or black." in engine.search("tea").results[0].snippet
+
+
 def test_a_limit_on_snippets_binds_the_passage_too(orbweave):
     outcomes = [outcome_of(path, page_html(path, "The okapi lives in deep forests.")) for path in ("/none", "/short")]
     outcomes[0].document.max_snippet, outcomes[1].document.max_snippet = 0, 15
