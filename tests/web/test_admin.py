@@ -4,8 +4,10 @@ import pytest
 from django.contrib import admin
 
 from benchmarks.services import wait_for
+from searchsite.accounts.models import Identity
 from searchsite.corpus.models import Installation, Site, Word
 from searchsite.crawls.models import CrawlRun, PushToken
+from searchsite.search.models import Pin, SynonymGroup
 from tests.crawls.owners.owner_files import write
 from tests.support.web_server import Answer
 from tests.web.pages import idle_site, store_news, store_shore
@@ -22,7 +24,10 @@ def test_every_list_opens_with_its_search_its_filters_and_its_first_row(on_each_
     store_news()
     PushToken.objects.create(site=idle_site(), digest="0")
     visitor().get("/search", {"q": "walrus"})
+    Pin.objects.create(query="otter", key="otter", url="https://example.org/otter")
+    SynonymGroup.objects.create(terms="otter, lutra")
     client = operator()
+    Identity.objects.create(user=signed_in().user, issuer="proxy", subject="ada")
 
     for model in admin.site._registry:
         address = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
