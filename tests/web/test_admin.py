@@ -35,7 +35,7 @@ def test_every_list_opens_with_its_search_its_filters_and_its_first_row(on_each_
         rows = links(page, "#result_list tbody th a")[:1]
         filters = [address + link for link in links(page, "#changelist-filter a")]
 
-        assert rows or model.__name__ == "Group", address
+        assert rows or not model.objects.exists(), address
         for link in [*rows, *filters, f"{address}?q=otter"]:
             assert client.get(link).status_code == 200, link
 

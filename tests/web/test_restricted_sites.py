@@ -202,6 +202,7 @@ def test_the_forms_take_a_name_groups_and_a_boost_and_warn_of_credentials_on_a_p
     assert warns("/admin/corpus/site/add/", seed="http://127.0.0.1:9/c/", cookie="a=b")
     assert not warns("/admin/corpus/site/add/", seed="http://127.0.0.1:9/d/", cookie="a=b", visible="Users", boost=3)
     assert "visible must be" in client.post("/dashboard", form | {"seed": DOCS, "visible": "public,hr"}).text
+    assert texts(client.get("/dashboard"), "h3 span") == ["HR", "Only for board,hr", "Only for those signed in"]
     assert list(Site.objects.order_by("seed").values_list("name", "visible", "boost")) == [
         ("", "public", 1), ("HR", "board,hr", 2), ("", "public", 1), ("", "users", 3),
     ]  # fmt: skip

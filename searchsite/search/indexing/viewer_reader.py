@@ -1,6 +1,7 @@
 """The index as one viewer sees it. Every search, completion and near spelling is filtered here, and nowhere else."""
 
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
 from searchsite.corpus.viewers import OPERATOR, Viewer, access_of
 from searchsite.search.backends.interface import (
@@ -25,6 +26,14 @@ class ViewerReader(Reader):
     def __init__(self, whole: Reader, viewer: Viewer) -> None:
         self.whole, self.position, self.size = whole, whole.position, whole.size
         self.sites: VisibleSites = visible_sites_in(whole, access_of(viewer))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            """Programs of the first release use the back end's own methods, which know nothing of viewers."""
+            if name in ("sites", "whole") or not self.sites.shows_all:
+                raise AttributeError(f"{name} is not for a viewer from whom some pages are hidden")
+            return getattr(self.whole, name)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ViewerReader) and self.sites is other.sites

@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.syndication.views import Feed
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
@@ -37,8 +37,8 @@ class Filters(forms.Form):
     after = forms.DateField(label="From", required=False, widget=DATE)
     before = forms.DateField(label="To", required=False, widget=DATE)
 
-    def __init__(self, data: QueryDict, viewer: Viewer = STRANGER) -> None:
-        super().__init__(data)
+    def __init__(self, *args: Any, viewer: Viewer = STRANGER, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
         self.viewer = viewer
 
     @cached_property
@@ -73,7 +73,10 @@ class Filters(forms.Form):
 
 
 def latest(request: HttpRequest) -> HttpResponse:
-    filters, paging = Filters(request.GET, viewer_of(request)), Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET)
+    filters, paging = (
+        Filters(request.GET, viewer=viewer_of(request)),
+        Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET),
+    )
     answer = filters.search(paging.size, paging.offset)
     paging.has_next = paging.offset + paging.size < answer.total
     context = {"filters": filters, "answer": answer, "paging": paging, "sources": filters.sources}
@@ -94,7 +97,7 @@ class NewsFeed(Feed):  # type: ignore[type-arg]
     author_name = lazy(lambda: config().name, str)()
 
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
-        return Filters(request.GET, viewer_of(request))
+        return Filters(request.GET, viewer=viewer_of(request))
 
     def link(self, filters: Filters | None = None) -> str:
         """Also the feed's id, by which a feed reader tells it from one with other filters."""
