@@ -94,6 +94,7 @@ MODULES = {
     "searchsite.text.scope": "searchsite.text.urls.scope",
     "searchsite.text.tokens": "searchsite.text.unspaced",
     "searchsite.text.traps": "searchsite.text.urls.traps",
+    "searchsite.web.api": "searchsite.web.api.crawling",
     "searchsite.web.views.dashboard": "searchsite.web.views.crawl_form",
 }  # fmt: skip
 

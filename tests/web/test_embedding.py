@@ -1,13 +1,17 @@
 import gzip
+import io
 
 import pytest
 
 from searchsite.accounts import tokens
 from searchsite.accounts.models import Search
 from searchsite.config import read_config
+from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun, MissedWord
+from searchsite.crawls.owners.site_file import SiteFile
+from searchsite.crawls.owners.site_import import import_site
 from searchsite.errors import InputError
-from tests.web.pages import idle_site, store_shore
+from tests.web.pages import idle_site, owners_file, store_shore
 from tests.web.visitors import operator, signed_in, texts, visitor
 
 DOCS = "https://docs.example.org"
@@ -103,3 +107,20 @@ def test_the_dashboard_gives_each_sources_snippet_and_says_what_it_still_needs(e
     ]
     docs, wiki = texts(page, ".snippet")
     assert [("ORBWEAVE_EMBED_ORIGINS" in text, "token" in text) for text in (docs, wiki)] == [(False,) * 2, (True,) * 2]
+
+
+def test_a_box_finds_and_completes_within_its_sources_and_what_its_viewer_may_see(embeddable):
+    for site, word in ((DOCS, "kiln"), ("https://wiki.example.org", "kilobyte")):
+        file = owners_file(site + "/", {"page": {"text": f"All about the {word}."}})
+        import_site(SiteFile.check(io.BytesIO(file), "the file"))
+    Site.objects.filter(seed__contains="wiki").update(visible="users", name="Staff wiki")
+    ada = signed_in()
+
+    def asked(source, headers=None):
+        answer = ada.get("/api/instant", {"q": "kil", "source": source}, headers=headers).json()
+        return answer["query"].split()[-1], sorted(page["url"].split("/")[2][:4] for page in answer["pages"])
+
+    assert asked("Staff wiki") == ("kilobyte", ["wiki"])
+    assert asked("docs.example.org, Staff wiki")[1] == ["docs", "wiki"]
+    assert asked("Staff wiki", FROM_DOCS) == ("kil", [])
+    assert asked("", FROM_DOCS) == ("kiln", ["docs"])

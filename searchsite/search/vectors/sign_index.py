@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class SignIndex:
     def __init__(self, generation: int, size: int) -> None:
         self._generation, self._words = generation, (size + 63) // 64
         self._stamp = self._last_id = 0
-        self._last_stored_at: datetime | None = None
+        self._last_stored_at = datetime.now(UTC)
         self._following = threading.Lock()
         # Each vector's page, and its signs with one row for each 64 of them. They are replaced together.
         self._table = np.zeros(0, np.int64), np.zeros((self._words, 0), np.uint64)
