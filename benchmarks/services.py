@@ -45,8 +45,8 @@ def postgres_programs() -> Path | None:
 
 
 class Postgres:
-    def __init__(self, *settings: str) -> None:
-        if not (programs := postgres_programs()):
+    def __init__(self, *settings: str, programs: Path | None = None) -> None:
+        if not (programs := programs or postgres_programs()):
             raise RuntimeError("this needs PostgreSQL's initdb")
         self.port, self._folder = free_port(), tempfile.mkdtemp(prefix="orbweave-postgres-")
         self._options: dict[str, Any] = QUIET | {"cwd": self._folder}
