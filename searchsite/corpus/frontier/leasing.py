@@ -100,7 +100,7 @@ def _reading(kinds: set[str]) -> str:
 
 def lease(run_id: int, site: Site, holders: list[tuple[SiteUrl, str]]) -> list[Ticket]:
     if holders:
-        SiteUrl.objects.filter(id__among=[holder.id for holder, _ in holders]).update(lease=run_id)
+        SiteUrl.objects.filter(id__among=[holder.id for holder, _ in holders]).update(lease=run_id, offered_until=None)
     return [_ticket(site, holder, reading) for holder, reading in holders]
 
 
@@ -147,5 +147,5 @@ def release(run_ids: Collection[int], *, refund: bool = True, died: bool = False
         for site_id, pages in Counter(leased.filter(role=Role.PAGE, refusal="").values_list("site", flat=True)).items():
             Site.objects.filter(id=site_id).update(fetched=F("fetched") - pages)
     if died:
-        crashes.count_death(leased)
+        crashes.count_death(leased.filter(offered_until=None))
     leased.update(lease=None)

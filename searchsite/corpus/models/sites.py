@@ -128,6 +128,7 @@ class SiteUrl(models.Model):
     queued = models.BooleanField(default=False)
     priority = models.IntegerField(default=0, help_text="Lowest first.")
     lease = models.BigIntegerField(null=True, help_text="The run that is fetching it.")
+    offered_until = models.FloatField(null=True, help_text="Its run has not begun it: see frontier/offers.")
     pass_number = models.IntegerField(null=True, help_text="The last pass that visited it.")
     looped = models.BooleanField(default=False, help_text="It led in a circle, and is being tried once more.")
     crashes = models.SmallIntegerField(default=0, help_text="Runs that died with it leased, since its last visit.")
