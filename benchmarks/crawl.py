@@ -31,7 +31,7 @@ def main() -> None:
         print(f"  bytes a page: {stored[0] // pages:,} in the database, {stored[1] // pages:,} in the index")
         for what, seconds in used.items():
             cpu[what] += seconds
-    verdict("CPU against stock Scrapy", cpu["first"] / cpu["stock"], at_most=0.75)
+    verdict("CPU against stock Scrapy", cpu["first"] / cpu["stock"], at_most=0.7)
     verdict("Recrawl against the first crawl", cpu["recrawl"] / cpu["first"], at_most=0.5)
 
 
