@@ -22,7 +22,7 @@ def test_the_wheel_serves_and_crawls_its_sample_away_from_the_checkout(tmp_path)
         with urlopen(f"http://127.0.0.1:{port}{path}") as response:
             return response.read().decode()
 
-    command = [sys.executable, "-m", "crawler", "serve", "--port", str(port)]
+    command = [sys.executable, "-m", "crawler", "serve", "--port", str(port), "--processes", "1"]
     with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
         try:
             wait_for(lambda: is_listening(port))

@@ -1,9 +1,9 @@
-"""Per-visitor limits. Each web process counts for itself, in memory."""
+"""Per-visitor limits. The web processes of one `serve` count together, in memory."""
 
-import threading
+import itertools
 import time
 import unicodedata
-from collections import deque
+from collections import defaultdict, deque
 from ipaddress import ip_network
 
 from cachetools import LRUCache
@@ -11,33 +11,43 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from searchsite.config import config
+from searchsite.shared_state import shared
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import lower
 
 KEYS_REMEMBERED = 20_000
 
+_uses: dict[int, LRUCache[str, deque[float]]] = defaultdict(lambda: LRUCache(KEYS_REMEMBERED))  # by limit and key
+_numbers = itertools.count()
+
 
 class Limit:
+    """Make one on import, so that it has the same number in every process."""
+
     def __init__(self, times: int, seconds: float) -> None:
-        self._times, self.seconds = times, seconds
-        self._uses: LRUCache[str, deque[float]] = LRUCache(KEYS_REMEMBERED)
-        self._lock = threading.Lock()
+        self._number, self._times, self.seconds = next(_numbers), times, seconds
 
     def allows(self, key: str) -> bool:
         """Counts one use, if there is room for it."""
-        if not config().rate_limits:
-            return True
-        with self._lock:
-            uses = self._uses.setdefault(key, deque(maxlen=self._times))
-            if len(uses) == self._times and time.monotonic() - uses[0] < self.seconds:
-                return False
-            uses.append(time.monotonic())
-            return True
+        return not config().rate_limits or _use(self._number, key, self._times, self.seconds)
 
     def refund(self, key: str) -> None:
-        with self._lock:
-            if uses := self._uses.get(key):
-                uses.pop()
+        _refund(self._number, key)
+
+
+@shared
+def _use(limit: int, key: str, times: int, seconds: float) -> bool:
+    uses = _uses[limit].setdefault(key, deque(maxlen=times))
+    if len(uses) == times and time.monotonic() - uses[0] < seconds:
+        return False
+    uses.append(time.monotonic())
+    return True
+
+
+@shared
+def _refund(limit: int, key: str) -> None:
+    if uses := _uses[limit].get(key):
+        uses.pop()
 
 
 LOOKUPS = Limit(10, 300)

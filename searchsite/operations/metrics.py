@@ -14,26 +14,42 @@ from searchsite.corpus.states import State
 from searchsite.operations import monitoring
 from searchsite.search.backends import backend
 from searchsite.search.signals import query_answered
+from searchsite.shared_state import shared
 
-OF_THIS_PROCESS = CollectorRegistry()
+OF_THIS_SERVER = CollectorRegistry()
 SEARCHES = Counter(
-    "orbweave_searches", "Searches, without their later pages and without typing.", ["found"], registry=OF_THIS_PROCESS
+    "orbweave_searches", "Searches, without their later pages and without typing.", ["found"], registry=OF_THIS_SERVER
 )
 SEARCHES.labels("results")  # so that both are there from the start
 SEARCHES.labels("nothing")
 DURATIONS = Histogram(
     "orbweave_search_duration_seconds", "The time to answer a query, later pages and typing included.",
-    registry=OF_THIS_PROCESS,
+    registry=OF_THIS_SERVER,
 )  # fmt: skip
 
 
+@shared
+def count_search(has_results: bool) -> None:
+    SEARCHES.labels("results" if has_results else "nothing").inc()
+
+
 @receiver(query_answered)
-def _observe(seconds: float, **_: Any) -> None:
+def _on_answer(seconds: float, **_: Any) -> None:
+    _observe(seconds)
+
+
+@shared
+def _observe(seconds: float) -> None:
     DURATIONS.observe(seconds)
 
 
+@shared
+def _of_this_server() -> bytes:
+    return generate_latest(OF_THIS_SERVER)
+
+
 def exposition(sites: Sequence[Site]) -> bytes:
-    return generate_latest(OF_THIS_PROCESS) + generate_latest(_Stored(sites))
+    return _of_this_server() + generate_latest(_Stored(sites))
 
 
 class _Stored(Collector):

@@ -22,7 +22,7 @@ def count(request: HttpRequest, answer: Answer, *, reports_clicks: bool = False)
     """Call this once for a search: not for its later pages, nor while it is being typed."""
     if not answer.query.strip() or request.method == "HEAD":
         return
-    metrics.SEARCHES.labels("results" if answer.total else "nothing").inc()
+    metrics.count_search(answer.total > 0)
     if is_kept(request, answer.query):
         counts = {"searches": 1, "found_nothing": not answer.total, "shown": reports_clicks and answer.total > 0}
         query_counts.add(answer.query, timezone.localdate(), **counts)

@@ -54,10 +54,15 @@ class _Channel(channel.HTTPChannel):  # type: ignore[misc]
     parser_class = _Parser
 
 
-def server_on(listener: socket.socket) -> Any:
+def load_application() -> Any:
     from searchsite.wsgi import application
 
     get_resolver().url_patterns  # noqa: B018 (imports the views now, so that the first visitor does not wait)
+    return application
+
+
+def server_on(listener: socket.socket) -> Any:
+    application = load_application()
     if connection.vendor == "sqlite":
         connection.settings_dict["OPTIONS"]["timeout"] = SECONDS_A_REQUEST_WAITS_TO_WRITE
     proxy = {"trusted_proxy": config().trusted_proxy, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}

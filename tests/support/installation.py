@@ -103,10 +103,11 @@ class Installation:
         assert ended.status == status, ended
         return ended
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, processes=1):
         """Sets `origin`, and returns the server's process."""
         port = free_port()
-        server = self.start(sys.executable, "manage.py", "serve", "--port", port, *(arguments or ["--no-recrawl"]))
+        flags = ["--port", port, "--processes", processes, *(arguments or ["--no-recrawl"])]
+        server = self.start(sys.executable, "manage.py", "serve", *flags)
         wait_for(lambda: "Orbweave is at" in server.output()[0] or server.poll() is not None)
         assert is_listening(port), server.output()
         self.origin = f"http://127.0.0.1:{port}"

@@ -20,7 +20,5 @@ def fresh_counts():
 @pytest.fixture
 def limited(orbweave):
     """An installation with the per-visitor limits on, and nobody counted yet."""
-    for limit in vars(limits).values():
-        if isinstance(limit, limits.Limit):
-            limit._uses.clear()
+    limits._uses.clear()
     return orbweave.set(rate_limits="on")

@@ -57,8 +57,9 @@ def test_the_server_answers_health_checks_by_any_name_and_refuses_large_bodies_u
     token = PushToken(site=idle_site("https://example.org/", kind="owner"))
     bearer = {"Authorization": f"Bearer {token.new_secret()}"}
     token.save()
-    orbweave.set(public_url="https://search.example.org", login_required="on").serve("--no-crawls")
+    orbweave.set(public_url="https://search.example.org", login_required="on").serve("--no-crawls", processes=2)
 
+    assert ask(f"/accounts/login/?next=/search?q={'%E5%9B%BE' * 2000}").status == 200
     assert [ask(path, Host="192.0.2.7:8000").status for path in ("/healthz", "/")] == [200, 400]
     assert ask("/accounts/login/").headers["Strict-Transport-Security"] == "max-age=31536000; includeSubDomains"
 

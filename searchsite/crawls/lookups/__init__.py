@@ -9,7 +9,9 @@ from functools import partial
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
+from filelock import FileLock
 
+from searchsite import home
 from searchsite.config import config
 from searchsite.corpus import sites
 from searchsite.corpus.viewers import STRANGER, Viewer, access_of
@@ -17,6 +19,7 @@ from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, MissedWord
 from searchsite.deferred_writes import write_if_free, write_soon
 from searchsite.errors import InputError, OrbweaveError
+from searchsite.shared_state import SharedDict
 from searchsite.text.ids import stable_id
 from searchsite.text.lists import check_entry
 
@@ -31,7 +34,7 @@ SiteIds = frozenset[int] | None  # None for all, where no site is restricted
 
 # By word and sites: runs whose row waits for a busy database.
 # Read this before the table, since a run leaves it once written.
-_unwritten: dict[tuple[str, SiteIds], CrawlRun] = {}
+_unwritten: SharedDict[tuple[str, SiteIds], CrawlRun] = SharedDict("lookups")
 _admitting = threading.Lock()
 
 
@@ -53,16 +56,17 @@ def request(word: str, may_start: Callable[[], bool], *, retry: bool = False, vi
         return run
     if site_ids == frozenset() or not sites.crawlable().exists():
         raise InputError("There is no site to look on yet.")
-    with _admitting:
+    with _admitting, FileLock(home.folder() / "lookups.lock"):  # the file is for the other web processes
         if run := _recent(word, site_ids, retry):
             return run
         queued = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, state=CrawlRun.State.QUEUED)
-        if len(_unwritten) + queued.count() >= config().lookup_queue:
+        if len(_unwritten.items()) + queued.count() >= config().lookup_queue:
             raise BusyError("Too many on-demand crawls are waiting. Try again in a minute.")
         if not may_start():
             raise BusyError("You have started many on-demand crawls. Try again in a few minutes.")
-        run = _unwritten[word, site_ids] = CrawlRun(spider=CrawlRun.LOOKUP, word=word)
-    write_soon(partial(_enqueue, run, site_ids)).add_done_callback(lambda _: _unwritten.pop((word, site_ids)))
+        run = CrawlRun(spider=CrawlRun.LOOKUP, word=word)
+        _unwritten.put((word, site_ids), run)
+    write_soon(partial(_enqueue, run, site_ids)).add_done_callback(lambda _: _unwritten.discard((word, site_ids)))
     if not (started := _recent(word, site_ids)):
         raise BusyError("The database is busy. Try again in a few minutes.")
     return started
@@ -116,7 +120,7 @@ def by_ids(ids: Iterable[str], viewer: Viewer = STRANGER) -> list[CrawlRun]:
     if not wanted:
         return []
     hidden = access_of(viewer).hidden
-    unwritten = (run for (_, site_ids), run in _unwritten.copy().items() if hidden.isdisjoint(site_ids or ()))
+    unwritten = (run for (_, site_ids), run in _unwritten.items() if hidden.isdisjoint(site_ids or ()))
     waiting = [run for run in unwritten if run.public_id.hex in wanted]
     wanted -= {run.public_id.hex for run in waiting}
     stored = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, public_id__in=wanted).order_by("id")

@@ -1,30 +1,28 @@
-import signal
+import gc
+import os
 import socket
-import subprocess
 import sys
-import threading
 from argparse import ArgumentParser
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 
-from searchsite import deferred_writes
 from searchsite.accounts import first_admin
 from searchsite.config import config
 from searchsite.corpus import sites
-from searchsite.corpus.seeds import read_seeds
+from searchsite.corpus.seeds import Seed, read_seeds
 from searchsite.crawls import runs
-from searchsite.crawls.worker import SECONDS_TO_STOP, child_environment, repeat
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.indexing import indexer
-from searchsite.text.wording import counted
-from searchsite.web import sample
-from searchsite.web.server import server_on
+from searchsite.web import sample, web_process
+from searchsite.web.server import load_application
+from searchsite.web.supervisor import Supervisor
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
-SECONDS_FOR_DEFERRED_WRITES = 2
+MOST_PROCESSES_BY_DEFAULT = 4
+MOST_PROCESSES = 64
 
 
 class Command(OrbweaveCommand):
@@ -34,6 +32,7 @@ class Command(OrbweaveCommand):
         parser.add_argument("urls", nargs="*", metavar="URL")
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--processes", type=int, help="web processes; by default one for each core, up to 4")
         parser.add_argument("--no-recrawl", action="store_true", help="start no pass by schedule")
         parser.add_argument("--no-crawls", action="store_true", help="leave all crawls to other machines' workers")
         parser.add_argument(
@@ -41,42 +40,58 @@ class Command(OrbweaveCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        processes = _number_of_processes(options["processes"])
         lists = [read_seeds(argument) for argument in options["urls"]]
         seeds = [seed for each in lists for seed in each]
         for summary in filter(None, (each.summary for each in lists)):
             self.say(summary)
         listener = _listen(options["host"], options["port"])
         origin = _origin(options["host"], listener.getsockname()[1])
-        chosen = sites.remember(seeds, None, {})
-        sample.retire()
-        wants_sample = options["sample"] or not (options["no_recrawl"] or options["no_crawls"])
-        if wants_sample and not chosen and not config().public_url:
-            chosen = sample.offer(origin)
-        runs.request_pass(chosen)
-        if not indexer.is_current() and sites.listed().exclude(last_success_at=None).exists():
-            self.say("Bringing the index up to date…")
-        indexer.catch_up(verify=True)
-
         if options["host"] != "127.0.0.1" and not (config().allowed_hosts or config().public_url):
             settings.ALLOWED_HOSTS = (
                 ["*"] if options["host"] in EVERY_ADDRESS else [*settings.ALLOWED_HOSTS, _name(origin)]
             )
-        server = server_on(listener)
-        self._greet(config().public_url.rstrip("/") or origin, [site.seed for site in chosen])
-        flags = ["--no-recrawl"] * options["no_recrawl"] + ["--index-only"] * options["no_crawls"]
-        with _Supervisor(flags), suppress(KeyboardInterrupt):
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            server.run()
-        if lost := deferred_writes.flush(SECONDS_FOR_DEFERRED_WRITES):
-            self.stderr.write(f"The database was busy, so {counted(lost, 'deferred write')} could not be made.")
+        wants_sample = options["sample"] or not (options["no_recrawl"] or options["no_crawls"])
 
-    def _greet(self, origin: str, seeds: list[str]) -> None:
-        self.say(f"Orbweave is at {origin}/")
-        for seed in seeds:
-            self.say(f"Crawling {seed}")
+        supervisor = Supervisor()
+        greeting = supervisor.in_a_child(partial(self._prepare, seeds, origin, wants_sample), load_application)
+        gc.freeze()  # or each process's garbage collector would copy the memory that they share
+        loads = web_process.new_loads(processes)
+        for number in range(processes):
+            supervisor.add_fork("A web process", partial(web_process.run, listener, loads, number))
+        flags = ["--no-recrawl"] * options["no_recrawl"] + ["--index-only"] * options["no_crawls"]
+        supervisor.add_command("The worker", [sys.executable, "-P", "-m", "searchsite", "worker", "--attached", *flags])
+        supervisor.run(when_started=partial(self._say_now, greeting), when_stopping=listener.close)
+
+    def _prepare(self, seeds: list[Seed], origin: str, wants_sample: bool) -> str:
+        """Returns the greeting."""
+        chosen = sites.remember(seeds, None, {})
+        sample.retire()
+        if wants_sample and not chosen and not config().public_url:
+            chosen = sample.offer(origin)
+        runs.request_pass(chosen)
+        if not indexer.is_current() and sites.listed().exclude(last_success_at=None).exists():
+            self._say_now("Bringing the index up to date…")
+        indexer.catch_up(verify=True)
+
+        origin = config().public_url.rstrip("/") or origin
+        lines = [f"Orbweave is at {origin}/", *(f"Crawling {site.seed}" for site in chosen)]
         if first_admin.is_needed():
-            self.say(f"To make the admin account, open this link once: {origin}/setup/{first_admin.issue()}")
+            lines.append(f"To make the admin account, open this link once: {origin}/setup/{first_admin.issue()}")
+        return "\n".join(lines)
+
+    def _say_now(self, text: str) -> None:
+        self.say(text)
         self.stdout.flush()
+
+
+def _number_of_processes(given: int | None) -> int:
+    if given is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, MOST_PROCESSES_BY_DEFAULT)
+    if not 1 <= given <= MOST_PROCESSES:
+        raise InputError(f"--processes must be from 1 to {MOST_PROCESSES}, not {given}")
+    return given
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -98,37 +113,3 @@ def _origin(host: str, port: int) -> str:
 
 def _name(origin: str) -> str:
     return origin.removeprefix("http://").rpartition(":")[0]
-
-
-class _Supervisor:
-    """Keeps a worker running, in a process of its own so that indexing takes no time from searches.
-
-    The worker ends when its standard input closes, so it also ends when this process is killed.
-    """
-
-    def __init__(self, flags: list[str]) -> None:
-        self._command = [sys.executable, "-P", "-m", "searchsite", "worker", "--attached", *flags]
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=repeat, args=(self._supervise, 1, self._stop), daemon=True)
-
-    def __enter__(self) -> None:
-        self._start()
-        self._thread.start()
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
-        self._worker.terminate()
-        try:
-            self._worker.wait(SECONDS_TO_STOP + 2)
-        except subprocess.TimeoutExpired:
-            self._worker.kill()
-
-    def _start(self) -> None:
-        self._worker = subprocess.Popen(self._command, env=child_environment(), stdin=subprocess.PIPE)
-
-    def _supervise(self) -> None:
-        if self._worker.poll() is not None and not self._stop.wait(2):
-            self._start()
-        sample.retire()

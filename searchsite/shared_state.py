@@ -1,0 +1,106 @@
+"""What the web processes of one `serve` must agree on: limits, metrics, and writes that wait for the database.
+
+It lives in the memory of their supervisor, so it needs no lock in the database and leaves nothing on disk. A process
+that has no supervisor keeps its own.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import wraps
+from multiprocessing.connection import Connection
+from typing import Any, Generic, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+_supervisor: Connection | None = None
+_lock = threading.Lock()
+_functions: dict[str, Callable[..., Any]] = {}
+_dicts: dict[str, dict[Any, tuple[Any, int]]] = {}  # each value with the id of the process that put it there
+
+
+def shared(function: Callable[P, R]) -> Callable[P, R]:
+    """Run the function in the supervisor, one call at a time. It must be quick, and touch nothing but memory."""
+    name = f"{function.__module__}.{function.__qualname__}"
+    _functions[name] = function
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        with _lock:
+            if _supervisor:
+                with suppress(EOFError, OSError):  # it was killed, and this process is finishing its requests
+                    _supervisor.send((name, args, kwargs))
+                    result: R | Exception = _supervisor.recv()
+                    if isinstance(result, Exception):
+                        raise result
+                    return result
+            return function(*args, **kwargs)
+
+    return call
+
+
+def attach(supervisor: Connection) -> None:
+    global _supervisor
+    _supervisor = supervisor
+
+
+def answer(process: Connection) -> None:
+    """In the supervisor: answer one call."""
+    name, args, kwargs = process.recv()
+    try:
+        result = _functions[name](*args, **kwargs)
+    except Exception as error:
+        result = error
+    process.send(result)
+
+
+def forget_process(pid: int) -> None:
+    """In the supervisor: the writes that a dead process had deferred will never be made."""
+    for name, entries in _dicts.items():
+        _dicts[name] = {key: entry for key, entry in entries.items() if entry[1] != pid}
+
+
+class SharedDict(Generic[K, V]):
+    """An entry lasts no longer than the process that put it there. Values come back as copies."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def get(self, key: K) -> V | None:
+        value: V | None = _get(self._name, key)
+        return value
+
+    def items(self) -> list[tuple[K, V]]:
+        return _items(self._name)
+
+    def put(self, key: K, value: V) -> None:
+        _put(self._name, key, value, os.getpid())
+
+    def discard(self, key: K, only_if: V | None = None) -> None:
+        _discard(self._name, key, only_if)
+
+
+@shared
+def _get(name: str, key: Hashable) -> Any:
+    return _dicts.get(name, {}).get(key, (None,))[0]
+
+
+@shared
+def _items(name: str) -> list[tuple[Any, Any]]:
+    return [(key, value) for key, (value, _) in _dicts.get(name, {}).items()]
+
+
+@shared
+def _put(name: str, key: Hashable, value: object, pid: int) -> None:
+    _dicts.setdefault(name, {})[key] = value, pid
+
+
+@shared
+def _discard(name: str, key: Hashable, only_if: object) -> None:
+    entries = _dicts.get(name, {})
+    if key in entries and only_if in (None, entries[key][0]):
+        del entries[key]
