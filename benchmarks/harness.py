@@ -1,6 +1,7 @@
 """What the benchmarks share: sites on loopback, and installations whose commands are measured."""
 
 import asyncio
+import json
 import os
 import shutil
 import subprocess
@@ -26,6 +27,7 @@ MANUALS = {
     "PostgreSQL": ("postgresql-doc-15", ["bookindex.html"]),
     "Python": ("python3.11-doc", ["genindex*", "py-modindex.html", "search.html", "_sources/*"]),
 }
+SETTINGS = ("ORBWEAVE_", "DATABASE_", "REDIS_", "OPENSEARCH_URL")  # none is inherited
 
 
 @dataclass
@@ -109,11 +111,12 @@ def measure(command: list[Any], **options: Any) -> Usage:
 
 
 class Installation:
-    """In a temporary folder, which goes at the end of a `with` block."""
+    """In a temporary folder, which goes at the end of a `with` block. One that is given an ORBWEAVE_HOME stays."""
 
     def __init__(self, copy_of: "Installation | None" = None, **environment: str) -> None:
-        self.home = Path(tempfile.mkdtemp(prefix="orbweave-benchmark-"))
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_"))}
+        self._is_kept = "ORBWEAVE_HOME" in environment
+        self.home = Path(environment.get("ORBWEAVE_HOME") or tempfile.mkdtemp(prefix="orbweave-benchmark-"))
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
         self.environment = (
             inherited
             | {"ORBWEAVE_HOME": str(self.home), "ORBWEAVE_RATE_LIMITS": "off", "ORBWEAVE_EMBEDDINGS": "off"}
@@ -124,11 +127,17 @@ class Installation:
         else:
             self.manage("migrate")
 
+    @classmethod
+    def kept_in(cls, folder: Path | None, name: str) -> Self:
+        """A temporary one if there is no folder."""
+        return cls(ORBWEAVE_HOME=str(folder.resolve() / name)) if folder else cls()
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        shutil.rmtree(self.home)
+        if not self._is_kept:
+            shutil.rmtree(self.home)
 
     def crawl_command(self, spider: str = "dictionary", *flags: str, **arguments: object) -> list[str]:
         pairs = (part for name, value in ({"delay": 0} | arguments).items() for part in ("-a", f"{name}={value}"))
@@ -152,12 +161,16 @@ class Installation:
                 process.terminate()
 
     @contextmanager
-    def serving(self) -> Iterator[int]:
+    def serving(self, processes: int = 1) -> Iterator[int]:
         """Yields the port."""
         port = free_port()
-        with self.running([sys.executable, "manage.py", "serve", "--port", str(port), "--no-recrawl"]):
+        flags = ["--port", str(port), "--processes", str(processes), "--no-recrawl"]
+        with self.running([sys.executable, "manage.py", "serve", *flags]):
             wait_for(lambda: is_listening(port))
             yield port
+
+    def pages_indexed(self) -> int:
+        return int(json.loads(self.manage("search", "--json", "--limit=0", "lang:en"))["total"])
 
     def bytes_on_disk(self, pattern: str) -> int:
         return sum(path.stat().st_size for path in self.home.glob(pattern) if path.is_file())

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import time
 from contextlib import ExitStack
 from statistics import median
 
@@ -16,8 +17,14 @@ CLIENTS, QUERIES_UNDER_LOAD = 16, 1200
 
 
 def crawl(orbweave: Installation, pages: int) -> Usage:
-    with serve(GeneratedSite(pages).page_at) as site:
-        usage = orbweave.crawl(seeds=site.url("/p/0"), pages=pages, concurrency=16)
+    """A kept installation is crawled once, and remembers what that took."""
+    if (record := orbweave.home / "crawl.json").exists():
+        usage = Usage(*json.loads(record.read_text()))
+        print(f"The figures of this crawl are from {time.ctime(record.stat().st_mtime)}, not from this run:")
+    else:
+        with serve(GeneratedSite(pages).page_at) as site:
+            usage = orbweave.crawl(seeds=site.url("/p/0"), pages=pages, concurrency=16)
+        record.write_text(json.dumps(usage))
     indexed = json.loads(orbweave.manage("search", "--json", "--limit=0", "lang:en"))["total"]
     database, index = orbweave.bytes_on_disk("orbweave.sqlite3*"), orbweave.bytes_on_disk("index/*/*")
     print(f"{indexed:,} of {pages:,} pages indexed: {1000 * usage.cpu / pages:.2f} ms of CPU a page,", end=" ")

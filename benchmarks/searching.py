@@ -1,19 +1,39 @@
-"""Search times, of Orbweave over HTTP and of PostgreSQL's own full-text search."""
+"""Search by words on the manuals, over HTTP: against OpenSearch with highlights, and two web processes against one."""
 
+import argparse
 import io
 import json
+import os
+import random
 import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from http.client import HTTPConnection
-from statistics import quantiles
+from pathlib import Path
+from statistics import median, quantiles
+from typing import Any
 from urllib.parse import urlencode
 
 import psycopg2
+from opensearchpy import OpenSearch as Client
+from opensearchpy.helpers import bulk
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.generated import GeneratedSite
+from benchmarks.harness import MANUALS, Installation, serve_manual, verdict
+from benchmarks.opensearch_server import OpenSearch
+from benchmarks.ranking import entries_of
 from benchmarks.services import Postgres
+from searchsite.startup import load_django
+
+QUERIES, WARM_UP = 400, 300
+WARM_UP_OF_JAVA = 3000  # its compiler needs thousands of searches
+CLIENTS, ROUNDS = 8, 4
+# By default, OpenSearch cuts a page into words again to highlight it. Stored offsets spare that, and cost disk.
+PEERS = {"default": {}, "offsets": {"term_vector": "with_positions_offsets"}}
 
 # The ten best by ts_rank, and headlines for those alone. Any word matches, as in Orbweave.
 RANKED = """
@@ -29,24 +49,60 @@ def p95(seconds: list[float]) -> float:
     return 1000 * quantiles(seconds, n=20)[-1]
 
 
+Ask = Callable[[str], float | None]  # a search's seconds, or None for an error
+
+
+def seconds_of(connection: HTTPConnection, path: str, body: object = None) -> float | None:
+    """Until the answer's last byte."""
+    sent = json.dumps(body).encode() if body else None
+    started = time.perf_counter()
+    connection.request("POST" if sent else "GET", path, sent, {"Content-Type": "application/json"} if sent else {})
+    response = connection.getresponse()
+    response.read()
+    return time.perf_counter() - started if response.status == 200 else None
+
+
+def connected(port: int) -> closing[HTTPConnection]:
+    return closing(HTTPConnection("127.0.0.1", port, timeout=600))
+
+
+def ask_orbweave(connection: HTTPConnection, query: str, sort: str = "best") -> float | None:
+    return seconds_of(connection, "/api/search?" + urlencode({"q": query, "sort": sort}))
+
+
+def ask_opensearch(connection: HTTPConnection, index: str, query: str) -> float | None:
+    """BM25F, in which any word matches. The answer has each title and one fragment, and not the pages' text."""
+    words = {"combined_fields": {"query": query, "fields": ["title^3", "headings^2", "text"]}}
+    marked = {"fields": {"text": {"fragment_size": 200, "number_of_fragments": 1}}}
+    return seconds_of(connection, f"/{index}/_search", {"query": words, "_source": ["title"], "highlight": marked})
+
+
 def over_http(port: int, queries: list[str], clients: int = 1) -> tuple[list[float], int]:
     """Each search's time, and the number of errors."""
 
     def client(own: list[str]) -> list[float | None]:
-        times: list[float | None] = []
-        with closing(HTTPConnection("127.0.0.1", port, timeout=600)) as connection:
-            for query in own:
-                started = time.perf_counter()
-                connection.request("GET", "/api/search?" + urlencode({"q": query}))
-                response = connection.getresponse()
-                body = response.read()
-                is_answer = response.status == 200 and "results" in json.loads(body)
-                times.append(time.perf_counter() - started if is_answer else None)
-        return times
+        with connected(port) as connection:
+            return [ask_orbweave(connection, query) for query in own]
 
     with ThreadPoolExecutor(clients) as pool:
         times = [each for own in pool.map(client, (queries[n::clients] for n in range(clients))) for each in own]
     return [each for each in times if each is not None], times.count(None)
+
+
+def in_turn(askers: Mapping[str, Ask], queries: list[str]) -> dict[str, list[float]]:
+    """Each query goes to all in turn, so that a slow minute weighs on all alike."""
+    times = defaultdict(list)
+    for number, query in enumerate(queries):
+        for name, ask in random.Random(number).sample(list(askers.items()), len(askers)):
+            if (seconds := ask(query)) is None:
+                raise RuntimeError(f"{name} gave no answer to {query!r}")
+            times[name].append(seconds)
+    return {name: times[name] for name in askers}
+
+
+def report(times: Mapping[str, list[float]]) -> None:
+    for name, own in times.items():
+        print(f"{name}: median {1000 * median(own):.1f} ms, p95 {p95(own):.1f} ms", flush=True)
 
 
 def in_postgres(site: GeneratedSite, queries: list[str]) -> dict[str, list[float]]:
@@ -76,3 +132,85 @@ def in_postgres(site: GeneratedSite, queries: list[str]) -> dict[str, list[float
             "any word": [timed(query.replace(" ", " or ")) for query in queries],
             "all words": [timed(query) for query in queries],
         }
+
+
+def stored_pages(orbweave: Installation) -> Iterator[dict[str, Any]]:
+    """The peer gets the text that Orbweave extracted, without the menus."""
+    os.environ.clear()
+    os.environ.update(orbweave.environment)
+    load_django()
+    from searchsite.corpus import content
+    from searchsite.corpus.models import Url
+    from searchsite.corpus.states import State
+    from searchsite.text.documents import NAMING
+
+    for _, page in content.documents_of(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)):
+        headings = "\n".join(block.text for block in page.blocks if block.main and block.kind in NAMING)
+        yield {"title": page.title, "headings": headings, "text": page.main_text()}
+
+
+@contextmanager
+def opensearch_with(pages: list[dict[str, Any]]) -> Iterator[int]:
+    """Yields the port. Each index has one shard of one segment, which is the quickest to search."""
+    with closing(OpenSearch(heap="1g")) as server:
+        client = Client(server.url, timeout=600)
+        for index, options in PEERS.items():
+            text = {"type": "text", "analyzer": "english"}
+            fields = {"title": text, "headings": text, "text": text | options}
+            client.indices.create(
+                index=index, body={"settings": {"number_of_replicas": 0}, "mappings": {"properties": fields}}
+            )
+            bulk(client, pages, index=index, refresh=True)
+            client.indices.forcemerge(index=index, max_num_segments=1)
+            client.indices.refresh(index=index)
+        yield server.port
+
+
+def against_opensearch(orbweave: Installation, port: int, queries: list[str], others: list[str]) -> None:
+    with opensearch_with(list(stored_pages(orbweave))) as theirs, connected(theirs) as peer, connected(port) as own:
+        peers: dict[str, Ask] = {f"OpenSearch, {index}": partial(ask_opensearch, peer, index) for index in PEERS}
+        in_turn(peers, others[: WARM_UP_OF_JAVA // len(peers)])
+        times = in_turn({"Orbweave": partial(ask_orbweave, own)} | peers, queries)
+    report(times)
+    ours, default, with_offsets = times.values()
+    verdict("p50 against OpenSearch", median(ours) / median(default), at_most=1.5)
+    verdict("p95 against OpenSearch", p95(ours) / p95(default), at_most=0.5)
+    print(f"Against OpenSearch with stored offsets: p50 {median(ours) / median(with_offsets):.2f},", end=" ")
+    print(f"p95 {p95(ours) / p95(with_offsets):.2f}", flush=True)
+
+
+def two_against_one(one: int, two: int, queries: list[str]) -> None:
+    seconds, errors = dict.fromkeys((one, two), 0.0), 0
+    for number in range(ROUNDS):
+        for port in (one, two) if number % 2 else (two, one):
+            started = time.perf_counter()
+            errors += over_http(port, queries[number::ROUNDS], CLIENTS)[1]
+            seconds[port] += time.perf_counter() - started
+    rates = [len(queries) / each for each in seconds.values()]
+    print(f"{CLIENTS} clients: {rates[0]:.0f} searches a second with one web process, and {rates[1]:.0f} with two")
+    verdict("Searches a second, two web processes against one", rates[1] / rates[0], at_least=1.6)
+    verdict("Errors", errors, at_most=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the crawled manuals there, to use them again")
+    kept = parser.parse_args().keep
+    entries = sorted({query for package, _ in MANUALS.values() for query in entries_of(package)})
+    random.Random(0).shuffle(entries)
+    queries, others = entries[:QUERIES], entries[QUERIES:]  # no query is timed that a server has had before
+    with ExitStack() as stack:
+        orbweave = stack.enter_context(Installation.kept_in(kept, "manuals"))
+        for manual in () if orbweave.pages_indexed() else MANUALS.values():
+            with serve_manual(*manual) as site:
+                orbweave.crawl(seeds=site.url("/index.html"), concurrency=16)
+        print(f"{orbweave.pages_indexed():,} pages; the queries are entries of the manuals' indexes", flush=True)
+        one, two = (stack.enter_context(orbweave.serving(processes)) for processes in (1, 2))
+        over_http(one, others[:WARM_UP])
+        against_opensearch(orbweave, one, queries, others)
+        over_http(two, others[: 2 * WARM_UP], CLIENTS)
+        two_against_one(one, two, others[-3 * QUERIES :])
+
+
+if __name__ == "__main__":
+    main()
