@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from searchsite.corpus import rows
+from searchsite.corpus import backlog, locking, rows
 from searchsite.corpus.models import Change
 from searchsite.corpus.models.installation import new_stamp
 
@@ -19,7 +19,18 @@ class Position(NamedTuple):
 
 
 def log(url_ids: Iterable[int]) -> None:
-    """Call this under the write lock."""
+    """Call this under the write lock. Beside other writers, the ids reach the log through the backlog."""
+    if not locking.is_shared():
+        _append(url_ids)
+    elif url_ids := list(url_ids):
+        backlog.add({backlog.CHANGES: url_ids})
+
+
+def log_backlog() -> None:
+    _append({url_id for url_ids in backlog.take(backlog.CHANGES) for url_id in url_ids})
+
+
+def _append(url_ids: Iterable[int]) -> None:
     stamp = new_stamp()
     rows.insert(Change, ("url_id", "stamp"), ((url_id, stamp) for url_id in url_ids))
 
@@ -35,6 +46,12 @@ def continues_from(position: Position) -> bool:
 
 def urls_between(start: Position, end: Position) -> QuerySet[Change, int]:
     return Change.objects.filter(id__gt=start.id, id__lte=end.id).values_list("url_id", flat=True).distinct()
+
+
+def urls_since(start: Position, limit: int) -> set[int]:
+    """With those that are still in the backlog, which is read first so that none slips through between the two."""
+    waiting = {url_id for url_ids in backlog.read(backlog.CHANGES).values() for url_id in url_ids}
+    return waiting | set(urls_between(start, head())[:limit])
 
 
 def log_barrier() -> None:

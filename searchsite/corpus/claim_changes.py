@@ -29,6 +29,11 @@ class Changed(NamedTuple):
         return {host for claim in self.claims for host in claim.rules.hosts}
 
 
+def any_among(sites: QuerySet[Site]) -> bool:
+    """Whether `log` has anything to do. This needs no lock."""
+    return any(logged_claim_of(site) != claim_of(site) for site in sites)
+
+
 def log(sites: QuerySet[Site]) -> None:
     """For those of the sites whose claim has changed since the last call."""
     changed = [Changed(site, logged_claim_of(site), claim_of(site)) for site in sites]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q
 
-from searchsite.corpus import rows
+from searchsite.corpus import backlog, locking, rows
 from searchsite.corpus.models import Fingerprint, Page, Url
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
@@ -60,14 +60,32 @@ def regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) ->
     """Elect the originals anew, after the texts of `left` went and those of `came` were stored.
 
     Returns the state before and after, for the original of each group that changed, and for every page whose state
-    or original did.
+    or original did. Writers cannot see each other's pages, so beside others it leaves the election in the backlog.
     """
-    of_removed_pages = Url.objects.filter(target__among=left, state=State.DUPLICATE)
-    orphaned_copies = list(of_removed_pages.values_list("id", "target_id", "page__canonical_id"))
     Fingerprint.objects.filter(url__among=left).delete()
     fingerprints = [(key, url_id) for url_id, (exact, near) in came.items() for key in {exact, *near}]
     rows.insert(Fingerprint, ("key", "url_id"), fingerprints)
+    if not locking.is_shared():
+        return _regroup(left, came)
+    backlog.add({backlog.ELECTIONS: {"left": list(left), "came": list(came.items())}})
+    return {}
 
+
+def regroup_backlog() -> dict[int, tuple[str, str]]:
+    """One election for all the writes in the backlog. Returns the same as `regroup`."""
+    left: set[int] = set()
+    came: dict[int, tuple[int, list[int]]] = {}
+    for write in backlog.take(backlog.ELECTIONS):
+        left.update(write["left"])
+        for url_id in write["left"]:
+            came.pop(url_id, None)
+        came.update(write["came"])
+    return _regroup(left, came) if left or came else {}
+
+
+def _regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) -> dict[int, tuple[str, str]]:
+    of_removed_pages = Url.objects.filter(target__among=left, state=State.DUPLICATE)
+    orphaned_copies = of_removed_pages.values_list("id", "target_id", "page__canonical_id") if left else ()
     groups = _Groups()
     for url_id, original, declared in orphaned_copies:
         # Copies of one page stay together when it goes. Pages that only named it may be nothing like each other.

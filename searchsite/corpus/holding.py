@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from searchsite.corpus import changes, rows
+from searchsite.corpus.followers import Followers
 from searchsite.corpus.models import Host, HostLink, Installation, Link, Site, SiteUrl, Url
 from searchsite.corpus.options import SECRETS
 from searchsite.corpus.signals import restricted_pages_removed
@@ -55,7 +56,8 @@ def log_new_holders(holders: Iterable[SiteUrl]) -> None:
 
 
 def sweep() -> None:
-    """Delete the addresses and hosts that nothing refers to."""
+    """Delete the addresses and hosts that nothing refers to. Call this as the only writer."""
+    Followers().catch_up()  # the backlog names hosts too
     url = OuterRef("id")
     rows.delete(
         Url.objects.filter(

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import Count, F, OuterRef, Subquery, Sum
 from django.db.models.functions import Coalesce
 
-from searchsite.corpus import rows
+from searchsite.corpus import backlog, locking, rows
 from searchsite.corpus.models import Host, HostLink, Url
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
@@ -22,22 +23,46 @@ def ensure_urls(addresses: Iterable[str]) -> dict[str, int]:
     known = set(Url.objects.filter(id__among=ids.values()).values_list("id", flat=True)) if ids else set()
     hosts = {address: parts_of(address).host for address, url_id in ids.items() if url_id not in known}
     host_ids = {name: stable_id(name) for name in set(hosts.values())}
-    rows.insert_missing(Host, ("name", "id"), host_ids.items())
-    rows.insert(Url, ("id", "address", "host_id"), ((ids[url], url, host_ids[name]) for url, name in hosts.items()))
+    # Sorted, so that two writers with the same new rows cannot deadlock.
+    rows.insert_missing(Host, ("name", "id"), sorted(host_ids.items()))
+    new = sorted((ids[url], url, host_ids[name]) for url, name in hosts.items())
+    rows.insert_missing(Url, ("id", "address", "host_id"), new)
     return ids
 
 
 def count_pages(gained: Counter[int]) -> None:
-    for host_id, change in gained.items():
-        if change:
-            Host.objects.filter(id=host_id).update(pages=F("pages") + change)
+    _count([(host_id, change) for host_id, change in gained.items() if change], [])
 
 
 def count_links(gained: Counter[tuple[int, int]]) -> None:
     """`gained` has the change in the number of links for pairs of different hosts."""
-    changes = [(source, target, change) for (source, target), change in gained.items() if change]
-    if not changes:
+    _count([], [(source, target, change) for (source, target), change in gained.items() if change])
+
+
+def _count(pages: list[tuple[int, int]], links: list[tuple[int, int, int]]) -> None:
+    if not pages and not links:
         return
+    write = {"pages": pages, "links": links}
+    if locking.is_shared():
+        backlog.add({backlog.HOSTS: write})
+    else:
+        merge([write])
+
+
+def merge(writes: Iterable[dict[str, Any]]) -> None:
+    """Add to the counts. Only one writer at a time may."""
+    pages: Counter[int] = Counter()
+    links: Counter[tuple[int, int]] = Counter()
+    for write in writes:
+        pages.update(dict(write["pages"]))
+        links.update({(source, target): change for source, target, change in write["links"]})
+    if links:
+        _add_links([(*pair, change) for pair, change in links.items()])
+    for host_id, change in sorted(pages.items()):
+        Host.objects.filter(id=host_id).update(pages=F("pages") + change)
+
+
+def _add_links(changes: list[tuple[int, int, int]]) -> None:
     adding = (
         f'ON CONFLICT (source_id, target_id) DO UPDATE SET links = "{HostLink._meta.db_table}".links + excluded.links'
     )

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from searchsite.corpus import changes, hosts, rows
+from searchsite.corpus import changes, hosts, locking, rows
 from searchsite.corpus.content import decode_mentions, encode_mentions
-from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Link, SiteUrl, Url
 from searchsite.corpus.outcomes import Edges
 from searchsite.corpus.states import STORED, VISIBLE_LINKS, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
+
+PAGES_AT_ONCE = 5000
 
 
 def replace(edges_by_source: Mapping[Url, Edges]) -> None:
@@ -22,7 +23,8 @@ def replace(edges_by_source: Mapping[Url, Edges]) -> None:
             source__among=[source.id for source in edges_by_source]
         ).values_list("id", "source_id", "target_id", "kind", "mentions", "target__host_id")
     }
-    added, altered = [], []
+    had_links = {source_id for source_id, _ in old}
+    added, altered, reworded = [], [], set()
     between_hosts: Counter[tuple[int, int]] = Counter()
     for source, edges in edges_by_source.items():
         own_origin = parts_of(source.address).origin + "/"
@@ -35,7 +37,10 @@ def replace(edges_by_source: Mapping[Url, Edges]) -> None:
                 altered.append((str(kind), stored, before[0]))
             else:
                 continue
-            source.links_pending = True
+            if source.id not in had_links:
+                source.links_pending = True
+            elif before is None or _wording(*before[1:3]) != _wording(kind, stored):
+                reworded.add(ids[target])
             if not target.startswith(own_origin):
                 gain = (kind in VISIBLE_LINKS) - (before is not None and before[1] in VISIBLE_LINKS)
                 between_hosts[source.host_id, stable_id(parts_of(target).host)] += gain
@@ -48,11 +53,20 @@ def replace(edges_by_source: Mapping[Url, Edges]) -> None:
             between_hosts[host_of[source_id], target_host] -= kind in VISIBLE_LINKS
         Link.objects.filter(id__among=[link[0] for link in old.values()]).delete()
         _mark_orphans(set(old))
-        changes.log(_credited({target_id for _, target_id in old}))
+    if outdated := reworded | {target_id for _, target_id in old}:
+        changes.log(_credited(outdated))
     hosts.count_links(Counter({pair: gain for pair, gain in between_hosts.items() if pair[0] != pair[1]}))
 
 
+def _wording(kind: str, mentions: str) -> tuple[str, list[tuple[str, str]]]:
+    """What the index has of a link. Its place on the page moves with every edit above it."""
+    return kind, [(mention.fragment, mention.text) for mention in decode_mentions(mentions)]
+
+
 def _mark_orphans(lost: set[tuple[int, int]]) -> None:
+    # Another writer may be following the old links just now.
+    sources = SiteUrl.objects.filter(url__among={source for source, _ in lost})
+    locking.lock_sites(set(sources.values_list("site", flat=True)))
     holders = SiteUrl.objects.filter(url__among={target for _, target in lost}, via=Via.LINK)
     orphans = [pk for pk, parent, url in holders.values_list("id", "parent_id", "url_id") if (parent, url) in lost]
     SiteUrl.objects.filter(id__among=orphans).update(orphaned=True)
@@ -73,14 +87,21 @@ def linked_across(url_ids: Collection[int]) -> set[int]:
 
 
 def log_link_text_changes() -> None:
-    """Have the index read anew the link text of every page that got some. tantivy rewrites a page whole, so this
+    """Have the index read anew the link text of every page that a new one links to. tantivy rewrites a page whole, so this
     is done in bulk, and not as each link is found."""
-    with writing():
-        pending = Url.objects.filter(links_pending=True)
-        targets = Link.objects.filter(source__in=pending.values("id")).values_list("target_id", flat=True).distinct()
-        for batch in rows.batches(targets.iterator(), 10_000):
-            changes.log(_credited(batch))
-        pending.update(links_pending=False)
+    pending = list(Url.objects.filter(links_pending=True).values_list("id", flat=True))
+    for batch in rows.batches(pending, PAGES_AT_ONCE):
+        _log_targets_of(batch)
+
+
+@locking.retried_on_conflict
+def _log_targets_of(source_ids: list[int]) -> None:
+    with locking.sharing():
+        pending = locking.locked(Url.objects.filter(id__among=source_ids, links_pending=True))
+        source_ids = list(pending.values_list("id", flat=True))
+        Url.objects.filter(id__among=source_ids).update(links_pending=False)
+        targets = set(Link.objects.filter(source__among=source_ids).values_list("target_id", flat=True).distinct())
+        changes.log(_credited(targets))
 
 
 def edges_of(source_ids: Iterable[int]) -> dict[int, Edges]:

@@ -1,13 +1,16 @@
 """Each word's best pages."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from django.db.models import F, QuerySet
+
 from searchsite.config import config
-from searchsite.corpus import rows
+from searchsite.corpus import backlog, rows
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.models import Installation, Url, Word, WordUrl
+from searchsite.corpus.states import State
 from searchsite.text.counting import Tally
 from searchsite.text.ids import stable_id
 
@@ -57,25 +60,61 @@ def drop_unused(word_ids: Iterable[int]) -> None:
     rows.delete(Word.objects.filter(id__among=word_ids, listed=False, stale=False, ranks__isnull=True))
 
 
-class WordLists:
-    """Puts pages into the lists and takes them out. Use it under the write lock, and not again after a rollback."""
+def lane_of(word_id: int) -> int:
+    return word_id % len(backlog.WORD_LANES)
 
-    def __init__(self) -> None:
+
+def add_to_backlog(dictionary: Dictionary, left: Collection[int], came: Mapping[int, RankedPage]) -> None:
+    """Each lane gets the pages that left, and its own words of those that came."""
+    if not left and not came:
+        return
+    keys = set().union(*(page.tally.matches for page in came.values()))
+    lanes = {key: lane_of(stable_id(key)) for key in keys if dictionary.counts(key)}
+    writes: dict[int, Any] = {lane: {"left": list(left), "came": []} for lane in backlog.WORD_LANES}
+    for url_id, (tally, ranks) in came.items():
+        parts: list[dict[str, int]] = [{} for _ in writes]
+        for key in tally.matches.keys() & lanes.keys():
+            parts[lanes[key]][key] = tally.matches[key]
+        for write, matches in zip(writes.values(), parts, strict=True):
+            write["came"].append((url_id, tally.length, matches, [(n, ranks[n]) for n in set(matches.values())]))
+    backlog.add(writes)
+
+
+def from_backlog(writes: Iterable[Any]) -> tuple[set[int], dict[int, RankedPage]]:
+    """The pages that left and those that came, over all these writes. A refill may have ranked a page ahead of its
+    write, so each that came has also left."""
+    latest: dict[int, RankedPage | None] = {}
+    for write in writes:
+        latest |= dict.fromkeys(write["left"])
+        for url_id, length, matches, ranks in write["came"]:
+            latest[url_id] = RankedPage(Tally(Counter(matches), length), dict(ranks))
+    # One that has turned out to be a copy would only push others out of the lists, and then leave.
+    shown = set(Url.objects.filter(id__among=latest, state=State.INDEXED).values_list("id", flat=True))
+    return set(latest), {url_id: page for url_id, page in latest.items() if page and url_id in shown}
+
+
+class WordLists:
+    """Puts pages into the lists and takes them out. Do not use it again after a rollback."""
+
+    def __init__(self, lane: int | None = None) -> None:
+        """With a `lane` it keeps to that lane's words, and needs its lock. Else it must be the only writer."""
+        self._lane = lane
         # The lowest rank in each full list, as last seen. Other writers only raise it, or else change the stamp,
         # so a page below it needs no query.
         self._floors: dict[str, float] = {}
+        self._most_floors = REMEMBERED_FLOORS // (1 if lane is None else len(backlog.WORD_LANES))
         self._stamp = 0
 
     def update(
         self, installation: Installation, dictionary: Dictionary, left: Collection[int], came: Mapping[int, RankedPage]
     ) -> None:
         """`left` are the pages whose ranks no longer hold; `came` those to be ranked. A changed page is in both."""
-        if self._stamp != installation.ranks_stamp or len(self._floors) > REMEMBERED_FLOORS:
+        if self._stamp != installation.ranks_stamp or len(self._floors) > self._most_floors:
             self._floors, self._stamp = {}, installation.ranks_stamp
         size = config().pages_per_word
         offers = self._offers(dictionary, came)
         keys = {stable_id(key): key for key in offers}
-        losing = set(WordUrl.objects.filter(url__among=left).values_list("word_id", flat=True)) if left else set()
+        losing = set(self._own_rows().filter(url__among=left).values_list("word_id", flat=True)) if left else set()
         lists = _stored_lists(keys.keys() | losing)
         rows.insert_missing(Word, ("id", "text"), ((pk, key) for pk, key in keys.items() if pk not in lists))
 
@@ -100,6 +139,11 @@ class WordLists:
             ]
             Word.objects.filter(id__among=stale).update(stale=True)
             drop_unused(pk for pk in losing if not lists[pk])
+
+    def _own_rows(self) -> QuerySet[WordUrl]:
+        if self._lane is None:
+            return WordUrl.objects.all()
+        return WordUrl.objects.alias(lane=F("word_id") % len(backlog.WORD_LANES)).filter(lane=self._lane)
 
     def _offers(self, dictionary: Dictionary, pages: Mapping[int, RankedPage]) -> dict[str, list[Entry]]:
         offers: dict[str, list[Entry]] = defaultdict(list)

@@ -10,8 +10,8 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from searchsite.corpus import changes, content, rows
-from searchsite.corpus.locking import writing
-from searchsite.corpus.models import Page, Site, SiteFrame, SiteUrl
+from searchsite.corpus.locking import locked, retried_on_conflict, sharing
+from searchsite.corpus.models import Page, Site, SiteFrame, SiteUrl, Url
 from searchsite.corpus.states import State
 from searchsite.text.documents import Document
 from searchsite.text.frames import frame_keys, with_frame
@@ -25,6 +25,7 @@ def mark_frames() -> None:
     written = _holders().filter(url__among=pending).values("site_id")
     sites = Site.objects.filter(Q(id__in=written) | ~Q(frame__pass_number=F("pass_number")) | Q(frame=None))
     frames = [SiteFrame(site_id=site.id, pass_number=site.pass_number, keys=_keys_of(site)) for site in sites]
+    frames.sort(key=lambda frame: frame.site_id)  # one order for all writers
     if not frames and not pending:
         return
     keys = dict(SiteFrame.objects.exclude(keys=[]).values_list("site_id", "keys"))
@@ -36,9 +37,8 @@ def mark_frames() -> None:
             )
             keys[frame.site_id] = frame.keys
     for batch in rows.batches(sorted(outdated), PAGES_AT_ONCE):
-        with writing():
-            _mark(batch, keys)
-    with writing():  # last, so that a job that is killed leaves the work to the next
+        _mark(batch, keys)
+    with sharing():  # last, so that a job that is killed leaves the work to the next
         existing = set(Site.objects.values_list("id", flat=True))
         SiteFrame.objects.bulk_create(
             [frame for frame in frames if frame.site_id in existing],
@@ -62,7 +62,13 @@ def _keys_of(site: Site) -> list[int]:
     return sorted(key for host, documents in samples.items() for key in frame_keys(documents, host))
 
 
+@retried_on_conflict
 def _mark(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
+    with sharing():
+        _rewrite(list(locked(Url.objects.filter(id__among=url_ids)).values_list("id", flat=True)), keys_by_site)
+
+
+def _rewrite(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
     keys: dict[int, set[int]] = defaultdict(set)
     for url_id, site_id in _holders().filter(url__among=url_ids).values_list("url_id", "site_id"):
         keys[url_id].update(keys_by_site.get(site_id, ()))

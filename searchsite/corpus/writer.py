@@ -1,23 +1,21 @@
 """The one way to write a page, for every spider and for an owner's file."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 import orjson
 from django.utils import timezone
 
-from searchsite.config import config
-from searchsite.corpus import changes, claim_changes, content, copies, hosts, links, rows
+from searchsite.corpus import claim_changes, content, copies, hosts, links, locking, rows
 from searchsite.corpus.dictionary import Dictionary
-from searchsite.corpus.locking import writing
+from searchsite.corpus.followers import Followers
 from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Edges, Outcome
-from searchsite.corpus.ranks import RankedPage, WordLists
+from searchsite.corpus.publishing import Publisher, Turnover
+from searchsite.corpus.ranks import RankedPage
 from searchsite.corpus.states import STORED, State
 from searchsite.text import similarity
-from searchsite.text.counting import ranks_by_matches, tally
 from searchsite.text.documents import MAX_TITLE_LENGTH, Document
 from searchsite.text.ids import stable_id
 
@@ -51,28 +49,27 @@ class PageWriter:
     """Call its methods under the write lock, and make a new one after a rollback: it remembers what it wrote."""
 
     def __init__(self) -> None:
-        self._lists = WordLists()
-        self._dictionary: Dictionary | None = None
+        self._publisher = Publisher()
 
     def dictionary(self, installation: Installation) -> Dictionary:
-        if self._dictionary is None or self._dictionary.stamp != installation.dictionary_stamp:
-            self._dictionary = Dictionary.load(installation)
-        return self._dictionary
+        return self._publisher.dictionary(installation)
 
     def write(self, installation: Installation, outcomes: Sequence[Outcome]) -> dict[str, Url]:
         """Store pages with their links and ranks. Returns their rows as they now are, by address."""
+        if not locking.is_shared():  # this write skips the backlog, so it must not overtake it
+            Followers().catch_up()
         by_url = {outcome.url: outcome for outcome in outcomes}
         ids = hosts.ensure_urls(by_url)
-        urls = {url.address: url for url in Url.objects.filter(id__among=ids.values())}
+        urls = {url.address: url for url in locking.locked(Url.objects.filter(id__among=ids.values()))}
         now = timezone.now()
         changed = _Changed()
         for address, outcome in by_url.items():
             _apply(outcome, urls[address], now, changed)
-        _drop_older_losses(outcome for outcome in by_url.values() if outcome.state != State.FAILED)
         links.replace(changed.edges)
         rows.save(Url, URL_FIELDS, urls.values())
-        if changed.left or changed.came:
+        if changed.pages.left or changed.came:
             self._replace_pages(installation, changed, now, {url.id: url for url in urls.values()})
+        _drop_older_losses(outcome for outcome in by_url.values() if outcome.state != State.FAILED)
         return urls
 
     def forget(self, installation: Installation, addresses: Iterable[str]) -> None:
@@ -81,19 +78,15 @@ class PageWriter:
             self.write(installation, [Outcome(address, State.UNKNOWN) for address in batch])
 
     def rank_stored(self, installation: Installation, url_ids: Collection[int]) -> None:
-        self._lists.update(installation, self.dictionary(installation), (), self._recount(installation, url_ids))
-
-    def finish_elections(self, installation: Installation) -> None:
-        if regrouped := copies.finish_elections():
-            self._publish(installation, _Changed(), regrouped, {})
+        self._publisher.rank(installation, (), self._publisher.recount(installation, url_ids))
 
     def _replace_pages(
         self, installation: Installation, changed: "_Changed", now: datetime, urls: dict[int, Url]
     ) -> None:
-        old_pages = Page.objects.filter(url__among=changed.left)
+        old_pages = Page.objects.filter(url__among=changed.pages.left)
         first_stored = dict(old_pages.values_list("url_id", "first_stored_at"))
         old_pages.delete()
-        pages, keys, ranked = [], {}, {}
+        pages, keys, ranked = [], {}, changed.pages.came
         for url_id, (outcome, document, encoded) in changed.came.items():
             ranked[url_id] = self._ranked(installation, outcome, document)
             sketch = similarity.sketch_of(document.main_text())
@@ -116,69 +109,36 @@ class PageWriter:
             pages.append(row)
         rows.insert(Page, PAGE_FIELDS, pages)
 
-        regrouped = copies.regroup(changed.left, keys)
+        regrouped = copies.regroup(changed.pages.left, keys)
         found = Url.objects.filter(id__among=regrouped.keys() & urls.keys()) if regrouped else ()
         for now_stored in found:
             url = urls[now_stored.id]
             url.state, url.target_id = now_stored.state, now_stored.target_id
             url.reason, url.reason_code = now_stored.reason, now_stored.reason_code
-        self._publish(installation, changed, regrouped, ranked)
-
-    def _publish(
-        self, installation: Installation, changed: "_Changed", regrouped: Mapping[int, tuple[str, str]],
-        ranked: dict[int, RankedPage],
-    ) -> None:  # fmt: skip
-        """Update the word lists, the change log and the hosts' counts. Only originals are ranked and counted."""
-        states = dict.fromkeys(changed.came, str(State.INDEXED))
-        was_shown = set(changed.was_shown)
-        for url_id, (before, after) in regrouped.items():
-            states[url_id] = after
-            if before == State.INDEXED and url_id not in changed.came:
-                was_shown.add(url_id)
-        shown = {url_id for url_id, state in states.items() if state == State.INDEXED}
-        untouched = (shown & was_shown) - changed.left
-        left, came = was_shown - untouched, shown - untouched
-
-        ranked = {url_id: ranked[url_id] for url_id in came & ranked.keys()}
-        ranked |= self._recount(installation, came - ranked.keys())
-        self._lists.update(installation, self.dictionary(installation), left, ranked)
-        changes.log(states.keys() | changed.left | changed.lost_a_copy)
-        gains: Counter[int] = Counter()
-        for url_id, host_id in Url.objects.filter(id__among=left ^ came).values_list("id", "host_id"):
-            gains[host_id] += 1 if url_id in came else -1
-        hosts.count_pages(gains)
+        self._publisher.publish(installation, changed.pages, regrouped)
 
     def _ranked(self, installation: Installation, outcome: Outcome, document: Document) -> RankedPage:
         if outcome.tally and outcome.ranks is not None and outcome.dictionary_stamp == installation.dictionary_stamp:
             return RankedPage(outcome.tally, outcome.ranks)
-        return self._count(installation, document, document.children(outcome.url))
-
-    def _recount(self, installation: Installation, url_ids: Collection[int]) -> dict[int, RankedPage]:
-        if not url_ids:
-            return {}
-        children = dict(Url.objects.filter(id__among=url_ids).values_list("id", "children"))
-        return {pk: self._count(installation, document, children[pk]) for pk, document in content.documents_of(url_ids)}
-
-    def _count(self, installation: Installation, document: Document, children: int) -> RankedPage:
-        counted = tally(document, self.dictionary(installation).phrases)
-        return RankedPage(counted, ranks_by_matches(counted, children, config().rank_weights))
+        return self._publisher.count(installation, document, document.children(outcome.url))
 
 
 def finish_writing() -> None:
     """Do what was put off because it is cheaper in bulk. Every job that writes pages ends with this."""
-    with writing() as installation:
-        PageWriter().finish_elections(installation)
-        links.log_link_text_changes()
-        claim_changes.log(Site.objects.all())
+    links.log_link_text_changes()
+    if claim_changes.any_among(Site.objects.all()):
+        with locking.writing():
+            claim_changes.log(Site.objects.all())
+    followers = Followers()
+    followers.elect_and_log(final=True)
+    followers.catch_up()
 
 
 class _Changed:
     def __init__(self) -> None:
         self.edges: dict[Url, Edges] = {}
-        self.left: set[int] = set()  # their stored text goes
         self.came: dict[int, tuple[Outcome, Document, bytes]] = {}
-        self.was_shown: set[int] = set()
-        self.lost_a_copy: set[int] = set()
+        self.pages = Turnover()
 
 
 def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None:
@@ -206,11 +166,11 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
         return
 
     if url.state in STORED:
-        changed.left.add(url.id)
+        changed.pages.left.add(url.id)
     if url.state == State.INDEXED:
-        changed.was_shown.add(url.id)
+        changed.pages.was_shown.add(url.id)
     elif url.state == State.DUPLICATE and url.target_id:
-        changed.lost_a_copy.add(url.target_id)
+        changed.pages.lost_a_copy.add(url.target_id)
     if document and encoded:
         changed.came[url.id] = (outcome, document, encoded)
     changed.edges[url] = edges
@@ -225,7 +185,10 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
 def _drop_older_losses(answers: Iterable[Outcome]) -> None:
     """Another site that holds the page may still have an earlier answer waiting to be written."""
     url_ids = [stable_id(answer.url) for answer in answers]
-    SiteUrl.objects.filter(loss__isnull=False, url__among=url_ids).update(loss=None)
+    waiting = SiteUrl.objects.filter(loss__isnull=False, url__among=url_ids)
+    if site_ids := set(waiting.values_list("site", flat=True)):
+        locking.lock_sites(site_ids)
+        waiting.update(loss=None)
 
 
 def _digest(outcome: Outcome, encoded: bytes, edges: Edges) -> int:

@@ -1,8 +1,8 @@
 """A run's life: asked for, started, kept alive, ended, or found dead."""
 
 import socket
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.db.models import F, Q, QuerySet
@@ -11,13 +11,14 @@ from filelock import FileLock, Timeout
 
 from searchsite import home
 from searchsite.corpus.frontier import leasing
-from searchsite.corpus.locking import writing
+from searchsite.corpus.locking import lock, lock_sites, retried_on_conflict, sharing
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun
 from searchsite.errors import InputError
 from searchsite.text.ids import stable_id
 
 KEPT_RUNS = 2000
+RUNS_LOCK = 1000  # apart from the lanes of corpus/backlog
 State = CrawlRun.State
 
 
@@ -40,11 +41,18 @@ def sites_being_crawled() -> set[int]:
     return set(held.filter(not_begun | Q(site__pass_open=True) | Q(crawlrun__worker="")).values_list("site", flat=True))
 
 
+@contextmanager
+def _changing_runs() -> Iterator[None]:
+    with sharing():
+        lock(RUNS_LOCK)
+        yield
+
+
 def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None:
     """Ask the worker for a pass over those of the sites that are not being crawled."""
-    with writing():
+    with _changing_runs():
         taken = sites_being_crawled()
-        ids = [site.id for site in sites]
+        lock_sites(ids := [site.id for site in sites])
         Site.objects.filter(id__in=ids).update(paused=False)
         # A continuous run starts the site's next pass when it is due.
         Site.objects.filter(id__in=ids, pass_open=False).update(due_at=timezone.now())
@@ -55,9 +63,10 @@ def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None
     return run
 
 
+@retried_on_conflict
 def request_stop(site: Site) -> None:
     """The site's pass stays open, to be resumed. The run's other sites go on in a new one."""
-    with writing():
+    with _changing_runs():
         Site.objects.filter(id=site.id).update(paused=True)
         stopping = list(active_passes().filter(sites=site).values_list("id", flat=True))
         others = list(Site.objects.filter(runs__in=stopping, paused=False))
@@ -83,7 +92,7 @@ class LiveRun:
 
     def __init__(self, spider: str, site_ids: Collection[int], *, word: str = "", run_id: int | None = None) -> None:
         reap()
-        with writing():
+        with _changing_runs():
             row = CrawlRun.objects.filter(id=run_id).first() if run_id else CrawlRun(spider=spider, word=word)
             if row is None or not row.is_active:
                 raise InputError(f"run {run_id} is not waiting to be started")
@@ -102,8 +111,9 @@ class LiveRun:
     def has_company(self) -> bool:
         return CrawlRun.objects.filter(state=State.RUNNING).exclude(id=self.row.id).exists()
 
+    @retried_on_conflict
     def release_leases(self) -> None:
-        with writing():
+        with sharing():
             leasing.release([self.row.id], refund=self.row.spider != CrawlRun.LOOKUP)
 
     def end(self, state: str, outcome: str, **counters: float) -> None:
@@ -151,12 +161,13 @@ def reap() -> None:
     release_abandoned()
 
 
+@retried_on_conflict
 def release_abandoned(*, died: bool = True) -> None:
     """Give back the pages, and the budget, of every run that is not running. If they `died`, that counts
     against their pages, since one of those may have been the cause."""
     leases = SiteUrl.objects.filter(lease__isnull=False).values_list("lease", flat=True).distinct()
     if abandoned := leases.exclude(lease__in=CrawlRun.objects.filter(state=State.RUNNING).values("id")):
-        with writing():
+        with _changing_runs():
             ids = set(filter(None, abandoned.all()))
             lookups = set(CrawlRun.objects.filter(id__in=ids, spider=CrawlRun.LOOKUP).values_list("id", flat=True))
             leasing.release(lookups, refund=False, died=died)

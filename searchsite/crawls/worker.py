@@ -19,6 +19,7 @@ from filelock import FileLock
 
 from searchsite.config import ROOT, config
 from searchsite.corpus import changes, expiry, sites
+from searchsite.corpus.followers import Followers
 from searchsite.corpus.models import Site
 from searchsite.crawls import runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
@@ -188,10 +189,12 @@ class IndexFollower:
     """Keeps this machine's index current, and announces each change once, whichever process indexed it."""
 
     def __init__(self) -> None:
+        self._followers = Followers()
         self._announced: changes.Position | None = None
         self._verified_at = time.monotonic()
 
     def __call__(self) -> None:
+        self._followers.keep_up()  # for a run that was killed with work in the backlog
         head = changes.head()
         if verify := time.monotonic() > self._verified_at + HOUR:  # finds files that were damaged on disk
             self._verified_at = time.monotonic()

@@ -239,5 +239,5 @@ def _turns(leads: list[Lead]) -> dict[str, int]:
     for url, host_id in host_ids.items():
         turns[url] = taken[host_id]
         taken[host_id] += 1
-    rows.update(Host, ("turns",), ((count, host_id) for host_id, count in taken.items()))
+    rows.update(Host, ("turns",), ((count, host_id) for host_id, count in sorted(taken.items())))
     return turns | {lead.url: 0 for lead in leads if lead.via == Via.SEED}

@@ -34,12 +34,19 @@ def count_death(leased: QuerySet[SiteUrl]) -> None:
     urls.update(reason=REASON, reason_code=Reason.CRASHES_THE_CRAWLER.value)
 
 
+def has_suspects(site_ids: Collection[int]) -> bool:
+    return _suspects(site_ids).exists()
+
+
+def _suspects(site_ids: Collection[int]) -> QuerySet[SiteUrl]:
+    # The first condition is the index's own, which SQLite needs to see.
+    return SiteUrl.objects.filter(crashes__gt=0).filter(crashes__gte=TRIED_ALONE, site__among=site_ids, queued=True)
+
+
 def next_suspect(run_id: int, sites: Collection[Site]) -> SiteUrl | None:
     """The row that this run is trying alone, or else should try next. Those that are set aside leave the queue."""
     by_id = {site.id: site for site in sites}
-    suspects = SiteUrl.objects.filter(Q(lease=None) | Q(lease=run_id), site__among=by_id, queued=True)
-    # The first condition is the index's own, which SQLite needs to see.
-    suspects = suspects.filter(crashes__gt=0).filter(crashes__gte=TRIED_ALONE).select_related("url")
+    suspects = _suspects(by_id).filter(Q(lease=None) | Q(lease=run_id)).select_related("url")
     while suspect := suspects.order_by(F("lease").asc(nulls_last=True), "crashes", "priority", "id").first():
         if suspect.lease or not _is_set_aside(suspect):
             return suspect

@@ -2,21 +2,24 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from searchsite.corpus import claims
+from searchsite.corpus import claims, hosts
 from searchsite.corpus.dictionary import Dictionary
+from searchsite.corpus.followers import Followers
 from searchsite.corpus.frontier import crashes, leasing, passes, removals
+from searchsite.corpus.frontier.pass_states import PassStates
 from searchsite.corpus.frontier.plans import owned_roots, plan_of, replanned
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Plan, Ticket, Visit
 from searchsite.corpus.frontier.recording import Recorder
-from searchsite.corpus.locking import writing
+from searchsite.corpus.locking import allows_many_writers, locked, retried_on_conflict, sharing
 from searchsite.corpus.models import Host, Installation, Site, SiteUrl
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.reasons import Reason
@@ -31,8 +34,14 @@ LONGEST_WITHOUT_A_REFRESH = 60  # seconds, for a run that is never idle: a refre
 SECONDS_BETWEEN_EARLY_REMOVALS = 60
 
 
+class Transaction(NamedTuple):
+    installation: Installation
+    recorder: Recorder
+    sites: list[Site]
+
+
 class StoredFrontier(Frontier):
-    """Each call is one transaction. Subclasses choose the rows to lease."""
+    """Subclasses choose the rows to lease."""
 
     on_demand = False
 
@@ -43,28 +52,42 @@ class StoredFrontier(Frontier):
         self.dictionary: Dictionary | None = None
         self._overrides = overrides
         self._writer = PageWriter()
+        self._followers = Followers()
         self._new_texts: set[int] = set()
 
     def lease(self, room: Capacity) -> Batch:
-        with self._transaction() as (installation, recorder, sites):
-            batch = self._next_batch(installation, recorder, sites, room)
-            batch.paused = dict(Host.objects.filter(paused_until__gt=time.time()).values_list("name", "paused_until"))
+        self._followers.keep_up()
+        batch = self._next_batch(room)
+        batch.paused = dict(Host.objects.filter(paused_until__gt=time.time()).values_list("name", "paused_until"))
         return batch
 
     def store(self, visits: list[Visit]) -> None:
+        by_site = defaultdict(list)
+        for visit in visits:
+            by_site[visit.ticket.site_id].append(visit)
+        if allows_many_writers():
+            _add_urls(visits)
+        for site_ids in _by_transaction(list(by_site)):
+            self._store([visit for site_id in site_ids for visit in by_site[site_id]])
+
+    def _store(self, visits: list[Visit]) -> None:
         """If the batch cannot be written, its visits are tried one by one, so that a bad page fails alone."""
         try:
-            with self._transaction() as (_, recorder, _):
-                recorder.record(self.run_id, visits)
-                self._learn(visits)
+            self._record(visits)
+            self._learn(visits)
         except (OperationalError, InterfaceError):  # the database is in trouble, not a page
             raise
         except Exception as error:
             self._writer = PageWriter()
-            if not visits or (len(visits) == 1 and visits[0].outcome.state == State.FAILED):
+            if len(visits) == 1 and visits[0].outcome.state == State.FAILED:
                 raise
             for visit in visits:
-                self.store([visit if len(visits) > 1 else _as_failure(visit, error)])
+                self._store([visit if len(visits) > 1 else _as_failure(visit, error)])
+
+    @retried_on_conflict
+    def _record(self, visits: list[Visit]) -> None:
+        with self._transaction({visit.ticket.site_id for visit in visits}, lock=False) as (_, recorder, _):
+            recorder.record(self.run_id, visits)
 
     def end_passes(self) -> None:
         """Only a PassFrontier has any."""
@@ -73,23 +96,24 @@ class StoredFrontier(Frontier):
         return SiteUrl.objects.filter(site__among=self.site_ids, queued=True).count()
 
     @contextmanager
-    def _transaction(self) -> Iterator[tuple[Installation, Recorder, list[Site]]]:
-        """Reads the sites anew, since they may have been edited, and saves the state of their passes."""
-        with writing() as installation:
+    def _transaction(self, site_ids: Collection[int], *, lock: bool = True) -> Iterator[Transaction]:
+        """Reads the sites anew, since they may have been edited, and saves the state of their passes. Without
+        `lock`, the recorder locks them when it needs to."""
+        with sharing() as installation:
             self.dictionary = self._writer.dictionary(installation)
-            sites = {site.id: self._overridden(site) for site in self._active_sites(installation)}
-            before = {site.id: _pass_state(site) for site in sites.values()}
+            found = self._active_sites().filter(id__among=site_ids).order_by("id")
+            sites = [self._overridden(site) for site in (locked(found) if lock else found)]
             owned, restricted = owned_roots(), claims.restricted_claims()
-            for site in sites.values():
+            for site in sites:
                 self.plans[site.id] = plan_of(site, owned, claims.closed_to(site, restricted))
+            states, new_texts = PassStates(sites, self.plans, are_locked=lock), self._new_texts.copy()
             recorder = Recorder(
-                installation, self._writer, sites, self.plans, on_demand=self.on_demand, new_texts=self._new_texts
-            )
-            yield installation, recorder, list(sites.values())
-            for site in sites.values():
-                if _pass_state(site) != before[site.id]:
-                    site.save(update_fields=passes.PASS_FIELDS)
-                    self.plans[site.id] = replanned(site, self.plans[site.id])
+                installation, self._writer, states.sites, self.plans,
+                on_demand=self.on_demand, new_texts=new_texts, lock_sites=states.lock,
+            )  # fmt: skip
+            yield Transaction(installation, recorder, sites)
+            states.save()
+        self._new_texts = new_texts
 
     def _learn(self, visits: list[Visit]) -> None:
         """For a subclass whose choice depends on what was just recorded."""
@@ -102,10 +126,10 @@ class StoredFrontier(Frontier):
     def _sites(self) -> QuerySet[Site]:
         return Site.objects.filter(id__among=self.site_ids, blocked=False)
 
-    def _active_sites(self, installation: Installation) -> QuerySet[Site]:
+    def _active_sites(self) -> QuerySet[Site]:
         return self._sites()
 
-    def _next_batch(self, installation: Installation, recorder: Recorder, sites: list[Site], room: Capacity) -> Batch:
+    def _next_batch(self, room: Capacity) -> Batch:
         raise NotImplementedError
 
 
@@ -131,21 +155,33 @@ class PassFrontier(StoredFrontier):
         super().store(visits)
         if time.monotonic() >= self._early_removals_at:
             self._early_removals_at = time.monotonic() + SECONDS_BETWEEN_EARLY_REMOVALS
-            with self._transaction() as (installation, _, sites):
-                for site in sites:
-                    removals.apply_early(installation, self._writer, site)
+            waiting = SiteUrl.objects.filter(site__among=self.site_ids, loss__isnull=False)
+            for site_id in set(waiting.values_list("site", flat=True)):
+                self._remove_early(site_id)
+
+    @retried_on_conflict
+    def _remove_early(self, site_id: int) -> None:
+        with self._transaction([site_id]) as (installation, _, sites):
+            for site in sites:
+                removals.apply_early(installation, self._writer, site)
 
     def end_passes(self) -> None:
-        with self._transaction() as (installation, _, sites):
-            for site in sites:
-                if site.id in self._spent and _is_spent(site):
-                    passes.finish(installation, self._writer, site)
-                    self._stale_since = self._stale_since or time.monotonic()
-            goes_on = self._continuous or any(site.pass_open for site in sites)
+        if self._spent and allows_many_writers():
+            self._followers.elect_and_log()  # what a pass may remove depends on which pages are copies
+        for site_ids in _by_transaction(list(self._spent)):
+            self._finish(site_ids)
+        goes_on = self._continuous or self._active_sites().exists()
         if goes_on and self._is_time_to_refresh():
             started, self._stale_since = time.monotonic(), None
             self._refresh()
             self._rested_at = started + REST_AFTER_A_REFRESH * (time.monotonic() - started)
+
+    @retried_on_conflict
+    def _finish(self, site_ids: list[int]) -> None:
+        with self._transaction(site_ids) as (installation, _, sites):
+            for site in filter(_is_spent, sites):
+                passes.finish(installation, self._writer, site)
+                self._stale_since = self._stale_since or time.monotonic()
 
     def _is_time_to_refresh(self) -> bool:
         if self._stale_since is None or (now := time.monotonic()) < self._rested_at:
@@ -153,44 +189,62 @@ class PassFrontier(StoredFrontier):
         return self._is_idle or now > self._stale_since + LONGEST_WITHOUT_A_REFRESH
 
     def begin(self, *, full: bool) -> None:
-        with writing() as installation:
-            for site in self._sites():
+        self._begin(self._sites(), full=full)
+
+    def _begin(self, sites: QuerySet[Site], *, full: bool) -> None:
+        for site_ids in _by_transaction(list(sites.order_by("id").values_list("id", flat=True))):
+            self._begin_together(sites.filter(id__among=site_ids), full=full)
+
+    @retried_on_conflict
+    def _begin_together(self, sites: QuerySet[Site], *, full: bool) -> None:
+        with sharing() as installation:
+            for site in locked(sites.all()):
                 passes.begin(installation, self._writer, self._overridden(site), full=full)
 
     def _sites(self) -> QuerySet[Site]:
         return super()._sites().filter(kind__in=CRAWLED)
 
-    def _active_sites(self, installation: Installation) -> QuerySet[Site]:
-        if self._continuous:
-            for site in self._sites().filter(pass_open=False, paused=False, due_at__lte=timezone.now()):
-                passes.begin(installation, self._writer, self._overridden(site), full=False)
-        return self._sites().filter(pass_open=True).order_by("id")
+    def _active_sites(self) -> QuerySet[Site]:
+        return self._sites().filter(pass_open=True)
 
-    def _next_batch(self, installation: Installation, recorder: Recorder, sites: list[Site], room: Capacity) -> Batch:
-        tickets = self._lease_alone(sites, room)
+    def _next_batch(self, room: Capacity) -> Batch:
+        if self._continuous:
+            self._begin(self._sites().filter(pass_open=False, paused=False, due_at__lte=timezone.now()), full=False)
+        open_ids = list(self._active_sites().order_by("id").values_list("id", flat=True))
+        tickets = self._lease_alone(open_ids, room) if crashes.has_suspects(open_ids) else []
         self._spent = set()
-        self._first = (self._first + 1) % max(len(sites), 1)  # sites take turns at going first
-        for site in sites[self._first :] + sites[: self._first]:
-            leased = self._lease(site, recorder, room)
-            tickets += leased
-            if not leased and not room.waiting[parts_of(self.plans[site.id].rules.origin).host] and _is_spent(site):
-                self._spent.add(site.id)
+        self._first = (self._first + 1) % max(len(open_ids), 1)  # sites take turns at going first
+        for site_ids in _by_transaction(open_ids[self._first :] + open_ids[: self._first]):
+            tickets += self._lease_in_turn(site_ids, room)
         self._is_idle = not room.waiting.total()
-        finished = not self._continuous and not sites
+        finished = not self._continuous and not open_ids
         return Batch(tickets, finished, pass_ended=not finished and (bool(self._spent) or self._is_time_to_refresh()))
 
-    def _lease_alone(self, sites: list[Site], room: Capacity) -> list[Ticket]:
+    @retried_on_conflict
+    def _lease_alone(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
         """While a URL is suspected of killing runs, leave no room for others. Slow hosts are not waited for."""
-        by_id = {site.id: site for site in sites}
-        if (suspect := crashes.next_suspect(self.run_id, sites)) is None:
-            return []
-        tickets, host = [], parts_of(suspect.url.address).host
-        if not suspect.lease and (+room.waiting).keys() <= room.slow:
-            site = by_id[suspect.site_id]
-            tickets = leasing.lease_alone(self.run_id, site, suspect)
+        with self._transaction(site_ids) as (_, _, sites):
+            if (suspect := crashes.next_suspect(self.run_id, sites)) is None:
+                return []
+            tickets, host = [], parts_of(suspect.url.address).host
+            if not suspect.lease and (+room.waiting).keys() <= room.slow:
+                site = next(site for site in sites if site.id == suspect.site_id)
+                tickets = leasing.lease_alone(self.run_id, site, suspect)
+        if tickets:
             room.take(host)
         if host not in room.slow:
             room.total = 0
+        return tickets
+
+    @retried_on_conflict
+    def _lease_in_turn(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
+        tickets, turns = [], {site_id: turn for turn, site_id in enumerate(site_ids)}
+        with self._transaction(site_ids) as (_, recorder, sites):
+            for site in sorted(sites, key=lambda site: turns[site.id]):
+                tickets += (leased := self._lease(site, recorder, room))
+                host = parts_of(self.plans[site.id].rules.origin).host
+                if not leased and not room.waiting[host] and _is_spent(site):
+                    self._spent.add(site.id)
         return tickets
 
     def _lease(self, site: Site, recorder: Recorder, room: Capacity) -> list[Ticket]:
@@ -208,6 +262,20 @@ class PassFrontier(StoredFrontier):
         return tickets
 
 
+def _by_transaction(site_ids: list[int]) -> list[list[int]]:
+    """Beside other writers, a transaction has one site: holding many would be much like one lock on all."""
+    if allows_many_writers():
+        return [[site_id] for site_id in site_ids]
+    return [site_ids] if site_ids else []
+
+
+@retried_on_conflict
+def _add_urls(visits: list[Visit]) -> None:
+    """In a short transaction of its own, since others that find the same new URL must wait for its commit."""
+    with sharing():
+        hosts.ensure_urls({lead.url for visit in visits for lead in visit.leads})
+
+
 def _as_failure(visit: Visit, error: Exception) -> Visit:
     url = visit.ticket.url
     logger.warning("%s could not be stored: %r", url, error)
@@ -217,7 +285,3 @@ def _as_failure(visit: Visit, error: Exception) -> Visit:
 
 def _is_spent(site: Site) -> bool:
     return not leasing.within_budget(site).exists() and not site.urls.filter(lease__isnull=False, queued=True).exists()
-
-
-def _pass_state(site: Site) -> list[object]:
-    return [getattr(site, name) for name in passes.PASS_FIELDS]

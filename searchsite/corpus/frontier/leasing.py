@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 from searchsite.corpus.frontier import crashes
 from searchsite.corpus.frontier.leads import is_for_the_link_check
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
+from searchsite.corpus.locking import lock_sites
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
@@ -143,6 +144,7 @@ def _is_check(holder: SiteUrl) -> bool:
 def release(run_ids: Collection[int], *, refund: bool = True, died: bool = False) -> None:
     """Put these runs' rows back for others. Call this under the write lock."""
     leased = SiteUrl.objects.filter(lease__among=run_ids, lease__isnull=False)
+    lock_sites(set(leased.values_list("site", flat=True)))
     if refund:
         for site_id, pages in Counter(leased.filter(role=Role.PAGE, refusal="").values_list("site", flat=True)).items():
             Site.objects.filter(id=site_id).update(fetched=F("fetched") - pages)

@@ -1,4 +1,4 @@
-"""A pass: one round over a site, shared by every crawl that works on it. Call these under the write lock."""
+"""A pass: one round over a site, shared by every crawl that works on it. Call these with the site locked."""
 
 from dataclasses import astuple
 from datetime import datetime, timedelta

@@ -1,7 +1,7 @@
 """Recording visits: the page is written, its row is scheduled, and its leads are admitted."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -13,6 +13,7 @@ from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
 from searchsite.corpus.frontier.losses import Kind, Loss
 from searchsite.corpus.frontier.plans import replanned
 from searchsite.corpus.frontier.protocol import Plan, Visit
+from searchsite.corpus.locking import ConflictError
 from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
 from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.reasons import Reason
@@ -32,9 +33,11 @@ class Recorder:
 
     def __init__(
         self, installation: Installation, writer: PageWriter, sites: dict[int, Site], plans: dict[int, Plan],
-        *, on_demand: bool = False, new_texts: set[int] | None = None,
+        *, on_demand: bool = False, new_texts: set[int] | None = None, lock_sites: Callable[[], bool] = lambda: False,
     ) -> None:  # fmt: skip
-        """`new_texts` is an on-demand crawl's memory of the texts that it has replaced stored pages with."""
+        """`new_texts` is an on-demand crawl's memory of the texts that it has replaced stored pages with.
+        `lock_sites` is `PassStates.lock`."""
+        self._lock_sites = lock_sites
         self._new_texts = set() if new_texts is None else new_texts
         self._installation, self._writer = installation, writer
         self._sites, self._plans = sites, plans
@@ -44,6 +47,8 @@ class Recorder:
     def record(self, run_id: int, visits: Iterable[Visit]) -> None:
         """A visit whose lease is gone is dropped: its site was removed, or another run has taken it over."""
         by_row = {visit.ticket.row_id: visit for visit in visits}
+        if any(visit.ticket.via == Via.SEED or visit.ticket.role == Role.PROBE for visit in by_row.values()):
+            self._lock_sites()  # their answers change the site
         leased = SiteUrl.objects.filter(id__among=by_row, lease=run_id).select_related("url").order_by("depth", "id")
         pairs = [(holder, by_row[holder.id]) for holder in leased if holder.site_id in self._sites] if by_row else []
         if not pairs:
@@ -60,6 +65,8 @@ class Recorder:
         sketches = {url_id: similarity.unpack(sketch) for url_id, sketch in edited.values_list("url_id", "sketch")}
         outcomes = [visit.outcome for row, visit in pairs if self._write_now(row, visit, sketches.get(row.url_id, ()))]
         urls = self._writer.write(self._installation, outcomes)
+        if self._lock_sites():
+            pairs = _read_again(pairs, run_id)
         by_site: dict[int, list[tuple[SiteUrl, Visit]]] = defaultdict(list)
         for holder, visit in pairs:
             by_site[holder.site_id].append((holder, visit))
@@ -218,6 +225,17 @@ class Recorder:
     def _age(self, outcome: Outcome) -> timedelta | None:
         published: datetime | None = outcome.document.published if outcome.document else None
         return self._now - published if published else None
+
+
+def _read_again(pairs: list[tuple[SiteUrl, Visit]], run_id: int) -> list[tuple[SiteUrl, Visit]]:
+    """While the pages were written, another run may have found a shorter way to them, or taken them away."""
+    rows_now = SiteUrl.objects.filter(id__among=[holder.id for holder, _ in pairs], lease=run_id)
+    latest = {holder.id: holder for holder in rows_now}
+    if len(latest) < len(pairs):
+        raise ConflictError("a lease has ended")
+    for holder, _ in pairs:
+        latest[holder.id].url, latest[holder.id].loss = holder.url, holder.loss
+    return [(latest[holder.id], visit) for holder, visit in pairs]
 
 
 def _parent_of(holder: SiteUrl) -> str:

@@ -9,7 +9,7 @@ def new_stamp() -> int:
 
 
 class Installation(models.Model):
-    """The one row that every writer locks."""
+    """It has one row. The lock on its table is the corpus's write lock: see corpus/locking."""
 
     class Mode(models.TextChoices):
         ALL = "all", "Count every word but stop words"
@@ -29,7 +29,7 @@ class Installation(models.Model):
 
 
 class Change(models.Model):
-    """A URL whose entry in the index is out of date. Rows are added under the write lock, so ids rise by commit."""
+    """A URL whose entry in the index is out of date. One writer at a time adds rows, so ids rise by commit."""
 
     url_id = models.BigIntegerField()
     stamp = models.BigIntegerField()
@@ -39,3 +39,16 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"change {self.pk}"
+
+
+class Backlog(models.Model):
+    """See corpus/backlog."""
+
+    lane = models.SmallIntegerField()
+    work = models.TextField(help_text="JSON, in the lane's own form.")
+
+    class Meta:
+        indexes = (models.Index(fields=["lane", "id"], name="backlog_lane"),)
+
+    def __str__(self) -> str:
+        return f"work in lane {self.lane}"

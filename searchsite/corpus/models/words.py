@@ -23,7 +23,7 @@ class Word(models.Model):
 class WordUrl(models.Model):
     """One of a word's best pages."""
 
-    # On PostgreSQL, checking these two keys costs more than writing the row. The write lock keeps them whole.
+    # On PostgreSQL, checking these two keys costs more than writing the row. The write path keeps them whole.
     word = models.ForeignKey(Word, models.CASCADE, related_name="ranks", db_index=False, db_constraint=False)
     url = models.ForeignKey(Url, DO_NOTHING, related_name="ranks", db_constraint=False)
     matches = models.IntegerField()

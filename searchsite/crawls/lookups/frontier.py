@@ -15,8 +15,8 @@ from searchsite.corpus import content, dictionary, links
 from searchsite.corpus.frontier import admission, leasing, passes
 from searchsite.corpus.frontier.database import StoredFrontier
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Lead, Ticket, Visit
-from searchsite.corpus.frontier.recording import Recorder
-from searchsite.corpus.models import Installation, Link, Site, SiteUrl
+from searchsite.corpus.locking import allows_many_writers, retried_on_conflict
+from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.crawls.lookups.link_meaning import LinkMeaning
@@ -87,7 +87,17 @@ class LookupFrontier(StoredFrontier):
             self._meaning.compare(sorted(new, key=self._score, reverse=True))
         return super().lease(room)
 
-    def _next_batch(self, installation: Installation, recorder: Recorder, sites: list[Site], room: Capacity) -> Batch:
+    def store(self, visits: list[Visit]) -> None:
+        super().store(visits)
+        if allows_many_writers():
+            self._followers.elect_and_log()  # a visitor is waiting for these pages
+
+    @retried_on_conflict
+    def _next_batch(self, room: Capacity) -> Batch:
+        with self._transaction(self.site_ids) as (_, _, sites):
+            return self._choose(sites, room)
+
+    def _choose(self, sites: list[Site], room: Capacity) -> Batch:
         by_id = {site.id: site for site in sites}
         if not self._new_pages_left:
             self._begin(sites)
@@ -149,7 +159,8 @@ class LookupFrontier(StoredFrontier):
                 self._down.add(parts_of(visit.ticket.url).host)
             if document and visit.outcome.state == State.INDEXED and self._scorer.is_on(document):
                 self.hits += 1
-                dictionary.add_words([self.word])
+                if self.hits == 1:
+                    dictionary.add_words([self.word])
             if visit.was_listing:
                 self._learn_from_listing({stable_id(lead.url): lead for lead in visit.leads})
         self._follow([stable_id(visit.ticket.url) for visit in visits if visit.outcome.edges()])

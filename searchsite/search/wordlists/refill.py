@@ -1,15 +1,16 @@
 """Ranks from the stored pages: for a word that lost a page or was just added, and for all after a change of weights."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
 from searchsite.config import config
-from searchsite.corpus import changes, content, rows
-from searchsite.corpus.locking import writing
-from searchsite.corpus.models import Url, Word, WordUrl
+from searchsite.corpus import changes, content, locking, rows
+from searchsite.corpus.followers import Followers
+from searchsite.corpus.models import Installation, Url, Word, WordUrl
 from searchsite.corpus.models.installation import new_stamp
-from searchsite.corpus.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, new_entry
+from searchsite.corpus.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, lane_of, new_entry
 from searchsite.corpus.states import State
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.writer import PageWriter
@@ -38,8 +39,22 @@ def _refill(keys: dict[int, str], reader: Reader) -> None:
     for batch in rows.batches(keys, WORDS_A_SEARCH):
         counts = counts_of_each([keys[pk] for pk in batch], reader)
         lists |= {pk: _best(counts[keys[pk]], size + MAX_PAGES_BEHIND) for pk in batch}
-    with writing() as installation:
-        changed = set(changes.urls_between(reader.position, changes.head())[: MAX_PAGES_BEHIND + 1])
+    by_lane: dict[int, dict[int, str]] = defaultdict(dict)
+    for pk, key in keys.items():
+        by_lane[lane_of(pk) if locking.allows_many_writers() else 0][pk] = key
+    for lane, own in by_lane.items():
+        _replace_lists(lane, own, lists, reader.position)
+
+
+@locking.retried_on_conflict
+def _replace_lists(lane: int, keys: dict[int, str], lists: dict[int, list[Entry]], since: changes.Position) -> None:
+    with locking.sharing():
+        locking.lock(lane)
+        if locking.allows_many_writers():  # the lane may hold counts from before a phrase was listed
+            followers = Followers()
+            while followers.merge(lane):
+                pass
+        changed = changes.urls_since(since, MAX_PAGES_BEHIND + 1)
         if len(changed) > MAX_PAGES_BEHIND:
             return
         waiting = set(Word.objects.filter(id__among=keys, stale=True).values_list("id", flat=True))
@@ -50,8 +65,7 @@ def _refill(keys: dict[int, str], reader: Reader) -> None:
         insert_new(lists)
         Word.objects.filter(id__among=waiting).update(stale=False)
         drop_unused(waiting)
-        installation.ranks_stamp = new_stamp()
-        installation.save()
+        Installation.objects.update(ranks_stamp=new_stamp())
 
 
 def _best(pages: list[Counted], size: int) -> list[Entry]:
@@ -80,7 +94,8 @@ def _count_stored(url_ids: Collection[int], keys: dict[int, str]) -> dict[int, l
 
 def rank_anew() -> None:
     writer = PageWriter()
-    with writing() as installation:
+    with locking.writing() as installation:
+        Followers().catch_up()
         WordUrl.objects.all().delete()
         rows.delete(Word.objects.filter(listed=False))
         Word.objects.update(stale=False)

@@ -1,0 +1,77 @@
+"""Works off the backlog: which copy wins, the change log, the hosts' counts and each word's best pages.
+
+Every run does this between its writes, and skips the lanes that another run is in.
+"""
+
+import random
+import time
+from collections.abc import Collection
+
+from searchsite.corpus import backlog, changes, copies, hosts, locking, ranks
+from searchsite.corpus.backlog import CHANGES, ELECTIONS, HOSTS, WORD_LANES
+from searchsite.corpus.locking import retried_on_conflict, sharing
+from searchsite.corpus.models import Installation
+from searchsite.corpus.publishing import Publisher, Turnover
+from searchsite.corpus.ranks import WordLists
+
+# A larger batch costs less a page. The index waits for the first, and only word lists and counts for the second.
+SECONDS_BETWEEN_ELECTIONS, SECONDS_BETWEEN_MERGES = 1, 5
+WRITES_AT_ONCE = 200
+
+
+class Followers:
+    def __init__(self) -> None:
+        self._publisher = Publisher()
+        self._lists: dict[int, WordLists] = {}
+        self._elected_at = self._merged_at = time.monotonic()
+
+    def keep_up(self) -> None:
+        """Do what is due, and wait for no other follower."""
+        if not locking.allows_many_writers() or time.monotonic() < self._elected_at + SECONDS_BETWEEN_ELECTIONS:
+            return
+        lanes = backlog.lanes_with_work()
+        if lanes & {ELECTIONS, CHANGES}:
+            self.elect_and_log(wait=False)
+        self._elected_at = time.monotonic()
+        if self._elected_at >= self._merged_at + SECONDS_BETWEEN_MERGES:
+            self._merge_all(lanes, wait=False)
+            self._merged_at = time.monotonic()
+
+    def catch_up(self) -> None:
+        """Return once all that was written before the call has been worked off."""
+        if backlog.lanes_with_work():
+            self.elect_and_log()
+            self._merge_all(backlog.lanes_with_work(), wait=True)
+
+    @retried_on_conflict
+    def elect_and_log(self, *, wait: bool = True, final: bool = False) -> None:
+        """With `final`, large groups of copies also get their real original in place of a stand-in."""
+        # In one snapshot, the backlog names exactly the pages that have changed since the last election.
+        with sharing(snapshot=True) as installation:
+            if not locking.lock(ELECTIONS, wait=wait):
+                return
+            if regrouped := copies.regroup_backlog():
+                self._publisher.publish(installation, Turnover(), regrouped)
+            if final and (regrouped := copies.finish_elections()):
+                self._publisher.publish(installation, Turnover(), regrouped)
+            changes.log_backlog()
+
+    @retried_on_conflict
+    def merge(self, lane: int, *, wait: bool = True) -> bool:
+        """Merge some of a lane's work into the hosts' counts or the word lists. Returns whether there may be more."""
+        lists = self._lists.pop(lane, None) or WordLists(lane)  # kept only if the transaction commits
+        with sharing():
+            writes = backlog.take(lane, WRITES_AT_ONCE) if locking.lock(lane, wait=wait) else []
+            if writes and lane == HOSTS:
+                hosts.merge(writes)
+            elif writes:
+                installation = Installation.objects.get()  # after the lock, since a refill changes its stamp
+                lists.update(installation, self._publisher.dictionary(installation), *ranks.from_backlog(writes))
+        self._lists[lane] = lists
+        return len(writes) == WRITES_AT_ONCE
+
+    def _merge_all(self, lanes: Collection[int], *, wait: bool) -> None:
+        due = [lane for lane in (HOSTS, *WORD_LANES) if lane in lanes]
+        for lane in random.sample(due, len(due)):  # so that runs do not queue behind each other
+            while self.merge(lane, wait=wait):
+                pass
