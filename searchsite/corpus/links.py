@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from searchsite.corpus import changes, hosts, locking, rows
-from searchsite.corpus.content import decode_mentions, encode_mentions
+from searchsite.corpus.content import decode_mentions, encode_mentions, texts_of_mentions
 from searchsite.corpus.models import Link, SiteUrl, Url
 from searchsite.corpus.outcomes import Edges
 from searchsite.corpus.states import STORED, VISIBLE_LINKS, Via
@@ -58,9 +58,9 @@ def replace(edges_by_source: Mapping[Url, Edges]) -> None:
     hosts.count_links(Counter({pair: gain for pair, gain in between_hosts.items() if pair[0] != pair[1]}))
 
 
-def _wording(kind: str, mentions: str) -> tuple[str, list[tuple[str, str]]]:
+def _wording(kind: str, mentions: str) -> tuple[str, set[str]]:
     """What the index has of a link. Its place on the page moves with every edit above it."""
-    return kind, [(mention.fragment, mention.text) for mention in decode_mentions(mentions)]
+    return kind, set(texts_of_mentions(mentions))
 
 
 def _mark_orphans(lost: set[tuple[int, int]]) -> None:
@@ -87,8 +87,8 @@ def linked_across(url_ids: Collection[int]) -> set[int]:
 
 
 def log_link_text_changes() -> None:
-    """Have the index read anew the link text of every page that a new one links to. tantivy rewrites a page whole, so this
-    is done in bulk, and not as each link is found."""
+    """Have the index read anew the link text of every page that a new one links to. tantivy rewrites a page whole,
+    so this is done in bulk, and not as each link is found."""
     pending = list(Url.objects.filter(links_pending=True).values_list("id", flat=True))
     for batch in rows.batches(pending, PAGES_AT_ONCE):
         _log_targets_of(batch)
