@@ -59,11 +59,7 @@ ITEM_PIPELINES = {
 
 # The frontier decides the order and knows what was seen; the scheduler only passes on what a run has leased.
 SCHEDULER = "crawler.runtime.scheduling.FirstInFirstOut"
-if REDIS_URL := os.environ.get("REDIS_URL"):
-    SCHEDULER = "crawler.cluster.scheduler.RedisScheduler"
-    DUPEFILTER_CLASS = "crawler.cluster.dupefilter.LeaseDupeFilter"
-    SCHEDULER_QUEUE_CLASS = "scrapy_redis.queue.FifoQueue"
-    SCHEDULER_SERIALIZER = "crawler.cluster.serializer"
+REDIS_URL = os.environ.get("REDIS_URL")  # of the queue that workers take their tickets from
 
 LOG_LEVEL = "WARNING"
 LOG_FORMAT = "%(levelname)s: %(message)s"

@@ -1,1 +1,1 @@
-"""Several crawls at once: each host's shared pace, and scrapy-redis. Redis holds nothing that may not be lost."""
+"""Several crawls at once: their one queue in Redis, which may be lost, and each host's shared pace."""

@@ -26,6 +26,10 @@ class Connection:
         self._failed_at: float | None = None
 
     @property
+    def has_failed(self) -> bool:
+        return self._failed_at is not None
+
+    @property
     def is_worth_trying(self) -> bool:
         return self._failed_at is None or time.monotonic() - self._failed_at > SECONDS_BEFORE_ANOTHER_TRY
 

@@ -6,7 +6,7 @@ import orjson
 
 from searchsite.corpus.frontier.protocol import Ticket
 
-CARRIED = ("body_type", "conditions", "verbatim_url", "hops", "tries", "not_before")
+CARRIED = ("body_type", "conditions", "verbatim_url", "hops", "tries", "not_before", "queued_at")
 
 
 def dumps(request: dict[str, Any]) -> bytes:

@@ -16,6 +16,7 @@ from searchsite.corpus.frontier.protocol import Capacity, Frontier, Plan, Ticket
 from searchsite.text.urls import parts_of
 
 MAX_TICKETS = 1024
+ROUNDS_AHEAD = 4  # of downloads
 TICK = 0.25  # seconds
 LOW = 1 / 3  # of the tickets that there were after the last lease
 SECONDS_BETWEEN_COUNTS = 2
@@ -83,7 +84,10 @@ class Feeder:
     def _capacity(self) -> Capacity:
         slow = frozenset(filter(self.pace.is_slow, self._unstored))
         returned, self._stored_since = self._stored_since, Counter()
-        return Capacity(MAX_TICKETS - self._unstored.total(), self._unstored.copy(), slow, returned)
+        # No more than it can soon begin: at the end of a pass, other runs would wait for the rest.
+        soon = ROUNDS_AHEAD * self.pace.most_downloads + 3 * returned.total()
+        most = min(soon + sum(self._unstored[host] for host in slow), MAX_TICKETS)
+        return Capacity(max(most - self._unstored.total(), 0), self._unstored.copy(), slow, returned)
 
     async def _until_there_may_be_more(self) -> None:
         """After the next write. With none to come, after a tick: another run may have queued something."""
@@ -115,6 +119,9 @@ class Feeder:
             self.write_wanted.set()
 
     def has_a_host_running_low(self) -> bool:
+        """While all downloads are busy, more tickets would gain nothing."""
+        if self.pace.is_saturated:
+            return False
         return any(self._downloading[host] <= LOW * tickets for host, tickets in self._after_last_lease.items())
 
     def stop(self) -> None:

@@ -67,6 +67,7 @@ class HostPace:
 class Pace:
     def __init__(self, downloads: int, shared: SharedPace | None) -> None:
         self._hosts: dict[str, HostPace] = {}
+        self.most_downloads = downloads
         self._downloads = asyncio.Semaphore(downloads)
         self._shared = shared
 
@@ -76,6 +77,11 @@ class Pace:
                 self._hosts = {n: h for n, h in self._hosts.items() if h.active or h.waiting or h.crawl_delay}
             self._hosts[name] = HostPace()
         return self._hosts[name]
+
+    @property
+    def is_saturated(self) -> bool:
+        """Whether as many downloads are open as may be."""
+        return self._downloads.locked()
 
     def is_slow(self, name: str) -> bool:
         host = self._hosts.get(name)

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 from crawler.spiders.stored import StoringSpider
@@ -47,11 +49,21 @@ class DictionarySpider(StoringSpider):
             dictionary.load_list(self.arguments["words"])
         self._site_ids = [site.id for site in chosen]
         continuous = self.arguments.get("continuous", False)
+        new_frontier = self._frontier_class(overrides)
         run_id = self.begin_run(self._site_ids)
-        frontier = PassFrontier(run_id, self._site_ids, overrides, continuous=continuous, refresh=refresh.refresh_all)
+        frontier = new_frontier(run_id, self._site_ids, overrides, continuous=continuous, refresh=refresh.refresh_all)
         if not (asked and asked.joins_id):
             frontier.begin(full=asked.full if asked else True)
         return frontier
+
+    def _frontier_class(self, overrides: dict[str, Any]) -> Callable[..., PassFrontier]:
+        """A run with a budget of its own shares no queue, whose tickets were leased within other budgets."""
+        if not self.settings.get("REDIS_URL") or "pages" in overrides:
+            return PassFrontier
+        from crawler.cluster.frontier import SharedFrontier
+        from crawler.cluster.queue import shared_queue
+
+        return partial(SharedFrontier, queue=shared_queue(self.settings["REDIS_URL"], self))
 
     def _known_sites_with(self, options: dict[str, Any]) -> list[Site]:
         known = self.known_sites()

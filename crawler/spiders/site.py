@@ -26,7 +26,6 @@ class SiteSpider(FrontierSpider):
     """An owner's crawl of one host, into a file. It opens no database."""
 
     name = "site"
-    custom_settings = {"SCHEDULER": "crawler.runtime.scheduling.FirstInFirstOut"}  # noqa: RUF012 (and no Redis either)
     accepted = (
         "url", "output", "robots", "max_text", "depth", "pages", "scope", "include", "exclude",
         *PACE, *ACCESS, *READING,

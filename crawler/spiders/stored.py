@@ -58,12 +58,7 @@ class StoringSpider(FrontierSpider):
 
     def shared_pace(self) -> SharedPace:
         assert self._heartbeat
-        in_rows = RowPace(self._heartbeat, self.fail)
-        if not self.settings.get("REDIS_URL"):
-            return in_rows
-        from crawler.cluster.pace import RedisPace
-
-        return RedisPace(self.settings["REDIS_URL"], in_rows)
+        return RowPace(self._heartbeat, self.fail)
 
     def on_open(self) -> None:
         assert self._heartbeat

@@ -3,6 +3,9 @@
 # An old module, and the modules that have its names under the same names.
 MODULES = {
     "crawler.arguments": "crawler.spiders.arguments",
+    "crawler.cluster.dupefilter": "crawler.compat",
+    "crawler.cluster.pace": "crawler.compat",
+    "crawler.cluster.scheduler": "crawler.compat",
     "crawler.crashes": "crawler.extensions.crashes",
     "crawler.diaries": "crawler.middlewares.date_archives",
     "crawler.download.faults": "crawler.runtime.faults",

@@ -20,6 +20,7 @@ from filelock import FileLock
 from searchsite.config import ROOT, config
 from searchsite.corpus import changes, expiry, sites
 from searchsite.corpus.followers import Followers
+from searchsite.corpus.locking import allows_many_writers
 from searchsite.corpus.models import Site
 from searchsite.crawls import runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
@@ -124,7 +125,7 @@ class Dispatcher:
         runs.reap()
         if self._recrawl:
             self._schedule()
-        if os.environ.get("REDIS_URL"):
+        if allows_many_writers():
             self._join_others()
 
     def _schedule(self) -> None:
@@ -146,10 +147,13 @@ class Dispatcher:
         return not ended_its_pass and timezone.now() < failed[0].finished_at + wait
 
     def _join_others(self) -> None:
-        """In a cluster, every worker joins the passes that the others have started."""
-        elsewhere = runs.active_passes().filter(state=CrawlRun.State.RUNNING, joins=None, stop_requested=False)
-        for lead in elsewhere.exclude(worker__in=("", self._name)).exclude(joiners__worker=self._name):
-            if self._has_room(lead.spider) and (unfinished := list(lead.sites.filter(pass_open=True))):
+        """In a cluster, every worker joins the passes that the others are in, even if the run that began them died."""
+        running = runs.active_passes().filter(state=CrawlRun.State.RUNNING, stop_requested=False)
+        for other in running.exclude(worker__in=("", self._name)).select_related("joins"):
+            lead = other.joins or other
+            if lead.worker == self._name or lead.joiners.filter(worker=self._name).exists():
+                continue
+            if self._has_room(lead.spider) and (unfinished := list(other.sites.filter(pass_open=True))):
                 run = CrawlRun.objects.create(spider=lead.spider, joins=lead, state="running", **self._claimed())
                 run.sites.set(unfinished)
                 self._start(run)

@@ -213,12 +213,24 @@ class PassFrontier(StoredFrontier):
         open_ids = list(self._active_sites().order_by("id").values_list("id", flat=True))
         tickets = self._lease_alone(open_ids, room) if crashes.has_suspects(open_ids) else []
         self._spent = set()
-        self._first = (self._first + 1) % max(len(open_ids), 1)  # sites take turns at going first
-        for site_ids in _by_transaction(open_ids[self._first :] + open_ids[: self._first]):
-            tickets += self._lease_in_turn(site_ids, room)
+        tickets += self._lease_from(open_ids, room)
         self._is_idle = not room.waiting.total()
         finished = not self._continuous and not open_ids
         return Batch(tickets, finished, pass_ended=not finished and (bool(self._spent) or self._is_time_to_refresh()))
+
+    def _lease_from(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
+        """Sites take turns at going first. One is passed over if it can neither give a ticket nor be spent."""
+        tickets, (free, leased) = [], leasing.free_and_leased(site_ids)
+        self._first = (self._first + 1) % max(len(site_ids), 1)
+        for group in _by_transaction(site_ids[self._first :] + site_ids[: self._first]):
+            if due := [
+                each for each in group if (self._wants_more_of(each, room) if each in free else each not in leased)
+            ]:
+                tickets += self._lease_in_turn(due, room)
+        return tickets
+
+    def _wants_more_of(self, site_id: int, room: Capacity) -> bool:
+        return site_id not in self.plans or leasing.rows_wanted(self.plans[site_id], room) > 0
 
     @retried_on_conflict
     def _lease_alone(self, site_ids: list[int], room: Capacity) -> list[Ticket]:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import F, QuerySet
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from searchsite.corpus.frontier import crashes
 from searchsite.corpus.frontier.leads import is_for_the_link_check
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
-from searchsite.corpus.locking import lock_sites
+from searchsite.corpus.locking import lock_sites, locked
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
@@ -31,10 +31,7 @@ def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
         free = free.filter(priority__lte=0)  # a feed's dates are needed to read its articles
     if full := [stable_id(host) for host in room.waiting if room.on_host(host, plan) <= 0]:
         free = free.exclude(host_id__among=full)
-    wanted = room.on_host(parts_of(plan.rules.origin).host, plan)
-    if plan.rules.scope in ("domain", "web") or (plan.check_external and wanted > 0):
-        wanted = min(ROWS_READ_AT_ONCE, room.total)
-    if wanted <= 0:
+    if (wanted := rows_wanted(plan, room)) <= 0:
         return []
     chosen, budget = [], site.pages - site.fetched
     for holder in free.select_related("url").order_by("priority", "id")[:wanted]:
@@ -48,6 +45,23 @@ def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
         room.take(host)
         chosen.append(holder)
     return chosen
+
+
+def rows_wanted(plan: Plan, room: Capacity) -> int:
+    wanted = room.on_host(parts_of(plan.rules.origin).host, plan)
+    if plan.rules.scope in ("domain", "web") or (plan.check_external and wanted > 0):
+        return min(ROWS_READ_AT_ONCE, room.total)
+    return wanted
+
+
+def free_and_leased(site_ids: Collection[int]) -> tuple[set[int], set[int]]:
+    """The sites that have a queued row with no lease, and those that have one with a lease."""
+    queued, sites = SiteUrl.objects.filter(site=OuterRef("id"), queued=True), Site.objects.filter(id__among=site_ids)
+    # As a column, EXISTS may be planned as a scan of the whole frontier. With LIMIT, each site costs one look-up.
+    first_free = queued.filter(lease=None).order_by("priority", "id").values("id")[:1]
+    free = sites.annotate(first=Subquery(first_free)).filter(first__isnull=False).values_list("id", flat=True)
+    leased = SiteUrl.objects.filter(site__among=site_ids, lease__isnull=False, queued=True)
+    return set(free), set(leased.values_list("site", flat=True).distinct())
 
 
 def within_budget(site: Site) -> QuerySet[SiteUrl]:
@@ -112,6 +126,14 @@ def lease_alone(run_id: int, site: Site, suspect: SiteUrl) -> list[Ticket]:
     return lease(run_id, site, [(suspect, _reading({site.kind, *kinds}))])
 
 
+def tickets_for(holders: list[SiteUrl]) -> list[Ticket]:
+    """For rows that are leased already, each read with its URL and its site."""
+    kinds = {holder.url_id: {holder.site.kind} for holder in holders}
+    for url_id, kind in SiteUrl.objects.filter(url__among=kinds, refusal="").values_list("url_id", "site__kind"):
+        kinds[url_id].add(kind)
+    return [_ticket(holder.site, holder, _reading(kinds[holder.url_id])) for holder in holders]
+
+
 def _ticket(site: Site, holder: SiteUrl, reading: str) -> Ticket:
     url = holder.url
     ticket = Ticket(
@@ -143,11 +165,17 @@ def _is_check(holder: SiteUrl) -> bool:
 
 def release(run_ids: Collection[int], *, refund: bool = True, died: bool = False) -> None:
     """Put these runs' rows back for others. Call this under the write lock."""
-    leased = SiteUrl.objects.filter(lease__among=run_ids, lease__isnull=False)
-    lock_sites(set(leased.values_list("site", flat=True)))
+    release_rows(SiteUrl.objects.filter(lease__among=run_ids, lease__isnull=False), refund=refund, died=died)
+
+
+def release_rows(rows: QuerySet[SiteUrl], *, refund: bool = True, died: bool = False) -> None:
+    lock_sites(site_ids := set(rows.values_list("site", flat=True)))
+    # A row on offer changes hands without its site's lock, and must not be refunded once another run has taken it.
+    row_ids = list(locked(rows.filter(site__among=site_ids)).values_list("id", flat=True))
+    leased = SiteUrl.objects.filter(id__among=row_ids)
     if refund:
         for site_id, pages in Counter(leased.filter(role=Role.PAGE, refusal="").values_list("site", flat=True)).items():
             Site.objects.filter(id=site_id).update(fetched=F("fetched") - pages)
     if died:
         crashes.count_death(leased.filter(offered_until=None))
-    leased.update(lease=None)
+    leased.update(lease=None, offered_until=None)

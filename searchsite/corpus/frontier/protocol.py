@@ -126,13 +126,14 @@ class Capacity:
     returned: Counter[str] = field(default_factory=Counter)  # visits stored since the last lease, by host
 
     def on_host(self, host: str, plan: Plan) -> int:
+        return min(self.ahead(host, plan) - self.waiting[host], self.total)
+
+    def ahead(self, host: str, plan: Plan) -> int:
         """Enough to keep the host busy until the next lease. A host that answers slowly gets few, so that it
         takes no room from the others."""
         if host in self.slow or plan.focused:
-            ahead = 2 if host in self.slow else plan.concurrency
-        else:
-            ahead = max(2 * plan.concurrency, min(3 * self.returned[host], MOST_AHEAD))
-        return min(ahead - self.waiting[host], self.total)
+            return 2 if host in self.slow else plan.concurrency
+        return max(2 * plan.concurrency, min(3 * self.returned[host], MOST_AHEAD))
 
     def take(self, host: str) -> None:
         self.waiting[host] += 1
