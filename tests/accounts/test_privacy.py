@@ -36,7 +36,7 @@ def test_no_route_shows_or_changes_another_users_data(orbweave, other):
 
 
 def test_the_admin_neither_lists_nor_filters_by_what_users_keep(orbweave):
-    assert [model for model in admin.site._registry if model._meta.app_label == "accounts"] == []
+    assert [model.__name__ for model in admin.site._registry if model._meta.app_label == "accounts"] == ["Identity"]
     assert operator().get("/admin/auth/user/", {"searches__query__contains": "otter"}).status_code == 400
 
 

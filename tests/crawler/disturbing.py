@@ -2,8 +2,11 @@
 
 import random
 import threading
+from contextlib import closing, contextmanager, suppress
 
-from searchsite.corpus.models import SiteUrl, WordUrl
+import psycopg2
+
+from searchsite.corpus.models import Host, HostLink, Link, SiteUrl, Url, Word, WordUrl
 from tests.support.web_server import moved
 
 ANIMALS = ("otter", "seal", "walrus", "narwhal")
@@ -21,14 +24,23 @@ def tangle(site, pages=60):
     site.answers |= {"/copy": site.answers["/n/9"], "/old": moved(f"/n/{pages - 1}")}
 
 
-def contents_of(orbweave):
-    """All that a crawl decides: states, ways, ranks and search results."""
-    orbweave.activate()
-    ways = SiteUrl.objects.values_list("url__address", "url__state", "depth", "parent_id", "queued", "lease")
-    searches = {word: orbweave.api("search", q=word, limit=50) for word in ANIMALS}
+def stored_rows():
+    """All that a crawl decides: states, ways, links, copies, counts and ranks."""
     return {
-        "ways": set(ways),
+        "ways": set(SiteUrl.objects.values_list("url__address", "url__state", "depth", "parent_id", "queued", "lease")),
+        "links": set(Link.objects.values_list("source_id", "target_id", "kind", "mentions")),
+        "copies": set(Url.objects.exclude(target=None).values_list("address", "target__address")),
+        "hosts": set(Host.objects.values_list("name", "pages", "links_in", "links_out", "hosts_in", "hosts_out")),
+        "host links": set(HostLink.objects.values_list("source_id", "target_id", "links")),
+        "words": set(Word.objects.values_list("text", "stale")),
         "ranks": set(WordUrl.objects.values_list("word_id", "url_id", "rank")),
+    }
+
+
+def contents_of(orbweave):
+    orbweave.activate()
+    searches = {word: orbweave.api("search", q=word, limit=50) for word in ANIMALS}
+    return stored_rows() | {
         "results": {word: [each["url"] for each in found["results"]] for word, found in searches.items()},
         "pages": orbweave.api("stats")["pages"],
     }
@@ -39,6 +51,38 @@ def undisturbed(new_installation, site):
     orbweave.crawl(seeds=site.url())
     site.asked.clear()
     return contents_of(orbweave)
+
+
+@contextmanager
+def forced_deadlocks(database_url, at_most):
+    """Takes the writers' locks in the wrong order: a site, and then the pages of whoever waits for it. Yields a list
+    that gets an entry each time that PostgreSQL has had to abort that writer."""
+    victims, done = [], threading.Event()
+
+    def provoke(cursor):
+        cursor.execute("SELECT 1 FROM corpus_site FOR NO KEY UPDATE")
+        done.wait(0.1)
+        cursor.execute("SELECT pg_stat_clear_snapshot()")
+        cursor.execute(
+            "SELECT count(*) FROM pg_stat_activity JOIN pg_locks USING (pid) WHERE relation = 'corpus_page'::regclass"
+            " AND mode = 'RowExclusiveLock' AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+        )
+        if cursor.fetchone()[0]:
+            cursor.execute("SELECT 1 FROM corpus_url FOR NO KEY UPDATE")
+            victims.append(1)
+
+    def keep_provoking():
+        with closing(psycopg2.connect(database_url, options="-c deadlock_timeout=60s -c lock_timeout=2s")) as session:
+            while len(victims) < at_most and not done.wait(0.05):
+                with suppress(psycopg2.errors.LockNotAvailable), session:
+                    provoke(session.cursor())
+
+    (thread := threading.Thread(target=keep_provoking)).start()
+    try:
+        yield victims
+    finally:
+        done.set()
+        thread.join()
 
 
 class Gate:

@@ -47,7 +47,7 @@ def test_a_backup_carries_everything_from_sqlite_to_postgresql_and_back(new_inst
     ann.searches.create(query="café", at=timezone.now()).results.create(url=site.url(), position=1, saved=True)
     ann.watches.create(query="narwhal", known=[1, -2])
     PushToken.objects.create(site=Site.objects.get(), digest="abc")
-    rows, results = all_rows(), first.api("search", q="otter")["results"]
+    results, rows = first.api("search", q="otter")["results"], all_rows()
     first.manage("backup", tmp_path / "file")
     assert (tmp_path / "file").stat().st_mode & 0o077 == 0
 
@@ -55,8 +55,8 @@ def test_a_backup_carries_everything_from_sqlite_to_postgresql_and_back(new_inst
         moved = new_installation(database)
         assert "Restored 1 site and 6 pages" in moved.manage("restore", tmp_path / "file").out
         assert all_rows() == rows
-        assert moved.api("search", q="otter")["results"] == results
         moved.manage("backup", tmp_path / "file")
+        assert moved.api("search", q="otter")["results"] == results
         assert User.objects.create_user("bob").id > ann.id
         site.asked.clear()
         moved.crawl()

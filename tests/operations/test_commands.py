@@ -11,7 +11,7 @@ def test_search_answers_as_the_api_does(orbweave):
     orbweave.environment["PYTHONIOENCODING"] = "ascii"
 
     answer = json.loads(orbweave.manage("search", "otter", "--json", "--limit", 1).out)
-    told = orbweave.manage("search", "ottar", "narwhal", "--explain").out
+    told = orbweave.manage("search", "ottre", "narwhal", "--explain").out
 
     [from_api] = orbweave.api("search", q="otter", limit=1)["results"]
     assert answer["total"] == 2

@@ -75,7 +75,7 @@ def test_a_seed_without_a_scheme_is_crawled_and_summed_up_in_plain_lines(orbweav
         "1  indexed",
         "1  blocked: robots.txt disallows it",
         "1  failed: it answered 403 Forbidden",
-        "1  skipped: its type is not indexed: image/png",
+        "1  skipped: its type is not indexed: an image (image/png)",
     ]
     assert not {"\r", "\x1b"} & set(ended.out + ended.err)
 

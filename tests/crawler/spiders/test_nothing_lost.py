@@ -8,17 +8,32 @@ import pytest
 
 from benchmarks.services import wait_for
 from searchsite.crawls.models import CrawlRun
-from tests.crawler.disturbing import Gate, contents_of, tangle, undisturbed
+from tests.crawler.disturbing import Gate, contents_of, forced_deadlocks, tangle, undisturbed
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_a_crawl_that_is_killed_again_and_again_ends_as_an_undisturbed_one(new_installation, site, database):
+def test_three_crawls_under_kills_and_deadlocks_end_as_an_undisturbed_one(new_installation, site):
+    tangle(site, 240)
+    expected, orbweave, chance = undisturbed(new_installation, site), new_installation("postgresql"), random.Random(1)
+    gate = Gate(site, after=5)
+    crawls = [orbweave.start_crawl(seeds=site.url(), concurrency=2) for _ in range(3)]
+    with forced_deadlocks(orbweave.environment["DATABASE_URL"], at_most=3) as victims:
+        for number in range(2):
+            gate.wait_until_holding(4)
+            gate.open(chance.randint(30, 60))
+            gate.wait_until_holding()
+            time.sleep(chance.uniform(0, 0.3))  # to land before, in or after a write
+            crawls[number].kill_group()
+            crawls[number] = orbweave.start_crawl(seeds=site.url(), concurrency=2)
+        gate.wait_until_holding(6)
+        gate.open()
+        assert [crawl.ended().status for crawl in crawls] == [0, 0, 0]
+    assert victims
+    assert contents_of(orbweave) == expected
+
+
+def test_a_crawl_that_is_killed_again_and_again_ends_as_an_undisturbed_one(new_installation, site):
     tangle(site, 150)
-    expected, orbweave, chance = (
-        undisturbed(new_installation, site),
-        new_installation(database),
-        random.Random(database),
-    )
+    expected, orbweave, chance = undisturbed(new_installation, site), new_installation(), random.Random("sqlite")
     gate = Gate(site, after=0)
     for _ in range(4):
         gate.open(gate.holding + chance.randint(5, 35))
