@@ -108,12 +108,17 @@ class Config:
     oidc_client_id: str = ""
     oidc_client_secret: str = field(default="", repr=False)
     oidc_groups_claim: str = "groups"
+    opensearch_shards: int = 0
+    opensearch_replicas: int = 1
+    opensearch_ca_file: str = ""
 
     def __post_init__(self) -> None:
         if not 1 <= self.pages_per_word <= 100:
             raise InputError(f"ORBWEAVE_PAGES_PER_WORD must be from 1 to 100, not {self.pages_per_word}")
         if not 1 <= self.query_log_days <= 1000:
             raise InputError(f"ORBWEAVE_QUERY_LOG_DAYS must be from 1 to 1,000, not {self.query_log_days}")
+        if self.opensearch_shards > 1024:
+            raise InputError(f"ORBWEAVE_OPENSEARCH_SHARDS must be at most 1,024, not {self.opensearch_shards}")
         if self.public_url and not PUBLIC_URL.fullmatch(self.public_url):
             examples = "https://search.example.org or https://example.org/find"
             raise InputError(f"ORBWEAVE_PUBLIC_URL must be like {examples}, not {self.public_url!r}")

@@ -8,16 +8,17 @@ from hypothesis import HealthCheck, settings
 from searchsite.startup import load_django
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.fixtures", "tests.support.embeddings"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.embeddings", "tests.support.opensearch"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
+SERVICES = ("DATABASE_URL", "REDIS_URL", "OPENSEARCH_URL")
 # Nothing of the developer's own installation may reach a test.
 for name in list(os.environ):
-    if name.startswith("ORBWEAVE_") or name in ("DATABASE_URL", "REDIS_URL") or name.lower().endswith("_proxy"):
+    if name.startswith("ORBWEAVE_") or name in SERVICES or name.lower().endswith("_proxy"):
         del os.environ[name]
 IDLE_HOME = os.environ["ORBWEAVE_HOME"] = tempfile.mkdtemp(prefix="orbweave-idle-")
 os.environ["ORBWEAVE_SECRET_KEY"] = "only for tests, " * 4

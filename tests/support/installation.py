@@ -17,6 +17,7 @@ from searchsite.config import ROOT, config
 from searchsite.settings import database_settings
 
 SECONDS_A_COMMAND = 120
+SERVICES = ["DATABASE_URL", "REDIS_URL", "OPENSEARCH_URL"]
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Installation:
     def activate(self):
         """Point the test's own process at this installation."""
         connections.close_all()
-        for name in [name for name in os.environ if name.startswith("ORBWEAVE_")] + ["DATABASE_URL", "REDIS_URL"]:
+        for name in [name for name in os.environ if name.startswith("ORBWEAVE_")] + SERVICES:
             if name != "ORBWEAVE_SECRET_KEY":
                 os.environ.pop(name, None)
         os.environ.update(self.environment)
@@ -82,7 +83,7 @@ class Installation:
 
     def start(self, *command):
         inherited = {
-            k: v for k, v in os.environ.items() if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_"))
+            k: v for k, v in os.environ.items() if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_", "OPENSEARCH_URL"))
         }
         self.processes.append(Process(command, inherited | self.environment))
         return self.processes[-1]

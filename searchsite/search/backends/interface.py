@@ -21,6 +21,10 @@ class IndexFaultError(OrbweaveError):
     """The index is lost or damaged, or cannot be written."""
 
 
+class IndexUnavailableError(OrbweaveError):
+    """The server that holds the index is away, or refuses. Nothing is lost, so nothing is rebuilt."""
+
+
 class Search(NamedTuple):
     query: Query
     limit: int = 0
@@ -145,10 +149,12 @@ class Reader(ABC):
 
 
 class Backend(ABC):
-    """Any method may raise IndexFaultError. Write only while holding `lock`.
+    """Any method may raise IndexFaultError or IndexUnavailableError. Write only while holding `lock`.
 
     What is written `staged` stays unseen until `publish`, so it may come from a transaction that is still open.
     """
+
+    is_shared = False  # whether all machines use the one index
 
     @abstractmethod
     def position(self, *, staged: bool = False) -> Position | None:
@@ -159,6 +165,10 @@ class Backend(ABC):
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[object]: ...
+
+    def unsettled(self) -> Collection[int]:
+        """Pages that may differ from the database though the change log does not say so. Apply them again."""
+        return ()
 
     @abstractmethod
     def apply(

@@ -32,8 +32,9 @@ from searchsite.search.backends.queries import (
     in_groups,
     within,
 )  # fmt: skip
+from tests.support.opensearch import ONE_SERVER
 
-BACKENDS = {"embedded": {}}  # and the environment that chooses each
+BACKENDS = ["embedded", pytest.param("opensearch", marks=ONE_SERVER)]
 FIRST, SECOND = Position(1, 11), Position(2, 22)
 
 
@@ -63,7 +64,7 @@ ENTRIES = [
 
 @pytest.fixture(params=BACKENDS)
 def empty(request, new_installation):
-    new_installation(None, **BACKENDS[request.param])
+    new_installation(None, **(request.getfixturevalue("in_opensearch") if request.param == "opensearch" else {}))
     with configured_backend().lock():
         yield configured_backend()
 
