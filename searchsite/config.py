@@ -119,6 +119,8 @@ class Config:
             raise InputError(f"ORBWEAVE_QUERY_LOG_DAYS must be from 1 to 1,000, not {self.query_log_days}")
         if self.opensearch_shards > 1024:
             raise InputError(f"ORBWEAVE_OPENSEARCH_SHARDS must be at most 1,024, not {self.opensearch_shards}")
+        if self.opensearch_ca_file and not Path(self.opensearch_ca_file).is_file():
+            raise InputError(f"ORBWEAVE_OPENSEARCH_CA_FILE: there is no file {self.opensearch_ca_file!r}")
         if self.public_url and not PUBLIC_URL.fullmatch(self.public_url):
             examples = "https://search.example.org or https://example.org/find"
             raise InputError(f"ORBWEAVE_PUBLIC_URL must be like {examples}, not {self.public_url!r}")

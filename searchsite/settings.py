@@ -10,6 +10,7 @@ from django.utils.functional import lazy
 from searchsite.config import config
 from searchsite.errors import InputError
 from searchsite.home import secret_key
+from searchsite.opensearch_address import opensearch_address
 
 SECRET_KEY = config().secret_key or lazy(secret_key, str)()
 DEBUG = False
@@ -93,6 +94,7 @@ def database_settings() -> dict[str, Any]:
 
 
 DATABASES = {"default": database_settings() | {"CONN_MAX_AGE": None}}
+opensearch_address()  # a mistyped one is refused now, and not when a crawl ends
 
 STATIC_URL = f"{config().path_prefix}/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step

@@ -8,11 +8,9 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, gen
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
-from searchsite.corpus import changes
-from searchsite.corpus.models import Page, Site
+from searchsite.corpus.models import Site
 from searchsite.corpus.states import State
 from searchsite.operations import monitoring
-from searchsite.search.backends import backend
 from searchsite.search.signals import query_answered
 from searchsite.shared_state import shared
 
@@ -58,7 +56,10 @@ class _Stored(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from _site_metrics(self._sites)
-        yield Gauge("orbweave_index_lag_pages", "Changed pages that this machine's index lacks.", _index_lag())
+        index = monitoring.index_status()
+        yield Gauge("orbweave_index_problem", "1 while OpenSearch cannot be searched.", bool(index.problem))
+        if not index.problem:
+            yield Gauge("orbweave_index_lag_pages", "Changed pages that this machine's index lacks.", index.lag)
         vectors = monitoring.embedding_progress()
         yield Gauge("orbweave_embedded_pages", "Pages that have their vectors.", vectors.embedded)
         yield Gauge(
@@ -93,13 +94,3 @@ def _problems_of(site: Site) -> dict[str, bool]:
         "removal_held_back": bool(site.held_back),
         "seed_unread": bool(site.problem) and not site.seed_read and not site.pass_open,
     }
-
-
-def _index_lag() -> int:
-    """An index that cannot follow the change log has to be rebuilt, and then lacks every page."""
-    position = backend().position()
-    if position == changes.head():
-        return 0
-    if position is None or not changes.continues_from(position):
-        return Page.objects.count()
-    return changes.urls_between(position, changes.head()).count()

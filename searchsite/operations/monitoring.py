@@ -11,11 +11,15 @@ from cachetools import TLRUCache
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus import changes
+from searchsite.corpus.models import Page, Site, SiteUrl
 from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import CRAWLED, STORED, Role, State
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
+from searchsite.search.backends import backend
+from searchsite.search.backends.interface import IndexFaultError, IndexUnavailableError
+from searchsite.search.backends.queries import EVERYTHING
 from searchsite.search.vectors.progress import Progress, progress
 from searchsite.text.ids import stable_id
 
@@ -197,6 +201,27 @@ def pages_by_depth(site: Site | None) -> list[tuple[str, int]]:
         return [(f"{depth}{'+' * (depth == DEEPEST_SHOWN)}", pages[depth]) for depth in depths]
 
     return _throttled(("depths", site and site.id), count)
+
+
+@dataclass
+class IndexStatus:
+    lag: int = 0  # the changed pages that it lacks
+    problem: str = ""  # why it cannot be searched
+
+
+def index_status() -> IndexStatus:
+    """An index that cannot follow the change log has to be rebuilt, and then lacks every page."""
+    try:
+        position = backend().position()
+        if position is not None and backend().is_shared:  # its state may be there, and another shard not
+            backend().reader().has(EVERYTHING)
+    except (IndexUnavailableError, IndexFaultError) as error:
+        return IndexStatus(problem=str(error))
+    if position == (head := changes.head()):
+        return IndexStatus()
+    if position is None or not changes.continues_from(position):
+        return IndexStatus(Page.objects.count())
+    return IndexStatus(changes.urls_between(position, head).count())
 
 
 def embedding_progress() -> Progress:

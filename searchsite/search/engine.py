@@ -170,4 +170,4 @@ def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None, v
 
 def index_size() -> int:
     """Raises OrbweaveError unless the index can answer."""
-    return reading(lambda reader: reader.size)
+    return reading(lambda reader: reader.size if reader.whole.has(queries.EVERYTHING) else 0)

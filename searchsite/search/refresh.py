@@ -2,6 +2,7 @@
 
 from searchsite.corpus import changes, expiry, repeats, writer
 from searchsite.corpus.locking import writing
+from searchsite.search.backends.interface import IndexUnavailableError
 from searchsite.search.indexing import indexer
 from searchsite.search.signals import index_caught_up
 from searchsite.search.wordlists import refill
@@ -12,10 +13,11 @@ def refresh_all() -> None:
     expiry.remove_expired()
     writer.finish_writing()
     repeats.mark_frames()
-    refill.refill()
-    indexer.catch_up()
-    changes.prune()
-    index_caught_up.send(sender=None)
+    with indexer.postponed_if_unavailable():
+        refill.refill()
+        indexer.catch_up()
+        changes.prune()
+        index_caught_up.send(sender=None)
 
 
 def rebuild_all() -> None:
@@ -23,4 +25,7 @@ def rebuild_all() -> None:
     with writing():
         refill.rank_anew()
         changes.restart()
-    indexer.catch_up()
+    try:
+        indexer.catch_up()
+    except IndexUnavailableError:
+        indexer.rebuild()

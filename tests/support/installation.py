@@ -83,7 +83,9 @@ class Installation:
 
     def start(self, *command):
         inherited = {
-            k: v for k, v in os.environ.items() if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_", "OPENSEARCH_URL"))
+            k: v
+            for k, v in os.environ.items()
+            if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_", "OPENSEARCH_URL"))
         }
         self.processes.append(Process(command, inherited | self.environment))
         return self.processes[-1]

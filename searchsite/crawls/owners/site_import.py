@@ -31,7 +31,8 @@ class ForeignSiteError(InputError):
 def import_site(file: SiteFile, only: Site | None = None) -> Site:
     """`only` is the site whose token the file came with."""
     writer = PageWriter()
-    indexer.catch_up()
+    with indexer.postponed_if_unavailable():
+        indexer.catch_up()
     with writing() as installation:
         site = _site_for(file, only)
         taken_over = _take_over(site, file.root)

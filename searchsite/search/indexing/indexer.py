@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from django.db import connection
 from django.db.models.functions import Collate
@@ -13,7 +13,7 @@ from searchsite.corpus.states import STORED
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
 from searchsite.search.backends.fields import Entry
-from searchsite.search.backends.interface import IndexFaultError
+from searchsite.search.backends.interface import IndexFaultError, IndexUnavailableError
 from searchsite.search.indexing.entries import entries_of
 
 logger = logging.getLogger(__name__)
@@ -42,10 +42,30 @@ def catch_up(*, verify: bool = False) -> None:
             raise OrbweaveError(f"cannot write the index: {error.__cause__ or error}") from error
 
 
+def rebuild() -> None:
+    """Asks nothing of the old index, so it also replaces one that has lost a shard for good."""
+    with backend().lock():
+        _follow(changes.head(), rebuild=True)
+
+
+@contextmanager
+def postponed_if_unavailable() -> Iterator[None]:
+    """For a job that writes pages. The change log keeps them for whoever catches up next."""
+    try:
+        yield
+    except IndexUnavailableError as error:
+        logger.warning("%s Nothing is lost: the index catches up when it is back.", error)
+
+
+def needs_catching_up_to_serve() -> bool:
+    """A shared index is there for a new machine at once, and workers keep it current."""
+    return not backend().is_shared or backend().position() is None
+
+
 def prepare() -> None:
     """Index what the open transaction wrote, to be seen from the moment that it commits. Call this last in one that
     logs a barrier. If it fails, the index catches up after the commit instead."""
-    with backend().lock(), suppress(IndexFaultError):
+    with backend().lock(), suppress(IndexFaultError, IndexUnavailableError):
         _follow(changes.head(), staged=True)
 
 
@@ -67,11 +87,12 @@ def _follow(head: changes.Position, *, rebuild: bool = False, staged: bool = Fal
 
 def _applied_changes(head: changes.Position, staged: bool) -> bool:
     """False if the index must be rebuilt instead."""
-    if (position := backend().position()) == head:
+    position, unsettled = backend().position(), backend().unsettled()
+    if position == head and not unsettled:
         return True
     if position is None or not changes.continues_from(position):
         return False
-    url_ids = list(changes.urls_between(position, head))
+    url_ids = list(dict.fromkeys([*changes.urls_between(position, head), *unsettled]))
     try:
         if len(url_ids) > SHARE_WORTH_A_REBUILD * backend().reader().size:
             return False

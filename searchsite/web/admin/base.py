@@ -55,6 +55,7 @@ class RefreshingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 def _refreshed(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     if request.method == "POST" and response.status_code == 302:
-        refill.refill()
-        indexer.catch_up()
+        with indexer.postponed_if_unavailable():
+            refill.refill()
+            indexer.catch_up()
     return response

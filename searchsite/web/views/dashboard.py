@@ -45,6 +45,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "sites": [monitoring.status_of(site) for site in paging.trimmed(list(sites.listed()[paging.window]))],
         "paging": paging,
         "workers": monitoring.workers(),
+        "index": monitoring.index_status(),
         "meaning": monitoring.embedding_progress(),
         "runs": CrawlRun.objects.exclude(spider=CrawlRun.LOOKUP).order_by("-id").prefetch_related("sites")[:RUNS_SHOWN],
         "pages_chart": charts.over_time([(at, pages) for at, pages, _ in snapshots], timezone.now()),

@@ -5,6 +5,7 @@ from searchsite.corpus import dictionary
 from searchsite.corpus.models import Installation, Word
 from searchsite.errors import InputError
 from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.search.indexing import indexer
 from searchsite.search.wordlists import refill
 from searchsite.text.files import read_text
 from searchsite.text.lists import check_entry, parse_words
@@ -39,5 +40,6 @@ class Command(OrbweaveCommand):
             dictionary.add_words([check_entry(name) for name in names])
         else:
             dictionary.remove_words(map(dictionary.word_id, names))
-        refill.refill()
+        with indexer.postponed_if_unavailable():
+            refill.refill()
         self.say(f"{counted(listed.count(), 'word')} listed. {Installation.objects.get()}.")

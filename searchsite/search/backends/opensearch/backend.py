@@ -4,10 +4,10 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 from searchsite.corpus.changes import Position
+from searchsite.opensearch_address import Address
 from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.interface import Backend, IndexFaultError
 from searchsite.search.backends.opensearch import bulk
-from searchsite.search.backends.opensearch.address import parse_address
 from searchsite.search.backends.opensearch.client import ClusterError, client_for
 from searchsite.search.backends.opensearch.indexes import Indexes, State
 from searchsite.search.backends.opensearch.lock import indexer_lock
@@ -23,8 +23,8 @@ class OpenSearchBackend(Backend):
 
     is_shared = True
 
-    def __init__(self, url: str) -> None:
-        self._client = client_for(parse_address(url))
+    def __init__(self, address: Address) -> None:
+        self._client = client_for(address)
         self._indexes = Indexes(self._client)
 
     def position(self, *, staged: bool = False) -> Position | None:

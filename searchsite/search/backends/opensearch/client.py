@@ -13,8 +13,8 @@ import orjson
 
 from searchsite.config import config
 from searchsite.errors import InputError
+from searchsite.opensearch_address import Address
 from searchsite.search.backends.interface import IndexUnavailableError
-from searchsite.search.backends.opensearch.address import Address
 
 Json = dict[str, Any]
 

@@ -103,11 +103,19 @@ class Indexes:
     def remove_unused(self) -> None:
         """What failed rebuilds left, and a staged index, which is older than whatever is written next."""
         for index, aliases in self._aliases_by_index(f"{self._current}.*").items():
-            if self._is_own(index) and self._current not in aliases:
-                # Its alias goes first. If that fails, the index has just been published, and must stay.
-                if self._staged in aliases:
-                    self._change_aliases({"remove": {"index": index, "alias": self._staged, "must_exist": True}})
+            is_unused = self._is_own(index) and self._current not in aliases
+            if is_unused and (self._staged not in aliases or self._unstage(index)):
                 self.remove(index)
+
+    def _unstage(self, index: str) -> bool:
+        """False if it has just been published, which needs no lock."""
+        try:
+            self._change_aliases({"remove": {"index": index, "alias": self._staged, "must_exist": True}})
+        except ClusterError as error:
+            if error.status != 404:
+                raise
+            return False
+        return True
 
     def remove(self, index: str) -> None:
         self._client.request("DELETE", f"/{index}", seconds=WRITING, ignore_unavailable=True)

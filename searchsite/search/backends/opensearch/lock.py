@@ -8,8 +8,9 @@ from django.db import DEFAULT_DB_ALIAS, Error, connection, connections
 from filelock import FileLock
 
 from searchsite import home
+from searchsite.corpus.locking import ADVISORY_CLASS
 
-ADVISORY_KEY = (0x4F524257, 2000)
+ADVISORY_KEY = (ADVISORY_CLASS, 2000)
 SECONDS_BETWEEN_TRIES = 0.1
 
 

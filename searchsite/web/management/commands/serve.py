@@ -70,9 +70,11 @@ class Command(OrbweaveCommand):
         if wants_sample and not chosen and not config().public_url:
             chosen = sample.offer(origin)
         runs.request_pass(chosen)
-        if not indexer.is_current() and sites.listed().exclude(last_success_at=None).exists():
-            self._say_now("Bringing the index up to date…")
-        indexer.catch_up(verify=True)
+        with indexer.postponed_if_unavailable():
+            if indexer.needs_catching_up_to_serve():
+                if not indexer.is_current() and sites.listed().exclude(last_success_at=None).exists():
+                    self._say_now("Bringing the index up to date…")
+                indexer.catch_up(verify=True)
 
         origin = config().public_url.rstrip("/") or origin
         lines = [f"Orbweave is at {origin}/", *(f"Crawling {site.seed}" for site in chosen)]

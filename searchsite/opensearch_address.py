@@ -1,5 +1,6 @@
 """What OPENSEARCH_URL says."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
@@ -19,6 +20,11 @@ class Address:
     name: str
     has_tls: bool
     credentials: tuple[str, str] | None = field(repr=False)
+
+
+def opensearch_address() -> Address | None:
+    """None if the index is in the home."""
+    return parse_address(url) if (url := os.environ.get("OPENSEARCH_URL", "").strip()) else None
 
 
 def parse_address(url: str) -> Address:
