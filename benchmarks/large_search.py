@@ -126,7 +126,9 @@ def main() -> None:
     parser.add_argument("--home", help="keep the pages in this folder, to use them again")
     options = parser.parse_args()
     with ExitStack() as stack:
-        for name in [name for name in os.environ if name.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_"))]:
+        for name in [
+            name for name in os.environ if name.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "OPENSEARCH_URL"))
+        ]:
             del os.environ[name]
         os.environ["ORBWEAVE_HOME"] = options.home or stack.enter_context(tempfile.TemporaryDirectory())
         load_django()

@@ -5,6 +5,7 @@ from searchsite.corpus.locking import writing
 from searchsite.search.backends.interface import IndexUnavailableError
 from searchsite.search.indexing import indexer
 from searchsite.search.signals import index_caught_up
+from searchsite.search.vectors.availability import update_shared_index
 from searchsite.search.wordlists import refill
 
 
@@ -29,3 +30,4 @@ def rebuild_all() -> None:
         indexer.catch_up()
     except IndexUnavailableError:
         indexer.rebuild()
+    update_shared_index()

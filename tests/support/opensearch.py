@@ -18,12 +18,6 @@ _numbers = itertools.count()
 def opensearch():
     if not opensearch_home():
         pytest.skip(HOW_TO_INSTALL)
-    import os
-    import types  # DEV
-
-    if os.environ.get("DEV_OS"):
-        yield types.SimpleNamespace(url=os.environ["DEV_OS"], port=int(os.environ["DEV_OS"].rpartition(":")[2]))
-        return  # DEV
     server = OpenSearch(java_options=QUICK_START)
     yield server
     server.close()

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from searchsite.opensearch_address import opensearch_address
 from searchsite.search.backends.interface import Reader
 from searchsite.search.query.matching import Match
 from searchsite.search.vectors.progress import model_row
@@ -18,6 +19,15 @@ def current_space() -> "Space | None":
     from searchsite.search.vectors.space import space_of
 
     return space_of(row)
+
+
+def update_shared_index() -> None:
+    """Fill pgvector from the stored vectors, if it is to be used. This needs no model."""
+    if opensearch_address() and (row := model_row()) and row.probe:
+        from searchsite.search.vectors.calibration import Calibration
+        from searchsite.search.vectors.pgvector_index import PgvectorIndex
+
+        PgvectorIndex(row.generation, Calibration(row.probe).size).follow(thoroughly=True)
 
 
 def meaning_of(match: Match, reader: Reader) -> "Meaning | None":

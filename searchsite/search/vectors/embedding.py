@@ -15,6 +15,7 @@ from searchsite.search.models import EmbeddedPage, EmbeddingModel, Vector
 from searchsite.search.vectors import storage
 from searchsite.search.vectors.calibration import Calibration
 from searchsite.search.vectors.encoders import Encoder, NoModelError, load_encoder, model_name
+from searchsite.search.vectors.pgvector_index import PgvectorIndex
 from searchsite.search.vectors.progress import has_vectors, served_pages
 from searchsite.search.vectors.texts import PageText, texts_of
 from searchsite.text.ids import stable_id
@@ -48,12 +49,14 @@ class Embedder:
         """Yields each number of pages done. It starts anywhere, so that several embedders share the work."""
         if self.waiting().exists():
             self._check_model()
+        self._shared_signs.follow()
         after = new_stamp()
         while True:
             pages = list(self.waiting().filter(url__gt=after).select_related("url").order_by("url")[:PAGES_AT_ONCE])
             if pages:
                 with noting_problems():
                     self._embed(pages)
+                self._shared_signs.follow()
                 yield len(pages)
             elif after < 0:
                 return
@@ -71,6 +74,8 @@ class Embedder:
                 keys = np.fromiter(Vector.objects.values_list("id", flat=True).iterator(), np.int64)
                 for batch in rows.batches(np.setdiff1d(keys, used).tolist(), 10_000):
                     rows.delete(Vector.objects.filter(id__among=batch))
+        self._shared_signs.follow(thoroughly=True)
+        self._shared_signs.remove_others()
 
     def _check_model(self) -> None:
         """A folder or a server may hold another model than it did. Its vectors are then a new generation."""
@@ -83,6 +88,7 @@ class Embedder:
             row.problem = ""
             row.save()
         self._calibration, self._generation = Calibration(row.probe), row.generation
+        self._shared_signs = PgvectorIndex(row.generation, self._calibration.size)
 
     def _embed(self, pages: list[Page]) -> None:
         texts = {page: texts_of(content.decode(page.url.title, page.content)) for page in pages}

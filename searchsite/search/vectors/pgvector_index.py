@@ -34,6 +34,7 @@ class PgvectorIndex:
     def __init__(self, generation: int, size: int) -> None:
         self._generation, self._bytes = generation, (size + 63) // 64 * 8
         self._table = f"{PREFIX}{generation % 2**64:x}"
+        self._has_tried = False  # to make the table
 
     def exists(self) -> bool:
         return is_wanted() and _run("SELECT to_regclass(%s) IS NOT NULL", self._table) == [(True,)]
@@ -57,10 +58,11 @@ class PgvectorIndex:
         return list(dict.fromkeys(url_id for _, url_id in sorted(found)))[:limit]
 
     def follow(self, *, thoroughly: bool = False) -> None:
-        """Take in what was embedded since the last call. `thoroughly` compares every row, and makes the table."""
+        """Take in what was embedded since the last call. `thoroughly` compares every row."""
         if not self.exists():
-            if thoroughly and is_wanted() and _has_extension():
+            if is_wanted() and (thoroughly or not self._has_tried) and _has_extension():
                 self._create()
+            self._has_tried = True
             return
         last = _run(f"SELECT page_id, {self._is_current()} FROM {self._table} own ORDER BY page_id DESC LIMIT 1")
         after, is_current = last[0] if last else (0, True)
@@ -83,8 +85,8 @@ class PgvectorIndex:
                 return
             _run(
                 f"CREATE TABLE {self._table} (page_id bigint, place integer, url_id bigint NOT NULL, "
-                f"stored_at timestamptz NOT NULL, signs bit({8 * self._bytes}) NOT NULL, PRIMARY KEY (page_id, place)); "
-                f"CREATE INDEX ON {self._table} (url_id)"
+                f"stored_at timestamptz NOT NULL, signs bit({8 * self._bytes}) NOT NULL, "
+                f"PRIMARY KEY (page_id, place)); CREATE INDEX ON {self._table} (url_id)"
             )
             self._add_after(0)
             _run(f"CREATE INDEX ON {self._table} USING hnsw (signs bit_hamming_ops); ANALYZE {self._table}")
@@ -139,7 +141,7 @@ def _say_how_to_get_it() -> None:
     )
 
 
-def _run(statement: str, *parameters: object) -> list[tuple[Any, ...]]:
+def _run(statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(statement, parameters)
         return list(cursor.fetchall()) if cursor.description else []

@@ -9,6 +9,7 @@ from searchsite.config import config
 from searchsite.search.models import EmbeddingModel
 from searchsite.search.vectors.calibration import Calibration
 from searchsite.search.vectors.encoders import Encoder, NoModelError, load_encoder
+from searchsite.search.vectors.pgvector_index import PgvectorIndex
 from searchsite.search.vectors.sign_index import SignIndex
 from searchsite.search.vectors.storage import Vectors
 
@@ -22,6 +23,7 @@ class Space:
         self.generation, self.calibration = row.generation, Calibration(row.probe)
         self.stamp = row.stamp
         self._signs = SignIndex(row.generation, self.calibration.size)
+        self._shared_signs = PgvectorIndex(row.generation, self.calibration.size)
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
         self._failed_at = -float("inf")
@@ -41,8 +43,11 @@ class Space:
         return vectors
 
     def roughly_near(self, query: Vectors, limit: int, among: Collection[int] | None) -> list[int]:
+        signs = self.calibration.signs(query[None])
+        if self._shared_signs.exists():
+            return self._shared_signs.nearest(signs, limit, among)
         self._signs.follow(self.stamp)
-        return self._signs.nearest(self.calibration.signs(query[None]), limit, among)
+        return self._signs.nearest(signs, limit, among)
 
     def _loaded(self) -> Encoder:
         if encoder := self._encoder:

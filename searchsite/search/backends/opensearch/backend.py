@@ -30,8 +30,9 @@ class OpenSearchBackend(Backend):
     def position(self, *, staged: bool = False) -> Position | None:
         if staged and (rebuilt := self._indexes.state(staged=True)):
             return rebuilt.position
-        state = self._indexes.state()
-        return state and (state.staged if staged else state.position)
+        if (state := self._indexes.state()) is None:
+            return None
+        return state.staged if staged else state.position
 
     def reader(self) -> OpenSearchReader:
         global _opened

@@ -69,6 +69,7 @@ class Client:
         headers = {}
         if address.credentials:
             headers["authorization"] = f"Basic {b64encode(':'.join(address.credentials).encode()).decode()}"
+        tls: Json = {"use_ssl": True, "ssl_context": _tls_context(ca_file)} if address.has_tls else {}
         self._transport = opensearchpy.Transport(
             [{"host": host, "port": port} for host, port in address.nodes],
             serializer=_Serializer(),
@@ -76,7 +77,7 @@ class Client:
             pool_maxsize=CONNECTIONS_A_NODE,
             max_retries=len(address.nodes),  # each node, and once more for a connection that had gone stale
             retry_on_timeout=len(address.nodes) > 1,
-            **({"use_ssl": True, "ssl_context": _tls_context(ca_file)} if address.has_tls else {}),
+            **tls,
         )
 
     def request(

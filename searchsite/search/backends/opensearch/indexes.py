@@ -39,8 +39,9 @@ class Indexes:
 
     def state(self, *, staged: bool = False, with_pages: bool = False) -> State | None:
         path = f"/{self._staged if staged else self._current}/_doc/state"
+        parameters: Json = {} if with_pages else {"_source_excludes": "state.pages"}
         try:
-            found = self._client.request("GET", path, **({} if with_pages else {"_source_excludes": "state.pages"}))  # type: ignore[arg-type]
+            found = self._client.request("GET", path, **parameters)
         except ClusterError as error:
             if error.status == 404:
                 return None
