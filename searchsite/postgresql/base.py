@@ -3,8 +3,15 @@ from typing import Any
 from django.db.backends.postgresql import base
 from psycopg2.extensions import TRANSACTION_STATUS_IDLE
 
-# With keepalives on both ends, a machine that vanishes neither hangs nor keeps the write lock.
-SETTINGS = {"jit": "off", "tcp_keepalives_idle": 10, "tcp_keepalives_interval": 3, "tcp_keepalives_count": 3}
+# With keepalives on both ends, a machine that vanishes neither hangs nor keeps its locks. None is sent while an
+# answer is unacknowledged, and without the timeout the kernel would resend that for a quarter of an hour.
+SETTINGS = {
+    "jit": "off",
+    "tcp_keepalives_idle": 10,
+    "tcp_keepalives_interval": 3,
+    "tcp_keepalives_count": 3,
+    "tcp_user_timeout": 20_000,
+}
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

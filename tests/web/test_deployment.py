@@ -116,3 +116,5 @@ def test_a_connection_to_postgresql_is_tuned(new_installation):
     with connection.cursor() as cursor:
         cursor.execute("SELECT current_setting('jit'), current_setting('tcp_keepalives_idle')")
         assert cursor.fetchone() == ("off", "10")
+        cursor.execute("SHOW tcp_user_timeout")
+        assert cursor.fetchone() == ("20000",)
