@@ -1,6 +1,6 @@
 """Works off the backlog: which copy wins, the change log, the hosts' counts and each word's best pages.
 
-Every run does this between its writes, and skips the lanes that another run is in.
+Every run does this beside its writes, and skips the lanes that another run is in.
 """
 
 import random

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError
@@ -32,6 +33,7 @@ logger = logging.getLogger(__name__)
 REST_AFTER_A_REFRESH = 20  # times as long as it took, so that many small sites do not spend the run on it
 LONGEST_WITHOUT_A_REFRESH = 60  # seconds, for a run that is never idle: a refresh holds up its downloads
 SECONDS_BETWEEN_EARLY_REMOVALS = 60
+SITES_TOGETHER = 12  # in a lease or a store, where a transaction for each would cost more than its few pages
 
 
 class Transaction(NamedTuple):
@@ -56,7 +58,6 @@ class StoredFrontier(Frontier):
         self._new_texts: set[int] = set()
 
     def lease(self, room: Capacity) -> Batch:
-        self._followers.keep_up()
         batch = self._next_batch(room)
         batch.paused = dict(Host.objects.filter(paused_until__gt=time.time()).values_list("name", "paused_until"))
         return batch
@@ -67,7 +68,7 @@ class StoredFrontier(Frontier):
             by_site[visit.ticket.site_id].append(visit)
         if allows_many_writers():
             _add_urls(visits)
-        for site_ids in _by_transaction(list(by_site)):
+        for site_ids in _by_transaction(sorted(by_site), SITES_TOGETHER):
             self._store([visit for site_id in site_ids for visit in by_site[site_id]])
 
     def _store(self, visits: list[Visit]) -> None:
@@ -186,7 +187,11 @@ class PassFrontier(StoredFrontier):
     def _is_time_to_refresh(self) -> bool:
         if self._stale_since is None or (now := time.monotonic()) < self._rested_at:
             return False
-        return self._is_idle or now > self._stale_since + LONGEST_WITHOUT_A_REFRESH
+        if now > self._stale_since + LONGEST_WITHOUT_A_REFRESH:
+            return True
+        # While others fetch, this run may have work again at any moment.
+        leased = SiteUrl.objects.filter(site__among=self.site_ids, lease__isnull=False)
+        return self._is_idle and not leased.exclude(lease=self.run_id).exists()
 
     def begin(self, *, full: bool) -> None:
         self._begin(self._sites(), full=full)
@@ -222,11 +227,10 @@ class PassFrontier(StoredFrontier):
         """Sites take turns at going first. One is passed over if it can neither give a ticket nor be spent."""
         tickets, (free, leased) = [], leasing.free_and_leased(site_ids)
         self._first = (self._first + 1) % max(len(site_ids), 1)
-        for group in _by_transaction(site_ids[self._first :] + site_ids[: self._first]):
-            if due := [
-                each for each in group if (self._wants_more_of(each, room) if each in free else each not in leased)
-            ]:
-                tickets += self._lease_in_turn(due, room)
+        in_turn = site_ids[self._first :] + site_ids[: self._first]
+        due = (each for each in in_turn if (self._wants_more_of(each, room) if each in free else each not in leased))
+        while group := list(islice(due, SITES_TOGETHER if allows_many_writers() else None)):  # as the room shrinks
+            tickets += self._lease_in_turn(group, room)
         return tickets
 
     def _wants_more_of(self, site_id: int, room: Capacity) -> bool:
@@ -274,10 +278,10 @@ class PassFrontier(StoredFrontier):
         return tickets
 
 
-def _by_transaction(site_ids: list[int]) -> list[list[int]]:
-    """Beside other writers, a transaction has one site: holding many would be much like one lock on all."""
+def _by_transaction(site_ids: list[int], most: int = 1) -> list[list[int]]:
+    """Beside other writers, a transaction has few sites: holding many would be much like one lock on all."""
     if allows_many_writers():
-        return [[site_id] for site_id in site_ids]
+        return [site_ids[start : start + most] for start in range(0, len(site_ids), most)]
     return [site_ids] if site_ids else []
 
 
