@@ -35,6 +35,7 @@ class ServedSite:
     origins: list[str]
     fetched: list[str] = field(default_factory=list)  # the paths of the pages that it has, in the order asked for
     times: list[float] = field(default_factory=list)
+    clients: list[str | None] = field(default_factory=list)  # their addresses
     etags: bool = False
 
     def url(self, path: str = "/") -> str:
@@ -42,7 +43,9 @@ class ServedSite:
 
 
 @contextmanager
-def serve(page_at: Callable[[str], bytes | None], *, hosts: int = 1, latency: float = 0) -> Iterator[ServedSite]:
+def serve(
+    page_at: Callable[[str], bytes | None], *, hosts: int = 1, latency: float = 0, address: str = "127.0.0.1"
+) -> Iterator[ServedSite]:
     """Several hosts are several ports, each with the same pages."""
     site, loop = ServedSite([]), asyncio.new_event_loop()
 
@@ -52,6 +55,7 @@ def serve(page_at: Callable[[str], bytes | None], *, hosts: int = 1, latency: fl
             return web.Response(status=404)
         site.fetched.append(request.path)
         site.times.append(time.monotonic())
+        site.clients.append(request.remote)
         headers = {"ETag": f'"{crc32(body)}"'} if site.etags else {}
         if headers and request.headers.get("If-None-Match") == headers["ETag"]:
             return web.Response(status=304)
@@ -61,11 +65,11 @@ def serve(page_at: Callable[[str], bytes | None], *, hosts: int = 1, latency: fl
         runner = web.ServerRunner(web.Server(answer, access_log=None), shutdown_timeout=0.1)
         await runner.setup()
         for _ in range(hosts):
-            await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()
+            await web.TCPSite(runner, address, 0, backlog=1024).start()
         return runner
 
     runner = loop.run_until_complete(listen())
-    site.origins = [f"http://127.0.0.1:{port}" for _, port in runner.addresses]
+    site.origins = [f"http://{address}:{port}" for _, port in runner.addresses]
     threading.Thread(target=loop.run_forever, daemon=True).start()
     try:
         yield site

@@ -45,7 +45,7 @@ def postgres_programs() -> Path | None:
 
 
 class Postgres:
-    def __init__(self, *settings: str, programs: Path | None = None) -> None:
+    def __init__(self, *settings: str, programs: Path | None = None, address: str = "127.0.0.1") -> None:
         if not (programs := programs or postgres_programs()):
             raise RuntimeError("this needs PostgreSQL's initdb")
         self.port, self._folder = free_port(), tempfile.mkdtemp(prefix="orbweave-postgres-")
@@ -55,12 +55,15 @@ class Postgres:
             shutil.chown(self._folder, "nobody")
         initdb = [str(programs / "initdb"), "-U", "orbweave", "-A", "trust", "-E", "UTF8", "--no-sync", "data"]
         subprocess.run(initdb, check=True, **self._options)
-        self._command = [str(programs / "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        self._address = address
+        if address != "127.0.0.1":
+            Path(self._folder, "data/pg_hba.conf").write_text(f"host all all {address}/24 trust\n")
+        self._command = [str(programs / "postgres"), "-D", "data", "-h", address, "-p", str(self.port), "-k", ""]
         self._command += (f"--{setting}" for setting in settings)
         self.start()
 
     def url(self, database: str = "postgres") -> str:
-        return f"postgres://orbweave@127.0.0.1:{self.port}/{database}"
+        return f"postgres://orbweave@{self._address}:{self.port}/{database}"
 
     def execute(self, statement: str) -> None:
         with closing(psycopg2.connect(self.url())) as connection:
