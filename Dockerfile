@@ -12,7 +12,7 @@ COPY requirements.txt .
 RUN pip install --no-cache-dir --no-deps --requirement requirements.txt
 COPY . .
 RUN pip install --no-cache-dir --no-deps . \
-    && useradd --system orbweave \
+    && useradd --system --home-dir /data orbweave \
     && install --directory --owner orbweave --mode 700 /data
 
 USER orbweave

@@ -1,4 +1,4 @@
-# A small cluster: see docs/deploy.md. Each container keeps its own index, in the image's volume.
+# A small cluster: see docs/deploy.md. Without OpenSearch, each container keeps its own index, in the image's volume.
 x-orbweave: &orbweave
   build: { context: ., args: [WITH_CHROMIUM] }
   init: true
@@ -10,6 +10,10 @@ x-orbweave: &orbweave
     REDIS_URL: redis://redis:6379/0
     ORBWEAVE_SECRET_KEY: ${ORBWEAVE_SECRET_KEY:?}
     # A name with no value is passed on from your shell, or from .env.
+    OPENSEARCH_URL:
+    ORBWEAVE_OPENSEARCH_SHARDS:
+    ORBWEAVE_OPENSEARCH_REPLICAS:
+    ORBWEAVE_OPENSEARCH_CA_FILE:
     ORBWEAVE_PUBLIC_URL:
     ORBWEAVE_ALLOWED_HOSTS:
     ORBWEAVE_TRUSTED_PROXY:
@@ -48,13 +52,13 @@ x-orbweave: &orbweave
 services:
   web:
     <<: *orbweave
-    command: serve --host 0.0.0.0 --no-crawls
+    command: serve --host 0.0.0.0 --no-crawls --processes ${WEB_PROCESSES:-2}
     ports: ["127.0.0.1:8000:8000"]
 
   worker:
     <<: *orbweave
     command: worker
-    deploy: { replicas: 2 }
+    deploy: { replicas: "${WORKERS:-2}" }
 
   migrate:
     <<: *orbweave
@@ -64,8 +68,10 @@ services:
       postgres: { condition: service_healthy }
 
   postgres:
-    image: postgres:15
+    image: pgvector/pgvector:pg15
     restart: unless-stopped
+    command: postgres -c max_connections=${POSTGRES_CONNECTIONS:-200}
+    shm_size: 256mb
     environment:
       POSTGRES_USER: orbweave
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
