@@ -1,10 +1,12 @@
 """CPU to crawl, store and index two manuals, against stock Scrapy; and a recrawl against the first crawl."""
 
+import compileall
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.harness import MANUALS, Installation, measure, serve_manual, verdict
+from searchsite.config import ROOT
 
 STOCK_SETTINGS = (
     "CONCURRENT_REQUESTS_PER_DOMAIN=16",
@@ -15,6 +17,8 @@ STOCK_SETTINGS = (
 
 
 def main() -> None:
+    for package in ("crawler", "searchsite"):  # as pip has done for Scrapy
+        compileall.compile_dir(ROOT / package, quiet=1)
     cpu: dict[str, float] = defaultdict(float)
     for name, (package, hidden) in MANUALS.items():
         with serve_manual(package, hidden) as site, Installation() as orbweave:

@@ -1,6 +1,7 @@
 """Brings what is derived from the stored pages up to date: link text, sites' frames, word lists and the index."""
 
 from searchsite.corpus import changes, expiry, repeats, writer
+from searchsite.corpus.followers import Followers
 from searchsite.corpus.locking import writing
 from searchsite.search.backends.interface import IndexUnavailableError
 from searchsite.search.indexing import indexer
@@ -14,6 +15,7 @@ def refresh_all() -> None:
     expiry.remove_expired()
     writer.finish_writing()
     repeats.mark_frames()
+    Followers().catch_up()
     with indexer.postponed_if_unavailable():
         refill.refill()
         indexer.catch_up()

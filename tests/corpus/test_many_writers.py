@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from searchsite.corpus import changes, dictionary, locking
+from searchsite.corpus import changes, content, dictionary, locking
 from searchsite.corpus.followers import Followers
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Capacity
@@ -129,6 +129,16 @@ def test_a_phrase_that_is_listed_while_its_page_is_in_the_backlog_is_ranked(new_
     dictionary.add_words(["sea otter"])
     refresh_all()
     assert Word.objects.get(text="sea otter").ranks.get().matches == 1
+
+
+def test_a_refresh_leaves_nothing_in_the_backlog_though_it_rewrites_pages(new_installation):
+    new_installation("postgresql")
+    site = HandFedSite(12)
+    site.answers |= {path: page_html(path, "<p>Printed on recycled otters since long ago.</p>") for path in site.paths}
+    site.crawl()
+    refresh_all()
+    assert any(document.repeated for _, document in content.documents_of(set(Url.objects.values_list("id", flat=True))))
+    assert not Backlog.objects.exists()
 
 
 def test_an_edit_logs_only_the_pages_whose_link_text_it_changes(on_each_database):

@@ -28,6 +28,7 @@ MAX_PAGES_BEHIND = 500
 
 def refill() -> None:
     while stale := dict(Word.objects.filter(stale=True).values_list("id", "text")[:WORDS_AT_ONCE]):
+        Followers().elect_and_log()
         indexer.catch_up()
         reading(partial(_refill, {pk: key_of(text) for pk, text in stale.items()}), OPERATOR)
 
