@@ -7,7 +7,9 @@ from math import log1p
 
 from searchsite.config import RankWeights
 from searchsite.text.documents import Document
-from searchsite.text.tokens import lower, words_of
+from searchsite.text.tokens import ASCII_WORD, words_of
+
+ASCII_WORDS = bytes(ord(each.lower() if ASCII_WORD.match(each) else " ") for each in map(chr, range(256)))
 
 
 @dataclass
@@ -31,10 +33,7 @@ class Phrases:
 
 
 def tally(document: Document, phrases: Phrases) -> Tally:
-    return _tally(document.visible_texts(), phrases)
-
-
-def _tally(texts: list[str], phrases: Phrases) -> Tally:
+    texts = document.visible_texts()
     words = words_of("\n".join(texts))
     matches = Counter(words)
     if possible := phrases.possible_in(matches):
@@ -56,9 +55,22 @@ def ranks_by_matches(counted: Tally, children: int, weights: RankWeights) -> dic
     return {matches: rank(matches, children, counted.length, weights) for matches in set(counted.matches.values())}
 
 
+class SpacedWords:
+    """Some texts' words as one string, in which a word or a phrase is counted as `tally` would, but by a mere scan."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._spaced = b" %b " % b" \n ".join(map(_with_two_spaces, texts))
+
+    def matches(self, keys: Iterable[str]) -> int:
+        return sum(self._spaced.count(f" {key.replace(' ', '  ')} ".encode()) for key in keys if key)
+
+
+def _with_two_spaces(text: str) -> bytes:
+    if text.isascii() and "++" not in text and "#" not in text:  # C++ and C# need the tokenizer
+        return b"  ".join(text.encode().translate(ASCII_WORDS).split())
+    return "  ".join(words_of(text)).encode()
+
+
 def matches_of(keys: Collection[str], document: Document) -> int:
-    """The matches of a few words and phrases together. Only the blocks that can have one are cut into words."""
-    texts = list(map(lower, document.visible_texts()))
-    likely = {place for key in keys for start in key.split()[:1] for place, text in enumerate(texts) if start in text}
-    counted = _tally([texts[place] for place in likely], Phrases(keys))
-    return sum(counted.matches[key] for key in keys)
+    """The matches of a few words and phrases together."""
+    return SpacedWords(document.visible_texts()).matches(keys)

@@ -10,8 +10,9 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import Count, Max
+from django.db.models import Func
 
+from searchsite.corpus.compiled_queries import compiled
 from searchsite.search.backends.fields import STEMMED
 from searchsite.search.backends.interface import Completion, Counting, Reader, Search
 from searchsite.search.backends.queries import Query, any_of, phrase
@@ -42,8 +43,12 @@ class _Table(NamedTuple):
     longest: int
 
 
+_version = compiled(lambda: SynonymGroup.objects.values_list(Func("id", function="COUNT"), Func("changed_at", function="MAX")).order_by())
+
+
 def listed_in(tree: Tree) -> list[Listed]:
-    table = _table(*SynonymGroup.objects.aggregate(Count("id"), Max("changed_at")).values())
+    if not (table := _table(*_version()[0])).others:
+        return []
     runs = (" ".join(text.text for text in run) for is_widened, run in groupby(tree.texts, _is_widened) if is_widened)
     found, room = [], MOST_IN_A_QUERY
     for terms, others in dict.fromkeys(each for run in runs for each in _listed_among(terms_of(run), table)):

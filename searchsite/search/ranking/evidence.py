@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import log1p
 
+from searchsite.corpus.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Host, WordUrl
 from searchsite.search.backends.fields import MEASURED, STEMMED
 from searchsite.search.backends.interface import ByPage, Counting, Features, Reader
@@ -16,6 +17,9 @@ from searchsite.text.ids import stable_id
 
 NEAR = 6  # words apart
 MAX_PAIRS = 12
+
+_host_links = compiled(lambda: Host.objects.filter(id__in=Ids(0)).values_list("id", "hosts_in", "hosts_out"))
+_stored_ranks = compiled(lambda: WordUrl.objects.filter(word__in=Ids(0)).values_list("url_id", "rank"))
 
 
 @dataclass
@@ -101,11 +105,10 @@ def _other_countings(match: Match) -> Iterator[tuple[str, Counting]]:
 
 def _signals(match: Match, found: Features) -> dict[str, ByPage]:
     hosts = found.numbers["host"]
-    linked = Host.objects.filter(id__among=set(hosts.values())).values_list("id", "hosts_in", "hosts_out")
-    links = {host_id: (hosts_in, hosts_out) for host_id, hosts_in, hosts_out in linked}
+    links = {host_id: (hosts_in, hosts_out) for host_id, hosts_in, hosts_out in _host_links(set(hosts.values()))}
     word_ids = {stable_id(word) for word in counted_words(match.tree)}
     ranks: ByPage = {}
-    for url_id, rank in WordUrl.objects.filter(word__among=word_ids).values_list("url_id", "rank"):
+    for url_id, rank in _stored_ranks(word_ids):
         ranks[url_id] = ranks.get(url_id, 0) + rank / len(word_ids)
     return {
         "stored_rank": ranks,

@@ -1,6 +1,7 @@
 """Pinned pages come before the other results, in every order."""
 
 from searchsite.corpus.aliases import chains_from
+from searchsite.corpus.compiled_queries import compiled, text
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Query, among, any_of, filtered
 from searchsite.search.models import Pin
@@ -14,11 +15,13 @@ from searchsite.text.steering import key_of
 
 Pinned = dict[int, int]  # the URL id of each pinned page by its group of copies, in the pins' order
 
+_pinned_urls = compiled(lambda: Pin.objects.filter(key=text(0)).order_by("id").values_list("url"))
+
 
 def pinned_for(tree: Tree, reader: Reader) -> Pinned:
     """The query's pins that are in the index, and that its filters, quotes and exclusions leave."""
     tree = with_flags(tree, reader)
-    urls = Pin.objects.filter(key=key_of(words_in(tree))).order_by("id").values_list("url", flat=True)
+    urls = [url for (url,) in _pinned_urls(key_of(words_in(tree)))]
     if not urls:
         return {}
     # A pin follows redirects. It stays on a copy, since that is the address that the operator chose.

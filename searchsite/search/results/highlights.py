@@ -1,8 +1,12 @@
 """Where a query's words stand in a text."""
 
 import re
+from array import array
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import accumulate, chain
 
 from rapidfuzz.distance import Prefix
 
@@ -13,7 +17,7 @@ from searchsite.text import spellings
 from searchsite.text.compounds import compound_parts
 from searchsite.text.languages import STOP_WORDS, stems_in
 from searchsite.text.spellings import EMOJI, JOINERS, Placed
-from searchsite.text.tokens import VERSION_MARK, WORD, fold, identifiers_of, is_unspaced, lower, pieces_in, terms_of
+from searchsite.text.tokens import MAX_WORD_LENGTH, VERSION_MARK, WORD, fold, identifiers_of, is_unspaced, lower, pieces_in, terms_of
 
 Span = tuple[int, int]
 PIECE = re.compile(r"[^_]+")
@@ -22,6 +26,23 @@ PUNCTUATION = frozenset("-,.:;?!()'\"")  # beside words, one of these is no oper
 IGNORED = JOINERS + ",ー・་"
 BRITISH_ENDING = re.compile(r"(?<=\w{3}o)r(?:it|abl|hood|al)?$|(?<=\w{3}[iy])z$|(?<=\w{2}[tb])er$|(?<=\w{2}en)s$")
 DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
+
+
+class FoldedTexts:
+    """Folded, lower-case texts, which one scan searches all at once."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+        self._bare = _bare("\0".join(texts)).encode()
+        self._starts = array("I", accumulate((len(each) + 1 for each in self._bare.split(b"\0")), initial=0))
+
+    def places_with(self, bare: str, among: range) -> Iterator[int]:
+        wanted, starts, find = bare.encode(), self._starts, self._bare.find
+        at, end = starts[among.start], starts[among.stop]
+        while (at := find(wanted, at, end)) >= 0:
+            following = bisect_right(starts, at)
+            yield following - 1
+            at = starts[following]
 
 
 class Highlighter:
@@ -58,7 +79,7 @@ class Highlighter:
         for start in sorted(set(map(_bare, starts)) - {""}):
             if not self._starts or not start.startswith(self._starts[-1]):
                 self._starts.append(start)
-        self._any_start = re.compile("|".join(map(re.escape, [*self._starts, *map(_bare, self._signs)])))
+        self._marks = [*self._starts, *map(_bare, self._signs)]
 
     def worth(self, term: str) -> float:
         return self._idfs.get(term, 1.0) * (0.1 if term in STOP_WORDS else 1)
@@ -70,9 +91,13 @@ class Highlighter:
 
     def likely_places(self, folded: list[str]) -> Counter[int]:
         """The same for many texts at once, by their places in the list."""
-        bare = _bare("\0".join(folded)).split("\0")
-        places = [place for start in self._starts for place, text in enumerate(bare) if start in text]
-        return Counter(places + [place for sign in self._signs for place, text in enumerate(folded) if sign in text])
+        return self.likely_among(FoldedTexts(folded), range(len(folded)))
+
+    def likely_among(self, folded: FoldedTexts, among: range) -> Counter[int]:
+        places = Counter(chain.from_iterable(folded.places_with(start, among) for start in self._starts))
+        for sign in self._signs:
+            places.update(place for place in among if sign in folded.texts[place])
+        return places
 
     def find(self, text: str) -> list[Placed]:
         """Each place, with the query's term that it stands for. Places may overlap."""
@@ -114,7 +139,7 @@ class Highlighter:
     def _places_and_phrases(self, text: str) -> tuple[list[Placed], list[Span]]:
         found: list[Placed] = []
         end = 0
-        for chunk in text.split():  # most have no word of the query, and one look-up shows that
+        for chunk in self._likely_chunks(text):
             if (places := self._seen.get(chunk)) is None:
                 places = self._seen[chunk] = sorted(set(self._find_in_chunk(chunk)))
             if places:
@@ -126,34 +151,58 @@ class Highlighter:
         kept = [place for place in found if place[2] not in self._only_in_phrases or place in quoted]
         return kept, [(places[0][0], places[-1][1]) for places in phrases]
 
+    def _likely_chunks(self, text: str) -> list[str]:
+        """Its runs without a space that may have a word of the query. Few do, and scans find them."""
+        chunks = text.split()
+        if text.isascii():
+            folded = " ".join(chunks).lower()
+        else:
+            folded = " ".join([each.lower() if each.isascii() else _folded_chunk(each) for each in chunks])
+        bare, places = _bare(folded), set()
+        for mark in self._marks:
+            if not mark:  # a sign that is ignored inside words
+                return chunks
+            place = 0
+            for before in bare.split(mark)[:-1]:
+                places.add(place := place + before.count(" "))
+        return [chunks[place] for place in sorted(places)]
+
     def _find_in_chunk(self, chunk: str) -> Iterator[Placed]:
-        if not self._any_start.search(_bare(fold(lower(chunk)))):
-            return
         if self._signs:
             yield from ((*sign.span(), fold(sign[0].lower())) for sign in self._any_sign.finditer(chunk))
         if not chunk.isascii():
             yield from self._unspaced.find(chunk)
-        for start, end, word in self._words_in(chunk):
+        for start, end, word in (_remembered_words_in if len(chunk) <= MAX_WORD_LENGTH else _words_in)(chunk, self._language):
             if term := self._term_for(word):
                 yield start - bool(start and VERSION_MARK.match(chunk, start - 1)), end, term
-
-    def _words_in(self, chunk: str) -> Iterator[Placed]:
-        """Every word that the index has for it."""
-        for word in WORD.finditer(VERSION_MARK.sub(" ", chunk)):
-            for piece in () if is_unspaced(word[0]) else PIECE.finditer(chunk, *word.span()):
-                (start, end), lowered = piece.span(), lower(piece[0])
-                yield start, end, lowered
-                for part in compound_parts(lowered, self._language):
-                    at = start + lowered.find(part)
-                    is_aligned = len(lowered) == end - start  # not if ß has become two letters
-                    yield (at, at + len(part), part) if is_aligned else (start, end, part)
-        yield from (*spellings.other_spellings(chunk), *spellings.name_parts(chunk), *spellings.versions(chunk))
 
     def _term_for(self, word: str) -> str:
         if (folded := fold(word)) in self._terms:
             return folded
         completed = next((prefix for prefix in self.prefixes if folded.startswith(prefix)), "")
         return self._by_stem.get(self._stems[word]) or self._by_stem.get(self._stems[folded], completed)
+
+
+def _folded_chunk(chunk: str) -> str:
+    """Still one run: lowering makes a space of some characters."""
+    return fold(lower(chunk)).replace(" ", "\0")
+
+
+def _words_in(chunk: str, language: str) -> list[Placed]:
+    """Every word that the index has for it."""
+    words = []
+    for word in WORD.finditer(VERSION_MARK.sub(" ", chunk)):
+        for piece in () if is_unspaced(word[0]) else PIECE.finditer(chunk, *word.span()):
+            (start, end), lowered = piece.span(), lower(piece[0])
+            words.append((start, end, lowered))
+            for part in compound_parts(lowered, language):
+                at = start + lowered.find(part)
+                is_aligned = len(lowered) == end - start  # not if ß has become two letters
+                words.append((at, at + len(part), part) if is_aligned else (start, end, part))
+    return [*words, *spellings.other_spellings(chunk), *spellings.name_parts(chunk), *spellings.versions(chunk)]
+
+
+_remembered_words_in = lru_cache(maxsize=10_000)(_words_in)
 
 
 def _signs_in(text: Text, *, is_alone: bool) -> list[str]:

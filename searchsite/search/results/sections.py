@@ -6,7 +6,8 @@ from searchsite.corpus import content
 from searchsite.search.query.parser import Tree
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import Result
-from searchsite.search.results.snippets import snippet_of
+from searchsite.search.results.prepared_pages import PreparedPage
+from searchsite.search.results.snippets import snippet_in
 from searchsite.text.documents import NAMING, Document
 from searchsite.text.ids import stable_id
 from searchsite.text.tokens import fold, lower
@@ -34,8 +35,9 @@ def sections_of(result: Result, tree: Tree, further: int) -> list[Section]:
     if not further or not shown:
         return sections
     for _, document in content.documents_of([stable_id(result.url)]):
+        page = PreparedPage(document)
         for place in _headings_with(shown, document, highlighter)[: further + 1]:
-            snippet = snippet_of(document, highlighter, "", range(place, place + 1))
+            snippet = snippet_in(page, highlighter, "", range(place, place + 1))
             link, heading = with_fragment(result.url, snippet.anchor), snippet.section
             is_new = all(link != each.link and heading != each.heading for each in sections)
             if snippet.anchor and heading not in result.title and is_new:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from searchsite.search.results.highlights import Highlighter, Span
+from searchsite.search.results.prepared_pages import PreparedPage
 from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 from searchsite.text.tokens import fold, lower
 
@@ -33,24 +34,29 @@ def snippet_of(
     passage: range | None = None,
     by_meaning: bool = False,
 ) -> Snippet:
+    return snippet_in(PreparedPage(document), highlighter, plain_query, passage, by_meaning)
+
+
+def snippet_in(
+    page: PreparedPage, highlighter: Highlighter, plain_query: str, passage: range | None = None, by_meaning: bool = False
+) -> Snippet:
     """From the blocks of `passage`, if that is given; else from wherever the query's words stand best."""
-    quotable = document.for_snippets()
-    blocks = [block for block in quotable.blocks if block.main] or quotable.blocks
+    document, quotable, blocks = page.document, page.quotable, page.blocks
     query = fold(lower(plain_query))
-    first = place = None if by_meaning else _best_block(blocks, highlighter, query)
+    first = place = None if by_meaning else _best_block(page, highlighter, query)
     # A page that has changed since it was indexed may have other blocks there, or none.
     chosen = [block for block in document.blocks[passage.start : passage.stop] if block.main] if passage else []
     # A passage's score counts the title's words too, so a block elsewhere may have much more of the query.
     rival = 0 if place is None or not chosen else _worth(blocks[place : place + 1], highlighter)
     if passage and chosen and quotable is document and rival <= MUCH_MORE * _worth(chosen, highlighter):
         first = sum(block.main for block in document.blocks[: passage.start])
-        place = first + (_best_block(chosen, highlighter, query) or 0)
+        place = _best_block(page, highlighter, query, range(first, first + len(chosen))) or first
     if first is None or place is None:
         opening = _opening(quotable)
         snippet = Snippet(opening, highlighter.spans(opening), passage=_section_text(blocks, 0, highlighter))
     else:
-        text = _text_at(blocks, place, highlighter)
-        snippet = Snippet(text, highlighter.spans(text), *_section(blocks, place))
+        text = _text_at(page, place, highlighter)
+        snippet = Snippet(text, highlighter.spans(text), *_section(page, place))
         snippet.passage = _section_text(blocks, first, highlighter)
     return snippet if document.max_snippet is None else _cut(snippet, document.max_snippet)
 
@@ -81,13 +87,14 @@ def _section_text(blocks: list[Block], place: int, highlighter: Highlighter) -> 
     return "\n".join(texts)
 
 
-def _text_at(blocks: list[Block], place: int, highlighter: Highlighter) -> str:
-    section = _section(blocks, place)[1] if blocks[place].kind in HEADINGS else ""
+def _text_at(page: PreparedPage, place: int, highlighter: Highlighter) -> str:
+    blocks = page.blocks
+    section = _section(page, place)[1] if blocks[place].kind in HEADINGS else ""
     if blocks[place].kind in HEADINGS and (following := _text_from(blocks, place + 1)):
         # The heading is shown anyway, as the title or the section, so it opens the snippet only as a last resort.
         text = _excerpt(following, highlighter, from_start=True)
         if not highlighter.find(text) and highlighter.find(blocks[place].text):
-            elsewhere = "" if section else _best_prose(blocks, highlighter)
+            elsewhere = "" if section else _best_prose(page, highlighter)
             own = _text_from(blocks, place)
             with_heading = own if own != blocks[place].text else f"{own} · {following}"
             text = elsewhere or _excerpt(with_heading, highlighter, from_start=True)
@@ -98,11 +105,15 @@ def _text_at(blocks: list[Block], place: int, highlighter: Highlighter) -> str:
     return text
 
 
-def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> int | None:
-    folded = [text.lower() if (text := block.text).isascii() else fold(lower(text)) for block in blocks]
+def _best_block(
+    page: PreparedPage, highlighter: Highlighter, query: str, among: range | None = None, *, only_prose: bool = False
+) -> int | None:
+    blocks, folded = page.blocks, page.folded.texts
     promising = []
-    for place, words in highlighter.likely_places(folded).items():
-        kind, _, anchor, _ = blocks[place]
+    for place, words in highlighter.likely_among(page.folded, among or range(len(blocks))).items():
+        kind, text, anchor, _ = blocks[place]
+        if only_prose and (kind in HEADINGS or len(text) < 40):
+            continue
         whole = query in folded[place] or query in anchor.lower()
         promising.append((-words - whole, kind not in NAMING, place, whole))
     promising.sort()
@@ -122,10 +133,9 @@ def _best_block(blocks: list[Block], highlighter: Highlighter, query: str) -> in
     return best
 
 
-def _best_prose(blocks: list[Block], highlighter: Highlighter) -> str:
-    prose = [block for block in blocks if block.kind not in HEADINGS and len(block.text) >= 40]
-    place = _best_block(prose, highlighter, "")
-    return "" if place is None else _excerpt(" ".join(prose[place].text.split()), highlighter)
+def _best_prose(page: PreparedPage, highlighter: Highlighter) -> str:
+    place = _best_block(page, highlighter, "", only_prose=True)
+    return "" if place is None else _excerpt(" ".join(page.blocks[place].text.split()), highlighter)
 
 
 def _around_first(text: str, highlighter: Highlighter, length: int = LONGEST_BLOCK_READ) -> str:
@@ -138,14 +148,14 @@ def _around_first(text: str, highlighter: Highlighter, length: int = LONGEST_BLO
     return text[max(0, most - step // 2) : most + step + step // 2]
 
 
-def _section(blocks: list[Block], place: int) -> tuple[str, str]:
+def _section(page: PreparedPage, place: int) -> tuple[str, str]:
     """The anchor of the innermost section that has one, and the heading or defined term that the block stands under.
 
     The page's own heading is no section: a match there links to the top.
     """
-    first_h1 = next((n for n, block in enumerate(blocks[: place + 1]) if block.kind == "h1"), -1)
+    blocks, top = page.blocks, page.first_h1 if page.first_h1 <= place else -1
     anchor, section, level = "", "", "h7"
-    for block in reversed(blocks[first_h1 + 1 : place + 1]):
+    for block in map(blocks.__getitem__, range(place, top, -1)):
         is_heading = block.kind in HEADINGS
         if (is_heading and block.kind >= level) or (not is_heading and level != "h7"):
             continue  # part of an earlier section, not of one around this

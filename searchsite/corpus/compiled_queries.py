@@ -1,0 +1,77 @@
+"""Queries that every search makes. The ORM takes ten times as long to write their SQL as the database to run it."""
+
+import json
+from collections.abc import Callable, Collection
+from functools import cache
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import BigIntegerField, Expression, Field, QuerySet, TextField
+
+
+class Parameter(Expression):
+    """Stands for the value at this place among the arguments of a call."""
+
+    def __init__(self, place: int, output_field: "Field[Any, Any]") -> None:
+        super().__init__(output_field)
+        self.place = place
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+    def adapt(self, value: Any, connection: Any) -> Any:
+        return self.output_field.get_db_prep_value(value, connection)
+
+
+class Ids(Parameter):
+    """Any number of integers, for `__in`."""
+
+    def __init__(self, place: int) -> None:
+        super().__init__(place, BigIntegerField())
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "(SELECT value FROM json_each(%s))", [self]
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "(SELECT unnest(%s::bigint[]))", [self]
+
+    def adapt(self, value: Collection[int], connection: Any) -> str:
+        listed = json.dumps(list(value))
+        return f"{{{listed[1:-1]}}}" if connection.vendor == "postgresql" else listed
+
+
+def integer(place: int) -> Parameter:
+    return Parameter(place, BigIntegerField())
+
+
+def text(place: int) -> Parameter:
+    return Parameter(place, TextField())
+
+
+def compiled(build: Callable[[], QuerySet[Any, Any]]) -> Callable[..., list[tuple[Any, ...]]]:
+    """`build` returns a `values_list`, and runs once. Each call asks the database, with its own arguments."""
+
+    @cache
+    def statement(vendor: str) -> tuple[str, tuple[Any, ...], list[Any]]:
+        compiler = build().query.get_compiler(DEFAULT_DB_ALIAS)
+        return *compiler.as_sql(), [column for column, *_ in compiler.select]
+
+    def run(*arguments: object) -> list[tuple[Any, ...]]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        sql, parameters, columns = statement(connection.vendor)
+        values = [p.adapt(arguments[p.place], connection) if isinstance(p, Parameter) else p for p in parameters]
+        with connection.cursor() as cursor:
+            cursor.execute(sql, values)
+            rows: list[tuple[Any, ...]] = cursor.fetchall()
+        return _converted(rows, columns, connection) if rows else rows
+
+    return run
+
+
+def _converted(rows: list[tuple[Any, ...]], columns: list[Any], connection: Any) -> list[tuple[Any, ...]]:
+    """As the ORM would: SQLite has no dates and no booleans."""
+    values: list[Any] = list(zip(*rows, strict=True))
+    for place, column in enumerate(columns):
+        for convert in (*connection.ops.get_db_converters(column), *column.get_db_converters(connection)):
+            values[place] = [convert(value, column, connection) for value in values[place]]
+    return list(zip(*values, strict=True))
