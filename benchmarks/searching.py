@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
+from itertools import chain
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -196,8 +197,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the crawled manuals there, to use them again")
     kept = parser.parse_args().keep
-    entries = sorted({query for package, _ in MANUALS.values() for query in entries_of(package)})
-    random.Random(0).shuffle(entries)
+    chance, indexes = random.Random(0), [sorted(entries_of(package)) for package, _ in MANUALS.values()]
+    by_turns = zip(*(chance.sample(each, len(each)) for each in indexes), strict=False)  # as many from each manual
+    entries = list(dict.fromkeys(chain.from_iterable(by_turns)))
     queries, others = entries[:QUERIES], entries[QUERIES:]  # no query is timed that a server has had before
     with ExitStack() as stack:
         orbweave = stack.enter_context(Installation.kept_in(kept, "manuals"))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from searchsite.corpus import backlog, locking, rows
+from searchsite.corpus.compiled_queries import compiled, integer
 from searchsite.corpus.models import Change
 from searchsite.corpus.models.installation import new_stamp
 
@@ -59,8 +60,11 @@ def log_barrier() -> None:
     log([BARRIER])
 
 
+_barrier_after = compiled(lambda: Change.objects.filter(url_id=BARRIER, id__gt=integer(0)).values_list("id")[:1])
+
+
 def has_barrier_after(position: Position) -> bool:
-    return Change.objects.filter(url_id=BARRIER, id__gt=position.id).exists()
+    return bool(_barrier_after(position.id))
 
 
 def restart() -> None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from searchsite.corpus.claims import claim_of
+from searchsite.corpus.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.states import PUBLIC, SiteKind
 from searchsite.text.urls import parts_of
@@ -15,6 +16,9 @@ FIELDS = (
     "id", "seed", "landing", "kind", "scope", "include", "exclude", "name", "visible", "boost", "logged_claim",
     "applied_rules",
 )  # fmt: skip
+
+_sites = compiled(lambda: Site.objects.order_by("id").values_list(*FIELDS))
+_holders = compiled(lambda: SiteUrl.objects.filter(url__in=Ids(0), refusal="").values_list("url", "site"))
 
 
 class Membership(NamedTuple):
@@ -50,7 +54,7 @@ class Directory:
     def of_addresses(self, addresses: Mapping[int, str]) -> dict[int, Membership]:
         """`addresses` are canonical, and by URL id."""
         holding = defaultdict(set)
-        for url_id, site_id in SiteUrl.objects.filter(url__among=addresses, refusal="").values_list("url", "site"):
+        for url_id, site_id in _holders(addresses):
             holding[url_id].add(site_id)
         return {pk: self._membership(address, frozenset(holding[pk])) for pk, address in addresses.items()}
 
@@ -82,7 +86,7 @@ class Directory:
 
 def directory() -> Directory:
     """Asks the database each time. The same answer gives the same object."""
-    return _directory(tuple(Site.objects.order_by("id").values_list(*FIELDS)))
+    return _directory(tuple(_sites()))
 
 
 @lru_cache(maxsize=1)

@@ -6,10 +6,12 @@ from concurrent.futures import Future
 from datetime import date, timedelta
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import F
+from django.db.models import DateField
 from django.utils import timezone
 
 from searchsite.config import config
+from searchsite.corpus import rows
+from searchsite.corpus.compiled_queries import Parameter, compiled
 from searchsite.deferred_writes import write_soon
 from searchsite.search.models import QueryCount
 from searchsite.text.ids import stable_id
@@ -68,20 +70,24 @@ def add(query: str, day: date, **counts: int) -> None:
 
 
 def _add_to_rows(taken: Counts) -> None:
-    rows = [QueryCount(id=stable_id(f"{day} {query}"), day=day, query=query) for day, query in taken]
-    rows.sort(key=lambda row: row.id)  # so that two processes cannot deadlock
-    QueryCount.objects.bulk_create(rows, ignore_conflicts=True)
-    for row in rows:
-        counts = taken[row.day, row.query]
-        QueryCount.objects.filter(id=row.id).update(**{name: F(name) + int(counts[name]) for name in counts})
+    added = ", ".join(f'"{name}" = "{QueryCount._meta.db_table}"."{name}" + excluded."{name}"' for name in COUNTS)
+    new = (
+        (stable_id(f"{day} {query}"), day, query, *(int(counts[name]) for name in COUNTS))
+        for (day, query), counts in taken.items()
+    )
+    rows.insert(  # sorted, so that two processes cannot deadlock
+        QueryCount, ("id", "day", "query", *COUNTS), sorted(new), on_conflict=f"ON CONFLICT (id) DO UPDATE SET {added}"
+    )
 
 
 def first_kept_day() -> date:
     return timezone.localdate() - timedelta(config().query_log_days - 1)
 
 
+_counted_before = compiled(lambda: QueryCount.objects.filter(day__lt=Parameter(0, DateField())).values_list("id")[:1])
+
+
 def remove_expired() -> None:
     """With the switch off, everything goes."""
-    expired = QueryCount.objects.filter(day__lt=first_kept_day()) if config().query_log else QueryCount.objects.all()
-    if expired.exists():
-        expired.delete()
+    if _counted_before(first_kept := first_kept_day() if config().query_log else date.max):
+        QueryCount.objects.filter(day__lt=first_kept).delete()

@@ -43,7 +43,11 @@ class _Table(NamedTuple):
     longest: int
 
 
-_version = compiled(lambda: SynonymGroup.objects.values_list(Func("id", function="COUNT"), Func("changed_at", function="MAX")).order_by())
+_version = compiled(
+    lambda: SynonymGroup.objects.values_list(
+        Func("id", function="COUNT"), Func("changed_at", function="MAX")
+    ).order_by()
+)
 
 
 def listed_in(tree: Tree) -> list[Listed]:

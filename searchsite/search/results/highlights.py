@@ -17,7 +17,17 @@ from searchsite.text import spellings
 from searchsite.text.compounds import compound_parts
 from searchsite.text.languages import STOP_WORDS, stems_in
 from searchsite.text.spellings import EMOJI, JOINERS, Placed
-from searchsite.text.tokens import MAX_WORD_LENGTH, VERSION_MARK, WORD, fold, identifiers_of, is_unspaced, lower, pieces_in, terms_of
+from searchsite.text.tokens import (
+    MAX_WORD_LENGTH,
+    VERSION_MARK,
+    WORD,
+    fold,
+    identifiers_of,
+    is_unspaced,
+    lower,
+    pieces_in,
+    terms_of,
+)
 
 Span = tuple[int, int]
 PIECE = re.compile(r"[^_]+")
@@ -172,7 +182,9 @@ class Highlighter:
             yield from ((*sign.span(), fold(sign[0].lower())) for sign in self._any_sign.finditer(chunk))
         if not chunk.isascii():
             yield from self._unspaced.find(chunk)
-        for start, end, word in (_remembered_words_in if len(chunk) <= MAX_WORD_LENGTH else _words_in)(chunk, self._language):
+        for start, end, word in (_remembered_words_in if len(chunk) <= MAX_WORD_LENGTH else _words_in)(
+            chunk, self._language
+        ):
             if term := self._term_for(word):
                 yield start - bool(start and VERSION_MARK.match(chunk, start - 1)), end, term
 

@@ -1,6 +1,7 @@
 """Stored pages in the form that snippets need, whatever the query. The latest ones stay in memory."""
 
 import sys
+from functools import cached_property
 from threading import Lock
 
 from cachetools import LRUCache
@@ -24,8 +25,11 @@ class PreparedPage:
         self.folded = FoldedTexts(
             [text.lower() if text.isascii() else fold(lower(text)) for _, text, _, _ in self.blocks]
         )
-        self.words = SpacedWords(document.visible_texts())
         self.first_h1 = next((place for place, block in enumerate(self.blocks) if block.kind == "h1"), sys.maxsize)
+
+    @cached_property
+    def words(self) -> SpacedWords:
+        return SpacedWords(self.document.visible_texts())
 
 
 def _size_of(page: PreparedPage) -> int:

@@ -38,7 +38,11 @@ def snippet_of(
 
 
 def snippet_in(
-    page: PreparedPage, highlighter: Highlighter, plain_query: str, passage: range | None = None, by_meaning: bool = False
+    page: PreparedPage,
+    highlighter: Highlighter,
+    plain_query: str,
+    passage: range | None = None,
+    by_meaning: bool = False,
 ) -> Snippet:
     """From the blocks of `passage`, if that is given; else from wherever the query's words stand best."""
     document, quotable, blocks = page.document, page.quotable, page.blocks
