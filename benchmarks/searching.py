@@ -145,7 +145,7 @@ def stored_pages(orbweave: Installation) -> Iterator[dict[str, Any]]:
     from searchsite.corpus.states import State
     from searchsite.text.documents import NAMING
 
-    for _, page in content.documents_of(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)):
+    for _, page in content.documents_of([url.id for url in Url.objects.filter(state=State.INDEXED)]):
         headings = "\n".join(block.text for block in page.blocks if block.main and block.kind in NAMING)
         yield {"title": page.title, "headings": headings, "text": page.main_text()}
 
