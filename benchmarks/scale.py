@@ -4,16 +4,19 @@ import argparse
 import json
 import time
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 from statistics import median
 
 from benchmarks import generated, searching
 from benchmarks.generated import GeneratedSite
 from benchmarks.harness import Installation, Usage, serve, verdict
-from benchmarks.searching import p95
+from benchmarks.searching import Ask, ask_orbweave, connected, in_turn, p95, report, seconds_of
 from benchmarks.services import wait_for
 
 QUERIES, WARM_UP = 400, 50
-CLIENTS, QUERIES_UNDER_LOAD = 16, 1200
+QUERIES_BY_ORDER, VIEWS_OF_LINKS = 100, 15
+CLIENTS, QUERIES_UNDER_LOAD = 16, 800
 
 
 def crawl(orbweave: Installation, pages: int) -> Usage:
@@ -25,7 +28,7 @@ def crawl(orbweave: Installation, pages: int) -> Usage:
         with serve(GeneratedSite(pages).page_at) as site:
             usage = orbweave.crawl(seeds=site.url("/p/0"), pages=pages, concurrency=16)
         record.write_text(json.dumps(usage))
-    indexed = json.loads(orbweave.manage("search", "--json", "--limit=0", "lang:en"))["total"]
+    indexed = orbweave.pages_indexed()
     database, index = orbweave.bytes_on_disk("orbweave.sqlite3*"), orbweave.bytes_on_disk("index/*/*")
     print(f"{indexed:,} of {pages:,} pages indexed: {1000 * usage.cpu / pages:.2f} ms of CPU a page,", end=" ")
     print(f"{pages / usage.wall:.0f} pages a second, {usage.peak_megabytes:.0f} MB at most")
@@ -33,12 +36,42 @@ def crawl(orbweave: Installation, pages: int) -> Usage:
     return usage
 
 
-def search(orbweave: Installation, queries: list[str]) -> float:
-    with orbweave.serving() as port:
-        searching.over_http(port, queries[:WARM_UP])
-        times, errors = searching.over_http(port, queries[WARM_UP : WARM_UP + QUERIES])
-    print(f"  search: median {1000 * median(times):.1f} ms, p95 {p95(times):.1f} ms, {errors} errors", flush=True)
-    return p95(times)
+def session_of_staff(orbweave: Installation) -> str:
+    """The Cookie header."""
+    script = (
+        "from django.test import Client; from django.contrib.auth.models import User; client = Client();"
+        "client.force_login(User.objects.get_or_create(username='staff', is_staff=True, is_superuser=True)[0]);"
+        "print('sessionid=' + client.session.session_key)"
+    )
+    return orbweave.manage("shell", "--command", script).split()[-1]
+
+
+def search(small: Installation, large: Installation, queries: list[str]) -> float:
+    """Returns the large one's p95."""
+    with ExitStack() as stack:
+        sizes = {"small": small, "large": large}
+        cookies = {size: session_of_staff(orbweave) for size, orbweave in sizes.items()}
+        ports = {size: stack.enter_context(orbweave.serving()) for size, orbweave in sizes.items()}
+        servers = {size: stack.enter_context(connected(port)) for size, port in ports.items()}
+
+        def ask(sort: str, asked: list[str]) -> tuple[list[float], list[float]]:
+            times = in_turn({size: partial(ask_orbweave, each, sort=sort) for size, each in servers.items()}, asked)
+            return times["small"], times["large"]
+
+        ask("best", queries[:WARM_UP])
+        few, many = ask("best", queries[WARM_UP : WARM_UP + QUERIES])
+        report({"Search, small": few, "Search, large": many})
+        best = p95(many)
+        verdict("Search p95, large against small", best / p95(few), at_most=1.27)
+        for sort in ("hits", "tfidf"):
+            few, many = ask(sort, queries[-QUERIES_BY_ORDER:])
+            report({f"{sort}, small": few, f"{sort}, large": many})
+            verdict(f"{sort}: p95, large against small", p95(many) / p95(few), at_most=3)
+        viewers: dict[str, Ask] = {size: partial(seconds_of, servers[size], cookie=cookies[size]) for size in sizes}
+        times = in_turn(viewers, ["/dashboard/links"] * VIEWS_OF_LINKS)
+    report({f"The links page, {size}": own for size, own in times.items()})
+    verdict("The links page: median, large against small", median(times["large"]) / median(times["small"]), at_most=3)
+    return best
 
 
 def search_beside_a_crawl(orbweave: Installation, pages: int, queries: list[str]) -> None:
@@ -56,24 +89,30 @@ def search_beside_a_crawl(orbweave: Installation, pages: int, queries: list[str]
     verdict("Errors", errors + calm_errors, at_most=0)
 
 
+def against_postgres(pages: int, queries: list[str], own_p95: float) -> None:
+    theirs = searching.in_postgres(GeneratedSite(pages), queries[WARM_UP : WARM_UP + QUERIES])
+    report({f"PostgreSQL, {name}": times for name, times in theirs.items()})
+    verdict("PostgreSQL's p95 for any word, against Orbweave's", p95(theirs["any word"]) / own_p95, at_least=10)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=100_000, help="of the large site; the small one has a tenth")
-    pages = parser.parse_args().pages
-    queries = generated.queries(QUERIES_UNDER_LOAD)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the installations there, to use them again")
+    parser.add_argument("--skip", choices=("load", "postgresql"), action="append", default=[], help="leave a part out")
+    options = parser.parse_args()
+    pages, queries = options.pages, generated.queries(QUERIES_UNDER_LOAD)
     with ExitStack() as stack:
-        small, large = (stack.enter_context(Installation()) for _ in range(2))
-        few, few_p95 = crawl(small, pages // 10), search(small, queries)
-        many, many_p95 = crawl(large, pages), search(large, queries)
+        small, large = (stack.enter_context(Installation.kept_in(options.keep, str(n))) for n in (pages // 10, pages))
+        few, many = crawl(small, pages // 10), crawl(large, pages)
         verdict("CPU a page, large against small", many.cpu / 10 / few.cpu, at_most=1.3)
-        verdict("Peak memory, large against small", many.peak_megabytes / few.peak_megabytes, at_most=1.5)
+        verdict("Peak memory, large against small", many.peak_megabytes / few.peak_megabytes, at_most=1.11)
         verdict("Peak memory in MB", many.peak_megabytes, at_most=500)
-        verdict("Search p95, large against small", many_p95 / few_p95, at_most=2)
-        search_beside_a_crawl(large, pages, queries)
-    theirs = searching.in_postgres(GeneratedSite(pages), queries[WARM_UP : WARM_UP + QUERIES])
-    for name, times in theirs.items():
-        print(f"PostgreSQL, {name}: median {1000 * median(times):.1f} ms, p95 {p95(times):.1f} ms")
-    verdict("PostgreSQL's p95 for any word, against Orbweave's", p95(theirs["any word"]) / many_p95, at_least=10)
+        own_p95 = search(small, large, queries)
+        if "load" not in options.skip:  # this adds pages
+            search_beside_a_crawl(stack.enter_context(Installation(large)) if options.keep else large, pages, queries)
+    if "postgresql" not in options.skip:
+        against_postgres(pages, queries, own_p95)
 
 
 if __name__ == "__main__":

@@ -53,11 +53,12 @@ def p95(seconds: list[float]) -> float:
 Ask = Callable[[str], float | None]  # a search's seconds, or None for an error
 
 
-def seconds_of(connection: HTTPConnection, path: str, body: object = None) -> float | None:
+def seconds_of(connection: HTTPConnection, path: str, body: object = None, cookie: str = "") -> float | None:
     """Until the answer's last byte."""
     sent = json.dumps(body).encode() if body else None
+    headers = {"Content-Type": "application/json"} if sent else {"Cookie": cookie} if cookie else {}
     started = time.perf_counter()
-    connection.request("POST" if sent else "GET", path, sent, {"Content-Type": "application/json"} if sent else {})
+    connection.request("POST" if sent else "GET", path, sent, headers)
     response = connection.getresponse()
     response.read()
     return time.perf_counter() - started if response.status == 200 else None

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from http import HTTPStatus
 
 import orjson
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Replace
 
 from searchsite.corpus import aliases, content, rows
@@ -40,12 +40,17 @@ class LinkRow:
     found_on: list[str] = field(default_factory=list)
 
 
-def check_links(site: Site | None = None, state: str = "", viewer: Viewer = STRANGER) -> Iterator[LinkRow]:
-    """In the order of their URLs. Links on hidden pages are left out, and so are links to them."""
+def check_links(
+    site: Site | None = None, state: str = "", viewer: Viewer = STRANGER, most_sources: int | None = None
+) -> Iterator[LinkRow]:
+    """In the order of their URLs. Links on hidden pages are left out, and so are links to them.
+
+    With `most_sources`, only so many of the pages that link to a URL are read: a menu's link stands on every page.
+    """
     access = access_of(viewer)
     links = Link.objects.filter(kind__in=(*VISIBLE_LINKS, LinkKind.IMAGE))
     if site:
-        links = links.filter(source__in=site.urls.filter(refusal="").values("url_id"))
+        links = links.filter(Exists(site.urls.filter(refusal="", url=OuterRef("source"))))
     for ids in rows.batches(_targets_of(links, state), TARGETS_AT_ONCE):
         ends = aliases.final_urls(ids)
         visible = access.visible_ids({*ids, *(end.id for end in ends.values())})
@@ -57,7 +62,8 @@ def check_links(site: Site | None = None, state: str = "", viewer: Viewer = STRA
             pk for pk in urls if state in ("", verdicts[pk][0]) or (state == BROKEN and verdicts[pk][0] == ACTIVE)
         ]
         inbound = defaultdict(list)
-        found = links.filter(target__among=wanted).values_list("target_id", "source__address", "mentions")
+        # A hidden page must not use up the number, and a broken #fragment may stand on any page.
+        found = _links_to(wanted, links, None if access.hidden or state == BROKEN else most_sources)
         sources = access.visible_urls({source for _, source, _ in found})
         for target_id, source, mentions in found:
             if source in sources:
@@ -68,16 +74,32 @@ def check_links(site: Site | None = None, state: str = "", viewer: Viewer = STRA
                 yield from (row for row in rows_of_url if state in ("", row.state))
 
 
-def _targets_of(links: QuerySet[Link], state: str) -> list[int]:
+def _links_to(targets: list[int], links: QuerySet[Link], most: int | None) -> list[tuple[int, str, str]]:
+    columns = links.values_list("target_id", "source__address", "mentions")
+    if most is None:
+        return list(columns.filter(target__among=targets))
+    beyond = Link.objects.filter(target=OuterRef("id")).values("source")[most : most + 1]
+    popular = Url.objects.filter(id__among=targets).alias(beyond=Subquery(beyond)).filter(beyond__isnull=False)
+    limited = set(popular.values_list("id", flat=True))
+    found = list(columns.filter(target__among=set(targets) - limited))
+    return found + [link for pk in limited for link in columns.filter(target=pk).order_by("source_id")[:most]]
+
+
+def _targets_of(links: QuerySet[Link], state: str) -> Iterator[int]:
     """Those that may have a link in that state. On a large site, nearly all are plainly active."""
-    targets = Url.objects.filter(Exists(links.filter(target=OuterRef("id"))))
+    targets = Url.objects.order_by("address")
     doubtful = ~Q(state=State.INDEXED, status=200, failures=0, reason="")
     if state == BROKEN:  # a mention is stored as ["fragment", …]
         named = links.alias(rest=Replace("mentions", Value('["",'), Value("-"), output_field=TextField()))
         targets = targets.filter(doubtful | Q(id__in=named.filter(rest__contains='["').values("target_id")))
     elif state == UNCHECKED:
         targets = targets.filter(doubtful)
-    return list(targets.order_by("address").values_list("id", flat=True))
+    # The first page seldom needs more than these, and then no link is looked up for all the other URLs.
+    first = list(targets.values_list("id", "address")[: 2 * TARGETS_AT_ONCE])
+    yield from (pk for pk, _ in first)
+    if len(first) == 2 * TARGETS_AT_ONCE:
+        rest = targets.filter(Exists(links.filter(target=OuterRef("id"))), address__gt=first[-1][1])
+        yield from list(rest.values_list("id", flat=True))
 
 
 def _refusals_and_outdated(url_ids: list[int]) -> tuple[dict[int, str], set[int]]:

@@ -1,7 +1,7 @@
 """The orders other than `best`."""
 
 from collections.abc import Callable, Collection
-from heapq import nlargest
+from dataclasses import astuple
 from math import log
 
 from searchsite.config import SearchWeights, config
@@ -9,10 +9,12 @@ from searchsite.corpus.models import WordUrl
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import (
     COPIES,
+    EVERYTHING,
     GROUPED,
     ORIGINALS,
     Query,
     Term,
+    WordCount,
     all_of,
     among,
     any_of,
@@ -20,15 +22,24 @@ from searchsite.search.backends.queries import (
     within,
 )
 from searchsite.search.query.matching import Match, counted_words
+from searchsite.search.ranking.contenders import (
+    Parts,
+    RankBound,
+    TfIdfBound,
+    floor_of,
+    parts_of_contenders,
+    standings_of,
+)
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.scoring import best, candidate_query
 from searchsite.search.ranking.word_counts import counts_of_each
 from searchsite.text.counting import rank
 from searchsite.text.ids import stable_id
+from searchsite.text.tokens import terms_of
 
 MOST_SORTED = 10_000
 MOST_READ = 1000  # pages whose text is read to count a phrase
-NEAR_TIE = 1e-4  # wider than the rounding by which results are compared
+FEW_PAGES = 1000  # with a word: reading them all costs less than finding the contenders
 
 
 def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
@@ -37,39 +48,66 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
     stored = WordUrl.objects.filter(word__among=keys).values_list("word_id", "url_id", "rank")
     ranks = {(keys[word_id], url_id): value for word_id, url_id, value in stored}
     rank_weights = config().rank_weights
-    counts = counts_of_each(keys.values(), reader, match.pages, MOST_READ)
-    parts = {
-        f"rank of “{key}”": {
-            url_id: ranks.get((key, url_id)) or rank(matches, children, length, rank_weights)
-            for url_id, matches, children, length in counts[key]
+
+    def parts_among(pages: Query) -> Parts:
+        counts = counts_of_each(keys.values(), reader, filtered(match.pages, pages), MOST_READ)
+        return {
+            f"rank of “{key}”": {
+                url_id: ranks.get((key, url_id)) or rank(matches, children, length, rank_weights)
+                for url_id, matches, children, length in counts[key]
+            }
+            for key in keys.values()
         }
-        for key in keys.values()
-    }
+
+    if _has_many_pages(keys.values(), reader) and min(astuple(rank_weights)) >= 0:
+        bound, known = RankBound(keys.values(), rank_weights, reader), {url_id for _, url_id in ranks}
+        parts = parts_of_contenders(parts_among, bound, match.allowed, known, limit, reader)
+    else:
+        parts = parts_among(EVERYTHING)
     hits = _best_sums(parts, limit, more_words_first=True)
     return hits + _the_others(match, reader, limit, {hit.url_id for hit in hits})
 
 
 def by_tfidf(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
-    keys, parts = counted_words(match.tree), {}
-    everywhere = counts_of_each(keys, reader, most_read=MOST_READ)
-    allowed = counts_of_each(keys, reader, match.pages, MOST_READ)
-    pages = reader.count(ORIGINALS) or 1
-    for key in filter(allowed.get, keys):
-        idf = 1 + log(pages / (len(everywhere[key]) or 1))
-        parts[f"TF-IDF of “{key}”"] = {url_id: matches / length * idf for url_id, matches, _, length in allowed[key]}
+    keys = counted_words(match.tree)
+    words = [key for key in keys if " " not in key]
+    phrases = counts_of_each([key for key in keys if " " in key], reader, most_read=MOST_READ)
+    originals, *found = reader.search(
+        Search(ORIGINALS, total=True), *(Search(filtered(WordCount(word), ORIGINALS), total=True) for word in words)
+    )
+    pages_with = {key: len(own) for key, own in phrases.items()} | {
+        w: n.total for w, n in zip(words, found, strict=True)
+    }
+    idfs = {key: 1 + log((originals.total or 1) / (pages_with[key] or 1)) for key in keys}
+
+    def parts_among(pages: Query) -> Parts:
+        counts = counts_of_each(keys, reader, filtered(match.pages, pages), MOST_READ)
+        return {
+            f"TF-IDF of “{key}”": {url_id: matches / length * idfs[key] for url_id, matches, _, length in counts[key]}
+            for key in keys
+        }
+
+    if _has_many_pages(keys, reader):
+        parts = parts_of_contenders(parts_among, TfIdfBound(idfs), match.allowed, (), limit, reader)
+    else:
+        parts = parts_among(EVERYTHING)
     hits = _best_sums(parts, limit, more_words_first=False)
     return hits + _the_others(match, reader, limit, {hit.url_id for hit in hits})
 
 
-def _best_sums(parts: dict[str, dict[int, float]], limit: int, *, more_words_first: bool) -> list[Hit]:
-    """The best pages, and all that tie with the last. `parts` has each word's values by page."""
-    sums: dict[int, tuple[int, float]] = {}
-    for values in parts.values():
-        for url_id, value in values.items():
-            tier, total = sums.get(url_id, (0, 0.0))
-            sums[url_id] = tier + 1 if more_words_first else 1, total + value
-    last_tier, last_total = min(nlargest(limit, sums.values()), default=(0, 0.0))
-    floor = last_tier, last_total - abs(last_total) * NEAR_TIE
+def _has_many_pages(keys: Collection[str], reader: Reader) -> bool:
+    """Never with a phrase, whose matches the index does not know."""
+    if not keys or any(" " in key for key in keys):
+        return False
+    return (
+        sum(reader.frequencies(Term("exact", term) for key in keys for term in terms_of(key)[:1]).values()) > FEW_PAGES
+    )
+
+
+def _best_sums(parts: Parts, limit: int, *, more_words_first: bool) -> list[Hit]:
+    """The best pages, and all that tie with the last."""
+    sums = standings_of(parts, more_words_first)
+    floor = floor_of(sums, limit)
     return [
         Hit(url_id, own[1], {name: values[url_id] for name, values in parts.items() if url_id in values}, tier=own[0])
         for url_id, own in sums.items()
