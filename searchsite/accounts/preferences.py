@@ -26,8 +26,10 @@ def preferences_of(request: HttpRequest) -> Preferences:
     user = getattr(request, "user", None)
     if user and user.is_authenticated:
         return Preferences.objects.filter(user=user).first() or Preferences(user=user)
-    form = LooksForm(dict(zip(LOOKS, request.COOKIES.get(COOKIE, "").split("."), strict=False)))
-    return form.instance if COOKIE in request.COOKIES and form.is_valid() else Preferences()
+    if COOKIE not in request.COOKIES:
+        return Preferences()
+    form = LooksForm(dict(zip(LOOKS, request.COOKIES[COOKIE].split("."), strict=False)))
+    return form.instance if form.is_valid() else Preferences()
 
 
 def keep(preferences: Preferences, request: HttpRequest, response: HttpResponse) -> None:

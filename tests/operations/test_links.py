@@ -1,8 +1,10 @@
 import csv
 import json
 
+from searchsite.operations import link_check
 from searchsite.operations.link_check import STATES, check_links
-from tests.support.web_server import Answer, moved, plain
+from tests.support.corpus import ORIGIN, store
+from tests.support.web_server import Answer, moved, page_html, plain
 
 
 def rows_of(orbweave, *options, status=1):
@@ -119,3 +121,15 @@ def test_links_can_be_listed_for_one_site_and_a_repaired_one_is_active_again(orb
     site.page("/lost")
     orbweave.crawl()
     assert rows_of(orbweave, "--state=broken", status=0) == {}
+
+
+def test_a_limit_on_sources_cuts_only_long_lists_and_hides_no_broken_link(orbweave, monkeypatch):
+    pages = {f"/{n}": page_html(f"/{n}", links=[f"/menu#part{n}", "/menu", f"/{(n + 1) % 9}"]) for n in range(9)}
+    store(pages | {"/menu": page_html("/menu", body='<p id="other">Menu</p>')})
+    whole = list(check_links())
+    monkeypatch.setattr(link_check, "TARGETS_AT_ONCE", 2)
+
+    assert list(check_links()) == whole
+    cut = {link.url.removeprefix(ORIGIN): len(link.found_on) for link in check_links(most_sources=3)}
+    assert {path: cut[path] for path in (*pages, "/menu")} == dict.fromkeys(pages, 1) | {"/menu": 3}
+    assert len(list(check_links(state="broken", most_sources=3))) == 9

@@ -30,7 +30,7 @@ class Prefix:
 
 @dataclass(frozen=True, slots=True)
 class Range:
-    """Both bounds are included."""
+    """On one of the keys, or on `length`. Both bounds are included."""
 
     field: str
     low: int

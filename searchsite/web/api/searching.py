@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest
 from ninja import Field, Path, Query, Schema
+from pydantic import BaseModel, ConfigDict
 
 from searchsite.search import engine
 from searchsite.search.results import similar
@@ -24,7 +25,9 @@ CHILDREN = "How many different URLs it links to."
 Limit = Annotated[int, Query(description=f"How many results. Over {engine.MAX_LIMIT} counts as {engine.MAX_LIMIT}.")]
 
 
-class Result(Schema):
+class Result(BaseModel):
+    model_config = ConfigDict(from_attributes=True)  # a Schema reads each field through Python, several times slower
+
     url: str = Field(description="The page's address.")
     link: str = Field(description="The URL, with its best section's #fragment.")
     title: str = Field(description="The page's title.")

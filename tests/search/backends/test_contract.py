@@ -107,6 +107,7 @@ MATCHES = {
     Prefix("address", ("a.org/1",)): {1},
     Prefix("address", ("a.org/.",)): set(),  # no pattern
     Range("published", 100, 200): {1, 3},
+    Range("length", 0, 3): {4, 5, 7},
     among([2, 3, 99]): {2, 3},
     among(range(3, 1000)): {3, 4, 5, 6, 7},
     among([]): set(),
