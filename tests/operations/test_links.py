@@ -1,6 +1,7 @@
 import csv
 import json
 
+from searchsite.corpus.models import Site, Url
 from searchsite.operations import link_check
 from searchsite.operations.link_check import STATES, check_links
 from tests.support.corpus import ORIGIN, store
@@ -123,9 +124,12 @@ def test_links_can_be_listed_for_one_site_and_a_repaired_one_is_active_again(orb
     assert rows_of(orbweave, "--state=broken", status=0) == {}
 
 
-def test_a_limit_on_sources_cuts_only_long_lists_and_hides_no_broken_link(orbweave, monkeypatch):
+def test_a_limit_on_sources_cuts_only_long_lists_and_hides_no_broken_link(on_each_database, monkeypatch):
     pages = {f"/{n}": page_html(f"/{n}", links=[f"/menu#part{n}", "/menu", f"/{(n + 1) % 9}"]) for n in range(9)}
-    store(pages | {"/menu": page_html("/menu", body='<p id="other">Menu</p>')})
+    store(pages | {"/menu": page_html("/menu", body='<p id="other">Menu</p>')}, refresh=False)
+    site = Site.objects.create(seed=ORIGIN + "/")
+    for url in Url.objects.all():
+        site.urls.create(url=url, host_id=url.host_id, depth=1)
     whole = list(check_links())
     monkeypatch.setattr(link_check, "TARGETS_AT_ONCE", 2)
 
