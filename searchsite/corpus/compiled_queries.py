@@ -16,8 +16,8 @@ class Parameter(Expression):
         super().__init__(output_field)
         self.place = place
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
     def adapt(self, value: Any, connection: Any) -> Any:
         return self.output_field.get_db_prep_value(value, connection)
@@ -29,11 +29,11 @@ class Ids(Parameter):
     def __init__(self, place: int) -> None:
         super().__init__(place, BigIntegerField())
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "(SELECT value FROM json_each(%s))", [self]
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "(SELECT value FROM json_each(%s))", (self,)
 
-    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "(SELECT unnest(%s::bigint[]))", [self]
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "(SELECT unnest(%s::bigint[]))", (self,)
 
     def adapt(self, value: Collection[int], connection: Any) -> str:
         listed = json.dumps(list(value))
@@ -52,9 +52,10 @@ def compiled(build: Callable[[], QuerySet[Any, Any]]) -> Callable[..., list[tupl
     """`build` returns a `values_list`, and runs once. Each call asks the database, with its own arguments."""
 
     @cache
-    def statement(vendor: str) -> tuple[str, tuple[Any, ...], list[Any]]:
+    def statement(vendor: str) -> tuple[str, Any, list[Any]]:
         compiler = build().query.get_compiler(DEFAULT_DB_ALIAS)
-        return *compiler.as_sql(), [column for column, *_ in compiler.select]
+        sql, parameters = compiler.as_sql()
+        return sql, parameters, [column for column, *_ in compiler.select]
 
     def run(*arguments: object) -> list[tuple[Any, ...]]:
         connection = connections[DEFAULT_DB_ALIAS]
