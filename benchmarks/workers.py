@@ -45,7 +45,7 @@ def pages_a_second(workers: int, latency: float, options: argparse.Namespace) ->
     print(
         f"{workers} × {options.downloads} at once, answers in {latency:g} s: {fetched:,} pages, "
         f"{fetched - len(set(served.fetched))} of them twice, {rate:.1f} a second, "
-        f"{1000 * sum(each.cpu for each in used) / fetched:.1f} ms of the workers' CPU a page",
+        f"{1000 * sum(each.cpu for each in used) / fetched:.1f} ms of CPU a page, with their indexes",
         flush=True,
     )
     return rate

@@ -85,7 +85,8 @@ class Feeder:
         slow = frozenset(filter(self.pace.is_slow, self._unstored))
         returned, self._stored_since = self._stored_since, Counter()
         # No more than it can soon begin: at the end of a pass, other runs would wait for the rest.
-        soon = ROUNDS_AHEAD * self.pace.most_downloads + 3 * returned.total()
+        downloads = self.pace.most_downloads
+        soon = max(ROUNDS_AHEAD * downloads, downloads + 3 * returned.total())
         most = min(soon + sum(self._unstored[host] for host in slow), MAX_TICKETS)
         return Capacity(max(most - self._unstored.total(), 0), self._unstored.copy(), slow, returned)
 

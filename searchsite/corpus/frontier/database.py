@@ -231,6 +231,8 @@ class PassFrontier(StoredFrontier):
         due = (each for each in in_turn if (self._wants_more_of(each, room) if each in free else each not in leased))
         while group := list(islice(due, SITES_TOGETHER if allows_many_writers() else None)):  # as the room shrinks
             tickets += self._lease_in_turn(group, room)
+        if tickets and room.total <= 0:  # the sites that got no turn are next
+            self._first = site_ids.index(tickets[-1].site_id)
         return tickets
 
     def _wants_more_of(self, site_id: int, room: Capacity) -> bool:

@@ -84,3 +84,15 @@ def test_a_run_that_is_never_idle_settles_too(beside_a_busy_site, monkeypatch):
     monkeypatch.setattr(database, "LONGEST_WITHOUT_A_REFRESH", 0)
     frontier.exchange([], Capacity(0, Counter({"127.0.0.9": 1})))
     assert settled == [True]
+
+
+def test_a_run_with_little_room_gives_every_site_a_turn_before_any_has_a_second(on_each_database):
+    many = sites.remember([Seed(f"http://127.0.0.{number}/") for number in range(1, 16)], None, {"delay": 0})
+    frontier = PassFrontier(1, [site.id for site in many], {})
+    frontier.begin(full=True)
+    served = []
+    for _ in range(3):
+        tickets = frontier.lease(Capacity(5, Counter())).tickets
+        frontier.store([visit_of(each, {}, frontier.plans[each.site_id].rules) for each in tickets])
+        served += (each.site_id for each in tickets)
+    assert sorted(served) == sorted(site.id for site in many)
