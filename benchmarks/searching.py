@@ -30,8 +30,8 @@ from benchmarks.ranking import entries_of
 from benchmarks.services import Postgres
 from searchsite.startup import load_django
 
-QUERIES, WARM_UP = 400, 300
-WARM_UP_OF_JAVA = 3000  # its compiler needs thousands of searches
+QUERIES, QUERIES_UNDER_LOAD = 400, 1200
+WARM_UP = 1500  # the same for all; Java's compiler needs thousands of searches, and gets these on each index
 CLIENTS, ROUNDS = 8, 4
 # By default, OpenSearch cuts a page into words again to highlight it. Stored offsets spare that, and cost disk.
 PEERS = {"default": {}, "offsets": {"term_vector": "with_positions_offsets"}}
@@ -171,7 +171,7 @@ def opensearch_with(pages: list[dict[str, Any]]) -> Iterator[int]:
 def against_opensearch(orbweave: Installation, port: int, queries: list[str], others: list[str]) -> None:
     with opensearch_with(list(stored_pages(orbweave))) as theirs, connected(theirs) as peer, connected(port) as own:
         peers: dict[str, Ask] = {f"OpenSearch, {index}": partial(ask_opensearch, peer, index) for index in PEERS}
-        in_turn(peers, others[: WARM_UP_OF_JAVA // len(peers)])
+        in_turn(peers, others[:WARM_UP])
         times = in_turn({"Orbweave": partial(ask_orbweave, own)} | peers, queries)
     report(times)
     ours, default, with_offsets = times.values()
@@ -211,8 +211,8 @@ def main() -> None:
         one, two = (stack.enter_context(orbweave.serving(processes)) for processes in (1, 2))
         over_http(one, others[:WARM_UP])
         against_opensearch(orbweave, one, queries, others)
-        over_http(two, others[: 2 * WARM_UP], CLIENTS)
-        two_against_one(one, two, others[-3 * QUERIES :])
+        over_http(two, others[:WARM_UP], CLIENTS)
+        two_against_one(one, two, others[-QUERIES_UNDER_LOAD:])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """One of the processes that answer on `serve`'s socket: how it takes its share of the connections, and how it ends."""
 
+import gc
 import logging
 import multiprocessing
 import signal
@@ -25,6 +26,7 @@ SECONDS_UNTIL_IDLE = 2
 SECONDS_FOR_OTHERS_TO_ACCEPT = 0.05
 SECONDS_FOR_LAST_REQUESTS = 4
 SECONDS_FOR_DEFERRED_WRITES = 2
+OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a search makes, so that few of its objects are ever examined
 
 
 def new_loads(processes: int) -> MutableSequence[int]:
@@ -33,6 +35,7 @@ def new_loads(processes: int) -> MutableSequence[int]:
 
 
 def run(listener: socket.socket, loads: MutableSequence[int], number: int) -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     WebProcess(server_on(listener), loads, number).run()
 
 

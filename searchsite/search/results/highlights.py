@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, chain
+from math import inf
 
 from rapidfuzz.distance import Prefix
 
@@ -90,6 +91,8 @@ class Highlighter:
             if not self._starts or not start.startswith(self._starts[-1]):
                 self._starts.append(start)
         self._marks = [*self._starts, *map(_bare, self._signs)]
+        every_term = {*self._terms, *self.prefixes, *self._unspaced.terms}
+        self.most_worth = inf if self._signs else sum(map(self.worth, every_term))  # of any text
 
     def worth(self, term: str) -> float:
         return self._idfs.get(term, 1.0) * (0.1 if term in STOP_WORDS else 1)

@@ -13,6 +13,7 @@ ENOUGH, MOST = 140, 300  # characters
 LONGEST_SECTION = 2000
 MUCH_MORE = 1.15
 BLOCKS_READ = 8
+ROUNDING = 1 + 1e-12
 LONGEST_BLOCK_READ = 5000
 SENTENCE_END = re.compile(r"""(?<=[.!?])(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z])|(?<=[。！？])""")
 KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
@@ -126,13 +127,16 @@ def _best_block(
         block = blocks[place]
         if best is not None and read >= BLOCKS_READ:
             break
+        worth, for_whole = KIND_WORTH.get(block.kind, 1), 1 + 0.3 * whole
+        if block.kind not in NAMING and highlighter.most_worth * worth * for_whole <= best_score * ROUNDING:
+            continue
         found = highlighter.find(_around_first(block.text, highlighter))
-        score = sum(map(highlighter.worth, {term for _, _, term in found})) * KIND_WORTH.get(block.kind, 1)
+        score = sum(map(highlighter.worth, {term for _, _, term in found})) * worth
         if block.kind in NAMING:  # the nearer it comes to being the query, the better
             score *= 1 + sum(end - start for start, end, _ in found) / len(block.text.partition("(")[0] or "(")
         elif block.kind == "text" and len(block.text) < 40:
             score *= 0.8
-        if (score := score * (1 + 0.3 * whole)) > best_score:
+        if (score := score * for_whole) > best_score:
             best, best_score = place, score
     return best
 

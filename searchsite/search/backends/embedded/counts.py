@@ -9,7 +9,7 @@ from math import log
 from typing import TYPE_CHECKING
 
 from searchsite.search.backends.interface import ByPage, Counting
-from searchsite.search.backends.queries import Among, Boost, Constant, Query, Term, all_of, any_of, phrase
+from searchsite.search.backends.queries import Boost, Query, Term, all_of, any_of, phrase
 
 if TYPE_CHECKING:
     from searchsite.search.backends.embedded.reader import EmbeddedReader
@@ -19,10 +19,10 @@ FEW_PAGES = 300  # scoring this many costs less than picking the wanted ones out
 
 
 class TermCounter:
-    def __init__(self, reader: "EmbeddedReader", numbers: Mapping[str, Mapping[int, int]]) -> None:
-        self._reader, self._numbers = reader, numbers
+    def __init__(self, reader: "EmbeddedReader", wanted: Query, numbers: Mapping[str, Mapping[int, int]]) -> None:
+        """`wanted` matches the pages, and scores 0."""
+        self._reader, self._wanted, self._numbers = reader, wanted, numbers
         self._pages = len(numbers["length"])
-        self._wanted = reader.translate(Constant(Among(tuple(numbers["length"])), 0))
 
     def __call__(self, counting: Counting) -> ByPage:
         field, terms, is_phrase, slop = counting
@@ -42,7 +42,7 @@ class TermCounter:
         if most_pages <= FEW_PAGES:
             hits = self._reader.best(query, most_pages)
         else:
-            hits = self._reader.best(all_of([self._wanted, query]), self._pages)  # type: ignore[list-item]
+            hits = self._reader.best(all_of([self._wanted, query]), self._pages)
         lengths, mean = self._numbers[f"{field}_length"], self._reader.mean_lengths[field]
         counts = {}
         for url_id, (score, _) in zip(self._reader.numbers("id", [hit[1] for hit in hits]), hits, strict=True):

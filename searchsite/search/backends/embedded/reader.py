@@ -31,6 +31,7 @@ from searchsite.search.backends.queries import (
     GROUPED,
     Bool,
     Boost,
+    Constant,
     Query,
     Term,
     all_of,
@@ -85,9 +86,10 @@ class EmbeddedReader(Reader):
 
     @reporting_faults()
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
-        found = self._search(Search(among(url_ids), len(url_ids), numbers=("group", *NUMBERS)))
+        wanted: Query = self.translate(Constant(among(url_ids), 0))  # type: ignore[assignment]
+        found = self._search(Search(wanted, len(url_ids), numbers=("group", *NUMBERS)))
         numbers = {name: dict(zip(found.ids, values, strict=True)) for name, values in found.numbers.items()}
-        count = TermCounter(self, numbers)
+        count = TermCounter(self, wanted, numbers)
         return Features(numbers, {counting: count(counting) for counting in set(countings)})
 
     @reporting_faults()

@@ -14,9 +14,11 @@ class Translator:
     def __init__(self, searcher: tantivy.Searcher, fields: tantivy.Schema | None = None) -> None:
         self._searcher, self._schema = searcher, fields or schema()
 
-    def __call__(self, query: q.Query) -> tantivy.Query:
+    def __call__(self, query: q.Query | tantivy.Query) -> tantivy.Query:
         made, fields = tantivy.Query, self._schema
         match query:
+            case tantivy.Query():  # translated before, or from a program of the first release
+                return query
             case q.Term(field, value):
                 return made.term_query(fields, field, value, "freq")
             case q.Bool(must, should, must_not):
@@ -44,4 +46,3 @@ class Translator:
                 return self(q.any_of(q.Constant(q.Term("tally", t), int(t.rpartition(":")[2])) for t in tallies))
             case q.Everything():
                 return made.all_query()
-        return query  # a program of the first release may pass one of tantivy's own
