@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 import time
 from contextlib import ExitStack
 from functools import partial
@@ -24,6 +25,8 @@ def crawl(orbweave: Installation, pages: int) -> Usage:
     if (record := orbweave.home / "crawl.json").exists():
         usage = Usage(*json.loads(record.read_text()))
         print(f"The figures of this crawl are from {time.ctime(record.stat().st_mtime)}, not from this run:")
+    elif json.loads(orbweave.manage("sites", "list", "--json")):
+        sys.exit(f"The crawl in {orbweave.home} has not ended. Wait for it, or remove that folder.")
     else:
         with serve(GeneratedSite(pages).page_at) as site:
             usage = orbweave.crawl(seeds=site.url("/p/0"), pages=pages, concurrency=16)
