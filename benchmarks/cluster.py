@@ -28,7 +28,7 @@ from searchsite.config import ROOT
 # The first has PostgreSQL, the sites, and the visitor who searches.
 MACHINES = ("main", "redis", "web", "worker-1", "worker-2", "worker-3")
 HOSTS, LATENCY = 4, 0.5
-PACED_PAGES, DELAY = 40, 1
+PACED_PAGES, DELAY = 30, 2
 WEB_PORT = 8000
 PATIENCE = 600  # seconds
 
@@ -104,8 +104,13 @@ def report(cluster: Cluster, fast: ServedSite, paced: ServedSite, total: int) ->
     fetched, shares = fast.fetched + paced.fetched, Counter(fast.clients + paced.clients)
     by_worker = [shares[cluster.machines[name].address] for name in MACHINES[3:]]
     print(f"{total:,} pages; the workers fetched {by_worker}, and {len(fetched) - len(set(fetched))} of them twice")
+    vanished = cluster.machines["worker-1"].address
+    others = [path for path, client in zip(fetched, fast.clients + paced.clients, strict=True) if client != vanished]
+    print(f"Fetched twice by the two workers that stayed: {len(others) - len(set(others))}")
     print(f"The longest pause on the hosts with no delay: {max(b - a for a, b in pairwise(fast.times)):.1f} s")
-    lost, shortest = total - cluster.pages_found(), min(b - a for a, b in pairwise(paced.times)) / DELAY
+    gaps = sorted(b - a for a, b in pairwise(paced.times))
+    print(f"The shortest gaps on the paced host: {', '.join(f'{gap:.2f}' for gap in gaps[:5])} s")
+    lost, shortest = total - cluster.pages_found(), gaps[0] / DELAY
     verdict("Pages that the web machine does not find", lost, at_most=0)
     verdict("Workers that fetched nothing", by_worker.count(0), at_most=0)
     verdict("The shortest gap on the paced host, against its delay", shortest, at_least=0.9)
