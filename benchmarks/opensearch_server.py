@@ -9,7 +9,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
-from benchmarks.services import free_port, wait_for
+from benchmarks.services import free_port, postgres_programs, wait_for
 
 HOW_TO_INSTALL = "this needs OpenSearch: set OPENSEARCH_HOME, or install it as .ci/run does"
 
@@ -19,6 +19,12 @@ def opensearch_home() -> Path | None:
     installed_by_ci = Path(tempfile.gettempdir(), "orbweave-opensearch/libexec/opensearch")
     home = Path(os.environ.get("OPENSEARCH_HOME") or installed_by_ci)
     return home if (home / "bin/opensearch").exists() else None
+
+
+def pgvector_programs() -> Path | None:
+    """The folder of the PostgreSQL that .ci/run installs with pgvector, or else of the machine's own."""
+    installed_by_ci = Path(tempfile.gettempdir(), "orbweave-pgvector/bin")
+    return installed_by_ci if installed_by_ci.exists() else postgres_programs()
 
 
 class OpenSearch:

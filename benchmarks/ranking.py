@@ -9,6 +9,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from itertools import product
 from pathlib import Path
 from urllib.parse import unquote
@@ -17,6 +18,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from benchmarks import assistant
 from benchmarks.harness import MANUALS, Installation, manual_folder, measure, serve_manual, verdict
+from benchmarks.opensearch_server import OpenSearch, pgvector_programs
+from benchmarks.services import Postgres
 from searchsite.config import ROOT
 
 MORE_MANUALS = {
@@ -86,12 +89,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("weights", nargs="*", help="changes to measure beside the defaults, such as link_text=0")
     parser.add_argument("--manual", choices=list(MANUALS | MORE_MANUALS), action="append", help="only this one")
+    parser.add_argument("--opensearch", action="store_true", help="then move to OpenSearch and pgvector, and compare")
     options = parser.parse_args()
     for name in options.manual or MANUALS | MORE_MANUALS:
         package, hidden = (MANUALS | MORE_MANUALS)[name]
         entries = sorted((keywords_of if name == "SQLite" else entries_of)(package).items())
         sample = entries[:: max(1, len(entries) // QUERIES)]
-        with serve_manual(package, hidden) as site, Installation(ORBWEAVE_EMBEDDINGS="") as orbweave:
+        with ExitStack() as stack:
+            settings = {"ORBWEAVE_EMBEDDINGS": ""}
+            if options.opensearch:
+                settings["DATABASE_URL"] = stack.enter_context(closing(Postgres(programs=pgvector_programs()))).url()
+            site = stack.enter_context(serve_manual(package, hidden))
+            orbweave = stack.enter_context(Installation(None, **settings))
             orbweave.crawl(seeds=site.url("/index.html"), concurrency=16)
             usage = measure([sys.executable, "manage.py", "embed"], env=orbweave.environment, cwd=ROOT)
             pages = json.loads(orbweave.manage("search", "--json", "--limit=0", "lang:en"))["total"]
@@ -107,6 +116,22 @@ def main() -> None:
             for (label, arguments), weights in product(runs.items(), ["", *options.weights]):
                 figures = orbweave.manage("evaluate", *arguments, f"--weights={weights}")
                 print(f"{name}, {label} {weights}", figures, end="", flush=True)
+            if options.opensearch:
+                _compare_with_opensearch(name, orbweave, runs)
+
+
+def _compare_with_opensearch(name: str, orbweave: Installation, runs: dict[str, list[str]]) -> None:
+    def mrr(arguments: list[str]) -> float:
+        return float(json.loads(orbweave.manage("evaluate", "--json", *arguments))["MRR@10"])
+
+    embedded = {label: mrr(arguments) for label, arguments in runs.items()}
+    with closing(OpenSearch(heap="1g")) as server:
+        orbweave.environment |= {"OPENSEARCH_URL": server.url, "ORBWEAVE_OPENSEARCH_SHARDS": "3"}
+        orbweave.manage("reindex")
+        for label, arguments in runs.items():
+            moved = mrr(arguments)
+            figures = f"{name}, {label}: MRR@10 is {moved:.3f} in OpenSearch and {embedded[label]:.3f} embedded"
+            verdict(f"{figures}; the difference", abs(moved - embedded[label]), at_most=0.02)
 
 
 if __name__ == "__main__":

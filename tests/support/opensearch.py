@@ -2,11 +2,9 @@
 
 import itertools
 import json
-import tempfile
 import threading
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.request import Request, urlopen
 
 import psycopg2
@@ -14,7 +12,7 @@ import pytest
 from django.db import connections
 
 from benchmarks import services
-from benchmarks.opensearch_server import HOW_TO_INSTALL, OpenSearch, opensearch_home
+from benchmarks.opensearch_server import HOW_TO_INSTALL, OpenSearch, opensearch_home, pgvector_programs
 
 ONE_SERVER = pytest.mark.xdist_group("opensearch")  # so that only one of the test processes starts it
 QUICK_START = "-XX:TieredStopAtLevel=1"
@@ -79,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
 
-    do_POST = do_PUT = do_DELETE = do_GET  # noqa: N815
+    do_POST = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *arguments):
         pass
@@ -89,16 +87,15 @@ class _Handler(BaseHTTPRequestHandler):
 def gateway(opensearch, in_opensearch):
     """`in_opensearch` then leads through it."""
     with Gateway(opensearch) as server:
-        in_opensearch["OPENSEARCH_URL"] = in_opensearch["OPENSEARCH_URL"].replace(opensearch.url, f"http://{server.node}")
+        in_opensearch["OPENSEARCH_URL"] = in_opensearch["OPENSEARCH_URL"].replace(
+            opensearch.url, f"http://{server.node}"
+        )
         yield server
 
 
 @pytest.fixture
 def pgvector():
-    """A server that has the extension: the one that .ci/run installs, or else the machine's own."""
-    installed_by_ci = Path(tempfile.gettempdir(), "orbweave-pgvector/bin")
-    programs = installed_by_ci if installed_by_ci.exists() else services.postgres_programs()
-    if not programs:
+    if not (programs := pgvector_programs()):
         pytest.skip("PostgreSQL's initdb is not installed")
     server = services.Postgres("fsync=off", programs=programs)
     try:

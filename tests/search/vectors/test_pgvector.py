@@ -33,7 +33,9 @@ def ids(*paths):
 def test_it_follows_the_vectors_through_changes_a_restore_and_another_model(
     pgvector, in_opensearch, new_installation, embedding_server, monkeypatch
 ):
-    orbweave = new_installation(None, DATABASE_URL=pgvector.url()).set(embeddings=embedding_server.url, embeddings_model="tiny")
+    orbweave = new_installation(None, DATABASE_URL=pgvector.url()).set(
+        embeddings=embedding_server.url, embeddings_model="tiny"
+    )
     orbweave.manage("migrate")
     store(PAGES | {"/manual": "<title>Manual</title><h2>One</h2><p>first</p><h2>Two</h2><p>violin cello</p>"})
     embed()

@@ -13,6 +13,7 @@ logger = logging.getLogger(__name__)
 
 BYTES_A_REQUEST = 5_000_000
 PAUSES = (0.1, 0.3, 1, 2, 4, 8, 15, 30, 30)  # seconds: enough for a node to restart
+LONGEST_TRY = 300  # seconds, with the waits for answers
 ANSWER_PARTS = "items.*.status,items.*.error"
 
 Actions = dict[int, bytes]  # by URL id
@@ -53,7 +54,7 @@ def _batches(actions: Iterable[tuple[int, bytes]]) -> Iterator[Actions]:
 
 
 def _send(client: Client, path: str, actions: Actions) -> set[int]:
-    refused, pauses = set(), iter(PAUSES)
+    refused, pauses, started = set(), iter(PAUSES), time.monotonic()
     while True:
         failures = _failures(client, path, actions)
         for url_id, error in list(failures.items()):
@@ -65,7 +66,7 @@ def _send(client: Client, path: str, actions: Actions) -> set[int]:
                 raise error
         if not failures:
             return refused
-        if (pause := next(pauses, None)) is None:
+        if (pause := next(pauses, None)) is None or time.monotonic() - started > LONGEST_TRY:
             raise next(iter(failures.values()))
         time.sleep(pause)
         actions = {url_id: actions[url_id] for url_id in failures}

@@ -60,7 +60,7 @@ class Snapshot:
             except ClusterError as error:
                 if error.kind in TOO_LONG:
                     raise InputError("The query is too long for the index. Leave some words out.") from None
-                if not error.status or (pause := next(pauses, None)) is None:
+                if error.status in (0, 401, 403) or (pause := next(pauses, None)) is None:
                     raise
                 time.sleep(pause)
                 if error.status != 429:

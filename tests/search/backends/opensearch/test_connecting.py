@@ -26,7 +26,9 @@ def test_what_the_url_may_say():
     assert "s:3c" not in repr(address)
 
 
-@pytest.mark.parametrize("url", ["ada:s3cret@host", "http://ada:s3cret/x@host", "http://ada:s3cret", "http://h/s3cret.*"])
+@pytest.mark.parametrize(
+    "url", ["ada:s3cret@host", "http://ada:s3cret/x@host", "http://ada:s3cret", "http://h/s3cret.*"]
+)
 def test_a_wrong_url_is_named_and_not_quoted(url):
     with pytest.raises(InputError, match="OPENSEARCH_URL") as raised:
         parse_address(url)

@@ -1,5 +1,7 @@
 """Searches that meet OpenSearch's own limits, and answers beside those of the embedded index."""
 
+from itertools import pairwise
+
 import pytest
 
 from searchsite.errors import InputError
@@ -50,7 +52,7 @@ def test_queries_of_more_clauses_than_a_cluster_takes(reader_of):
     counts = reader.features([1, 8], [Counting("text", (text,)) for text in many]).counts
     assert list(counts.values()) == [{8: 1}] * len(many)
     with pytest.raises(InputError, match="too long"):
-        reader.scores(any_of(Phrase("exact", pair) for pair in zip(many, many[1:], strict=False)))
+        reader.scores(any_of(Phrase("exact", pair) for pair in pairwise(many)))
 
 
 def test_odd_terms_stay_plain_text(reader_of):
@@ -88,7 +90,17 @@ def test_an_answer_from_only_some_shards_is_no_answer(gateway, reader_of):
 
 def test_after_moving_there_the_answers_are_the_same(orbweave, in_opensearch):
     def answers():
-        queries = ("otter", "sea otters", '"sea otter"', "otter -kelp", "ott*", "ottre", "cafe", "title:otters", "lang:de")
+        queries = (
+            "otter",
+            "sea otters",
+            '"sea otter"',
+            "otter -kelp",
+            "ott*",
+            "ottre",
+            "cafe",
+            "title:otters",
+            "lang:de",
+        )
         found = [engine.search(query, sort=sort, facets=True) for query in queries for sort in ("best", "hits")]
         return (
             [(each.total, each.corrected, each.facets, [result.url for result in each.results]) for each in found],

@@ -165,7 +165,9 @@ def test_one_machine_indexes_at_a_time_and_a_killed_one_lets_go(in_opensearch, n
     assert totals() == (10, 0)
 
 
-def test_a_server_that_is_killed_during_a_rebuild_loses_nothing(opensearch, in_opensearch, new_installation, monkeypatch):
+def test_a_server_that_is_killed_during_a_rebuild_loses_nothing(
+    opensearch, in_opensearch, new_installation, monkeypatch
+):
     def entries():
         yield from WALRUSES[:10]
         opensearch.kill()
