@@ -75,7 +75,8 @@ class OpenSearch:
     def wait_until_ready(self) -> None:
         try:
             wait_for(self._answers, 300)
-        except BaseException:
+        except BaseException as error:
+            error.add_note((self._folder / "output").read_text()[-2000:])
             self.close()
             raise
 
@@ -95,7 +96,7 @@ class OpenSearch:
 
     def _answers(self) -> bool:
         if self._process.poll() is not None:
-            raise RuntimeError(f"OpenSearch ended: {(self._folder / 'output').read_text()[-2000:]}")
+            raise RuntimeError("OpenSearch ended")
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         with suppress(OSError, HTTPException):
             connection.request("GET", "/_cluster/health?wait_for_status=yellow&timeout=5s")

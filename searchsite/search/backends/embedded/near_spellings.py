@@ -1,12 +1,11 @@
 """The terms that are an edit or two from a word. tantivy tells quickly whether there is one, but not which, so they
 are picked from the terms that start as such a term could."""
 
-from string import ascii_lowercase
-
 import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from searchsite.search.backends.alphabets import alphabet_of
 from searchsite.search.backends.embedded.schema import schema
 from searchsite.search.backends.interface import Misspelling
 
@@ -44,7 +43,7 @@ def near_spellings(
 
 def _starts_for_one_edit(word: str) -> set[str]:
     """Its first letters as they are, and the whole word with each slip that changes them."""
-    starts, alphabet = {word[:HEAD]}, _alphabet_of(word)
+    starts, alphabet = {word[:HEAD]}, alphabet_of(word)
     for before, rest in ((word[:place], word[place:]) for place in range(HEAD)):
         starts |= {before + rest[1:], before + rest[1:2] + rest[:1] + rest[2:]}
         starts |= {before + letter + after for letter in alphabet for after in (rest, rest[1:])}
@@ -54,10 +53,4 @@ def _starts_for_one_edit(word: str) -> set[str]:
 def _starts_for_two_edits(word: str) -> set[str]:
     """One of them may be in the first letter: one too many, one swapped, a wrong one, or one left out."""
     starts = {word[:1], word[1:3], word[1:2] + word[:1]}
-    return (starts | {letter + rest for letter in _alphabet_of(word) for rest in (word[:2], word[1:3])}) - {""}
-
-
-def _alphabet_of(word: str) -> list[str]:
-    block = ord(max(word)) // 64 * 64  # where its script stands in Unicode
-    letters = ascii_lowercase if word.isascii() else map(chr, range(block - 64, min(block + 128, 0xD800)))
-    return [letter for letter in letters if letter.isalpha()]
+    return (starts | {letter + rest for letter in alphabet_of(word) for rest in (word[:2], word[1:3])}) - {""}

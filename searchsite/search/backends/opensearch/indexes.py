@@ -15,7 +15,7 @@ from searchsite.search.backends.fields import VERSION
 from searchsite.search.backends.opensearch import schema
 from searchsite.search.backends.opensearch.client import WRITING, Client, ClusterError, Json
 
-LAYOUT = 1  # raise it when `schema` changes: the index then rebuilds itself
+LAYOUT = 2  # raise it when `schema` changes: the index then rebuilds itself
 SUFFIX = re.compile(r"\.[0-9a-f]{12}")
 
 

@@ -68,7 +68,7 @@ def _properties() -> Json:
     column = {"type": "keyword", "index": False, "ignore_above": LONGEST_TERM}
     return {
         **{name: _text(detail) for name, detail in TEXT_FIELDS.items()},
-        **{name: {"type": "keyword", "doc_values": name in FACETS} for name in (*LABELS, *FACETS)},
+        **{name: {"type": "keyword", "doc_values": name in (*FACETS, "address")} for name in (*LABELS, *FACETS)},
         **{name: {"type": "long"} for name in ("id", "group", "published")},
         **{name: {"type": "keyword"} for name in ("is_copy", "is_grouped")},
         **dict.fromkeys(NUMBERS, number),

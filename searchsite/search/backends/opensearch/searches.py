@@ -9,6 +9,7 @@ from searchsite.search.backends.queries import GROUPED
 
 MOST_HITS = 10_000  # in one answer
 GROWTH = 4
+TIE_BREAKERS = ({"address": "asc"}, {"id": "asc"})  # so that a site ranks alike under any host name
 FACET_VALUES_READ = 100
 # Groups are counted exactly up to a threshold, and estimated past it. That takes memory for each value of a facet.
 GROUPS_COUNTED, GROUPS_COUNTED_IN_A_FACET = 40_000, 300_000
@@ -21,7 +22,7 @@ class RunningSearch:
         self._search, self._query = search, query
         self._seen: set[int] = set()
         self._size = min(search.limit * (2 if search.collapse else 1), MOST_HITS)
-        self._after: list[float] | None = None
+        self._after: list[object] | None = None
         self.found = Found(numbers={name: [] for name in search.numbers})
         self.is_done = False
 
@@ -29,7 +30,7 @@ class RunningSearch:
         search = self._search
         body: Json = {"query": self._query, "size": self._size, "track_total_hits": False}
         if self._size:
-            body["sort"] = [{search.order_by or "_score": "desc"}, {"id": "asc"}]
+            body["sort"] = [{search.order_by or "_score": "desc"}, *TIE_BREAKERS]
             body["stored_fields"] = "_none_"
             body["docvalue_fields"] = sorted({*search.numbers, *(["group"] if search.collapse else [])})
         if self._after:
@@ -43,7 +44,7 @@ class RunningSearch:
         if not self._after and (search.total or search.facets):
             self._take_counts(answer)
         for hit in hits:
-            score, url_id = hit["sort"]
+            score, _, url_id = hit["sort"]
             identity = hit["fields"]["group"][0] if search.collapse else url_id
             if identity not in self._seen and len(found.ids) < search.limit:
                 self._seen.add(identity)

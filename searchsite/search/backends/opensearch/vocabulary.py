@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import OSA
 
+from searchsite.search.backends.alphabets import alphabet_of
 from searchsite.search.backends.fields import FACETS
 from searchsite.search.backends.interface import Completion, Misspelling
 from searchsite.search.backends.opensearch.client import Json
@@ -47,7 +48,7 @@ def _completing(completion: Completion) -> Json:
 def near_spellings_of(snapshot: Snapshot, misspellings: Sequence[Misspelling]) -> list[dict[str, int]]:
     """The suggester knows no filter, and lists the terms of replaced pages too, so each is then counted."""
     suggested = [
-        [option["text"] for entry in answer["suggest"]["near"] for option in entry["options"]]
+        {option["text"] for entries in answer["suggest"].values() for entry in entries for option in entry["options"]}
         for answer in snapshot.search_each(list(map(_suggesting, misspellings)))
     ]
     queries = (
@@ -60,22 +61,24 @@ def near_spellings_of(snapshot: Snapshot, misspellings: Sequence[Misspelling]) -
     for each, texts in zip(misspellings, suggested, strict=True):
         pages = {text: total for text in texts if (total := next(totals))}
         edits = {text: OSA.distance(each.term, text) for text in pages}
-        found.append({text: pages[text] for text in pages if edits[text] == min(edits.values())})
+        fewest = min([each.edits, *(n for n in edits.values() if n)])
+        found.append({text: pages[text] for text in sorted(pages) if edits[text] == fewest})
     return found
 
 
 def _suggesting(misspelling: Misspelling) -> Json:
-    term = {
-        "field": misspelling.field,
-        "max_edits": misspelling.edits,
-        "size": SPELLINGS_READ,
-        "suggest_mode": "always",
-        "prefix_length": 0,
-        "min_word_length": 1,
-        "accuracy": 0,
-        "max_term_freq": 2**30,
-    }
-    return {"size": 0, "suggest": {"near": {"text": misspelling.term, "term": term}}}
+    field, word, edits, _ = misspelling
+
+    def near(text: str, max_edits: int) -> Json:
+        every_term = {"suggest_mode": "always", "prefix_length": 0, "min_word_length": 1, "max_term_freq": 2**30}
+        term = {"field": field, "max_edits": max_edits, "size": SPELLINGS_READ, "accuracy": 0, **every_term}
+        return {"text": text, "term": term}
+
+    suggest = {"as typed": near(word, edits)}
+    if edits > 1:  # Lucene then keeps the first letter, so each slip in that one is undone here
+        starts = [letter + rest for letter in alphabet_of(word) for rest in (word, word[1:])]
+        suggest["another start"] = near(" ".join([word[1:], word[1::-1] + word[2:], *starts]), 1)
+    return {"size": 0, "suggest": suggest}
 
 
 def totals_of(snapshot: Snapshot, queries: Sequence[Query]) -> list[int]:
