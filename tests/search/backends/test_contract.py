@@ -178,7 +178,7 @@ def test_statistics_and_features(reader):
 def test_completions_and_near_spellings(reader):
     asked = Completion("exact", "s", 5), Completion("exact", "s", 1), Completion("exact", "s", 5, word("otter"))
     assert reader.completions(*asked) == [{"shell": 3, "sea": 2}, {"shell": 3}, {"sea": 2}]
-    typos = {"oter": 1, "toter": 1, "lmpeet": 2, "lmpett": 1, "zebra": 2, "xmpet": 2, "ilmpit": 2}
+    typos = {"oter": 1, "toter": 1, "lmpeet": 2, "lmpett": 1, "zebra": 2, "ximpit": 2, "ilmpit": 2}
     near = reader.near_spellings(*(Misspelling("exact", typo, edits) for typo, edits in typos.items()))
     assert near == [{"otter": 2}, {"otter": 2}, {"limpet": 4}, {}, {}, {"limpet": 4}, {"limpet": 4}]
 

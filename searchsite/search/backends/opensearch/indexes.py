@@ -6,6 +6,7 @@ one that waits for a transaction to commit. An index holds its own state, so tha
 
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from searchsite.config import config
@@ -40,12 +41,7 @@ class Indexes:
     def state(self, *, staged: bool = False, with_pages: bool = False) -> State | None:
         path = f"/{self._staged if staged else self._current}/_doc/state"
         parameters: Json = {} if with_pages else {"_source_excludes": "state.pages"}
-        try:
-            found = self._client.request("GET", path, **parameters)
-        except ClusterError as error:
-            if error.status == 404:
-                return None
-            raise
+        found = self._document(path, parameters)
         state = found.get("_source", {}).get("state")
         if not isinstance(state, dict) or state.get("version") != [VERSION, LAYOUT]:
             return None
@@ -120,6 +116,17 @@ class Indexes:
 
     def remove(self, index: str) -> None:
         self._client.request("DELETE", f"/{index}", seconds=WRITING, ignore_unavailable=True)
+
+    def _document(self, path: str, parameters: Json) -> Json:
+        """Empty if there is none. Asked twice, since a rebuild may delete an index just as its alias has led there."""
+        with suppress(ClusterError):
+            return self._client.request("GET", path, **parameters)
+        try:
+            return self._client.request("GET", path, **parameters)
+        except ClusterError as error:
+            if error.status != 404:
+                raise
+            return {}
 
     def _is_own(self, index: str) -> bool:
         return index.startswith(self._current) and bool(SUFFIX.fullmatch(index, len(self._current)))

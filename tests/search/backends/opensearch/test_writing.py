@@ -102,6 +102,13 @@ def test_searches_go_on_through_a_rebuild_which_leaves_one_index(index, opensear
     assert (name in only["aliases"], only["settings"]["index"]["number_of_shards"]) == (True, "2")
 
 
+@pytest.mark.parametrize("status", [404, 503])
+def test_a_search_that_meets_the_switch_of_the_alias_is_answered(index, gateway, status):
+    answers = [(status, {"error": {"type": "index_not_found_exception"}})] * (2 if status == 503 else 1)
+    gateway.meddle = lambda request: answers and answers.pop()  # the client itself tries a 503 twice
+    assert index.reader().size == 7
+
+
 def test_another_programs_index_is_left_alone(opensearch, in_opensearch, new_installation):
     name = name_of(in_opensearch)
     ask(opensearch, "PUT", f"/{name}.theirs", {"aliases": {name: {}}})
