@@ -89,13 +89,15 @@ class Indexes:
         self._change_aliases({"add": {"index": index, "alias": self._staged}})
 
     def switch_to(self, index: str, *, staged: bool = False) -> None:
-        """In one step, which also deletes the index that it replaces."""
+        """The old index goes in a later step: a node deletes an index before it routes by the same step's aliases."""
         old = [name for name in self._aliases_by_index(self._current) if name != index and self._is_own(name)]
         self._change_aliases(
             *([{"remove": {"index": index, "alias": self._staged, "must_exist": True}}] if staged else []),
             {"add": {"index": index, "alias": self._current}},
-            *({"remove_index": {"index": name}} for name in old),
+            *({"remove": {"index": name, "alias": self._current}} for name in old),
         )
+        for name in old:
+            self.remove(name)
 
     def remove_unused(self) -> None:
         """What failed rebuilds left, and a staged index, which is older than whatever is written next."""
