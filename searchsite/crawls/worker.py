@@ -94,6 +94,8 @@ class Dispatcher:
         for run, process in list(self._children.items()):
             if process.poll() is not None:
                 run.heartbeat_at = None
+                if process.returncode < 0:  # any other failure has named its own cause
+                    logger.warning("The crawler of run %d was killed by signal %d.", run.id, -process.returncode)
                 runs.fail(run, f"Its process died, with status {process.returncode}.")
                 del self._children[run]
         if time.monotonic() - self._chores_at > CHORE_SECONDS:

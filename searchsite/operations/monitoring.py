@@ -159,7 +159,11 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
     if not site.pass_number:
         return "New", "calm"
     is_searchable = site.urls.filter(refusal="", url__state__in=STORED).exists()
-    return ("Up to date", "good") if is_searchable else ("Nothing is indexed", "bad")
+    if not is_searchable:
+        return "Nothing is indexed", "bad"
+    unvisited = site.urls.filter(refusal="", role=Role.PAGE, pass_number=None)
+    is_cut_short = site.fetched >= site.pages and unvisited.exists()
+    return ("Page limit reached", "calm") if is_cut_short else ("Up to date", "good")
 
 
 def sign_in_trouble(site: Site) -> str:

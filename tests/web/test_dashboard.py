@@ -9,6 +9,7 @@ from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
 from searchsite.operations import monitoring
+from tests.corpus.frontier.by_hand import HandFedSite
 from tests.crawler.middlewares.test_sign_in import Members
 from tests.support.web_server import Answer, moved
 from tests.web.pages import idle_site, store_shore
@@ -211,3 +212,10 @@ def test_it_says_how_many_pages_are_embedded(orbweave, site):
     monitoring._remembered.clear()
 
     assert "0 of 2 pages embedded" in main_text(client.get("/dashboard"))
+
+
+def test_a_site_that_its_page_limit_cut_short_is_not_up_to_date(orbweave):
+    site = HandFedSite(4)
+    Site.objects.update(pages=3)
+    site.crawl()
+    assert texts(operator().get("/dashboard"), ".entry .tag") == ["Page limit reached"]
