@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from searchsite.crawls.models import CrawlRun
 from tests.support.installation import Installation
-from tests.support.web_server import Answer, WebSite
+from tests.support.web_server import Answer, WebSite, page_html
 from tests.web.browser.tabs import press, serve
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -26,9 +26,10 @@ def served(chromium, migrated_sqlite, tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("box"), ORBWEAVE_EMBED_ORIGINS=site.origin)
     installation.home.mkdir()
     shutil.copy(migrated_sqlite, installation.home)
-    site.page("/docs/", "Glazes.", ["/docs/kilns"], title="Start")
-    site.page("/docs/kilns", KILNS, ["/docs/deeper"], title="Pottery")
-    site.page("/docs/deeper", "The walrus basks on the ice.", title="Tusks")
+    # Fixed seeds: site.page() makes up other words on each port, and one might begin like a typed one.
+    site.answers["/docs/"] = Answer(page_html(1, "Glazes.", ["/docs/kilns"], title="Start"))
+    site.answers["/docs/kilns"] = Answer(page_html(2, KILNS, ["/docs/deeper"], title="Pottery"))
+    site.answers["/docs/deeper"] = Answer(page_html(3, "The walrus basks on the ice.", title="Tusks"))
     site.answers["/favicon.ico"] = Answer(status=204)
     site.answers["/host.css"] = Answer("* { text-transform: uppercase } mark { display: none }", type="text/css")
     try:
