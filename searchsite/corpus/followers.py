@@ -15,7 +15,7 @@ from searchsite.corpus.publishing import Publisher, Turnover
 from searchsite.corpus.ranks import WordLists
 
 # A larger batch costs less a page. The index waits for the first, and only word lists and counts for the second.
-SECONDS_BETWEEN_ELECTIONS, SECONDS_BETWEEN_MERGES = 1, 5
+SECONDS_BETWEEN_ELECTIONS, SECONDS_BETWEEN_MERGES = 2, 5
 WRITES_AT_ONCE = 200
 
 
