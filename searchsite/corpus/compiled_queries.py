@@ -8,6 +8,8 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import BigIntegerField, Expression, Field, QuerySet, TextField
 
+from searchsite.corpus.rows import array_of
+
 
 class Parameter(Expression):
     """Stands for the value at this place among the arguments of a call."""
@@ -36,8 +38,7 @@ class Ids(Parameter):
         return "(SELECT unnest(%s::bigint[]))", (self,)
 
     def adapt(self, value: Collection[int], connection: Any) -> str:
-        listed = json.dumps(list(value))
-        return f"{{{listed[1:-1]}}}" if connection.vendor == "postgresql" else listed
+        return array_of(value) if connection.vendor == "postgresql" else json.dumps(list(value))
 
 
 def integer(place: int) -> Parameter:

@@ -34,14 +34,14 @@ class Followers:
             self.elect_and_log(wait=False)
         self._elected_at = time.monotonic()
         if self._elected_at >= self._merged_at + SECONDS_BETWEEN_MERGES:
-            self._merge_all(lanes, wait=False)
+            self.merge_all(lanes, wait=False)
             self._merged_at = time.monotonic()
 
     def catch_up(self) -> None:
         """Return once all that was written before the call has been worked off."""
         if backlog.lanes_with_work():
             self.elect_and_log()
-            self._merge_all(backlog.lanes_with_work(), wait=True)
+            self.merge_all(backlog.lanes_with_work(), wait=True)
 
     @retried_on_conflict
     def elect_and_log(self, *, wait: bool = True, final: bool = False) -> None:
@@ -70,7 +70,7 @@ class Followers:
         self._lists[lane] = lists
         return len(writes) == WRITES_AT_ONCE
 
-    def _merge_all(self, lanes: Collection[int], *, wait: bool) -> None:
+    def merge_all(self, lanes: Collection[int], *, wait: bool) -> None:
         due = [lane for lane in (HOSTS, *WORD_LANES) if lane in lanes]
         for lane in random.sample(due, len(due)):  # so that runs do not queue behind each other
             while self.merge(lane, wait=wait):

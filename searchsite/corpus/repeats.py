@@ -24,8 +24,8 @@ def mark_frames() -> None:
     pending = set(Page.objects.filter(frame_pending=True).values_list("url_id", flat=True))
     written = _holders().filter(url__among=pending).values("site_id")
     sites = Site.objects.filter(Q(id__in=written) | ~Q(frame__pass_number=F("pass_number")) | Q(frame=None))
+    sites = sites.order_by("id")  # one order for all writers
     frames = [SiteFrame(site_id=site.id, pass_number=site.pass_number, keys=_keys_of(site)) for site in sites]
-    frames.sort(key=lambda frame: frame.site_id)  # one order for all writers
     if not frames and not pending:
         return
     keys = dict(SiteFrame.objects.exclude(keys=[]).values_list("site_id", "keys"))

@@ -29,7 +29,7 @@ class Among(models.Lookup):
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s::bigint[])", [*parameters, _array_of(map(int, self.rhs))]
+        return f"{column} = ANY(%s::bigint[])", [*parameters, array_of(map(int, self.rhs))]
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -73,11 +73,11 @@ def _as_arrays(fields: Sequence[Any], rows: Sequence[Row], connection: Any) -> t
     for field, column in zip(fields, zip(*rows, strict=True), strict=True):
         is_text = isinstance(field, TEXTS)
         types.append("text" if is_text else field.db_type(connection))
-        arrays.append(list(column) if is_text else _array_of(column))
+        arrays.append(list(column) if is_text else array_of(column))
     return f"SELECT * FROM unnest({', '.join(f'%s::{name}[]' for name in types)})", arrays
 
 
-def _array_of(numbers: Iterable[float | None]) -> str:
+def array_of(numbers: Iterable[float | None]) -> str:
     return "{" + orjson.dumps(tuple(numbers))[1:-1].decode() + "}"
 
 

@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from searchsite.corpus import claims, hosts
+from searchsite.corpus import claims, hosts, rows
 from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.followers import Followers
 from searchsite.corpus.frontier import crashes, leasing, passes, removals
@@ -283,7 +283,7 @@ class PassFrontier(StoredFrontier):
 def _by_transaction(site_ids: list[int], most: int = 1) -> list[list[int]]:
     """Beside other writers, a transaction has few sites: holding many would be much like one lock on all."""
     if allows_many_writers():
-        return [site_ids[start : start + most] for start in range(0, len(site_ids), most)]
+        return list(rows.batches(site_ids, most))
     return [site_ids] if site_ids else []
 
 

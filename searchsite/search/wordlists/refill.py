@@ -52,9 +52,7 @@ def _replace_lists(lane: int, keys: dict[int, str], lists: dict[int, list[Entry]
     with locking.sharing():
         locking.lock(lane)
         if locking.allows_many_writers():  # the lane may hold counts from before a phrase was listed
-            followers = Followers()
-            while followers.merge(lane):
-                pass
+            Followers().merge_all([lane], wait=True)
         changed = changes.urls_since(since, MAX_PAGES_BEHIND + 1)
         if len(changed) > MAX_PAGES_BEHIND:
             return
