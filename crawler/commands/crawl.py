@@ -1,4 +1,5 @@
 import argparse
+import logging
 import re
 from typing import Any, cast
 
@@ -30,6 +31,8 @@ class Command(crawl.Command):
             if len(args) != 1 or args[0] not in names:
                 given = f", not {' '.join(args)!r}" if args else ""
                 raise InputError(f"name one spider, of {', '.join(sorted(names))}{given}")
+            # Scrapy would make two debug records for each page, only for its handler to drop them.
+            logging.getLogger("scrapy").setLevel(self.crawler_process.settings["LOG_LEVEL"])
             crawler = self.crawler_process.create_crawler(args[0])
             parsed = cast(Any, crawler.spidercls).parse_arguments(opts.spargs)
             self.crawler_process.crawl(crawler, parsed=parsed)

@@ -39,7 +39,7 @@ class SignInForm:
 
 def may_have_a_form(body: bytes) -> bool:
     """A quick test, which spares most pages a second parse."""
-    return bool(PASSWORD_FIELD.search(body))
+    return (b"assword" in body or b"ASSWORD" in body) and bool(PASSWORD_FIELD.search(body))
 
 
 def sign_in_form(body: bytes, content_type: str, url: str) -> SignInForm | None:

@@ -14,9 +14,8 @@ from crawler.extract.head import Head, canonicals_in
 from crawler.extract.main_text import walk_of
 from crawler.extract.nesting import MAX_NESTING, is_too_deep
 from crawler.extract.templates import expand_templates
-from searchsite.corpus.states import LinkKind
 from searchsite.text.dates import parse_date
-from searchsite.text.documents import MAX_LINKS, MAX_TITLE_LENGTH, Document, Mention, as_mention
+from searchsite.text.documents import FEED, MAX_LINKS, MAX_TITLE_LENGTH, RELATED, Document, Mention, as_mention
 from searchsite.text.language_detection import language_of
 from searchsite.text.tokens import clean
 from searchsite.text.urls import names_anchor, resolve, with_query_in
@@ -94,8 +93,8 @@ def read_html(
         document.canonical = canonicals.pop() or ""
     onward = [*walk.frames[:MAX_IMAGES], head.refresh.link] if head.refresh.link else walk.frames[:MAX_IMAGES]
     related = {
-        target: kind.value
-        for kind, hrefs in ((LinkKind.RELATED, onward), (LinkKind.FEED, head.feeds[:MAX_FEEDS]))
+        target: kind
+        for kind, hrefs in ((RELATED, onward), (FEED, head.feeds[:MAX_FEEDS]))
         for href in hrefs
         if (target := resolve(base, href)[0]) and target != url
     }

@@ -1,6 +1,6 @@
 """Released names that have no twin any more."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from searchsite.search.backends.embedded import storage
 from searchsite.search.backends.embedded.reader import EmbeddedReader
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import Term, WordCount
+from searchsite.search.indexing.terms import CutText
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking import evidence
 
@@ -46,6 +47,18 @@ class Surroundings:
     copies: list[str] = field(default_factory=list)
     copies_text: list[str] = field(default_factory=list)
     depth: int = 0
+
+
+class Terms(NamedTuple):
+    words: str = ""
+    folded: str = ""
+    stems: str = ""
+    identifiers: str = ""
+
+
+def terms_in(texts: Iterable[str], language: str) -> Terms:
+    cut = CutText(texts, language)
+    return Terms(" ".join(filter(None, cut.words())), cut.folded(), cut.stems(), cut.identifiers())
 
 
 def current() -> Reader:

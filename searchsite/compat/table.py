@@ -159,6 +159,8 @@ NAMES = {
     "searchsite.search.spelling:suggest": "searchsite.search.query.suggestions:suggest",
     "searchsite.search.storage:condemn": "searchsite.compat.adapters:condemn",
     "searchsite.search.tallies:counting_query": "searchsite.compat.adapters:counting_query",
+    "searchsite.search.terms:Terms": "searchsite.compat.adapters:Terms",
+    "searchsite.search.terms:terms_in": "searchsite.compat.adapters:terms_in",
     "searchsite.search.units:rarity": "searchsite.search.query.idf:idf",
     "searchsite.text.likeness:likeness": "searchsite.text.similarity:similarity",
     "searchsite.text.traps:DIARY": "searchsite.text.urls.traps:DATE_ARCHIVE",

@@ -22,19 +22,20 @@ class RankedPage(NamedTuple):
     ranks: Mapping[int, float]  # by matches
 
 
-# Rank, URL id, row id, matches, frequency. A stored entry has only the first three, and a new one has row id 0.
+# Rank and URL id; then the row id of a stored entry, or the matches and the frequency of a new one.
 # A plain tuple, since a batch of pages makes tens of thousands.
 Entry = tuple[Any, ...]
 RANK, URL_ID, ROW_ID = range(3)
+STORED_LENGTH = 3
 
 
 def new_entry(rank: float, url_id: int, matches: int, length: int) -> Entry:
-    return rank, url_id, 0, matches, matches / length
+    return rank, url_id, matches, matches / length
 
 
 def insert_new(lists: Mapping[int, list[Entry]]) -> None:
-    new = ((pk, url_id, rank, *rest) for pk in sorted(lists) for rank, url_id, row_id, *rest in lists[pk] if not row_id)
-    rows.insert(WordUrl, ("word_id", "url_id", "rank", "matches", "frequency"), new)
+    new = [(pk, *entry) for pk in sorted(lists) for entry in lists[pk] if len(entry) != STORED_LENGTH]
+    rows.insert(WordUrl, ("word_id", "rank", "url_id", "matches", "frequency"), new)
 
 
 def keep_best(lists: Mapping[int, list[Entry]]) -> list[Entry]:
@@ -127,7 +128,7 @@ class WordLists:
             lists[pk] += offers[key]
         void += keep_best(lists)
 
-        rows.delete(WordUrl.objects.filter(id__among=[entry[ROW_ID] for entry in void if entry[ROW_ID]]))
+        rows.delete(WordUrl.objects.filter(id__among=[entry[ROW_ID] for entry in void if len(entry) == STORED_LENGTH]))
         insert_new(lists)
         self._floors |= {key: min(lists[pk])[RANK] for pk, key in keys.items() if len(lists[pk]) == size}
         if losing:

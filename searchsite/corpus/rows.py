@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import Any, TypeVar
 
 import orjson
@@ -13,6 +13,7 @@ Row = Sequence[Any]
 NEED_ADAPTING = (models.DateField, models.JSONField, models.UUIDField)
 NUMBERS = (models.IntegerField, models.FloatField, models.BooleanField, models.ForeignKey)
 TEXTS = (models.CharField, models.TextField)
+SQLITE_PARAMETERS = 999  # the most that every supported version takes in one statement
 
 
 @models.ForeignObject.register_lookup
@@ -54,17 +55,26 @@ def insert(
         return
     fields = (*given, *others)
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    statement = f'INSERT INTO "{model._meta.db_table}" ({columns}) {{}} {on_conflict}'
+    statement = f'INTO "{model._meta.db_table}" ({columns}) {{}} {on_conflict}'
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor != "postgresql":
-            cursor.executemany(statement.format(f"VALUES ({', '.join(['%s'] * len(fields))})"), values)
+            _insert_into_sqlite(cursor, statement, values)
         elif all(isinstance(field, NUMBERS + TEXTS) for field in fields):
             query, arrays = _as_arrays(fields, values, connection)
-            cursor.execute(statement.format(query), arrays)
+            cursor.execute(f"INSERT {statement.format(query)}", arrays)
         else:
             from psycopg2.extras import execute_values
 
-            execute_values(cursor.cursor, statement.format("VALUES %s"), values, page_size=1000)
+            execute_values(cursor.cursor, f"INSERT {statement.format('VALUES %s')}", values, page_size=1000)
+
+
+def _insert_into_sqlite(cursor: Any, statement: str, rows: Sequence[Row]) -> None:
+    """Many rows a statement take half the time, if OR FAIL spares SQLite a copy of each page that one changes."""
+    width = len(rows[0])
+    for length, equally_long in groupby(batches(rows, SQLITE_PARAMETERS // width), len):
+        marks = ", ".join([f"({', '.join(['%s'] * width)})"] * length)
+        parameters = [list(chain.from_iterable(batch)) for batch in equally_long]
+        cursor.executemany(f"INSERT OR FAIL {statement.format(f'VALUES {marks}')}", parameters)
 
 
 def _as_arrays(fields: Sequence[Any], rows: Sequence[Row], connection: Any) -> tuple[str, list[Any]]:

@@ -2,6 +2,8 @@
 
 from django.db.models import TextChoices
 
+from searchsite.text import documents
+
 
 class State(TextChoices):
     INDEXED = "indexed"
@@ -58,8 +60,8 @@ class LinkKind(TextChoices):
     LINK = "link"
     NOFOLLOW = "nofollow"
     REDIRECT = "redirect"
-    RELATED = "related", "Frame or canonical URL"
-    FEED = "feed"
+    RELATED = documents.RELATED, "Frame or canonical URL"
+    FEED = documents.FEED
     IMAGE = "image"
 
 

@@ -7,7 +7,7 @@ from math import log1p
 
 from searchsite.config import RankWeights
 from searchsite.text.documents import Document
-from searchsite.text.tokens import ASCII_WORD, words_of
+from searchsite.text.tokens import ASCII_WORD, word_counts_of, words_of
 
 ASCII_WORDS = bytes(ord(each.lower() if ASCII_WORD.match(each) else " ") for each in map(chr, range(256)))
 
@@ -34,15 +34,15 @@ class Phrases:
 
 def tally(document: Document, phrases: Phrases) -> Tally:
     texts = document.visible_texts()
-    words = words_of("\n".join(texts))
-    matches = Counter(words)
+    matches = word_counts_of("\n".join(texts))
+    length = matches.total()
     if possible := phrases.possible_in(matches):
         # Each word has a space of its own on both sides, and no phrase runs from one block into the next.
         spaced = "\n".join(f" {'  '.join(words_of(text))} " for text in texts)
         for phrase in possible:
             if count := spaced.count(f" {'  '.join(phrase)} "):
                 matches[" ".join(phrase)] = count
-    return Tally(matches, len(words))
+    return Tally(matches, length)
 
 
 def rank(matches: int, children: int, length: int, weights: RankWeights) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from searchsite.text.layout import narrowed
 
@@ -15,6 +15,7 @@ KINDS = ("html", "text", "pdf", "news", "document", "sheet", "slides")
 MAX_TITLE_LENGTH = 300
 MAX_LINK_TEXT_LENGTH = 120
 MAX_LINKS = 20_000
+RELATED, FEED = "related", "feed"  # kinds of link that are not in the text; reader processes import no Django
 
 
 class Block(NamedTuple):
@@ -60,6 +61,16 @@ class Document:
     quotable: dict[str, str] = field(default_factory=dict)  # a block's text: what data-nosnippet leaves of it
     repeated: list[int] = field(default_factory=list)  # blocks that are not main only because the site repeats them
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Every page is pickled by a reader process, and plain tuples take a fifth of the time of named ones."""
+        links = {url: list(map(tuple, mentions)) for url, mentions in self.links.items()}
+        return vars(self) | {"blocks": list(zip(*self.blocks, strict=True)), "links": links}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.blocks = list(map(as_block, zip(*state["blocks"], strict=True)))
+        self.links = {url: list(map(as_mention, mentions)) for url, mentions in state["links"].items()}
+
     def keeping(self, is_wanted: Callable[[Block], bool]) -> "Document":
         """A copy with some of the blocks, still in their tables and lists."""
         kept = [index for index, block in enumerate(self.blocks) if is_wanted(block)]
@@ -77,7 +88,7 @@ class Document:
         return [self.title, *[text for kind, text, _, _ in self.blocks if kind != "alt"]]
 
     def main_text(self) -> str:
-        return "\n".join(block.text for block in self.blocks if block.main)
+        return "\n".join([text for _, text, _, main in self.blocks if main])
 
     def first_heading(self) -> str:
         return next((block.text for block in self.blocks if block.main and block.kind in HEADINGS), "")

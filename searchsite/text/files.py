@@ -3,6 +3,7 @@
 import codecs
 import math
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -34,7 +35,12 @@ def decode_file(content: bytes, name: str, legacy: str = "cp1252") -> str:
 
 def evident_encoding(start: bytes) -> str | None:
     """For a file that is read as a stream, and starts in ASCII: its encoding, if it has a mark or is UTF-16."""
-    reading = _reading(start[:4])
+    return _encoding_of_start(start[:4])
+
+
+@lru_cache(maxsize=64)  # asked for every page, and nearly all start alike
+def _encoding_of_start(start: bytes) -> str | None:
+    reading = _reading(start)
     if reading is None or not (reading.bom or reading.encoding.startswith("utf_16")):
         return None
     return "utf-8-sig" if reading.encoding == "utf_8" else codecs.lookup(reading.encoding).name

@@ -6,6 +6,7 @@ py3langid knows more languages, but costs each process a second and 100 MB; pycl
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import fsum, sqrt
 
 from searchsite.text.documents import Document
 from searchsite.text.languages import DEFAULT, FUNCTION_WORDS, declared_language
@@ -15,6 +16,8 @@ SCRIPTS = {  # kana before Han: Japanese has both
     "ja": "\u3041-\u30ff", "ko": "\uac00-\ud7a3", "zh": "\u4e00-\u9fff", "uk": "іїєґ", "ru": "а-я",
     "el": "α-ω", "ar": "\u0621-\u064a", "he": "\u05d0-\u05ea", "hi": "\u0900-\u097f", "th": "\u0e00-\u0e7f",
 }  # fmt: skip
+TELLING = {code: frozenset(words.split()) for code, words in FUNCTION_WORDS.items()}
+ANY_TELLING = frozenset[str]().union(*TELLING.values())
 BEYOND_LATIN = re.compile("[^\0-\u024f]+")
 
 
@@ -30,8 +33,8 @@ def detect_language(words: Sequence[str]) -> str:
             share = 0.02 if language in ("ja", "uk") else 0.2
             if len(re.findall(f"[{script}]", "".join(foreign))) > share * len(letters):
                 return language
-    counts = Counter(sample)
+    counts = Counter(filter(ANY_TELLING.__contains__, sample))
     # Repeats count less, since a repeated word may be a variable's name.
-    scores = {code: sum(counts[word] ** 0.5 for word in known.split()) for code, known in FUNCTION_WORDS.items()}
+    scores = {code: fsum(sqrt(counts[word]) for word in known.intersection(counts)) for code, known in TELLING.items()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 2 else DEFAULT

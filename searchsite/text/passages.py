@@ -13,7 +13,11 @@ class Passage(NamedTuple):
     end: int
     opened_by: str  # the kind of heading or term that it starts with; empty if it continues a section
     section: str  # the heading or term that it stands under, if that is not part of its text
-    text: str
+    texts: list[str]  # of its blocks; a long block is cut into parts
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.texts)
 
 
 def passages_of(blocks: Sequence[Block]) -> Iterator[Passage]:
@@ -27,7 +31,7 @@ def passages_of(blocks: Sequence[Block]) -> Iterator[Passage]:
         is_name = kind in NAMING
         for part in _parts_of(text) if len(text) > 2 * PASSAGE_LENGTH else (text,):
             if (is_name and has_body) or length >= PASSAGE_LENGTH:
-                yield Passage(start, end, opened_by, "" if opened_by else section, "\n".join(texts))
+                yield Passage(start, end, opened_by, "" if opened_by else section, texts)
                 texts, length, opened_by, has_body = [], 0, "", False
             if not texts:
                 start = place
@@ -38,7 +42,7 @@ def passages_of(blocks: Sequence[Block]) -> Iterator[Passage]:
             texts.append(part)
             end, length, has_body = place + 1, length + len(part), not is_name
     if texts:
-        yield Passage(start, end, opened_by, "" if opened_by else section, "\n".join(texts))
+        yield Passage(start, end, opened_by, "" if opened_by else section, texts)
 
 
 def _parts_of(text: str) -> Iterator[str]:

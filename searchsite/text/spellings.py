@@ -29,7 +29,6 @@ CAPITAL, SMALL = "A-ZÀ-ÖØ-ÞА-ЯЁ", "a-zß-öø-ÿа-яё"
 HAS_HUMP = re.compile(rf"[{SMALL}\d][{CAPITAL}]|[{CAPITAL}]{{2}}[{SMALL}]{{2}}|[{CAPITAL}{SMALL}]{{3}}\d")
 HUMP = re.compile(rf"[{CAPITAL}]{{2,}}s?(?![{SMALL}])|[{CAPITAL}]?[{SMALL}]+|[{CAPITAL}]|\d+")
 LETTERS_AND_DIGITS = re.compile(rf"[{CAPITAL}{SMALL}\d]+")
-DIGIT = re.compile(r"\d")
 DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 HAS_DIGRAPH = re.compile("[äöüåøÄÖÜÅØ]")
 
@@ -63,8 +62,8 @@ def _joined(name: str, start: int) -> Iterator[Placed]:
 def name_parts(chunk: str) -> list[Placed]:
     """The parts of each name such as readTimeoutMs or sha256, and each two of them in a row."""
     found: list[Placed] = []
-    may_have_humps = not chunk.islower() or DIGIT.search(chunk)
-    for name in LETTERS_AND_DIGITS.finditer(chunk) if may_have_humps else ():
+    is_plain = chunk.isalpha() and chunk.islower()
+    for name in () if is_plain or not HAS_HUMP.search(chunk) else LETTERS_AND_DIGITS.finditer(chunk):
         if len(name[0]) > LONGEST_NAME or not HAS_HUMP.search(name[0]):
             continue
         parts = [(*part.span(), part[0].casefold()) for part in HUMP.finditer(chunk, *name.span())]

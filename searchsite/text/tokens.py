@@ -6,6 +6,7 @@ split at its underscores, and folded. Scripts that have no spaces make one word 
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -33,20 +34,25 @@ SYMBOL = re.compile(rf"[!-/:-@\[-^`{{-~{SIGNS}]{{1,4}}|\\\w")
 OPERATOR = re.compile(rf"[-+*/<>=~!@#%^&|?:]{{2,}}|[{SIGNS}]")
 NO_OPERATORS = ("--", "++", "://")  # inside other text, these belong to a flag, to C++ and to a URL
 
+# For UTF-8: lowers ASCII letters, and blanks the ASCII that no word has. The signs of C++ and C# stay.
+BLANKING = bytes(
+    ord(each.lower()) if re.match(r"[\w+#]", each, re.ASCII) else 32 for each in map(chr, range(128))
+) + bytes(range(128, 256))
+
 
 class Memo(dict[str, T]):
     """A bounded cache. Every word of every page is looked up, and `lru_cache` takes 1.7 times as long as a dict."""
 
     LIMIT = 60_000
 
-    def __init__(self, compute: Callable[[str], T]) -> None:
-        self._compute = compute
+    def __init__(self, compute: Callable[[str], T], limit: int = LIMIT) -> None:
+        self._compute, self._limit = compute, limit
 
     def __missing__(self, key: str) -> T:
         value = self._compute(key)
         if len(key) <= MAX_WORD_LENGTH:
-            if len(self) >= self.LIMIT:  # keep the older half, since frequent words turn up first
-                for newer in list(self)[self.LIMIT // 2 :]:
+            if len(self) >= self._limit:  # keep the older half, since frequent words turn up first
+                for newer in list(self)[self._limit // 2 :]:
                     self.pop(newer, None)
             self[key] = value
         return value
@@ -87,6 +93,17 @@ def words_of(text: str) -> list[str]:
     return " ".join(map(_words.__getitem__, text.split())).split()
 
 
+def word_counts_of(text: str) -> Counter[str]:
+    """`Counter(words_of(text))` in a third of the time: only what is no plain ASCII word gets to the tokenizer."""
+    blanked = text.encode(errors="replace").translate(BLANKING).decode()
+    counts = Counter(blanked.split())
+    for run in [run for run in counts if not (run.isascii() and run.isalnum())]:
+        count = counts.pop(run)
+        for word in _words[run].split():
+            counts[word] = counts.get(word, 0) + count
+    return counts
+
+
 def word_spans(text: str) -> Iterator[tuple[int, int, str]]:
     """Each word of the text, with its place in the text as it was given."""
     for match in WORD.finditer(text):
@@ -121,8 +138,7 @@ def identifiers_of(chunk: str) -> list[str]:
 
 def tails_of(identifier: str) -> list[str]:
     """The identifier, and the shorter ones that it ends in: people write path.join for os.path.join."""
-    if "." not in identifier:
-        return [identifier]
-    names = identifier.split(".")
-    tails = (".".join(names[start:]) for start in range(1, len(names)))
-    return [identifier, *(tail for tail in tails if JOINED.search(tail))]
+    tails = [identifier]
+    while JOINED.search(identifier := identifier.partition(".")[2]):
+        tails.append(identifier)
+    return tails

@@ -11,11 +11,8 @@ from searchsite.corpus.models import Page, SiteUrl, Url
 from searchsite.corpus.states import STORED, State
 from searchsite.search.backends.fields import NO_DATE, Entry
 from searchsite.search.indexing.link_texts import inbound_links
-from searchsite.search.indexing.terms import stems_in_text
 from searchsite.search.indexing.text_fields import text_fields_of
-from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
-from searchsite.text.passages import passages_of
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.locales import language_named_by
 
@@ -56,15 +53,7 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
             "sites_id": stable_id(memberships[url.id].key),
             "address": url.address.partition("://")[2],
             "domain": sorted({place.host, *_domains(place.hostname)}),
-            "passages": list(_passages(document)),
         }
-
-
-def _passages(document: Document) -> Iterator[tuple[int, int, str]]:
-    """Each is led by the title and its section's heading, which its own sentences seldom repeat."""
-    title = stems_in_text(document.title, document.lang)
-    for passage in passages_of(document.blocks):
-        yield passage.start, passage.end, f"{title} {stems_in_text(f'{passage.section} {passage.text}', document.lang)}"
 
 
 def _domains(hostname: str) -> list[str]:

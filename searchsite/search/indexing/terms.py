@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import lru_cache, reduce
-from itertools import chain
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import chain, zip_longest
+from operator import itemgetter
 from string import punctuation
-from typing import Any, NamedTuple
 
 from searchsite.search.backends.fields import GAP, in_language
 from searchsite.text.compounds import LINKS, compound_parts
@@ -31,99 +31,99 @@ BETWEEN_BLOCKS = "\0"  # no stored text has it
 SEPARATORS = re.compile(r"""[(\[{;"“”]|[)\]}](?!-)|,(?!\d{3})|'(?!(?<=\w')\w)|[.:](?<=\w.)$|=(?<=\w=)(?=[\w'"]|$)""")
 PUNCTUATION = punctuation.replace("_", "")  # a symbol is searched only if it stood alone
 MOST_PIECES = 16
+CHUNKS_REMEMBERED = 100_000
+
+# What a chunk, a run of text with no space, gives each column. Most chunks end after the first four.
+Cut = tuple[str, ...]
+WORDS, FOLDED, STEMS, ANY_STEM, IDENTIFIERS, OTHER_STEMS, PARTS = map(itemgetter, range(7))
+NOTHING: Cut = ("", "", "", "")
+WORD_OF = itemgetter(2)  # of what `text.spellings` returns
 
 
-class Terms(NamedTuple):
-    """Each with spaces between."""
+class CutText:
+    """Some blocks' text, with each chunk looked up once. Every method returns terms with spaces between."""
 
-    words: str = ""
-    folded: str = ""
-    stems: str = ""  # in the order of the text
-    identifiers: str = ""
-    other_stems: str = ""  # of other spellings, versions, emoji and pairs of characters
-    parts: str = ""  # the stems of the parts of names and compounds
+    def __init__(self, texts: Iterable[str], language: str) -> None:
+        self._cuts = list(map(_cuts_in(language).__getitem__, f" {BETWEEN_BLOCKS} ".join(texts).split()))
+        self._long_cuts = [cut for cut in self._cuts if len(cut) > 4]
 
-    @property
+    def words(self) -> Iterable[str]:
+        return map(WORDS, self._cuts)
+
+    def folded(self) -> str:
+        return _spaced(map(FOLDED, self._cuts))
+
+    def stems(self) -> str:
+        """In the order of the text."""
+        return _spaced(map(STEMS, self._cuts))
+
     def all_stems(self) -> str:
-        return f"{self.stems} {GAP} {self.other_stems}" if self.other_stems else self.stems
+        """Followed by those of other spellings, versions, emoji and pairs of characters."""
+        others = _spaced(map(OTHER_STEMS, self._long_cuts))
+        return f"{self.stems()} {GAP} {others}" if others else self.stems()
+
+    def parts(self) -> str:
+        """The stems of the parts of names and compounds."""
+        return _spaced(map(PARTS, self._long_cuts))
+
+    def identifiers(self) -> str:
+        return _spaced(map(IDENTIFIERS, self._long_cuts))
+
+    def stems_by_block(self) -> list[str]:
+        """Every stem that a query's unit may match."""
+        return _spaced(map(ANY_STEM, self._cuts)).split(BETWEEN_BLOCKS)
 
 
-# The first three of `Terms`, and the other three if there are any: few runs have them.
-Cut = tuple[str, str, str, tuple[str, str, str] | None]
-
-
-def terms_in(texts: Iterable[str], language: str) -> Terms:
-    return Terms(*map(_spaced, _columns(texts, language)))
-
-
-def counted_terms_in(texts: Iterable[str], language: str, counts: Counter[str]) -> Terms:
-    """The same, with the words added to `counts` instead: joining them only to split them again costs a tenth more."""
-    words, *others = _columns(texts, language)
-    by_chunk = Counter(words)
-    for several in [text for text in by_chunk if " " in text or not text]:
-        count = by_chunk.pop(several)
+def word_counts(*texts: CutText) -> Counter[str]:
+    counts = Counter(chain.from_iterable(text.words() for text in texts))
+    counts.pop("", None)
+    for several in [words for words in counts if " " in words]:
+        count = counts.pop(several)
         for word in several.split():
-            by_chunk[word] = by_chunk.get(word, 0) + count
-    counts.update(by_chunk)
-    return Terms("", *map(_spaced, others))
-
-
-def stems_in_text(text: str, language: str) -> str:
-    """Every stem that a query's unit may match, in no order."""
-    chunks = list(map(_chunks_in(language).__getitem__, text.split()))
-    others = [stems for chunk in chunks if chunk[3] for stems in chunk[3][1:] if stems]
-    return " ".join([chunk[2] for chunk in chunks if chunk[2]] + others)
-
-
-@lru_cache(maxsize=4)
-def _chunks_in(language: str) -> Memo[Cut]:
-    stem = stems_in(language).__getitem__
-    has_compounds = language in LINKS
-
-    def cut(chunk: str) -> Cut:
-        if chunk.isalpha() and chunk.isascii() and (chunk.islower() or chunk[1:].islower()) and not has_compounds:
-            word = chunk.lower()
-            return word, word if len(word) <= MAX_WORD_LENGTH else "", in_language(stem(word), language), None
-        if chunk == BETWEEN_BLOCKS:
-            return "", GAP, "", None
-        pieces = SEPARATORS.split(chunk, MOST_PIECES)
-        if not 1 < len(pieces) <= MOST_PIECES or SYMBOL.fullmatch(chunk):
-            return _cut(chunk, language)
-        cuts = [chunks[piece] for piece in pieces if len(piece) > 1 or piece not in PUNCTUATION]
-        return reduce(_joined, cuts) if cuts else ("", "", "", None)
-
-    chunks = Memo(cut)
-    return chunks
-
-
-def _columns(texts: Iterable[str], language: str) -> list[Sequence[str]]:
-    """For each field of `Terms`, its part of each chunk."""
-    cuts = map(_chunks_in(language).__getitem__, f" {BETWEEN_BLOCKS} ".join(texts).split())
-    cells: list[Any] = list(chain.from_iterable(cuts))  # slicing this is twice as fast as zip(*cuts)
-    return [cells[0::4], cells[1::4], cells[2::4], *zip(*filter(None, cells[3::4]), strict=True)]
+            counts[word] = counts.get(word, 0) + count
+    return counts
 
 
 def _spaced(terms: Iterable[str]) -> str:
     return " ".join(filter(None, terms))
 
 
-def _joined(one: Cut, other: Cut) -> Cut:
-    rare = one[3] or other[3]
-    if one[3] and other[3]:
-        identifiers, stems, parts = map(_spaced, zip(one[3], other[3], strict=True))
-        rare = identifiers, stems, parts
-    return f"{one[0]} {other[0]}".strip(), f"{one[1]} {other[1]}".strip(), f"{one[2]} {other[2]}".strip(), rare
-
-
-def _cut(chunk: str, language: str) -> Cut:
+@lru_cache(maxsize=4)
+def _cuts_in(language: str) -> Memo[Cut]:
     stem = stems_in(language).__getitem__
+    has_compounds = language in LINKS
+
+    def cut(chunk: str) -> Cut:
+        is_one_word = chunk.isalnum() and chunk.isascii() and len(chunk) <= MAX_WORD_LENGTH
+        if is_one_word and not has_compounds and not name_parts(chunk):
+            word = chunk if chunk.islower() else chunk.lower()
+            stems = in_language(stem(word), language)
+            return word, word, stems, stems
+        if chunk == BETWEEN_BLOCKS:
+            return "", GAP, "", BETWEEN_BLOCKS
+        pieces = SEPARATORS.split(chunk, MOST_PIECES)
+        if not 1 < len(pieces) <= MOST_PIECES or SYMBOL.fullmatch(chunk):
+            return _cut(chunk, language, stem)
+        return _joined([cuts[piece] for piece in pieces if len(piece) > 1 or piece not in PUNCTUATION])
+
+    cuts = Memo(cut, CHUNKS_REMEMBERED)
+    return cuts
+
+
+def _joined(cuts: list[Cut]) -> Cut:
+    if len(cuts) < 2:
+        return cuts[0] if cuts else NOTHING
+    return tuple(map(_spaced, zip_longest(*cuts)))
+
+
+def _cut(chunk: str, language: str, stem: Callable[[str], str]) -> Cut:
     lowered = lower(chunk)
     words = words_in_chunk(lowered)
     searched = [piece for piece in "_".join(words).split("_") if 0 < len(piece) <= MAX_WORD_LENGTH]
-    others = [word for _, _, word in other_spellings(chunk)]
-    parts = [word for _, _, word in name_parts(chunk)]
+    others = list(map(WORD_OF, other_spellings(chunk)))
+    parts = list(map(WORD_OF, name_parts(chunk)))
     if VERSION.search(lowered):
-        others += (number for _, _, number in versions(lowered))
+        others += map(WORD_OF, versions(lowered))
         parts += (word for word in searched if word[0] == "v" and word[1:].isdigit())  # v1 still finds v1.2
         searched, lowered = pieces_in(lowered), VERSION_MARK.sub("", lowered)
     folded = fold(" ".join(searched))
@@ -137,9 +137,11 @@ def _cut(chunk: str, language: str) -> Cut:
             others += pairs_in(searched)
         own = set(map(stem, searched))
         others = [word for word in (*others, *EMOJI.findall(chunk)) if word and stem(word) not in own]
-    rare = (
-        " ".join([tail for name in identifiers_of(lowered) for tail in tails_of(name)]),
-        in_language(" ".join(map(stem, others)), language),
-        in_language(" ".join(map(stem, parts)), language),
-    )
-    return " ".join(words), folded, in_language(" ".join(map(stem, searched)), language), rare if any(rare) else None
+    identifiers = " ".join(chain.from_iterable(map(tails_of, identifiers_of(lowered))))
+    stems = in_language(" ".join(map(stem, searched)), language)
+    if not (identifiers or others or parts):
+        return " ".join(words), folded, stems, stems
+    other_stems = in_language(" ".join(map(stem, others)), language)
+    part_stems = in_language(" ".join(map(stem, parts)), language)
+    any_stem = _spaced((stems, other_stems, part_stems))
+    return " ".join(words), folded, stems, any_stem, identifiers, other_stems, part_stems

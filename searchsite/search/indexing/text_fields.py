@@ -1,52 +1,48 @@
 """A page's text, as the terms of each field."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 from searchsite.search.backends.fields import GAP
 from searchsite.search.indexing.labels import labels_of
 from searchsite.search.indexing.names import defined_by, name_of, readings_of, without_joiners
-from searchsite.search.indexing.terms import Terms, counted_terms_in, terms_in
+from searchsite.search.indexing.terms import CutText, word_counts
 from searchsite.text.documents import HEADINGS, NAMING, Document
-from searchsite.text.tokens import MAX_WORD_LENGTH
+from searchsite.text.passages import passages_of
+from searchsite.text.tokens import MAX_WORD_LENGTH, Memo
+
+NAMES_REMEMBERED = 20_000
 
 
 def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, Any]:
     language = document.lang
+    cut = partial(CutText, language=language)
+    main_blocks = [block for block in document.blocks if block.main]
+    frame_blocks = [block for block in document.blocks if not block.main]
+    naming = [block for block in main_blocks if block.kind in NAMING]
+    main_texts = [block.text for block in main_blocks if block.kind != "alt"]
 
-    def cut(texts: Iterable[str]) -> Terms:
-        return terms_in(texts, language)
-
-    blocks = document.blocks
-    naming = [block for block in blocks if block.kind in NAMING and block.main]
-    visible = [block for block in blocks if block.kind != "alt"]
-    counts: Counter[str] = Counter()
-    title = counted_terms_in([document.title], language, counts)
-    main = counted_terms_in([block.text for block in visible if block.main], language, counts)
-    frame = counted_terms_in([block.text for block in visible if not block.main], language, counts)
-    unseen = cut([document.description, *(block.text for block in blocks if block.kind == "alt" and block.main)])
-    images = (block.text for block in blocks if block.kind == "alt" and not block.main)
-    extra = cut([*document.keywords, *images])
-
+    title, main = cut([document.title]), cut(main_texts)
+    frame = cut([block.text for block in frame_blocks if block.kind != "alt"])
+    unseen = cut([document.description, *[block.text for block in main_blocks if block.kind == "alt"]])
+    extra = cut([*document.keywords, *[block.text for block in frame_blocks if block.kind == "alt"]])
+    counts = word_counts(title, main, frame)
     titles = {*readings_of(document.title), *readings_of(document.first_heading())}
 
-    def names(labels: Iterable[str], is_title: bool = False) -> str:
-        return " ".join(filter(None, (_name(label, language, is_title) for label in labels)))
-
     texts = {
-        "text": f"{main.all_stems} {unseen.all_stems}".strip(),
-        "title": title.all_stems,
-        "headings": cut(block.text for block in naming).all_stems,
-        "link_text": cut(link_texts).all_stems,
-        "parts": " ".join(filter(None, (title.parts, title.parts, main.parts, unseen.parts))),  # a title counts twice
-        "exact": f"{title.folded} {GAP} {main.folded} {GAP} {unseen.folded}",
-        "aside": f"{frame.folded} {GAP} {extra.folded}",
-        "identifier": f"{title.identifiers} {main.identifiers} {unseen.identifiers}",
-        "definition": names(label for block in blocks if block.main for label in defined_by(block)),
-        "link_name": names(link_texts),
-        "whole_title": names({*titles, *map(without_joiners, titles)}, is_title=True),
+        "text": f"{main.all_stems()} {unseen.all_stems()}".strip(),
+        "title": title.all_stems(),
+        "headings": cut([block.text for block in naming]).all_stems(),
+        "link_text": cut(link_texts).all_stems(),
+        "parts": " ".join(filter(None, map(CutText.parts, (title, title, main, unseen)))),  # a title counts twice
+        "exact": f"{title.folded()} {GAP} {main.folded()} {GAP} {unseen.folded()}",
+        "aside": f"{frame.folded()} {GAP} {extra.folded()}",
+        "identifier": f"{title.identifiers()} {main.identifiers()} {unseen.identifiers()}",
+        "definition": _names(chain.from_iterable(map(defined_by, main_blocks)), language),
+        "link_name": _names(link_texts, language),
+        "whole_title": _names({*titles, *map(without_joiners, titles)}, language, is_title=True),
     }
     return {
         **texts,
@@ -54,7 +50,17 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, A
         "label": " ".join(labels_of(document.title, *(block.text for block in naming if block.kind in HEADINGS))),
         "tally": " ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
         "length": counts.total(),
+        "passages": list(_passages(document, zip(main_texts, main.stems_by_block(), strict=False))),
     }
+
+
+def _passages(document: Document, stems_of_blocks: Iterable[tuple[str, str]]) -> Iterator[tuple[int, int, str]]:
+    """Each is led by the title and its section's heading, which its own sentences seldom repeat."""
+    stems = Memo(lambda text: CutText([text], document.lang).stems_by_block()[0])
+    stems.update(stems_of_blocks)
+    title = stems[document.title]
+    for start, end, _, section, texts in passages_of(document.blocks):
+        yield start, end, " ".join([title, stems[section], *map(stems.__getitem__, texts)])
 
 
 def _length(terms: str) -> int:
@@ -62,4 +68,10 @@ def _length(terms: str) -> int:
     return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
 
 
-_name = lru_cache(maxsize=20_000)(name_of)
+def _names(labels: Iterable[str], language: str, *, is_title: bool = False) -> str:
+    return " ".join(filter(None, map(_names_in(language, is_title).__getitem__, labels)))
+
+
+@lru_cache(maxsize=8)
+def _names_in(language: str, is_title: bool) -> Memo[str]:
+    return Memo(lambda label: name_of(label, language, is_title), NAMES_REMEMBERED)

@@ -26,6 +26,9 @@ HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|[0-9a-f:.]+")
 IGNORED_IN_HREF = re.compile(r"[\t\r\n]")
 IS_IN_FOLDER = re.compile(r"(?![a-z][a-z0-9+.-]*:)[^/?#]", re.IGNORECASE)
 ANCHOR_IN_ROUTE = re.compile(r"id=(?!\d+$)[^&]*")  # #/guide?id=setup is a place in #/guide; ?id=7 is a record
+# Most paths have only one spelling, which spares them the parsers: no escape, and no segment that starts with a dot.
+PLAIN_PATH = re.compile(r"/?(?:[\w~-][\w.~-]*+/?)*+", re.ASCII)
+PLAIN_URL = re.compile(rf"(https?://[\w.:-]+/)(?!/)({PLAIN_PATH.pattern})", re.ASCII)
 STAND_IN = "\ufdd0"  # Unicode keeps it for a program's own use
 SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
 
@@ -61,6 +64,17 @@ def canonical(url: str) -> str | None:
     """The URL without anchor, credentials, tracking or session ids; None unless it is well-formed http(s)."""
     if len(url) > 4 * MAX_URL_LENGTH:
         return None
+    if plain := PLAIN_URL.fullmatch(url):
+        return (root := _canonical_root(plain[1])) and root + plain[2]
+    return _respelled(url)
+
+
+@lru_cache(maxsize=1024)
+def _canonical_root(root: str) -> str | None:
+    return _respelled(root)
+
+
+def _respelled(url: str) -> str | None:
     try:
         url, _, fragment = url.strip().partition("#")
         address, _, query = url.partition("?")
@@ -125,6 +139,10 @@ def resolve(base: str, href: str, routes: bool = False) -> tuple[str | None, str
 
 @lru_cache(maxsize=8192)
 def _join(base: str, href: str) -> str | None:
+    if PLAIN_PATH.fullmatch(href):
+        return canonical((parts_of(base).origin if href[0] == "/" else base) + href)
+    if PLAIN_URL.fullmatch(href):
+        return canonical(href)
     path, mark, query = IGNORED_IN_HREF.sub("", href).partition("?")
     try:
         return canonical(joined(base, path.replace("\\", "/") + mark + query))
