@@ -64,8 +64,7 @@ class SharedFrontier(PassFrontier):
         if room.total <= 0 or not (entries := self._queue.entries(site_ids)):
             return [], []
         # The sites are read after the entries, so a plan is never older than its ticket: a seed may have moved.
-        with self._transaction({entry.site_id for entry in entries}, lock=False) as (_, _, sites):
-            open_ids = {site.id for site in sites}
+        open_ids = {site.id for site in self._read_sites({entry.site_id for entry in entries})}
         entries = [entry for entry in entries if entry.site_id in open_ids]
         while True:
             chosen, entries = self._split(entries, room)

@@ -24,15 +24,17 @@ class Followers:
         self._publisher = Publisher()
         self._lists: dict[int, WordLists] = {}
         self._elected_at = self._merged_at = time.monotonic()
+        self._head: changes.Position | None = None  # of the change log, after this run's last turn
 
     def keep_up(self) -> None:
         """Do what is due, and wait for no other follower."""
         if not locking.allows_many_writers() or time.monotonic() < self._elected_at + SECONDS_BETWEEN_ELECTIONS:
             return
         lanes = backlog.lanes_with_work()
-        if lanes & {ELECTIONS, CHANGES}:
+        # An election costs much the same whatever its size, so while another run holds them, this one holds none.
+        if lanes & {ELECTIONS, CHANGES} and self._head in (None, changes.head()):
             self.elect_and_log(wait=False)
-        self._elected_at = time.monotonic()
+        self._elected_at, self._head = time.monotonic(), changes.head()
         if self._elected_at >= self._merged_at + SECONDS_BETWEEN_MERGES:
             self.merge_all(lanes, wait=False)
             self._merged_at = time.monotonic()

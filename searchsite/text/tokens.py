@@ -7,7 +7,7 @@ split at its underscores, and folded. Scripts that have no spaces make one word 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 from searchsite.text.folding import fold as fold
@@ -97,9 +97,14 @@ def word_counts_of(text: str) -> Counter[str]:
     """`Counter(words_of(text))` in a third of the time: only what is no plain ASCII word gets to the tokenizer."""
     blanked = text.encode(errors="replace").translate(BLANKING).decode()
     counts = Counter(blanked.split())
-    for run in [run for run in counts if not (run.isascii() and run.isalnum())]:
+    return recounted(counts, {run: _words[run] for run in counts if not (run.isascii() and run.isalnum())})
+
+
+def recounted(counts: Counter[str], words_by_run: Mapping[str, str]) -> Counter[str]:
+    """Moves the count of each of these runs, in place, to the words that it stands for."""
+    for run, words in words_by_run.items():
         count = counts.pop(run)
-        for word in _words[run].split():
+        for word in words.split():
             counts[word] = counts.get(word, 0) + count
     return counts
 

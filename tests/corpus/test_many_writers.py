@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from searchsite.corpus import changes, content, dictionary, locking
+from searchsite.corpus import changes, content, dictionary, followers, locking
 from searchsite.corpus.followers import Followers
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Capacity
@@ -41,12 +41,12 @@ def version_of_a_site(seed, version, pages=45):
 def crawl(site, runs):
     def run(run_id):
         frontier, visits, chance = PassFrontier(run_id, [site.row.id], {}), [], random.Random(run_id)
-        followers = Followers()
+        follower = Followers()
         while not (batch := frontier.exchange(visits, Capacity(chance.randint(1, 4), Counter()))).finished:
             visits = [site.visit(ticket) for ticket in batch.tickets]
             if visits and chance.random() < 0.4:
-                followers.elect_and_log(wait=False)
-                followers.merge(chance.randrange(16), wait=False)
+                follower.elect_and_log(wait=False)
+                follower.merge(chance.randrange(16), wait=False)
         refresh_all()
         connection.close()
 
@@ -114,6 +114,22 @@ def test_a_write_waits_for_no_other_and_copies_written_at_once_still_meet(new_in
         ORIGIN + "/first",
         ORIGIN + "/a",
     }
+
+
+def test_one_run_holds_the_elections_and_another_takes_over_when_it_stops(new_installation, monkeypatch):
+    new_installation("postgresql")
+    monkeypatch.setattr(followers, "SECONDS_BETWEEN_ELECTIONS", 0)
+    one, other, paths = Followers(), Followers(), iter(range(9))
+
+    def elects(run):
+        write_beside_others({f"/{(number := next(paths))}": page_html(number, "otter")})
+        before = changes.head()
+        run.keep_up()
+        return changes.head() != before
+
+    assert elects(other)
+    assert [elects(run) for run in (one, other, one, other)] == [True, False, True, False]
+    assert elects(other)
 
 
 def test_the_only_writer_does_not_overtake_the_backlog(new_installation):

@@ -11,7 +11,7 @@ AWKWARD_TEXTS = ["", "NULL", "{a,b}", 'it\'s "so"', "back\\slash", "%s", "two\nl
 
 def test_inserted_rows_come_back_as_they_were(on_each_database):
     chance = random.Random(1)
-    floats = [0.0, 1e-300, 1e22, *(chance.uniform(-9, 9) for _ in range(50))]
+    floats = [0.0, 1e-300, 1e22, *(chance.uniform(-9, 9) for _ in range(500))]  # for several statements
     given = [(2**63 - 1 - n, AWKWARD_TEXTS[n % len(AWKWARD_TEXTS)], -n, value) for n, value in enumerate(floats)]
     names = ("id", "name", "pages", "paused_until")
     rows.insert(Host, names, given)

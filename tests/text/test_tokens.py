@@ -1,10 +1,12 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from searchsite.text.language_detection import detect_language
 from searchsite.text.languages import declared_language
-from searchsite.text.tokens import Memo, clean, identifiers_of, terms_of, word_spans, words_of
+from searchsite.text.tokens import Memo, clean, identifiers_of, terms_of, word_counts_of, word_spans, words_of
 
 
 @pytest.mark.parametrize(
@@ -47,6 +49,11 @@ def test_clean_text_can_be_stored_and_is_not_changed_again(text):
 @given(st.text("abCé_+#1 .-图’", max_size=40))
 def test_highlights_and_counts_see_the_same_words(text):
     assert [word for *_, word in word_spans(text)] == words_of(text)
+
+
+@given(st.text("aBcé_+#1.,=-(' 图ทำ™²İßΣ\u0301\u00a0\x1c＃＋", max_size=12))
+def test_counting_by_the_short_cut_finds_the_same_words(text):
+    assert word_counts_of(text) == Counter(words_of(text))
 
 
 def test_a_memo_stays_bounded_and_right():

@@ -102,11 +102,7 @@ class StoredFrontier(Frontier):
         `lock`, the recorder locks them when it needs to."""
         with sharing() as installation:
             self.dictionary = self._writer.dictionary(installation)
-            found = self._active_sites().filter(id__among=site_ids).order_by("id")
-            sites = [self._overridden(site) for site in (locked(found) if lock else found)]
-            owned, restricted = owned_roots(), claims.restricted_claims()
-            for site in sites:
-                self.plans[site.id] = plan_of(site, owned, claims.closed_to(site, restricted))
+            sites = self._read_sites(site_ids, lock=lock)
             states, new_texts = PassStates(sites, self.plans, are_locked=lock), self._new_texts.copy()
             recorder = Recorder(
                 installation, self._writer, states.sites, self.plans,
@@ -115,6 +111,15 @@ class StoredFrontier(Frontier):
             yield Transaction(installation, recorder, sites)
             states.save()
         self._new_texts = new_texts
+
+    def _read_sites(self, site_ids: Collection[int], *, lock: bool = False) -> list[Site]:
+        """Those that are active. Their plans are brought up to date."""
+        found = self._active_sites().filter(id__among=site_ids).order_by("id")
+        sites = [self._overridden(site) for site in (locked(found) if lock else found)]
+        owned, restricted = owned_roots(), claims.restricted_claims()
+        for site in sites:
+            self.plans[site.id] = plan_of(site, owned, claims.closed_to(site, restricted))
+        return sites
 
     def _learn(self, visits: list[Visit]) -> None:
         """For a subclass whose choice depends on what was just recorded."""

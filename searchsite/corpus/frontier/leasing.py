@@ -121,17 +121,20 @@ def lease(run_id: int, site: Site, holders: list[tuple[SiteUrl, str]]) -> list[T
 
 def lease_alone(run_id: int, site: Site, suspect: SiteUrl) -> list[Ticket]:
     """For a row that is suspected of killing runs."""
-    kinds = SiteUrl.objects.filter(url=suspect.url_id, refusal="").values_list("site__kind", flat=True)
     site.fetched += is_page(suspect)
-    return lease(run_id, site, [(suspect, _reading({site.kind, *kinds}))])
+    return lease(run_id, site, _with_readings([suspect]))
 
 
 def tickets_for(holders: list[SiteUrl]) -> list[Ticket]:
     """For rows that are leased already, each read with its URL and its site."""
+    return [_ticket(holder.site, holder, reading) for holder, reading in _with_readings(holders)]
+
+
+def _with_readings(holders: list[SiteUrl]) -> list[tuple[SiteUrl, str]]:
     kinds = {holder.url_id: {holder.site.kind} for holder in holders}
     for url_id, kind in SiteUrl.objects.filter(url__among=kinds, refusal="").values_list("url_id", "site__kind"):
         kinds[url_id].add(kind)
-    return [_ticket(holder.site, holder, _reading(kinds[holder.url_id])) for holder in holders]
+    return [(holder, _reading(kinds[holder.url_id])) for holder in holders]
 
 
 def _ticket(site: Site, holder: SiteUrl, reading: str) -> Ticket:

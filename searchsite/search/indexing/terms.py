@@ -21,6 +21,7 @@ from searchsite.text.tokens import (
     identifiers_of,
     lower,
     pieces_in,
+    recounted,
     tails_of,
     words_in_chunk,
 )
@@ -76,12 +77,7 @@ class CutText:
 
 def word_counts(*texts: CutText) -> Counter[str]:
     counts = Counter(chain.from_iterable(text.words() for text in texts))
-    counts.pop("", None)
-    for several in [words for words in counts if " " in words]:
-        count = counts.pop(several)
-        for word in several.split():
-            counts[word] = counts.get(word, 0) + count
-    return counts
+    return recounted(counts, {words: words for words in counts if " " in words or not words})
 
 
 def _spaced(terms: Iterable[str]) -> str:

@@ -3,17 +3,24 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from searchsite.search.indexing.terms import counted_terms_in, terms_in
+from searchsite.search.backends.fields import GAP
+from searchsite.search.indexing.terms import CutText, word_counts
 from searchsite.text.tokens import terms_of, words_of
 
 PIECES = [*"aBé_+#1.,:=-()'\"’ 图ทำ🦔ـ", "v1.2", "readMs", "000"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join), st.sampled_from(["en", "ar"]))
+@given(TEXTS, st.sampled_from(["en", "ar"]))
 def test_the_index_has_the_words_that_are_counted_and_the_terms_that_a_phrase_asks_for(text, language):
-    counts = Counter()
-    folded = counted_terms_in([text], language, counts).folded
-    assert counts == Counter(words_of(text))
-    assert terms_in([text], language).words.split() == words_of(text)
-    assert folded.split() == terms_of(text)
+    cut = CutText([text], language)
+    assert word_counts(cut) == Counter(words_of(text))
+    assert cut.folded().split() == terms_of(text)
+
+
+@given(st.lists(TEXTS, min_size=1, max_size=4), st.sampled_from(["en", "de"]))
+def test_each_block_has_the_stems_that_it_would_have_alone(texts, language):
+    alone = [CutText([text], language) for text in texts]
+    expected = [sorted(f"{cut.all_stems()} {cut.parts()}".replace(GAP, "").split()) for cut in alone]
+    assert [sorted(stems.split()) for stems in CutText(texts, language).stems_by_block()] == expected

@@ -112,3 +112,20 @@ def test_fragments_are_found_as_a_browser_finds_them():
     fragments = ["a%3Ab", "c%3Ad", "top", "", "!/route", ":~:text=x", "A:B", "absent"]
     assert [names_anchor(fragment, anchors) for fragment in fragments] == [True] * 6 + [False] * 2
     assert with_fragment("https://example.org/", 'a b"') == "https://example.org/#a%20b%22"
+
+
+PATHS = st.lists(st.sampled_from([*"//aB1.~-_;", "..", "%41"]), min_size=1, max_size=5).map("".join)
+ORIGINS = st.sampled_from(
+    ["http://Example.org.:80", "https://0x7f.1:8443", "http://xn--", "http://a_b", "http://[::1]"]
+)
+
+
+@given(ORIGINS, PATHS)
+def test_a_plain_url_is_spelled_as_the_parsers_would(origin, path):
+    """An empty query changes nothing, but leaves the short cut."""
+    assert canonical(f"{origin}/{path}") == canonical(f"{origin}/{path}?")
+
+
+@given(st.sampled_from(["http://a.example/", "http://a.example:81/b//c/d?e=/f"]), st.just("") | ORIGINS, PATHS)
+def test_a_plain_link_leads_where_the_parsers_would(base, origin, path):
+    assert resolve(base, origin + path) == resolve(base, f"{origin}{path}?")
