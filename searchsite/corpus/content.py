@@ -35,10 +35,15 @@ def encode(document: Document) -> bytes:
 def decode(title: str, content: bytes | memoryview) -> Document:
     """Version 1 has a row for each block, and none of the optional parts."""
     parts = orjson.loads(zstd.decompress(content))
-    rows = parts.pop("blocks") if parts.pop("format") == 1 else zip(*parts.pop("columns"), strict=True)
+    rows = parts.pop("blocks") if parts.pop("format") == 1 else _rows_of(*parts.pop("columns"))
     if "unavailable_after" in parts:
         parts["unavailable_after"] = datetime.fromisoformat(parts["unavailable_after"])
     return Document(title, list(map(as_block, rows)), **parts)
+
+
+def _rows_of(kinds: Iterable[str] = (), *others: Iterable[object]) -> Iterator[tuple[object, ...]]:
+    """Blocks of one kind share its name: a string for each would take a tenth of a decoded page's memory."""
+    return zip(map(sys.intern, kinds), *others, strict=True)
 
 
 def documents_of(url_ids: Iterable[int]) -> Iterator[tuple[int, Document]]:

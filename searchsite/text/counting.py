@@ -1,5 +1,6 @@
 """Matches and ranks: how often a word stands on a page, and what that is worth."""
 
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -53,6 +54,18 @@ def rank(matches: int, children: int, length: int, weights: RankWeights) -> floa
 def ranks_by_matches(counted: Tally, children: int, weights: RankWeights) -> dict[int, float]:
     """On one page, a word's rank depends on its matches alone: thousands of words share a few dozen ranks."""
     return {matches: rank(matches, children, counted.length, weights) for matches in set(counted.matches.values())}
+
+
+class WordCounts:
+    """How often some texts have each word, as `tally` counts, in one string: a Counter takes many times the memory."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        counts = word_counts_of("\n".join(texts))
+        self._words, self._counts = f" {' '.join(counts)} ".encode(), array("I", counts.values())
+
+    def of(self, word: str) -> int:
+        at = self._words.find(f" {word} ".encode()) if word else -1
+        return self._counts[self._words.count(b" ", 0, at)] if at >= 0 else 0
 
 
 class SpacedWords:

@@ -1,27 +1,27 @@
 """Where a query's words stand in a text."""
 
 import re
-from array import array
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import accumulate, chain
-from math import inf
+from itertools import chain
+from math import fsum, inf
 
 from rapidfuzz.distance import Prefix
 
 from searchsite.search.query.parser import FLAG, Text, Tree
 from searchsite.search.query.units import WHOLE_VERSION
+from searchsite.search.results.folded_texts import FoldedTexts, bare
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
 from searchsite.text import spellings
 from searchsite.text.compounds import compound_parts
 from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.spellings import EMOJI, JOINERS, Placed
+from searchsite.text.spellings import EMOJI, Placed
 from searchsite.text.tokens import (
     MAX_WORD_LENGTH,
     VERSION_MARK,
     WORD,
+    Memo,
     fold,
     identifiers_of,
     is_unspaced,
@@ -32,28 +32,11 @@ from searchsite.text.tokens import (
 
 Span = tuple[int, int]
 PIECE = re.compile(r"[^_]+")
+PLAIN_WORD = re.compile(r"""[("]*([A-Za-z][a-z]*|[A-Z]+)[)",.:;]*""")  # which has no other spelling, and no parts
 NEXT_WORD = re.compile(r"[^\W_]")
 PUNCTUATION = frozenset("-,.:;?!()'\"")  # beside words, one of these is no operator
-IGNORED = JOINERS + ",ー・་"
 BRITISH_ENDING = re.compile(r"(?<=\w{3}o)r(?:it|abl|hood|al)?$|(?<=\w{3}[iy])z$|(?<=\w{2}[tb])er$|(?<=\w{2}en)s$")
 DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
-
-
-class FoldedTexts:
-    """Folded, lower-case texts, which one scan searches all at once."""
-
-    def __init__(self, texts: list[str]) -> None:
-        self.texts = texts
-        self._bare = _bare("\0".join(texts)).encode()
-        self._starts = array("I", accumulate((len(each) + 1 for each in self._bare.split(b"\0")), initial=0))
-
-    def places_with(self, bare: str, among: range) -> Iterator[int]:
-        wanted, starts, find = bare.encode(), self._starts, self._bare.find
-        at, end = starts[among.start], starts[among.stop]
-        while (at := find(wanted, at, end)) >= 0:
-            following = bisect_right(starts, at)
-            yield following - 1
-            at = starts[following]
 
 
 class Highlighter:
@@ -84,33 +67,51 @@ class Highlighter:
         self._seen: dict[str, list[Placed]] = {}
 
         # Every form of a word starts with one of these, which `in` finds far faster than a tokenizer would.
-        starts = {_start(fold(stem), term) for stem, term in self._by_stem.items()} | self._terms | {*self.prefixes}
-        starts |= {DIGRAPH.sub("", start) for start in starts} | {*self._unspaced.terms}  # mueller finds Müller
+        starts_by_term = {term: {term} for term in (*self._terms, *self.prefixes)}
+        for stem, term in self._by_stem.items():
+            starts_by_term[term].add(_start(fold(stem), term))
+        for own in starts_by_term.values():
+            own |= {DIGRAPH.sub("", start) for start in own}  # mueller finds Müller
+        starts_by_term |= {term: {term} for term in self._unspaced.terms}
         self._starts: list[str] = []
-        for start in sorted(set(map(_bare, starts)) - {""}):
+        for start in sorted(set(map(bare, chain(*starts_by_term.values()))) - {""}):
             if not self._starts or not start.startswith(self._starts[-1]):
                 self._starts.append(start)
-        self._marks = [*self._starts, *map(_bare, self._signs)]
-        every_term = {*self._terms, *self.prefixes, *self._unspaced.terms}
-        self.most_worth = inf if self._signs else sum(map(self.worth, every_term))  # of any text
+        self._marks = [*self._starts, *map(bare, self._signs)]
+        self._starts_with_terms = [
+            (start.encode(), term)
+            for term, own in starts_by_term.items()
+            for start in self._starts
+            if any(bare(each).startswith(start) for each in own)
+        ]
 
     def worth(self, term: str) -> float:
         return self._idfs.get(term, 1.0) * (0.1 if term in STOP_WORDS else 1)
 
+    def worth_of(self, found: Iterable[Placed]) -> float:
+        """Each term counts once. A plain sum would break ties by the order of the set, which differs by process."""
+        return fsum(map(self.worth, {term for _, _, term in found}))
+
+    def most_worth_at(self, folded: FoldedTexts, place: int) -> float:
+        """No less than the worth of what `find` has in that text, and far quicker."""
+        if self._signs:
+            return inf
+        terms = {term for start, term in self._starts_with_terms if folded.bare.has(start, place)}
+        return fsum(map(self.worth, terms))
+
     def may_be_in(self, folded: str) -> int:
         """How many of the words the folded, lower-case text has at most."""
-        bare = _bare(folded)
-        return sum(start in bare for start in self._starts) + sum(sign in folded for sign in self._signs)
+        text = bare(folded)
+        return sum(start in text for start in self._starts) + sum(sign in folded for sign in self._signs)
 
     def likely_places(self, folded: list[str]) -> Counter[int]:
         """The same for many texts at once, by their places in the list."""
         return self.likely_among(FoldedTexts(folded), range(len(folded)))
 
     def likely_among(self, folded: FoldedTexts, among: range) -> Counter[int]:
-        places = Counter(chain.from_iterable(folded.places_with(start, among) for start in self._starts))
-        for sign in self._signs:
-            places.update(place for place in among if sign in folded.texts[place])
-        return places
+        by_start = (folded.bare.places_with(start.encode(), among) for start in self._starts)
+        by_sign = (folded.written.places_with(sign.encode(), among) for sign in self._signs)
+        return Counter(chain(*by_start, *by_sign))
 
     def find(self, text: str) -> list[Placed]:
         """Each place, with the query's term that it stands for. Places may overlap."""
@@ -159,6 +160,8 @@ class Highlighter:
                 start = _place_of(chunk, text, end)
                 found += ((start + first, start + last, term) for first, last, term in places)
                 end = start + len(chunk)
+        if not self._phrases:
+            return found, []
         phrases = [places for phrase in self._phrases for places in _in_a_row(phrase, found, text)]
         quoted = {place for places in phrases for place in places}
         kept = [place for place in found if place[2] not in self._only_in_phrases or place in quoted]
@@ -170,13 +173,13 @@ class Highlighter:
         if text.isascii():
             folded = " ".join(chunks).lower()
         else:
-            folded = " ".join([each.lower() if each.isascii() else _folded_chunk(each) for each in chunks])
-        bare, places = _bare(folded), set()
+            folded = " ".join([each.lower() if each.isascii() else _folded_chunks[each] for each in chunks])
+        folded, places = bare(folded), set()
         for mark in self._marks:
             if not mark:  # a sign that is ignored inside words
                 return chunks
             place = 0
-            for before in bare.split(mark)[:-1]:
+            for before in folded.split(mark)[:-1]:
                 places.add(place := place + before.count(" "))
         return [chunks[place] for place in sorted(places)]
 
@@ -203,8 +206,15 @@ def _folded_chunk(chunk: str) -> str:
     return fold(lower(chunk)).replace(" ", "\0")
 
 
+_folded_chunks = Memo(_folded_chunk)
+
+
 def _words_in(chunk: str, language: str) -> list[Placed]:
     """Every word that the index has for it."""
+    if plain := PLAIN_WORD.fullmatch(chunk):
+        word = plain[1].lower()
+        if not compound_parts(word, language):
+            return [(*plain.span(1), word)]
     words = []
     for word in WORD.finditer(VERSION_MARK.sub(" ", chunk)):
         for piece in () if is_unspaced(word[0]) else PIECE.finditer(chunk, *word.span()):
@@ -260,16 +270,6 @@ def _place_of(chunk: str, text: str, start: int) -> int:
         if not before.strip() and not after.strip():
             return start
         start += 1
-
-
-def _bare(text: str) -> str:
-    """Without what may or may not be written inside a word."""
-    if text.isalnum() and text.isascii():
-        return text
-    for character in IGNORED:
-        if character in text:
-            text = text.replace(character, "")
-    return text
 
 
 def _start(stem: str, term: str) -> str:

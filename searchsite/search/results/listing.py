@@ -109,6 +109,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
     access = access_of(viewer)
     memberships = access.directory.of_addresses({pk: page.address for pk, page in pages.items()})
     pages = {pk: page for pk, page in pages.items() if access.allows(memberships[pk])}
+    sources = {each: site.source for each in set(memberships.values()) if (site := access.site_of(each))}
     groups = _groups_of(pages.values())
     visible_copies = access.visible_urls(set().union(*groups.values()))
     keys, plain_query = counted_words(tree), " ".join(text.text for text in tree.wanted)
@@ -130,7 +131,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             highlights=snippet.highlights,
             title_highlights=highlighter.spans(title),
             score=hit.score,
-            matches=text.words.matches(keys),
+            matches=text.matches(keys),
             children=page.children,
             published=page.published,
             stored_at=page.stored_at,
@@ -142,7 +143,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             factors=hit.factors,
             passage=snippet.text if document.noarchive else snippet.passage,
             noarchive=document.noarchive,
-            source=site.source if (site := access.site_of(memberships[page.id])) else "",
+            source=sources.get(memberships[page.id], ""),
             pinned=hit.pinned,
         )
 

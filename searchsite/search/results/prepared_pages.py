@@ -1,19 +1,22 @@
 """Stored pages in the form that snippets need, whatever the query. The latest ones stay in memory."""
 
 import sys
+from array import array
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from threading import Lock
 
 from cachetools import LRUCache
 
 from searchsite.corpus import content
-from searchsite.search.results.highlights import FoldedTexts
-from searchsite.text.counting import SpacedWords
-from searchsite.text.documents import Document
+from searchsite.search.results.folded_texts import FoldedTexts, JoinedTexts
+from searchsite.text.counting import SpacedWords, WordCounts
+from searchsite.text.documents import NAMING, Block, Document
 from searchsite.text.tokens import fold, lower
 
 CACHED_BYTES = 96 * 2**20
-BYTES_A_BLOCK, BYTES_A_CHARACTER, BYTES_A_PAGE = 250, 5, 2000  # about, in all the forms below
+BYTES_A_BLOCK, BYTES_A_CHARACTER, BYTES_A_PAGE = 170, 4, 2500  # about, in all the forms below
 
 
 class PreparedPage:
@@ -25,10 +28,30 @@ class PreparedPage:
         self.folded = FoldedTexts(
             [text.lower() if text.isascii() else fold(lower(text)) for _, text, _, _ in self.blocks]
         )
-        self.first_h1 = next((place for place, block in enumerate(self.blocks) if block.kind == "h1"), sys.maxsize)
+        self.is_name = bytes(block.kind in NAMING for block in self.blocks)
+        self._anchors = JoinedTexts("\0".join([block.anchor for block in self.blocks]).lower().encode())
+        self._first_h1 = next((place for place, block in enumerate(self.blocks) if block.kind == "h1"), sys.maxsize)
+        self._landmarks = array("I", (n for n, block in enumerate(self.blocks) if block.anchor or self.is_name[n]))
+
+    def places_with_anchor(self, text: str) -> set[int]:
+        return set(self._anchors.places_with(text.encode(), range(len(self.blocks)))) if text else set()
+
+    def landmarks_above(self, place: int) -> Iterator[Block]:
+        """The headings, terms and blocks with an anchor, from this place up to the page's own heading."""
+        top = self._first_h1 if self._first_h1 <= place else -1
+        between = self._landmarks[bisect_right(self._landmarks, top) : bisect_right(self._landmarks, place)]
+        return map(self.blocks.__getitem__, reversed(between))
+
+    def matches(self, keys: Collection[str]) -> int:
+        """Of these words and phrases together."""
+        return sum(self._spaced_words.matches([key]) if " " in key else self._word_counts.of(key) for key in keys)
 
     @cached_property
-    def words(self) -> SpacedWords:
+    def _word_counts(self) -> WordCounts:
+        return WordCounts(self.document.visible_texts())
+
+    @cached_property
+    def _spaced_words(self) -> SpacedWords:
         return SpacedWords(self.document.visible_texts())
 
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from searchsite.corpus import content
+from searchsite.corpus.compiled_queries import compiled, integer
+from searchsite.corpus.models import Page
 from searchsite.search.query.parser import Tree
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import Result
-from searchsite.search.results.prepared_pages import PreparedPage
+from searchsite.search.results.prepared_pages import prepared
 from searchsite.search.results.snippets import snippet_in
 from searchsite.text.documents import NAMING, Document
 from searchsite.text.ids import stable_id
@@ -14,6 +15,8 @@ from searchsite.text.tokens import fold, lower
 from searchsite.text.urls import with_fragment
 
 HEADINGS_READ = 40
+
+_stored = compiled(lambda: Page.objects.filter(url=integer(0)).values_list("url__title", "content"))
 
 
 @dataclass
@@ -34,9 +37,9 @@ def sections_of(result: Result, tree: Tree, further: int) -> list[Section]:
     shown = {term for *_, term in highlighter.find(f"{result.section} {result.snippet}")}
     if not further or not shown:
         return sections
-    for _, document in content.documents_of([stable_id(result.url)]):
-        page = PreparedPage(document)
-        for place in _headings_with(shown, document, highlighter)[: further + 1]:
+    for title, content in _stored(stable_id(result.url)):
+        page = prepared(title, content)
+        for place in _headings_with(shown, page.document, highlighter)[: further + 1]:
             snippet = snippet_in(page, highlighter, "", range(place, place + 1))
             link, heading = with_fragment(result.url, snippet.anchor), snippet.section
             is_new = all(link != each.link and heading != each.heading for each in sections)

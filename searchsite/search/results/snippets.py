@@ -13,9 +13,10 @@ ENOUGH, MOST = 140, 300  # characters
 LONGEST_SECTION = 2000
 MUCH_MORE = 1.15
 BLOCKS_READ = 8
-ROUNDING = 1 + 1e-12
 LONGEST_BLOCK_READ = 5000
-SENTENCE_END = re.compile(r"""(?<=[.!?])(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z])|(?<=[。！？])""")
+SENTENCE_END = re.compile(  # it starts with the set of signs, so that the scan skips to them
+    r"""[.!?。！？](?:(?<![.!?])|(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z]))"""
+)
 KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
 
 
@@ -68,7 +69,7 @@ def snippet_in(
 
 def _worth(blocks: list[Block], highlighter: Highlighter) -> float:
     found = (each for block in blocks for each in highlighter.find(_around_first(block.text, highlighter)))
-    return sum(map(highlighter.worth, {term for _, _, term in found}))
+    return highlighter.worth_of(found)
 
 
 def _cut(snippet: Snippet, length: int) -> Snippet:
@@ -113,14 +114,14 @@ def _text_at(page: PreparedPage, place: int, highlighter: Highlighter) -> str:
 def _best_block(
     page: PreparedPage, highlighter: Highlighter, query: str, among: range | None = None, *, only_prose: bool = False
 ) -> int | None:
-    blocks, folded = page.blocks, page.folded.texts
-    promising = []
+    blocks, promising = page.blocks, []
+    wanted, words_of_the_whole = query.encode(), highlighter.may_be_in(query)
+    in_anchor = page.places_with_anchor(query)
     for place, words in highlighter.likely_among(page.folded, among or range(len(blocks))).items():
-        kind, text, anchor, _ = blocks[place]
-        if only_prose and (kind in HEADINGS or len(text) < 40):
+        if only_prose and (blocks[place].kind in HEADINGS or len(blocks[place].text) < 40):
             continue
-        whole = query in folded[place] or query in anchor.lower()
-        promising.append((-words - whole, kind not in NAMING, place, whole))
+        whole = place in in_anchor or (words >= words_of_the_whole and page.folded.written.has(wanted, place))
+        promising.append((-words - whole, not page.is_name[place], place, whole))
     promising.sort()
     best, best_score = None, 0.0
     for read, (_, _, place, whole) in enumerate(promising):
@@ -128,10 +129,11 @@ def _best_block(
         if best is not None and read >= BLOCKS_READ:
             break
         worth, for_whole = KIND_WORTH.get(block.kind, 1), 1 + 0.3 * whole
-        if block.kind not in NAMING and highlighter.most_worth * worth * for_whole <= best_score * ROUNDING:
+        is_bounded = best is not None and block.kind not in NAMING
+        if is_bounded and highlighter.most_worth_at(page.folded, place) * worth * for_whole <= best_score:
             continue
         found = highlighter.find(_around_first(block.text, highlighter))
-        score = sum(map(highlighter.worth, {term for _, _, term in found})) * worth
+        score = highlighter.worth_of(found) * worth
         if block.kind in NAMING:  # the nearer it comes to being the query, the better
             score *= 1 + sum(end - start for start, end, _ in found) / len(block.text.partition("(")[0] or "(")
         elif block.kind == "text" and len(block.text) < 40:
@@ -161,13 +163,12 @@ def _section(page: PreparedPage, place: int) -> tuple[str, str]:
 
     The page's own heading is no section: a match there links to the top.
     """
-    blocks, top = page.blocks, page.first_h1 if page.first_h1 <= place else -1
     anchor, section, level = "", "", "h7"
-    for block in map(blocks.__getitem__, range(place, top, -1)):
+    for block in page.landmarks_above(place):
         is_heading = block.kind in HEADINGS
         if (is_heading and block.kind >= level) or (not is_heading and level != "h7"):
             continue  # part of an earlier section, not of one around this
-        if is_heading or (block.kind == "term" and (block.anchor or block is blocks[place])):
+        if is_heading or (block.kind == "term" and (block.anchor or block is page.blocks[place])):
             section = section or block.text[:MOST]
         if (anchor := anchor or block.anchor) and (section or not anchor.startswith("page=")):
             break  # a PDF's page is no section, so its name is looked for further up
@@ -198,7 +199,7 @@ def _excerpt(text: str, highlighter: Highlighter, *, from_start: bool = False) -
     if from_start:
         return _joined(sentences, 0, 0)
     found = [highlighter.find(sentence) for sentence in sentences]
-    best = max(range(len(sentences)), key=lambda n: sum(map(highlighter.worth, {term for _, _, term in found[n]})))
+    best = max(range(len(sentences)), key=lambda n: highlighter.worth_of(found[n]))
     rarest = max(found[best], key=lambda each: highlighter.worth(each[2]), default=(0, 0, ""))
     return _joined(sentences, best, rarest[0])
 

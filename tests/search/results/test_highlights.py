@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from searchsite.search.query.parser import parse
+from searchsite.search.results.folded_texts import FoldedTexts
 from searchsite.search.results.highlights import Highlighter
+from searchsite.text.tokens import fold, lower
 
 
 def marked(query, text, language="en"):
@@ -29,6 +31,37 @@ def marked(query, text, language="en"):
 )
 def test_marks(query, text, marks):
     assert marked(query, text) == marks
+
+
+@pytest.mark.parametrize(
+    "query", ["happy otters", "post postmortem", "mueller otter", "图书馆 otter", "ott* time", "-> x"]
+)
+def test_no_text_is_worth_more_than_its_bound(query):
+    texts = ["Happiness", "An otter.", "post-mortem", "Müller's otters", "去图书馆", "readTimeMs", "a -> b", "nothing"]
+    highlighter = Highlighter(parse(query), "en")
+    folded = FoldedTexts([fold(lower(text)) for text in texts])
+
+    worths = [highlighter.worth_of(highlighter.find(text)) for text in texts]
+    bounds = [highlighter.most_worth_at(folded, place) for place in range(len(texts))]
+
+    assert any(worths)
+    assert all(worth <= bound for worth, bound in zip(worths, bounds, strict=True))
+    assert bounds[-1] == 0 or "->" in query
+
+
+def test_the_worth_of_some_terms_does_not_depend_on_their_order():
+    idfs = {"kelp": 1e16} | {f"otter{n}": 1.0 for n in range(100)}
+
+    assert Highlighter(parse("kelp"), "en", idfs).worth_of([(0, 1, term) for term in idfs]) == 1e16 + 100
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "language", "marks"),
+    [("otter", '("Otters"), OTTER.', "en", ["Otters", "OTTER"]), ("tür", "(Haustür), Haus", "de", ["tür"]),
+     ("garten", "(Kindergarten),", "de", ["garten"])],
+)  # fmt: skip
+def test_a_word_is_marked_without_the_signs_around_it(query, text, language, marks):
+    assert marked(query, text, language) == marks
 
 
 def test_idfs_may_be_given_by_their_released_name():
