@@ -1,10 +1,12 @@
 """How near the pages are to a query, in meaning."""
 
 from collections.abc import Collection, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from searchsite.corpus.rows import batches
 from searchsite.search.backends.interface import PassageHit, Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, Query, among, filtered
 from searchsite.search.indexing.viewer_reader import sites_in
@@ -13,6 +15,7 @@ from searchsite.search.vectors.space import Space
 from searchsite.search.vectors.storage import Vectors
 
 ROUGHLY_NEAR, COMPARED, NEAR_PAGES = 300, 80, 40
+CHECKED_AT_ONCE = 100  # of the roughly near pages: as a rule, the first of them are enough
 FEW_ALLOWED = 3000  # a filter that leaves more is applied after the rough search, and not before
 # Similarities, on the scale of `Calibration.similarity`.
 NEAR_ENOUGH = 0.29  # for a page with none of the query's words to be listed
@@ -66,23 +69,28 @@ class Meaning:
             few = ids
         enough = 2 * COMPARED * reader.size // max(visible.pages, 1) if few is None else 0  # with the hidden ones
         rough = self._space.roughly_near(self._query, max(ROUGHLY_NEAR, enough), few)
-        [found] = reader.search(Search(filtered(among(rough), allowed), len(rough), numbers=("group",)))
-        groups = dict(zip(found.ids, found.numbers["group"], strict=True))
         firsts: dict[int, int] = {}
-        for url_id in filter(groups.__contains__, rough):
-            firsts.setdefault(groups[url_id], url_id)
+        for batch in batches(rough, CHECKED_AT_ONCE * reader.size // max(visible.pages, 1) or 1):
+            [found] = reader.search(Search(filtered(among(batch), allowed), len(batch), numbers=("group",)))
+            groups = dict(zip(found.ids, found.numbers["group"], strict=True))
+            for url_id in filter(groups.__contains__, batch):
+                firsts.setdefault(groups[url_id], url_id)
+            if len(firsts) >= COMPARED:
+                break
         return {url_id: group for group, url_id in list(firsts.items())[:COMPARED]}
 
     def _compare(self, url_ids: Collection[int]) -> None:
         """The best passage counts half. The opening and the mean of the passages say what the whole page is about."""
-        similarity = self._space.calibration.similarity
-        for url_id, (passages, vectors) in (
-            storage.vectors_of(url_ids, self._space.generation).items() if url_ids else ()
-        ):
-            total = vectors.sum(axis=0)
-            *each, mean = similarity(
-                np.vstack([vectors, total / max(np.sqrt(total @ total), 1e-9)]) @ self._query
-            ).tolist()
-            _, start, end = passages[each.index(max(each))].tolist()
+        if not (pages := storage.vectors_of(url_ids, self._space.generation) if url_ids else {}):
+            return
+        of_passages = iter(self._similarities(np.concatenate([own.vectors for own in pages.values()])))
+        means = self._similarities(storage.normalized(np.array([own.vectors.sum(axis=0) for own in pages.values()])))
+        for (url_id, (passages, vectors)), mean in zip(pages.items(), means, strict=True):
+            each = list(islice(of_passages, len(passages)))
+            _, start, end = passages.item(each.index(max(each)))
             best = PassageHit(url_id, 0, start, end, max(each))
             self._known[url_id] = Nearness((each[0] + mean + 2 * best.score) / 4, best, vectors[0])
+
+    def _similarities(self, vectors: Vectors) -> list[float]:
+        """`@` rounds a row by its place in the matrix, and equal pages must tie."""
+        return list(self._space.calibration.similarity(np.einsum("ij,j", vectors, self._query)).tolist())

@@ -3,13 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Exists, OuterRef, QuerySet
 
+from searchsite.corpus.compiled_queries import compiled, integer
 from searchsite.corpus.models import Page, SiteUrl
 from searchsite.corpus.states import State
 from searchsite.search.models import EmbeddedPage, EmbeddingModel
 from searchsite.search.vectors.encoders import model_name, served_languages
 from searchsite.text.ids import stable_id
+
+_FIELDS = [field.attname for field in EmbeddingModel._meta.fields]
+_models = compiled(lambda: EmbeddingModel.objects.filter(id=integer(0)).values_list(*_FIELDS))
 
 
 @dataclass
@@ -22,7 +27,8 @@ class Progress:
 
 
 def model_row() -> EmbeddingModel | None:
-    return EmbeddingModel.objects.filter(id=stable_id(model_name())).first() if model_name() else None
+    rows = _models(stable_id(model_name())) if model_name() else []
+    return EmbeddingModel.from_db(DEFAULT_DB_ALIAS, _FIELDS, rows[0]) if rows else None
 
 
 def served_pages() -> QuerySet[Page]:

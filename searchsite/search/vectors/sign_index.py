@@ -9,6 +9,7 @@ import numpy as np
 from searchsite.search.models import EmbeddedPage
 
 VECTORS_READ_FOR_A_PAGE = 6
+VECTORS_AT_ONCE = 32_768  # what is worked out for so many stays in the processor's cache
 
 
 class SignIndex:
@@ -46,8 +47,10 @@ class SignIndex:
             allowed = np.isin(pages, np.fromiter(among, np.int64))
             pages, table = pages[allowed], table[:, allowed]
         distances = np.zeros(len(pages), np.uint16)
-        for row, word in zip(table, np.frombuffer(signs, np.uint64), strict=True):
-            distances += np.bitwise_count(row ^ word)
+        for start in range(0, len(pages), VECTORS_AT_ONCE):
+            part = slice(start, start + VECTORS_AT_ONCE)
+            for row, word in zip(table[:, part], np.frombuffer(signs, np.uint64), strict=True):
+                distances[part] += np.bitwise_count(row ^ word)
         farthest = np.searchsorted(np.bincount(distances).cumsum(), VECTORS_READ_FOR_A_PAGE * limit)
         near = np.flatnonzero(distances <= farthest)
         in_order = pages[near[np.argsort(distances[near], kind="stable")]]

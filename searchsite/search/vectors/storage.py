@@ -6,10 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from searchsite.corpus.compiled_queries import Ids, compiled, integer
 from searchsite.search.models import EmbeddedPage, Vector
 
 Vectors = NDArray[np.float32]
 PASSAGE = np.dtype([("key", "<i8"), ("start", "<i4"), ("end", "<i4")])  # its vector, and its blocks
+
+_values = compiled(lambda: Vector.objects.filter(id__in=Ids(0)).values_list("id", "values"))
+_passages = compiled(
+    lambda: EmbeddedPage.objects.filter(url_id__in=Ids(0), generation=integer(1)).values_list("url_id", "passages")
+)
 
 
 class PageVectors(NamedTuple):
@@ -32,13 +38,12 @@ def unpacked(values: Collection[bytes | memoryview]) -> Vectors:
 
 
 def stored_values(keys: Collection[int]) -> dict[int, bytes | memoryview]:
-    return dict(Vector.objects.filter(id__among=keys).values_list("id", "values"))
+    return dict(_values(keys))
 
 
 def vectors_of(url_ids: Collection[int], generation: int) -> dict[int, PageVectors]:
     """Of those pages that have them."""
-    rows = EmbeddedPage.objects.filter(url_id__among=url_ids, generation=generation).values_list("url_id", "passages")
-    passages = {url_id: np.frombuffer(stored, PASSAGE) for url_id, stored in rows}
+    passages = {url_id: np.frombuffer(stored, PASSAGE) for url_id, stored in _passages(url_ids, generation)}
     keys = {url_id: own["key"].tolist() for url_id, own in passages.items()}
     values = stored_values({key for own in keys.values() for key in own})
     keys = {url_id: own for url_id, own in keys.items() if all(key in values for key in own)}

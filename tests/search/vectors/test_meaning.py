@@ -74,6 +74,18 @@ def test_operators_bind_pages_found_by_meaning(office):
     assert office.search(question, mode="words") == []
 
 
+@pytest.mark.parametrize("query", ["where can I eat lunch", "where can I eat lunch -vegan"])
+def test_near_pages_are_checked_in_batches_until_there_are_enough(office, monkeypatch, query):
+    monkeypatch.setattr("searchsite.search.vectors.meaning.COMPARED", 3)
+    monkeypatch.setattr("searchsite.search.vectors.meaning.NEAR_ENOUGH", -1)
+    at_once = engine.search(query)
+
+    monkeypatch.setattr("searchsite.search.vectors.meaning.CHECKED_AT_ONCE", 1)
+
+    assert engine.search(query) == at_once
+    assert at_once.total == 3
+
+
 def test_nothing_far_fetched_is_listed(office):
     answer = engine.search("medieval siege weapons")
     assert (answer.total, answer.results, answer.related, answer.by_meaning) == (0, [], [], True)
