@@ -1,5 +1,10 @@
-import pytest
+import json
+from datetime import UTC, datetime
 
+import pytest
+from ninja.renderers import JSONRenderer
+
+from searchsite.web.api.base import api
 from tests.web.pages import idle_site, store_news, store_shore, store_texts
 from tests.web.visitors import texts, visitor
 
@@ -25,6 +30,13 @@ def test_a_search_names_typos_and_missing_words_and_starts_no_crawl(orbweave):
 
     assert (answer["corrected"], answer["missing"]) == ("forest walrus", ["walrus"])
     assert orbweave.api("stats")["runs"] == 0
+
+
+@pytest.mark.parametrize("value", [datetime(2024, 5, 6, 7, 8, 9, 123456, UTC), "café", "\ud800", 2**70, {1: (2, 0.1)}])
+def test_an_answer_reads_as_django_would_write_it(value):
+    ours, djangos = (each.render(None, [value], response_status=200) for each in (api.renderer, JSONRenderer()))
+
+    assert json.loads(ours) == json.loads(djangos)
 
 
 def test_limit_and_offset_cut_one_list(orbweave):

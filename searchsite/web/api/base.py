@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import orjson
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
+from ninja.renderers import JSONRenderer
 
 from searchsite import VERSION
 from searchsite.crawls import lookups
@@ -36,7 +38,17 @@ class Api(NinjaAPI):
         return operation.view_func.__name__
 
 
-api = Api(title="Orbweave", version=VERSION, docs_url=None, urls_namespace="api")  # /api/docs is a page of our own
+class Renderer(JSONRenderer):
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> Any:
+        """orjson takes a tenth of the time. Dates keep Django's form."""
+        try:
+            return orjson.dumps(data, self.encoder_class().default, orjson.OPT_PASSTHROUGH_DATETIME)
+        except orjson.JSONEncodeError:  # such as half a surrogate pair, quoted from the request
+            return super().render(request, data, response_status=response_status)
+
+
+# /api/docs is a page of our own.
+api = Api(title="Orbweave", version=VERSION, docs_url=None, urls_namespace="api", renderer=Renderer())
 
 
 @api.exception_handler(OrbweaveError)

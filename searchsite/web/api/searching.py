@@ -49,7 +49,9 @@ class Result(BaseModel):
     pinned: bool = Field(False, description="Whether an operator has put it first for this query.")
 
 
-class Answer(Schema):
+class Answer(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
     query: str = Field(description="As it was given.")
     total: int = Field(description="How many pages match. Copies count once.")
     corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
