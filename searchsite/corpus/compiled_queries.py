@@ -53,27 +53,32 @@ def compiled(build: Callable[[], QuerySet[Any, Any]]) -> Callable[..., list[tupl
     """`build` returns a `values_list`, and runs once. Each call asks the database, with its own arguments."""
 
     @cache
-    def statement(vendor: str) -> tuple[str, Any, list[Any]]:
+    def statement(vendor: str) -> tuple[str, Any, dict[int, Any]]:
         compiler = build().query.get_compiler(DEFAULT_DB_ALIAS)
         sql, parameters = compiler.as_sql()
-        return sql, parameters, [column for column, *_ in compiler.select]
+        columns = enumerate(column for column, *_ in compiler.select)
+        return sql, parameters, {place: each for place, each in columns if _converters_of(each, compiler.connection)}
 
     def run(*arguments: object) -> list[tuple[Any, ...]]:
         connection = connections[DEFAULT_DB_ALIAS]
-        sql, parameters, columns = statement(connection.vendor)
+        sql, parameters, converted = statement(connection.vendor)
         values = [p.adapt(arguments[p.place], connection) if isinstance(p, Parameter) else p for p in parameters]
         with connection.cursor() as cursor:
             cursor.execute(sql, values)
             rows: list[tuple[Any, ...]] = cursor.fetchall()
-        return _converted(rows, columns, connection) if rows else rows
+        return _converted(rows, converted, connection) if rows and converted else rows
 
     return run
 
 
-def _converted(rows: list[tuple[Any, ...]], columns: list[Any], connection: Any) -> list[tuple[Any, ...]]:
+def _converters_of(column: Any, connection: Any) -> list[Callable[..., Any]]:
+    return [*connection.ops.get_db_converters(column), *column.get_db_converters(connection)]
+
+
+def _converted(rows: list[tuple[Any, ...]], columns: dict[int, Any], connection: Any) -> list[tuple[Any, ...]]:
     """As the ORM would: SQLite has no dates and no booleans."""
     values: list[Any] = list(zip(*rows, strict=True))
-    for place, column in enumerate(columns):
-        for convert in (*connection.ops.get_db_converters(column), *column.get_db_converters(connection)):
+    for place, column in columns.items():
+        for convert in _converters_of(column, connection):
             values[place] = [convert(value, column, connection) for value in values[place]]
     return list(zip(*values, strict=True))

@@ -26,6 +26,7 @@ class ViewerReader(Reader):
     def __init__(self, whole: Reader, viewer: Viewer) -> None:
         self.whole, self.position, self.size = whole, whole.position, whole.size
         self.sites: VisibleSites = visible_sites_in(whole, access_of(viewer))
+        self._known_visible: set[int] = set()  # the pages that its own searches have found
 
     if not TYPE_CHECKING:
 
@@ -66,7 +67,9 @@ class ViewerReader(Reader):
         ]
         again = [self._filtered(own) for own, each in zip(searches, found, strict=True) if each is None]
         repeated = iter(self.whole.search(*again) if again else ())
-        return [each or next(repeated) for each in found]
+        visible = [each or next(repeated) for each in found]
+        self._known_visible.update(*(each.ids for each in visible))
+        return visible
 
     def _filtered(self, search: Search) -> Search:
         return search._replace(query=self.sites.only_visible(search.query))
@@ -75,7 +78,8 @@ class ViewerReader(Reader):
         limit = 2 * search.limit * self.size // max(self.sites.pages, 1) + SPARE_HITS
         if not search.limit or search.total or search.facets or limit > MOST_SIFTED:
             return None
-        return search._replace(limit=limit, numbers=tuple({*search.numbers, "sites_id", "group"}), collapse=False)
+        numbers = {*search.numbers, "sites_id", *(["group"] if search.collapse else [])}
+        return search._replace(limit=limit, numbers=tuple(numbers), collapse=False)
 
     def _sifted(self, found: Found, search: Search, widened: Search) -> Found | None:
         """None if there may be visible hits beyond these."""
@@ -94,8 +98,9 @@ class ViewerReader(Reader):
         found = self.whole.passages(*searches)
         if self.sites.shows_all:
             return found
-        visible = self.scores(among({hit.url_id for hits in found for hit in hits}))
-        return [[hit for hit in hits if hit.url_id in visible] for hits in found]
+        if unknown := {hit.url_id for hits in found for hit in hits} - self._known_visible:
+            self.search(Search(among(unknown), len(unknown)))
+        return [[hit for hit in hits if hit.url_id in self._known_visible] for hits in found]
 
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
         """Those of the whole index, but 0 for a rare term that only hidden pages have: scores would give it away."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import NOTHING, Query, any_of, phrase
+from searchsite.search.backends.queries import NOTHING, Query, Term, any_of, phrase
 from searchsite.search.query.corrections import corrections_of
 from searchsite.search.query.parser import Text, Tree
 from searchsite.search.query.synonyms import listed_in
@@ -40,8 +40,7 @@ def check(tree: Tree, reader: Reader, *, mend: bool = True) -> Spelling:
     typed = [each for text in tree.wanted if not text.is_prefix for each in _words_in(text)]
     spellings = list(dict.fromkeys(word for each in typed for word in (each.word, *each.others)))
     pages = {word: _pages_with(word, reader) for word in spellings}
-    found = reader.search(*(Search(query, 1) for query in pages.values()))
-    known = {word: query for (word, query), hits in zip(pages.items(), found, strict=True) if hits.ids}
+    known = {word: pages[word] for word in _known_among(pages, reader)}
     unknown = [each for each in typed if known.keys().isdisjoint((each.word, *each.others))]
     for listed in listed_in(tree) if unknown else ():  # a word with synonyms is meant as it is
         unknown = [each for each in unknown if each.is_quoted or not listed.covers(terms_of(each.word))]
@@ -58,6 +57,18 @@ def check(tree: Tree, reader: Reader, *, mend: bool = True) -> Spelling:
         missing=[word for word in written if word not in applied],
         suggestion=_rewritten(tree.source, unknown, offered) if offered != applied else None,
     )
+
+
+def _known_among(pages: Mapping[str, Query], reader: Reader) -> list[str]:
+    """Most words stand on some page just as they were typed, and that is one term to look up in place of six."""
+
+    def matched(queries: Mapping[str, Query]) -> set[str]:
+        found = reader.search(*(Search(query, 1) for query in queries.values())) if queries else []
+        return {word for word, hits in zip(queries, found, strict=True) if hits.ids}
+
+    known = matched({word: Term("exact", word) for word in pages if terms_of(word) == [word]})
+    known |= matched({word: query for word, query in pages.items() if word not in known})
+    return [word for word in pages if word in known]
 
 
 def _rewritten(query: str, typed: list[Typed], replacements: Mapping[str, str]) -> str:

@@ -7,7 +7,7 @@ from math import log1p
 
 from searchsite.corpus.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Host, WordUrl
-from searchsite.search.backends.fields import MEASURED, STEMMED
+from searchsite.search.backends.fields import STEMMED
 from searchsite.search.backends.interface import ByPage, Counting, Features, Reader
 from searchsite.search.backends.queries import Term
 from searchsite.search.query.idf import TermIdfs
@@ -67,7 +67,7 @@ def gather(match: Match, reader: Reader, url_ids: Sequence[int]) -> Evidence:
         features=[Feature(part, idf_of(part, each), found.counts[each]) for part, each in others],
         relative_lengths={
             name: {pk: length / reader.mean_lengths[name] for pk, length in found.numbers[f"{name}_length"].items()}
-            for name in MEASURED
+            for name in STEMMED
         },
         signals=_signals(match, found),
     )

@@ -83,8 +83,9 @@ def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
         wanted += importance
         worths: dict[int, dict[str, float]] = defaultdict(dict)
         for name, counts in word.counts.items():
+            weight, norms = getattr(weights, name), length_norms[name]
             for url_id, count in counts.items():
-                worths[url_id][name] = count * getattr(weights, name) / length_norms[name][url_id]
+                worths[url_id][name] = count * weight / norms[url_id]
         for url_id, by_field in worths.items():
             covered[url_id] += importance
             share = importance * (weights.saturation + 1) / (sum(by_field.values()) + weights.saturation or 1)
@@ -92,16 +93,15 @@ def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
                 parts[url_id][name] += share * worth
 
     for feature in evidence.features:
+        is_name, weight = feature.part in NAMES, getattr(weights, feature.part) * feature.idf
+        saturation = NAME_SATURATION if is_name else weights.saturation
         for url_id, count in feature.counts.items():
-            worth = count if feature.part in NAMES else count / length_norms["text"][url_id]
-            saturation = NAME_SATURATION if feature.part in NAMES else weights.saturation
-            parts[url_id][feature.part] += (
-                getattr(weights, feature.part) * feature.idf * worth * (saturation + 1) / (worth + saturation)
-            )
+            worth = count if is_name else count / length_norms["text"][url_id]
+            parts[url_id][feature.part] += weight * worth * (saturation + 1) / (worth + saturation)
 
-    hits = []
+    hits, signals = [], [(name, getattr(weights, name), found) for name, found in evidence.signals.items()]
     for url_id, own in parts.items():
-        factors = {name: 1 + getattr(weights, name) * found.get(url_id, 0) for name, found in evidence.signals.items()}
+        factors = {name: 1 + weight * found.get(url_id, 0) for name, weight, found in signals}
         coverage = covered[url_id] / wanted if wanted else 0
         factors["coverage"] = 1 + weights.coverage * coverage**2
         score = sum(own.values()) * prod(factors.values())

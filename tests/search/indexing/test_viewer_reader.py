@@ -3,7 +3,7 @@ import random
 from searchsite.corpus.models import Site
 from searchsite.corpus.viewers import STRANGER
 from searchsite.search.backends import backend
-from searchsite.search.backends.interface import Search
+from searchsite.search.backends.interface import PassageSearch, Search
 from searchsite.search.backends.queries import Term, among, filtered
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.text.ids import stable_id
@@ -34,3 +34,20 @@ def test_a_search_finds_just_what_the_visible_pages_give(orbweave):
     expected = whole.search(*(each._replace(query=filtered(each.query, among(visible))) for each in searches))
 
     assert ViewerReader(whole, STRANGER).search(*searches) == expected
+
+
+def test_passages_are_those_of_visible_pages_whatever_was_found_before(orbweave):
+    sites = [Site.objects.create(seed="https://a.org/"), Site.objects.create(seed="https://b.org/", visible="x")]
+    keys = {n: f"{sites[n % 2].id}/{sites[n % 2].id}" for n in (1, 2, 3, 4)}
+    entries = [entry(n, "kelp otter" if n < 3 else "kelp", sites=k, sites_id=stable_id(k)) for n, k in keys.items()]
+    backend().rebuild(entries, FIRST)
+
+    def pages_with_passages(reader):
+        return sorted(hit.url_id for hit in reader.passages(PassageSearch({"kelp": 1}, 9, list(keys)))[0])
+
+    reader = ViewerReader(backend().reader(), STRANGER)
+    assert reader.search(Search(Term("text", "otter"), 9))[0].ids == [2]
+    assert pages_with_passages(reader) == [2, 4]
+
+    Site.objects.filter(id=sites[0].id).update(visible="x")
+    assert pages_with_passages(ViewerReader(backend().reader(), STRANGER)) == []
