@@ -161,9 +161,13 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
     is_searchable = site.urls.filter(refusal="", url__state__in=STORED).exists()
     if not is_searchable:
         return "Nothing is indexed", "bad"
+    return ("Page limit reached", "calm") if is_cut_short(site) else ("Up to date", "good")
+
+
+def is_cut_short(site: Site) -> bool:
+    """Whether its last pass ended at the page limit, with pages that were never fetched."""
     unvisited = site.urls.filter(refusal="", role=Role.PAGE, pass_number=None)
-    is_cut_short = site.fetched >= site.pages and unvisited.exists()
-    return ("Page limit reached", "calm") if is_cut_short else ("Up to date", "good")
+    return not site.pass_open and site.fetched >= site.pages and unvisited.exists()
 
 
 def sign_in_trouble(site: Site) -> str:

@@ -35,6 +35,14 @@ def test_removing_a_site_removes_the_pages_that_no_other_holds(on_each_database,
     assert "not a known site" in orbweave.manage("sites", "remove", site.url(), status=2).last_line
 
 
+def test_the_list_of_sites_says_that_a_page_limit_was_reached(orbweave, site):
+    site.tree(5)
+    orbweave.crawl(seeds=site.url(), pages=2)
+    assert "stopped at its limit of 2 pages" in orbweave.manage("sites", "list").out
+    orbweave.crawl(seeds=site.url(), pages=5)
+    assert "limit" not in orbweave.manage("sites", "list").out
+
+
 def test_words_are_counted_from_the_stored_pages_with_no_crawl(orbweave, tmp_path):
     def counted():
         return [word for word in ("otter", "sea lion", "walrus") if orbweave.api(f"words/{word}")["pages"]]

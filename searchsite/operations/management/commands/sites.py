@@ -119,6 +119,8 @@ class Command(OrbweaveCommand):
             facts += f"scope {site.scope}", f"depth {site.depth}"
         if site.visible != PUBLIC:
             facts.append(f"visible to {site.visible}")
+        if monitoring.is_cut_short(site):
+            facts.append(f"stopped at its limit of {counted(site.pages, 'page')}")
         success = site.last_success_at
         facts.append(f"last success {success:%Y-%m-%d %H:%M} UTC" if success else "no success yet")
         facts += (mark.replace("_", " ") for mark in ("blocked", "paused", "changes_pending") if getattr(site, mark))
