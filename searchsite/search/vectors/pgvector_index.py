@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 
-from searchsite.corpus.locking import ADVISORY_CLASS
+from searchsite.corpus.locking import ADVISORY_CLASS, PGVECTOR_KEY
 from searchsite.opensearch_address import opensearch_address
 from searchsite.search.models import EmbeddedPage
 from searchsite.search.vectors.sign_index import VECTORS_READ_FOR_A_PAGE
@@ -20,7 +20,6 @@ logger = logging.getLogger(__name__)
 
 PREFIX = "search_signs_"
 PAGES = EmbeddedPage._meta.db_table
-ADVISORY_KEY = (ADVISORY_CLASS, 2001)
 OLDEST_VERSION = [0, 8]  # the first whose scans go on past 1,000 rows
 PAGES_AT_ONCE = 500
 CANDIDATES_A_SCAN = 1000
@@ -81,7 +80,8 @@ class PgvectorIndex:
     def _create(self) -> None:
         """Searches see the table only once it is full. The graph is built last, which is several times faster."""
         with transaction.atomic():
-            if _run("SELECT pg_try_advisory_xact_lock(%s, %s)", *ADVISORY_KEY) != [(True,)] or self.exists():
+            [(is_ours,)] = _run("SELECT pg_try_advisory_xact_lock(%s, %s)", ADVISORY_CLASS, PGVECTOR_KEY)
+            if not is_ours or self.exists():
                 return
             _run(
                 f"CREATE TABLE {self._table} (page_id bigint, place integer, url_id bigint NOT NULL, "

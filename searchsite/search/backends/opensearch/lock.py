@@ -8,9 +8,8 @@ from django.db import DEFAULT_DB_ALIAS, Error, connection, connections
 from filelock import FileLock
 
 from searchsite import home
-from searchsite.corpus.locking import ADVISORY_CLASS
+from searchsite.corpus.locking import ADVISORY_CLASS, INDEXER_KEY
 
-ADVISORY_KEY = (ADVISORY_CLASS, 2000)
 SECONDS_BETWEEN_TRIES = 0.1
 
 
@@ -30,7 +29,7 @@ def _advisory_lock() -> Iterator[None]:
         while True:
             cursor.execute(
                 "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_try_advisory_xact_lock(%s, %s)",
-                ADVISORY_KEY,
+                [ADVISORY_CLASS, INDEXER_KEY],
             )
             if cursor.fetchone()[0]:
                 break
