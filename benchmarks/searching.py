@@ -1,4 +1,5 @@
-"""Search by words on the manuals, over HTTP: against OpenSearch with highlights, and two web processes against one."""
+"""Search by words on the manuals, over HTTP: against OpenSearch with highlights, with it as the back end, and with two
+web processes against one."""
 
 import argparse
 import io
@@ -181,6 +182,22 @@ def against_opensearch(orbweave: Installation, port: int, queries: list[str], ot
     print(f"p95 {p95(ours) / p95(with_offsets):.2f}", flush=True)
 
 
+def through_opensearch(orbweave: Installation, port: int, queries: list[str], others: list[str]) -> None:
+    with (
+        closing(OpenSearch(heap="1g")) as server,
+        Installation(orbweave, OPENSEARCH_URL=f"{server.url}/orbweave") as moved,
+    ):
+        moved.manage("reindex")
+        with moved.serving() as theirs, connected(theirs) as remote, connected(port) as embedded:
+            over_http(theirs, others[:WARM_UP])
+            askers = {"The embedded back end": embedded, "OpenSearch as the back end": remote}
+            times = in_turn({name: partial(ask_orbweave, each) for name, each in askers.items()}, queries)
+    report(times)
+    own, through = times.values()
+    print(f"OpenSearch as the back end, against the embedded one: p50 {median(through) / median(own):.2f},", end=" ")
+    print(f"p95 {p95(through) / p95(own):.2f}", flush=True)
+
+
 def two_against_one(one: int, two: int, queries: list[str]) -> None:
     seconds, errors = dict.fromkeys((one, two), 0.0), 0
     for number in range(ROUNDS):
@@ -211,6 +228,7 @@ def main() -> None:
         one, two = (stack.enter_context(orbweave.serving(processes)) for processes in (1, 2))
         over_http(one, others[:WARM_UP])
         against_opensearch(orbweave, one, queries, others)
+        through_opensearch(orbweave, one, others[WARM_UP : WARM_UP + QUERIES], others)
         over_http(two, others[:WARM_UP], CLIENTS)
         two_against_one(one, two, others[-QUERIES_UNDER_LOAD:])
 
