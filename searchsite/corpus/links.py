@@ -89,7 +89,7 @@ def linked_across(url_ids: Collection[int]) -> set[int]:
 def log_link_text_changes() -> None:
     """Have the index read anew the link text of every page that a new one links to. tantivy rewrites a page whole,
     so this is done in bulk, and not as each link is found."""
-    pending = list(Url.objects.filter(links_pending=True).values_list("id", flat=True))
+    pending = rows.ids(Url.objects.filter(links_pending=True).values_list("id", flat=True))
     for batch in rows.batches(pending, PAGES_AT_ONCE):
         _log_targets_of(batch)
 

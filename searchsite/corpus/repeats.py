@@ -4,7 +4,10 @@ The result depends only on the pages that are stored. A URL's digest stays that 
 a recrawl of an unchanged page writes nothing.
 """
 
+import heapq
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -21,22 +24,22 @@ PAGES_AT_ONCE = 200
 
 
 def mark_frames() -> None:
-    pending = set(Page.objects.filter(frame_pending=True).values_list("url_id", flat=True))
-    written = _holders().filter(url__among=pending).values("site_id")
+    waiting = Page.objects.filter(frame_pending=True)
+    pending = _sorted_ids(waiting)
+    written = _holders().filter(url__in=waiting.values("url_id")).values("site_id")
     sites = Site.objects.filter(Q(id__in=written) | ~Q(frame__pass_number=F("pass_number")) | Q(frame=None))
     sites = sites.order_by("id")  # one order for all writers
     frames = [SiteFrame(site_id=site.id, pass_number=site.pass_number, keys=_keys_of(site)) for site in sites]
     if not frames and not pending:
         return
     keys = dict(SiteFrame.objects.exclude(keys=[]).values_list("site_id", "keys"))
-    outdated = set(pending)
+    outdated = [pending]
     for frame in frames:
         if frame.keys != keys.get(frame.site_id, []):
-            outdated.update(
-                _holders().filter(site=frame.site_id, url__page__kind="html").values_list("url_id", flat=True)
-            )
+            outdated.append(_sorted_ids(_holders().filter(site=frame.site_id, url__page__kind="html")))
             keys[frame.site_id] = frame.keys
-    for batch in rows.batches(sorted(outdated), PAGES_AT_ONCE):
+    each_once = (url_id for url_id, _ in groupby(heapq.merge(*outdated)))
+    for batch in rows.batches(each_once, PAGES_AT_ONCE):
         _mark(batch, keys)
     with sharing():  # last, so that a job that is killed leaves the work to the next
         existing = set(Site.objects.values_list("id", flat=True))
@@ -44,6 +47,10 @@ def mark_frames() -> None:
             [frame for frame in frames if frame.site_id in existing],
             update_conflicts=True, unique_fields=["site"], update_fields=["pass_number", "keys"],
         )  # fmt: skip
+
+
+def _sorted_ids(found: QuerySet[Page] | QuerySet[SiteUrl]) -> Sequence[int]:
+    return rows.ids(found.order_by("url_id").values_list("url_id", flat=True))
 
 
 def _holders() -> QuerySet[SiteUrl]:

@@ -1,6 +1,7 @@
 """Many rows at once, with no model instance for each: the ORM's own bulk methods cost ten times as much."""
 
 import json
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from typing import Any, TypeVar
@@ -31,6 +32,11 @@ class Among(models.Lookup):
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         column, parameters = self.process_lhs(compiler, connection)
         return f"{column} = ANY(%s::bigint[])", [*parameters, array_of(map(int, self.rhs))]
+
+
+def ids(column: models.QuerySet[Any, int]) -> "array[int]":
+    """For a query that may name every page. This takes 8 bytes an id, and a list with the query's cache about 100."""
+    return array("q", column.iterator())
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

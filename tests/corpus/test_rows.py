@@ -9,6 +9,12 @@ from searchsite.corpus.models import Host, Word
 AWKWARD_TEXTS = ["", "NULL", "{a,b}", 'it\'s "so"', "back\\slash", "%s", "two\nlines", "图书馆 🦦"]
 
 
+def test_ids_keep_their_order_and_all_their_bits(on_each_database):
+    given = [2**63 - 1, 1, 0, -(2**63)]
+    rows.insert(Word, ("id", "text"), [(pk, str(pk)) for pk in given])
+    assert list(rows.ids(Word.objects.order_by("-id").values_list("id", flat=True))) == given
+
+
 def test_inserted_rows_come_back_as_they_were(on_each_database):
     chance = random.Random(1)
     floats = [0.0, 1e-300, 1e22, *(chance.uniform(-9, 9) for _ in range(500))]  # for several statements

@@ -81,7 +81,7 @@ def _follow(head: changes.Position, *, rebuild: bool = False, staged: bool = Fal
     if rebuild or not _applied_changes(head, staged):
         # The index breaks ties by the order of adding, which must not depend on a hash or on a database's locale.
         by_address = Collate("address", "C" if connection.vendor == "postgresql" else "BINARY")
-        url_ids = list(Url.objects.filter(state__in=STORED).order_by(by_address).values_list("id", flat=True))
+        url_ids = rows.ids(Url.objects.filter(state__in=STORED).order_by(by_address).values_list("id", flat=True))
         backend().rebuild(_entries(url_ids), head, staged=staged)
 
 
@@ -92,7 +92,8 @@ def _applied_changes(head: changes.Position, staged: bool) -> bool:
         return True
     if position is None or not changes.continues_from(position):
         return False
-    url_ids = list(dict.fromkeys([*changes.urls_between(position, head), *unsettled]))
+    url_ids = rows.ids(changes.urls_between(position, head))
+    url_ids.extend(sorted(set(unsettled).difference(url_ids)))
     try:
         if len(url_ids) > SHARE_WORTH_A_REBUILD * backend().reader().size:
             return False

@@ -100,5 +100,5 @@ def rank_anew() -> None:
         Word.objects.update(stale=False)
         installation.ranks_stamp = new_stamp()
         installation.save()
-        for batch in rows.batches(list(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
+        for batch in rows.batches(rows.ids(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
             writer.rank_stored(installation, batch)
