@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from searchsite.corpus import content, rows
 from searchsite.corpus.models import Page
@@ -52,10 +52,12 @@ class Embedder:
         self._shared_signs.follow()
         after = new_stamp()
         while True:
-            pages = list(self.waiting().filter(url__gt=after).select_related("url").order_by("url")[:PAGES_AT_ONCE])
+            # With `select_related`, a page and its URL would keep each other until a garbage collection.
+            titled = self.waiting().filter(url__gt=after).annotate(title=F("url__title"))
+            pages = list(titled.order_by("url")[:PAGES_AT_ONCE])
             if pages:
                 with noting_problems():
-                    self._embed(pages)
+                    self._embed({page: texts_of(content.decode(page.title, page.content)) for page in pages})
                 self._shared_signs.follow()
                 yield len(pages)
             elif after < 0:
@@ -90,8 +92,7 @@ class Embedder:
         self._calibration, self._generation = Calibration(row.probe), row.generation
         self._shared_signs = PgvectorIndex(row.generation, self._calibration.size)
 
-    def _embed(self, pages: list[Page]) -> None:
-        texts = {page: texts_of(content.decode(page.url.title, page.content)) for page in pages}
+    def _embed(self, texts: dict[Page, list[PageText]]) -> None:
         by_key = {self._key_of(each): each.text for own in texts.values() for each in own}
         values = storage.stored_values(by_key)
         if new := [key for key in by_key if key not in values]:
@@ -102,7 +103,7 @@ class Embedder:
         embedded = [self._row_of(page, own, values) for page, own in texts.items()]
         with self._writing():
             rows.insert_missing(Vector, ("id", "values"), values.items())
-            old = EmbeddedPage.objects.filter(generation=self._generation, url_id__among=[p.url_id for p in pages])
+            old = EmbeddedPage.objects.filter(generation=self._generation, url_id__among=[p.url_id for p in texts])
             rows.delete(old)
             rows.insert(EmbeddedPage, ("generation", "url_id", "stored_at", "passages", "signs"), embedded)
 

@@ -1,10 +1,14 @@
 """Making and keeping vectors, against an OpenAI-compatible server."""
 
+import gc
+
 import numpy as np
 import pytest
 
+from searchsite.corpus.models import Page
 from searchsite.operations.backups import back_up, restore
 from searchsite.search import engine, refresh
+from searchsite.search.indexing import indexer
 from searchsite.search.models import EmbeddedPage, Vector
 from searchsite.search.vectors import embedding, server_encoder, space, storage
 from searchsite.search.vectors.calibration import SENTENCES
@@ -30,6 +34,21 @@ def found(query="automobile repair"):
 def pages_sent(server):
     texts, server.requests = [text for text in server.texts if text not in SENTENCES], []
     return texts
+
+
+@pytest.mark.parametrize("job", [indexer.rebuild, embed])
+def test_a_job_over_all_pages_leaves_none_to_the_garbage_collector(server, job):
+    def pages_in_memory():
+        return sum(type(each) is Page for each in gc.get_objects())
+
+    gc.collect()
+    before = pages_in_memory()
+    gc.disable()
+    try:
+        job()
+        assert pages_in_memory() == before
+    finally:
+        gc.enable()
 
 
 def test_pages_are_found_by_words_at_once_and_by_meaning_once_embedded(on_each_database, embedding_server):
