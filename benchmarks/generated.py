@@ -5,7 +5,7 @@ import random
 from functools import cache, lru_cache
 from itertools import accumulate
 
-from searchsite.text.languages import FUNCTION_WORDS
+from searchsite.text.analysis.languages import FUNCTION_WORDS
 
 VOCABULARY = 2_000_000
 COMMON = 8000  # beyond these, words get rarer faster, as measured for English text

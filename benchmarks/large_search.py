@@ -27,12 +27,14 @@ RESTRICTED_EVERY = 2  # site
 
 
 def store_pages(pages: int) -> None:
-    from searchsite.corpus import dictionary, hosts, rows
-    from searchsite.corpus.locking import writing
+    from searchsite.corpus.db import bulk
+    from searchsite.corpus.db.locking import writing
     from searchsite.corpus.models import Site, SiteUrl
-    from searchsite.corpus.outcomes import Outcome
     from searchsite.corpus.states import State
-    from searchsite.corpus.writer import PageWriter
+    from searchsite.corpus.wordlists import dictionary
+    from searchsite.corpus.writing import hosts
+    from searchsite.corpus.writing.outcomes import Outcome
+    from searchsite.corpus.writing.writer import PageWriter
     from searchsite.text.documents import Block, Document
     from searchsite.text.ids import stable_id
 
@@ -52,10 +54,10 @@ def store_pages(pages: int) -> None:
         seed = f"https://site{first}.example.org/"
         with writing() as installation:
             site, is_new = Site.objects.get_or_create(seed=seed)
-            for batch in rows.batches(range(first, pages, SITES) if is_new else (), 500):
+            for batch in bulk.batches(range(first, pages, SITES) if is_new else (), 500):
                 urls = writer.write(installation, [outcome_of(seed, number) for number in batch])
                 held = ((site.id, stable_id(url), hosts.host_id_of(url), 1) for url in urls)
-                rows.insert(SiteUrl, ("site_id", "url_id", "host_id", "depth"), held)
+                bulk.insert(SiteUrl, ("site_id", "url_id", "host_id", "depth"), held)
 
 
 class SyntheticPassages:

@@ -142,9 +142,9 @@ def stored_pages(orbweave: Installation) -> Iterator[dict[str, Any]]:
     os.environ.clear()
     os.environ.update(orbweave.environment)
     load_django()
-    from searchsite.corpus import content
     from searchsite.corpus.models import Url
     from searchsite.corpus.states import State
+    from searchsite.corpus.writing import content
     from searchsite.text.documents import NAMING
 
     for _, page in content.documents_of([url.id for url in Url.objects.filter(state=State.INDEXED)]):

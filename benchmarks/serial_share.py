@@ -26,7 +26,7 @@ from searchsite.config import ROOT
 
 HOSTS, WORKERS = 4, 2
 SECONDS_BETWEEN_SAMPLES = 0.005
-# The numbers are the lanes of searchsite/corpus/backlog.py, and RUNS_LOCK.
+# The numbers are the lanes of searchsite/corpus/writing/backlog.py, and RUNS_LOCK.
 HELD_LOCKS = """
     SELECT CASE WHEN locktype = 'relation' THEN 'the corpus'
                 WHEN objid::int = -1 THEN 'copies and the change log' WHEN objid::int = -3 THEN 'counts of hosts'

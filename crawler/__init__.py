@@ -1,3 +1,1 @@
 """Orbweave's Scrapy project."""
-
-import searchsite  # noqa: F401 (it serves the old names of both packages)

@@ -9,8 +9,8 @@ from django.utils.functional import lazy
 
 from searchsite.config import config
 from searchsite.errors import InputError
-from searchsite.home import secret_key
 from searchsite.opensearch_address import opensearch_address
+from searchsite.process.home import secret_key
 
 SECRET_KEY = config().secret_key or lazy(secret_key, str)()
 DEBUG = False
@@ -36,28 +36,28 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
-    "searchsite.web.path_prefix.under_path_prefix",
+    "searchsite.web.middleware.path_prefix.under_path_prefix",
     "django.middleware.security.SecurityMiddleware",
-    "searchsite.web.middleware.content_security_policy",
-    "searchsite.web.middleware.health_check",
-    "searchsite.web.middleware.without_nul",
-    "searchsite.web.middleware.StaticFiles",
-    "searchsite.web.embedding.cross_origin_api",
+    "searchsite.web.middleware.guards.content_security_policy",
+    "searchsite.web.middleware.guards.health_check",
+    "searchsite.web.middleware.guards.without_nul",
+    "searchsite.web.middleware.guards.StaticFiles",
+    "searchsite.web.middleware.cors.cross_origin_api",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "searchsite.web.proxy_headers.proxy_sign_in",
-    "searchsite.web.bearer_tokens.BearerTokens",
-    "searchsite.web.middleware.ServiceUnavailable",
-    "searchsite.web.middleware.limit_body",
-    "searchsite.web.middleware.same_origin_api",
-    "searchsite.web.middleware.reserve_threads_for_searches",
-    "searchsite.web.middleware.form_without_session",
-    "searchsite.web.middleware.SignInGate",
-    "searchsite.web.middleware.wrong_method",
+    "searchsite.web.middleware.proxy_headers.proxy_sign_in",
+    "searchsite.web.middleware.bearer_tokens.BearerTokens",
+    "searchsite.web.middleware.guards.ServiceUnavailable",
+    "searchsite.web.middleware.guards.limit_body",
+    "searchsite.web.middleware.guards.same_origin_api",
+    "searchsite.web.middleware.guards.reserve_threads_for_searches",
+    "searchsite.web.middleware.guards.form_without_session",
+    "searchsite.web.middleware.guards.SignInGate",
+    "searchsite.web.middleware.guards.wrong_method",
 ]
 TEMPLATES = [
     {

@@ -12,8 +12,8 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from filelock import FileLock
 
-from searchsite import home
 from searchsite.errors import InputError, OrbweaveError
+from searchsite.process import home
 
 
 def load_django() -> None:

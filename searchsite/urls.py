@@ -3,20 +3,18 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from searchsite.web import api, search_counts
+from searchsite.web.dashboard import links, searches, sites
 from searchsite.web.mcp import view as mcp
 from searchsite.web.views import (
     accounts,
     box,
-    dashboard,
     history,
-    links,
     meta,
     metrics,
     news,
     reader,
     refusals,
     search,
-    searches,
     sign_on,
     tokens,
     watches,
@@ -64,15 +62,15 @@ urlpatterns = [
     path("accounts/tokens/", tokens.page, name="tokens"),
     path("accounts/tokens/<int:pk>/revoke", tokens.revoke, name="token-revoke"),
     path("setup/<str:secret>", accounts.make_admin, name="setup"),
-    path("dashboard", dashboard.overview, name="dashboard"),
-    path("dashboard/sites/<int:pk>", dashboard.site, name="dashboard-site"),
-    path("dashboard/sites/<int:pk>/crawl", dashboard.crawl, name="dashboard-crawl"),
-    path("dashboard/sites/<int:pk>/stop", dashboard.stop, name="dashboard-stop"),
-    path("dashboard/sites/<int:pk>/confirm", dashboard.confirm, name="dashboard-confirm"),
+    path("dashboard", sites.overview, name="dashboard"),
+    path("dashboard/sites/<int:pk>", sites.site, name="dashboard-site"),
+    path("dashboard/sites/<int:pk>/crawl", sites.crawl, name="dashboard-crawl"),
+    path("dashboard/sites/<int:pk>/stop", sites.stop, name="dashboard-stop"),
+    path("dashboard/sites/<int:pk>/confirm", sites.confirm, name="dashboard-confirm"),
     path("dashboard/box", box.snippets, name="dashboard-box"),
     path("dashboard/searches", searches.report, name="searches"),
     path("dashboard/searches/steer", searches.steer, name="steer"),
-    path("dashboard/why", dashboard.why, name="why"),
+    path("dashboard/why", sites.why, name="why"),
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
     path("admin/", admin.site.urls),

@@ -7,7 +7,7 @@ from django.db import Error as DatabaseError
 
 from crawler.extensions.heartbeat import Heartbeat
 from crawler.runtime.faults import Stopped
-from searchsite.corpus.locking import allows_many_writers
+from searchsite.corpus.db.locking import allows_many_writers
 from searchsite.crawls import pace
 
 

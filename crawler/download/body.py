@@ -8,8 +8,8 @@ from crawler.download.media import Media, actual_media, declared_media, file_nam
 from crawler.download.packing import MAGIC, Decompressed, decompress
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.reasons import Reason
 
 MAX_ROBOTS_BYTES = 512 * 1024
 SNIFFED_BYTES = 2048

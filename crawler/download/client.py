@@ -17,7 +17,7 @@ from crawler.download.faults import PrivateAddressError
 from crawler.download.lenient import LenientConnector
 from crawler.download.proxies import proxy_for
 from searchsite.config import config
-from searchsite.corpus.frontier.protocol import Access
+from searchsite.corpus.frontier.protocol import Credentials
 from searchsite.text.urls import Parts
 from searchsite.text.urls.addresses import Address, is_public, may_connect, parse_address
 
@@ -27,8 +27,8 @@ MAX_HEADERS = 300
 
 
 class Client:
-    def __init__(self, seed: Parts, access: Access) -> None:
-        self._seed, self._access = seed, with_secrets(access)
+    def __init__(self, seed: Parts, credentials: Credentials) -> None:
+        self._seed, self._access = seed, with_secrets(credentials)
         self._credentials = headers_for(self._access)
         self._own: frozenset[Address] = frozenset()
         self._looked_up_at = -float("inf")

@@ -5,17 +5,17 @@ from base64 import b64encode
 from dataclasses import replace
 
 from crawler.runtime.faults import NoAnswer
-from searchsite.corpus import options
-from searchsite.corpus.frontier.protocol import Access
-from searchsite.corpus.reasons import Reason
+from searchsite.corpus.frontier.protocol import Credentials
+from searchsite.corpus.sites import options
 from searchsite.errors import InputError
+from searchsite.reasons import Reason
 from searchsite.text.urls import Parts
 
 
-def with_secrets(access: Access) -> Access:
+def with_secrets(credentials: Credentials) -> Credentials:
     """With each `env:NAME` replaced by the variable's value."""
-    variables = {name: options.variable_of(getattr(access, name)) for name in options.SECRETS}
-    return replace(access, **{name: _secret(name, variable) for name, variable in variables.items() if variable})
+    variables = {name: options.variable_of(getattr(credentials, name)) for name in options.SECRETS}
+    return replace(credentials, **{name: _secret(name, variable) for name, variable in variables.items() if variable})
 
 
 def _secret(option: str, variable: str) -> str:
@@ -29,18 +29,18 @@ def _secret(option: str, variable: str) -> str:
     raise NoAnswer(problem, host_down=True, code=Reason.NEEDS_SIGN_IN)
 
 
-def has_credentials(access: Access) -> bool:
-    return any((access.auth, access.header, access.cookie, access.login, access.login_as))
+def has_credentials(credentials: Credentials) -> bool:
+    return any((credentials.auth, credentials.header, credentials.cookie, credentials.login, credentials.login_as))
 
 
-def headers_for(access: Access) -> dict[str, str]:
+def headers_for(credentials: Credentials) -> dict[str, str]:
     headers = {}
-    if access.auth:
-        headers["Authorization"] = "Basic " + b64encode(access.auth.encode()).decode()
-    if access.cookie:
-        headers["Cookie"] = access.cookie
-    if access.header:
-        name, _, value = access.header.partition(":")
+    if credentials.auth:
+        headers["Authorization"] = "Basic " + b64encode(credentials.auth.encode()).decode()
+    if credentials.cookie:
+        headers["Cookie"] = credentials.cookie
+    if credentials.header:
+        name, _, value = credentials.header.partition(":")
         headers[name.strip()] = value.strip()
     return headers
 

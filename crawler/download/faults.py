@@ -8,8 +8,8 @@ import aiohttp
 
 from crawler.download.packing import CompressionError
 from crawler.runtime.faults import NoAnswer
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.reasons import Reason
 
 NOT_HTTP = "the answer is not valid HTTP"
 

@@ -16,9 +16,9 @@ from crawler.download.packing import CompressionError, Decompressed
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import feeder_of, plan_of
-from searchsite.corpus.frontier.protocol import Access
-from searchsite.corpus.reasons import Reason
+from searchsite.corpus.frontier.protocol import Credentials
 from searchsite.corpus.states import Via
+from searchsite.reasons import Reason
 from searchsite.text.urls import Parts, parts_of
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -34,11 +34,11 @@ class GuardedHandler(BaseDownloadHandler):
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._limits = SizeLimits(settings.getint("DOWNLOAD_MAXSIZE"), settings.getint("DOWNLOAD_MAXSIZE_LARGE"))
         self._headers = {"User-Agent": settings["USER_AGENT"], "Accept": ACCEPT}
-        self._clients: dict[tuple[str, Access], Client] = {}
+        self._clients: dict[tuple[str, Credentials], Client] = {}
 
     async def download_request(self, request: Request) -> Response:
         plan = plan_of(self.crawler, request)
-        client = self._client(parts_of(plan.rules.seed), plan.access)
+        client = self._client(parts_of(plan.rules.seed), plan.credentials)
         started = request.meta["sent_at"] = time.monotonic()
         allowed = self._timeout
         async with feeder_of(self.crawler).until_stopped():
@@ -60,10 +60,10 @@ class GuardedHandler(BaseDownloadHandler):
         for client in self._clients.values():
             await client.close()
 
-    def _client(self, seed: Parts, access: Access) -> Client:
-        key = seed.origin, access
+    def _client(self, seed: Parts, credentials: Credentials) -> Client:
+        key = seed.origin, credentials
         if key not in self._clients:
-            self._clients[key] = Client(seed, access)
+            self._clients[key] = Client(seed, credentials)
         return self._clients[key]
 
     async def _send(self, client: Client, request: Request) -> aiohttp.ClientResponse:

@@ -11,7 +11,7 @@ from scrapy.http import Response
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType, internal_request
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Ticket
-from searchsite.corpus.reasons import Reason
+from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, parts_of
 
 REDIRECTS = (301, 302, 303, 307, 308)

@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 from django.utils.http import parse_header_parameters
 
 from crawler.download.packing import MAGIC
-from crawler.extract import formats
-from crawler.extract.encoding import decode_text
+from searchsite.extract import formats
+from searchsite.extract.encoding import decode_text
 
 MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body|title|meta|!--|p\b|div|h1)", re.IGNORECASE)
 VAGUE = (

@@ -9,13 +9,13 @@ from scrapy.http import Response
 from crawler.download.credentials import has_credentials, is_same_site, with_secrets
 from crawler.download.hops import follow, single_hop
 from crawler.download.media import Media, actual_media
-from crawler.extract import UnreadableError
-from crawler.extract.budget import within_budget
-from crawler.extract.forms import SignInForm, may_have_a_form, sign_in_form
 from crawler.runtime.faults import NoAnswer
-from searchsite.corpus.frontier.protocol import Access, Plan, Ticket
-from searchsite.corpus.reasons import Reason
+from searchsite.corpus.frontier.protocol import Credentials, Plan, Ticket
 from searchsite.corpus.states import State
+from searchsite.extract import UnreadableError
+from searchsite.extract.html.forms import SignInForm, may_have_a_form, sign_in_form
+from searchsite.extract.sandbox.pool import within_budget
+from searchsite.reasons import Reason
 from searchsite.text.urls import Parts, canonical, parts_of
 from searchsite.text.urls.scope import domain_of
 
@@ -24,10 +24,10 @@ REFUSALS = (400, 401, 403, 422)
 
 async def sign_in(crawler: Crawler, ticket: Ticket, plan: Plan, *, again: bool) -> None:
     """Sends the password once at most. Raises NoAnswer, which holds for the whole site."""
-    access = with_secrets(plan.access)
-    if not (access.login and access.login_as):
+    credentials = with_secrets(plan.credentials)
+    if not (credentials.login and credentials.login_as):
         raise _failure("a site needs both login and login_as")
-    own = parts_of(canonical(access.login) or ""), parts_of(plan.rules.seed)
+    own = parts_of(canonical(credentials.login) or ""), parts_of(plan.rules.seed)
 
     async def fetch(request: Request) -> Response:
         def check(hop: Request) -> None:
@@ -39,7 +39,7 @@ async def sign_in(crawler: Crawler, ticket: Ticket, plan: Plan, *, again: bool) 
         except NoAnswer as fault:
             raise _failure(fault.reason) from None
 
-    page = await fetch(session_request(ticket, access.login))
+    page = await fetch(session_request(ticket, credentials.login))
     if (form := await form_on(page)) is None:
         if page.status != 200:
             raise _failure(f"the login page answered {page.status}")
@@ -48,7 +48,7 @@ async def sign_in(crawler: Crawler, ticket: Ticket, plan: Plan, *, again: bool) 
         raise _failure("the login page has no form with a password field")
     if not canonical(form.action):
         raise _failure("the form is sent by a script; give the site a cookie or a header instead")
-    user, _, password = access.login_as.partition(":")
+    user, _, password = credentials.login_as.partition(":")
     headers = {
         "Content-Type": "application/x-www-form-urlencoded",
         "Origin": parts_of(page.url).origin,  # Django and Rails check these two against forged requests
@@ -85,8 +85,10 @@ async def is_login_wall(response: Response) -> bool:
     return (form := await form_on(response)) is not None and form.is_wall
 
 
-def needs_sign_in(access: Access) -> NoAnswer:
-    remedy = "the site's credentials do not open it" if has_credentials(access) else "give the site login and login_as"
+def needs_sign_in(credentials: Credentials) -> NoAnswer:
+    remedy = (
+        "the site's credentials do not open it" if has_credentials(credentials) else "give the site login and login_as"
+    )
     return NoAnswer(f"it needs sign-in: {remedy}", State.SKIPPED, code=Reason.NEEDS_SIGN_IN)
 
 

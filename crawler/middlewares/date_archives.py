@@ -7,15 +7,14 @@ from cachetools import LRUCache
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.extract import UnreadableError, error_pages
-from crawler.extract.budget import within_budget
-from crawler.extract.web_page import WebPage
 from crawler.middlewares.redirects import REDIRECTS, location_of
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.requests import BodyType, internal_request
 from crawler.runtime.run import feeder_of
 from searchsite.corpus.frontier.protocol import Plan, Ticket
-from searchsite.corpus.states import State
+from searchsite.extract import UnreadableError, error_pages
+from searchsite.extract.sandbox.pool import within_budget
+from searchsite.extract.web_page import WebPage
 from searchsite.text.urls import calendars, canonical, parts_of
 from searchsite.text.urls.scope import OUT_OF_SCOPE
 
@@ -62,4 +61,4 @@ async def _says_missing(response: Response, plan: Plan) -> bool:
     document = (await within_budget(len(response.body), page.read, False, None))[0].document
     if plan.error_page and error_pages.matches(document, response.url, plan.error_page):
         return True
-    return error_pages.state_by_title(document, response.url) == State.GONE
+    return error_pages.by_title(document, response.url) is error_pages.SoftError.MISSING

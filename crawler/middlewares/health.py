@@ -12,8 +12,8 @@ from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType, internal_request
 from crawler.runtime.run import feeder_of
 from searchsite.config import config
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role, State
+from searchsite.reasons import Reason
 from searchsite.text.urls import parts_of
 
 STRIKES_ALLOWED = 10

@@ -8,8 +8,8 @@ from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import plan_of
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role
+from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, joined, parts_of
 
 REDIRECTS = (301, 302, 303, 307, 308)

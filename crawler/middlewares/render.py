@@ -10,16 +10,16 @@ from scrapy.http import Response
 
 from crawler.download.media import Media, actual_media
 from crawler.download.sign_in import is_login_wall, needs_sign_in
-from crawler.extract import error_pages
-from crawler.extract.html import PLACEHOLDER
 from crawler.items import Visit
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.run import feeder_of
 from searchsite.corpus.frontier.protocol import Plan
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Render, Role, State
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.extract import error_pages
+from searchsite.extract.html.page import PLACEHOLDER
+from searchsite.reasons import Reason
 from searchsite.text.documents import Document
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class RenderMiddleware(Component):
         try:
             rendering = await self._renderer.render(response, ticket)
             if await is_login_wall(rendering.response):
-                raise needs_sign_in(plan.access)
+                raise needs_sign_in(plan.credentials)
         except NoAnswer as fault:
             return Visit(ticket, Outcome(ticket.url, fault.state, fault.reason, response.status, code=fault.code))
         self.crawler.stats.inc_value("render/pages")
@@ -127,9 +127,11 @@ def _judge(visit: Visit, faults: dict[str, NoAnswer]) -> None:
     elif (
         says_little
         and len(text) < LONGEST_NOTICE
-        and (state := error_pages.state_by_title(Document(title=text), outcome.url))
+        and (error := error_pages.by_title(Document(title=text), outcome.url))
     ):
-        outcome.conclude(state, Reason.ERROR_PAGE, "its scripts show an error in place of a page")
+        outcome.conclude_soft_error(
+            error is error_pages.SoftError.BROKEN, "its scripts show an error in place of a page"
+        )
         outcome.document = None
         _forget_version(outcome)
     if visit.error_page and not visit.error_page["sketch"]:

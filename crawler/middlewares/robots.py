@@ -13,11 +13,11 @@ from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType, internal_request
 from crawler.runtime.run import feeder_of, plan_of
 from searchsite.config import config
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
 from searchsite.crawls import robots_files
-from searchsite.text.robots import RobotsRules
+from searchsite.reasons import Reason
 from searchsite.text.urls import parts_of
+from searchsite.text.urls.robots import RobotsRules
 
 SECONDS_KEPT = 3600
 SECONDS_KEPT_A_FAILURE = 30
@@ -57,7 +57,7 @@ class RobotsMiddleware(Component):
 
     async def _robots_for(self, request: Request) -> Robots:
         plan, origin = plan_of(self.crawler, request), parts_of(request.url).origin
-        key = origin, parts_of(plan.rules.seed).hostname, plan.access  # these decide what a request may reach
+        key = origin, parts_of(plan.rules.seed).hostname, plan.credentials  # these decide what a request may reach
         task = self._known.get(key)
         if task is None or (task.done() and (task.exception() or task.result().expires_at < time.monotonic())):
             task = self._known[key] = asyncio.create_task(self._load(request, origin))

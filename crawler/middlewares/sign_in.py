@@ -17,9 +17,9 @@ from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import plan_of
-from searchsite.corpus.frontier.protocol import Access
-from searchsite.corpus.reasons import Reason
+from searchsite.corpus.frontier.protocol import Credentials
 from searchsite.corpus.states import Role, Via
+from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, parts_of
 
 SIGN_IN_PATH = re.compile(r"/(?:(?:wp-)?log[-_]?[io]n|sign[-_]?[io]n|sso|authorize)(?:\.\w+)?/?$", re.IGNORECASE)
@@ -55,7 +55,7 @@ class SignInMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._sessions: dict[tuple[str, Access], Session] = defaultdict(Session)
+        self._sessions: dict[tuple[str, Credentials], Session] = defaultdict(Session)
 
     async def process_request(self, request: Request) -> None:
         if session := self._session_of(request):
@@ -68,9 +68,9 @@ class SignInMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if "no_answer" in request.meta or "signing_in" in request.meta:
             return response
-        session, access = self._session_of(request), plan_of(self.crawler, request).access
-        is_wall = await _is_wall(response, access)
-        if session and _may_need_a_session(request, response, access, is_wall=is_wall):
+        session, credentials = self._session_of(request), plan_of(self.crawler, request).credentials
+        is_wall = await _is_wall(response, credentials)
+        if session and _may_need_a_session(request, response, credentials, is_wall=is_wall):
             try:
                 if await self._has_a_new_session(request, session):
                     return request.replace(meta=request.meta | {"sessions": _sessions(request) + 1}, dont_filter=True)
@@ -81,7 +81,7 @@ class SignInMiddleware(Component):
             if _sessions(request):
                 session.private_page = request.url
         if is_wall and request.meta["body_type"] in (BodyType.PAGE, BodyType.LISTING):
-            return _unanswered(request, response.status, needs_sign_in(access))
+            return _unanswered(request, response.status, needs_sign_in(credentials))
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Response | None:
@@ -89,15 +89,15 @@ class SignInMiddleware(Component):
         ticket = request.meta["ticket"]
         is_banned = isinstance(exception, NoAnswer) and exception.code == Reason.ROBOTS_BAN and _is_a_page(request)
         if is_banned and ticket.via == Via.SEED and ticket.redirects and _is_named_for_signing_in(request.url):
-            return _unanswered(request, None, needs_sign_in(plan_of(self.crawler, request).access))
+            return _unanswered(request, None, needs_sign_in(plan_of(self.crawler, request).credentials))
         return None
 
     def _session_of(self, request: Request) -> Session | None:
         plan = plan_of(self.crawler, request)
-        if not (plan.access.login or plan.access.login_as) or "signing_in" in request.meta:
+        if not (plan.credentials.login or plan.credentials.login_as) or "signing_in" in request.meta:
             return None
         seed = parts_of(plan.rules.seed)
-        return self._sessions[seed.origin, plan.access] if is_same_site(parts_of(request.url), seed) else None
+        return self._sessions[seed.origin, plan.credentials] if is_same_site(parts_of(request.url), seed) else None
 
     async def _sign_in(self, request: Request, session: Session) -> None:
         try:
@@ -122,7 +122,7 @@ class SignInMiddleware(Component):
 
     async def _has_ended(self, request: Request, session: Session) -> bool:
         """A page that is known to need the session settles it. Without one, signing in again is the only test."""
-        ticket, access = request.meta["ticket"], plan_of(self.crawler, request).access
+        ticket, credentials = request.meta["ticket"], plan_of(self.crawler, request).credentials
         if not session.open_page and session.number == 1 and ticket.via == Via.SEED and _is_a_page(request):
             reason = "signing in failed: the form was sent, but the seed stays closed; check login_as"
             session.fail(NoAnswer(reason, code=Reason.WRONG_PASSWORD))
@@ -132,17 +132,17 @@ class SignInMiddleware(Component):
         if not (known := session.private_page or session.open_page):
             return False
         answer = await self.crawler.engine.download_async(session_request(ticket, known))
-        return answer.status in CLOSED or await _is_wall(answer, access)
+        return answer.status in CLOSED or await _is_wall(answer, credentials)
 
 
 def _is_a_page(request: Request) -> bool:
     return bool(request.meta["body_type"] == BodyType.PAGE and request.meta["ticket"].role == Role.PAGE)
 
 
-def _may_need_a_session(request: Request, response: Response, access: Access, *, is_wall: bool) -> bool:
+def _may_need_a_session(request: Request, response: Response, credentials: Credentials, *, is_wall: bool) -> bool:
     """Many sites answer 403 for a robots.txt or a sitemap that they do not have."""
     if is_wall:
-        return request.url != canonical(access.login) or request.meta["ticket"].via == Via.SEED
+        return request.url != canonical(credentials.login) or request.meta["ticket"].via == Via.SEED
     return response.status in CLOSED and (_is_a_page(request) or request.meta["body_type"] == BodyType.ANY)
 
 
@@ -158,10 +158,10 @@ def _unanswered(request: Request, status: int | None, fault: NoAnswer) -> Respon
     return Response(request.url, status=0)
 
 
-async def _is_wall(response: Response, access: Access) -> bool:
-    if access.login and response.status != 301 and (target := canonical(redirect_target(response))):
+async def _is_wall(response: Response, credentials: Credentials) -> bool:
+    if credentials.login and response.status != 301 and (target := canonical(redirect_target(response))):
         is_named = _is_named_for_signing_in(target) and not _is_named_for_signing_in(response.url)
-        return is_named or _is_login_page(target, access)
+        return is_named or _is_login_page(target, credentials)
     return await is_login_wall(response)
 
 
@@ -169,8 +169,8 @@ def _is_named_for_signing_in(url: str) -> bool:
     return bool(SIGN_IN_PATH.search(parts_of(url).path))
 
 
-def _is_login_page(url: str, access: Access) -> bool:
+def _is_login_page(url: str, credentials: Credentials) -> bool:
     """It may carry more parameters, such as where to go next."""
-    page, login = parts_of(url), parts_of(canonical(access.login) or "")
+    page, login = parts_of(url), parts_of(canonical(credentials.login) or "")
     has_its_query = set(parse_qsl(login.query)) <= set(parse_qsl(page.query))
     return (page.host, page.path) == (login.host, login.path) and has_its_query

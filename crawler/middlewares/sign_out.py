@@ -11,8 +11,8 @@ from crawler.middlewares.base import LeadMiddleware
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.run import feeder_of, plan_of
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.reasons import Reason
 from searchsite.text.urls import parts_of
 
 SIGN_OUT = (
@@ -46,7 +46,7 @@ class SignOutUrlMiddleware(Component):
     """Refuses a request by its URL, whether a link, a redirect or a script led there."""
 
     def process_request(self, request: Request) -> None:
-        if has_credentials(plan_of(self.crawler, request).access) and signs_out(request.url):
+        if has_credentials(plan_of(self.crawler, request).credentials) and signs_out(request.url):
             raise NoAnswer("it would sign the crawler out", State.SKIPPED, code=Reason.SIGNS_OUT)
 
 
@@ -55,7 +55,7 @@ class SignOutLinkMiddleware(LeadMiddleware):
 
     def judge(self, visit: Visit) -> None:
         document = visit.outcome.document
-        if document and has_credentials(feeder_of(self.crawler).plan(visit.ticket).access):
+        if document and has_credentials(feeder_of(self.crawler).plan(visit.ticket).credentials):
             named = {url for url, mentions in document.links.items() if any(says_sign_out(m.text) for m in mentions)}
             dropped = {url for url in named if not signs_out(url)}
             document.links = {url: mentions for url, mentions in document.links.items() if url not in dropped}

@@ -11,8 +11,8 @@ from crawler.items import Visit
 from crawler.middlewares.base import LeadMiddleware
 from crawler.middlewares.date_archives import DateArchives
 from searchsite.corpus.frontier import leads
+from searchsite.text.analysis.similarity import timeless_shingles_of
 from searchsite.text.documents import Document
-from searchsite.text.similarity import timeless_shingles_of
 from searchsite.text.urls import traps
 
 PAGES_COMPARED = 4

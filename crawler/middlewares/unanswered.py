@@ -5,7 +5,7 @@ from scrapy.http import Response
 
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer, Stopped
-from searchsite.corpus.reasons import Reason
+from searchsite.reasons import Reason
 
 logger = logging.getLogger(__name__)
 

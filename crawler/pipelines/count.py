@@ -2,7 +2,7 @@ from crawler.items import Visit
 from crawler.runtime.component import Component
 from crawler.runtime.run import feeder_of
 from searchsite.corpus.states import State
-from searchsite.text.counting import tally
+from searchsite.text.analysis.counting import tally
 
 
 class CountPipeline(Component):

@@ -1,6 +1,6 @@
 from crawler.items import Visit
 from searchsite.config import config
-from searchsite.text.counting import ranks_by_matches
+from searchsite.text.analysis.counting import ranks_by_matches
 
 
 class RankPipeline:

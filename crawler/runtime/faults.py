@@ -2,8 +2,8 @@
 
 from scrapy.exceptions import IgnoreRequest
 
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.reasons import Reason
 
 
 class NoAnswer(IgnoreRequest):

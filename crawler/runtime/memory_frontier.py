@@ -4,11 +4,11 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
 
-from searchsite.corpus.dictionary import Dictionary
 from searchsite.corpus.frontier import quotas
 from searchsite.corpus.frontier.passes import needs_a_probe, probe_url
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Lead, Plan, Ticket, Visit
 from searchsite.corpus.states import Role, State, Via
+from searchsite.corpus.wordlists.dictionary import Dictionary
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.scope import CHECK_ONLY, TRAPPED
 

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from crawler.runtime.faults import NoAnswer
 from searchsite.corpus.frontier.protocol import Plan
-from searchsite.corpus.reasons import Reason
+from searchsite.reasons import Reason
 
 SHORTEST_GAP, FIRST_GAP, LONGEST_GAP = 0.05, 0.2, 10.0  # when it adapts to the host
 LONGEST_CRAWL_DELAY = 24 * 3600

@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from scrapy import Request
 
-from crawler.extract.formats import FORMATS, HTML, OTHER, Format
 from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.corpus.states import Render, Role
+from searchsite.extract.formats import FORMATS, HTML, OTHER, Format
 from searchsite.text.ids import stable_id
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from searchsite.config import parse_number, parse_switch
-from searchsite.corpus import options
-from searchsite.corpus.seeds import parse_seed, read_seeds
+from searchsite.corpus.sites import options
+from searchsite.corpus.sites.seeds import parse_seed, read_seeds
 from searchsite.errors import InputError
-from searchsite.text.files import read_text
-from searchsite.text.lists import check_entry, parse_words
+from searchsite.text.inputs.files import read_text
+from searchsite.text.inputs.lists import check_entry, parse_words
 
 
 def _word(text: str) -> str:

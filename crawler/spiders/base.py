@@ -13,12 +13,12 @@ from crawler.runtime.feeder import Feeder
 from crawler.runtime.pace import Pace, SharedPace
 from crawler.runtime.requests import request_for
 from crawler.spiders.arguments import parse_arguments
-from crawler.spiders.reading import ResponseReader
+from crawler.spiders.responses import ResponseReader
 from searchsite.corpus.frontier.protocol import Frontier
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.errors import OrbweaveError
+from searchsite.reasons import Reason
 from searchsite.startup import as_fault
 
 logger = logging.getLogger(__name__)

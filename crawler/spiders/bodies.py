@@ -5,19 +5,19 @@ from datetime import UTC, datetime
 from scrapy.http import Response
 
 from crawler.download.media import Media, actual_media, file_name, format_of, not_indexed
-from crawler.extract import formats, listings
-from crawler.extract.budget import start_reader, within_budget
-from crawler.extract.directives import robots_directives
-from crawler.extract.files import EXPANSION, File, read_file
-from crawler.extract.formats import Format
 from crawler.items import Visit
 from crawler.runtime.requests import extractor_for
 from crawler.spiders import pages
 from crawler.spiders.headers import header, headers
 from searchsite.corpus.frontier.passes import NO_LISTING
 from searchsite.corpus.frontier.protocol import Lead, Plan
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role, State, Via
+from searchsite.extract import feeds, formats
+from searchsite.extract.files import EXPANSION, File, read_file
+from searchsite.extract.formats import Format
+from searchsite.extract.html.directives import robots_directives
+from searchsite.extract.sandbox.pool import start_reader, within_budget
+from searchsite.reasons import Reason
 
 
 class BodyReader:
@@ -34,7 +34,7 @@ class BodyReader:
         ticket, body, content_type = visit.ticket, response.body, header(response, "Content-Type")
         name = file_name(response.url, _disposition(response))
         media, expected = actual_media(content_type, body[:2048], name), ticket.role == Role.LISTING
-        if kind := listings.kind_of(body, expected=expected or (ticket.via == Via.SEED and media is not Media.HTML)):
+        if kind := feeds.kind_of(body, expected=expected or (ticket.via == Via.SEED and media is not Media.HTML)):
             await _read_listing(visit, body, kind)
             return formats.LISTING
         if expected:
@@ -66,7 +66,7 @@ async def _read_listing(visit: Visit, body: bytes, kind: str) -> None:
     url = visit.ticket.url
     visit.was_listing = visit.outcome.deliberate = True
     visit.outcome.conclude(State.SKIPPED, Reason.LISTING, f"a {kind}, not a page")
-    for entry in await within_budget(EXPANSION * len(body), listings.entries_of, body, kind, url, datetime.now(UTC)):
+    for entry in await within_budget(EXPANSION * len(body), feeds.entries_of, body, kind, url, datetime.now(UTC)):
         role = Role.LISTING if entry.is_listing else Role.PAGE
         lead = Lead(entry.url, url, Via.LISTING, role, entry.title, modified=entry.modified, published=entry.published)
         visit.leads.append(lead)

@@ -4,13 +4,15 @@ from typing import Any, ClassVar
 
 from crawler.spiders.stored import StoringSpider
 from crawler.spiders.summary import summary_of
-from searchsite.corpus import claim_changes, dictionary, sites
+from searchsite.corpus.access import claim_changes
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
-from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import ACCESS, PACE, PARSERS, READING, SOURCE
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.options import ACCESS, PACE, PARSERS, READING, SOURCE
 from searchsite.corpus.states import SiteKind
+from searchsite.corpus.wordlists import dictionary
 from searchsite.crawls import reports
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
@@ -31,7 +33,7 @@ class DictionarySpider(StoringSpider):
     kind = SiteKind.GENERAL
 
     def known_sites(self) -> list[Site]:
-        return list(sites.crawlable())
+        return list(registry.crawlable())
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         options = {name: value for name, value in self.arguments.items() if name in PARSERS}
@@ -39,11 +41,11 @@ class DictionarySpider(StoringSpider):
         if asked:
             chosen = list(asked.sites.all())
         elif "seeds" in self.arguments:
-            chosen = sites.remember(self.arguments["seeds"], self.kind, options)
+            chosen = registry.remember(self.arguments["seeds"], self.kind, options)
         else:
             overrides = {name: options.pop(name) for name in FOR_ONE_RUN if name in options}
             chosen = self._known_sites_with(options)
-        for warning in sites.credential_warnings(chosen if options or "seeds" in self.arguments else ()):
+        for warning in registry.credential_warnings(chosen if options or "seeds" in self.arguments else ()):
             self.logger.warning(warning)
         if "words" in self.arguments:
             dictionary.load_list(self.arguments["words"])

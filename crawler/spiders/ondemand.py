@@ -5,10 +5,10 @@ from scrapy import signals
 
 from crawler.items import Visit
 from crawler.spiders.stored import StoringSpider
-from searchsite.corpus import sites
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import ACCESS, PACE
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.options import ACCESS, PACE
 from searchsite.corpus.states import PUBLIC, SiteKind, State
 from searchsite.crawls.lookups.frontier import LookupFrontier
 from searchsite.crawls.models import CrawlRun
@@ -34,19 +34,19 @@ class OnDemandSpider(StoringSpider):
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         arguments = self.arguments
-        chosen = sites.for_one_lookup(arguments["seeds"]) if "seeds" in arguments else list(sites.crawlable())
+        chosen = registry.for_one_lookup(arguments["seeds"]) if "seeds" in arguments else list(registry.crawlable())
         if asked and (visible := set(asked.sites.values_list("id", flat=True))):
             chosen = [site for site in chosen if site.id in visible]
         elif asked:  # a visitor asked before any site was restricted
             chosen = [site for site in chosen if site.visible == PUBLIC]
-        if not chosen and not sites.listed().exists():
+        if not chosen and not registry.listed().exists():
             raise InputError("there is no site to look on yet: name one with -a seeds=URL")
         overrides = {name: arguments[name] for name in (*PACE, *ACCESS) if name in arguments}
         if logins := [seed.auth for seed in arguments.get("seeds", ()) if seed.auth]:
             overrides["auth"] = logins[0]
         if len(chosen) > 1 and (secrets := {"auth", "header", "cookie"} & overrides.keys()):
             raise InputError(f"{secrets.pop()} would go to {len(chosen)} sites: name one with -a seeds=URL")
-        for warning in sites.credential_warnings(chosen if overrides.keys() & set(ACCESS) else (), overrides):
+        for warning in registry.credential_warnings(chosen if overrides.keys() & set(ACCESS) else (), overrides):
             self.logger.warning(warning)
         word = asked.word if asked else arguments["word"]
         self._site_ids = [site.id for site in chosen]
@@ -89,7 +89,7 @@ class OnDemandSpider(StoringSpider):
         named = list(Site.objects.filter(id__among=self._site_ids, kind=SiteKind.LOOKUP))
         unread = [site for site in named if not site.seed_read]
         for site in unread:
-            sites.remove(site)
+            registry.remove(site)
         if unread and len(unread) == len(self._site_ids) and not self.was_interrupted:
             raise OrbweaveError(f"no seed could be read: {unread[0].problem or unread[0].seed}")
         if self._reached_no_site() and not self.was_interrupted:

@@ -4,19 +4,19 @@ from datetime import UTC, datetime
 
 from scrapy.http import Response
 
-from crawler.extract import error_pages
-from crawler.extract.budget import within_budget
-from crawler.extract.directives import forbids_copy, max_snippet, robots_directives, unavailable_after
-from crawler.extract.html import HtmlPage
-from crawler.extract.refresh import parse_refresh
-from crawler.extract.web_page import WebPage
 from crawler.items import Visit
 from crawler.spiders.headers import header, headers
-from searchsite.corpus import expiry
 from searchsite.corpus.frontier.protocol import Plan, Ticket
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import LinkKind, Reading, Role, State, Via
+from searchsite.corpus.writing import expiry
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.extract import error_pages
+from searchsite.extract.html.directives import forbids_copy, max_snippet, robots_directives, unavailable_after
+from searchsite.extract.html.page import HtmlPage
+from searchsite.extract.html.refresh import parse_refresh
+from searchsite.extract.sandbox.pool import within_budget
+from searchsite.extract.web_page import WebPage
+from searchsite.reasons import Reason
 from searchsite.text.documents import Document
 from searchsite.text.urls import canonical, front_of, resolve
 
@@ -61,7 +61,7 @@ def _refresh_by_header(response: Response) -> str:
 def _conclude(visit: Visit, page: HtmlPage, document: Document, plan: Plan, answered_at: str) -> None:
     """`document` is the page's own, or the article in it."""
     ticket, outcome = visit.ticket, visit.outcome
-    error = error_pages.state_by_title(page.document, ticket.url)
+    error = error_pages.by_title(page.document, ticket.url)
     # An app answers every path with the same shell, so a shell is never compared with the site's error page.
     if page.needs_javascript and not error and not page.refresh:
         _take_links(outcome, page, page.document, plan)
@@ -69,7 +69,7 @@ def _conclude(visit: Visit, page: HtmlPage, document: Document, plan: Plan, answ
     elif ticket.role == Role.PROBE:
         visit.error_page = error_pages.signature_of(page.document, ticket.url) | {"url": canonical(answered_at)}
     elif error or _is_the_error_page(visit, page.document, plan):
-        outcome.conclude(error or State.GONE, Reason.ERROR_PAGE, "it answered 200, but with an error page")
+        outcome.conclude_soft_error(error is error_pages.SoftError.BROKEN, "it answered 200, but with an error page")
         _forget_version(outcome)
     elif page.refresh:
         redirect(outcome, page.refresh)

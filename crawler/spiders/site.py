@@ -11,12 +11,12 @@ from crawler.spiders.summary import summary_of
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import ACCESS, PACE, PARSERS, READING
-from searchsite.corpus.seeds import with_scheme
+from searchsite.corpus.sites.options import ACCESS, PACE, PARSERS, READING
+from searchsite.corpus.sites.seeds import with_scheme
 from searchsite.corpus.states import State
-from searchsite.crawls.owners import site_file
 from searchsite.crawls.reports import StateCount
 from searchsite.errors import InputError, OrbweaveError
+from searchsite.sources.owners import site_file
 from searchsite.text.documents import Block, Document
 from searchsite.text.urls.scope import REFUSALS, is_under
 from searchsite.text.wording import counted

@@ -7,12 +7,12 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from crawler.cluster.row_pace import RowPace
-from crawler.extensions.backlog import BacklogFollower
+from crawler.extensions.backlog import BacklogThread
 from crawler.extensions.heartbeat import Heartbeat
 from crawler.runtime.pace import SharedPace
 from crawler.spiders.base import FrontierSpider
+from searchsite.corpus.db.locking import allows_many_writers
 from searchsite.corpus.frontier.protocol import Frontier
-from searchsite.corpus.locking import allows_many_writers
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
@@ -29,7 +29,7 @@ class StoringSpider(FrontierSpider):
         super().__init__(*args, **kwargs)
         self.run: runs.LiveRun | None = None
         self._heartbeat: Heartbeat | None = None
-        self._follower = BacklogFollower()
+        self._backlog_thread = BacklogThread()
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         """`asked` is the run's row, if the worker started it. Call `begin_run` in here."""
@@ -58,7 +58,7 @@ class StoringSpider(FrontierSpider):
         self._heartbeat = Heartbeat(self.run, self.counters)
         self._heartbeat.start()
         if allows_many_writers():
-            self._follower.start()
+            self._backlog_thread.start()
         return self.run.row.id
 
     def shared_pace(self) -> SharedPace:
@@ -73,7 +73,7 @@ class StoringSpider(FrontierSpider):
     def finish(self) -> None:
         if not self.run or not self._heartbeat:
             return
-        self._follower.stop()
+        self._backlog_thread.stop()
         try:
             if not self.failure:
                 self.run.release_leases()

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.utils.crypto import constant_time_compare
 
 from searchsite.accounts.models import Preferences
-from searchsite.deferred_writes import write_soon
+from searchsite.process.deferred_writes import write_soon
 
 
 def news_key_of(user: User) -> str | None:

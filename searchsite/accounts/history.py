@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from searchsite.accounts import kept_pages
 from searchsite.accounts.models import KeptResult, Search, lock_user
-from searchsite.corpus.rows import batches
+from searchsite.corpus.db.bulk import batches
 from searchsite.search.results.listing import Result
-from searchsite.text.tokens import clean
+from searchsite.text.analysis.tokens import clean
 
 SAME_SEARCH_WITHIN = timedelta(minutes=30)
 SEARCHES_AT_ONCE = 200

@@ -6,7 +6,7 @@ from datetime import UTC
 from xml.sax.saxutils import quoteattr
 
 from searchsite.accounts.models import Search
-from searchsite.text.spreadsheets import csv_lines
+from searchsite.text.inputs.spreadsheets import csv_lines
 
 VERSION = 1
 

@@ -13,12 +13,12 @@ from django.db import transaction
 
 from searchsite.accounts.history_export import VERSION
 from searchsite.accounts.models import KeptResult, Search
-from searchsite.corpus import rows
+from searchsite.corpus.db import bulk
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
+from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import MAX_TITLE_LENGTH
-from searchsite.text.files import decode_file
-from searchsite.text.tokens import clean
+from searchsite.text.inputs.files import decode_file
 from searchsite.text.urls import canonical
 
 MAX_HISTORY_BYTES = 20 * 1024 * 1024
@@ -106,12 +106,12 @@ def merge(user: User, history: History) -> int:
             return {(query, at): pk for pk, query, at in user.searches.values_list("id", "query", "at")}
 
         new = history.keys() - searches().keys()
-        rows.insert(Search, ("user_id", "query", "at"), ((user.id, *key) for key in history if key in new))
+        bulk.insert(Search, ("user_id", "query", "at"), ((user.id, *key) for key in history if key in new))
         ids, results = searches(), KeptResult.objects.filter(search__user=user)
         had = {(search_id, url): pk for pk, search_id, url in results.values_list("id", "search_id", "url")}
         read = [(ids[key], url, result) for key, found in history.items() for url, result in found.items()]
         added = ((search_id, url, *result) for search_id, url, result in read if (search_id, url) not in had)
-        rows.insert(KeptResult, ("search_id", "url", *ReadResult._fields), added)
+        bulk.insert(KeptResult, ("search_id", "url", *ReadResult._fields), added)
         saved = [had[search_id, url] for search_id, url, result in read if result.saved and (search_id, url) in had]
         results.filter(id__among=saved).update(saved=True)
     return len(new)

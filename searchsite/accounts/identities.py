@@ -11,8 +11,8 @@ from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
 
 from searchsite.accounts.models import Identity, lock_user
-from searchsite.deferred_writes import write_soon
 from searchsite.errors import OrbweaveError
+from searchsite.process.deferred_writes import write_soon
 
 PROXY = "proxy"  # in place of an issuer
 MAX_SUBJECT_LENGTH, MAX_GROUP_LENGTH = 255, 150

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from searchsite.accounts.models import KeptResult, Sighting
 from searchsite.accounts.viewers import viewer_for
-from searchsite.corpus.rows import batches
+from searchsite.corpus.db.bulk import batches
 from searchsite.corpus.viewers import access_of
 
 Kept = TypeVar("Kept", KeptResult, Sighting)

@@ -11,9 +11,9 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from searchsite.config import config
-from searchsite.shared_state import shared
+from searchsite.process.shared_state import shared
+from searchsite.text.analysis.tokens import lower
 from searchsite.text.ids import stable_id
-from searchsite.text.tokens import lower
 
 KEYS_REMEMBERED = 20_000
 

@@ -9,8 +9,8 @@ from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from searchsite.deferred_writes import write_soon
-from searchsite.shared_state import SharedDict
+from searchsite.process.deferred_writes import write_soon
+from searchsite.process.shared_state import SharedDict
 
 SECONDS_TO_WAIT = 1  # other machines know a session only once it is written
 

@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from searchsite.accounts.models import ReadingToken
-from searchsite.deferred_writes import write_soon
 from searchsite.errors import InputError
+from searchsite.process.deferred_writes import write_soon
 
 PREFIX = "owr_"  # a push token starts with ow_
 MAX_TOKENS_A_USER = 50

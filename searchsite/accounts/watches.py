@@ -12,18 +12,18 @@ from django.db import transaction
 
 from searchsite.accounts.models import Preferences, Sighting, Watch, lock_user
 from searchsite.accounts.viewers import viewer_for
-from searchsite.corpus import changes
-from searchsite.corpus.changes import Position
 from searchsite.corpus.models import Page, Url
 from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.writing import changes
+from searchsite.corpus.writing.changes import Position
 from searchsite.errors import InputError
 from searchsite.search import backends, engine
 from searchsite.search.query.parser import Occur, Tree, parse
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.listing import results_of
+from searchsite.text.analysis.languages import STOP_WORDS
+from searchsite.text.analysis.tokens import clean, lower, terms_of
 from searchsite.text.ids import stable_id
-from searchsite.text.languages import STOP_WORDS
-from searchsite.text.tokens import clean, lower, terms_of
 
 MAX_WATCHES = 100
 MOST_MATCHES = 10_000

@@ -5,4 +5,4 @@ class CorpusConfig(AppConfig):
     name = "searchsite.corpus"
 
     def ready(self) -> None:
-        import searchsite.corpus.rows  # noqa: F401 (registers the `among` lookup)
+        import searchsite.corpus.db.bulk  # noqa: F401 (registers the `among` lookup)

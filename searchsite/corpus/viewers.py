@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
-from searchsite.corpus.memberships import Directory, Membership, directory
+from searchsite.corpus.access.memberships import Directory, Membership, directory
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import PUBLIC, USERS, Role, SiteKind, State
 from searchsite.text.ids import stable_id

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from django.db import connection, transaction
 from django.db.models.functions import Greatest
 
-from searchsite.corpus.clock import database_time
+from searchsite.corpus.db.clock import database_time
 from searchsite.corpus.models import Host
 from searchsite.text.ids import stable_id
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
-from searchsite.corpus import sites
 from searchsite.corpus.models import Host, SiteUrl, Word
+from searchsite.corpus.sites import registry
 from searchsite.corpus.states import Role, State
 from searchsite.crawls import runs
 from searchsite.crawls.models import Snapshot
@@ -51,7 +51,7 @@ def totals() -> dict[str, int]:
         "pages": pages,
         "words": Word.objects.count(),
         "hosts": hosts,
-        "sites": sites.listed().count(),
+        "sites": registry.listed().count(),
         "queued": SiteUrl.objects.filter(queued=True).count(),
         "runs": runs.active().count(),
     }

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import RobotsFile
-from searchsite.text.robots import RobotsRules
 from searchsite.text.urls import parts_of
+from searchsite.text.urls.robots import RobotsRules
 
 _parsed = lru_cache(maxsize=8)(RobotsRules)
 

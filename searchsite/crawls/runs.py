@@ -9,16 +9,16 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from searchsite import home
+from searchsite.corpus.db.locking import lock, lock_sites, retried_on_conflict, sharing
 from searchsite.corpus.frontier import leasing
-from searchsite.corpus.locking import lock, lock_sites, retried_on_conflict, sharing
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun
 from searchsite.errors import InputError
+from searchsite.process import home
 from searchsite.text.ids import stable_id
 
 KEPT_RUNS = 2000
-RUNS_LOCK = 1000  # apart from the lanes of corpus/backlog
+RUNS_LOCK = 1000  # apart from the lanes of corpus/writing/backlog
 State = CrawlRun.State
 
 

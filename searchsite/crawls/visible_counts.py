@@ -4,14 +4,15 @@ from functools import lru_cache
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from searchsite.corpus import changes, sites
 from searchsite.corpus.models import SiteUrl, Word, WordUrl
+from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import Access, Viewer, access_of
+from searchsite.corpus.writing import changes
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import CrawlRun
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import EVERYTHING
-from searchsite.search.indexing.reading import reading
+from searchsite.search.indexing.opening import reading
 from searchsite.search.vectors.progress import progress
 
 
@@ -49,7 +50,7 @@ def totals(viewer: Viewer) -> dict[str, int]:
         "pages": pages,
         "words": _words(access, changes.head(), Word.objects.filter(listed=True).count()),
         "hosts": hosts,
-        "sites": sites.listed().exclude(id__among=access.hidden).count(),
+        "sites": registry.listed().exclude(id__among=access.hidden).count(),
         "queued": SiteUrl.objects.filter(queued=True).exclude(site__among=access.hidden).count(),
         "runs": active_runs(viewer).count(),
     }

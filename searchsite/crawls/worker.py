@@ -18,10 +18,11 @@ from django.utils import timezone
 from filelock import FileLock
 
 from searchsite.config import ROOT, config
-from searchsite.corpus import changes, expiry, sites
-from searchsite.corpus.followers import Followers
-from searchsite.corpus.locking import allows_many_writers
+from searchsite.corpus.db.locking import allows_many_writers
 from searchsite.corpus.models import Site
+from searchsite.corpus.sites import registry
+from searchsite.corpus.writing import changes, expiry
+from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.crawls import runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
 from searchsite.search import query_counts
@@ -132,7 +133,7 @@ class Dispatcher:
 
     def _schedule(self) -> None:
         now = timezone.now()
-        due = sites.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
+        due = registry.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
         due = due.exclude(id__in=runs.sites_being_crawled())
         if waiting := [site for site in due if not self._is_backing_off(site)]:
             runs.request_pass(waiting, full=False)
@@ -195,12 +196,12 @@ class IndexFollower:
     """Keeps this machine's index current, and announces each change once, whichever process indexed it."""
 
     def __init__(self) -> None:
-        self._followers = Followers()
+        self._backlog_worker = BacklogWorker()
         self._announced: changes.Position | None = None
         self._verified_at = time.monotonic()
 
     def __call__(self) -> None:
-        self._followers.keep_up()  # for a run that was killed with work in the backlog
+        self._backlog_worker.keep_up()  # for a run that was killed with work in the backlog
         head = changes.head()
         if verify := time.monotonic() > self._verified_at + HOUR:  # finds files that were damaged on disk
             self._verified_at = time.monotonic()

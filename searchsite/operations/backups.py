@@ -19,15 +19,16 @@ from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, 
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from searchsite import home
-from searchsite.corpus import changes, rows
-from searchsite.corpus.locking import writing
+from searchsite.corpus.db import bulk
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Installation, Site
 from searchsite.corpus.models.installation import new_stamp
+from searchsite.corpus.writing import changes
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
 from searchsite.operations.pending_file import PendingFile
+from searchsite.process import home
 from searchsite.search import refresh
 from searchsite.search.indexing import indexer
 
@@ -159,11 +160,11 @@ def _copy(source: str, target: str) -> None:
         m for m in apps.get_models(include_auto_created=True) if m._meta.label not in LEFT_OUT
     ]
     for model in tables:
-        rows.delete(model._base_manager.using(target).all())
+        bulk.delete(model._base_manager.using(target).all())
         names = [field.attname for field in model._meta.concrete_fields]
         found = model._base_manager.using(source).order_by().values_list(*names).iterator(ROWS_AT_ONCE)
-        for batch in rows.batches(found, ROWS_AT_ONCE):
-            rows.insert(model, names, batch, using=target)
+        for batch in bulk.batches(found, ROWS_AT_ONCE):
+            bulk.insert(model, names, batch, using=target)
     with connections[target].cursor() as cursor:
         for statement in connections[target].ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)

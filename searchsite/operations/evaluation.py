@@ -14,8 +14,8 @@ from searchsite.corpus.viewers import OPERATOR
 from searchsite.errors import InputError
 from searchsite.search.engine import search
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
-from searchsite.text.files import read_text
-from searchsite.text.tables import DELIMITERS, LineError, Row, rows_of, titled_column
+from searchsite.text.inputs.files import read_text
+from searchsite.text.inputs.tables import DELIMITERS, LineError, Row, rows_of, titled_column
 from searchsite.text.urls import canonical, readable
 
 DEPTH = 10

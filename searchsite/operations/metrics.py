@@ -11,8 +11,8 @@ from prometheus_client.registry import Collector
 from searchsite.corpus.models import Site
 from searchsite.corpus.states import State
 from searchsite.operations import monitoring
+from searchsite.process.shared_state import shared
 from searchsite.search.signals import query_answered
-from searchsite.shared_state import shared
 
 OF_THIS_SERVER = CollectorRegistry()
 SEARCHES = Counter(

@@ -11,12 +11,12 @@ from cachetools import TLRUCache
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from searchsite.corpus import changes
 from searchsite.corpus.models import Page, Site, SiteUrl
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import CRAWLED, STORED, Role, State
+from searchsite.corpus.writing import changes
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
+from searchsite.reasons import Reason
 from searchsite.search.backends import backend
 from searchsite.search.backends.interface import IndexFaultError, IndexUnavailableError
 from searchsite.search.backends.queries import EVERYTHING

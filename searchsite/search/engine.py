@@ -11,7 +11,7 @@ from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.errors import InputError
 from searchsite.search.backends import queries
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.indexing.reading import consistently, reading
+from searchsite.search.indexing.opening import consistently, reading
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
 from searchsite.search.query.matching import Match

@@ -6,12 +6,12 @@ from functools import partial
 
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search import engine
-from searchsite.search.indexing.reading import reading
+from searchsite.search.indexing.opening import reading
 from searchsite.search.query.last_word import open_word, readings
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.search.results.listing import Result
 from searchsite.search.results.sections import Section, sections_of
-from searchsite.text.languages import STOP_WORDS
+from searchsite.text.analysis.languages import STOP_WORDS
 
 LEADING_PAGES = 3
 FURTHER_SECTIONS = 2  # of each leading page

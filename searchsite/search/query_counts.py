@@ -10,12 +10,12 @@ from django.db.models import DateField
 from django.utils import timezone
 
 from searchsite.config import config
-from searchsite.corpus import rows
-from searchsite.corpus.compiled_queries import Parameter, compiled
-from searchsite.deferred_writes import write_soon
+from searchsite.corpus.db import bulk
+from searchsite.corpus.db.compiled_queries import Parameter, compiled
+from searchsite.process.deferred_writes import write_soon
 from searchsite.search.models import QueryCount
+from searchsite.text.analysis.tokens import clean
 from searchsite.text.ids import stable_id
-from searchsite.text.tokens import clean
 
 LONGEST_QUERY = 300  # anything longer is pasted text
 MOST_WAITING = 10_000  # different queries
@@ -75,7 +75,7 @@ def _add_to_rows(taken: Counts) -> None:
         (stable_id(f"{day} {query}"), day, query, *(int(counts[name]) for name in COUNTS))
         for (day, query), counts in taken.items()
     )
-    rows.insert(  # sorted, so that two processes cannot deadlock
+    bulk.insert(  # sorted, so that two processes cannot deadlock
         QueryCount, ("id", "day", "query", *COUNTS), sorted(new), on_conflict=f"ON CONFLICT (id) DO UPDATE SET {added}"
     )
 

@@ -1,8 +1,8 @@
 """Brings what is derived from the stored pages up to date: link text, sites' frames, word lists and the index."""
 
-from searchsite.corpus import changes, expiry, repeats, writer
-from searchsite.corpus.followers import Followers
-from searchsite.corpus.locking import writing
+from searchsite.corpus.db.locking import writing
+from searchsite.corpus.writing import boilerplate, changes, expiry, writer
+from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.search.backends.interface import IndexUnavailableError
 from searchsite.search.indexing import indexer
 from searchsite.search.signals import index_caught_up
@@ -14,8 +14,8 @@ def refresh_all() -> None:
     """Every job that writes pages ends with this."""
     expiry.remove_expired()
     writer.finish_writing()
-    repeats.mark_frames()
-    Followers().catch_up()
+    boilerplate.mark_frames()
+    BacklogWorker().catch_up()
     with indexer.postponed_if_unavailable():
         refill.refill()
         indexer.catch_up()

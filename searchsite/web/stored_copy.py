@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 from django.utils.safestring import SafeString, mark_safe
 
 from searchsite.search.results.highlights import Span
-from searchsite.text import layout
-from searchsite.text.boxes import (
+from searchsite.text.documents import HEADINGS, Block, Document, layout
+from searchsite.text.documents.boxes import (
     TABLE_PARTS,
     holds_data,
     indexes_in,
@@ -17,8 +17,7 @@ from searchsite.text.boxes import (
     numbered_items,
     struck_offsets,
 )
-from searchsite.text.documents import HEADINGS, Block, Document
-from searchsite.text.layout import Box
+from searchsite.text.documents.layout import Box
 
 WRAPPERS = {
     "blockquote": "<blockquote>{}</blockquote>",

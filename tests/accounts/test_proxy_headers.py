@@ -5,10 +5,10 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from searchsite import deferred_writes
 from searchsite.accounts import identities
 from searchsite.config import read_config
 from searchsite.errors import InputError
+from searchsite.process import deferred_writes
 from searchsite.web.viewers import viewer_of
 from tests.web.test_busy_database import writer
 from tests.web.visitors import PASSWORD, main_text, visitor

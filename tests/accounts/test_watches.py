@@ -3,10 +3,10 @@ from django.contrib.auth.models import User
 
 from searchsite.accounts import watches
 from searchsite.accounts.models import Sighting, Watch
-from searchsite.corpus.locking import writing
-from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.states import State
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search import engine
 from searchsite.text.ids import stable_id
 from tests.support.corpus import ORIGIN, store

@@ -2,9 +2,9 @@
 
 import pytest
 
-from searchsite.corpus import sites
 from searchsite.corpus.models import Page, Site
-from searchsite.corpus.options import PARSERS
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.options import PARSERS
 from searchsite.corpus.viewers import OPERATOR, STRANGER, Viewer, visible_urls
 from searchsite.errors import InputError
 from searchsite.search import engine, refresh
@@ -54,10 +54,10 @@ def test_a_restricted_site_owns_its_scope_and_takes_its_text_along(orbweave, sit
     assert found(HR) == ["/hr/bands", "/tea"]
 
     outer, inner = Site.objects.order_by("seed")
-    sites.change(inner, {"visible": "public"})
-    sites.change(outer, {})  # it holds the folder again
+    registry.change(inner, {"visible": "public"})
+    registry.change(outer, {})  # it holds the folder again
     assert outer.urls.filter(url__address=site.url("/hr/bands"), refusal="").exists()
-    sites.remove(Site.objects.get(id=inner.id))
+    registry.remove(Site.objects.get(id=inner.id))
     refresh.refresh_all()
     assert found(OPERATOR) == ["/tea"]
     assert Page.objects.count() == 2

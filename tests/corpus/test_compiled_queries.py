@@ -1,4 +1,4 @@
-from searchsite.corpus.compiled_queries import Ids, compiled, integer, text
+from searchsite.corpus.db.compiled_queries import Ids, compiled, integer, text
 from searchsite.corpus.models import Page
 from searchsite.text.ids import stable_id
 from tests.support.corpus import ORIGIN, store

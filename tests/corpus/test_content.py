@@ -2,7 +2,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from searchsite.corpus import content
+from searchsite.corpus.writing import content
 from searchsite.text.documents import Block, Document
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -1,8 +1,8 @@
 import pytest
 
-from searchsite.corpus import changes, copies
 from searchsite.corpus.models import Change, Host, Url
-from searchsite.corpus.writer import finish_writing
+from searchsite.corpus.writing import changes, copies
+from searchsite.corpus.writing.writer import finish_writing
 from searchsite.text.ids import stable_id
 from tests.support.corpus import ORIGIN, store
 from tests.support.web_server import page_html

@@ -9,12 +9,14 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from searchsite.corpus import changes, content, dictionary, followers, locking
-from searchsite.corpus.followers import Followers
+from searchsite.corpus.db import locking
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Capacity
 from searchsite.corpus.models import Backlog, Url, Word
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.wordlists import dictionary
+from searchsite.corpus.writing import backlog_worker, changes, content
+from searchsite.corpus.writing.backlog_worker import BacklogWorker
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.refresh import refresh_all
 from searchsite.text.ids import stable_id
 from tests.corpus.frontier.by_hand import HandFedSite
@@ -41,12 +43,12 @@ def version_of_a_site(seed, version, pages=45):
 def crawl(site, runs):
     def run(run_id):
         frontier, visits, chance = PassFrontier(run_id, [site.row.id], {}), [], random.Random(run_id)
-        follower = Followers()
+        worker = BacklogWorker()
         while not (batch := frontier.exchange(visits, Capacity(chance.randint(1, 4), Counter()))).finished:
             visits = [site.visit(ticket) for ticket in batch.tickets]
             if visits and chance.random() < 0.4:
-                follower.elect_and_log(wait=False)
-                follower.merge(chance.randrange(16), wait=False)
+                worker.elect_and_log(wait=False)
+                worker.merge(chance.randrange(16), wait=False)
         refresh_all()
         connection.close()
 
@@ -118,8 +120,8 @@ def test_a_write_waits_for_no_other_and_copies_written_at_once_still_meet(new_in
 
 def test_one_run_holds_the_elections_and_another_takes_over_when_it_stops(new_installation, monkeypatch):
     new_installation("postgresql")
-    monkeypatch.setattr(followers, "SECONDS_BETWEEN_ELECTIONS", 0)
-    one, other, paths = Followers(), Followers(), iter(range(9))
+    monkeypatch.setattr(backlog_worker, "SECONDS_BETWEEN_ELECTIONS", 0)
+    one, other, paths = BacklogWorker(), BacklogWorker(), iter(range(9))
 
     def elects(run):
         write_beside_others({f"/{(number := next(paths))}": page_html(number, "otter")})

@@ -1,6 +1,6 @@
 import pytest
 
-from searchsite.corpus.options import PARSERS, SECRETS
+from searchsite.corpus.sites.options import PARSERS, SECRETS
 from searchsite.errors import InputError
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from searchsite.corpus.seeds import parse_seed, read_seeds, with_scheme
+from searchsite.corpus.sites.seeds import parse_seed, read_seeds, with_scheme
 from searchsite.errors import InputError
 
 BOTH = ["https://example.org/caf%C3%A9", "https://example.com/"]

@@ -1,24 +1,24 @@
 import pytest
 
-from searchsite.corpus import sites
 from searchsite.corpus.models import Site, Url, WordUrl
-from searchsite.corpus.seeds import parse_seed
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.errors import InputError
 from searchsite.search import refresh
 
 
 def test_a_known_site_keeps_the_options_that_are_not_given_again(orbweave):
     seeds = [parse_seed("https://example.org/")]
-    sites.remember(seeds, None, {"depth": 2, "exclude": "*.pdf"})
-    sites.remember(seeds, None, {"depth": 3})
+    registry.remember(seeds, None, {"depth": 2, "exclude": "*.pdf"})
+    registry.remember(seeds, None, {"depth": 3})
     assert list(Site.objects.values_list("depth", "exclude")) == [(3, "*.pdf")]
 
 
 def test_a_site_is_found_without_its_scheme(orbweave):
-    [site] = sites.remember([parse_seed("http://example.org/docs/")], None, {})
-    assert sites.find("example.org/docs/") == site
+    [site] = registry.remember([parse_seed("http://example.org/docs/")], None, {})
+    assert registry.find("example.org/docs/") == site
     with pytest.raises(InputError, match="not a known site"):
-        sites.find("example.org")
+        registry.find("example.org")
 
 
 def test_blocking_or_removing_a_site_removes_its_pages(on_each_database, site, new_site):
@@ -28,12 +28,12 @@ def test_blocking_or_removing_a_site_removes_its_pages(on_each_database, site, n
     on_each_database.crawl(seeds=f"{site.url()},{other.url()}")
 
     Site.objects.filter(seed=site.url()).update(blocked=True)
-    sites.apply_changes(sites.find(site.url()))
+    registry.apply_changes(registry.find(site.url()))
     refresh.refresh_all()
     assert on_each_database.search("otter") == ["/"]
     with pytest.raises(InputError, match="is blocked"):
-        sites.remember([parse_seed(site.url())], None, {})
+        registry.remember([parse_seed(site.url())], None, {})
 
-    sites.remove(sites.find(other.url()))
+    registry.remove(registry.find(other.url()))
     refresh.refresh_all()
     assert (on_each_database.search("otter"), Url.objects.count(), WordUrl.objects.count()) == ([], 0, 0)

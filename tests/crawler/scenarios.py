@@ -11,8 +11,8 @@ from contextlib import ExitStack
 import pytest
 from django.db import connections
 
-from searchsite.corpus import options, seeds, sites
 from searchsite.corpus.models import Site
+from searchsite.corpus.sites import options, registry, seeds
 from tests.support.installation import Installation
 from tests.support.web_server import Answer, WebSite
 
@@ -28,7 +28,7 @@ class CrawledSite(WebSite):
         """Stores the site with these `-a` options, and returns its seed. Earlier requests are forgotten."""
         self.asked.clear()
         parsed = {name: options.PARSERS[name](str(text)) for name, text in ({"delay": 0} | typed).items()}
-        return [each.seed for each in sites.remember([seeds.parse_seed(self.url(path))], None, parsed)]
+        return [each.seed for each in registry.remember([seeds.parse_seed(self.url(path))], None, parsed)]
 
     def found(self, word):
         return sorted(self.orbweave.search(f"+{word} site:{self.url()}", limit=50))

@@ -2,8 +2,8 @@ import csv
 import json
 
 from searchsite.corpus.models import Site, Url
-from searchsite.operations import link_check
-from searchsite.operations.link_check import STATES, check_links
+from searchsite.operations.diagnosis import link_check
+from searchsite.operations.diagnosis.link_check import STATES, check_links
 from tests.support.corpus import ORIGIN, store
 from tests.support.web_server import Answer, moved, page_html, plain
 

@@ -8,9 +8,9 @@ from django.core.management import call_command
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from searchsite.corpus import sites
 from searchsite.corpus.models import Site
-from searchsite.corpus.seeds import parse_seed, read_seeds
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import parse_seed, read_seeds
 from searchsite.corpus.states import SiteKind
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
@@ -173,7 +173,7 @@ def test_any_text_survives_an_export(apply):
 
 
 def test_add_changes_only_the_given_options_and_lists_them(orbweave):
-    sites.for_one_lookup([parse_seed(DOCS)])
+    registry.for_one_lookup([parse_seed(DOCS)])
     run("add", DOCS, "--depth", "3", "--name", "docs")
     run("add", DOCS, "--check-external", "on")
     [listed] = json.loads(run("list", "--json"))
@@ -194,7 +194,7 @@ def test_a_seed_lists_columns_set_options_or_are_reported(orbweave, tmp_path):
     file = tmp_path / "seeds.csv"
     file.write_text(f"Owner;URL;Depth;Visible\nAnn;{DOCS};2;\nBob;{HR};;hr\nBob;{HR};;\n")
     seeds = read_seeds(str(file))
-    stored = sites.remember(seeds, None, {"depth": 5})
+    stored = registry.remember(seeds, None, {"depth": 5})
     assert [(site.depth, site.visible) for site in stored] == [(2, "public"), (5, "hr")]
     assert re.search(r'used as options: depth, visible\. .* ignored, .*: "Owner"\.', seeds.summary)
     file.write_text(f"url,depth\n{DOCS},deep\n")

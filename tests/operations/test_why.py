@@ -4,8 +4,8 @@ import pytest
 
 from searchsite.corpus.models import Site
 from searchsite.errors import InputError
-from searchsite.operations.why import apply_fix, explain
-from tests.crawls.owners.owner_files import ROOT, write
+from searchsite.operations.diagnosis.why import apply_fix, explain
+from tests.sources.owners.owner_files import ROOT, write
 from tests.support.web_server import Answer, moved, plain
 
 

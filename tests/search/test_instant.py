@@ -1,7 +1,7 @@
 import pytest
 
-from searchsite.corpus.locking import writing
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.db.locking import writing
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search import engine, instant
 from tests.support.corpus import outcome_of, store
 from tests.support.web_server import page_html

@@ -1,12 +1,12 @@
 import pytest
 
-from searchsite.corpus import sites
-from searchsite.corpus.locking import writing
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.seeds import Seed
+from searchsite.corpus.db.locking import writing
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import State
 from searchsite.corpus.viewers import Viewer
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.engine import search
 from searchsite.search.models import Pin
 from searchsite.search.query.pins import pin_key
@@ -53,7 +53,7 @@ def test_filters_exclusions_and_quotes_bind_a_pin(pages):
 
 
 def test_a_pin_to_a_restricted_page_leaves_no_trace_for_others(orbweave):
-    sites.remember([Seed(ORIGIN + "/hr/")], None, {"visible": "hr"})
+    registry.remember([Seed(ORIGIN + "/hr/")], None, {"visible": "hr"})
     store({"/hr/pay": "<p>Bands.", "/kelp": "<p>Kelp forests."})
     before = search("kelpp", facets=True)
     pin("kelpp", "/hr/pay")

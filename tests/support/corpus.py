@@ -2,11 +2,11 @@
 
 from django.utils import timezone
 
-from crawler.extract.html import read_html
-from searchsite.corpus.locking import writing
-from searchsite.corpus.outcomes import Outcome
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.states import State
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
+from searchsite.extract.html.page import read_html
 from searchsite.search.refresh import refresh_all
 
 ORIGIN = "https://example.org"

@@ -10,7 +10,7 @@ import pytest
 
 from searchsite.search.vectors.encoders import DEFAULT_MODEL, NoModelError
 from searchsite.search.vectors.model_files import folder_of
-from searchsite.text.tokens import words_of
+from searchsite.text.analysis.tokens import words_of
 
 SYNONYMS = {"automobile": "car", "repair": "mend", "physician": "doctor"}
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.text.dates import date_in_url, parse_date
+from searchsite.text.analysis.dates import date_in_url, parse_date
 
 NOW = datetime(2025, 6, 1, tzinfo=UTC)
 FORMATS = ["%a, %d %b %y %T %z", "%a %b %d %Y %T GMT%z", "%B %d, %Y %I:%M:%S %p %z", "%d.%m.%Y %T %z", "%FT%T%z"]

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from searchsite.errors import InputError
-from searchsite.text import files
-from searchsite.text.files import decode_file, read_text
-from searchsite.text.lists import parse_seeds, parse_words
-from searchsite.text.spreadsheets import csv_lines
+from searchsite.text.inputs import files
+from searchsite.text.inputs.files import decode_file, read_text
+from searchsite.text.inputs.lists import parse_seeds, parse_words
+from searchsite.text.inputs.spreadsheets import csv_lines
 
 ENTRIES = ["crème", "sea lion", "c#", "straw"]
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.extract.html import read_html
+from searchsite.extract.html.page import read_html
 from searchsite.text.documents import Block, Document
-from searchsite.text.excerpts import MainText, tokens_in
+from searchsite.text.documents.excerpts import MainText, tokens_in
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>#+-=|:~!&;.1a \n\r\té", "```", "    ", "<b>", "&amp;", "1. ", "---", "[a](b)", "<http://a.b>"]

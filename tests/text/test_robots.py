@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.text.robots import RobotsRules, Rule
 from searchsite.text.urls import canonical
+from searchsite.text.urls.robots import RobotsRules, Rule
 
 
 def allows(text, path, agent="orbweave"):

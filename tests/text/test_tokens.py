@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.text.language_detection import detect_language
-from searchsite.text.languages import declared_language
-from searchsite.text.tokens import Memo, clean, identifiers_of, terms_of, word_counts_of, word_spans, words_of
+from searchsite.text.analysis.language_detection import detect_language
+from searchsite.text.analysis.languages import declared_language
+from searchsite.text.analysis.tokens import Memo, clean, identifiers_of, terms_of, word_counts_of, word_spans, words_of
 
 
 @pytest.mark.parametrize(

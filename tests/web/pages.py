@@ -4,8 +4,8 @@ import io
 import json
 
 from searchsite.corpus.models import Site
-from searchsite.crawls.owners.site_file import SiteFile
-from searchsite.crawls.owners.site_import import import_site
+from searchsite.sources.owners.site_file import SiteFile
+from searchsite.sources.owners.site_import import import_site
 from tests.support.corpus import store
 from tests.support.web_server import filler, page_html
 

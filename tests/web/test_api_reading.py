@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from searchsite.corpus.locking import writing
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Page
-from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import State
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.refresh import refresh_all
 from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import filler, page_html

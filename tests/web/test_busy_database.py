@@ -13,11 +13,11 @@ from django.contrib.sessions.models import Session
 from django.db import connection, connections
 
 from benchmarks.services import free_port
-from searchsite import deferred_writes
 from searchsite.accounts.models import KeptResult, Search
-from searchsite.corpus.locking import writing
+from searchsite.corpus.db.locking import writing
 from searchsite.crawls.models import CrawlRun, MissedWord
-from searchsite.web.server import THREADS
+from searchsite.process import deferred_writes
+from searchsite.web.server.waitress_server import THREADS
 from tests.web.pages import idle_site, store_shore
 from tests.web.visitors import PASSWORD, elements, main_text, operator, routes, signed_in, texts, visitor
 

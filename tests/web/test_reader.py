@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from searchsite.corpus import content
 from searchsite.corpus.models import Page
+from searchsite.corpus.writing import content
 from searchsite.text.documents import Block, Document
 from searchsite.web.stored_copy import StoredCopy
 from tests.support.corpus import store

@@ -7,15 +7,15 @@ import pytest
 from django.contrib.auth.models import Group, Permission
 
 from searchsite.accounts.models import KeptResult, Preferences, Sighting
-from searchsite.corpus import sites
 from searchsite.corpus.models import Site
+from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import sources as visible_sources
 from searchsite.crawls.models import CrawlRun
-from searchsite.crawls.owners.site_file import SiteFile
-from searchsite.crawls.owners.site_import import import_site
 from searchsite.search import refresh
 from searchsite.search.models import Pin
-from searchsite.text.steering import key_of
+from searchsite.sources.owners.site_file import SiteFile
+from searchsite.sources.owners.site_import import import_site
+from searchsite.text.inputs.curation import key_of
 from tests.support.web_server import filler
 from tests.web.pages import idle_site, owners_file
 from tests.web.visitors import body_of, links, main_text, operator, routes, signed_in, texts, visitor
@@ -135,7 +135,7 @@ def test_a_change_of_visibility_or_groups_holds_from_the_next_request(orbweave):
         return [bool(found(client, word)) for client in (visitor(), clerk)]
 
     assert who_finds("zanzibar") == who_finds("timbuktu") == [True, True]
-    sites.change(hr, {"visible": "users"})
+    registry.change(hr, {"visible": "users"})
     assert who_finds("zanzibar") == [False, True]
     refresh.refresh_all()
     assert DOCS + "tea" not in found(visitor(), "timbuktu")
@@ -154,7 +154,7 @@ def test_a_removed_site_leaves_no_text_in_finds_or_history(orbweave):
     member.post("/history/save", {"q": "zanzibar", "url": HR + "bands"})
     assert Sighting.objects.count() == 2
 
-    sites.remove(hr)
+    registry.remove(hr)
 
     assert visitor().get("/api/search", {"q": "zanzibar"}).json()["total"] == 0  # though the index lags
     assert not Sighting.objects.exists()

@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
 
 from crawler.runtime.faults import NoAnswer
-from searchsite.corpus.reasons import Reason
+from searchsite.reasons import Reason
 
 logger = logging.getLogger(__name__)
 

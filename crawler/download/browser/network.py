@@ -16,8 +16,8 @@ from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.run import feeder_of
 from searchsite.config import config
 from searchsite.corpus.frontier.protocol import Ticket
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, parts_of
 
 MAX_REQUESTS = 500  # of one page
@@ -121,7 +121,7 @@ class PageNetwork:
     def _check(self, request: Request) -> None:
         seed = parts_of(self._plan.rules.seed)
         borrows = is_same_site(parts_of(request.url), seed) and not is_same_site(self._page, seed)
-        if borrows and has_credentials(self._plan.access):
+        if borrows and has_credentials(self._plan.credentials):
             reason = "another site's page may not use this site's credentials"
             raise NoAnswer(reason, State.SKIPPED, code=Reason.NEEDS_SIGN_IN)
 

@@ -10,7 +10,7 @@ from crawler.download.browser.tab import Tab
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.run import feeder_of
 from searchsite.corpus.frontier.protocol import Ticket
-from searchsite.corpus.reasons import Reason
+from searchsite.reasons import Reason
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from scrapy.http import Response
 
 from crawler.download.browser.network import PageNetwork
 from crawler.runtime.faults import NoAnswer
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
+from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, parts_of
 
 FETCHED = ("script", "fetch", "xhr", "document")

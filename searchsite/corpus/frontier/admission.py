@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from searchsite.corpus import changes, hosts, links, rows
+from searchsite.corpus.db import bulk
 from searchsite.corpus.frontier import leads as policy
 from searchsite.corpus.frontier import quotas
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.models import Host, Site, SiteUrl, Url
 from searchsite.corpus.states import Role, SiteKind, Via
+from searchsite.corpus.writing import changes, hosts, links
 from searchsite.text.ids import stable_id
 from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, TOO_DEEP, TRAPPED
 
@@ -105,7 +106,7 @@ def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
                 nearer.append(row_id)
             if after.depth != before.depth and before.pass_number is not None:
                 to_reindex.append(before.url_id)  # depth counts in the order of results
-    rows.update(SiteUrl, Row._fields[KEYS:], changed)
+    bulk.update(SiteUrl, Row._fields[KEYS:], changed)
     changes.log(to_reindex)
     return nearer
 
@@ -216,7 +217,7 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
         )
         for lead in leads
     )
-    rows.insert(SiteUrl, Row._fields, new)
+    bulk.insert(SiteUrl, Row._fields, new)
 
 
 def _suspects_of(site: Site, family: int) -> int:
@@ -239,5 +240,5 @@ def _turns(leads: list[Lead]) -> dict[str, int]:
     for url, host_id in host_ids.items():
         turns[url] = taken[host_id]
         taken[host_id] += 1
-    rows.update(Host, ("turns",), ((count, host_id) for host_id, count in sorted(taken.items())))
+    bulk.update(Host, ("turns",), ((count, host_id) for host_id, count in sorted(taken.items())))
     return turns | {lead.url: 0 for lead in leads if lead.via == Via.SEED}

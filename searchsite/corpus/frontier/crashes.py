@@ -10,10 +10,10 @@ from datetime import timedelta
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from searchsite.corpus import rows
+from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Site, SiteUrl, Url
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State, Via
+from searchsite.reasons import Reason
 
 TRIED_ALONE, SET_ASIDE = 2, 4  # deaths
 FIRST_RETRY = timedelta(days=1)
@@ -28,7 +28,7 @@ def count_death(leased: QuerySet[SiteUrl]) -> None:
     guilty = list(holders.filter(crashes__gte=SET_ASIDE))
     for holder in guilty:
         holder.due_at = timezone.now() + FIRST_RETRY * 2 ** min(holder.crashes - SET_ASIDE, MOST_DOUBLINGS)
-    rows.save(SiteUrl, ("due_at",), guilty)
+    bulk.save(SiteUrl, ("due_at",), guilty)
     urls = Url.objects.filter(id__among=[holder.url_id for holder in guilty])
     urls.filter(state=State.UNKNOWN).update(state=State.FAILED)  # a stored page keeps its text
     urls.update(reason=REASON, reason_code=Reason.CRASHES_THE_CRAWLER.value)

@@ -12,20 +12,22 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from searchsite.corpus import claims, hosts, rows
-from searchsite.corpus.dictionary import Dictionary
-from searchsite.corpus.followers import Followers
+from searchsite.corpus.access import scopes
+from searchsite.corpus.db import bulk
+from searchsite.corpus.db.locking import allows_many_writers, locked, retried_on_conflict, sharing
 from searchsite.corpus.frontier import crashes, leasing, passes, removals
 from searchsite.corpus.frontier.pass_states import PassStates
 from searchsite.corpus.frontier.plans import owned_roots, plan_of, replanned
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Plan, Ticket, Visit
 from searchsite.corpus.frontier.recording import Recorder
-from searchsite.corpus.locking import allows_many_writers, locked, retried_on_conflict, sharing
 from searchsite.corpus.models import Host, Installation, Site, SiteUrl
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import CRAWLED, State
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.wordlists.dictionary import Dictionary
+from searchsite.corpus.writing import hosts
+from searchsite.corpus.writing.backlog_worker import BacklogWorker
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
+from searchsite.reasons import Reason
 from searchsite.text.urls import parts_of
 
 logger = logging.getLogger(__name__)
@@ -54,7 +56,7 @@ class StoredFrontier(Frontier):
         self.dictionary: Dictionary | None = None
         self._overrides = overrides
         self._writer = PageWriter()
-        self._followers = Followers()
+        self._backlog_worker = BacklogWorker()
         self._new_texts: set[int] = set()
 
     def lease(self, room: Capacity) -> Batch:
@@ -116,9 +118,9 @@ class StoredFrontier(Frontier):
         """Those that are active. Their plans are brought up to date."""
         found = self._active_sites().filter(id__among=site_ids).order_by("id")
         sites = [self._overridden(site) for site in (locked(found) if lock else found)]
-        owned, restricted = owned_roots(), claims.restricted_claims()
+        owned, restricted = owned_roots(), scopes.restricted_claims()
         for site in sites:
-            self.plans[site.id] = plan_of(site, owned, claims.closed_to(site, restricted))
+            self.plans[site.id] = plan_of(site, owned, scopes.closed_to(site, restricted))
         return sites
 
     def _learn(self, visits: list[Visit]) -> None:
@@ -173,7 +175,7 @@ class PassFrontier(StoredFrontier):
 
     def end_passes(self) -> None:
         if self._spent and allows_many_writers():
-            self._followers.elect_and_log()  # what a pass may remove depends on which pages are copies
+            self._backlog_worker.elect_and_log()  # what a pass may remove depends on which pages are copies
         for site_ids in _by_transaction(list(self._spent)):
             self._finish(site_ids)
         goes_on = self._continuous or self._active_sites().exists()
@@ -288,7 +290,7 @@ class PassFrontier(StoredFrontier):
 def _by_transaction(site_ids: list[int], most: int = 1) -> list[list[int]]:
     """Beside other writers, a transaction has few sites: holding many would be much like one lock on all."""
     if allows_many_writers():
-        return list(rows.batches(site_ids, most))
+        return list(bulk.batches(site_ids, most))
     return [site_ids] if site_ids else []
 
 

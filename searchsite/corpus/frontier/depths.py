@@ -3,10 +3,11 @@
 import heapq
 from collections import defaultdict
 
-from searchsite.corpus import changes, rows
+from searchsite.corpus.db import bulk
 from searchsite.corpus.frontier.admission import DIRECTNESS, Way, way
 from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.states import LinkKind, Via
+from searchsite.corpus.writing import changes
 
 
 def repair(site: Site) -> None:
@@ -40,7 +41,7 @@ def repair(site: Site) -> None:
             via = Via.LINK if best.directness == DIRECTNESS[Via.LINK] else Via.LISTING
             new_ways[url_id] = best.depth, best.redirects, best.parent_id, via.value, row_id
             offer_ways_from(url_id, best.depth, best.redirects)
-    rows.update(SiteUrl, ("depth", "redirects", "parent_id", "via"), new_ways.values())
+    bulk.update(SiteUrl, ("depth", "redirects", "parent_id", "via"), new_ways.values())
     changes.log(new_ways)  # depth counts in the order of results
     site.urls.filter(orphaned=True).update(orphaned=False)
 

@@ -2,8 +2,8 @@
 frontier applies them to stored links, when a page gets a lower depth or another site comes to hold it."""
 
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
-from searchsite.corpus.outcomes import Edges
 from searchsite.corpus.states import LinkKind, Role, SiteKind, Via
+from searchsite.corpus.writing.outcomes import Edges
 from searchsite.text.urls import parts_of, scope, traps
 from searchsite.text.urls.articles import article_odds, topic_share
 from searchsite.text.urls.scope import OUT_OF_SCOPE, OWNED, TOO_DEEP, TOO_LONG, Rules

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
+from searchsite.corpus.db.locking import lock_sites, locked
 from searchsite.corpus.frontier import crashes
 from searchsite.corpus.frontier.leads import is_for_the_link_check
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
-from searchsite.corpus.locking import lock_sites, locked
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id

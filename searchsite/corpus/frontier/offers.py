@@ -8,11 +8,11 @@ from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
 
-from searchsite.corpus.clock import database_time
+from searchsite.corpus.db.clock import database_time
+from searchsite.corpus.db.locking import retried_on_conflict, sharing
 from searchsite.corpus.frontier import leasing
 from searchsite.corpus.frontier.crashes import TRIED_ALONE
 from searchsite.corpus.frontier.protocol import Ticket
-from searchsite.corpus.locking import retried_on_conflict, sharing
 from searchsite.corpus.models import SiteUrl
 
 SECONDS_ON_OFFER = 10

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from django.db.models import Q
 
-from searchsite.corpus import holding
-from searchsite.corpus.frontier.losses import PERMANENT, Loss
+from searchsite.corpus.frontier.pending_removals import PERMANENT, Loss
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, State, Via
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writing import retention
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
+from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 
@@ -81,4 +81,4 @@ def drop_sign_in_page(installation: Installation, writer: PageWriter, site: Site
     new = site.urls.filter(url__page__first_stored_at__gte=site.pass_started_at).exclude(url__address=site.seed)
     url_ids = dict(new.values_list("id", "url_id"))
     SiteUrl.objects.filter(id__among=url_ids).delete()
-    holding.release(installation, writer, url_ids.values())
+    retention.release(installation, writer, url_ids.values())

@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from searchsite.corpus import locking
+from searchsite.corpus.db import locking
 from searchsite.corpus.frontier.passes import PASS_FIELDS
 from searchsite.corpus.frontier.plans import replanned
 from searchsite.corpus.frontier.protocol import Plan

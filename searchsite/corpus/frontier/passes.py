@@ -7,15 +7,16 @@ from django.db.models import Min, Q
 from django.utils import timezone
 
 from searchsite.config import config
-from searchsite.corpus import holding, rows
+from searchsite.corpus.db import bulk
 from searchsite.corpus.frontier import admission, depths, outages, redirects, removals, revisits
 from searchsite.corpus.frontier.leads import SURVEY_PRIORITY, refusal_of
 from searchsite.corpus.frontier.plans import current_plan
 from searchsite.corpus.frontier.protocol import Lead, Plan
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import Role, State, Via
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writing import retention
+from searchsite.corpus.writing.writer import PageWriter
+from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.scope import (
@@ -93,9 +94,9 @@ def apply_rules(installation: Installation, writer: PageWriter, site: Site, plan
         changed.append(SiteUrl(id=row_id, refusal=after, queued=not after, priority=depth, followed=0))
         if not before:
             (handed_over if after == RESTRICTED else dropped).append(url_id)
-    rows.save(SiteUrl, ("refusal", "queued", "priority", "followed", "lease", "pass_number", "loss"), changed)
-    holding.withdraw(installation, writer, site, dropped)
-    holding.release(installation, writer, [*dropped, *handed_over])
+    bulk.save(SiteUrl, ("refusal", "queued", "priority", "followed", "lease", "pass_number", "loss"), changed)
+    retention.withdraw(installation, writer, site, dropped)
+    retention.release(installation, writer, [*dropped, *handed_over])
 
 
 def usual_sitemap(site: Site) -> str:
@@ -189,6 +190,6 @@ def _forget_unlinked_checks(site: Site) -> None:
     """Otherwise images and outside links that no page has any more would be checked for ever."""
     unlinked = site.urls.filter(refusal__in=(OUT_OF_SCOPE, *CHECK_ONLY), via=Via.LINK, url__inbound__isnull=True)
     if url_ids := list(unlinked.values_list("url_id", flat=True)):
-        rows.delete(site.urls.filter(url__among=url_ids))
+        bulk.delete(site.urls.filter(url__among=url_ids))
         unused = Url.objects.filter(id__among=url_ids, holders=None, links=None, aliases=None, page=None)
-        rows.delete(Url.objects.filter(id__among=list(unused.values_list("id", flat=True))))
+        bulk.delete(Url.objects.filter(id__among=list(unused.values_list("id", flat=True))))

@@ -1,5 +1,5 @@
-from searchsite.corpus import claims
-from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Access, Plan
+from searchsite.corpus.access import scopes
+from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Credentials, Plan
 from searchsite.corpus.models import Site
 from searchsite.corpus.states import SiteKind
 from searchsite.text.urls.scope import Rules
@@ -12,7 +12,7 @@ def owned_roots() -> tuple[str, ...]:
 
 def current_plan(site: Site) -> Plan:
     """With the scopes that other sites own."""
-    return plan_of(site, owned_roots(), claims.closed_to(site, claims.restricted_claims()))
+    return plan_of(site, owned_roots(), scopes.closed_to(site, scopes.restricted_claims()))
 
 
 def replanned(site: Site, earlier: Plan) -> Plan:
@@ -30,7 +30,7 @@ def plan_of(site: Site, owned: tuple[str, ...], closed: tuple[Rules, ...] = ()) 
         concurrency=site.concurrency or DEFAULT_CONCURRENCY,
         topic=site.topic,
         check_external=site.check_external,
-        access=Access(site.auth, site.header, site.cookie, site.ca, site.proxy, site.login, site.login_as),
+        credentials=Credentials(site.auth, site.header, site.cookie, site.ca, site.proxy, site.login, site.login_as),
         error_page=site.error_page,
         render=site.render,
         content=site.content,

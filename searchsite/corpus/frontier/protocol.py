@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
-from searchsite.corpus.dictionary import Dictionary
-from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import Reading, Render, Role, SiteKind, State, Via
+from searchsite.corpus.wordlists.dictionary import Dictionary
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, Rules
 
 DEFAULT_CONCURRENCY = 8
@@ -16,7 +16,7 @@ MOST_AHEAD = 300
 
 
 @dataclass(frozen=True, repr=False)  # no repr: it holds secrets
-class Access:
+class Credentials:
     auth: str = ""
     header: str = ""
     cookie: str = ""
@@ -36,7 +36,7 @@ class Plan:
     concurrency: int = DEFAULT_CONCURRENCY
     topic: str = ""
     check_external: bool = False
-    access: Access = field(default_factory=Access)
+    credentials: Credentials = field(default_factory=Credentials)
     error_page: dict[str, Any] | None = None
     render: str = Render.AUTO
     content: str = ""

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Lead, Visit
-from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import Role, State
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.text.urls import traps
 from searchsite.text.urls.scope import TOO_DEEP, TRAPPED
 

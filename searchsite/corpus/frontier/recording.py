@@ -7,19 +7,20 @@ from functools import partial
 
 from django.utils import timezone
 
-from searchsite.corpus import holding, rows
+from searchsite.corpus.db import bulk
+from searchsite.corpus.db.locking import ConflictError
 from searchsite.corpus.frontier import admission, outages, passes, quotas, redirects, revisits
 from searchsite.corpus.frontier.leads import KNOWN_ARTICLE_PRIORITY, refusal_of
-from searchsite.corpus.frontier.losses import Kind, Loss
+from searchsite.corpus.frontier.pending_removals import Kind, Loss
 from searchsite.corpus.frontier.plans import replanned
 from searchsite.corpus.frontier.protocol import Plan, Visit
-from searchsite.corpus.locking import ConflictError
 from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, Reading, Role, SiteKind, State, Via
-from searchsite.corpus.writer import PageWriter
-from searchsite.text import similarity
+from searchsite.corpus.writing import retention
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
+from searchsite.reasons import Reason
+from searchsite.text.analysis import similarity
 from searchsite.text.urls import parts_of
 
 VISIT_FIELDS = (
@@ -53,7 +54,7 @@ class Recorder:
         pairs = [(holder, by_row[holder.id]) for holder in leased if holder.site_id in self._sites] if by_row else []
         if not pairs:
             return
-        holding.log_new_holders(holder for holder, _ in pairs)
+        retention.log_new_holders(holder for holder, _ in pairs)
         for holder, visit in pairs:
             if visit.stands_in and outages.is_a_notice(holder.url, visit.outcome):
                 visit.outcome = Outcome(
@@ -75,7 +76,7 @@ class Recorder:
 
     def adopt(self, site: Site, holders: list[SiteUrl]) -> None:
         """Record rows whose URL was fetched for another site during this pass, as if this site had fetched it."""
-        holding.log_new_holders(holders)
+        retention.log_new_holders(holders)
         for holder in holders:
             url = holder.url
             if holder.via == Via.SEED:
@@ -89,7 +90,7 @@ class Recorder:
         unfollowed = [holder.id for holder in holders if holder.followed != holder.url.digest]
         for holder in holders:
             holder.followed, holder.loss = holder.url.digest, None
-        rows.save(SiteUrl, VISIT_FIELDS, holders)
+        bulk.save(SiteUrl, VISIT_FIELDS, holders)
         admission.admit(site, self._plans[site.id], admission.stored_leads(self._plans[site.id], unfollowed))
 
     def _note_seed(self, holder: SiteUrl, outcome: Outcome) -> None:
@@ -164,7 +165,7 @@ class Recorder:
                 holder.followed = digest
             if holder.listed_at and not visit.ticket.listed_at and visit.ticket.reading != Reading.PAGE:
                 holder.queued, holder.followed = True, 0  # a feed has dated it meanwhile
-        rows.save(SiteUrl, VISIT_FIELDS, (holder for holder, _ in pairs))
+        bulk.save(SiteUrl, VISIT_FIELDS, (holder for holder, _ in pairs))
 
         admission.admit(site, plan, leads + (admission.stored_leads(plan, unfollowed) if unfollowed else []))
         admission.admit_held_back(site, cleared)

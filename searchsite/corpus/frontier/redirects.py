@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from itertools import pairwise
 
-from searchsite.corpus import aliases
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS
 from searchsite.corpus.models import Site, SiteUrl, Url
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, State
+from searchsite.corpus.writing import redirect_chains
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
 
 FAILURES = {
@@ -19,7 +19,7 @@ FAILURES = {
 
 def failures_among(site: Site, holders: Collection[SiteUrl]) -> list[Outcome]:
     """`holders` have just answered with a redirect."""
-    chains = aliases.chains_from([holder.url_id for holder in holders], unwritten=unwritten_redirects(site))
+    chains = redirect_chains.chains_from([holder.url_id for holder in holders], unwritten=unwritten_redirects(site))
     failures: dict[int, Reason] = {}
     for holder in holders:
         chain = chains[holder.url_id]
@@ -39,7 +39,7 @@ def failures_among(site: Site, holders: Collection[SiteUrl]) -> list[Outcome]:
 
 def hops_from(site: Site, starts: set[int]) -> dict[int, int]:
     """Where each hop leads, by URL id."""
-    chains = aliases.chains_from(starts, unwritten=unwritten_redirects(site))
+    chains = redirect_chains.chains_from(starts, unwritten=unwritten_redirects(site))
     return dict(hop for chain in chains.values() for hop in pairwise(chain))
 
 

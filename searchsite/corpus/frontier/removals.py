@@ -13,15 +13,16 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from searchsite.config import config
-from searchsite.corpus import aliases, rows
+from searchsite.corpus.db import bulk
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier import outages, redirects, revisits
-from searchsite.corpus.frontier.losses import Kind, Loss
-from searchsite.corpus.locking import writing
+from searchsite.corpus.frontier.pending_removals import Kind, Loss
 from searchsite.corpus.models import Installation, Site, SiteUrl, Url
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import STORED, State
-from searchsite.corpus.writer import KEPT, PageWriter
+from searchsite.corpus.writing import redirect_chains
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import KEPT, PageWriter
+from searchsite.reasons import Reason
 from searchsite.text.wording import counted
 
 FEW_PAGES = 5  # plain statements remove this many, however small the site
@@ -122,7 +123,7 @@ def _losses_of(site: Site) -> Losses:
             waiting[url_id] = loss.as_odd()
 
     unwritten = redirects.unwritten_redirects(site) if waiting else {}
-    ends = aliases.final_urls(unwritten.keys() & waiting.keys(), unwritten=unwritten)
+    ends = redirect_chains.final_urls(unwritten.keys() & waiting.keys(), unwritten=unwritten)
     failed = {
         url_id: end
         for url_id, end in ends.items()
@@ -161,7 +162,7 @@ def _results_before_the_pass(site: Site) -> QuerySet[SiteUrl]:
 
 
 def _write(installation: Installation, writer: PageWriter, site: Site, url_ids: Collection[int]) -> None:
-    for batch in rows.batches(url_ids, PAGES_AT_ONCE):
+    for batch in bulk.batches(url_ids, PAGES_AT_ONCE):
         holders = list(site.urls.filter(url__among=batch, loss__isnull=False))
         losses = [Loss.from_json(holder.loss or {}, with_document=True) for holder in holders]
         urls = writer.write(installation, [loss.outcome for loss in losses])
@@ -170,12 +171,12 @@ def _write(installation: Installation, writer: PageWriter, site: Site, url_ids: 
             if loss.kind != Kind.PLAIN and loss.repeated:  # it may yet be a long outage, so revisit it soon
                 holder.interval = revisits.next_interval(0, changed=True, hub=True)
                 holder.due_at = timezone.now() + timedelta(seconds=holder.interval)
-        rows.save(SiteUrl, ("loss", "followed", "interval", "due_at"), holders)
+        bulk.save(SiteUrl, ("loss", "followed", "interval", "due_at"), holders)
 
 
 def _write_as_failures(installation: Installation, writer: PageWriter, site: Site, ends: dict[int, Url]) -> None:
     """A redirect to an error counts as that error."""
-    for batch in rows.batches(ends, PAGES_AT_ONCE):
+    for batch in bulk.batches(ends, PAGES_AT_ONCE):
         holders = list(site.urls.filter(url__among=batch).select_related("url"))
         failures = []
         for holder in holders:
@@ -185,10 +186,10 @@ def _write_as_failures(installation: Installation, writer: PageWriter, site: Sit
             failures[-1].passing = not outages.has_failed_for_good(site, holder.url, end.reason_code)
             holder.loss, holder.due_at = None, revisits.retry_at(timezone.now(), holder.url.failures + 1)
         writer.write(installation, failures)
-        rows.save(SiteUrl, ("loss", "due_at"), holders)
+        bulk.save(SiteUrl, ("loss", "due_at"), holders)
 
 
 def _say_why_kept(losses: dict[int, Loss]) -> None:
     results = Url.objects.filter(id__among=losses, state=State.INDEXED).values_list("id", flat=True)
     reasons = ((f"{KEPT}: {losses[pk].reason}", losses[pk].outcome.code, pk) for pk in results)
-    rows.update(Url, ("reason", "reason_code"), reasons)
+    bulk.update(Url, ("reason", "reason_code"), reasons)

@@ -9,7 +9,7 @@ def new_stamp() -> int:
 
 
 class Installation(models.Model):
-    """It has one row. The lock on its table is the corpus's write lock: see corpus/locking."""
+    """It has one row. The lock on its table is the corpus's write lock: see corpus/db/locking."""
 
     class Mode(models.TextChoices):
         ALL = "all", "Count every word but stop words"
@@ -42,7 +42,7 @@ class Change(models.Model):
 
 
 class Backlog(models.Model):
-    """See corpus/backlog."""
+    """See corpus/writing/backlog."""
 
     lane = models.SmallIntegerField()
     work = models.TextField(help_text="JSON, in the lane's own form.")

@@ -91,7 +91,7 @@ class Page(models.Model):
     frame_pending = models.BooleanField(default=True, help_text="Not yet compared with what its site repeats.")
     heading = models.TextField(blank=True)
     sketch = models.BinaryField()
-    content = models.BinaryField()  # see corpus/content; last, so that SQLite reaches the rest without reading it
+    content = models.BinaryField()  # see writing/content.py; last, so that SQLite reaches the rest without it
 
     class Meta:
         indexes = (

@@ -97,7 +97,7 @@ def default_name(seed: str) -> str:
 
 
 class SiteFrame(models.Model):
-    """What a site repeats at the top and bottom of its pages: see corpus/repeats."""
+    """What a site repeats at the top and bottom of its pages: see corpus/writing/boilerplate."""
 
     site = models.OneToOneField(Site, CASCADE, primary_key=True, related_name="frame")
     pass_number = models.IntegerField()

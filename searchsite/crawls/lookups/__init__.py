@@ -11,17 +11,17 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from filelock import FileLock
 
-from searchsite import home
 from searchsite.config import config
-from searchsite.corpus import sites
+from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import STRANGER, Viewer, access_of
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, MissedWord
-from searchsite.deferred_writes import write_if_free, write_soon
 from searchsite.errors import InputError, OrbweaveError
-from searchsite.shared_state import SharedDict
+from searchsite.process import home
+from searchsite.process.deferred_writes import write_if_free, write_soon
+from searchsite.process.shared_state import SharedDict
 from searchsite.text.ids import stable_id
-from searchsite.text.lists import check_entry
+from searchsite.text.inputs.lists import check_entry
 
 NOT_AGAIN_WITHIN = timedelta(minutes=10)
 NOT_AGAIN_AFTER_A_FAILURE = timedelta(minutes=1)
@@ -54,7 +54,7 @@ def request(word: str, may_start: Callable[[], bool], *, retry: bool = False, vi
     site_ids = _sites_for(viewer)
     if run := _recent(word, site_ids, retry):
         return run
-    if site_ids == frozenset() or not sites.crawlable().exists():
+    if site_ids == frozenset() or not registry.crawlable().exists():
         raise InputError("There is no site to look on yet.")
     with _admitting, FileLock(home.folder() / "lookups.lock"):  # the file is for the other web processes
         if run := _recent(word, site_ids, retry):
@@ -76,7 +76,7 @@ def _sites_for(viewer: Viewer) -> SiteIds:
     access = access_of(viewer)
     if not access.directory.restricted:
         return None
-    return frozenset(sites.crawlable().values_list("id", flat=True)) - access.hidden
+    return frozenset(registry.crawlable().values_list("id", flat=True)) - access.hidden
 
 
 def _latest(lookups: QuerySet[CrawlRun], site_ids: SiteIds) -> CrawlRun | None:
@@ -96,7 +96,7 @@ def _enqueue(run: CrawlRun, site_ids: SiteIds) -> None:
         connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [stable_id(f"lookup {run.word}")])
     if not _latest(runs.active().filter(spider=run.spider, word=run.word), site_ids):
         row = CrawlRun.objects.create(spider=run.spider, word=run.word, public_id=run.public_id)
-        row.sites.set(sites.crawlable().filter(id__among=site_ids) if site_ids else ())
+        row.sites.set(registry.crawlable().filter(id__among=site_ids) if site_ids else ())
 
 
 def recent(word: str, *, retry: bool = False, viewer: Viewer = STRANGER) -> CrawlRun | None:

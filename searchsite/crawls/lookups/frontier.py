@@ -11,19 +11,20 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from searchsite.config import config
-from searchsite.corpus import content, dictionary, links
+from searchsite.corpus.db.locking import allows_many_writers, retried_on_conflict
 from searchsite.corpus.frontier import admission, leasing, passes
 from searchsite.corpus.frontier.database import StoredFrontier
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Lead, Ticket, Visit
-from searchsite.corpus.locking import allows_many_writers, retried_on_conflict
 from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via
 from searchsite.corpus.viewers import OPERATOR
+from searchsite.corpus.wordlists import dictionary
+from searchsite.corpus.writing import content, links
 from searchsite.crawls.lookups.link_meaning import LinkMeaning
 from searchsite.crawls.lookups.link_scorer import LinkScorer
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import any_of
-from searchsite.search.indexing.reading import reading
+from searchsite.search.indexing.opening import reading
 from searchsite.search.query.units import units_of
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
@@ -90,7 +91,7 @@ class LookupFrontier(StoredFrontier):
     def store(self, visits: list[Visit]) -> None:
         super().store(visits)
         if allows_many_writers():
-            self._followers.elect_and_log()  # a visitor is waiting for these pages
+            self._backlog_worker.elect_and_log()  # a visitor is waiting for these pages
 
     @retried_on_conflict
     def _next_batch(self, room: Capacity) -> Batch:

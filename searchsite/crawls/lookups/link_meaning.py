@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from searchsite.corpus.rows import batches
+from searchsite.corpus.db.bulk import batches
 from searchsite.search.vectors.availability import current_space
 
 WEIGHT, UNRELATED = 4.0, 0.2  # beside the weights in `link_scorer`

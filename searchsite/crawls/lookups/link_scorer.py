@@ -6,9 +6,9 @@ from functools import lru_cache
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.query.idf import idf
 from searchsite.search.query.units import units_of
+from searchsite.text.analysis.languages import stems_in
+from searchsite.text.analysis.tokens import fold, lower, terms_of
 from searchsite.text.documents import Document
-from searchsite.text.languages import stems_in
-from searchsite.text.tokens import fold, lower, terms_of
 from searchsite.text.urls import readable
 
 IN_TEXT, IN_URL, NEARBY, ON_PARENT = 4.0, 3.0, 1.0, 1.0

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from searchsite.corpus import sites
-from searchsite.corpus.locking import writing
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import SECRETS
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.options import SECRETS
 from searchsite.corpus.states import SiteKind
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations.sites_file.export import is_secret, kept_sites
-from searchsite.operations.sites_file.reading import PARSERS, SitesFile
+from searchsite.operations.sites_file.parsing import PARSERS, SitesFile
 from searchsite.search import refresh
 from searchsite.search.models import Pin, SynonymGroup
 from searchsite.text.wording import counted
@@ -53,7 +53,7 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
     if prune and file.is_blank:  # as a failed export leaves it
         raise InputError("the file is empty, so --prune would remove everything; if that is meant, write: site = []")
     found = Difference()
-    stored = {site.seed: site for site in sites.listed()}
+    stored = {site.seed: site for site in registry.listed()}
     for seed, given in file.sites.items():
         if seed in stored:
             _compare_site(stored[seed], given, found)
@@ -63,7 +63,7 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
             found.sites.append(Site(seed=seed, **given))
     for site in (site for site in kept_sites() if site.seed not in file.sites):
         if prune:
-            found.changes.append(Change(f"- site {site.seed}", partial(sites.remove, site)))
+            found.changes.append(Change(f"- site {site.seed}", partial(registry.remove, site)))
         else:
             found.notes.append(f"{site.seed} is not in the file. It stays; --prune removes it, with its pages.")
     if file.synonyms is not None or prune:
@@ -84,7 +84,7 @@ def add_site(seed: str, options: dict[str, Any]) -> Site:
         if unlisted := Site.objects.filter(seed=seed, kind=SiteKind.LOOKUP).first():
             site.id, site.pass_number = unlisted.id, unlisted.pass_number
         site.save()
-        sites.apply_changes(site, options if unlisted else ())
+        registry.apply_changes(site, options if unlisted else ())
     return site
 
 
@@ -93,7 +93,9 @@ def _compare_site(site: Site, given: dict[str, Any], found: Difference) -> None:
     wanted = {name: getattr(site if name in KEPT_UNLESS_GIVEN else usual, name) for name in PARSERS} | given
     if changed := {name: value for name, value in wanted.items() if getattr(site, name) != value}:
         lines = (f"    {n}: {_shown(n, getattr(site, n))} -> {_shown(n, value)}" for n, value in changed.items())
-        found.changes.append(Change("\n".join([f"~ site {site.seed}", *lines]), partial(sites.change, site, changed)))
+        found.changes.append(
+            Change("\n".join([f"~ site {site.seed}", *lines]), partial(registry.change, site, changed))
+        )
         found.sites.append(Site(seed=site.seed, **wanted))
     found.notes += (
         f"{site.seed} keeps {name} = {_shown(name, wanted[name])}, since the file does not set it."

@@ -5,16 +5,16 @@ from typing import Any
 import tomli_w
 from django.db.models import QuerySet
 
-from searchsite.corpus import sites
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import SECRETS, variable_of
-from searchsite.operations.sites_file.reading import PARSERS
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.options import SECRETS, variable_of
+from searchsite.operations.sites_file.parsing import PARSERS
 from searchsite.search.models import Pin, SynonymGroup
 
 
 def kept_sites() -> QuerySet[Site]:
     """The sample site is not the operator's, so the file neither lists nor removes it."""
-    return sites.listed().filter(is_sample=False)
+    return registry.listed().filter(is_sample=False)
 
 
 def is_secret(name: str, value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from searchsite.text.languages import DEFAULT
+from searchsite.text.analysis.languages import DEFAULT
 
 VERSION = 3  # raise it when the fields or the terms in them change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.queries import Query, Term

@@ -6,10 +6,10 @@ from typing import Any
 from django.conf.locale import LANG_INFO
 from django.db.models import F, Min
 
-from searchsite.corpus import content
-from searchsite.corpus.memberships import directory
+from searchsite.corpus.access.memberships import directory
 from searchsite.corpus.models import SiteUrl, Url
 from searchsite.corpus.states import STORED, State
+from searchsite.corpus.writing import content
 from searchsite.search.backends.fields import NO_DATE, Entry
 from searchsite.search.indexing.link_texts import inbound_links
 from searchsite.search.indexing.text_fields import text_fields_of

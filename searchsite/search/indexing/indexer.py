@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 from django.db import connection
 from django.db.models.functions import Collate
 
-from searchsite.corpus import changes, rows
+from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import STORED
+from searchsite.corpus.writing import changes
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
 from searchsite.search.backends.fields import Entry
@@ -81,7 +82,7 @@ def _follow(head: changes.Position, *, rebuild: bool = False, staged: bool = Fal
     if rebuild or not _applied_changes(head, staged):
         # The index breaks ties by the order of adding, which must not depend on a hash or on a database's locale.
         by_address = Collate("address", "C" if connection.vendor == "postgresql" else "BINARY")
-        url_ids = rows.ids(Url.objects.filter(state__in=STORED).order_by(by_address).values_list("id", flat=True))
+        url_ids = bulk.ids(Url.objects.filter(state__in=STORED).order_by(by_address).values_list("id", flat=True))
         backend().rebuild(_entries(url_ids), head, staged=staged)
 
 
@@ -92,7 +93,7 @@ def _applied_changes(head: changes.Position, staged: bool) -> bool:
         return True
     if position is None or not changes.continues_from(position):
         return False
-    url_ids = rows.ids(changes.urls_between(position, head))
+    url_ids = bulk.ids(changes.urls_between(position, head))
     url_ids.extend(sorted(set(unsettled).difference(url_ids)))
     try:
         if len(url_ids) > SHARE_WORTH_A_REBUILD * backend().reader().size:
@@ -105,5 +106,5 @@ def _applied_changes(head: changes.Position, staged: bool) -> bool:
 
 
 def _entries(url_ids: Iterable[int]) -> Iterator[Entry]:
-    for batch in rows.batches(url_ids, PAGES_AT_ONCE):
+    for batch in bulk.batches(url_ids, PAGES_AT_ONCE):
         yield from entries_of(batch)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from searchsite.search.indexing.names import NUMBERING, SEPARATOR
-from searchsite.text.tokens import fold, lower
+from searchsite.text.analysis.tokens import fold, lower
 
 LONGEST_LABEL = 60
 SPACE, WRITTEN = "␣", "␟"  # a term has no spaces; it ends in the written form, if folding changed that

@@ -7,9 +7,9 @@ from math import ceil
 
 from django.db.models import Count, Exists, F, OuterRef
 
-from searchsite.corpus import content
 from searchsite.corpus.models import Link, SiteUrl, Url
 from searchsite.corpus.states import LinkKind, State
+from searchsite.corpus.writing import content
 
 MAX_LINKING_PAGES = 50
 MAX_LINK_TEXTS = 600

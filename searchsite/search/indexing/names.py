@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from searchsite.search.backends.fields import in_language
+from searchsite.text.analysis.languages import STOP_WORDS, stems_in
+from searchsite.text.analysis.tokens import ASCII_WORD, VERSION_MARK, WORD, fold, lower, tails_of
+from searchsite.text.analysis.unspaced import regrouped
 from searchsite.text.documents import NAMING, Block
-from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.tokens import ASCII_WORD, VERSION_MARK, WORD, fold, lower, tails_of
-from searchsite.text.unspaced import regrouped
 
 MAX_NAME_WORDS = 12
 NUMBERING = re.compile(r"^(?:\w+ )?(?:[A-Z]|\d+)(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")

@@ -9,10 +9,9 @@ from operator import itemgetter
 from string import punctuation
 
 from searchsite.search.backends.fields import GAP, in_language
-from searchsite.text.compounds import LINKS, compound_parts
-from searchsite.text.languages import stems_in
-from searchsite.text.spellings import EMOJI, VERSION, name_parts, other_spellings, versions
-from searchsite.text.tokens import (
+from searchsite.text.analysis.compounds import LINKS, compound_parts
+from searchsite.text.analysis.languages import stems_in
+from searchsite.text.analysis.tokens import (
     MAX_WORD_LENGTH,
     SYMBOL,
     VERSION_MARK,
@@ -25,7 +24,8 @@ from searchsite.text.tokens import (
     tails_of,
     words_in_chunk,
 )
-from searchsite.text.unspaced import IS_UNSPACED, is_unspaced, pairs_in, regrouped
+from searchsite.text.analysis.unspaced import IS_UNSPACED, is_unspaced, pairs_in, regrouped
+from searchsite.text.analysis.word_variants import EMOJI, VERSION, name_parts, other_spellings, versions
 
 BETWEEN_BLOCKS = "\0"  # no stored text has it
 # No name, number or operator runs across these, so what stands between them is cut, and cached, by itself.

@@ -9,9 +9,9 @@ from searchsite.search.backends.fields import GAP
 from searchsite.search.indexing.labels import labels_of
 from searchsite.search.indexing.names import defined_by, name_of, readings_of, without_joiners
 from searchsite.search.indexing.terms import CutText, word_counts
+from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, Memo
 from searchsite.text.documents import HEADINGS, NAMING, Document
-from searchsite.text.passages import passages_of
-from searchsite.text.tokens import MAX_WORD_LENGTH, Memo
+from searchsite.text.documents.passages import passages_of
 
 NAMES_REMEMBERED = 20_000
 

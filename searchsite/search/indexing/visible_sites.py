@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
-from searchsite.corpus.memberships import Membership
+from searchsite.corpus.access.memberships import Membership
 from searchsite.corpus.viewers import Access
 from searchsite.search.backends.interface import Completion, Reader
 from searchsite.search.backends.queries import EVERYTHING, Bool, Query, Term, any_of, filtered

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from searchsite.corpus import content
+from searchsite.corpus.writing import content
 from searchsite.search.backends.interface import Completion, Misspelling, Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, Query, Term
 from searchsite.search.query.parser import Tree
-from searchsite.text.compounds import compound_parts
-from searchsite.text.languages import DEFAULT, STOP_WORDS
-from searchsite.text.lexicon import forms_of, is_listed, is_standard_english
-from searchsite.text.tokens import MAX_WORD_LENGTH, fold, is_unspaced, pieces_of, words_of
+from searchsite.text.analysis.compounds import compound_parts
+from searchsite.text.analysis.languages import DEFAULT, STOP_WORDS
+from searchsite.text.analysis.lexicon import forms_of, is_listed, is_standard_english
+from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, fold, is_unspaced, pieces_of, words_of
 
 SHORTEST_CORRECTED, SHORTEST_FOR_TWO_EDITS = 4, 7
 MOST_CANDIDATES = MOST_CONTEXT_WORDS = 6

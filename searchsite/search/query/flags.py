@@ -9,7 +9,7 @@ from searchsite.search.backends.queries import Query, Term, all_of, any_of
 from searchsite.search.indexing.names import name_of
 from searchsite.search.query.parser import Occur, Text, Tree, as_flag
 from searchsite.search.query.units import units_of
-from searchsite.text.lexicon import is_standard_english
+from searchsite.text.analysis.lexicon import is_standard_english
 
 NAME = re.compile(r"[a-zA-Z\d][a-zA-Z\d_-]*(?=$|[=/,:.])")
 WITH_A_NUMBER = re.compile(r"([a-z]?)\d+[a-z]?")  # -j4; and -10 is short for -n 10

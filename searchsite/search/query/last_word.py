@@ -9,8 +9,8 @@ from searchsite.search.query.matching import allowed_by
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Text, parse
 from searchsite.search.query.suggestions import completed_queries
 from searchsite.search.query.units import stems_of, units_of
-from searchsite.text.lexicon import is_standard_english
-from searchsite.text.tokens import fold, is_unspaced, lower
+from searchsite.text.analysis.lexicon import is_standard_english
+from searchsite.text.analysis.tokens import fold, is_unspaced, lower
 
 FAR_COMMONER = 5  # times the pages
 MOST_WORDS_WITH_TWO_READINGS = 3

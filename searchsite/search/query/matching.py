@@ -28,10 +28,10 @@ from searchsite.search.query.idf import idfs_of
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
 from searchsite.search.query.synonyms import rewordings_of, standing_for, with_synonyms
 from searchsite.search.query.units import Unit, stems_of, units_of
-from searchsite.text.languages import STOP_WORDS
-from searchsite.text.spellings import EMOJI, other_spellings
-from searchsite.text.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
-from searchsite.text.unspaced import is_unspaced, regrouped
+from searchsite.text.analysis.languages import STOP_WORDS
+from searchsite.text.analysis.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
+from searchsite.text.analysis.unspaced import is_unspaced, regrouped
+from searchsite.text.analysis.word_variants import EMOJI, other_spellings
 from searchsite.text.urls import canonical, parts_of
 
 MAX_UNITS = 48

@@ -7,11 +7,11 @@ from datetime import date
 from enum import Enum
 
 from searchsite.errors import InputError
+from searchsite.text.analysis.languages import declared_language
+from searchsite.text.analysis.tokens import clean, identifiers_of, terms_of
+from searchsite.text.analysis.unspaced import typed_words
+from searchsite.text.analysis.word_variants import EMOJI
 from searchsite.text.documents import KINDS
-from searchsite.text.languages import declared_language
-from searchsite.text.spellings import EMOJI
-from searchsite.text.tokens import clean, identifiers_of, terms_of
-from searchsite.text.unspaced import typed_words
 
 MAX_QUERY_LENGTH = 2000
 MAX_CLAUSES = 64

@@ -2,7 +2,7 @@
 
 from searchsite.errors import InputError
 from searchsite.search.query.parser import Tree, parse
-from searchsite.text.steering import check_words, key_of
+from searchsite.text.inputs.curation import check_words, key_of
 
 
 def words_in(tree: Tree) -> str:

@@ -10,9 +10,9 @@ from searchsite.search.query.corrections import corrections_of
 from searchsite.search.query.parser import Text, Tree
 from searchsite.search.query.synonyms import listed_in
 from searchsite.search.query.units import WHOLE_VERSION, units_of
-from searchsite.text.spellings import other_spellings
-from searchsite.text.tokens import terms_of, word_spans
-from searchsite.text.unspaced import is_unspaced, typed_words
+from searchsite.text.analysis.tokens import terms_of, word_spans
+from searchsite.text.analysis.unspaced import is_unspaced, typed_words
+from searchsite.text.analysis.word_variants import other_spellings
 
 MOST_CORRECTED = 8
 LONGEST_UNSPACED_WORD = 4

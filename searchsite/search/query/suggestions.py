@@ -9,7 +9,7 @@ from searchsite.search.query.corrections import as_written
 from searchsite.search.query.matching import allowed_by
 from searchsite.search.query.parser import Occur, Text, Tree, parse
 from searchsite.search.query.units import units_of
-from searchsite.text.tokens import fold, identifiers_of, is_unspaced, lower, terms_of
+from searchsite.text.analysis.tokens import fold, identifiers_of, is_unspaced, lower, terms_of
 
 SUGGESTIONS = 8
 CANDIDATES = 16

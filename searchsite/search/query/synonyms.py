@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from django.db.models import Func
 
-from searchsite.corpus.compiled_queries import compiled
+from searchsite.corpus.db.compiled_queries import compiled
 from searchsite.search.backends.fields import STEMMED
 from searchsite.search.backends.interface import Completion, Counting, Reader, Search
 from searchsite.search.backends.queries import Query, any_of, phrase
 from searchsite.search.models import SynonymGroup
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.query.units import Synonyms, Unit, units_of
-from searchsite.text.languages import DEFAULT, stems_in
-from searchsite.text.tokens import terms_of
+from searchsite.text.analysis.languages import DEFAULT, stems_in
+from searchsite.text.analysis.tokens import terms_of
 
 MOST_IN_A_QUERY = 60
 FORMS_COMPARED = 20

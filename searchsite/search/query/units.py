@@ -8,10 +8,10 @@ from itertools import groupby, pairwise
 from searchsite.search.backends.fields import STEMMED, in_language
 from searchsite.search.backends.interface import Counting, Reader
 from searchsite.search.backends.queries import Query, Term, any_of, phrase
-from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.spellings import EMOJI
-from searchsite.text.tokens import fold, lower, pieces_in, terms_of
-from searchsite.text.unspaced import is_paired, regrouped
+from searchsite.text.analysis.languages import STOP_WORDS, stems_in
+from searchsite.text.analysis.tokens import fold, lower, pieces_in, terms_of
+from searchsite.text.analysis.unspaced import is_paired, regrouped
+from searchsite.text.analysis.word_variants import EMOJI
 
 # 1.2, v1.2, and the end of python3.11.
 WHOLE_VERSION = re.compile(r"(?:(?<![a-z\d_.])v?|(?<=[a-z]{3}))(\d++(?:\.\d++){1,5})(?![a-z_])", re.IGNORECASE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import log1p
 
-from searchsite.corpus.compiled_queries import Ids, compiled
+from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Host, WordUrl
 from searchsite.search.backends.fields import STEMMED
 from searchsite.search.backends.interface import ByPage, Counting, Features, Reader

@@ -33,9 +33,9 @@ from searchsite.search.ranking.contenders import (
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.scoring import best, candidate_query
 from searchsite.search.ranking.word_counts import counts_of_each
-from searchsite.text.counting import rank
+from searchsite.text.analysis.counting import rank
+from searchsite.text.analysis.tokens import terms_of
 from searchsite.text.ids import stable_id
-from searchsite.text.tokens import terms_of
 
 MOST_SORTED = 10_000
 MOST_READ = 1000  # pages whose text is read to count a phrase

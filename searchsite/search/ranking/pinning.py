@@ -1,7 +1,7 @@
 """Pinned pages come before the other results, in every order."""
 
-from searchsite.corpus.aliases import chains_from
-from searchsite.corpus.compiled_queries import compiled, text
+from searchsite.corpus.db.compiled_queries import compiled, text
+from searchsite.corpus.writing.redirect_chains import chains_from
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Query, among, any_of, filtered
 from searchsite.search.models import Pin
@@ -11,7 +11,7 @@ from searchsite.search.query.parser import Tree
 from searchsite.search.query.pins import words_in
 from searchsite.search.ranking.hits import Hit
 from searchsite.text.ids import stable_id
-from searchsite.text.steering import key_of
+from searchsite.text.inputs.curation import key_of
 
 Pinned = dict[int, int]  # the URL id of each pinned page by its group of copies, in the pins' order
 

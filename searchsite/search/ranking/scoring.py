@@ -15,7 +15,7 @@ from searchsite.search.ranking.boosts import apply_boosts, boosted_candidates
 from searchsite.search.ranking.evidence import Evidence, gather
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.questions import add_passages_and_meaning
-from searchsite.text.tokens import terms_of
+from searchsite.text.analysis.tokens import terms_of
 
 if TYPE_CHECKING:
     from searchsite.search.vectors.meaning import Meaning

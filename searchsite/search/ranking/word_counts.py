@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from searchsite.corpus import content, rows
+from searchsite.corpus.db import bulk
+from searchsite.corpus.writing import content
 from searchsite.search.backends.interface import Found, Reader, Search
 from searchsite.search.backends.queries import ORIGINALS, Query, WordCount, any_of, filtered, phrase
-from searchsite.text.counting import Phrases, tally
-from searchsite.text.tokens import terms_of
+from searchsite.text.analysis.counting import Phrases, tally
+from searchsite.text.analysis.tokens import terms_of
 
 NUMBERS = ("group", "children", "length")
 # URL id, matches, children, length. A plain tuple, since a common word has one for most pages.
@@ -50,7 +51,7 @@ def _recount(key: str, url_ids: Collection[int]) -> list[int]:
     phrases = Phrases([key])
     found = {
         url_id: tally(document, phrases).matches[key]
-        for batch in rows.batches(url_ids, 100)
+        for batch in bulk.batches(url_ids, 100)
         for url_id, document in content.documents_of(batch)
     }
     return [found.get(url_id, 0) for url_id in url_ids]

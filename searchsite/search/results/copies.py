@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from searchsite.corpus import copies
 from searchsite.corpus.models import Page
+from searchsite.corpus.writing import copies
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import (
     GROUPED,

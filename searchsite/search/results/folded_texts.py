@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_right
 from itertools import accumulate
 
-from searchsite.text.spellings import JOINERS
+from searchsite.text.analysis.word_variants import JOINERS
 
 IGNORED = JOINERS + ",ー・་"
 IGNORED_IN_ASCII = "".join(filter(str.isascii, IGNORED))

@@ -13,11 +13,10 @@ from searchsite.search.query.parser import FLAG, Text, Tree
 from searchsite.search.query.units import WHOLE_VERSION
 from searchsite.search.results.folded_texts import FoldedTexts, bare
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
-from searchsite.text import spellings
-from searchsite.text.compounds import compound_parts
-from searchsite.text.languages import STOP_WORDS, stems_in
-from searchsite.text.spellings import EMOJI, Placed
-from searchsite.text.tokens import (
+from searchsite.text.analysis import word_variants
+from searchsite.text.analysis.compounds import compound_parts
+from searchsite.text.analysis.languages import STOP_WORDS, stems_in
+from searchsite.text.analysis.tokens import (
     MAX_WORD_LENGTH,
     VERSION_MARK,
     WORD,
@@ -29,6 +28,7 @@ from searchsite.text.tokens import (
     pieces_in,
     terms_of,
 )
+from searchsite.text.analysis.word_variants import EMOJI, Placed
 
 Span = tuple[int, int]
 PIECE = re.compile(r"[^_]+")
@@ -147,7 +147,7 @@ class Highlighter:
         spaced = lower(RUN.sub(" ", text.text))
         if text.is_prefix:
             return pieces_in(spaced)[:-1]
-        others = [word for *_, word in spellings.other_spellings(text.text)]
+        others = [word for *_, word in word_variants.other_spellings(text.text)]
         return [*pieces_in(WHOLE_VERSION.sub(" ", spaced)), *map(fold, WHOLE_VERSION.findall(spaced)), *others]
 
     def _places_and_phrases(self, text: str) -> tuple[list[Placed], list[Span]]:
@@ -224,7 +224,12 @@ def _words_in(chunk: str, language: str) -> list[Placed]:
                 at = start + lowered.find(part)
                 is_aligned = len(lowered) == end - start  # not if ß has become two letters
                 words.append((at, at + len(part), part) if is_aligned else (start, end, part))
-    return [*words, *spellings.other_spellings(chunk), *spellings.name_parts(chunk), *spellings.versions(chunk)]
+    return [
+        *words,
+        *word_variants.other_spellings(chunk),
+        *word_variants.name_parts(chunk),
+        *word_variants.versions(chunk),
+    ]
 
 
 _remembered_words_in = lru_cache(maxsize=10_000)(_words_in)

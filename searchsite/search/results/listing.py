@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from searchsite.corpus.compiled_queries import Ids, compiled
+from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import STORED, State
 from searchsite.corpus.viewers import STRANGER, Viewer, access_of

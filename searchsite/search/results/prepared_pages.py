@@ -9,11 +9,11 @@ from threading import Lock
 
 from cachetools import LRUCache
 
-from searchsite.corpus import content
+from searchsite.corpus.writing import content
 from searchsite.search.results.folded_texts import FoldedTexts, JoinedTexts
-from searchsite.text.counting import SpacedWords, WordCounts
+from searchsite.text.analysis.counting import SpacedWords, WordCounts
+from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import NAMING, Block, Document
-from searchsite.text.tokens import fold, lower
 
 CACHED_BYTES = 96 * 2**20
 BYTES_A_BLOCK, BYTES_A_CHARACTER, BYTES_A_PAGE = 170, 4, 2500  # about, in all the forms below

@@ -6,24 +6,25 @@ from dataclasses import replace
 from functools import lru_cache
 from math import hypot, log
 
-from searchsite.corpus import content, rows
-from searchsite.corpus.aliases import chains_from
+from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Site, Url
 from searchsite.corpus.states import STORED
 from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
+from searchsite.corpus.writing import content
+from searchsite.corpus.writing.redirect_chains import chains_from
 from searchsite.errors import InputError
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import ORIGINALS, Boost, Query, Term, among, any_of, filtered, within
-from searchsite.search.indexing.reading import consistently
+from searchsite.search.indexing.opening import consistently
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query.parser import parse
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.listing import Result, in_order, results_of
-from searchsite.text.counting import Phrases, tally
+from searchsite.text.analysis.counting import Phrases, tally
+from searchsite.text.analysis.languages import STOP_WORDS
+from searchsite.text.analysis.tokens import fold, pieces_of
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
-from searchsite.text.languages import STOP_WORDS
-from searchsite.text.tokens import fold, pieces_of
 from searchsite.text.urls import canonical
 
 QUERY_TERMS = 40
@@ -65,7 +66,7 @@ def _hits(reader: ViewerReader, url_id: int, site_id: int | None) -> list[Hit]:
         query = within(among(Site(id=site_id).urls.filter(refusal="").values_list("url_id", flat=True)), query)
     candidates = _candidates(query, url_id, CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE, reader)
     hits = []
-    for batch in rows.batches(candidates, CANDIDATES):
+    for batch in bulk.batches(candidates, CANDIDATES):
         others = {other_id: _term_counts(document) for other_id, document in content.documents_of(batch)}
         frequencies |= _frequencies(set().union(*others.values()) - frequencies.keys(), reader.whole)
         for other_id, counts in others.items():

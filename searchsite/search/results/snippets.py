@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.prepared_pages import PreparedPage
+from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import HEADINGS, NAMING, Block, Document
-from searchsite.text.tokens import fold, lower
 
 ENOUGH, MOST = 140, 300  # characters
 LONGEST_SECTION = 2000

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from searchsite.text.languages import STOP_WORDS
-from searchsite.text.spellings import Placed
-from searchsite.text.tokens import fold, lower
-from searchsite.text.unspaced import IS_BY_DICTIONARY, TIBETAN, UNSPACED, segments_of
+from searchsite.text.analysis.languages import STOP_WORDS
+from searchsite.text.analysis.tokens import fold, lower
+from searchsite.text.analysis.unspaced import IS_BY_DICTIONARY, TIBETAN, UNSPACED, segments_of
+from searchsite.text.analysis.word_variants import Placed
 
 RUN = re.compile(f"[{UNSPACED}](?:[{UNSPACED}\uff9e\uff9f]|[・･](?=[{UNSPACED}]))*|[{TIBETAN}][\u0f0b\u0f39-\u0fbc]*")
 CHARACTER = re.compile(f"[{TIBETAN}][\u0f39-\u0fbc]*|(?:ヴ[ァィェォ]|[^・･\u0f0b])[\uff9e\uff9f]?[ーｰ]?")

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from django.db import connection
 
-from searchsite.corpus import changes
 from searchsite.corpus.models import Page
+from searchsite.corpus.writing import changes
 from searchsite.search.vectors.encoders import NoModelError
 from searchsite.search.vectors.progress import model_row
 from searchsite.startup import as_fault

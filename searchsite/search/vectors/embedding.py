@@ -8,9 +8,10 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from searchsite.corpus import content, rows
+from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Page
 from searchsite.corpus.models.installation import new_stamp
+from searchsite.corpus.writing import content
 from searchsite.search.models import EmbeddedPage, EmbeddingModel, Vector
 from searchsite.search.vectors import storage
 from searchsite.search.vectors.calibration import Calibration
@@ -69,13 +70,13 @@ class Embedder:
         with self._writing():
             EmbeddingModel.objects.exclude(id=stable_id(model_name())).delete()
             kept = EmbeddedPage.objects.filter(generation=self._generation, url_id__in=served_pages().values("url"))
-            rows.delete(EmbeddedPage.objects.exclude(id__in=kept.values("id")))
+            bulk.delete(EmbeddedPage.objects.exclude(id__in=kept.values("id")))
             passages = b"".join(EmbeddedPage.objects.values_list("passages", flat=True).iterator())
             used = np.unique(np.frombuffer(passages, storage.PASSAGE)["key"])
             if Vector.objects.count() > (1 + UNUSED_SHARE_KEPT) * len(used) + UNUSED_ALWAYS_KEPT:
                 keys = np.fromiter(Vector.objects.values_list("id", flat=True).iterator(), np.int64)
-                for batch in rows.batches(np.setdiff1d(keys, used).tolist(), 10_000):
-                    rows.delete(Vector.objects.filter(id__among=batch))
+                for batch in bulk.batches(np.setdiff1d(keys, used).tolist(), 10_000):
+                    bulk.delete(Vector.objects.filter(id__among=batch))
         self._shared_signs.follow(thoroughly=True)
         self._shared_signs.remove_others()
 
@@ -102,10 +103,10 @@ class Embedder:
             values |= dict(zip(new, map(storage.packed, vectors), strict=True))
         embedded = [self._row_of(page, own, values) for page, own in texts.items()]
         with self._writing():
-            rows.insert_missing(Vector, ("id", "values"), values.items())
+            bulk.insert_missing(Vector, ("id", "values"), values.items())
             old = EmbeddedPage.objects.filter(generation=self._generation, url_id__among=[p.url_id for p in texts])
-            rows.delete(old)
-            rows.insert(EmbeddedPage, ("generation", "url_id", "stored_at", "passages", "signs"), embedded)
+            bulk.delete(old)
+            bulk.insert(EmbeddedPage, ("generation", "url_id", "stored_at", "passages", "signs"), embedded)
 
     def _row_of(
         self, page: Page, texts: list[PageText], values: dict[int, bytes | memoryview]

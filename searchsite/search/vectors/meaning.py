@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from searchsite.corpus.rows import batches
+from searchsite.corpus.db.bulk import batches
 from searchsite.search.backends.interface import PassageHit, Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, Query, among, filtered
 from searchsite.search.indexing.viewer_reader import sites_in

@@ -4,7 +4,7 @@ import logging
 import re
 from pathlib import Path
 
-from searchsite import home
+from searchsite.process import home
 from searchsite.search.vectors.encoders import NoModelError
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # the fastest first

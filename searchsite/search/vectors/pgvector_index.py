@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 
-from searchsite.corpus.locking import ADVISORY_CLASS, PGVECTOR_KEY
+from searchsite.corpus.db.locking import ADVISORY_CLASS, PGVECTOR_KEY
 from searchsite.opensearch_address import opensearch_address
 from searchsite.search.models import EmbeddedPage
 from searchsite.search.vectors.sign_index import VECTORS_READ_FOR_A_PAGE

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Exists, OuterRef, QuerySet
 
-from searchsite.corpus.compiled_queries import compiled, integer
+from searchsite.corpus.db.compiled_queries import compiled, integer
 from searchsite.corpus.models import Page, SiteUrl
 from searchsite.corpus.states import State
 from searchsite.search.models import EmbeddedPage, EmbeddingModel

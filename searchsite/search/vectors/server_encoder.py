@@ -7,7 +7,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
-from searchsite.corpus.rows import batches
+from searchsite.corpus.db.bulk import batches
 from searchsite.search.vectors.encoders import NoModelError
 from searchsite.search.vectors.storage import Vectors, normalized
 

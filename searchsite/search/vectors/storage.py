@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from searchsite.corpus.compiled_queries import Ids, compiled, integer
+from searchsite.corpus.db.compiled_queries import Ids, compiled, integer
 from searchsite.search.models import EmbeddedPage, Vector
 
 Vectors = NDArray[np.float32]

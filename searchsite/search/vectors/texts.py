@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from searchsite.search.indexing.names import NUMBERING, SEPARATOR
 from searchsite.text.documents import HEADINGS, Document
-from searchsite.text.passages import Passage, passages_of
+from searchsite.text.documents.passages import Passage, passages_of
 
 SECTIONS = 12
 SECTION_LENGTH, OPENING_LENGTH = 400, 800  # characters

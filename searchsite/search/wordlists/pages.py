@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from searchsite.corpus import content
-from searchsite.corpus.dictionary import word_id
+from searchsite.corpus.frontier.link_paths import ways_to
 from searchsite.corpus.models import WordUrl
 from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
-from searchsite.corpus.ways import ways_to
-from searchsite.search.indexing.reading import reading
+from searchsite.corpus.wordlists.dictionary import word_id
+from searchsite.corpus.writing import content
+from searchsite.search.indexing.opening import reading
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of

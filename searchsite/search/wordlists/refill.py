@@ -6,20 +6,21 @@ from collections.abc import Collection
 from functools import partial
 
 from searchsite.config import config
-from searchsite.corpus import changes, content, locking, rows
-from searchsite.corpus.followers import Followers
+from searchsite.corpus.db import bulk, locking
 from searchsite.corpus.models import Installation, Url, Word, WordUrl
 from searchsite.corpus.models.installation import new_stamp
-from searchsite.corpus.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, lane_of, new_entry
 from searchsite.corpus.states import State
 from searchsite.corpus.viewers import OPERATOR
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.wordlists.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, lane_of, new_entry
+from searchsite.corpus.writing import changes, content
+from searchsite.corpus.writing.backlog_worker import BacklogWorker
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.backends.interface import Reader
 from searchsite.search.indexing import indexer
-from searchsite.search.indexing.reading import reading
+from searchsite.search.indexing.opening import reading
 from searchsite.search.ranking.word_counts import Counted, counts_of_each
-from searchsite.text.counting import Phrases, rank, tally
-from searchsite.text.lists import key_of
+from searchsite.text.analysis.counting import Phrases, rank, tally
+from searchsite.text.inputs.lists import key_of
 
 WORDS_AT_ONCE = 500
 WORDS_A_SEARCH = 10  # a common word's counts take much memory
@@ -28,7 +29,7 @@ MAX_PAGES_BEHIND = 500
 
 def refill() -> None:
     while stale := dict(Word.objects.filter(stale=True).values_list("id", "text")[:WORDS_AT_ONCE]):
-        Followers().elect_and_log()
+        BacklogWorker().elect_and_log()
         indexer.catch_up()
         reading(partial(_refill, {pk: key_of(text) for pk, text in stale.items()}), OPERATOR)
 
@@ -37,7 +38,7 @@ def _refill(keys: dict[int, str], reader: Reader) -> None:
     # The slow part needs no lock. Pages written since the index's position are then counted from their text.
     size = config().pages_per_word
     lists: dict[int, list[Entry]] = {}
-    for batch in rows.batches(keys, WORDS_A_SEARCH):
+    for batch in bulk.batches(keys, WORDS_A_SEARCH):
         counts = counts_of_each([keys[pk] for pk in batch], reader)
         lists |= {pk: _best(counts[keys[pk]], size + MAX_PAGES_BEHIND) for pk in batch}
     by_lane: dict[int, dict[int, str]] = defaultdict(dict)
@@ -52,7 +53,7 @@ def _replace_lists(lane: int, keys: dict[int, str], lists: dict[int, list[Entry]
     with locking.sharing():
         locking.lock(lane)
         if locking.allows_many_writers():  # the lane may hold counts from before a phrase was listed
-            Followers().merge_all([lane], wait=True)
+            BacklogWorker().merge_all([lane], wait=True)
         changed = changes.urls_since(since, MAX_PAGES_BEHIND + 1)
         if len(changed) > MAX_PAGES_BEHIND:
             return
@@ -94,11 +95,11 @@ def _count_stored(url_ids: Collection[int], keys: dict[int, str]) -> dict[int, l
 def rank_anew() -> None:
     writer = PageWriter()
     with locking.writing() as installation:
-        Followers().catch_up()
+        BacklogWorker().catch_up()
         WordUrl.objects.all().delete()
-        rows.delete(Word.objects.filter(listed=False))
+        bulk.delete(Word.objects.filter(listed=False))
         Word.objects.update(stale=False)
         installation.ranks_stamp = new_stamp()
         installation.save()
-        for batch in rows.batches(rows.ids(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
+        for batch in bulk.batches(bulk.ids(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
             writer.rank_stored(installation, batch)

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from searchsite.config import config
-from searchsite.corpus import rows
+from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Url, Word, WordUrl
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, in_groups
 from searchsite.search.ranking.word_counts import counts_of_each, pages_with
-from searchsite.text.counting import rank
-from searchsite.text.lists import key_of
+from searchsite.text.analysis.counting import rank
+from searchsite.text.inputs.lists import key_of
 
 WORDS_AT_ONCE = 250
 MOST_READ = 1000  # pages whose text is read to count a phrase
@@ -34,7 +34,7 @@ def best_ranks(word: str, reader: Reader) -> list[WordUrl]:
 def with_list_lengths(words: Iterable[Word], reader: Reader) -> Iterator[tuple[str, int]]:
     """Each word and the length of its list, without the words that only hidden pages have."""
     size = config().pages_per_word
-    for batch in rows.batches(words, WORDS_AT_ONCE):
+    for batch in bulk.batches(words, WORDS_AT_ONCE):
         stored = defaultdict(set)
         for word_id, url_id in WordUrl.objects.filter(word__among=[w.id for w in batch]).values_list("word", "url"):
             stored[word_id].add(url_id)

@@ -2,8 +2,8 @@
 
 import re
 
-from searchsite.text.languages import stems_in
-from searchsite.text.tokens import words_of
+from searchsite.text.analysis.languages import stems_in
+from searchsite.text.analysis.tokens import words_of
 from searchsite.text.urls import parts_of, readable
 
 DATED = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-].*\w")

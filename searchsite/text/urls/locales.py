@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from searchsite.text.languages import declared_language
+from searchsite.text.analysis.languages import declared_language
 from searchsite.text.urls import parts_of
 
 LOCALE = re.compile(r"(?:^|[/.]|\b(?:lang|language|locale|hl)=)([a-z]{2}(?:[-_][a-z]{2,4})?)(?=[/.&]|$)", re.IGNORECASE)

@@ -7,13 +7,13 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from searchsite.corpus import sites
 from searchsite.corpus.models import Host, SiteUrl, Url
+from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.search import engine
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
+from searchsite.text.analysis.tokens import clean
 from searchsite.text.ids import stable_id
-from searchsite.text.tokens import clean
 from searchsite.text.urls import canonical
 from searchsite.web.admin.base import ReadOnlyAdmin
 from searchsite.web.views.parameters import whole_number
@@ -25,7 +25,7 @@ class SiteFilter(admin.SimpleListFilter):
     title = parameter_name = "site"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(str(site.id), site.seed) for site in sites.listed()[:100]]
+        return [(str(site.id), site.seed) for site in registry.listed()[:100]]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Url]) -> QuerySet[Url]:
         held = SiteUrl.objects.filter(site=whole_number(self.value() or ""))

@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from searchsite.corpus import options, sites
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import SECRETS
-from searchsite.corpus.seeds import parse_seed
+from searchsite.corpus.sites import options, registry
+from searchsite.corpus.sites.options import SECRETS
+from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, SiteKind, State
 from searchsite.crawls import runs
 from searchsite.crawls.models import PushToken
@@ -69,7 +69,7 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         self.cleaned_data["auth"] = seed.auth or self.cleaned_data.get("auth", "")
         if self.cleaned_data.get("kind") == SiteKind.OWNER:
             return parts_of(seed.url).origin + parts_of(seed.url).folder
-        return sites.with_known_scheme(seed).url
+        return registry.with_known_scheme(seed).url
 
 
 @admin.register(Site)
@@ -122,14 +122,14 @@ class SiteAdmin(RefreshingAdmin):
             self.message_user(request, f"Left out {others:,}: blocked, or not of a crawled kind.", messages.WARNING)
 
     def save_model(self, request: HttpRequest, site: Site, form: Any, change: bool) -> None:
-        for warning in sites.credential_warnings([site]):
+        for warning in registry.credential_warnings([site]):
             self.message_user(request, warning, messages.WARNING)
         if not change:
             site.save()
-            sites.apply_changes(site)
+            registry.apply_changes(site)
             return
         # Only the edited fields: a crawl may be writing the row's others just now.
-        site = sites.change(site, {name: getattr(site, name) for name in form.changed_data})
+        site = registry.change(site, {name: getattr(site, name) for name in form.changed_data})
         if site.changes_pending and form.changed_data:
             self.message_user(request, _when_changes_apply(site), messages.WARNING)
         if "pages" in form.changed_data and site.urls.filter(url__state=State.INDEXED).count() > site.pages:
@@ -141,11 +141,11 @@ class SiteAdmin(RefreshingAdmin):
         return [f"{site}, with the pages that no other site holds" for site in chosen], {}, set(), []
 
     def delete_model(self, request: HttpRequest, site: Site) -> None:
-        sites.remove(site)
+        registry.remove(site)
 
     def delete_queryset(self, request: HttpRequest, chosen: Iterable[Site]) -> None:
         for site in chosen:
-            sites.remove(site)
+            registry.remove(site)
 
 
 def _when_changes_apply(site: Site) -> str:

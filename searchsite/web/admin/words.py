@@ -8,13 +8,13 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from searchsite.corpus import dictionary
 from searchsite.corpus.models import Installation, Word, WordUrl
+from searchsite.corpus.wordlists import dictionary
 from searchsite.errors import InputError
 from searchsite.search.wordlists import refill
+from searchsite.text.analysis.tokens import clean, lower
 from searchsite.text.ids import stable_id
-from searchsite.text.lists import check_entry
-from searchsite.text.tokens import clean, lower
+from searchsite.text.inputs.lists import check_entry
 from searchsite.text.urls import canonical
 from searchsite.web.admin.base import LargeTableAdmin, ReadOnlyAdmin, RefreshingAdmin
 

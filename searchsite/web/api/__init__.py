@@ -3,7 +3,7 @@
 from searchsite.web.api.as_you_type import instant
 from searchsite.web.api.base import api, refuse, refuse_parameters, refuse_token, unavailable
 from searchsite.web.api.crawling import Lookup, Page, Pushed, SiteToken, Stats, lookup, page, push, start_lookup, stats
-from searchsite.web.api.reading import read, sources
+from searchsite.web.api.pages import read, sources
 from searchsite.web.api.searching import (
     Answer,
     Result,

@@ -13,9 +13,9 @@ from ninja.renderers import JSONRenderer
 
 from searchsite import VERSION
 from searchsite.crawls import lookups
-from searchsite.crawls.owners.site_import import ForeignSiteError
 from searchsite.errors import InputError, OrbweaveError
-from searchsite.search.results.reading import NotStoredError, WithheldError
+from searchsite.search.results.stored_pages import NotStoredError, WithheldError
+from searchsite.sources.owners.site_import import ForeignSiteError
 
 REFUSAL = {"properties": {"detail": {"type": "string", "description": "The cause, and what to do about it."}}}
 REFUSED = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}

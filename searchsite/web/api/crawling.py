@@ -12,14 +12,14 @@ from ninja import Field, Path, Query, Schema, Status
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from searchsite import home
 from searchsite.accounts import limits
 from searchsite.crawls import lookups, visible_counts
 from searchsite.crawls.models import CrawlRun, PushToken
-from searchsite.crawls.owners.site_file import SiteFile
-from searchsite.crawls.owners.site_import import import_site
 from searchsite.errors import InputError
-from searchsite.operations.page_states import status_of_url
+from searchsite.operations.diagnosis.page_states import status_of_url
+from searchsite.process import home
+from searchsite.sources.owners.site_file import SiteFile
+from searchsite.sources.owners.site_import import import_site
 from searchsite.web.api.base import api
 from searchsite.web.viewers import viewer_of
 

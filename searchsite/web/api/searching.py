@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 from searchsite.search import engine
 from searchsite.search.results import similar
 from searchsite.search.wordlists.pages import pages_of
+from searchsite.text.analysis.tokens import clean, lower
 from searchsite.text.documents import KINDS
-from searchsite.text.tokens import clean, lower
 from searchsite.web import search_counts
 from searchsite.web.api.base import api
 from searchsite.web.viewers import viewer_of

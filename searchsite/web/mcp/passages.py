@@ -5,9 +5,9 @@ from datetime import date
 from pydantic import BaseModel, Field
 
 from searchsite.search.results.listing import Result
-from searchsite.search.results.reading import passage_as_markdown
-from searchsite.text.excerpts import tokens_in
-from searchsite.text.markdown import escaped, escaped_line
+from searchsite.search.results.stored_pages import passage_as_markdown
+from searchsite.text.documents.excerpts import tokens_in
+from searchsite.text.documents.markdown import escaped, escaped_line
 
 TOKENS_A_RESULT = 220
 MOST_RESULTS = 30

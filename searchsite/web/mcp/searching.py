@@ -12,7 +12,7 @@ from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
 from searchsite.search import engine
 from searchsite.search.engine import Answer
-from searchsite.text.markdown import escaped_line
+from searchsite.text.documents.markdown import escaped_line
 from searchsite.web.mcp.caller import Caller
 from searchsite.web.mcp.passages import passages_within, results_for
 from searchsite.web.mcp.shapes import Crawled, Found, LookForArguments, SearchArguments

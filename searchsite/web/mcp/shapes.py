@@ -4,9 +4,9 @@ from pydantic import BaseModel, Field
 
 from searchsite.search.engine import MAX_OFFSET
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
-from searchsite.search.results.reading import FEWEST_TOKENS, MOST_TOKENS, PART_TOKENS
-from searchsite.text.excerpts import tokens_in
-from searchsite.web.api import reading
+from searchsite.search.results.stored_pages import FEWEST_TOKENS, MOST_TOKENS, PART_TOKENS
+from searchsite.text.documents.excerpts import tokens_in
+from searchsite.web.api import pages
 from searchsite.web.mcp.passages import Passage
 
 SEARCH_TOKENS = 2000
@@ -25,10 +25,10 @@ class SearchArguments(Arguments):
 
 
 class ReadArguments(Arguments):
-    url: str = Field(description=reading.URL)
-    section: str = Field("", description=reading.SECTION)
-    part: int = Field(1, ge=1, description=reading.PART)
-    max_tokens: int = Field(PART_TOKENS, ge=FEWEST_TOKENS, le=MOST_TOKENS, description=reading.MAX_TOKENS)
+    url: str = Field(description=pages.URL)
+    section: str = Field("", description=pages.SECTION)
+    part: int = Field(1, ge=1, description=pages.PART)
+    max_tokens: int = Field(PART_TOKENS, ge=FEWEST_TOKENS, le=MOST_TOKENS, description=pages.MAX_TOKENS)
 
 
 class LookForArguments(Arguments):

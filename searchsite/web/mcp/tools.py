@@ -8,10 +8,10 @@ from pydantic import BaseModel, ValidationError
 
 from searchsite.crawls.lookups import without_worker
 from searchsite.errors import InputError
-from searchsite.search.results import reading
+from searchsite.search.results import stored_pages
 from searchsite.text.documents import KINDS
-from searchsite.text.markdown import escaped_line
-from searchsite.web.api.reading import Reading, Sources, sources_for
+from searchsite.text.documents.markdown import escaped_line
+from searchsite.web.api.pages import Reading, Sources, sources_for
 from searchsite.web.mcp import searching
 from searchsite.web.mcp.caller import Caller
 from searchsite.web.mcp.shapes import Arguments, Crawled, Found, LookForArguments, ReadArguments, SearchArguments
@@ -75,7 +75,7 @@ class Tool:
 
 
 def _read(arguments: ReadArguments, caller: Caller) -> Reading:
-    page = Reading.model_validate(reading.read(**arguments.model_dump(), viewer=caller.viewer()))
+    page = Reading.model_validate(stored_pages.read(**arguments.model_dump(), viewer=caller.viewer()))
     if page.parts == 1 or page.part > 1:  # the list is only worth its tokens once, and for a text that goes on
         page.sections = []
     return page

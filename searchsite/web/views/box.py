@@ -15,8 +15,8 @@ from django.views.decorators.http import conditional_page, require_safe
 from searchsite.config import config
 from searchsite.corpus.viewers import OPERATOR, STRANGER, sources
 from searchsite.text.urls import parts_of
-from searchsite.web.embedding import is_allowed_origin
-from searchsite.web.views.staff import for_viewers_of_sites
+from searchsite.web.dashboard.staff import for_viewers_of_sites
+from searchsite.web.middleware.cors import is_allowed_origin
 
 FOLDER = Path(__file__).parent.parent / "static" / "web" / "box"
 MODULES = ("results.js", "dialog.js", "element.js")

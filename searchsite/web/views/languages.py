@@ -1,7 +1,7 @@
 from django.http import HttpRequest
 from django.utils.translation.trans_real import parse_accept_lang_header
 
-from searchsite.text.languages import declared_language
+from searchsite.text.analysis.languages import declared_language
 
 
 def languages_of(request: HttpRequest) -> list[str]:

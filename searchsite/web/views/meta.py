@@ -10,11 +10,11 @@ from django.shortcuts import redirect, render
 from django.templatetags.static import static
 
 from searchsite.config import LOGO_TYPES, config
-from searchsite.corpus import changes
+from searchsite.corpus.writing import changes
 from searchsite.search import engine
 from searchsite.startup import as_fault
-from searchsite.web import sample
 from searchsite.web.api import api
+from searchsite.web.server import sample
 from searchsite.web.templatetags.branding import logo_url
 
 logger = logging.getLogger(__name__)

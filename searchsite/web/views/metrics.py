@@ -3,9 +3,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from searchsite.corpus import sites
+from searchsite.corpus.sites import registry
 from searchsite.operations.metrics import exposition
-from searchsite.web.bearer_tokens import unauthorized
+from searchsite.web.middleware.bearer_tokens import unauthorized
 from searchsite.web.viewers import viewer_of
 
 
@@ -18,5 +18,5 @@ def page(request: HttpRequest) -> HttpResponse:
     if not request.user.is_staff:
         return JsonResponse({"detail": "The metrics are for staff."}, status=403)
     viewer, sees_all = viewer_of(request), request.user.has_perm("corpus.view_site")
-    shown = [site for site in sites.listed() if sees_all or viewer.may_see(site.visible)]
+    shown = [site for site in registry.listed() if sees_all or viewer.may_see(site.visible)]
     return HttpResponse(exposition(shown), content_type=CONTENT_TYPE_PLAIN_0_0_4)

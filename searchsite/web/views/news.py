@@ -22,7 +22,7 @@ from searchsite.corpus.states import PUBLIC
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search import engine
 from searchsite.search.results.listing import Result
-from searchsite.web.bearer_tokens import has_token
+from searchsite.web.middleware.bearer_tokens import has_token
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.own_data import user_of
 from searchsite.web.views.parameters import Paging

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from searchsite.accounts.models import lock_user
-from searchsite.deferred_writes import write_soon
+from searchsite.process.deferred_writes import write_soon
 
 SECONDS_TO_WAIT = 1
 

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from searchsite.text.tokens import clean
+from searchsite.text.analysis.tokens import clean
 
 T = TypeVar("T")
 

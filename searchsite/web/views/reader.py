@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from searchsite.corpus import content
 from searchsite.corpus.models import Page, Site
 from searchsite.corpus.viewers import visible_ids, visible_sites
+from searchsite.corpus.writing import content
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
 from searchsite.search.query.synonyms import for_highlighting

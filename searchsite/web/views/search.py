@@ -17,19 +17,19 @@ from django.views.decorators.vary import vary_on_headers
 
 from searchsite.accounts import history, limits
 from searchsite.accounts.preferences import preferences_of
-from searchsite.corpus import sites
+from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import visible_sites
 from searchsite.crawls import lookups, visible_counts
 from searchsite.crawls.models import CrawlRun
-from searchsite.deferred_writes import write_soon
 from searchsite.errors import InputError, OrbweaveError
+from searchsite.process.deferred_writes import write_soon
 from searchsite.search import engine
 from searchsite.search.engine import Answer
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
-from searchsite.text.languages import STOP_WORDS
-from searchsite.text.tokens import lower, terms_of
+from searchsite.text.analysis.languages import STOP_WORDS
+from searchsite.text.analysis.tokens import lower, terms_of
 from searchsite.web import search_counts
-from searchsite.web.bearer_tokens import has_token
+from searchsite.web.middleware.bearer_tokens import has_token
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.facets import facets_of
 from searchsite.web.views.languages import languages_of
@@ -43,7 +43,7 @@ VIEW_OPTIONS = ("sort", "mode", "exact")
 
 def home(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
-    known = list(visible_sites(sites.listed(), viewer).only("seed", "name", "is_sample")[:SITES_READ_FOR_NAMES])
+    known = list(visible_sites(registry.listed(), viewer).only("seed", "name", "is_sample")[:SITES_READ_FOR_NAMES])
     names = list(dict.fromkeys(site.source for site in known))
     context = {
         "pages": visible_counts.size(viewer)[0],

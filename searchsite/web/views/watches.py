@@ -15,8 +15,8 @@ from searchsite.accounts import watches
 from searchsite.accounts.kept_pages import finds_of
 from searchsite.accounts.models import Preferences, Sighting, new_secret
 from searchsite.config import config
-from searchsite.deferred_writes import write_soon
 from searchsite.errors import InputError
+from searchsite.process.deferred_writes import write_soon
 from searchsite.web.views.own_data import change_own_data, user_of
 from searchsite.web.views.parameters import Paging, parameter
 

@@ -13,10 +13,10 @@ from django.shortcuts import render
 
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.corpus.viewers import Viewer, access_of
-from searchsite.search.indexing.reading import reading
+from searchsite.search.indexing.opening import reading
 from searchsite.search.wordlists.pages import pages_of
 from searchsite.search.wordlists.visible import with_list_lengths
-from searchsite.text.tokens import clean, lower
+from searchsite.text.analysis.tokens import clean, lower
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.parameters import Paging, parameter
 

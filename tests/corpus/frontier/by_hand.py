@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from searchsite.corpus import sites
 from searchsite.corpus.frontier import leads
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Capacity, Visit
 from searchsite.corpus.models import Url
-from searchsite.corpus.seeds import Seed
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import Seed
 from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import page_html
 
@@ -18,7 +18,7 @@ class HandFedSite:
     def __init__(self, pages, kind=None):
         self.paths = [f"/{number}" for number in range(pages)]
         self.answers = {path: page_html(path) for path in self.paths} | {"/": page_html("/", links=self.paths)}
-        [self.row] = sites.remember([Seed(ORIGIN + "/")], kind, {"delay": 0})
+        [self.row] = registry.remember([Seed(ORIGIN + "/")], kind, {"delay": 0})
 
     def begin(self, *, full=True, run_id=1):
         self.frontier, self.asked = PassFrontier(run_id, [self.row.id], {}), []

@@ -1,7 +1,7 @@
 from django.utils import timezone
 
 from searchsite.corpus.frontier import leasing
-from searchsite.corpus.reasons import Reason
+from searchsite.reasons import Reason
 from tests.corpus.frontier.by_hand import HandFedSite
 from tests.support.corpus import ORIGIN
 

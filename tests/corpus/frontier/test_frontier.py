@@ -5,14 +5,14 @@ from collections import Counter
 
 import pytest
 
-from searchsite.corpus import sites
 from searchsite.corpus.frontier import database, leads
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Capacity, Visit
 from searchsite.corpus.models import Site, SiteUrl
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.seeds import Seed
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import State
+from searchsite.corpus.writing.outcomes import Outcome
 from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import page_html
 
@@ -38,7 +38,7 @@ def visit_of(ticket, web, rules):
 
 
 def ways_after_a_pass(web, order):
-    [site] = sites.remember([Seed(ORIGIN + "/")], None, {"delay": 0, "depth": 4})
+    [site] = registry.remember([Seed(ORIGIN + "/")], None, {"delay": 0, "depth": 4})
     frontier, chance, out, visits = PassFrontier(1, [site.id], {}), random.Random(order), [], []
     frontier.begin(full=True)
     while not (answer := frontier.exchange(visits, Capacity(100, Counter()))).finished:
@@ -46,7 +46,7 @@ def ways_after_a_pass(web, order):
         chance.shuffle(out)
         visits, out = [visit_of(ticket, web, frontier.plans[site.id].rules) for ticket in out[:2]], out[2:]
     ways = set(SiteUrl.objects.values_list("url__address", "url__state", "depth", "parent_id", "refusal"))
-    sites.remove(site)
+    registry.remove(site)
     return ways
 
 
@@ -60,7 +60,7 @@ def test_depths_and_parents_do_not_depend_on_the_order_of_the_answers(orbweave, 
 @pytest.fixture
 def beside_a_busy_site(orbweave):
     """A continuous run whose first site has ended its pass, while a ticket of the second is still out."""
-    done, busy = sites.remember([Seed(ORIGIN + "/"), Seed("http://127.0.0.9/")], None, {"delay": 0})
+    done, busy = registry.remember([Seed(ORIGIN + "/"), Seed("http://127.0.0.9/")], None, {"delay": 0})
     settled = []
     frontier = PassFrontier(1, [done.id, busy.id], {}, continuous=True, refresh=lambda: settled.append(True))
     frontier.begin(full=True)
@@ -87,7 +87,7 @@ def test_a_run_that_is_never_idle_settles_too(beside_a_busy_site, monkeypatch):
 
 
 def test_a_run_with_little_room_gives_every_site_a_turn_before_any_has_a_second(on_each_database):
-    many = sites.remember([Seed(f"http://127.0.0.{number}/") for number in range(1, 16)], None, {"delay": 0})
+    many = registry.remember([Seed(f"http://127.0.0.{number}/") for number in range(1, 16)], None, {"delay": 0})
     frontier = PassFrontier(1, [site.id for site in many], {})
     frontier.begin(full=True)
     served = []

@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from searchsite.corpus.frontier.protocol import Lead, Visit
-from searchsite.corpus.outcomes import Outcome
 from searchsite.corpus.states import Role, SiteKind, State, Via
+from searchsite.corpus.writing.outcomes import Outcome
 from tests.corpus.frontier.by_hand import HandFedSite
 from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import page_html

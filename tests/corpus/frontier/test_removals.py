@@ -3,13 +3,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier import removals
-from searchsite.corpus.locking import writing
 from searchsite.corpus.models import Site, Url
-from searchsite.corpus.outcomes import Outcome
-from searchsite.corpus.reasons import Reason
 from searchsite.corpus.states import State
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter
+from searchsite.reasons import Reason
 from tests.corpus.frontier.by_hand import HandFedSite
 from tests.support.corpus import ORIGIN, store
 from tests.support.web_server import page_html

@@ -4,10 +4,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from benchmarks.services import wait_for
-from searchsite.corpus import sites
 from searchsite.corpus.frontier.revisits import next_interval, retry_at
 from searchsite.corpus.models import Site
-from searchsite.corpus.seeds import parse_seed
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.crawls.models import CrawlRun
 from searchsite.crawls.worker import REST_AFTER_A_FAILURE
 from tests.crawler.scenarios import sitemap
@@ -78,7 +78,7 @@ def test_serve_tries_a_site_again_until_it_is_up_and_then_keeps_it_fresh(orbweav
 
 
 def test_a_new_worker_takes_up_at_once_a_pass_that_died_with_the_last(orbweave, site):
-    [known] = sites.remember([parse_seed(site.url())], None, {})
+    [known] = registry.remember([parse_seed(site.url())], None, {})
     Site.objects.update(pass_open=True)
     died = CrawlRun.objects.create(spider="dictionary", worker="old:1", state="failed", finished_at=timezone.now())
     died.sites.add(known)

@@ -6,7 +6,7 @@ import pytest
 from redis import Redis
 
 from benchmarks.services import wait_for
-from searchsite.corpus import seeds, sites
+from searchsite.corpus.sites import registry, seeds
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun
 from tests.crawler.disturbing import Gate, contents_of, tangle, undisturbed
@@ -92,7 +92,7 @@ def test_workers_on_two_machines_join_a_run_that_the_site_asked_for(machines, si
         if not with_redis:
             del machine.environment["REDIS_URL"]
         machine.start(sys.executable, "manage.py", "worker", "--no-recrawl")
-    runs.request_pass(sites.remember([seeds.parse_seed(site.url())], None, {"delay": 0, "concurrency": 1}))
+    runs.request_pass(registry.remember([seeds.parse_seed(site.url())], None, {"delay": 0, "concurrency": 1}))
     gate.wait_until_holding(2)
     gate.open()
     wait_for(lambda: not runs.active().exists())

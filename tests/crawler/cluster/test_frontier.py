@@ -13,12 +13,12 @@ from scrapy import Spider
 from crawler.cluster import connection, serializer
 from crawler.cluster.frontier import SharedFrontier
 from crawler.cluster.queue import shared_queue
-from searchsite.corpus import sites
+from searchsite.corpus.db.locking import sharing
 from searchsite.corpus.frontier import leasing
 from searchsite.corpus.frontier.protocol import Capacity, Ticket
-from searchsite.corpus.locking import sharing
 from searchsite.corpus.models import Site, SiteUrl
-from searchsite.corpus.seeds import Seed
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import Seed
 from tests.corpus.frontier.by_hand import HandFedSite
 
 PAGES = 20
@@ -102,7 +102,7 @@ def test_a_ticket_whose_row_is_being_written_stays_in_the_queue(cluster):
 
 def test_a_run_leaves_other_sites_tickets_alone(cluster):
     queued = cluster.in_queue()
-    [other] = sites.remember([Seed("http://127.0.0.9/")], None, {"delay": 0})
+    [other] = registry.remember([Seed("http://127.0.0.9/")], None, {"delay": 0})
     run = cluster.run(2, other)
     run.begin(full=True)
     assert {ticket.site_id for ticket in cluster.lease(run, 10)} == {other.id}

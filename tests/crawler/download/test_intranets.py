@@ -7,9 +7,9 @@ import pytest
 import trustme
 
 from searchsite.corpus.models import Site
-from searchsite.corpus.options import PARSERS
-from searchsite.corpus.seeds import parse_seed
-from searchsite.corpus.sites import remember
+from searchsite.corpus.sites.options import PARSERS
+from searchsite.corpus.sites.registry import remember
+from searchsite.corpus.sites.seeds import parse_seed
 from tests.crawler.scenarios import scenario
 from tests.support.web_server import Answer, moved, page_html
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.download.media import Media, actual_media, file_name, not_indexed
-from tests.crawler.extract.files.making import VAGUE, zipped
-from tests.crawler.extract.files.samples import sample
+from tests.extract.files.making import VAGUE, zipped
+from tests.extract.files.samples import sample
 
 
 @pytest.mark.parametrize(

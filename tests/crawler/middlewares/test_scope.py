@@ -1,5 +1,5 @@
-from searchsite.corpus import sites
 from searchsite.corpus.models import Host
+from searchsite.corpus.sites import registry
 from tests.crawler.scenarios import scenario, sitemap
 from tests.support.web_server import Answer, moved, page_html, plain
 
@@ -85,7 +85,7 @@ def test_overlapping_sites_share_each_fetch_and_a_page_lives_while_either_holds_
     yield site.crawl() + site.crawl("/docs/")
     assert len(site.paths()) == len(set(site.paths())) == 5
     assert site.way("/docs/a") == (1, "/docs/")
-    sites.remove(site.row("/"))
+    registry.remove(site.row("/"))
     yield site.crawl("/docs/")
     assert site.found("otter") == ["/docs/", "/docs/a", "/docs/old/b"]
 
@@ -95,7 +95,7 @@ def test_a_site_inside_a_known_one_holds_pages_that_have_not_changed(site):
     manual(site)
     yield site.crawl()
     yield site.crawl("/docs/")
-    sites.remove(site.row("/"))
+    registry.remove(site.row("/"))
     assert [site.state(path) == "indexed" for path in ("/", "/docs/a", "/docs/old/b")] == [False, True, True]
 
 

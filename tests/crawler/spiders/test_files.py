@@ -1,12 +1,12 @@
-from crawler.extract import formats
 from crawler.runtime.requests import extractor_for, request_for
 from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import Reading
+from searchsite.extract import formats
 from searchsite.text.urls.scope import Rules
-from tests.crawler.extract.files.making import VAGUE, line, pdf, with_part, zipped
-from tests.crawler.extract.files.samples import sample
 from tests.crawler.scenarios import scenario
+from tests.extract.files.making import VAGUE, line, pdf, with_part, zipped
+from tests.extract.files.samples import sample
 from tests.support.web_server import Answer, page_html, plain
 
 RULES = Rules("http://a.test/")

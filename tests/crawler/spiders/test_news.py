@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crawler.extract.html import read_html
-from crawler.extract.news import read_article
+from searchsite.extract.html.page import read_html
+from searchsite.extract.news.article import read_article
 from searchsite.text.urls.articles import article_odds, is_never_an_article
 from tests.support.web_server import Answer, filler
 

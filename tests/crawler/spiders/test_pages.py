@@ -2,9 +2,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from searchsite.corpus import content
 from searchsite.corpus.models import Change, Link, Page, Url
-from searchsite.corpus.reasons import Reason
+from searchsite.corpus.writing import content
+from searchsite.reasons import Reason
 from searchsite.search.refresh import refresh_all
 from tests.support.web_server import Answer, filler
 

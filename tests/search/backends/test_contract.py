@@ -2,7 +2,7 @@
 
 import pytest
 
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends import backend as configured_backend
 from searchsite.search.backends.fields import GAP, MEASURED, NO_DATE, TEXT_FIELDS
 from searchsite.search.backends.interface import (

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from searchsite.corpus import changes
 from searchsite.corpus.models import Change
+from searchsite.corpus.writing import changes
 from searchsite.search.backends.embedded import backend, storage, writer
 from searchsite.search.indexing import indexer
 from tests.support.corpus import store

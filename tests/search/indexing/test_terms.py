@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from searchsite.search.backends.fields import GAP
 from searchsite.search.indexing.terms import CutText, word_counts
-from searchsite.text.tokens import terms_of, words_of
+from searchsite.text.analysis.tokens import terms_of, words_of
 
 PIECES = [*"aBé_+#1.,:=-()'\"’ 图ทำ🦔ـ", "v1.2", "readMs", "000"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)

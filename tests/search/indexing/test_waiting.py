@@ -2,13 +2,13 @@
 
 import pytest
 
-from searchsite.corpus import changes
-from searchsite.corpus.locking import writing
+from searchsite.corpus.db.locking import writing
+from searchsite.corpus.writing import changes
 from searchsite.errors import OrbweaveError
 from searchsite.search import engine
 from searchsite.search.backends import backend
 from searchsite.search.backends.embedded import storage
-from searchsite.search.indexing import indexer, reading
+from searchsite.search.indexing import indexer, opening
 from tests.support.corpus import store
 from tests.support.web_server import page_html
 
@@ -48,21 +48,21 @@ def test_one_whose_transaction_was_rolled_back_is_never_seen(orbweave):
 
 
 def test_another_machine_answers_from_its_old_index_until_it_has_caught_up(orbweave, monkeypatch):
-    monkeypatch.setattr(reading, "SECONDS_FOR_A_SMALL_JOB", 0.01)
+    monkeypatch.setattr(opening, "SECONDS_FOR_A_SMALL_JOB", 0.01)
     store(OLD)
     with writing():
         store(NEW, refresh=False)
         changes.log_barrier()
     with backend().lock():  # as during a long rebuild
         assert totals() == (10, 0)
-    with reading._catching_up:
+    with opening._catching_up:
         assert totals() == (8, 1)
 
 
 def test_while_one_search_rebuilds_a_lost_index_the_others_are_told_so(orbweave, monkeypatch):
-    monkeypatch.setattr(reading, "SECONDS_FOR_A_SMALL_JOB", 0.01)
+    monkeypatch.setattr(opening, "SECONDS_FOR_A_SMALL_JOB", 0.01)
     store(OLD)
     (storage.root() / "current.json").unlink()
-    with reading._repairing, pytest.raises(OrbweaveError, match="being rebuilt"):
+    with opening._repairing, pytest.raises(OrbweaveError, match="being rebuilt"):
         totals()
     assert totals() == (10, 0)

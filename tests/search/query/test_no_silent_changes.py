@@ -3,7 +3,7 @@
 import pytest
 
 from searchsite.search import engine
-from searchsite.search.indexing.reading import reading
+from searchsite.search.indexing.opening import reading
 from searchsite.search.query import matching, spelling
 from searchsite.search.query.parser import Occur, parse
 

@@ -3,12 +3,12 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.corpus.locking import writing
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.db.locking import writing
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search import engine
 from searchsite.search.refresh import refresh_all
 from searchsite.text.documents import Block
-from searchsite.text.passages import PASSAGE_LENGTH, passages_of
+from searchsite.text.documents.passages import PASSAGE_LENGTH, passages_of
 from tests.support.corpus import outcome_of, store
 from tests.support.installation import path_of
 from tests.support.web_server import page_html

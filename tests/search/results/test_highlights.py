@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from searchsite.search.query.parser import parse
 from searchsite.search.results.folded_texts import FoldedTexts
 from searchsite.search.results.highlights import Highlighter
-from searchsite.text.tokens import fold, lower
+from searchsite.text.analysis.tokens import fold, lower
 
 
 def marked(query, text, language="en"):

@@ -2,7 +2,7 @@ import pytest
 
 from searchsite.search import engine, instant
 from searchsite.search.results.prepared_pages import PreparedPage
-from searchsite.text.counting import Phrases, matches_of, tally
+from searchsite.text.analysis.counting import Phrases, matches_of, tally
 from searchsite.text.documents import Block, Document
 from tests.support.corpus import store
 from tests.support.web_server import page_html

@@ -4,9 +4,9 @@ from math import log1p
 
 import pytest
 
-from searchsite.corpus import dictionary
 from searchsite.corpus.models import Host, Url, Word, WordUrl
-from searchsite.corpus.writer import PageWriter
+from searchsite.corpus.wordlists import dictionary
+from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search import refresh
 from searchsite.search.wordlists import refill
 from tests.support.corpus import ORIGIN, store

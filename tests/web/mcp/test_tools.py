@@ -6,7 +6,7 @@ from django.contrib.auth.models import Group, User
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
 from searchsite.search.models import QueryCount
-from searchsite.text.excerpts import tokens_in
+from searchsite.text.documents.excerpts import tokens_in
 from searchsite.web.mcp import searching
 from tests.accounts.test_tokens import program_of
 from tests.support.corpus import ORIGIN, store

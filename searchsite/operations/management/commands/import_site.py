@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from searchsite.crawls.owners.site_file import SiteFile
-from searchsite.crawls.owners.site_import import import_site
 from searchsite.operations.management.base import OrbweaveCommand
-from searchsite.text.files import opened
+from searchsite.sources.owners.site_file import SiteFile
+from searchsite.sources.owners.site_import import import_site
+from searchsite.text.inputs.files import opened
 from searchsite.text.wording import counted
 
 

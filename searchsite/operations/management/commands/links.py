@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from searchsite.corpus import sites
+from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import OPERATOR
-from searchsite.operations.link_check import BROKEN, STATES, LinkRow, as_csv, as_json, check_links
+from searchsite.operations.diagnosis.link_check import BROKEN, STATES, LinkRow, as_csv, as_json, check_links
 from searchsite.operations.management.base import OrbweaveCommand
 
 PAGES_SHOWN = 3
@@ -21,7 +21,7 @@ class Command(OrbweaveCommand):
         parser.add_argument("--state", choices=STATES, default="")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        site = sites.find(options["site"]) if options["site"] else None
+        site = registry.find(options["site"]) if options["site"] else None
         states: Counter[str] = Counter()
 
         def links() -> Iterator[LinkRow]:

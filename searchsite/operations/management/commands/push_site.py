@@ -7,10 +7,10 @@ import urllib.request
 from argparse import ArgumentParser
 from typing import Any
 
-from searchsite.crawls.owners.site_file import SiteFile
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.management.base import OrbweaveCommand
-from searchsite.text.files import opened
+from searchsite.sources.owners.site_file import SiteFile
+from searchsite.text.inputs.files import opened
 from searchsite.text.urls import canonical
 from searchsite.text.wording import counted
 

@@ -6,20 +6,20 @@ from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
-from searchsite.corpus import sites
 from searchsite.corpus.models import Site
-from searchsite.corpus.seeds import parse_seed
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.corpus.states import PUBLIC, SiteKind, State
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations import held_removals, monitoring
 from searchsite.operations.management.base import OrbweaveCommand
-from searchsite.operations.sites_file import applying, export, reading
+from searchsite.operations.sites_file import applying, export, parsing
 from searchsite.search import refresh
 from searchsite.text.wording import counted
 
 ACTIONS = ("list", "add", "remove", "confirm", "apply", "export")
-FLAGS = {"json": "list", "dry_run": "apply", "prune": "apply"} | dict.fromkeys(reading.PARSERS, "add")
+FLAGS = {"json": "list", "dry_run": "apply", "prune": "apply"} | dict.fromkeys(parsing.PARSERS, "add")
 
 
 class Command(OrbweaveCommand):
@@ -35,7 +35,7 @@ class Command(OrbweaveCommand):
         parser.add_argument("--dry-run", action="store_const", const=True, help="apply: only show the difference")
         parser.add_argument("--prune", action="store_const", const=True, help="apply: remove what the file lacks")
         of_a_site = parser.add_argument_group("a site's options, for add")
-        for name in reading.PARSERS:
+        for name in parsing.PARSERS:
             of_a_site.add_argument(*dict.fromkeys((_flag(name), f"--{name}")), metavar="VALUE")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -52,44 +52,44 @@ class Command(OrbweaveCommand):
         elif not target:
             raise InputError(f"name the site to {action}: sites {action} URL")
         elif action == "add":
-            self._add(target, {name: reading.PARSERS[name](text.strip()) for name, text in given.items()})
+            self._add(target, {name: parsing.PARSERS[name](text.strip()) for name, text in given.items()})
         elif action == "confirm":
-            self.say(held_removals.confirm(sites.find(target)))
+            self.say(held_removals.confirm(registry.find(target)))
         else:
-            self._remove(sites.find(target))
+            self._remove(registry.find(target))
 
     def _list(self, *, as_json: bool) -> None:
         if as_json:
-            self.stdout.write(json.dumps(list(map(_facts_of, sites.listed())), cls=DjangoJSONEncoder, indent=2))
+            self.stdout.write(json.dumps(list(map(_facts_of, registry.listed())), cls=DjangoJSONEncoder, indent=2))
             return
-        for site in sites.listed():
+        for site in registry.listed():
             self._show(site)
-        if not sites.listed().exists():
+        if not registry.listed().exists():
             self.stderr.write("No site yet. Add one with: crawl dictionary -a seeds=URL", str)
 
     def _add(self, typed: str, options: dict[str, Any]) -> None:
-        seed = sites.with_known_scheme(parse_seed(typed))
-        url = reading.seed_for(seed.url, options.get("kind"))
+        seed = registry.with_known_scheme(parse_seed(typed))
+        url = parsing.seed_for(seed.url, options.get("kind"))
         options = ({"auth": seed.auth} if seed.auth else {}) | options
-        if known := sites.listed().filter(seed=url).first():
-            site = sites.change(known, options)
+        if known := registry.listed().filter(seed=url).first():
+            site = registry.change(known, options)
             self.say(f"{url} was known already. It keeps its options, but for those given.")
         else:
-            sites.check_crawlable(url)
+            registry.check_crawlable(url)
             site = applying.add_site(url, options)
             next_step = "A running server crawls it soon; so does `crawl dictionary`."
-            self.say(f"Added {url}. {next_step}" if sites.crawlable().contains(site) else f"Added {url}.")
+            self.say(f"Added {url}. {next_step}" if registry.crawlable().contains(site) else f"Added {url}.")
         self._warn_of_credentials([site])
         refresh.refresh_all()
 
     def _warn_of_credentials(self, chosen: Iterable[Site]) -> None:
-        for warning in sites.credential_warnings(chosen):
+        for warning in registry.credential_warnings(chosen):
             self.stderr.write(f"Warning: {warning}", str)
 
     def _apply(self, path: str | None, *, dry_run: bool = False, prune: bool = False) -> None:
         if not path:
             raise InputError("name the file to apply: sites apply FILE")
-        found = (applying.difference if dry_run else applying.apply)(reading.read(path), prune=prune)
+        found = (applying.difference if dry_run else applying.apply)(parsing.read(path), prune=prune)
         for text in (*(change.text for change in found.changes), *found.notes):
             self.say(text)
         self._warn_of_credentials(found.sites)
@@ -107,7 +107,7 @@ class Command(OrbweaveCommand):
 
     def _remove(self, site: Site) -> None:
         before, _ = reports.size()
-        sites.remove(site)
+        registry.remove(site)
         refresh.refresh_all()
         reports.take_snapshot(final=True)
         self.say(f"Removed {site.seed} and {counted(max(0, before - reports.size()[0]), 'page')}.")

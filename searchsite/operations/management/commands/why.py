@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from searchsite.corpus.viewers import OPERATOR
+from searchsite.operations.diagnosis.why import apply_fix, explain
 from searchsite.operations.management.base import OrbweaveCommand
-from searchsite.operations.why import apply_fix, explain
 from searchsite.search.indexing import indexer
 
 

@@ -1,14 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from searchsite.corpus import dictionary
 from searchsite.corpus.models import Installation, Word
+from searchsite.corpus.wordlists import dictionary
 from searchsite.errors import InputError
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.indexing import indexer
 from searchsite.search.wordlists import refill
-from searchsite.text.files import read_text
-from searchsite.text.lists import check_entry, parse_words
+from searchsite.text.inputs.files import read_text
+from searchsite.text.inputs.lists import check_entry, parse_words
 from searchsite.text.wording import counted
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from filelock import FileLock
 
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends.embedded import checksums, storage, writer
 from searchsite.search.backends.embedded.reader import EmbeddedReader
 from searchsite.search.backends.embedded.schema import reporting_faults

@@ -7,7 +7,7 @@ from functools import cached_property
 import tantivy
 from tantivy import DocAddress
 
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends.embedded.collapsing import first_of_each_group, groups_by_value
 from searchsite.search.backends.embedded.counts import TermCounter
 from searchsite.search.backends.embedded.near_spellings import near_spellings
@@ -39,7 +39,7 @@ from searchsite.search.backends.queries import (
     any_of,
     filtered,
 )
-from searchsite.text.languages import DEFAULT
+from searchsite.text.analysis.languages import DEFAULT
 
 MAX_LANGUAGES = 24
 FACET_VALUES_READ = 100

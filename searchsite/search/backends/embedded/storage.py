@@ -15,7 +15,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from searchsite.config import config
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends.fields import VERSION
 
 

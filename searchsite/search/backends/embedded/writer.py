@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tantivy
 
-from searchsite import memory
+from searchsite.process import memory
 from searchsite.search.backends.embedded.collapsing import member_terms
 from searchsite.search.backends.embedded.schema import MEMBER, open_index, open_passages, passage_schema, schema
 from searchsite.search.backends.fields import Entry

@@ -3,7 +3,7 @@ from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.opensearch_address import Address
 from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.interface import Backend, IndexFaultError

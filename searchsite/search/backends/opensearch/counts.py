@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from searchsite.corpus import rows
+from searchsite.corpus.db import bulk
 from searchsite.search.backends.fields import NUMBERS
 from searchsite.search.backends.interface import Counting, Features
 from searchsite.search.backends.opensearch.client import Json
@@ -18,8 +18,8 @@ def features_of(snapshot: Snapshot, url_ids: Collection[int], countings: Iterabl
     parts = {counting: _parts_of(counting) for counting in countings}
     counted: dict[Counting, dict[int, float]] = {part: {} for own in parts.values() for part in own}
     numbers: dict[str, dict[int, int]] = {name: {} for name in COLUMNS}
-    for pages in rows.batches(url_ids, MOST_HITS):
-        for batch in list(rows.batches(counted, QUERIES_A_REQUEST)) or [[]]:
+    for pages in bulk.batches(url_ids, MOST_HITS):
+        for batch in list(bulk.batches(counted, QUERIES_A_REQUEST)) or [[]]:
             for hit in snapshot.search(_request(pages, batch), include_named_queries_score=True)["hits"]["hits"]:
                 [url_id] = hit["fields"]["id"]
                 for name in COLUMNS:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from searchsite.config import config
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends.fields import VERSION
 from searchsite.search.backends.opensearch import schema

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from django.db import DEFAULT_DB_ALIAS, Error, connection, connections
 from filelock import FileLock
 
-from searchsite import home
-from searchsite.corpus.locking import ADVISORY_CLASS, INDEXER_KEY
+from searchsite.corpus.db.locking import ADVISORY_CLASS, INDEXER_KEY
+from searchsite.process import home
 
 SECONDS_BETWEEN_TRIES = 0.1
 

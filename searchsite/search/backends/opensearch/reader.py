@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cachetools import LRUCache
 
-from searchsite.corpus.changes import Position
+from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends.fields import MEASURED
 from searchsite.search.backends.interface import (
     Completion,
@@ -25,7 +25,7 @@ from searchsite.search.backends.opensearch.searches import MOST_HITS, RunningSea
 from searchsite.search.backends.opensearch.snapshot import Snapshot
 from searchsite.search.backends.opensearch.translation import as_filter, fitted, translate
 from searchsite.search.backends.queries import COPIES, EVERYTHING, Boost, Range, Term, among, any_of
-from searchsite.text.languages import DEFAULT
+from searchsite.text.analysis.languages import DEFAULT
 
 MAX_LANGUAGES = 24
 FREQUENCIES_REMEMBERED = 50_000

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from searchsite.corpus import rows
+from searchsite.corpus.db import bulk
 from searchsite.errors import InputError
 from searchsite.search.backends.interface import IndexFaultError
 from searchsite.search.backends.opensearch.client import SEARCHING, Client, ClusterError, Json, lines, refusal
@@ -39,7 +39,7 @@ class Snapshot:
         return self._retried(ask)
 
     def search_each(self, bodies: Sequence[Json]) -> list[Json]:
-        return [answer for batch in rows.batches(bodies, SEARCHES_A_REQUEST) for answer in self._search_batch(batch)]
+        return [answer for batch in bulk.batches(bodies, SEARCHES_A_REQUEST) for answer in self._search_batch(batch)]
 
     def _search_batch(self, bodies: list[Json]) -> list[Json]:
         def ask(path: str, common: Json) -> list[Json]:

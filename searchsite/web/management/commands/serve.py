@@ -10,15 +10,15 @@ from django.conf import settings
 
 from searchsite.accounts import first_admin
 from searchsite.config import config
-from searchsite.corpus import sites
-from searchsite.corpus.seeds import Seed, read_seeds
+from searchsite.corpus.sites import registry
+from searchsite.corpus.sites.seeds import Seed, read_seeds
 from searchsite.crawls import runs
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.indexing import indexer
-from searchsite.web import sample, web_process
-from searchsite.web.server import load_application
-from searchsite.web.supervisor import Supervisor
+from searchsite.web.server import sample, web_process
+from searchsite.web.server.supervisor import Supervisor
+from searchsite.web.server.waitress_server import load_application
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 MOST_PROCESSES_BY_DEFAULT = 4
@@ -65,14 +65,14 @@ class Command(OrbweaveCommand):
 
     def _prepare(self, seeds: list[Seed], origin: str, wants_sample: bool) -> str:
         """Returns the greeting."""
-        chosen = sites.remember(seeds, None, {})
+        chosen = registry.remember(seeds, None, {})
         sample.retire()
         if wants_sample and not chosen and not config().public_url:
             chosen = sample.offer(origin)
         runs.request_pass(chosen)
         with indexer.postponed_if_unavailable():
             if indexer.needs_catching_up_to_serve():
-                if not indexer.is_current() and sites.listed().exclude(last_success_at=None).exists():
+                if not indexer.is_current() and registry.listed().exclude(last_success_at=None).exists():
                     self._say_now("Bringing the index up to date…")
                 indexer.catch_up(verify=True)
 

@@ -7,7 +7,7 @@ from searchsite.accounts import tokens
 from searchsite.accounts.models import ReadingToken
 from searchsite.errors import InputError
 from searchsite.operations.management.base import OrbweaveCommand
-from searchsite.text.tokens import clean
+from searchsite.text.analysis.tokens import clean
 
 
 class Command(OrbweaveCommand):

@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from benchmarks.services import wait_for
-from searchsite.corpus import changes
-from searchsite.corpus.changes import Position
-from searchsite.corpus.locking import writing
+from searchsite.corpus.db.locking import writing
+from searchsite.corpus.writing import changes
+from searchsite.corpus.writing.changes import Position
 from searchsite.errors import OrbweaveError
 from searchsite.search import engine, refresh
 from searchsite.search.backends import backend

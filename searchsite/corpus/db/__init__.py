@@ -1,0 +1,1 @@
+"""Locks, the clock and bulk statements, on SQLite and on PostgreSQL."""

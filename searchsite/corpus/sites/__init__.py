@@ -1,0 +1,1 @@
+"""Sites: their seeds and options, and adding, changing and removing them."""

@@ -1,0 +1,1 @@
+"""The dictionary, and each word's best pages."""

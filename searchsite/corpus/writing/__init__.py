@@ -1,0 +1,1 @@
+"""The one path by which documents are stored and removed."""

@@ -1,0 +1,100 @@
+"""What a page declares about itself."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from searchsite.extract.html.json_ld import is_an_article, things_in, values_of
+from searchsite.extract.html.refresh import Refresh, parse_refresh
+from searchsite.text.analysis.tokens import clean
+
+FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
+CANONICAL_LINK = re.compile(r"""<([^<>]*)>[^<>,]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
+PUBLISHED_NAMES = ("article:published_time", "og:published_time", "og:article:published_time", "datepublished")
+DATE_NAMES = (
+    "dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate",
+    "publishdate", "date",
+)  # fmt: skip
+# JSON-LD may also date these.
+NOT_THE_PAGE = re.compile(r"WebSite|Organization|Periodical|Newspaper|PublicationIssue|Comment|ImageObject")
+
+
+class Head:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.title = ""
+        self.base = ""
+        self.meta: dict[str, list[str]] = {}
+        self.canonicals: list[str] = []
+        self.feeds: list[str] = []
+        self.refresh = Refresh()
+        self.things: list[dict[str, Any]] = []  # from JSON-LD
+        self.times: list[str] = []  # of <time> and microdata elements that give the publication time
+        self.has_scripts = False
+        for node in tree.css("title, base, meta, link, script, time, [itemprop=datePublished]"):
+            attributes = {name: value or "" for name, value in node.attributes.items()}
+            inside = node.parent.tag if node.parent else ""
+            if node.tag == "meta":
+                self._meta(attributes, inside == "noscript")
+            elif node.tag == "link":
+                self._link(attributes)
+            elif node.tag == "script":
+                self._script(attributes.get("type", "").lower(), node.text)
+            elif node.tag == "base":
+                self.base = self.base or attributes.get("href", "")
+            elif node.tag != "title":
+                marks = f"{' '.join(attributes)} {attributes.get('itemprop')} {attributes.get('class')}".lower()
+                if "publish" in marks or "pubdate" in marks:
+                    self.times.append(attributes.get("datetime") or attributes.get("content") or node.text())
+            elif not self.title and not _is_in_a_drawing(node):
+                self.title = clean(node.text())
+
+    def first(self, *names: str) -> str:
+        return next((clean(self.meta[name][0]) for name in names if name in self.meta), "")
+
+    def declared_dates(self, in_text: bool = True) -> Iterator[str]:
+        """The likeliest first. `in_text` adds the date that the page's text marks as its publication time."""
+        articles = [thing for thing in self.things if is_an_article(thing)]
+        others = [thing for thing in self.things if not NOT_THE_PAGE.search(str(thing.get("@type")))]
+        yield from values_of(articles, "datePublished")
+        yield from (self.meta[name][0] for name in PUBLISHED_NAMES if name in self.meta)
+        yield from values_of(others, "datePublished")
+        yield from values_of(articles, "dateCreated")
+        yield from (self.meta[name][0] for name in DATE_NAMES if name in self.meta)
+        if in_text and len(set(self.times)) == 1:  # several are a list of other pages
+            yield self.times[0]
+
+    def _meta(self, attributes: dict[str, str], in_noscript: bool) -> None:
+        names = (attributes.get(key) for key in ("name", "property", "itemprop", "http-equiv"))
+        name, content = next(filter(None, names), "").strip().lower(), attributes.get("content", "")
+        if name == "refresh" and not in_noscript:
+            self.refresh = self.refresh if any(self.refresh) else parse_refresh(content)
+        elif content.strip():
+            self.meta.setdefault(name, []).append(content)
+
+    def _link(self, attributes: dict[str, str]) -> None:
+        relations, href = attributes.get("rel", "").lower().split(), attributes.get("href", "")
+        if "canonical" in relations:
+            self.canonicals.append(href)
+        is_feed = "alternate" in relations and attributes.get("type", "").lower().partition(";")[0] in FEED_TYPES
+        if is_feed and "comment" not in f"{href} {attributes.get('title')}".lower():  # blogs have one for every post
+            self.feeds.append(href)
+
+    def _script(self, kind: str, read: Any) -> None:
+        if kind != "application/ld+json":
+            self.has_scripts = True
+            return
+        self.things += things_in(read())
+
+
+def _is_in_a_drawing(node: LexborNode) -> bool:
+    """A page's own title may be anywhere else, since one stray tag ends the head."""
+    outer = node.parent
+    while outer is not None and outer.tag not in ("head", "svg"):
+        outer = outer.parent
+    return outer is not None and outer.tag == "svg"
+
+
+def canonicals_in(link_headers: Sequence[str]) -> list[str]:
+    return [href for header in link_headers for href in CANONICAL_LINK.findall(header)]

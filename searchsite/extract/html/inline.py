@@ -1,0 +1,172 @@
+"""Inline markup as plain text. Whatever a reader does not take for part of a word must not join it."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from searchsite.extract.html.formulas import formula_text
+from searchsite.text.analysis.tokens import clean
+
+# Unicode's noncharacters stand in the text of a block while it is being read.
+GAP = "\ufdd0"  # a space, unless there is one already or punctuation follows
+BREAK = "\ufdd1"
+STRUCK, UNQUOTABLE = 1, 2
+STYLES = "\ufdd2\ufdd3\ufdd4\ufdd5"  # each starts a run of text, and its index is the sum of that run's flags
+BLANK = f" \t\r\n{GAP}{BREAK}{STYLES}"
+STYLE = re.compile(f"([{STYLES}])")
+STYLES_AND_SPACE = re.compile(rf"[{STYLES}][\s{STYLES}]+")
+GAPS = re.compile(f"{GAP}[{GAP}{STYLES}]*")
+OPENS, CLOSES = "([“\"'", ".,;:!?)[]”\"'"
+BLANK_LINES = re.compile(r"\n\n\n+")
+
+STRUCK_TAGS = frozenset(("del", "s", "strike"))
+APART_TAGS = STRUCK_TAGS | {"label", "output", "svg", "time"}
+TAGS = APART_TAGS | {"math", "q", "sub", "sup", "tspan"}
+ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|è?mes|es|de|[oa]s?")
+ABBREVIATION = re.compile(r"[a-zè]{1,4}")  # the end of one, as in Mme and No
+UNIT = re.compile(r"(?<![^\W\d])[^\W\d]{1,2}$")
+LINE_NUMBER = re.compile(r"line-?(?:nos?|num\w*)|lnt?|gutter|blob-num|hljs-ln-n\w*", re.IGNORECASE)
+SET_APART = re.compile(
+    r"(?:^|[\s_:-])(?:badge|label|tag|pill|chip|count|tooltip\w*|block|flex|footnote\w*|fn|sidenote\w*|sr-only"
+    r"|visually-?hidden|screen-?reader)(?:$|[\s_-])",
+    re.IGNORECASE,
+)
+ICON_FONT = re.compile(r"material-(?:icons|symbols)")  # draws a word, such as "home", as a picture
+
+
+class Styled(NamedTuple):
+    text: str
+    struck: list[int]  # where struck text starts and ends, by turns
+    quotable: str
+
+
+@lru_cache(maxsize=4096)
+def role_by_class(classes: str | None) -> str:
+    if not classes:
+        return ""
+    if any(map(LINE_NUMBER.fullmatch, classes.split())):
+        return "line number"
+    if ICON_FONT.search(classes):
+        return "icon"
+    return "apart" if SET_APART.search(classes) else ""
+
+
+def is_line_number(node: LexborNode) -> bool:
+    """Highlighters give the same classes to a whole listing."""
+    return "".join(node.text().split()).rstrip(".:").isdecimal()
+
+
+def is_only_coloured(listing: LexborNode) -> bool:
+    """Whether a <pre> can be read whole, which is many times as fast as reading each of its spans."""
+    if listing.css_first(":not(pre, code, span), [id], [hidden], [style], [data-nosnippet]"):
+        return False
+    return not any(role_by_class(node.attributes.get("class")) for node in islice(listing.traverse(), 6))
+
+
+def starts_a_word(span: LexborNode) -> bool:
+    """Style sheets set elements apart that touch in the HTML. After a small letter, a capital or a digit shows it."""
+    if (previous := span.prev) is None or previous.tag not in ("span", "a", "strong", "b"):
+        return False
+    first = span.text()[:1]
+    return first.isupper() or first.isdigit()
+
+
+def affixes(
+    node: LexborNode, tag: str, attributes: dict[str, str | None], before: str, is_apart: bool
+) -> tuple[str, str] | str:
+    """What goes before and after an element's text, or what replaces it. `before` is the end of the text so far."""
+    role = role_by_class(attributes.get("class"))
+    if role == "icon" or (role == "line number" and is_line_number(node)):
+        return GAP
+    match tag:
+        case "math":
+            return GAP + formula_text(node) + GAP
+        case "svg" if not node.css_first("text, foreignObject"):
+            return GAP
+        case "sup":
+            return _superscript(node, before)
+        case "sub":
+            return _subscript(node, before)
+        case "q":
+            return "“", "”"
+        case "tspan":
+            is_apart = not {"x", "y", "dy"}.isdisjoint(attributes)
+    return (GAP, GAP) if is_apart or tag in APART_TAGS else ("", "")
+
+
+def _superscript(node: LexborNode, before: str) -> tuple[str, str] | str:
+    text, last = node.text().strip(), before[-1:]
+    if not text[:1].isalnum() and not text.startswith(("-", "−", "+")):
+        return "", GAP  # [1], *, ®
+    parent = node.parent
+    is_link = node.css_first("a[href]") or (parent and (parent.attributes.get("href") or "").startswith("#"))
+    if is_link or (text[0].isdigit() and last and last in '.,;:!?”"'):
+        return "[", "]" + GAP
+    if text == "TM":
+        return "™"
+    if not (last.isalnum() or last in (")", "]")):
+        return GAP, GAP
+    if text in ("2", "3") and UNIT.search(before[-3:]):
+        return "²" if text == "2" else "³"  # so that m2 and m² both find it
+    is_ending = ORDINAL if last.isdigit() else ABBREVIATION if last.isupper() and text not in "ijknxt" else None
+    if is_ending and is_ending.fullmatch(text):
+        return "", ""
+    return ("^", GAP) if text.lstrip("-−").isalnum() or len(text) == 1 else ("^(", ")" + GAP)
+
+
+def _subscript(node: LexborNode, before: str) -> tuple[str, str]:
+    """H₂O is one word, but 101₂ is not 1012."""
+    if node.css_first("a[href]"):
+        return GAP, GAP
+    return ("_", GAP) if before[-1:].isdigit() else ("", "")
+
+
+def unmarked(raw: str) -> str:
+    """On one line."""
+    return clean(STYLE.sub("", _with_gaps(raw.replace(BREAK, " "))))
+
+
+def styled(raw: str, kind: str, *, one_line: bool) -> Styled:
+    """A block's text, from what was collected for it."""
+    if kind == "code":
+        text = clean(_with_gaps(raw.replace(BREAK, "\n")), keep_lines=True)
+    else:
+        lines = (_with_gaps(line) for line in ([raw.replace(BREAK, " ")] if one_line else raw.split(BREAK)))
+        text = BLANK_LINES.sub("\n\n", "\n".join(map(clean, lines))).strip()
+    if not any(mark in text for mark in STYLES):
+        return Styled(text, [], text)
+    if kind != "code":
+        text = STYLES_AND_SPACE.sub(_one_style, text).replace("  ", " ").strip()
+    first, *runs = STYLE.split(text)
+    parts, quotable, length = [first], [first], len(first)
+    struck: list[int] = []
+    for mark, run in zip(runs[::2], runs[1::2], strict=True):
+        flags = STYLES.index(mark)
+        if flags & STRUCK and run:
+            struck += (length, length + len(run.rstrip()))
+        parts.append(run)
+        quotable.append(" " if flags & UNQUOTABLE else run)
+        length += len(run)
+    whole = "".join(parts).rstrip()
+    return Styled(whole, struck, whole if quotable == parts else clean("".join(quotable)))
+
+
+def _with_gaps(raw: str) -> str:
+    if GAP not in raw:
+        return raw
+    return GAPS.sub(_gap, raw)
+
+
+def _gap(run: re.Match[str]) -> str:
+    text, styles = run.string, run[0].replace(GAP, "")
+    before, after = text[max(run.start() - 4, 0) : run.start()].rstrip(STYLES)[-1:], text[run.end() : run.end() + 1]
+    return styles if before in OPENS or after in CLOSES or before.isspace() or after.isspace() else f" {styles}"
+
+
+def _one_style(run: re.Match[str]) -> str:
+    """Space goes in front of a change of style, where it can be seen to be double or at the text's edge."""
+    space = "\n" if "\n" in run[0] else " " if " " in run[0] else ""
+    return space + run[0].rstrip()[-1]

@@ -1,0 +1,43 @@
+"""A link or an image as the page writes it."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from searchsite.text.analysis.tokens import clean
+from searchsite.text.documents import MAX_LINK_TEXT_LENGTH
+
+PIXEL_SIZES = ("0", "1", "2", "0px", "1px", "2px")
+UNFOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
+
+
+class RawLink(NamedTuple):
+    href: str
+    text: str
+    block: int
+    nofollow: bool
+
+
+# Without the named tuple's own constructor, which is slow.
+_as_link: Callable[[Iterable[object]], RawLink] = partial(tuple.__new__, RawLink)
+
+
+def link_of(node: LexborNode, attributes: dict[str, str | None], text: str, block: int) -> RawLink:
+    """An icon has no text, so it goes by the name that a screen reader would give it."""
+    if not text:
+        image = node.css_first("img[alt]")
+        names = (image.attributes["alt"] if image else "", *map(attributes.get, ("alt", "aria-label", "title")))
+        text = clean(next(filter(None, names), ""))
+    relation = attributes.get("rel")
+    nofollow = bool(relation and not UNFOLLOWED.isdisjoint(relation.lower().replace(",", " ").split()))
+    return _as_link((attributes.get("href") or "", text[:MAX_LINK_TEXT_LENGTH], block, nofollow))
+
+
+def image_of(attributes: dict[str, str | None]) -> tuple[str, str]:
+    """Its address and its alt text. A tracking pixel is given no address, so that nothing asks for it."""
+    alt = clean(attributes.get("alt") or "")
+    if not alt and attributes.get("width") in PIXEL_SIZES and attributes.get("height") in PIXEL_SIZES:
+        return "", ""
+    return attributes.get("src") or attributes.get("data-src") or "", alt

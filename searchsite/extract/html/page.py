@@ -1,0 +1,141 @@
+"""An HTML page, parsed once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate, islice
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from searchsite.extract import UnreadableError
+from searchsite.extract.html.blocks import Walk
+from searchsite.extract.html.head import Head, canonicals_in
+from searchsite.extract.html.main_text import walk_of
+from searchsite.extract.html.nesting import MAX_NESTING, is_too_deep
+from searchsite.extract.html.templates import expand_templates
+from searchsite.text.analysis.dates import parse_date
+from searchsite.text.analysis.language_detection import language_of
+from searchsite.text.analysis.tokens import clean
+from searchsite.text.documents import FEED, MAX_LINKS, MAX_TITLE_LENGTH, RELATED, Document, Mention, as_mention
+from searchsite.text.urls import names_anchor, resolve, with_query_in
+
+MAX_DESCRIPTION_LENGTH = 1000
+MAX_KEYWORDS = 100
+MAX_IMAGES = 1000
+MAX_FRAGMENT_LENGTH = 300
+MAX_FEEDS = 10
+LONGEST_PLACEHOLDER, LONGEST_SHELL = 150, 300
+MOUNT = re.compile(r"(?:\w+[-_]|_+)?(?:app|root)|app-\w+|_+(?:next|nuxt|gatsby)|swagger-ui|redoc[\w-]*|rapi-doc")
+PLACEHOLDER = re.compile(
+    r"^(?:loading(?: \w+)?|please wait|\W)*$|(?:enable|requires?|needs?|without|turn on) javascript", re.IGNORECASE
+)
+
+
+@dataclass
+class HtmlPage:
+    document: Document
+    head: Head
+    related: dict[str, str]  # frames and feeds
+    refresh: str = ""  # where a meta refresh leads
+    has_empty_mount: bool = False  # the element that a script would fill
+    is_frameset: bool = False
+
+    @property
+    def needs_javascript(self) -> bool:
+        text = self.document.main_text()
+        if not self.head.has_scripts or self.is_frameset or len(text) >= LONGEST_SHELL:
+            return False
+        return self.has_empty_mount or (len(text) < LONGEST_PLACEHOLDER and bool(PLACEHOLDER.search(text)))
+
+
+def read_html(
+    html: str, url: str, now: datetime, language: str = "", *, encoding: str = "utf-8",
+    link_headers: Sequence[str] = (), content: str = "", ignore: str = "", routes: bool = False,
+) -> HtmlPage:  # fmt: skip
+    """`language` is the Content-Language header, and `encoding` the one that the page came in.
+
+    `content` and `ignore` are a site's CSS selectors for its main text, and for what to leave out.
+    With `routes`, a link to #/guide leads to a page of its own.
+    """
+    if is_too_deep(html):
+        raise UnreadableError(f"its elements nest more than {MAX_NESTING:,} deep")
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    assert tree.root is not None
+    head = Head(tree)
+    if "<template" in html:
+        expand_templates(tree)
+    walk = walk_of(tree, head, content, ignore)
+    base = resolve(url, head.base)[0] or url
+    document = Document(
+        title=head.title[:MAX_TITLE_LENGTH],
+        blocks=walk.blocks,
+        layout=walk.layout,
+        quotable=walk.quotable,
+        description=head.first("description", "og:description")[:MAX_DESCRIPTION_LENGTH],
+        keywords=[word.strip() for word in re.split("[,;]", head.first("keywords")) if word.strip()][:MAX_KEYWORDS],
+        anchors=_anchors(tree),
+        author=head.first("author")[:MAX_TITLE_LENGTH],
+        published=next(filter(None, (parse_date(text, now) for text in head.declared_dates())), None),
+    )
+    declared = tree.root.attributes.get("lang") or tree.root.attributes.get("xml:lang")
+    document.lang = language_of(document, declared or head.first("content-language") or language)
+    if not encoding.startswith(("utf", "ascii")):
+        walk.links = [link._replace(href=with_query_in(link.href, encoding)) for link in walk.links]
+    _add_links(document, walk, url, base, routes)
+    for source, alt in walk.images[:MAX_IMAGES]:
+        if source and (image := resolve(base, source)[0]):
+            document.images[image] = document.images.get(image) or alt
+
+    canonicals = {resolve(base, href)[0] for href in head.canonicals}
+    canonicals.update(resolve(url, href)[0] for href in canonicals_in(link_headers))
+    if len(canonicals) == 1 and url not in canonicals:  # two that differ say nothing
+        document.canonical = canonicals.pop() or ""
+    onward = [*walk.frames[:MAX_IMAGES], head.refresh.link] if head.refresh.link else walk.frames[:MAX_IMAGES]
+    related = {
+        target: kind
+        for kind, hrefs in ((RELATED, onward), (FEED, head.feeds[:MAX_FEEDS]))
+        for href in hrefs
+        if (target := resolve(base, href)[0]) and target != url
+    }
+    refresh = resolve(base, head.refresh.redirect)[0] if head.refresh.redirect else None
+    page = HtmlPage(document, head, related, refresh if refresh and refresh != url else "")
+    if head.has_scripts and _is_short(document):
+        page.has_empty_mount, page.is_frameset = _has_empty_mount(tree), tree.css_first("frameset") is not None
+    return page
+
+
+def _is_short(document: Document) -> bool:
+    lengths = accumulate(len(block.text) for block in document.blocks if block.main)
+    return all(length < LONGEST_SHELL for length in lengths)
+
+
+def _has_empty_mount(tree: LexborHTMLParser) -> bool:
+    mounts = (node for node in tree.css("body *") if MOUNT.fullmatch(node.id or "") or MOUNT.fullmatch(node.tag or ""))
+    return any(PLACEHOLDER.search(node.text(strip=True)) for node in islice(mounts, 5))
+
+
+def _anchors(tree: LexborHTMLParser) -> list[str]:
+    names = [node.id for node in tree.css("[id]")] + [node.attributes["name"] for node in tree.css("a[name]")]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def _add_links(document: Document, walk: Walk, url: str, base: str, routes: bool) -> None:
+    anchors = frozenset(document.anchors)
+    mentions: dict[str, dict[tuple[str, str], Mention]] = {}
+    followed = set()
+    own_sections = {f"#{anchor}" for anchor in anchors} if base == url and not routes else set()
+    for href, text, block, nofollow in walk.links:
+        if href in own_sections:  # a manual's page links to its own sections more than to anything else
+            continue
+        target, fragment = resolve(base, href, routes=routes)
+        if target is None or (target == url and names_anchor(fragment, anchors)):
+            continue
+        fragment = fragment and clean(fragment[:MAX_FRAGMENT_LENGTH])
+        mentions.setdefault(target, {}).setdefault((fragment, text), as_mention((fragment, text, block)))
+        if not nofollow:
+            followed.add(target)
+        if len(mentions) > MAX_LINKS:
+            raise UnreadableError(f"it links to more than {MAX_LINKS:,} URLs")
+    document.links = {target: list(found.values()) for target, found in mentions.items()}
+    document.nofollow = mentions.keys() - followed

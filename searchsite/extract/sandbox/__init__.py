@@ -1,0 +1,1 @@
+"""Every page and file is parsed in another process, with a budget of time and memory."""

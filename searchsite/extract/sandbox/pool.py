@@ -1,0 +1,155 @@
+"""A budget of time and memory for reading one page, which holds whatever the input.
+
+Parsers written in C cannot be interrupted, and crash when memory runs out. So pages are read in other processes,
+under limits that the kernel enforces. A reader process serves page after page, and is replaced when it dies.
+"""
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import ParamSpec, TypeVar
+
+from searchsite.config import ROOT
+from searchsite.extract import UnreadableError
+from searchsite.extract.sandbox.process import LENGTH, MB, Answer, Budget, framed
+from searchsite.reasons import Reason
+
+LEAST, MOST = Budget(seconds=4, megabytes=350), Budget(seconds=60, megabytes=1000)
+FOR_EACH_MB = Budget(seconds=4, megabytes=100)
+MAX_READERS = 3
+SECONDS_BEFORE_ANOTHER_READER = 1
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def within_budget(size: int, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call `function` in a reader process, with the budget for `size` bytes of input. Raises UnreadableError.
+
+    The function, its arguments and its result are pickled. Its module must not import Django's models.
+    """
+    result: T = (await _pool().call(budget_for(size), partial(function, *args, **kwargs))).result
+    return result
+
+
+def budget_for(size: int) -> Budget:
+    limits = zip(LEAST, FOR_EACH_MB, MOST, strict=True)
+    return Budget(*(min(max(least, round(rate * size / MB)), most) for least, rate, most in limits))
+
+
+def start_reader() -> None:
+    """Lets a reader process start up while the first page is fetched."""
+    with suppress(RuntimeError):  # there is no event loop yet
+        _pool()
+
+
+class Reader:
+    """The crawl's end of one reader process."""
+
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", f"import {Budget.__module__} as reader; reader.serve({os.getpid()})"],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd=ROOT,
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # numpy would set memory aside for every core
+                start_new_session=True,  # Ctrl-C is for the crawl, which lets the page that is being read finish
+            )
+        self.close = weakref.finalize(self, _end, self._process, self._socket)
+
+    async def call(self, budget: Budget, call: Callable[[], object]) -> Answer:
+        try:
+            await asyncio.get_running_loop().sock_sendall(self._socket, framed((budget, pickle.dumps(call))))
+            (length,) = LENGTH.unpack(await self._receive(LENGTH.size))
+            answer: Answer = pickle.loads(await self._receive(length))
+        except (EOFError, ConnectionError):
+            self.close()
+            return Answer(error=_cause_of_death(self._process.returncode, budget), is_last=True)
+        return answer
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    async def _receive(self, length: int) -> bytearray:
+        received = bytearray()
+        while len(received) < length:
+            if not (chunk := await asyncio.get_running_loop().sock_recv(self._socket, min(length - len(received), MB))):
+                raise EOFError
+            received += chunk
+        return received
+
+
+class ReaderPool:
+    """One reader keeps up with a crawl. More are started only while a slow page holds up the others."""
+
+    def __init__(self) -> None:
+        self._idle = [Reader()]
+        self._turns, self._size = asyncio.Semaphore(1), 1
+
+    async def call(self, budget: Budget, call: Callable[[], object]) -> Answer:
+        async with self._turns:
+            reader = self._take()
+            growth = asyncio.get_running_loop().call_later(SECONDS_BEFORE_ANOTHER_READER, self._grow)
+            try:
+                answer = await reader.call(budget, call)
+            except BaseException:
+                reader.close()  # its answer would be taken for the next page's
+                raise
+            finally:
+                growth.cancel()
+            if answer.is_last:
+                reader.close()
+            else:
+                self._idle.append(reader)
+        if answer.error:
+            raise answer.error
+        return answer
+
+    def _take(self) -> Reader:
+        with suppress(IndexError):
+            while not (reader := self._idle.pop()).is_alive():
+                reader.close()
+            return reader
+        return Reader()
+
+    def _grow(self) -> None:
+        if self._size < MAX_READERS:
+            self._size += 1
+            self._turns.release()
+
+
+def _pool() -> ReaderPool:
+    return _pool_of(asyncio.get_running_loop())
+
+
+@lru_cache(maxsize=1)
+def _pool_of(loop: asyncio.AbstractEventLoop) -> ReaderPool:
+    return ReaderPool()
+
+
+def _end(process: subprocess.Popen[bytes], connection: socket.socket) -> None:
+    process.kill()
+    process.wait()
+    connection.close()
+
+
+def _cause_of_death(status: int, budget: Budget) -> Exception:
+    if status == -signal.SIGPROF:
+        return UnreadableError(f"reading it takes more than {budget.seconds} seconds", Reason.OVER_BUDGET)
+    if status in (-signal.SIGABRT, -signal.SIGTRAP, -signal.SIGILL):  # how C++ and Rust end when they get no memory
+        return budget.out_of_memory()
+    if status in (-signal.SIGSEGV, -signal.SIGBUS):
+        return UnreadableError("reading it crashes the parser", Reason.DAMAGED)
+    return ChildProcessError(f"a reader process ended with status {status}")  # not the page's fault: it is tried again

@@ -1,0 +1,145 @@
+"""The state of one URL, and the reason for it."""
+
+from dataclasses import dataclass
+
+from searchsite.corpus.frontier import link_paths
+from searchsite.corpus.frontier.plans import plan_of
+from searchsite.corpus.models import Link, Site, SiteUrl, Url
+from searchsite.corpus.sites import registry
+from searchsite.corpus.states import STORED, LinkKind, SiteKind, State
+from searchsite.corpus.viewers import STRANGER, Access, Viewer, access_of
+from searchsite.crawls import robots_files
+from searchsite.errors import InputError
+from searchsite.reasons import Reason
+from searchsite.text.ids import stable_id
+from searchsite.text.urls import canonical, parts_of, scope
+from searchsite.text.urls.scope import OUT_OF_SCOPE, REFUSALS
+
+NOFOLLOW = REFUSALS[scope.NOFOLLOW]
+PAGE_LIMIT = "the site reached its limit of pages a pass before it came to this one"
+INDEX_FILES = ("index.html", "index.htm", "index.php")
+
+
+@dataclass
+class PageState:
+    url: str
+    state: str = State.UNKNOWN
+    reason: str = "no crawled page, sitemap or feed links to it"
+    status: int | None = None
+    depth: int | None = None
+    parent: str | None = None
+    children: int = 0
+    title: str = ""
+    target: str | None = None  # where it redirects to, or the page that it is a copy of
+
+
+@dataclass
+class UrlStatus:
+    page: PageState
+    site: Site | None = None  # the one that holds it, or that comes closest to
+    holder: SiteUrl | None = None
+    refusal: str = ""
+    code: str = Reason.NONE  # of the URL's last answer, or of a ban in robots.txt
+    is_over_page_limit: bool = False
+    known_as: str = ""  # another spelling of the URL, which a site does hold
+
+
+def address_of(text: str) -> str:
+    """The canonical URL for what someone typed, which may lack its scheme."""
+    text = text.strip()
+    spellings = (
+        [canonical(text)] if "://" in text else [canonical(f"{scheme}://{text}") for scheme in ("https", "http")]
+    )
+    if not (urls := [url for url in spellings if url]) or " " in text.partition("/")[0]:
+        raise InputError(f"{text[:100]!r} is not an http or https URL")
+    known = (url for url in urls if Url.objects.filter(id=stable_id(url)).exists())
+    on_a_site = (url for url in urls if Site.objects.filter(seed__startswith=parts_of(url).origin + "/").exists())
+    return next(known, None) or next(on_a_site, urls[0])
+
+
+def status_of_url(text: str, viewer: Viewer = STRANGER) -> UrlStatus:
+    """As it would be if the sites that are hidden from the viewer did not exist."""
+    access, page = access_of(viewer), PageState(address_of(text))
+    if not access.visible_urls([page.url]):
+        typed = text.strip()
+        return _not_held(PageState(canonical(typed if "://" in typed else f"https://{typed}") or typed), access)
+    holder = link_paths.nearest_holder(stable_id(page.url), access.hidden)
+    status = _held(page, holder, access) if holder else _not_held(page, access)
+    if holder is None or holder.url.state == State.GONE:
+        status.known_as = _known_spelling(page.url, access)
+    if access.hidden and status.site is None and not status.known_as:
+        return status  # a robots.txt there would be a hidden site's
+    if holder is None and status.known_as:
+        page.reason = f"no crawl has read this address, but {status.known_as} is stored"
+    elif (holder is None or holder.url.state == State.UNKNOWN) and robots_files.disallows(page.url):
+        status.code = Reason.ROBOTS_BAN
+        if page.state == State.UNKNOWN:
+            page.state, page.reason = State.BLOCKED, "robots.txt disallows it"
+    return status
+
+
+def _held(page: PageState, holder: SiteUrl, access: Access) -> UrlStatus:
+    url, site = holder.url, holder.site
+    status = UrlStatus(page, site, holder, holder.refusal, url.reason_code)
+    page.depth, page.parent, page.status = holder.depth, link_paths.parent_of(holder), url.status
+    if page.parent and not access.visible_urls([page.parent]):
+        page.parent = None
+    if holder.refusal:
+        page.state, page.reason = State.SKIPPED, REFUSALS[holder.refusal]
+    elif url.state == State.UNKNOWN:
+        status.is_over_page_limit = not holder.queued and site.fetched >= site.pages
+        page.state = State.QUEUED
+        page.reason = PAGE_LIMIT if status.is_over_page_limit else "it is waiting to be fetched"
+    else:
+        page.state, page.reason, page.children, page.title = url.state, url.reason, url.children, url.title
+        if url.target and not access.visible_ids([url.target.id]):
+            is_copy = url.state == State.DUPLICATE
+            page.state, page.reason = (State.INDEXED, "") if is_copy else (url.state, "it redirects")
+        elif url.target:
+            page.target = url.target.address
+            page.reason = f"{'it redirects to' if url.state == State.REDIRECT else 'it is a copy of'} {page.target}"
+    return status
+
+
+def _not_held(page: PageState, access: Access) -> UrlStatus:
+    known = list(registry.listed().exclude(id__among=access.hidden))
+    owned = tuple(site.seed for site in known if site.kind == SiteKind.OWNER)
+    verdicts = [(plan_of(site, owned).rules.refusal(page.url), site) for site in known]
+    on_host = [each for each in verdicts if not each[0] or parts_of(page.url).host in registry.hosts_of(each[1])]
+    refusal, site = min(on_host, key=lambda each: _distance(page.url, *each), default=("", None))
+    links = Link.objects.filter(target=stable_id(page.url))
+    if access.hidden:
+        links = links.filter(source__among=access.visible_ids(list(links.values_list("source", flat=True))))
+    linking = links.select_related("source").first()
+    if linking and linking.kind == LinkKind.NOFOLLOW:
+        page.state, page.reason, page.parent = State.SKIPPED, NOFOLLOW, linking.source.address
+    elif linking and (refusal or not site):
+        page.state, page.reason = State.SKIPPED, REFUSALS[refusal or OUT_OF_SCOPE]
+    elif site and site.blocked:
+        page.reason = "its site is blocked"
+    elif linking:
+        page.reason = "only pages of other sites link to it"
+    elif refusal:
+        page.reason += f", and it would be refused: {REFUSALS[refusal]}"
+    return UrlStatus(page, site, None, refusal)
+
+
+def _distance(url: str, refusal: str, site: Site) -> tuple[bool, ...]:
+    """How far a site is from holding the URL. One that takes it comes first, then the owner who left it out."""
+    is_its_owner = site.kind == SiteKind.OWNER and scope.is_under(url, site.seed)
+    return bool(refusal), not is_its_owner, refusal == OUT_OF_SCOPE, site.kind == SiteKind.OWNER, site.depth == 0
+
+
+def _known_spelling(url: str, access: Access) -> str:
+    """The page that someone probably means: with or without its last slash, its index.html, www or https."""
+    parts = parts_of(url)
+    folder, _, name = parts.path.rpartition("/")
+    stem = folder if name in ("", *INDEX_FILES) else parts.path
+    paths = [parts.path, f"{stem}/", stem or "/", *(f"{stem}/{index}" for index in INDEX_FILES)]
+    bare = parts.host.removeprefix("www.")
+    origins = [parts.origin, *(f"{scheme}://{www}{bare}" for scheme in ("https", "http") for www in ("", "www."))]
+    query = f"?{parts.query}" if parts.query else ""
+    spellings = [origin + path + query for origin in origins for path in paths]
+    stored = Url.objects.filter(id__among=set(map(stable_id, spellings)), state__in=STORED)
+    found = access.visible_urls(stored.values_list("address", flat=True))
+    return next((spelling for spelling in spellings if spelling in found and spelling != url), "")

@@ -1,0 +1,65 @@
+"""Where one page stands in a query's results."""
+
+from dataclasses import dataclass
+
+from searchsite.config import config
+from searchsite.corpus.viewers import STRANGER, Viewer
+from searchsite.search.backends.interface import Reader, Search
+from searchsite.search.backends.queries import Term, all_of
+from searchsite.search.engine import understand
+from searchsite.search.indexing.opening import consistently
+from searchsite.search.query.parser import parse
+from searchsite.search.ranking.hits import Hit
+from searchsite.search.ranking.pinning import pinned_first, pinned_for, with_pinned
+from searchsite.search.ranking.scoring import best
+from searchsite.search.results.listing import in_order
+from searchsite.text.ids import stable_id
+
+LOOKED_THROUGH = 1000
+
+
+@dataclass
+class Placing:
+    total: int
+    position: int | None = None
+    hit: Hit | None = None  # None if the page does not match
+    top_score: float = 0
+    lacking: tuple[str, ...] = ()  # the query's words that the page does not have
+
+    def in_words(self) -> str:
+        lacks = f" It lacks {', '.join(f'“{word}”' for word in self.lacking)}." if self.lacking else ""
+        if self.hit is None:
+            return f"It does not match the query.{lacks or ' A phrase, an exclusion or a filter rules it out.'}"
+        if self.position is None:
+            return f"It is below the first {LOOKED_THROUGH:,} of {self.total:,} results.{lacks}"
+        if self.hit.pinned:
+            return f"It is result {self.position:,} of {self.total:,}, because it is pinned for this query."
+        against = f", against {self.top_score:.2f} for the first" if self.position != 1 else ""
+        return (
+            f"It is result {self.position:,} of {self.total:,}, with a score of {self.hit.score:.2f}{against}.{lacks}"
+        )
+
+
+def place_of(url: str, query: str, viewer: Viewer = STRANGER) -> Placing:
+    """`url` is an original, and stands for its copies too."""
+    url_id, typed = stable_id(url), parse(query)
+
+    def job(reader: Reader) -> Placing:
+        pinned = pinned_for(typed, reader)
+        _, match, meaning = understand(typed, reader, mend=not pinned)
+        pinned = pinned or pinned_for(match.tree, reader)
+        listed = with_pinned(match.pages, pinned)
+        own = [listed, *(unit.anywhere() for unit in match.content_units)]
+        counted, matches, *words = reader.search(
+            Search(listed, total=True, collapse=True),
+            *(Search(all_of([Term("group", url_id), each]), 1) for each in own),
+        )
+        lacking = tuple(unit.word for unit, found in zip(match.content_units, words, strict=True) if not found.ids)
+        if not matches.ids:
+            return Placing(counted.total, lacking=lacking)
+        hits = in_order(best(match, reader, LOOKED_THROUGH, config().search_weights, meaning), 0, LOOKED_THROUGH)
+        hits, shown_id = pinned_first(hits, pinned), pinned.get(url_id, url_id)
+        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.url_id == shown_id), (None, Hit(url_id)))
+        return Placing(counted.total, position, hit, hits[0].score, lacking)
+
+    return consistently(job, viewer)

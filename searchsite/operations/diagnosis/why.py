@@ -1,0 +1,189 @@
+"""Why a page is, or is not, in the results: from discovery to rank, with the fix."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from searchsite.corpus.frontier import link_paths
+from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
+from searchsite.corpus.viewers import STRANGER, Viewer, visible_urls
+from searchsite.corpus.writing import redirect_chains
+from searchsite.crawls import runs
+from searchsite.errors import InputError
+from searchsite.operations import monitoring
+from searchsite.operations.diagnosis import remedies
+from searchsite.operations.diagnosis.advice import advice_for
+from searchsite.operations.diagnosis.page_states import PageState, UrlStatus, status_of_url
+from searchsite.operations.diagnosis.remedies import Fix
+from searchsite.operations.diagnosis.result_position import place_of
+from searchsite.reasons import Reason
+from searchsite.text.urls import scope
+from searchsite.text.wording import counted
+
+IDLE = " No crawl of its site is running."
+IMAGES = (scope.IMAGE, scope.OUTSIDE_IMAGE)
+
+
+class Step(NamedTuple):
+    stage: str
+    text: str
+    passed: bool = True
+
+
+@dataclass
+class Explanation:
+    page: PageState
+    site: Site | None
+    steps: list[Step] = field(default_factory=list)
+    way: list[str] = field(default_factory=list)
+    fix: Fix | None = None
+    see_also: str = ""  # where it redirects to, what it is a copy of, or the address that it is known under
+
+
+def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation:
+    status = status_of_url(url, viewer)
+    page, holder = status.page, status.holder
+    if status.known_as and holder is None:
+        step = Step("Discovery", f"No crawl has read this address, but {status.known_as} is stored.", False)
+        return Explanation(page, status.site, [step], see_also=status.known_as)
+    steps = [_discovery(status), *_rules(status), *_fetch(status), *_end_of_redirects(status), *_site_problem(status)]
+    shown = page.target if page.state == State.DUPLICATE else page.url if page.state == State.INDEXED else None
+    if query.strip() and shown:
+        placing = place_of(shown, query, viewer)
+        steps.append(Step("Rank", placing.in_words(), placing.position is not None and placing.position <= 10))
+    before = link_paths.way_to(holder) if holder else []
+    way = [step.address for step in before] + [page.url] if holder and link_paths.still_leads_to(holder, before) else []
+    way = way if visible_urls(way, viewer) == set(way) else []
+    return Explanation(page, status.site, steps, way, remedies.fix_for(status), page.target or status.known_as)
+
+
+def apply_fix(url: str, viewer: Viewer = STRANGER) -> str:
+    status = status_of_url(url, viewer)
+    if (fix := remedies.fix_for(status)) is None:
+        raise InputError("There is nothing to change for this page.")
+    return f"{remedies.apply(fix, status).seed} is being crawled."
+
+
+def _discovery(status: UrlStatus) -> Step:
+    page, holder, site = status.page, status.holder, status.site
+    if site is None:
+        return Step("Discovery", "No known site covers this URL.", False)
+    if holder:
+        return Step("Discovery", _how_it_was_found(holder, page.parent))
+    if site.kind == SiteKind.OWNER and status.refusal == scope.OWNED:
+        return Step("Discovery", f"It is not in the owner's file of {site}, and no spider crawls that site.", False)
+    if site.seed == page.url and not site.blocked:
+        return Step("Discovery", f"It is where the site {site} starts.{_unread(site)}", False)
+    cause = _unread(site) if not status.refusal and page.state == State.UNKNOWN else ""
+    relation = "is on the host of" if status.refusal == scope.OUT_OF_SCOPE else "belongs to"
+    if page.state == State.BLOCKED:
+        return Step("Discovery", f"It {relation} {site}.")
+    return Step("Discovery", f"It {relation} {site}, but {page.reason}.{cause}", False)
+
+
+def _how_it_was_found(holder: SiteUrl, parent: str | None) -> str:
+    site = holder.site
+    if site.kind == SiteKind.OWNER:
+        return f"It came in the owner's file of {site}."
+    if holder.via == Via.SEED:
+        return f"It is where the site {site} starts."
+    if holder.via == Via.LISTING:
+        return f"It was found in {parent or 'a sitemap or a feed'}, a listing of the site {site}."
+    if parent is None or not link_paths.still_leads_to(holder, link_paths.way_to(holder, holder.redirects + 1)):
+        return f"An earlier crawl of {site} found it by a link{f' on {parent}' if parent else ''} that has since gone."
+    if holder.refusal in IMAGES:
+        return f"It is an image on {parent}."
+    return f"It is linked from {parent}, {counted(holder.depth, 'link')} from the seed {site}."
+
+
+def _is_being_crawled(site: Site) -> bool:
+    return runs.active_passes().filter(sites=site).exists()
+
+
+def _unread(site: Site) -> str:
+    """What has kept the site's crawl from pages that may link to a URL."""
+    if site.blocked:
+        return ""
+    if not site.pass_number or site.pass_open:
+        cause = " The site's crawl is not finished." if site.pass_number else " The site has not been crawled yet."
+        return cause if _is_being_crawled(site) else cause + IDLE
+    if site.problem and not site.seed_read:
+        return f" The site's seed could not be read: {site.problem}."
+    if site.fetched >= site.pages:
+        return f" The site's crawl ended at its limit of {counted(site.pages, 'page')}."
+    pages = site.urls.filter(role=Role.PAGE)
+    unread = {
+        f"The depth limit of {site.depth}": pages.filter(refusal=scope.TOO_DEEP),
+        "robots.txt": pages.filter(refusal="", url__state=State.BLOCKED),
+        "The site's patterns": pages.filter(refusal__in=(scope.EXCLUDED, scope.NOT_INCLUDED)),
+        "Failed requests": pages.filter(refusal="", url__state=State.FAILED),
+    }
+    counts = {cause: urls.count() for cause, urls in unread.items()}
+    return "".join(
+        f" {cause} left {counted(n, 'URL')} unread, which may lead to it." for cause, n in counts.items() if n
+    )
+
+
+def _rules(status: UrlStatus) -> list[Step]:
+    site, refusal = status.site, status.refusal
+    if site is None or (status.holder is None and not refusal) or refusal in IMAGES:
+        return []
+    if not refusal:
+        return [Step("Rules", "The site's scope, depth limit and patterns allow it.")]
+    patterns = ", ".join(remedies.excluding(site, status.page.url))
+    if refusal == scope.EXCLUDED and not patterns:
+        return [Step("Rules", "It is no longer excluded, and comes back with the owner's next file.", False)]
+    details = {
+        scope.TOO_DEEP: f"the limit is {site.depth}",
+        scope.OUT_OF_SCOPE: f"the scope is {site.scope}",
+        scope.EXCLUDED: patterns,
+        scope.NOT_INCLUDED: site.include,
+    }
+    detail = f" ({details[refusal]})" if refusal in details else ""
+    return [Step("Rules", f"It was refused: {scope.REFUSALS[refusal]}{detail}.", False)]
+
+
+def _fetch(status: UrlStatus) -> list[Step]:
+    page, holder = status.page, status.holder
+    advice = f" {text}" if (text := advice_for(status.code, page.status)) else ""
+    if status.code == Reason.ROBOTS_BAN:
+        return [Step("Fetch", f"It is not fetched: robots.txt disallows it.{advice}", False)]
+    if holder and holder.refusal and holder.url.state in (State.GONE, State.FAILED):
+        return [Step("Fetch", f"The link check asked for it: {holder.url.reason}.", False)]
+    if holder is None or holder.refusal:
+        kind = remedies.textless_kind(status)
+        return [Step("Index", f"It seems to be {kind}, and those are not indexed.", False)] if kind else []
+    if page.state == State.QUEUED:
+        idle = "" if status.is_over_page_limit or _is_being_crawled(holder.site) else IDLE
+        return [Step("Fetch", f"Not yet: {page.reason}.{idle}", False)]
+    was_read = page.state in STORED or (page.state == State.SKIPPED and page.status is not None)
+    if not was_read:
+        return [Step("Fetch", f"It is not indexed: {page.reason}.{advice}", False)]
+    steps = [Step("Fetch", f"It was last read on {holder.url.fetched_at:%Y-%m-%d at %H:%M} UTC.")]
+    if page.state == State.INDEXED:
+        note = f" It is {page.reason}." if page.reason else ""
+        return [*steps, Step("Index", f"It is indexed, with the title “{page.title}”.{note}")]
+    if page.state == State.DUPLICATE:
+        when = "A search shows this copy instead when its words or filters ask for it."
+        return [*steps, Step("Index", f"It is grouped with another result: {page.reason}. {when}", False)]
+    return [*steps, Step("Index", f"It was skipped: {page.reason}.{advice}", False)]
+
+
+def _end_of_redirects(status: UrlStatus) -> list[Step]:
+    if status.holder is None or status.page.state != State.REDIRECT:
+        return []
+    [end] = redirect_chains.final_urls([status.holder.url_id]).values()
+    if end.state in (*STORED, State.UNKNOWN, State.REDIRECT):
+        return []
+    text = f"Where that ends is not indexed either: {end.reason}. {advice_for(end.reason_code, end.status)}"
+    return [Step("Redirect", text.strip(), False)]
+
+
+def _site_problem(status: UrlStatus) -> list[Step]:
+    """A site that is down, or that refused the password, leaves its URLs with their earlier answers."""
+    site, page = status.site, status.page
+    if site is None or status.holder is None or not site.outages or page.state in STORED:
+        return []
+    if page.reason in (problem := monitoring.problem_of(site)):
+        return []  # it has been said
+    return [Step("Site", f"The site's last crawl failed: {problem}.", False)]

@@ -1,0 +1,1 @@
+"""What the processes of one machine share or must give back: the home, shared state, memory."""

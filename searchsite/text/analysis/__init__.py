@@ -1,0 +1,1 @@
+"""From text to terms: tokens, stems, languages, dates and similarity."""

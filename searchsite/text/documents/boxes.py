@@ -1,0 +1,73 @@
+"""What the boxes of a layout mean, for whoever writes a page out: which tables hold data, and how lists count."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from searchsite.text.documents import HEADINGS, Block
+from searchsite.text.documents.layout import Box
+
+TABLE_PARTS = {"table": ("caption", "thead", "tr"), "thead": ("tr",), "tr": ("th", "td")}
+NUMBER = re.compile(r"-?[0-9]{1,9}")
+
+
+def indexes_in(box: Box) -> Iterator[int]:
+    for child in box.children:
+        if isinstance(child, int):
+            yield child
+        else:
+            yield from indexes_in(child)
+
+
+def boxes_in(box: Box) -> Iterator[Box]:
+    for child in box.children:
+        if isinstance(child, Box):
+            yield child
+            yield from boxes_in(child)
+
+
+def is_empty(box: Box) -> bool:
+    return next(indexes_in(box), None) is None
+
+
+def number_of(box: Box, attribute: str, default: int) -> int:
+    return int(value) if NUMBER.fullmatch(value := box.attributes.get(attribute, "")) else default
+
+
+def struck_offsets(box: Box) -> list[int] | None:
+    """Where struck text starts and ends in the one block of a `del`. None for any other box."""
+    if box.name != "del" or len(box.children) != 1 or not isinstance(box.children[0], int):
+        return None
+    return [int(offset) for offset in re.findall("[0-9]{1,9}", box.attributes.get("at", ""))]
+
+
+def numbered_items(box: Box) -> Iterator[tuple[int, Box]]:
+    """A list's items. What stands before the first comes as a box with no name."""
+    items: list[Box] = []
+    for child in box.children:
+        if isinstance(child, Box) and child.name == "li":
+            items.append(Box("li", child.attributes, list(child.children)))
+        elif items:  # a list is often nested directly in another
+            items[-1].children.append(child)
+        else:
+            items.append(Box(children=[child]))
+    step = -1 if "reversed" in box.attributes else 1
+    number = number_of(box, "start", 1 if step > 0 else len(items))
+    for item in items:
+        yield (number := number_of(item, "value", number)), item
+        number += step if item.name else 0
+
+
+def holds_data(table: Box, blocks: Sequence[Block]) -> bool:
+    """Other tables only lay a page out."""
+    cells = [cell for cell in boxes_in(table) if cell.name in ("td", "th")]
+    filled = sum(not is_empty(cell) for cell in cells)
+    if table.attributes.get("role") == "none" or filled < 2 or not _is_well_formed(table):
+        return False
+    has_headers = any(cell.name == "th" for cell in cells)
+    has_sections = any(blocks[index].kind in HEADINGS for index in indexes_in(table))
+    return has_headers or not (has_sections or any(box.name == "table" for box in boxes_in(table)))
+
+
+def _is_well_formed(box: Box) -> bool:
+    parts = TABLE_PARTS.get(box.name)
+    return not parts or all(isinstance(c, Box) and c.name in parts and _is_well_formed(c) for c in box.children)

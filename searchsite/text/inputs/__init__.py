@@ -1,0 +1,1 @@
+"""What people type or save: lists, tables, pins and synonyms."""

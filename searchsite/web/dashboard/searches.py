@@ -1,0 +1,87 @@
+"""The dashboard's pages on what people search for, and on steering one query's results."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from searchsite.config import config
+from searchsite.errors import InputError
+from searchsite.operations.query_report import Report
+from searchsite.search import engine
+from searchsite.search.models import Pin
+from searchsite.search.query.parser import parse
+from searchsite.search.query.pins import pin_key, words_in
+from searchsite.search.query.synonyms import listed_in
+from searchsite.web.dashboard import charts
+from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm
+from searchsite.web.dashboard.staff import require_permission, staff_only
+from searchsite.web.viewers import viewer_of
+from searchsite.web.views.parameters import parameter, whole_number
+
+PERIODS, USUAL_DAYS = (1, 7, 30), 30
+QUERIES_SHOWN, MOST_SHOWN = 10, 200
+
+
+@staff_only
+def report(request: HttpRequest) -> HttpResponse:
+    require_permission(request, "search.view_querycount")
+    kept_days = config().query_log_days
+    periods = sorted({*(days for days in PERIODS if days < kept_days), kept_days})
+    days = whole_number(request.GET.get("days", ""))
+    period = Report(days if days in periods else min(USUAL_DAYS, kept_days))
+    limit = MOST_SHOWN if "all" in request.GET else QUERIES_SHOWN
+    by_day = period.by_day()
+    context = {
+        "is_on": config().query_log,
+        "kept_days": kept_days,
+        "periods": periods,
+        "period": period,
+        "totals": period.totals(),
+        "columns": charts.columns([(day, each.searches, each.found_nothing) for day, each in by_day]),
+        "without_results": period.without_results(limit),
+        "without_clicks": period.without_clicks(limit),
+        "top": period.top(limit),
+        "shown": QUERIES_SHOWN,
+    }
+    return render(request, "dashboard/searches.html", context)
+
+
+@staff_only
+def steer(request: HttpRequest) -> HttpResponse:
+    if not request.user.has_module_perms("search"):
+        raise PermissionDenied
+    query, action = parameter(request, "q"), request.POST.get("action")
+    try:
+        tree = parse(query)
+    except InputError as error:
+        return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
+    words, here = words_in(tree), reverse("steer", query={"q": query})
+    pin_form = PinForm({"query": words, "url": request.POST.get("url")} if action == "pin" else None)
+    synonym_form = SynonymForm(request.POST if action == "synonyms" else None, initial={"terms": f"{words}, "})
+    pins = Pin.objects.filter(key=pin_key(words)).order_by("id")
+    for form, permission in ((pin_form, "search.add_pin"), (synonym_form, "search.add_synonymgroup")):
+        if form.is_bound:
+            require_permission(request, permission)
+        if form.is_valid():
+            messages.success(
+                request, f"{'Pinned for' if form is pin_form else 'These are synonyms now:'} {form.save()}"
+            )
+            return redirect(here)
+    if action == "unpin":
+        require_permission(request, "search.delete_pin")
+        pins.filter(id=whole_number(request.POST.get("pin", ""))).delete()
+        return redirect(here)
+
+    answer = engine.search(query, viewer=viewer_of(request))
+    context = {
+        "steered": query,
+        "words": words,
+        "answer": answer,
+        "pins": pins if request.user.has_perm("search.view_pin") or request.user.has_perm("search.change_pin") else (),
+        "synonyms": listed_in(tree),
+        "pin_form": pin_form,
+        "synonym_form": synonym_form,
+    }
+    return render(request, "dashboard/steer.html", context, status=400 if request.method == "POST" else 200)

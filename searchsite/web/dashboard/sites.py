@@ -1,0 +1,136 @@
+"""The operator's dashboard."""
+
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from searchsite.corpus.models import Host, Site
+from searchsite.corpus.sites import registry
+from searchsite.corpus.states import SiteKind
+from searchsite.corpus.viewers import access_of
+from searchsite.crawls import runs
+from searchsite.crawls.models import CrawlRun, Snapshot
+from searchsite.errors import InputError
+from searchsite.operations import held_removals, monitoring
+from searchsite.operations.diagnosis.why import apply_fix, explain
+from searchsite.web.dashboard import charts
+from searchsite.web.dashboard.crawl_form import CrawlForm
+from searchsite.web.dashboard.staff import for_viewers_of_sites, require_permission, staff_viewer_of
+from searchsite.web.views.parameters import Paging, parameter
+
+SITES_A_PAGE = 20
+RUNS_SHOWN = HOSTS_SHOWN = 10
+
+
+@for_viewers_of_sites
+def overview(request: HttpRequest) -> HttpResponse:
+    form = CrawlForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            chosen = _site_from(request, form)
+            for warning in registry.credential_warnings([chosen]):
+                messages.warning(request, warning)
+            runs.request_pass([chosen])
+            return redirect("dashboard-site", chosen.pk)
+        except InputError as error:
+            form.add_error("seed", str(error))
+    paging = Paging.of(request, SITES_A_PAGE)
+    snapshots = list(Snapshot.objects.order_by("at").values_list("at", "pages", "hosts"))
+    context = {
+        "form": form,
+        "sites": [monitoring.status_of(site) for site in paging.trimmed(list(registry.listed()[paging.window]))],
+        "paging": paging,
+        "workers": monitoring.workers(),
+        "index": monitoring.index_status(),
+        "meaning": monitoring.embedding_progress(),
+        "runs": CrawlRun.objects.exclude(spider=CrawlRun.LOOKUP).order_by("-id").prefetch_related("sites")[:RUNS_SHOWN],
+        "pages_chart": charts.over_time([(at, pages) for at, pages, _ in snapshots], timezone.now()),
+        "hosts_chart": charts.over_time([(at, hosts) for at, _, hosts in snapshots], timezone.now()),
+        "depth_chart": charts.bars(monitoring.pages_by_depth(None)),
+        "hosts": Host.objects.filter(hosts_in__gt=0).order_by("-hosts_in", "-links_in", "name")[:HOSTS_SHOWN],
+    }
+    return render(request, "dashboard/overview.html", context, status=400 if form.errors else 200)
+
+
+def _site_from(request: HttpRequest, form: CrawlForm) -> Site:
+    seed, options = form.cleaned_data["seed"], form.chosen_options
+    known = registry.starting_at(seed)
+    if known is None or known.kind == SiteKind.LOOKUP:
+        require_permission(request, "corpus.add_site")
+        return registry.remember([seed], options.pop("kind", None), options)[0]
+    require_permission(request, "corpus.change_site")
+    registry.check_crawlable(known.seed)
+    changed = [str(form[name].label) if name in form.fields else "Basic auth" for name in options]
+    but = f", but for what you changed in the form: {', '.join(changed)}" if changed else ""
+    messages.info(request, f"This site was known already. It keeps its settings{but}.")
+    return registry.change(known, options)
+
+
+@for_viewers_of_sites
+def site(request: HttpRequest, pk: int) -> HttpResponse:
+    chosen = get_object_or_404(registry.listed(), pk=pk)
+    shows_pages = chosen.id not in access_of(staff_viewer_of(request)).hidden
+    context = {
+        "status": monitoring.status_of(chosen),
+        "held_back": monitoring.held_back_of(chosen) if shows_pages else [],
+        "examples": monitoring.problems_of(chosen) if shows_pages else [],
+        "depth_chart": charts.bars(monitoring.pages_by_depth(chosen)),
+        "runs": chosen.runs.exclude(spider=CrawlRun.LOOKUP).order_by("-id").prefetch_related("sites")[:RUNS_SHOWN],
+    }
+    return render(request, "dashboard/site.html", context)
+
+
+@for_viewers_of_sites
+@require_POST
+def crawl(request: HttpRequest, pk: int) -> HttpResponse:
+    chosen = _site_to_change(request, pk)
+    runs.reap()  # or a run that has died would still count as crawling the site
+    runs.request_pass([chosen], full=not chosen.pass_open)
+    return redirect("dashboard-site", pk)
+
+
+@for_viewers_of_sites
+@require_POST
+def stop(request: HttpRequest, pk: int) -> HttpResponse:
+    runs.request_stop(_site_to_change(request, pk))
+    return redirect("dashboard-site", pk)
+
+
+@for_viewers_of_sites
+@require_POST
+def confirm(request: HttpRequest, pk: int) -> HttpResponse:
+    chosen = _site_to_change(request, pk)
+    if parameter(request, "pages") == str(chosen.held_back):
+        messages.success(request, held_removals.confirm(chosen))
+    else:
+        messages.warning(request, "Nothing was removed, because a crawl has since changed what is held back.")
+    return redirect("dashboard-site", pk)
+
+
+def _site_to_change(request: HttpRequest, pk: int) -> Site:
+    require_permission(request, "corpus.change_site")
+    return get_object_or_404(registry.crawlable(), pk=pk)
+
+
+@for_viewers_of_sites
+def why(request: HttpRequest) -> HttpResponse:
+    url, query = parameter(request, "url"), parameter(request, "q")
+    context: dict[str, object] = {"url": url, "words": query}
+    viewer = staff_viewer_of(request)
+    try:
+        if request.method == "POST":
+            if fix := explain(url, viewer=viewer).fix:
+                require_permission(request, fix.permission)
+            messages.success(request, apply_fix(url, viewer))
+            return redirect(f"{request.path}?{urlencode({'url': url, 'q': query})}")
+        if url:
+            # Read first: a crawl that ends in between must not leave an old explanation standing.
+            context["is_crawling"] = runs.active_passes().exists()
+            context["explanation"] = explain(url, query, viewer)
+    except InputError as error:
+        context["error"] = error
+    return render(request, "dashboard/why.html", context, status=400 if "error" in context else 200)

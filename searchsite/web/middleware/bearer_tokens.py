@@ -1,0 +1,57 @@
+"""`Authorization: Bearer TOKEN` stands for the token's user, on the routes that only read."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.cache import patch_cache_control
+from django.utils.functional import SimpleLazyObject
+
+from searchsite.accounts import tokens
+from searchsite.web.middleware.body_limits import PUSH
+
+# A route that is not listed is closed to tokens.
+READING_ROUTES = re.compile(
+    r"/(|search|lookups/progress|similar|read|words/.*|news|news/feed|help|api/.*|metrics|mcp|embed\.js"
+    r"|opensearch\.xml|robots\.txt|favicon\.ico|logo)",
+    re.DOTALL,
+)
+ROUTES_TO_POST_TO = ("/api/lookups", "/mcp")
+
+
+def has_token(request: HttpRequest) -> bool:
+    """A push has a token of another kind, which its view checks."""
+    scheme = request.headers.get("Authorization", "").partition(" ")[0]
+    return scheme.lower() == "bearer" and request.path_info != PUSH
+
+
+def unauthorized(detail: str) -> HttpResponse:
+    return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
+
+
+class BearerTokens:
+    """A token overrides the session. The user is lazy, so that `ServiceUnavailable` sees a database that is away."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if not has_token(request):
+            return self.get_response(request)
+        secret = request.headers["Authorization"].partition(" ")[2].strip()
+        request.user = SimpleLazyObject(lambda: tokens.authenticate(secret) or AnonymousUser())  # type: ignore[assignment]
+        response = self.get_response(request)
+        patch_cache_control(response, private=True)
+        return response
+
+    def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
+        if not has_token(request):
+            return None
+        if not request.user.is_authenticated:
+            return unauthorized("The token is wrong or revoked, or its account is not active.")
+        is_reading = request.method in ("GET", "HEAD", "OPTIONS") and READING_ROUTES.fullmatch(request.path_info)
+        if is_reading or request.path_info in ROUTES_TO_POST_TO:
+            return None
+        return JsonResponse({"detail": "A token can only search and read. Sign in for this."}, status=403)

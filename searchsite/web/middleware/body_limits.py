@@ -1,0 +1,25 @@
+"""How large a request's body may be."""
+
+from contextlib import suppress
+
+from django.db import Error as DatabaseError
+
+from searchsite.accounts.history_import import MAX_HISTORY_BYTES
+from searchsite.crawls.models import PushToken
+from searchsite.sources.owners.site_file import MAX_FILE_BYTES
+
+PUSH, HISTORY_IMPORT = "/api/sites/push", "/history/import"
+DEFAULT = 2560 * 1024  # Django's own limit for a form
+ROOM_FOR_THE_FORM = 5 * 1024 * 1024
+
+
+def limit_for(path: str, authorization: str, size: int) -> int:
+    """The database is asked for a push's token only if `size` makes that matter."""
+    if path == HISTORY_IMPORT:
+        return MAX_HISTORY_BYTES + ROOM_FOR_THE_FORM
+    if path == PUSH and size > DEFAULT:
+        with suppress(DatabaseError):
+            digest = PushToken.digest_of(authorization.partition(" ")[2])
+            if PushToken.objects.filter(digest=digest, revoked=False).exists():
+                return MAX_FILE_BYTES
+    return DEFAULT
