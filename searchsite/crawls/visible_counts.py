@@ -12,13 +12,13 @@ from searchsite.crawls import reports, runs
 from searchsite.crawls.models import CrawlRun
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import EVERYTHING
-from searchsite.search.indexing.opening import reading
+from searchsite.search.indexing.opening import with_index
 from searchsite.search.vectors.progress import progress
 
 
 def size(viewer: Viewer) -> tuple[int, int]:
     """Pages, and the hosts that they are on."""
-    return reading(_size, viewer) if access_of(viewer).hidden else reports.size()
+    return with_index(_size, viewer) if access_of(viewer).hidden else reports.size()
 
 
 @lru_cache(maxsize=1)

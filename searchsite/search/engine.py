@@ -11,7 +11,7 @@ from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.errors import InputError
 from searchsite.search.backends import queries
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.indexing.opening import consistently, reading
+from searchsite.search.indexing.opening import consistently, with_index
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
 from searchsite.search.query.matching import Match
@@ -132,17 +132,7 @@ def _related(match: Match, reader: Reader) -> list[Hit]:
 
 
 def suggest(query: str, viewer: Viewer = STRANGER) -> list[str]:
-    return reading(lambda reader: suggestions.suggest(query, reader), viewer)
-
-
-def sites_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
-    """The hosts that have pages for the query."""
-
-    def job(reader: Reader) -> list[str]:
-        [found] = reader.search(Search(matching.read(parse(query), reader).pages, facets=("site",), facet_values=100))
-        return sorted(found.facets["site"])
-
-    return reading(job, viewer)
+    return with_index(lambda reader: suggestions.suggest(query, reader), viewer)
 
 
 def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
@@ -153,7 +143,7 @@ def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
         [found] = reader.search(Search(pages, facets=("sites",), facet_values=len(reader.sites.keys)))
         return sorted({names[key] for key in found.facets["sites"] if key in names}, key=str.casefold)
 
-    return reading(job, viewer)
+    return with_index(job, viewer)
 
 
 def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None, viewer: Viewer = STRANGER) -> list[int]:
@@ -165,9 +155,9 @@ def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None, v
         pages = queries.within(queries.all_of([matching.read(tree, reader).pages, allowed]), queries.ORIGINALS)
         return reader.search(Search(pages, limit, collapse=True))[0].ids
 
-    return reading(job, viewer)
+    return with_index(job, viewer)
 
 
 def index_size() -> int:
     """Raises OrbweaveError unless the index can answer."""
-    return reading(lambda reader: reader.size if reader.whole.has(queries.EVERYTHING) else 0)
+    return with_index(lambda reader: reader.size if reader.whole.has(queries.EVERYTHING) else 0)

@@ -6,7 +6,7 @@ from functools import partial
 
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search import engine
-from searchsite.search.indexing.opening import reading
+from searchsite.search.indexing.opening import with_index
 from searchsite.search.query.last_word import open_word, readings
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.search.results.listing import Result
@@ -36,7 +36,7 @@ def search(
         return InstantAnswer()
     filters = "".join(f'source:"{name}" ' for name in sources)
     find = partial(engine.search, limit=limit, languages=languages, viewer=viewer)
-    answer, *others = map(find, reading(lambda reader: readings(filters + typed, reader), viewer))
+    answer, *others = map(find, with_index(lambda reader: readings(filters + typed, reader), viewer))
     found = _merged([answer, *others], LEADING_PAGES)[:limit]
     if not others and len(found) < limit and open_word(typed) and len(filters + typed) < MAX_QUERY_LENGTH:
         found = _merged([answer, find(f"{filters}{typed}*", mode="words")], limit)[:limit]

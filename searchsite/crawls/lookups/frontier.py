@@ -24,7 +24,7 @@ from searchsite.crawls.lookups.link_meaning import LinkMeaning
 from searchsite.crawls.lookups.link_scorer import LinkScorer
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import any_of
-from searchsite.search.indexing.opening import reading
+from searchsite.search.indexing.opening import with_index
 from searchsite.search.query.units import units_of
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
@@ -68,7 +68,7 @@ class LookupFrontier(StoredFrontier):
         self.word, self.hits = word, 0
         self._pages_left, self._beyond = pages, beyond
         self._started_at, self._listings_until = timezone.now(), time.monotonic() + SECONDS_FOR_LISTINGS
-        self._scorer, self._first_parents = reading(
+        self._scorer, self._first_parents = with_index(
             lambda reader: (LinkScorer(word, reader), _matching(word, reader)), OPERATOR
         )
         self._meaning = LinkMeaning(word)

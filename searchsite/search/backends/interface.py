@@ -59,7 +59,7 @@ class Counting(NamedTuple):
 
 
 class Features(NamedTuple):
-    numbers: dict[str, dict[int, int]]  # the group and each of `fields.NUMBERS`, by page
+    numbers: dict[str, dict[int, int]]  # each of `fields.NUMBERS`, by page
     counts: dict[Counting, ByPage]  # within a fifth or so; a page that has none is left out
 
 
@@ -135,17 +135,11 @@ class Reader(ABC):
 
     # One question at a time, for code that has no more.
 
-    def count(self, query: Query) -> int:
-        return self.search(Search(query, total=True))[0].total
-
     def has(self, query: Query) -> bool:
         return bool(self.scores(query, 1))
 
-    def scores(self, query: Query, limit: int | None = None) -> ByPage:
-        return self.search(Search(query, limit or self.size))[0].by_page
-
-    def frequency(self, field: str, term: str) -> int:
-        return self.frequencies([Term(field, term)])[Term(field, term)]
+    def scores(self, query: Query, limit: int) -> ByPage:
+        return self.search(Search(query, limit))[0].by_page
 
 
 class Backend(ABC):

@@ -24,12 +24,12 @@ _repairing = threading.Lock()
 _catching_up = threading.Lock()
 
 
-def reading(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) -> T:
+def with_index(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) -> T:
     """Run the job on the index, as the viewer sees it."""
-    return _reading(lambda whole: job(ViewerReader(whole, viewer)))
+    return _repairing_if_needed(lambda whole: job(ViewerReader(whole, viewer)))
 
 
-def _reading(job: Callable[[Reader], T]) -> T:
+def _repairing_if_needed(job: Callable[[Reader], T]) -> T:
     """If the index is lost or damaged, one caller rebuilds it, and the others are turned away."""
     try:
         return job(backend().reader())
@@ -53,7 +53,7 @@ def consistently(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) ->
     Only the importing machine has the new index at once. Another answers from its old one until it has caught up.
     """
     while True:
-        result, position = reading(lambda reader: (job(reader), reader.position), viewer)
+        result, position = with_index(lambda reader: (job(reader), reader.position), viewer)
         if not changes.has_barrier_after(position):
             return result
         if not indexer.publish_prepared() and backend().position() == position and not _caught_up_quickly(position):

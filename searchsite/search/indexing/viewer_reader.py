@@ -1,7 +1,6 @@
 """The index as one viewer sees it. Every search, completion and near spelling is filtered here, and nowhere else."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 from searchsite.corpus.viewers import OPERATOR, Viewer, access_of
 from searchsite.search.backends.interface import (
@@ -27,14 +26,6 @@ class ViewerReader(Reader):
         self.whole, self.position, self.size = whole, whole.position, whole.size
         self.sites: VisibleSites = visible_sites_in(whole, access_of(viewer))
         self._known_visible: set[int] = set()  # the pages that its own searches have found
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> object:
-            """Programs of the first release use the back end's own methods, which know nothing of viewers."""
-            if name in ("sites", "whole") or not self.sites.shows_all:
-                raise AttributeError(f"{name} is not for a viewer from whom some pages are hidden")
-            return getattr(self.whole, name)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ViewerReader) and self.sites is other.sites

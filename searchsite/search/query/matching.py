@@ -62,8 +62,6 @@ class Match:
         """Stop words help to rank, but match only in a query that has nothing else."""
         return [unit for unit in self.units if not unit.is_stop_word] or self.units
 
-    telling_units = content_units  # its released name
-
     @property
     def term_idfs(self) -> dict[str, float]:
         """As a Highlighter takes them."""

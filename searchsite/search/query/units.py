@@ -44,11 +44,8 @@ class Unit:
     def counted_terms(self) -> list[Term]:
         return [*(Term("text", stem) for stem in self.stems), *(Term("exact", text) for text in self.terms)]
 
-    def pages(self, reader: Reader) -> int:
-        """About how many pages have it."""
-        return self.pages_by(reader.frequencies(self.counted_terms))
-
     def pages_by(self, frequencies: Mapping[Term, int]) -> int:
+        """About how many pages have it."""
         by_stem = sum(frequencies[Term("text", stem)] for stem in self.stems)
         by_terms = min(frequencies[Term("exact", text)] for text in self.terms)
         if self.terms == (self.word,):

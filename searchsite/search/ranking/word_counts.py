@@ -14,10 +14,6 @@ NUMBERS = ("group", "children", "length")
 Counted = tuple[int, int, int, int]
 
 
-def counts_of(key: str, reader: Reader, allowed: Query | None = None, most_read: int | None = None) -> list[Counted]:
-    return counts_of_each([key], reader, allowed or ORIGINALS, most_read)[key]
-
-
 def counts_of_each(
     keys: Collection[str], reader: Reader, allowed: Query = ORIGINALS, most_read: int | None = None,
     *, own_ids: bool = False,

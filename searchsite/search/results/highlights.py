@@ -40,16 +40,9 @@ DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
 
 
 class Highlighter:
-    def __init__(
-        self,
-        tree: Tree,
-        language: str,
-        idfs: Mapping[str, float] | None = None,
-        *,
-        rarities: Mapping[str, float] | None = None,  # the released name of `idfs`
-    ) -> None:
+    def __init__(self, tree: Tree, language: str, idfs: Mapping[str, float] | None = None) -> None:
         """`idfs` say, by folded term, which words explain a match best."""
-        self._language, self._stems, self._idfs = language, stems_in(language), idfs or rarities or {}
+        self._language, self._stems, self._idfs = language, stems_in(language), idfs or {}
         self._unspaced = UnspacedWords()
         self._signs = {sign for text in tree.wanted for sign in _signs_in(text, is_alone=len(tree.wanted) == 1)}
         self._any_sign = re.compile("|".join(map(_sign_pattern, sorted(self._signs, key=len, reverse=True))))
@@ -104,11 +97,8 @@ class Highlighter:
         text = bare(folded)
         return sum(start in text for start in self._starts) + sum(sign in folded for sign in self._signs)
 
-    def likely_places(self, folded: list[str]) -> Counter[int]:
-        """The same for many texts at once, by their places in the list."""
-        return self.likely_among(FoldedTexts(folded), range(len(folded)))
-
     def likely_among(self, folded: FoldedTexts, among: range) -> Counter[int]:
+        """The same for many texts at once, by their places."""
         by_start = (folded.bare.places_with(start.encode(), among) for start in self._starts)
         by_sign = (folded.written.places_with(sign.encode(), among) for sign in self._signs)
         return Counter(chain(*by_start, *by_sign))

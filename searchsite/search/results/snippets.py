@@ -29,16 +29,6 @@ class Snippet:
     passage: str = ""
 
 
-def snippet_of(
-    document: Document,
-    highlighter: Highlighter,
-    plain_query: str,
-    passage: range | None = None,
-    by_meaning: bool = False,
-) -> Snippet:
-    return snippet_in(PreparedPage(document), highlighter, plain_query, passage, by_meaning)
-
-
 def snippet_in(
     page: PreparedPage,
     highlighter: Highlighter,

@@ -7,11 +7,12 @@ from searchsite.corpus.models import WordUrl
 from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
 from searchsite.corpus.wordlists.dictionary import word_id
 from searchsite.corpus.writing import content
-from searchsite.search.indexing.opening import reading
+from searchsite.search.indexing.opening import with_index
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of
-from searchsite.search.results.snippets import snippet_of
+from searchsite.search.results.prepared_pages import PreparedPage
+from searchsite.search.results.snippets import snippet_in
 from searchsite.search.wordlists.visible import best_ranks
 
 
@@ -32,7 +33,7 @@ class WordPage:
 def pages_of(word: str, viewer: Viewer = STRANGER) -> list[WordPage]:
     ranks = list(WordUrl.objects.filter(word=word_id(word)).select_related("url"))
     if len(_visible(ranks, viewer)) < len(ranks):
-        ranks = _visible(reading(lambda reader: best_ranks(word, reader), viewer), viewer)
+        ranks = _visible(with_index(lambda reader: best_ranks(word, reader), viewer), viewer)
     ranked = sorted(ranks, key=lambda each: (-each.rank, each.url.address))
     documents = dict(content.documents_of([each.url_id for each in ranked]))
     ways = ways_to(documents, viewer)
@@ -40,7 +41,7 @@ def pages_of(word: str, viewer: Viewer = STRANGER) -> list[WordPage]:
     pages = []
     for each in ranked:
         if document := documents.get(each.url_id):
-            url, snippet = each.url, snippet_of(document, Highlighter(tree, "none"), word)
+            url, snippet = each.url, snippet_in(PreparedPage(document), Highlighter(tree, "none"), word)
             depth, parent = ways.get(url.id, (None, None))
             title = title_of(document, url.address)
             facts = (each.rank, each.matches, each.frequency, url.children, depth, parent)

@@ -17,7 +17,7 @@ from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.backends.interface import Reader
 from searchsite.search.indexing import indexer
-from searchsite.search.indexing.opening import reading
+from searchsite.search.indexing.opening import with_index
 from searchsite.search.ranking.word_counts import Counted, counts_of_each
 from searchsite.text.analysis.counting import Phrases, rank, tally
 from searchsite.text.inputs.lists import key_of
@@ -31,7 +31,7 @@ def refill() -> None:
     while stale := dict(Word.objects.filter(stale=True).values_list("id", "text")[:WORDS_AT_ONCE]):
         BacklogWorker().elect_and_log()
         indexer.catch_up()
-        reading(partial(_refill, {pk: key_of(text) for pk, text in stale.items()}), OPERATOR)
+        with_index(partial(_refill, {pk: key_of(text) for pk, text in stale.items()}), OPERATOR)
 
 
 def _refill(keys: dict[int, str], reader: Reader) -> None:

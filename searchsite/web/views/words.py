@@ -13,7 +13,7 @@ from django.shortcuts import render
 
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.corpus.viewers import Viewer, access_of
-from searchsite.search.indexing.opening import reading
+from searchsite.search.indexing.opening import with_index
 from searchsite.search.wordlists.pages import pages_of
 from searchsite.search.wordlists.visible import with_list_lengths
 from searchsite.text.analysis.tokens import clean, lower
@@ -45,7 +45,7 @@ def _listed(words: QuerySet[Any], window: slice, viewer: Viewer) -> list[tuple[s
     """Each word with the length of its list. `words` have the annotation `key`."""
     words = words.order_by("key")
     if access_of(viewer).hidden:
-        return reading(
+        return with_index(
             lambda reader: list(islice(with_list_lengths(_in_batches(words), reader), window.start, window.stop)),
             viewer,
         )

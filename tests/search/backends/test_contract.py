@@ -41,7 +41,7 @@ FIRST, SECOND = Position(1, 11), Position(2, 22)
 def entry(url_id, text, passages=None, **fields):
     words = [word for word in text.split() if word != GAP]
     texts = dict.fromkeys(TEXT_FIELDS, "") | {"text": " ".join(words), "exact": text}
-    texts["tally"] = " ".join(f"{word}:{words.count(word)}" for word in set(words))
+    texts["tally"] = " ".join(f"{word}:{count(words, word)}" for word in set(words))
     lengths = {f"{name}_length": len(texts[name].replace(GAP, "").split()) for name in MEASURED}
     numbers = {"id": url_id, "group": url_id, "is_copy": 0, "is_grouped": 0, "published": NO_DATE, "length": len(words)}
     numbers |= {"host": 1, "sites_id": 1, "children": 0, "inbound": 0, "depth": 0}
@@ -84,6 +84,14 @@ def word(text):
     return Term("text", text)
 
 
+def count(reader, query):
+    return reader.search(Search(query, total=True))[0].total
+
+
+def scores(reader, query):
+    return reader.scores(query, 100)
+
+
 def test_before_the_first_build_there_is_no_index_and_after_it_an_empty_one_answers(empty):
     assert empty.position() is None
     with pytest.raises(IndexFaultError):
@@ -91,7 +99,7 @@ def test_before_the_first_build_there_is_no_index_and_after_it_an_empty_one_answ
     empty.rebuild([], FIRST)
     reader = empty.reader()
     assert (empty.position(), reader.position, reader.size, reader.languages) == (FIRST, FIRST, 0, ["en"])
-    assert (reader.count(EVERYTHING), reader.scores(word("otter"), 5)) == (0, {})
+    assert (count(reader, EVERYTHING), scores(reader, word("otter"))) == (0, {})
     assert reader.passages(PassageSearch({"otter": 1}, 5)) == [[]]
 
 
@@ -130,12 +138,12 @@ def test_each_kind_of_query_matches_and_counts_its_pages(reader):
 
 
 def test_scores(reader):
-    plain = reader.scores(word("otter"))
+    plain = scores(reader, word("otter"))
     assert list(plain) == [2, 1]
-    assert reader.scores(Boost(word("otter"), 3)) == pytest.approx({pk: 3 * score for pk, score in plain.items()})
-    assert reader.scores(filtered(word("otter"), word("sea"))) == pytest.approx(plain)
-    assert reader.scores(any_of([Constant(word("otter"), 1), Constant(word("urchin"), 2)])) == {1: 3, 3: 2, 2: 1}
-    assert reader.scores(WordCount("otter")) == {2: 4, 1: 1}
+    assert scores(reader, Boost(word("otter"), 3)) == pytest.approx({pk: 3 * score for pk, score in plain.items()})
+    assert scores(reader, filtered(word("otter"), word("sea"))) == pytest.approx(plain)
+    assert scores(reader, any_of([Constant(word("otter"), 1), Constant(word("urchin"), 2)])) == {1: 3, 3: 2, 2: 1}
+    assert scores(reader, WordCount("otter")) == {2: 4, 1: 1}
 
 
 def test_an_order_a_limit_numbers_and_facets(reader):
@@ -201,12 +209,12 @@ def test_the_keys_of_the_pages_sites_can_be_listed_counted_and_left_out(empty):
 def test_changes_replace_pages_whole_and_an_open_reader_keeps_its_view(backend, reader):
     backend.apply([1, 3, 99], [entry(1, "walrus"), entry(8, "walrus tusk")], SECOND)
     after = backend.reader()
-    assert (backend.position(), after.size, set(after.scores(word("walrus")))) == (SECOND, 7, {1, 8})
+    assert (backend.position(), after.size, set(scores(after, word("walrus")))) == (SECOND, 7, {1, 8})
     assert not after.has(word("urchin"))
     assert after.passages(PassageSearch({"urchin": 1}, 5)) == [[]]
     assert after.near_spellings(Misspelling("exact", "urchn", 1)) == [{}]
     assert after.completions(Completion("exact", "urc", 5, EVERYTHING)) == [{}]
-    assert reader.count(word("urchin")) == 2
+    assert count(reader, word("urchin")) == 2
     assert backend.is_sound()
 
 
@@ -217,10 +225,10 @@ def test_what_is_staged_is_unseen_until_it_is_published(backend, whole):
     else:
         backend.apply([1, 2], [entry(8, "walrus")], SECOND, staged=True)
     assert (backend.position(), backend.position(staged=True)) == (FIRST, SECOND)
-    assert (backend.reader().count(word("otter")), backend.reader().count(word("walrus"))) == (2, 0)
+    assert (count(backend.reader(), word("otter")), count(backend.reader(), word("walrus"))) == (2, 0)
     backend.publish()
     assert (backend.position(), backend.position(staged=True)) == (SECOND, None)
-    assert (backend.reader().count(word("otter")), backend.reader().count(word("walrus"))) == (0, 1)
+    assert (count(backend.reader(), word("otter")), count(backend.reader(), word("walrus"))) == (0, 1)
 
 
 def test_a_rebuild_that_fails_leaves_the_old_index(backend):
@@ -230,4 +238,4 @@ def test_a_rebuild_that_fails_leaves_the_old_index(backend):
 
     with pytest.raises(KeyError):
         backend.rebuild(entries(), SECOND)
-    assert (backend.position(), backend.reader().count(word("otter"))) == (FIRST, 2)
+    assert (backend.position(), count(backend.reader(), word("otter"))) == (FIRST, 2)

@@ -3,7 +3,7 @@
 import pytest
 
 from searchsite.search import engine
-from searchsite.search.indexing.opening import reading
+from searchsite.search.indexing.opening import with_index
 from searchsite.search.query import matching, spelling
 from searchsite.search.query.parser import Occur, parse
 
@@ -57,12 +57,12 @@ PAGES = {
     ],
 )
 def test_only_a_typo_is_corrected(library, query, corrected, missing, suggestion):
-    spelt = reading(lambda reader: spelling.check(parse(query), reader))
+    spelt = with_index(lambda reader: spelling.check(parse(query), reader))
     assert (spelt.corrected, spelt.missing, spelt.suggestion) == (corrected, missing, suggestion)
 
 
 def excluded_by(query):
-    tree = reading(lambda reader: matching.read(parse(query), reader).tree)
+    tree = with_index(lambda reader: matching.read(parse(query), reader).tree)
     return [text.text for text in tree.texts if text.occur is Occur.NOT]
 
 

@@ -64,10 +64,6 @@ def test_a_word_is_marked_without_the_signs_around_it(query, text, language, mar
     assert marked(query, text, language) == marks
 
 
-def test_idfs_may_be_given_by_their_released_name():
-    assert Highlighter(parse("otter"), "en", rarities={"otter": 3.0}).worth("otter") == 3.0
-
-
 PIECES = [*"-._\"' *>ßİﬁ½ـ\u200c\u0301ーｶﾞヴァ・图ำกི་ཀ🦔", "v1.2", "readMs", "Hausboot", "f", "1,000"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 

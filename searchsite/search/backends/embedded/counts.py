@@ -8,8 +8,10 @@ from collections.abc import Mapping
 from math import log
 from typing import TYPE_CHECKING
 
+import tantivy
+
 from searchsite.search.backends.interface import ByPage, Counting
-from searchsite.search.backends.queries import Boost, Query, Term, all_of, any_of, phrase
+from searchsite.search.backends.queries import Boost, Query, Term, any_of, phrase
 
 if TYPE_CHECKING:
     from searchsite.search.backends.embedded.reader import EmbeddedReader
@@ -19,7 +21,9 @@ FEW_PAGES = 300  # scoring this many costs less than picking the wanted ones out
 
 
 class TermCounter:
-    def __init__(self, reader: "EmbeddedReader", wanted: Query, numbers: Mapping[str, Mapping[int, int]]) -> None:
+    def __init__(
+        self, reader: "EmbeddedReader", wanted: tantivy.Query, numbers: Mapping[str, Mapping[int, int]]
+    ) -> None:
         """`wanted` matches the pages, and scores 0."""
         self._reader, self._wanted, self._numbers = reader, wanted, numbers
         self._pages = len(numbers["length"])
@@ -39,10 +43,11 @@ class TermCounter:
         """`query` scores without the IDF."""
         if not most_pages:
             return {}
-        if most_pages <= FEW_PAGES:
-            hits = self._reader.best(query, most_pages)
-        else:
-            hits = self._reader.best(all_of([self._wanted, query]), self._pages)
+        scored = self._reader.translate(query)
+        if most_pages > FEW_PAGES:
+            scored = tantivy.Query.boolean_query([(tantivy.Occur.Must, self._wanted), (tantivy.Occur.Must, scored)])
+            most_pages = self._pages
+        hits = self._reader.best(scored, most_pages)
         lengths, mean = self._numbers[f"{field}_length"], self._reader.mean_lengths[field]
         counts = {}
         for url_id, (score, _) in zip(self._reader.numbers("id", [hit[1] for hit in hits]), hits, strict=True):

@@ -13,7 +13,7 @@ HEAD = 3  # letters: few enough terms share so many
 
 
 def near_spellings(
-    searcher: tantivy.Searcher, misspelling: Misspelling, within: tantivy.Query | None = None
+    searcher: tantivy.Searcher, misspelling: Misspelling, within: tantivy.Query | None
 ) -> dict[str, int]:
     field, word, edits, _ = misspelling
 

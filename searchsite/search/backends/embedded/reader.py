@@ -7,11 +7,10 @@ from functools import cached_property
 import tantivy
 from tantivy import DocAddress
 
-from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends.embedded.collapsing import first_of_each_group, groups_by_value
 from searchsite.search.backends.embedded.counts import TermCounter
 from searchsite.search.backends.embedded.near_spellings import near_spellings
-from searchsite.search.backends.embedded.schema import open_index, open_passages, passage_schema, reporting_faults
+from searchsite.search.backends.embedded.schema import PASSAGES, open_index, passage_schema, reporting_faults
 from searchsite.search.backends.embedded.storage import Pointer
 from searchsite.search.backends.embedded.translation import Translator
 from searchsite.search.backends.fields import MEASURED, NUMBERS
@@ -47,12 +46,12 @@ PASSAGES_A_PAGE = 10  # a first guess
 
 
 class EmbeddedReader(Reader):
-    def __init__(self, pointer: Pointer | None) -> None:
-        self.pointer, self.position = pointer, pointer.position if pointer else Position()
-        self.searcher: tantivy.Searcher = open_index(pointer and pointer.folder).searcher()
+    def __init__(self, pointer: Pointer) -> None:
+        self.pointer, self.position = pointer, pointer.position
+        self.searcher: tantivy.Searcher = open_index(pointer.folder).searcher()
         self.size = self.searcher.num_docs
         self.translate = Translator(self.searcher)
-        self._passage_searcher = open_passages(pointer and pointer.folder).searcher()
+        self._passage_searcher = open_index(pointer.folder / PASSAGES).searcher()
         self._has_copies = self.searcher.doc_freq("is_copy", 1) > 0
 
     @cached_property
@@ -86,9 +85,10 @@ class EmbeddedReader(Reader):
 
     @reporting_faults()
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
-        wanted: Query = self.translate(Constant(among(url_ids), 0))  # type: ignore[assignment]
-        found = self._search(Search(wanted, len(url_ids), numbers=("group", *NUMBERS)))
-        numbers = {name: dict(zip(found.ids, values, strict=True)) for name, values in found.numbers.items()}
+        wanted = self.translate(Constant(among(url_ids), 0))
+        addresses = [address for _, address in self.best(wanted, len(url_ids))]
+        ids = self.numbers("id", addresses)
+        numbers = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in NUMBERS}
         count = TermCounter(self, wanted, numbers)
         return Features(numbers, {counting: count(counting) for counting in set(countings)})
 
@@ -104,8 +104,8 @@ class EmbeddedReader(Reader):
     def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
         return [near_spellings(self.searcher, each, self._optional(each.within)) for each in misspellings]
 
-    def best(self, query: Query, limit: int, order_by: str = "") -> list[tuple[float, DocAddress]]:
-        return self.searcher.search(self.translate(query), max(1, min(limit, self.size)), False, order_by or None).hits
+    def best(self, query: tantivy.Query, limit: int, order_by: str = "") -> list[tuple[float, DocAddress]]:
+        return self.searcher.search(query, max(1, min(limit, self.size)), False, order_by or None).hits
 
     def numbers(self, field: str, addresses: Sequence[DocAddress]) -> list[int]:
         return self.searcher.fast_field_values(field, list(addresses))  # type: ignore[return-value]
@@ -120,7 +120,7 @@ class EmbeddedReader(Reader):
         elif collapse:
             hits = first_of_each_group(self.searcher, self.translate(search.query), search.limit, search.order_by)
         else:
-            hits = self.best(search.query, search.limit, search.order_by)
+            hits = self.best(self.translate(search.query), search.limit, search.order_by)
         addresses = [address for _, address in hits]
         numbers = {name: self.numbers(name, addresses) for name in search.numbers}
         found = Found(self.numbers("id", addresses), [score for score, _ in hits], numbers)

@@ -37,39 +37,26 @@ def passage_schema() -> tantivy.Schema:
     return builder.build()
 
 
-def open_index(folder: Path | None, *, create: bool = False) -> tantivy.Index:
-    """With no folder, an empty index in memory."""
-    return _opened(folder, schema(), create)
+def create_indexes(folder: Path) -> None:
+    (folder / PASSAGES).mkdir()
+    tantivy.Index(schema(), str(folder))
+    tantivy.Index(passage_schema(), str(folder / PASSAGES))
 
 
-def open_passages(folder: Path | None, *, create: bool = False) -> tantivy.Index:
-    """`folder` is that of the pages."""
-    if folder and create:
-        (folder / PASSAGES).mkdir()
-    return _opened(folder and folder / PASSAGES, passage_schema(), create)
-
-
-def _opened(folder: Path | None, fields: tantivy.Schema, create: bool) -> tantivy.Index:
-    if folder is None or create:
-        index = tantivy.Index(fields, str(folder) if folder else None)
-    else:
-        index = tantivy.Index.open(str(folder))
+def open_index(folder: Path) -> tantivy.Index:
+    index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")
     spaced = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.custom_stopword([GAP]))
     index.register_tokenizer("spaced", spaced.build())
     return index
 
 
-def is_index_fault(error: BaseException) -> bool:
-    """tantivy reports a damaged file as a ValueError, or by a Rust panic, which is no Exception."""
-    return isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException"
-
-
 @contextmanager
 def reporting_faults() -> Iterator[None]:
+    """tantivy reports a damaged file as a ValueError, or by a Rust panic, which is no Exception."""
     try:
         yield
     except BaseException as error:
-        if not is_index_fault(error):
+        if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
             raise
         raise IndexFaultError(f"the index failed: {error}") from error

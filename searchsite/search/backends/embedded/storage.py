@@ -72,10 +72,7 @@ def linked_copy(folder: Path) -> Path:
 
 def remove_unused() -> None:
     # The staged one first: it may become the current one at any moment.
-    remove_all_but(*(pointer and pointer.folder for pointer in (read_pointer(staged=True), read_pointer())))
-
-
-def remove_all_but(kept: Path | None, also_kept: Path | None = None) -> None:
+    used = [pointer.folder for pointer in (read_pointer(staged=True), read_pointer()) if pointer]
     for folder in root().glob("*/"):
-        if folder not in (kept, also_kept) and folder.is_dir():
+        if folder not in used and folder.is_dir():
             shutil.rmtree(folder, ignore_errors=True)

@@ -14,11 +14,9 @@ class Translator:
     def __init__(self, searcher: tantivy.Searcher, fields: tantivy.Schema | None = None) -> None:
         self._searcher, self._schema = searcher, fields or schema()
 
-    def __call__(self, query: q.Query | tantivy.Query) -> tantivy.Query:
+    def __call__(self, query: q.Query) -> tantivy.Query:
         made, fields = tantivy.Query, self._schema
         match query:
-            case tantivy.Query():  # translated before, or from a program of the first release
-                return query
             case q.Term(field, value):
                 return made.term_query(fields, field, value, "freq")
             case q.Bool(must, should, must_not):

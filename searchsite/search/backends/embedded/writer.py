@@ -9,7 +9,14 @@ import tantivy
 
 from searchsite.process import memory
 from searchsite.search.backends.embedded.collapsing import member_terms
-from searchsite.search.backends.embedded.schema import MEMBER, open_index, open_passages, passage_schema, schema
+from searchsite.search.backends.embedded.schema import (
+    MEMBER,
+    PASSAGES,
+    create_indexes,
+    open_index,
+    passage_schema,
+    schema,
+)
 from searchsite.search.backends.fields import Entry
 
 WRITER_MEMORY, PASSAGE_MEMORY = 64_000_000, 24_000_000
@@ -19,7 +26,7 @@ WORDS_A_SEGMENT = 1_800_000  # somewhat fewer than fill that memory
 def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) -> None:
     with (
         _writer(open_index(folder), WRITER_MEMORY) as pages,
-        _writer(open_passages(folder), PASSAGE_MEMORY) as passages,
+        _writer(open_index(folder / PASSAGES), PASSAGE_MEMORY) as passages,
     ):
         for url_id in removed:
             pages.delete_documents_by_term("id", url_id)
@@ -34,8 +41,7 @@ def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) ->
 
 def fill(folder: Path, entries: Iterable[Entry]) -> None:
     """With a new writer for each segment, so that no merge needs its memory while a segment is being filled."""
-    open_index(folder, create=True)
-    open_passages(folder, create=True)
+    create_indexes(folder)
     rest = iter(entries)
     for first in rest:
         replace(folder, (), _one_segment(chain([first], rest)))

@@ -10,19 +10,18 @@ from searchsite.search.backends.opensearch.searches import MOST_HITS
 from searchsite.search.backends.opensearch.snapshot import Snapshot
 
 QUERIES_A_REQUEST = 250
-COLUMNS = ("group", *NUMBERS)
 TERM_FREQUENCY = "termFreq(params.field, params.term)"
 
 
 def features_of(snapshot: Snapshot, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
     parts = {counting: _parts_of(counting) for counting in countings}
     counted: dict[Counting, dict[int, float]] = {part: {} for own in parts.values() for part in own}
-    numbers: dict[str, dict[int, int]] = {name: {} for name in COLUMNS}
+    numbers: dict[str, dict[int, int]] = {name: {} for name in NUMBERS}
     for pages in bulk.batches(url_ids, MOST_HITS):
         for batch in list(bulk.batches(counted, QUERIES_A_REQUEST)) or [[]]:
             for hit in snapshot.search(_request(pages, batch), include_named_queries_score=True)["hits"]["hits"]:
                 [url_id] = hit["fields"]["id"]
-                for name in COLUMNS:
+                for name in NUMBERS:
                     [numbers[name][url_id]] = hit["fields"][name]
                 for place, score in hit.get("matched_queries", {}).items():
                     part = batch[int(place)]
@@ -45,7 +44,7 @@ def _request(url_ids: list[int], parts: list[Counting]) -> Json:
         "size": len(url_ids),
         "track_total_hits": False,
         "stored_fields": "_none_",
-        "docvalue_fields": ["id", *COLUMNS],
+        "docvalue_fields": ["id", *NUMBERS],
     }
 
 

@@ -10,7 +10,7 @@ from searchsite.search.backends import backend
 from searchsite.search.backends.interface import Completion, Counting, IndexUnavailableError, Search
 from searchsite.search.backends.queries import EVERYTHING, Boost, Phrase, Prefix, Term, WordCount, among, any_of
 from searchsite.search.results.similar import similar_to
-from tests.search.backends.test_contract import ENTRIES, FIRST, entry, word
+from tests.search.backends.test_contract import ENTRIES, FIRST, count, entry, scores, word
 from tests.support.corpus import ORIGIN, store
 from tests.support.opensearch import ONE_SERVER, ask
 from tests.support.web_server import page_html
@@ -47,12 +47,12 @@ def test_queries_of_more_clauses_than_a_cluster_takes(reader_of):
     many = [f"w{n}" for n in range(1100)]
     reader = reader_of([*ENTRIES, entry(8, " ".join(many))])
     absent = (Boost(word(f"de:{text}"), 2) for text in many)
-    assert reader.scores(any_of([word("otter"), *absent])) == pytest.approx(reader.scores(word("otter")))
-    assert set(reader.scores(any_of(map(word, ["otter", *many])))) == {1, 2, 8}
+    assert scores(reader, any_of([word("otter"), *absent])) == pytest.approx(scores(reader, word("otter")))
+    assert set(scores(reader, any_of(map(word, ["otter", *many])))) == {1, 2, 8}
     counts = reader.features([1, 8], [Counting("text", (text,)) for text in many]).counts
     assert list(counts.values()) == [{8: 1}] * len(many)
     with pytest.raises(InputError, match="too long"):
-        reader.scores(any_of(Phrase("exact", pair) for pair in pairwise(many)))
+        scores(reader, any_of(Phrase("exact", pair) for pair in pairwise(many)))
 
 
 def test_odd_terms_stay_plain_text(reader_of):
@@ -61,7 +61,7 @@ def test_odd_terms_stay_plain_text(reader_of):
     assert reader.completions(*(Completion("exact", term, 5) for term in terms)) == [{term: 1} for term in terms]
     assert all(each.ids for each in reader.search(*(Search(Term("exact", term), 1) for term in terms)))
     assert not reader.has(Prefix("address", ("😀" * 2000,)))
-    assert (reader.scores(WordCount("12:30")), reader.scores(WordCount("otter"))) == ({1: 2}, {1: 70_000})
+    assert (scores(reader, WordCount("12:30")), scores(reader, WordCount("otter"))) == ({1: 2}, {1: 70_000})
     tallies = reader.completions(Completion("tally", "otter:", 1), Completion("tally", "ott:", 1))
     assert tallies == [{"otter:70000": 1}, {}]
 
@@ -69,10 +69,10 @@ def test_odd_terms_stay_plain_text(reader_of):
 def test_a_reader_goes_on_when_its_point_in_time_is_lost_or_none_is_to_be_had(opensearch, gateway, reader_of):
     reader = reader_of(ENTRIES)
     ask(opensearch, "DELETE", "/_search/point_in_time/_all")
-    assert reader.count(word("otter")) == 2
+    assert count(reader, word("otter")) == 2
     gateway.meddle = lambda request: "point_in_time" in request.path and (429, {})
     ask(opensearch, "DELETE", "/_search/point_in_time/_all")
-    assert reader.count(word("otter")) == 2
+    assert count(reader, word("otter")) == 2
 
 
 def test_an_answer_from_only_some_shards_is_no_answer(gateway, reader_of):
@@ -85,7 +85,7 @@ def test_an_answer_from_only_some_shards_is_no_answer(gateway, reader_of):
     reader = reader_of(ENTRIES)
     gateway.meddle = without_a_shard
     with pytest.raises(IndexUnavailableError, match="all of its shards"):
-        reader.count(word("otter"))
+        count(reader, word("otter"))
 
 
 def test_after_moving_there_the_answers_are_the_same(orbweave, in_opensearch):

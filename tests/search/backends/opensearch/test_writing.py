@@ -15,7 +15,7 @@ from searchsite.search.backends import backend
 from searchsite.search.backends.interface import IndexUnavailableError
 from searchsite.search.backends.opensearch import bulk
 from searchsite.search.indexing import indexer
-from tests.search.backends.test_contract import ENTRIES, FIRST, SECOND, entry, word
+from tests.search.backends.test_contract import ENTRIES, FIRST, SECOND, count, entry, word
 from tests.search.indexing.test_waiting import NEW, OLD, totals
 from tests.support.corpus import store
 from tests.support.opensearch import ONE_SERVER, ask
@@ -52,13 +52,13 @@ def test_what_a_busy_cluster_turns_down_is_sent_again(index, gateway, monkeypatc
     monkeypatch.setattr(bulk, "PAUSES", [0] * 9)
     gateway.meddle = take_few
     index.apply([], WALRUSES, SECOND)
-    assert (sizes, index.reader().count(word("walrus"))) == ([20, 20, 20, 12, 4], 20)
+    assert (sizes, count(index.reader(), word("walrus"))) == ([20, 20, 20, 12, 4], 20)
 
 
 def test_a_request_that_is_too_large_is_split(index, gateway):
     gateway.meddle = lambda request: "_bulk" in request.path and request.body.count(b"\n") > 12 and (413, {})
     index.apply([], WALRUSES, SECOND)
-    assert (index.reader().count(word("walrus")), list(index.unsettled())) == (20, [])
+    assert (count(index.reader(), word("walrus")), list(index.unsettled())) == (20, [])
 
 
 def test_if_it_stays_busy_the_position_stays_too(index, gateway, monkeypatch):
@@ -71,10 +71,10 @@ def test_if_it_stays_busy_the_position_stays_too(index, gateway, monkeypatch):
 
 def test_a_refused_page_keeps_no_other_out_and_is_tried_again(index, caplog):
     index.apply([8], [entry(8, "walrus", depth="deep"), *WALRUSES], SECOND)
-    assert (index.position(), index.reader().count(word("walrus")), list(index.unsettled())) == (SECOND, 20, [8])
+    assert (index.position(), count(index.reader(), word("walrus")), list(index.unsettled())) == (SECOND, 20, [8])
     assert "refuses the page with the id 8" in caplog.text
     index.apply([8], [entry(8, "walrus")], SECOND)
-    assert (index.reader().count(word("walrus")), list(index.unsettled())) == (21, [])
+    assert (count(index.reader(), word("walrus")), list(index.unsettled())) == (21, [])
 
 
 @pytest.mark.parametrize("whole", [False, True])
@@ -92,12 +92,12 @@ def test_an_indexer_that_lost_its_lock_undoes_nothing(index, opensearch, in_open
 def test_searches_go_on_through_a_rebuild_which_leaves_one_index(index, opensearch, in_opensearch, monkeypatch):
     def entries():
         yield from WALRUSES
-        assert (index.reader().count(word("otter")), index.reader().count(word("walrus"))) == (2, 0)
+        assert (count(index.reader(), word("otter")), count(index.reader(), word("walrus"))) == (2, 0)
 
     monkeypatch.setattr(bulk, "BYTES_A_REQUEST", 5000)
     before, name = index.reader(), name_of(in_opensearch)
     index.rebuild(entries(), SECOND)
-    assert (before.count(word("walrus")), index.reader().size) == (20, 20)
+    assert (count(before, word("walrus")), index.reader().size) == (20, 20)
     [only] = ask(opensearch, "GET", f"/{name}*").values()
     assert (name in only["aliases"], only["settings"]["index"]["number_of_shards"]) == (True, "2")
 
@@ -188,4 +188,4 @@ def test_a_server_that_is_killed_during_a_rebuild_loses_nothing(
         backend().rebuild(entries(), FIRST)
     finally:
         opensearch.wait_until_ready()
-    assert backend().reader().count(word("walrus")) == 20
+    assert count(backend().reader(), word("walrus")) == 20
