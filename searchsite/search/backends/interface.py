@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 from searchsite.corpus.writing.changes import Position
 from searchsite.errors import OrbweaveError
-from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.queries import Query, Term
+from searchsite.search.fields import Entry
 
 ByPage = dict[int, float]  # by URL id
+MAX_LANGUAGES = 24
+FACET_VALUES_READ = 100  # at least, from each part of an index, so that the commonest are counted in full
 
 
 class IndexFaultError(OrbweaveError):
@@ -49,6 +51,10 @@ class Found:
         return dict(zip(self.ids, self.scores, strict=True))
 
 
+def commonest(counts: Mapping[str, int], limit: int) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0]))[:limit])
+
+
 class Counting(NamedTuple):
     """A phrase to count; or single terms of which a page has one at most, such as a word's stems by language."""
 
@@ -59,7 +65,7 @@ class Counting(NamedTuple):
 
 
 class Features(NamedTuple):
-    numbers: dict[str, dict[int, int]]  # each of `fields.NUMBERS`, by page
+    numbers: dict[str, dict[int, int]]  # each of the fields that is a number, by page
     counts: dict[Counting, ByPage]  # within a fifth or so; a page that has none is left out
 
 

@@ -30,7 +30,7 @@ class Prefix:
 
 @dataclass(frozen=True, slots=True)
 class Range:
-    """On one of the keys, or on `length`. Both bounds are included."""
+    """On a number that can be searched for, or on `length`. Both bounds are included."""
 
     field: str
     low: int
@@ -80,7 +80,7 @@ class Constant:
 
 Query = Term | Phrase | Prefix | Range | Among | WordCount | Everything | Bool | Boost | Constant
 EVERYTHING, NOTHING = Everything(), Bool()
-ORIGINALS, COPIES, GROUPED = Term("is_copy", 0), Term("is_copy", 1), Term("is_grouped", 1)
+ORIGINALS, COPIES, GROUPED = Term("is_copy", "no"), Term("is_copy", "yes"), Term("is_grouped", "yes")
 
 
 def phrase(field: str, terms: Iterable[str], slop: int = 0) -> Query:

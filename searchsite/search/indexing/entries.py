@@ -1,25 +1,21 @@
 """What the index holds for a page, made from the database alone."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from django.conf.locale import LANG_INFO
 from django.db.models import F, Min
 
 from searchsite.corpus.access.memberships import directory
 from searchsite.corpus.models import SiteUrl, Url
 from searchsite.corpus.states import STORED, State
 from searchsite.corpus.writing import content
-from searchsite.search.backends.fields import NO_DATE, Entry
+from searchsite.search.fields import Entry
 from searchsite.search.indexing.link_texts import inbound_links
 from searchsite.search.indexing.text_fields import text_fields_of
-from searchsite.text.ids import stable_id
-from searchsite.text.urls import parts_of
-from searchsite.text.urls.locales import language_named_by
 
-LANGUAGES = {code.partition("-")[0] for code in LANG_INFO}
 URL_FIELDS = ("id", "address", "title", "state", "target_id", "host_id", "children")
-PAGE_FIELDS = ("content", "lang", "kind", "published")
+PAGE_FIELDS = ("content", "lang", "kind", "author", "published")
 
 
 def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
@@ -33,29 +29,22 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
     copies = Url.objects.filter(target__among=ids, target__isnull=False, state=State.DUPLICATE)
     with_copies = set(copies.values_list("target_id", flat=True).distinct())
     for page in pages:
-        place = parts_of(page.address)
         document = content.decode(page.title, page.content)
-        document.lang = page.lang
+        document = replace(document, lang=page.lang, kind=page.kind, author=page.author, published=page.published)
         original = page.target_id if page.state == State.DUPLICATE else None
-        yield text_fields_of(document, inbound[page.id].texts) | {
-            "id": page.id,
-            "group": original or page.id,
-            "is_copy": int(original is not None),
-            "is_grouped": int(original is not None or page.id in with_copies),
-            "host": page.host_id,
-            "children": page.children,
-            "inbound": inbound[page.id].counted_pages,
-            "depth": depths.get(page.id, 0),
-            "published": int(page.published.timestamp()) if page.published else NO_DATE,
-            "lang": page.lang,
-            "locale": language_named_by(page.address, LANGUAGES) or page.lang,
-            "kind": page.kind,
-            "site": place.host,
-            "sites": memberships[page.id].key,
-            "sites_id": stable_id(memberships[page.id].key),
-            "address": page.address.partition("://")[2],
-            "domain": sorted({place.host, *_domains(place.hostname)}),
-        }
+        yield Entry(
+            page.id,
+            page.address,
+            document,
+            *text_fields_of(document, inbound[page.id].texts),
+            group=original or page.id,
+            is_grouped=original is not None or page.id in with_copies,
+            host_id=page.host_id,
+            children=page.children,
+            inbound=inbound[page.id].counted_pages,
+            depth=depths.get(page.id, 0),
+            sites=memberships[page.id].key,
+        )
 
 
 def _stored(url_ids: Collection[int]) -> Iterable[Any]:
@@ -63,8 +52,3 @@ def _stored(url_ids: Collection[int]) -> Iterable[Any]:
     urls = Url.objects.filter(id__among=url_ids, state__in=STORED, page__isnull=False)
     of_page = {name: F(f"page__{name}") for name in PAGE_FIELDS}
     return urls.annotate(**of_page).values_list(*URL_FIELDS, *PAGE_FIELDS, named=True)
-
-
-def _domains(hostname: str) -> list[str]:
-    labels = hostname.split(".")
-    return [hostname] if labels[-1].isdigit() else [".".join(labels[start:]) for start in range(len(labels))]

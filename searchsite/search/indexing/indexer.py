@@ -13,8 +13,8 @@ from searchsite.corpus.states import STORED
 from searchsite.corpus.writing import changes
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
-from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.interface import IndexFaultError, IndexUnavailableError
+from searchsite.search.fields import Entry
 from searchsite.search.indexing.entries import entries_of
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from searchsite.search.backends.fields import in_language
+from searchsite.search.fields import in_language
 from searchsite.text.analysis.languages import STOP_WORDS, stems_in
 from searchsite.text.analysis.tokens import ASCII_WORD, VERSION_MARK, WORD, fold, lower, tails_of
 from searchsite.text.analysis.unspaced import regrouped

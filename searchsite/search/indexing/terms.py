@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from operator import itemgetter
 from string import punctuation
 
-from searchsite.search.backends.fields import GAP, in_language
+from searchsite.search.fields import GAP, in_language
 from searchsite.text.analysis.compounds import LINKS, compound_parts
 from searchsite.text.analysis.languages import stems_in
 from searchsite.text.analysis.tokens import (

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain
-from typing import Any
 
-from searchsite.search.backends.fields import GAP
+from searchsite.search.fields import GAP, Passages, Texts
 from searchsite.search.indexing.labels import labels_of
 from searchsite.search.indexing.names import defined_by, name_of, readings_of, without_joiners
 from searchsite.search.indexing.terms import CutText, word_counts
@@ -16,7 +15,8 @@ from searchsite.text.documents.passages import passages_of
 NAMES_REMEMBERED = 20_000
 
 
-def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, Any]:
+def text_fields_of(document: Document, link_texts: Sequence[str]) -> tuple[Texts, Passages, int]:
+    """And its length in words."""
     language = document.lang
     cut = partial(CutText, language=language)
     main_blocks = [block for block in document.blocks if block.main]
@@ -31,27 +31,22 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> dict[str, A
     counts = word_counts(title, main, frame)
     titles = {*readings_of(document.title), *readings_of(document.first_heading())}
 
-    texts = {
-        "text": f"{main.all_stems()} {unseen.all_stems()}".strip(),
-        "title": title.all_stems(),
-        "headings": cut([block.text for block in naming]).all_stems(),
-        "link_text": cut(link_texts).all_stems(),
-        "parts": " ".join(filter(None, map(CutText.parts, (title, title, main, unseen)))),  # a title counts twice
-        "exact": f"{title.folded()} {GAP} {main.folded()} {GAP} {unseen.folded()}",
-        "aside": f"{frame.folded()} {GAP} {extra.folded()}",
-        "identifier": f"{title.identifiers()} {main.identifiers()} {unseen.identifiers()}",
-        "definition": _names(chain.from_iterable(map(defined_by, main_blocks)), language),
-        "link_name": _names(link_texts, language),
-        "whole_title": _names({*titles, *map(without_joiners, titles)}, language, is_title=True),
-    }
-    return {
-        **texts,
-        **{f"{name}_length": _length(text) for name, text in texts.items()},
-        "label": " ".join(labels_of(document.title, *(block.text for block in naming if block.kind in HEADINGS))),
-        "tally": " ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
-        "length": counts.total(),
-        "passages": list(_passages(document, zip(main_texts, main.stems_by_block(), strict=False))),
-    }
+    texts = Texts(
+        text=f"{main.all_stems()} {unseen.all_stems()}".strip(),
+        title=title.all_stems(),
+        headings=cut([block.text for block in naming]).all_stems(),
+        link_text=cut(link_texts).all_stems(),
+        parts=" ".join(filter(None, map(CutText.parts, (title, title, main, unseen)))),  # a title counts twice
+        exact=f"{title.folded()} {GAP} {main.folded()} {GAP} {unseen.folded()}",
+        aside=f"{frame.folded()} {GAP} {extra.folded()}",
+        identifier=f"{title.identifiers()} {main.identifiers()} {unseen.identifiers()}",
+        definition=_names(chain.from_iterable(map(defined_by, main_blocks)), language),
+        link_name=_names(link_texts, language),
+        whole_title=_names({*titles, *map(without_joiners, titles)}, language, is_title=True),
+        label=" ".join(labels_of(document.title, *(block.text for block in naming if block.kind in HEADINGS))),
+        tally=" ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
+    )
+    return texts, list(_passages(document, zip(main_texts, main.stems_by_block(), strict=False))), counts.total()
 
 
 def _passages(document: Document, stems_of_blocks: Iterable[tuple[str, str]]) -> Iterator[tuple[int, int, str]]:
@@ -61,11 +56,6 @@ def _passages(document: Document, stems_of_blocks: Iterable[tuple[str, str]]) ->
     title = stems[document.title]
     for start, end, _, section, texts in passages_of(document.blocks):
         yield start, end, " ".join([title, stems[section], *map(stems.__getitem__, texts)])
-
-
-def _length(terms: str) -> int:
-    """Their number, without cutting them apart. A space too many, where a part was empty, matters little."""
-    return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
 
 
 def _names(labels: Iterable[str], language: str, *, is_title: bool = False) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby, pairwise
 
-from searchsite.search.backends.fields import NO_DATE
 from searchsite.search.backends.interface import Completion, Reader
 from searchsite.search.backends.queries import (
     EVERYTHING,
@@ -21,6 +20,7 @@ from searchsite.search.backends.queries import (
     filtered,
     phrase,
 )
+from searchsite.search.fields import FIELDS, NO_DATE
 from searchsite.search.indexing.names import name_of
 from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.query.flags import command_titles, with_flags
@@ -163,9 +163,8 @@ def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
             choices[text.group or text] += _whole(text, reader, completions), *standing_for(text, tree, reader)
     for each in tree.filters:
         if not each.negated:
-            choices[each.group or (each if each.name in ("after", "before") else each.name)].append(
-                _filtered(each, reader)
-            )
+            is_many = any(row.many for row in FIELDS if row.name == each.name)
+            choices[each.group or (each if is_many else each.name)].append(_filtered(each, reader))
     required = [any_of(queries) for queries in choices.values()]
     excluded = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.NOT]
     excluded += (_filtered(each, reader) for each in tree.filters if each.negated)
@@ -214,15 +213,15 @@ def _filtered(chosen: Filter, reader: Reader) -> Query:
     if chosen.name == "source":
         return sites_in(reader).of_source(chosen.value)
     if chosen.name == "site":
-        return on_site(chosen.value)
-    if chosen.name in ("lang", "kind"):
+        return _on_site(chosen.value)
+    if chosen.name not in ("after", "before"):
         return Term(chosen.name, chosen.value)
     midnight = int(datetime.fromisoformat(chosen.value).replace(tzinfo=UTC).timestamp())
     bounds = (midnight, -NO_DATE) if chosen.name == "after" else (NO_DATE + 1, midnight - 1)
     return Range("published", *bounds)
 
 
-def on_site(value: str) -> Query:
+def _on_site(value: str) -> Query:
     """A host with its subdomains, or the start of a URL, by either scheme."""
     address = re.sub(r"^https?://", "", value, flags=re.IGNORECASE)
     url = canonical(value if address != value else f"https://{value}")

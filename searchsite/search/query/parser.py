@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date
 from enum import Enum
 
 from searchsite.errors import InputError
-from searchsite.text.analysis.languages import declared_language
+from searchsite.search import fields
 from searchsite.text.analysis.tokens import clean, identifiers_of, terms_of
 from searchsite.text.analysis.unspaced import typed_words
 from searchsite.text.analysis.word_variants import EMOJI
-from searchsite.text.documents import KINDS
 
 MAX_QUERY_LENGTH = 2000
 MAX_CLAUSES = 64
@@ -20,7 +18,6 @@ TOKEN = re.compile(r'(?P<sign>[+-]?)(?:(?P<field>[a-zA-Z]+):)?(?:"(?P<quoted>[^"
 # A bracket that opens a group of filters, phrases or alternatives. Any other is part of the text, as in f(x).
 OPENING = re.compile(r'(?P<sign>[+-]?)(?P<brackets>\(++) ?(?=[+-]?(?:"|[a-zA-Z]+:[^: ])|[^()]* OR )')
 FLAG = re.compile(r"--?[a-zA-Z\d]")
-DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 
 
 class Occur(Enum):
@@ -53,7 +50,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Filter:
-    name: str  # site, source, lang, kind, after or before
+    name: str  # of a field
     value: str
     negated: bool = False
     group: int = 0
@@ -144,7 +141,7 @@ def _node(match: re.Match[str], outer_sign: str) -> Text | Filter | None:
     occur, field = Occur(match["sign"] or outer_sign), (match["field"] or "").lower()
     group = "bare" if match["quoted"] is None else "quoted"
     value = match[group]
-    if field and (filtered := _filter_value(field, value)):
+    if field and (known := fields.filters().get(field)) and (filtered := known.parse(value)):
         return Filter(field, filtered, occur is Occur.NOT)
     if not _has_words(value) or match[0].startswith("--"):  # an operator such as ->, or a flag such as --dry-run
         whole, start = (match[0], match.start()) if group == "bare" else (value, match.start(group))
@@ -162,23 +159,6 @@ def _node(match: re.Match[str], outer_sign: str) -> Text | Filter | None:
 
 def _has_words(text: str) -> bool:
     return bool(terms_of(text) or EMOJI.search(text))
-
-
-def _filter_value(name: str, value: str) -> str:
-    if name == "site":
-        return value
-    if name == "source" and not value.startswith(":"):  # source::name is code
-        return value.strip()
-    if name == "lang" and re.fullmatch(r"[a-zA-Z]{2,3}(?:-\w+)?", value):
-        return declared_language(value)
-    if name == "kind" and value.lower() in KINDS:
-        return value.lower()
-    if name in ("after", "before") and (parts := DATE.fullmatch(value)):
-        try:
-            return date(*(int(part or 1) for part in parts.groups())).isoformat()
-        except ValueError:
-            return ""
-    return ""
 
 
 def as_flag(text: Text, source: str) -> Text:

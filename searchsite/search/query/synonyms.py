@@ -13,9 +13,9 @@ from typing import NamedTuple
 from django.db.models import Func
 
 from searchsite.corpus.db.compiled_queries import compiled
-from searchsite.search.backends.fields import STEMMED
 from searchsite.search.backends.interface import Completion, Counting, Reader, Search
 from searchsite.search.backends.queries import Query, any_of, phrase
+from searchsite.search.fields import STEMMED
 from searchsite.search.models import SynonymGroup
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.query.units import Synonyms, Unit, units_of

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from searchsite.search.backends.fields import STEMMED, in_language
 from searchsite.search.backends.interface import Counting, Reader
 from searchsite.search.backends.queries import Query, Term, any_of, phrase
+from searchsite.search.fields import STEMMED, in_language
 from searchsite.text.analysis.languages import STOP_WORDS, stems_in
 from searchsite.text.analysis.tokens import fold, lower, pieces_in, terms_of
 from searchsite.text.analysis.unspaced import is_paired, regrouped

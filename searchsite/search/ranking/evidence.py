@@ -7,9 +7,9 @@ from math import log1p
 
 from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Host, WordUrl
-from searchsite.search.backends.fields import STEMMED
 from searchsite.search.backends.interface import ByPage, Counting, Features, Reader
 from searchsite.search.backends.queries import Term
+from searchsite.search.fields import STEMMED
 from searchsite.search.query.idf import TermIdfs
 from searchsite.search.query.matching import Match, counted_words
 from searchsite.search.query.units import Unit
@@ -104,7 +104,7 @@ def _other_countings(match: Match) -> Iterator[tuple[str, Counting]]:
 
 
 def _signals(match: Match, found: Features) -> dict[str, ByPage]:
-    hosts = found.numbers["host"]
+    hosts = found.numbers["host_id"]
     links = {host_id: (hosts_in, hosts_out) for host_id, hosts_in, hosts_out in _host_links(set(hosts.values()))}
     word_ids = {stable_id(word) for word in counted_words(match.tree)}
     ranks: ByPage = {}

@@ -1,9 +1,9 @@
-"""A query's total, and its counts by host, language, kind and source."""
+"""A query's total, and its counts by each facet."""
 
 from collections import Counter
 
-from searchsite.search.backends.fields import FACETS
-from searchsite.search.backends.interface import Found, Search
+from searchsite.search import fields
+from searchsite.search.backends.interface import Found, Search, commonest
 from searchsite.search.backends.queries import Query, filtered
 from searchsite.search.indexing.viewer_reader import ViewerReader
 
@@ -11,15 +11,13 @@ VALUES_SHOWN, SOURCES_SHOWN = 8, 20
 
 
 def count(pages: Query, reader: ViewerReader, *, facets: bool) -> Found:
+    if not facets:
+        return reader.search(Search(pages, total=True, collapse=True))[0]
+    names = [each.name for each in fields.facets() if isinstance(each, fields.Keyword)]
     most = max(len(reader.sites.keys), VALUES_SHOWN)
-    [found] = reader.search(
-        Search(pages, total=True, facets=FACETS if facets else (), facet_values=most, collapse=True)
-    )
-    if facets:
-        by_key = found.facets.pop("sites")
-        found.facets = {name: dict(list(counts.items())[:VALUES_SHOWN]) for name, counts in found.facets.items()}
-        found.facets["source"] = _by_source(by_key, pages, reader)
-    return found
+    [found] = reader.search(Search(pages, total=True, facets=(*names, "sites"), facet_values=most, collapse=True))
+    by_name = {name: commonest(found.facets[name], VALUES_SHOWN) for name in names}
+    return Found(total=found.total, facets=by_name | {"source": _by_source(found.facets["sites"], pages, reader)})
 
 
 def _by_source(by_key: dict[str, int], pages: Query, reader: ViewerReader) -> dict[str, int]:
@@ -28,14 +26,11 @@ def _by_source(by_key: dict[str, int], pages: Query, reader: ViewerReader) -> di
         if source := reader.sites.source_by_key.get(key):
             counts[source] += found
             keys[source] += 1
-    shown = _commonest(counts)
+    shown = commonest(counts, SOURCES_SHOWN)
     # Copies on two sites of one source were counted twice.
     several = [source for source in shown if keys[source] > 1]
     recounted = reader.search(
         *(Search(filtered(pages, reader.sites.of_source(source)), total=True, collapse=True) for source in several)
     )
-    return _commonest(shown | {source: each.total for source, each in zip(several, recounted, strict=True)})
-
-
-def _commonest(counts: dict[str, int]) -> dict[str, int]:
-    return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0]))[:SOURCES_SHOWN])
+    shown |= {source: each.total for source, each in zip(several, recounted, strict=True)}
+    return commonest(shown, SOURCES_SHOWN)

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from ninja import Field, Path, Query, Schema
 from pydantic import BaseModel, ConfigDict
 
-from searchsite.search import engine
+from searchsite.search import engine, fields
 from searchsite.search.results import similar
 from searchsite.search.wordlists.pages import pages_of
 from searchsite.text.analysis.tokens import clean, lower
@@ -17,7 +17,9 @@ from searchsite.web.api.base import api
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.languages import languages_of
 
-QUERY = 'Words or a question. It may have "phrases", +required and -excluded words, and filters such as source:NAME.'
+FILTERS = ", ".join(f"{name}:{each.example}" for name, each in fields.filters().items())
+FACETS = ", ".join(each.name for each in fields.facets())
+QUERY = f'Words or a question. It may have "phrases", +required and -excluded words, and filters: {FILTERS}.'
 SORT = "By relevance, by the number of matches, by TF-IDF alone, or by the date of publication."
 MODE = "`words` leaves meaning out."
 RECORD = "Whether it counts as a search in the dashboard. Send false while a person is still typing."
@@ -57,7 +59,7 @@ class Answer(BaseModel):
     corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
     missing: list[str] = Field(description="The query's words that no page has.")
     results: list[Result] = Field(description="In the order that was asked for.")
-    facets: dict[str, dict[str, int]] = Field(description="Counts by source, site, lang and kind, if asked for.")
+    facets: dict[str, dict[str, int]] = Field(description=f"Counts by {FACETS}, if asked for.")
     related: list[Result] = Field([], description="Pages that are near in meaning, if there are no results.")
     suggestion: str | None = Field(None, description="The query in a spelling that was not applied.")
     excluded: list[str] = Field([], description="The words and phrases that a - left out.")
@@ -96,7 +98,7 @@ def search(
     limit: Limit = 10,
     offset: Annotated[int, Query(description=f"How many results to skip, up to {engine.MAX_OFFSET:,}.")] = 0,
     mend: Annotated[bool, Query(description="Whether to correct the spelling.")] = True,
-    facets: Annotated[bool, Query(description="Whether to count the matches by source, site, lang and kind.")] = False,
+    facets: Annotated[bool, Query(description=f"Whether to count the matches by {FACETS}.")] = False,
     mode: Annotated[Literal["auto", "words"], Query(description=MODE)] = "auto",
     record: Annotated[bool, Query(description=RECORD)] = True,
 ) -> engine.Answer:

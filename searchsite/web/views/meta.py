@@ -11,7 +11,7 @@ from django.templatetags.static import static
 
 from searchsite.config import LOGO_TYPES, config
 from searchsite.corpus.writing import changes
-from searchsite.search import engine
+from searchsite.search import engine, fields
 from searchsite.startup import as_fault
 from searchsite.web.api import api
 from searchsite.web.server import sample
@@ -67,7 +67,7 @@ def logo(request: HttpRequest) -> HttpResponse:
 
 
 def help_page(request: HttpRequest) -> HttpResponse:
-    return render(request, "web/help.html")
+    return render(request, "web/help.html", {"filters": fields.filters()})
 
 
 def api_docs(request: HttpRequest) -> HttpResponse:

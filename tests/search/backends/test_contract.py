@@ -1,10 +1,11 @@
 """What every back end must do. These tests know only the interface: a new back end adds itself to BACKENDS."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends import backend as configured_backend
-from searchsite.search.backends.fields import GAP, MEASURED, NO_DATE, TEXT_FIELDS
 from searchsite.search.backends.interface import (
     Completion,
     Counting,
@@ -32,32 +33,42 @@ from searchsite.search.backends.queries import (
     in_groups,
     within,
 )  # fmt: skip
+from searchsite.search.fields import GAP, Entry, Texts
+from searchsite.text.documents import Document
+from searchsite.text.ids import stable_id
 from tests.support.opensearch import ONE_SERVER
 
 BACKENDS = ["embedded", pytest.param("opensearch", marks=ONE_SERVER)]
 FIRST, SECOND = Position(1, 11), Position(2, 22)
 
 
-def entry(url_id, text, passages=None, **fields):
+def entry(url_id, text, passages=None, site="a.org", lang="en", kind="html", published=None, tally=None, **others):
     words = [word for word in text.split() if word != GAP]
-    texts = dict.fromkeys(TEXT_FIELDS, "") | {"text": " ".join(words), "exact": text}
-    texts["tally"] = " ".join(f"{word}:{count(words, word)}" for word in set(words))
-    lengths = {f"{name}_length": len(texts[name].replace(GAP, "").split()) for name in MEASURED}
-    numbers = {"id": url_id, "group": url_id, "is_copy": 0, "is_grouped": 0, "published": NO_DATE, "length": len(words)}
-    numbers |= {"host": 1, "sites_id": 1, "children": 0, "inbound": 0, "depth": 0}
-    labels = {"site": "a.org", "lang": "en", "locale": "en", "kind": "html", "domain": ["a.org", "org"]}
-    labels["sites"] = "1,2/1"
+    tally = tally or " ".join(f"{word}:{words.count(word)}" for word in set(words))
+    texts = Texts(**dict.fromkeys(Texts._fields, "") | {"text": " ".join(words), "exact": text, "tally": tally})
+    document = Document(
+        lang=lang, kind=kind, published=None if published is None else datetime.fromtimestamp(published, UTC)
+    )
     parts = [(n, n + 1, each) for n, each in enumerate(passages or [text])]
-    return texts | lengths | numbers | labels | {"address": f"a.org/{url_id}", "passages": parts} | fields
+    usual = {
+        "group": url_id,
+        "is_grouped": False,
+        "host_id": 1,
+        "children": 0,
+        "inbound": 0,
+        "depth": 0,
+        "sites": "1,2/1",
+    }
+    return Entry(url_id, f"https://{site}/{url_id}", document, texts, parts, len(words), **usual | others)
 
 
 ENTRIES = [
     entry(1, "sea otter eats urchin", published=100, children=7),
     entry(2, f"otter otter otter sea {GAP} otter river", published=300, site="b.org"),
     entry(3, "kelp forest urchin barren", ["kelp forest", "urchin barren"], published=200, kind="pdf"),
-    entry(4, "limpet shell one", is_grouped=1),
-    entry(5, "limpet shell two", is_grouped=1, is_copy=1, group=4, lang="da"),
-    entry(6, "limpet limpet shell two", is_grouped=1, is_copy=1, group=4, lang="da"),
+    entry(4, "limpet shell one", is_grouped=True),
+    entry(5, "limpet shell two", is_grouped=True, group=4, lang="da"),
+    entry(6, "limpet limpet shell two", is_grouped=True, group=4, lang="da"),
     entry(7, "limpet"),
 ]
 
@@ -198,12 +209,12 @@ def test_near_spellings_on_some_pages_are_not_masked_by_nearer_ones_elsewhere(em
 
 
 def test_the_keys_of_the_pages_sites_can_be_listed_counted_and_left_out(empty):
-    empty.rebuild([entry(n, "kelp", sites=f"1,{n}/{n}", sites_id=-n) for n in range(1, 151)], FIRST)
+    empty.rebuild([entry(n, "kelp", sites=f"1,{n}/{n}") for n in range(1, 151)], FIRST)
     reader, keys = empty.reader(), {f"1,{n}/{n}": 1 for n in range(1, 151)}
     assert reader.completions(Completion("sites", "", 1000, EVERYTHING)) == [keys]
     assert reader.search(Search(word("kelp"), facets=("sites",), facet_values=150))[0].facets == {"sites": keys}
     rest = Bool(must=(word("kelp"),), must_not=tuple(Term("sites", key) for key in list(keys)[1:]))
-    assert reader.search(Search(rest, 5, numbers=("sites_id",)))[0].numbers == {"sites_id": [-1]}
+    assert reader.search(Search(rest, 5, numbers=("sites_id",)))[0].numbers == {"sites_id": [stable_id("1,1/1")]}
 
 
 def test_changes_replace_pages_whole_and_an_open_reader_keeps_its_view(backend, reader):

@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from searchsite.search.backends.fields import GAP
+from searchsite.search.fields import GAP
 from searchsite.search.indexing.terms import CutText, word_counts
 from searchsite.text.analysis.tokens import terms_of, words_of
 

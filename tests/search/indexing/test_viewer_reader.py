@@ -6,7 +6,6 @@ from searchsite.search.backends import backend
 from searchsite.search.backends.interface import PassageSearch, Search
 from searchsite.search.backends.queries import Term, among, filtered
 from searchsite.search.indexing.viewer_reader import ViewerReader
-from searchsite.text.ids import stable_id
 from tests.search.backends.test_contract import FIRST, entry
 
 
@@ -18,8 +17,7 @@ def test_a_search_finds_just_what_the_visible_pages_give(orbweave):
         site = hidden if n % 2 else public
         words = ["kelp"] * chance.randint(1, 9) + ["otter"] * (20 if site == hidden else chance.randint(0, 2))
         key, group = f"{site.id}/{site.id}", n - n % 3 if n > 3 else n
-        grouping = {"group": group, "is_copy": int(n != group), "is_grouped": 1}
-        entries.append(entry(n, " ".join(words), sites=key, sites_id=stable_id(key), **grouping))
+        entries.append(entry(n, " ".join(words), sites=key, group=group, is_grouped=True))
         visible += [n] * (site == public)
     backend().rebuild(entries, FIRST)
     whole = backend().reader()
@@ -39,7 +37,7 @@ def test_a_search_finds_just_what_the_visible_pages_give(orbweave):
 def test_passages_are_those_of_visible_pages_whatever_was_found_before(orbweave):
     sites = [Site.objects.create(seed="https://a.org/"), Site.objects.create(seed="https://b.org/", visible="x")]
     keys = {n: f"{sites[n % 2].id}/{sites[n % 2].id}" for n in (1, 2, 3, 4)}
-    entries = [entry(n, "kelp otter" if n < 3 else "kelp", sites=k, sites_id=stable_id(k)) for n, k in keys.items()]
+    entries = [entry(n, "kelp otter" if n < 3 else "kelp", sites=k) for n, k in keys.items()]
     backend().rebuild(entries, FIRST)
 
     def pages_with_passages(reader):

@@ -7,7 +7,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.operations.management.base import OrbweaveCommand
-from searchsite.search import engine
+from searchsite.search import engine, fields
 from searchsite.search.indexing import indexer
 from searchsite.text.wording import counted
 
@@ -16,7 +16,7 @@ class Command(OrbweaveCommand):
     help = "Search, as /api/search does. Put -- before a query that starts with a dash."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("words", nargs="+")
+        parser.add_argument("words", nargs="+", help=f"and filters, as NAME:value: {', '.join(fields.filters())}")
         parser.add_argument("--json", action="store_true")
         parser.add_argument("--sort", default="best", help="best, hits, tfidf or newest")
         parser.add_argument("--mode", default="auto", help="auto, or words to leave meaning out")

@@ -9,8 +9,8 @@ from searchsite.search.backends.embedded import checksums, storage, writer
 from searchsite.search.backends.embedded.reader import EmbeddedReader
 from searchsite.search.backends.embedded.schema import reporting_faults
 from searchsite.search.backends.embedded.storage import Pointer
-from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.interface import Backend, IndexFaultError
+from searchsite.search.fields import Entry
 
 SECONDS_BETWEEN_CHECKS = 1
 

@@ -1,12 +1,11 @@
 """One hit for each group of copies. tantivy cannot collapse hits, nor count different values exactly."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 import tantivy
 
 from searchsite.search.backends.embedded.schema import MEMBER
-from searchsite.search.backends.fields import FACETS, Entry
+from searchsite.search.fields import Entry, keywords, keywords_of
 
 Hits = list[tuple[float, tantivy.DocAddress]]
 GROWTH = 4
@@ -27,13 +26,15 @@ def first_of_each_group(
 
 
 def member_terms(entry: Entry) -> list[str]:
-    """A term for its group, and one for the group with each of its facets: counting terms then counts groups."""
-    if not entry["is_grouped"]:
+    """A term for its group, and one for the group with each counted value: counting terms then counts groups."""
+    if not entry.is_grouped:
         return []
-    return [f"total  {entry['group']}", *(f"{name} {entry[name]} {entry['group']}" for name in FACETS)]
+    is_counted = keywords()
+    counted = {name: values for name, values in keywords_of(entry).items() if is_counted[name]} | {"total": [""]}
+    return [f"{name} {entry.group} {value}" for name, values in counted.items() for value in values]
 
 
-def groups_by_value(searcher: tantivy.Searcher, query: tantivy.Query, names: Iterable[str]) -> dict[str, Counter[str]]:
+def groups_by_value(searcher: tantivy.Searcher, query: tantivy.Query, name: str) -> Counter[str]:
     """For the groups that have several pages. The name "total" has one value, which is empty."""
-    found = {name: searcher.terms_with_prefix(MEMBER, f"{name} ", query) for name in names}
-    return {name: Counter(term.split(" ")[1] for term, pages in terms if pages) for name, terms in found.items()}
+    terms = searcher.terms_with_prefix(MEMBER, f"{name} ", query)
+    return Counter(term.split(" ", 2)[2] for term, pages in terms if pages)

@@ -13,8 +13,9 @@ from searchsite.search.backends.embedded.near_spellings import near_spellings
 from searchsite.search.backends.embedded.schema import PASSAGES, open_index, passage_schema, reporting_faults
 from searchsite.search.backends.embedded.storage import Pointer
 from searchsite.search.backends.embedded.translation import Translator
-from searchsite.search.backends.fields import MEASURED, NUMBERS
 from searchsite.search.backends.interface import (
+    FACET_VALUES_READ,
+    MAX_LANGUAGES,
     Completion,
     Counting,
     Features,
@@ -24,8 +25,10 @@ from searchsite.search.backends.interface import (
     PassageSearch,
     Reader,
     Search,
+    commonest,
 )
 from searchsite.search.backends.queries import (
+    COPIES,
     EVERYTHING,
     GROUPED,
     Bool,
@@ -38,10 +41,9 @@ from searchsite.search.backends.queries import (
     any_of,
     filtered,
 )
+from searchsite.search.fields import MEASURED, numbers
 from searchsite.text.analysis.languages import DEFAULT
 
-MAX_LANGUAGES = 24
-FACET_VALUES_READ = 100
 PASSAGES_A_PAGE = 10  # a first guess
 
 
@@ -52,7 +54,7 @@ class EmbeddedReader(Reader):
         self.size = self.searcher.num_docs
         self.translate = Translator(self.searcher)
         self._passage_searcher = open_index(pointer.folder / PASSAGES).searcher()
-        self._has_copies = self.searcher.doc_freq("is_copy", 1) > 0
+        self._has_copies = self.searcher.doc_freq(COPIES.field, COPIES.value) > 0
 
     @cached_property
     @reporting_faults()
@@ -88,9 +90,9 @@ class EmbeddedReader(Reader):
         wanted = self.translate(Constant(among(url_ids), 0))
         addresses = [address for _, address in self.best(wanted, len(url_ids))]
         ids = self.numbers("id", addresses)
-        numbers = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in NUMBERS}
-        count = TermCounter(self, wanted, numbers)
-        return Features(numbers, {counting: count(counting) for counting in set(countings)})
+        by_page = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in numbers()}
+        count = TermCounter(self, wanted, by_page)
+        return Features(by_page, {counting: count(counting) for counting in set(countings)})
 
     @reporting_faults()
     def completions(self, *completions: Completion) -> list[dict[str, int]]:
@@ -127,9 +129,7 @@ class EmbeddedReader(Reader):
         if search.total or search.facets:
             counts = self._group_counts(search) if collapse else self._counts(search.query, search)
             found.total = counts["total"].total()
-            for name in search.facets:
-                commonest = sorted(counts[name].items(), key=lambda each: (-each[1], each[0]))
-                found.facets[name] = dict(commonest[: search.facet_values])
+            found.facets = {name: commonest(counts[name], search.facet_values) for name in search.facets}
         return found
 
     def _counts(self, query: Query, search: Search) -> dict[str, Counter[str]]:
@@ -142,8 +142,8 @@ class EmbeddedReader(Reader):
 
     def _group_counts(self, search: Search) -> dict[str, Counter[str]]:
         single = self._counts(Bool(must=(search.query,), must_not=(GROUPED,)), search)
-        grouped = groups_by_value(self.searcher, self.translate(all_of([GROUPED, search.query])), single)
-        return {name: single[name] + grouped[name] for name in single}
+        grouped = self.translate(all_of([GROUPED, search.query]))
+        return {name: single[name] + groups_by_value(self.searcher, grouped, name) for name in single}
 
     def _passages(self, search: PassageSearch) -> list[PassageHit]:
         query = any_of(Boost(Term("text", stem), weight) for stem, weight in search.stems.items())

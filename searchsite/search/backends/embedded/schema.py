@@ -7,8 +7,8 @@ from pathlib import Path
 
 import tantivy
 
-from searchsite.search.backends.fields import FACETS, GAP, KEYS, LABELS, NUMBERS, TEXT_FIELDS
 from searchsite.search.backends.interface import IndexFaultError
+from searchsite.search.fields import GAP, TEXT_FIELDS, keywords, numbers
 
 MEMBER = "member"  # see `collapsing`
 PASSAGES = "passages"  # their index, in a folder inside that of the pages
@@ -17,14 +17,12 @@ PASSAGES = "passages"  # their index, in a folder inside that of the pages
 @cache
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in KEYS:
-        builder.add_integer_field(name, indexed=True, fast=True)
+    for name, is_searched in numbers().items():
+        builder.add_integer_field(name, indexed=is_searched, fast=True)
     for name, detail in TEXT_FIELDS.items():
         builder.add_text_field(name, tokenizer_name="spaced", index_option=detail)
-    for name in (*LABELS, *FACETS, MEMBER):
-        builder.add_text_field(name, tokenizer_name="raw", index_option="basic", fast=name in FACETS)
-    for name in NUMBERS:
-        builder.add_integer_field(name, fast=True)
+    for name, is_counted in (keywords() | {MEMBER: False}).items():
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic", fast=is_counted)
     return builder.build()
 
 

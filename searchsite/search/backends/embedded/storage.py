@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from searchsite.config import config
 from searchsite.corpus.writing.changes import Position
-from searchsite.search.backends.fields import VERSION
+from searchsite.search.fields import version
 
 
 class Pointer(NamedTuple):
@@ -39,17 +39,17 @@ def _pointer_file(staged: bool) -> Path:
 
 def read_pointer(*, staged: bool = False) -> Pointer | None:
     try:
-        version, name, *position = json.loads(_pointer_file(staged).read_bytes())
+        its_version, name, *position = json.loads(_pointer_file(staged).read_bytes())
         pointer = Pointer(root() / name, Position(*map(int, position)))
     except (OSError, ValueError, TypeError):
         return None
-    return pointer if version == VERSION and (pointer.folder / "meta.json").exists() else None
+    return pointer if its_version == version() and (pointer.folder / "meta.json").exists() else None
 
 
 def write_pointer(pointer: Pointer, *, staged: bool = False) -> None:
     _pointer_file(staged=True).unlink(missing_ok=True)  # whatever waited there is older than this
     draft = root() / "next.json"
-    draft.write_text(json.dumps([VERSION, pointer.folder.name, *pointer.position]))
+    draft.write_text(json.dumps([version(), pointer.folder.name, *pointer.position]))
     draft.replace(_pointer_file(staged))
 
 

@@ -17,7 +17,7 @@ from searchsite.search.backends.embedded.schema import (
     passage_schema,
     schema,
 )
-from searchsite.search.backends.fields import Entry
+from searchsite.search.fields import Entry, keywords_of, numbers_of
 
 WRITER_MEMORY, PASSAGE_MEMORY = 64_000_000, 24_000_000
 WORDS_A_SEGMENT = 1_800_000  # somewhat fewer than fill that memory
@@ -32,10 +32,10 @@ def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) ->
             pages.delete_documents_by_term("id", url_id)
             passages.delete_documents_by_term("id", url_id)
         for entry in entries:
-            fields: Entry = entry | {MEMBER: member_terms(entry)}
-            for start, end, stems in fields.pop("passages"):
-                passage = {"id": entry["id"], "group": entry["group"], "start": start, "end": end, "text": stems}
+            for start, end, stems in entry.passages:
+                passage = {"id": entry.id, "group": entry.group, "start": start, "end": end, "text": stems}
                 passages.add_document(tantivy.Document.from_dict(passage, passage_schema()))
+            fields = {**entry.texts._asdict(), **keywords_of(entry), **numbers_of(entry), MEMBER: member_terms(entry)}
             pages.add_document(tantivy.Document.from_dict(fields, schema()))
 
 
@@ -50,7 +50,7 @@ def fill(folder: Path, entries: Iterable[Entry]) -> None:
 def _one_segment(entries: Iterator[Entry]) -> Iterator[Entry]:
     words = 0
     while words < WORDS_A_SEGMENT and (entry := next(entries, None)):
-        words += entry["length"]
+        words += entry.length
         yield entry
 
 

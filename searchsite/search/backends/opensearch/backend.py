@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from searchsite.corpus.writing.changes import Position
 from searchsite.opensearch_address import Address
-from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.interface import Backend, IndexFaultError
 from searchsite.search.backends.opensearch import bulk
 from searchsite.search.backends.opensearch.client import ClusterError, client_for
 from searchsite.search.backends.opensearch.indexes import Indexes, State
 from searchsite.search.backends.opensearch.lock import indexer_lock
 from searchsite.search.backends.opensearch.reader import OpenSearchReader
+from searchsite.search.fields import Entry
 
 _opened: tuple[object, OpenSearchReader] | None = None
 _opening = threading.Lock()

@@ -4,10 +4,10 @@ import logging
 import time
 from collections.abc import Collection, Iterable, Iterator
 
-from searchsite.search.backends.fields import Entry
 from searchsite.search.backends.opensearch.client import WRITING, Client, ClusterError, lines, refusal
 from searchsite.search.backends.opensearch.indexes import alias_for_writing
 from searchsite.search.backends.opensearch.schema import document_of
+from searchsite.search.fields import Entry
 
 logger = logging.getLogger(__name__)
 
@@ -34,8 +34,8 @@ def _actions(version: int, removed: Collection[int], entries: Iterable[Entry]) -
     versioned = {"version": version, "version_type": "external_gte"}
     gone = set(removed)
     for entry in entries:
-        gone.discard(entry["id"])
-        yield entry["id"], lines({"index": {"_id": str(entry["id"]), **versioned}}, document_of(entry))
+        gone.discard(entry.id)
+        yield entry.id, lines({"index": {"_id": str(entry.id), **versioned}}, document_of(entry))
     for url_id in gone:
         yield url_id, lines({"delete": {"_id": str(url_id), **versioned}})
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 
 from searchsite.corpus.db import bulk
-from searchsite.search.backends.fields import NUMBERS
 from searchsite.search.backends.interface import Counting, Features
 from searchsite.search.backends.opensearch.client import Json
 from searchsite.search.backends.opensearch.searches import MOST_HITS
 from searchsite.search.backends.opensearch.snapshot import Snapshot
+from searchsite.search.fields import numbers
 
 QUERIES_A_REQUEST = 250
 TERM_FREQUENCY = "termFreq(params.field, params.term)"
@@ -16,18 +16,18 @@ TERM_FREQUENCY = "termFreq(params.field, params.term)"
 def features_of(snapshot: Snapshot, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
     parts = {counting: _parts_of(counting) for counting in countings}
     counted: dict[Counting, dict[int, float]] = {part: {} for own in parts.values() for part in own}
-    numbers: dict[str, dict[int, int]] = {name: {} for name in NUMBERS}
+    by_page: dict[str, dict[int, int]] = {name: {} for name in numbers()}
     for pages in bulk.batches(url_ids, MOST_HITS):
         for batch in list(bulk.batches(counted, QUERIES_A_REQUEST)) or [[]]:
             for hit in snapshot.search(_request(pages, batch), include_named_queries_score=True)["hits"]["hits"]:
                 [url_id] = hit["fields"]["id"]
-                for name in NUMBERS:
-                    [numbers[name][url_id]] = hit["fields"][name]
+                for name, values in by_page.items():
+                    [values[url_id]] = hit["fields"][name]
                 for place, score in hit.get("matched_queries", {}).items():
                     part = batch[int(place)]
                     counted[part][url_id] = score / max(1 - score, 1e-6) if part.is_phrase else score
     counts = {counting: {pk: n for part in own for pk, n in counted[part].items()} for counting, own in parts.items()}
-    return Features(numbers, counts)
+    return Features(by_page, counts)
 
 
 def _parts_of(counting: Counting) -> list[Counting]:
@@ -44,7 +44,7 @@ def _request(url_ids: list[int], parts: list[Counting]) -> Json:
         "size": len(url_ids),
         "track_total_hits": False,
         "stored_fields": "_none_",
-        "docvalue_fields": ["id", *NUMBERS],
+        "docvalue_fields": list(numbers()),
     }
 
 

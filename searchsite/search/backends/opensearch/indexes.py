@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from searchsite.config import config
 from searchsite.corpus.writing.changes import Position
 from searchsite.errors import OrbweaveError
-from searchsite.search.backends.fields import VERSION
 from searchsite.search.backends.opensearch import schema
 from searchsite.search.backends.opensearch.client import WRITING, Client, ClusterError, Json
+from searchsite.search.fields import version
 
 LAYOUT = 2  # raise it when `schema` changes: the index then rebuilds itself
 SUFFIX = re.compile(r"\.[0-9a-f]{12}")
@@ -43,7 +43,7 @@ class Indexes:
         parameters: Json = {} if with_pages else {"_source_excludes": "state.pages"}
         found = self._document(path, parameters)
         state = found.get("_source", {}).get("state")
-        if not isinstance(state, dict) or state.get("version") != [VERSION, LAYOUT]:
+        if not isinstance(state, dict) or state.get("version") != [version(), LAYOUT]:
             return None
         return State(
             found["_index"],
@@ -59,7 +59,7 @@ class Indexes:
     def save(self, state: State) -> State:
         """Fails with the status 409 if the state has been written since it was read."""
         stored = {
-            "version": [VERSION, LAYOUT],
+            "version": [version(), LAYOUT],
             "position": list(state.position),
             "staged": state.staged and list(state.staged),
             "refreshes": state.refreshes,

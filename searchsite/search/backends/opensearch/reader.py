@@ -7,8 +7,8 @@ from functools import cached_property
 from cachetools import LRUCache
 
 from searchsite.corpus.writing.changes import Position
-from searchsite.search.backends.fields import MEASURED
 from searchsite.search.backends.interface import (
+    MAX_LANGUAGES,
     Completion,
     Counting,
     Features,
@@ -25,9 +25,9 @@ from searchsite.search.backends.opensearch.searches import MOST_HITS, RunningSea
 from searchsite.search.backends.opensearch.snapshot import Snapshot
 from searchsite.search.backends.opensearch.translation import as_filter, fitted, translate
 from searchsite.search.backends.queries import COPIES, EVERYTHING, Boost, Range, Term, among, any_of
+from searchsite.search.fields import MEASURED
 from searchsite.text.analysis.languages import DEFAULT
 
-MAX_LANGUAGES = 24
 FREQUENCIES_REMEMBERED = 50_000
 PAGES_FOR_MEANS = 50_000
 MOST_PASSAGE_STEMS = 1000

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from searchsite.search.backends.fields import FACETS, GAP, LABELS, NUMBERS, TEXT_FIELDS, Entry
 from searchsite.search.backends.opensearch.client import Json
+from searchsite.search.fields import GAP, TEXT_FIELDS, Entry, keywords, keywords_of, numbers, numbers_of
 
 PAGES: Json = {"term": {"is_page": True}}  # all documents but the one that holds the state
 LONGEST_TERM = 8000  # characters: Lucene refuses a term of over 32,766 bytes
@@ -26,14 +26,16 @@ def column_of(field: str, term: str) -> str:
 def document_of(entry: Entry) -> Json:
     columns = defaultdict(list)
     for field in COMPLETED:
-        for term in set(entry[field].split()) - {GAP}:
+        for term in set(getattr(entry.texts, field).split()) - {GAP}:
             columns[column_of(field, term)].append(term)
     return {
-        **entry,
+        **entry.texts._asdict(),
+        **keywords_of(entry),
+        **numbers_of(entry),
         **columns,
         "is_page": True,
-        "tally": TALLY_SEPARATOR.sub(GAP, entry["tally"]),
-        "passages": [{"start": start, "end": end, "text": stems} for start, end, stems in entry["passages"]],
+        "tally": TALLY_SEPARATOR.sub(GAP, entry.texts.tally),
+        "passages": [{"start": start, "end": end, "text": stems} for start, end, stems in entry.passages],
     }
 
 
@@ -68,10 +70,9 @@ def _properties() -> Json:
     column = {"type": "keyword", "index": False, "ignore_above": LONGEST_TERM}
     return {
         **{name: _text(detail) for name, detail in TEXT_FIELDS.items()},
-        **{name: {"type": "keyword", "doc_values": name in (*FACETS, "address")} for name in (*LABELS, *FACETS)},
-        **{name: {"type": "long"} for name in ("id", "group", "published")},
-        **{name: {"type": "keyword"} for name in ("is_copy", "is_grouped")},
-        **dict.fromkeys(NUMBERS, number),
+        **{name: {"type": "keyword", "doc_values": is_counted} for name, is_counted in keywords().items()},
+        **{name: {"type": "long", "index": is_searched} for name, is_searched in numbers().items()},
+        "address": {"type": "keyword"},  # ties are sorted by it
         **{column_of(field, chr(n)): column for field in COMPLETED for n in range(COLUMNS)},
         "tally": _text("freq") | {"analyzer": "tallied", "similarity": "count", "norms": False},
         "passages": {"type": "nested", "properties": {"start": number, "end": number, "text": _text("freq")}},

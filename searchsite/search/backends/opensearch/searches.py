@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from searchsite.search.backends.interface import Found, Search
+from searchsite.search.backends.interface import FACET_VALUES_READ, Found, Search, commonest
 from searchsite.search.backends.opensearch.client import Json
 from searchsite.search.backends.opensearch.translation import translate
 from searchsite.search.backends.queries import GROUPED
@@ -10,7 +10,6 @@ from searchsite.search.backends.queries import GROUPED
 MOST_HITS = 10_000  # in one answer
 GROWTH = 4
 TIE_BREAKERS = ({"address": "asc"}, {"id": "asc"})  # so that a site ranks alike under any host name
-FACET_VALUES_READ = 100
 # Groups are counted exactly up to a threshold, and estimated past it. That takes memory for each value of a facet.
 GROUPS_COUNTED, GROUPS_COUNTED_IN_A_FACET = 40_000, 300_000
 
@@ -79,8 +78,7 @@ class RunningSearch:
             counts = Counter({each["key"]: each["doc_count"] for each in single[name]["buckets"]})
             if grouped:
                 counts.update({each["key"]: each["groups"]["value"] for each in grouped[name]["buckets"]})
-            commonest = sorted(counts.items(), key=lambda each: (-each[1], each[0]))
-            self.found.facets[name] = dict(commonest[: self._search.facet_values])
+            self.found.facets[name] = commonest(counts, self._search.facet_values)
 
 
 def _groups(exact_up_to: int) -> Json:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from rapidfuzz.distance import OSA
 
 from searchsite.search.backends.alphabets import alphabet_of
-from searchsite.search.backends.fields import FACETS
 from searchsite.search.backends.interface import Completion, Misspelling
 from searchsite.search.backends.opensearch.client import Json
 from searchsite.search.backends.opensearch.schema import column_of
 from searchsite.search.backends.opensearch.snapshot import Snapshot
 from searchsite.search.backends.opensearch.translation import LONGEST_PREFIX, as_filter
 from searchsite.search.backends.queries import EVERYTHING, Prefix, Query, Term, WordCount, all_of, filtered
+from searchsite.search.fields import keywords
 
 PAGES_SAMPLED = 2000  # on each shard: so many show which completions are common
 MOST_BUCKETS = 60_000  # a cluster refuses an answer of over 65,535
@@ -34,13 +34,13 @@ def _completing(completion: Completion) -> Json:
     if field == "tally":  # "otter:3" is kept as the term otter with a frequency of 3
         pages = WordCount(prefix.removesuffix(":"))
         terms["script"] = "_score"
-    elif field in FACETS:
+    elif field in keywords():
         terms["field"] = field
     else:  # a map needs no table of all terms, which would be built again after every change
         terms |= {"field": column_of(field, prefix or " "), "execution_hint": "map"}
     if prefix and field != "tally":
         terms["include"] = "".join(c if c.isalnum() else f"\\{c}" for c in prefix[:LONGEST_PREFIX]) + ".*"
-    if field not in FACETS:
+    if field not in keywords():
         body["terminate_after"] = PAGES_SAMPLED
     return body | {"query": as_filter(filtered(pages, within or EVERYTHING)), "aggs": {"terms": {"terms": terms}}}
 

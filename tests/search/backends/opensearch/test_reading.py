@@ -31,7 +31,7 @@ def reader_of(in_opensearch, new_installation):
 def test_hits_go_on_past_ten_thousand(reader_of):
     """Each odd page is a copy of the one before it. The ids need all 63 bits."""
     ids = range(2**62, 2**62 + 10_300)
-    reader = reader_of(entry(n, "kelp", group=n - n % 2, is_copy=n % 2, is_grouped=1, published=n % 7) for n in ids)
+    reader = reader_of(entry(n, "kelp", group=n - n % 2, is_grouped=True, published=n % 7) for n in ids)
     pages, groups, by_date = reader.search(
         Search(word("kelp"), 20_000),
         Search(among(range(ids[0], ids[0] + 70_000)), 5100, numbers=("group",), total=True, collapse=True),

@@ -1,0 +1,217 @@
+"""The fields: what the index holds of a page, and what a query can filter and count by.
+
+Both back ends' schemas, the query language, the facets, the help page, the API and MCP follow from `FIELDS`.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import date
+from operator import attrgetter
+from typing import Annotated, NamedTuple
+from zlib import crc32
+
+from django.conf.locale import LANG_INFO
+
+from searchsite.text.analysis.languages import DEFAULT, declared_language
+from searchsite.text.documents import KINDS, Document
+from searchsite.text.ids import stable_id
+from searchsite.text.urls import parts_of
+from searchsite.text.urls.locales import language_named_by
+
+REVISION = 4  # raise it when a field's terms or values change: every index then rebuilds itself
+GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
+NO_DATE = -(2**62)
+DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
+LANGUAGES = {code.partition("-")[0]: str(info["name"]) for code, info in reversed(LANG_INFO.items()) if "name" in info}
+LANGUAGES["zh"] = "Chinese"
+
+
+class Texts(NamedTuple):
+    """The text fields, each with what the index keeps of a term. They arrive cut into terms, with spaces between."""
+
+    text: Annotated[str, "freq"]
+    title: Annotated[str, "position"]
+    headings: Annotated[str, "freq"]
+    link_text: Annotated[str, "freq"]
+    parts: Annotated[str, "freq"]  # of camelCase names and of compounds
+    exact: Annotated[str, "position"]  # the title and the main text, folded but not stemmed
+    aside: Annotated[str, "position"]  # the same for menus, footers and keywords
+    identifier: Annotated[str, "freq"]
+    # Names, each as one term: see indexing/names.
+    definition: Annotated[str, "freq"]
+    link_name: Annotated[str, "freq"]
+    whole_title: Annotated[str, "freq"]
+    label: Annotated[str, "basic"]  # whole titles and headings, for suggestions
+    tally: Annotated[str, "basic"]  # "otter:3": an index does not tell exactly how often a term stands in a page
+
+
+TEXT_FIELDS: dict[str, str] = {name: hint.__metadata__[0] for name, hint in Texts.__annotations__.items()}
+STEMMED = Texts._fields[: Texts._fields.index("exact")]
+MEASURED = tuple(name for name, detail in TEXT_FIELDS.items() if detail != "basic")
+Passages = list[tuple[int, int, str]]  # the first block, the end and the stems of each
+
+
+class Entry(NamedTuple):
+    """A page, as a back end is given it."""
+
+    id: int
+    address: str
+    document: Document
+    texts: Texts
+    passages: Passages
+    length: int  # in words
+    group: int  # a page and its copies are a group, which has the id of the original
+    is_grouped: bool
+    host_id: int
+    children: int
+    inbound: int
+    depth: int
+    sites: str  # the key of its Membership
+
+
+def _unless_code(value: str) -> str:
+    return "" if value.startswith(":") else value.strip()  # source::name
+
+
+class Filter(NamedTuple):
+    """How a query names a field's value. It finds the pages with that keyword, unless query/matching says otherwise."""
+
+    example: str
+    finds: str  # ends the sentence "It finds pages …"
+    parse: Callable[[str], str] = _unless_code  # empty for what is no value, which is then searched as words
+
+
+@dataclass(frozen=True)
+class Field:
+    """One that is no Keyword or Number has no values of its own, and is answered from another."""
+
+    name: str
+    _: KW_ONLY
+    label: str = ""  # makes it a facet
+    filter: Filter | None = None
+    many: bool = False  # a page may meet several values, so a query that names two asks for both, not for either
+    value_names: Mapping[str, str] = field(default_factory=dict)  # what the facet shows in place of a code
+
+
+@dataclass(frozen=True)
+class Keyword(Field):
+    values: Callable[[Entry], list[str]]
+    is_counted: bool = False  # by the back ends, even if it has no label
+
+
+@dataclass(frozen=True)
+class Number(Field):
+    value: Callable[[Entry], int]
+    is_searched: bool = False  # else it is only read from the pages that are found
+
+
+def _language(value: str) -> str:
+    return declared_language(value) if re.fullmatch(r"[a-zA-Z]{2,3}(?:-\w+)?", value) else ""
+
+
+def _kind(value: str) -> str:
+    return value.lower() if value.lower() in KINDS else ""
+
+
+def _day(value: str) -> str:
+    try:
+        return date(*map(int, parts.groups("1"))).isoformat() if (parts := DATE.fullmatch(value)) else ""
+    except ValueError:
+        return ""
+
+
+def _domains(page: Entry) -> list[str]:
+    place = parts_of(page.address)
+    labels = place.hostname.split(".")
+    starts = range(1 if labels[-1].isdigit() else len(labels))
+    return [place.host, *(".".join(labels[start:]) for start in starts)]
+
+
+def _published(page: Entry) -> int:
+    return int(page.document.published.timestamp()) if page.document.published else NO_DATE
+
+
+def _length_of(name: str) -> Number:
+    """Its terms, counted without cutting them apart. A space too many, where a part was empty, matters little."""
+
+    def length(page: Entry) -> int:
+        terms: str = getattr(page.texts, name)
+        return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
+
+    return Number(f"{name}_length", length)
+
+
+FIELDS = [
+    Field("source", label="Source", filter=Filter('"Staff handbook"', "of the source with that name")),
+    Keyword(
+        "site",
+        lambda page: [parts_of(page.address).host],
+        label="Site",
+        filter=Filter("example.org", "on a host, or under the start of a URL such as example.org/docs/", str),
+    ),
+    Keyword(
+        "lang",
+        lambda page: [page.document.lang],
+        label="Language",
+        filter=Filter("de", "in a language", _language),
+        value_names=LANGUAGES | {"none": "Unknown"},
+    ),
+    Keyword(
+        "kind",
+        lambda page: [page.document.kind],
+        label="Kind",
+        filter=Filter("pdf", f"of a kind: {', '.join(KINDS)}", _kind),
+    ),
+    Field("after", many=True, filter=Filter("2025-04-01", "with a date of publication on that day or later", _day)),
+    Field("before", many=True, filter=Filter("2026", "with a date of publication before that day or year", _day)),
+    Keyword("address", lambda page: [page.address.partition("://")[2]]),
+    Keyword("domain", _domains, many=True),
+    Keyword("locale", lambda page: [language_named_by(page.address, LANGUAGES) or page.document.lang]),
+    Keyword("is_copy", lambda page: ["no" if page.group == page.id else "yes"]),
+    Keyword("is_grouped", lambda page: ["yes" if page.is_grouped else "no"]),
+    Keyword("sites", lambda page: [page.sites], is_counted=True),
+    Number("sites_id", lambda page: stable_id(page.sites)),
+    Number("published", _published, is_searched=True),
+    *(Number(name, attrgetter(name), is_searched=True) for name in ("id", "group")),
+    *(Number(name, attrgetter(name)) for name in ("host_id", "length", "children", "inbound", "depth")),
+    *map(_length_of, MEASURED),
+]
+
+
+def keywords() -> dict[str, bool]:
+    """Each with whether a back end must be able to count its values."""
+    return {each.name: each.is_counted or bool(each.label) for each in FIELDS if isinstance(each, Keyword)}
+
+
+def numbers() -> dict[str, bool]:
+    """Each with whether it can be searched for."""
+    return {each.name: each.is_searched for each in FIELDS if isinstance(each, Number)}
+
+
+def facets() -> list[Field]:
+    return [each for each in FIELDS if each.label]
+
+
+def filters() -> dict[str, Filter]:
+    return {each.name: each.filter for each in FIELDS if each.filter}
+
+
+def version() -> int:
+    """An index of another version rebuilds itself."""
+    return crc32(repr((REVISION, TEXT_FIELDS, keywords(), numbers())).encode())
+
+
+def keywords_of(page: Entry) -> dict[str, list[str]]:
+    return {each.name: sorted(set(each.values(page)) - {""}) for each in FIELDS if isinstance(each, Keyword)}
+
+
+def numbers_of(page: Entry) -> dict[str, int]:
+    return {each.name: each.value(page) for each in FIELDS if isinstance(each, Number)}
+
+
+def in_language(stems: str, language: str) -> str:
+    """Stems are marked with their language, so that a German stem never meets an English word that looks like it."""
+    if language == DEFAULT or not stems:
+        return stems
+    return " ".join(f"{language}:{stem}" for stem in stems.split())
