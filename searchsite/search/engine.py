@@ -1,10 +1,10 @@
-"""A search, from the words typed to the results."""
+"""A search, from the words typed to the results: a row of stages, none of which changes what it is given."""
 
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from searchsite.config import SearchWeights, config
 from searchsite.corpus.viewers import STRANGER, Viewer
@@ -14,15 +14,14 @@ from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.indexing.opening import consistently, with_index
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
-from searchsite.search.query.matching import Match
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
-from searchsite.search.ranking.hits import Hit
+from searchsite.search.ranking import scoring
+from searchsite.search.ranking.hits import Hit, in_order, standing
 from searchsite.search.ranking.orders import ORDERS
-from searchsite.search.ranking.pinning import pinned_first, pinned_for, with_pinned
-from searchsite.search.ranking.scoring import RESCORED, best
+from searchsite.search.ranking.pinning import Pinned, pinned_first, pinned_for, with_pinned
 from searchsite.search.results.copies import with_best_copies
 from searchsite.search.results.facets import count
-from searchsite.search.results.listing import Result, in_order, results_of, standing
+from searchsite.search.results.listing import Result, results_of
 from searchsite.search.signals import query_answered
 from searchsite.search.vectors.availability import meaning_of
 
@@ -30,9 +29,9 @@ if TYPE_CHECKING:
     from searchsite.search.vectors.meaning import Meaning
 
 MAX_LIMIT, MAX_OFFSET = 100, 10_000
-MODES = ("auto", "words")
-RELATED = 5
 TIES_AT_THE_END = 100
+SORTS, MODES = ("best", *ORDERS), ("auto", "words")
+RELATED = 5
 
 
 @dataclass
@@ -50,13 +49,20 @@ class Answer:
     by_meaning: bool = False
 
 
+class Understood(NamedTuple):
+    spelt: spelling.Spelling
+    match: matching.Match
+    meaning: "Meaning | None"
+    pinned: Pinned
+
+
 def search(
     query: str, *, sort: str = "best", limit: int = 10, offset: int = 0, mend: bool = True, facets: bool = False,
     weights: SearchWeights | None = None, mode: str = "auto", languages: Sequence[str] = (),
     viewer: Viewer = STRANGER,
 ) -> Answer:  # fmt: skip
     """`mend` allows spelling correction. `languages` are the visitor's, and decide between copies."""
-    for name, value, choices in (("sort", sort, ORDERS), ("mode", mode, MODES)):
+    for name, value, choices in (("sort", sort, SORTS), ("mode", mode, MODES)):
         if value not in choices:
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {value[:40]!r}")
     if not (0 <= limit <= MAX_LIMIT and 0 <= offset <= MAX_OFFSET):
@@ -64,71 +70,86 @@ def search(
     typed = parse(query)
     if typed.is_empty:
         return Answer(query)
+    weights, end = weights or config().search_weights, offset + limit
 
-    def answer(reader: ViewerReader) -> Answer:
-        pinned = pinned_for(typed, reader)
-        spelt, match, meaning = understand(typed, reader, mend=mend and not pinned, mode=mode)
-        pinned = pinned_for(match.tree, reader) if spelt.corrected else pinned
+    def run(reader: ViewerReader) -> Answer:
+        understood = understand(typed, reader, mend=mend, by_meaning=mode == "auto")
+        candidates = retrieve(understood, reader, sort, end, weights)
+        scored = rescore(candidates, understood, reader, sort, weights)
+        shown = page(scored, understood, offset, end)
+        results = present(shown, understood, reader, languages, viewer)
 
-        def shown(hits: list[Hit]) -> list[Result]:
-            return results_of(with_best_copies(hits, match, reader, languages), match.tree, match.term_idfs, viewer)
-
+        spelt, match, meaning, pinned = understood
         counted = count(with_pinned(match.pages, pinned), reader, facets=facets)
-        start, end = 0 if pinned else offset, offset + limit
-        hits = _page_of(match, reader, sort, start, end, weights or config().search_weights, meaning)
-        hits = pinned_first(hits, pinned)[offset:end] if pinned else hits
-        is_a_missed_word = not counted.total and mode == "auto" and match.tree.is_one_word
+        related = _related(match, reader) if not counted.total and mode == "auto" and match.tree.is_one_word else []
         return Answer(
             query,
             total=counted.total,
             corrected=spelt.corrected,
             mended=spelt.mended,
             missing=[] if pinned else spelt.missing,
-            results=shown(hits),
+            results=results,
             facets=counted.facets,
-            related=shown(_related(match, reader)) if is_a_missed_word else [],
+            related=present(related, understood, reader, languages, viewer),
             suggestion=spelt.suggestion,
             excluded=[text.text for text in match.tree.texts if text.occur is Occur.NOT],
             by_meaning=meaning is not None,
         )
 
     started = time.perf_counter()
-    answered = consistently(answer, viewer)
+    answer = consistently(run, viewer)
     query_answered.send(sender=None, seconds=time.perf_counter() - started)
-    return answered
+    return answer
 
 
-def understand(
-    typed: Tree, reader: Reader, *, mend: bool = True, mode: str = "auto"
-) -> tuple[spelling.Spelling, Match, "Meaning | None"]:
+def understand(typed: Tree, reader: Reader, *, mend: bool, by_meaning: bool) -> Understood:
     """What a query asks for. The pages that are near in meaning match too, unless it is a single word."""
-    spelt = spelling.check(typed, reader, mend=mend)
+    pinned = pinned_for(typed, reader)
+    spelt = spelling.check(typed, reader, mend=mend and not pinned)
     match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
-    meaning = meaning_of(match, reader) if mode == "auto" and not match.tree.is_one_word else None
+    meaning = meaning_of(match, reader) if by_meaning and not match.tree.is_one_word else None
     if meaning and meaning.near:
         near = queries.filtered(queries.in_groups(meaning.near.values()), match.allowed)
         match = replace(match, pages=queries.any_of([match.pages, near]))
-    return spelt, match, meaning
+    return Understood(spelt, match, meaning, pinned_for(match.tree, reader) if spelt.corrected else pinned)
 
 
-def _page_of(
-    match: Match, reader: Reader, sort: str, start: int, end: int, weights: SearchWeights, meaning: "Meaning | None"
-) -> list[Hit]:
-    """Equal scores go by URL. So where a tie runs past the hits fetched, all are fetched that any page could show."""
-    order = partial(best, meaning=meaning) if sort == "best" else ORDERS[sort]
-    is_among_rescored = sort == "best" and end <= RESCORED
-    wanted = end if is_among_rescored else end + TIES_AT_THE_END
-    hits = sorted(order(match, reader, wanted, weights), key=standing)
-    if not is_among_rescored and len(hits) >= wanted and standing(hits[end - 1]) == standing(hits[-1]):
-        hits = order(match, reader, MAX_OFFSET + MAX_LIMIT, weights)
-    return in_order(hits, start, end)
+def retrieve(query: Understood, reader: Reader, sort: str, end: int, weights: SearchWeights) -> list[Hit]:
+    """At least the first `end` hits, one of each group of copies, with the scores that the index can give."""
+    near = query.meaning.near if query.meaning else {}
+    order = partial(scoring.candidates, near=near) if sort == "best" else ORDERS[sort]
+    if sort == "best" and end <= scoring.RESCORED:
+        return order(query.match, reader, end, weights)
+    hits = order(query.match, reader, end + TIES_AT_THE_END, weights)
+    standings = sorted(map(standing, hits))
+    # Equal scores go by URL. So where a tie runs past these hits, all are fetched that any page could show.
+    is_cut_in_a_tie = len(hits) >= end + TIES_AT_THE_END and standings[end - 1] == standings[-1]
+    return order(query.match, reader, MAX_OFFSET + MAX_LIMIT, weights) if is_cut_in_a_tie else hits
 
 
-def _related(match: Match, reader: Reader) -> list[Hit]:
+def rescore(hits: list[Hit], query: Understood, reader: Reader, sort: str, weights: SearchWeights) -> list[Hit]:
+    """The other orders have their final scores from the index."""
+    return scoring.rescored(hits, query.match, reader, weights, query.meaning) if sort == "best" else hits
+
+
+def page(hits: list[Hit], query: Understood, start: int, end: int) -> list[Hit]:
+    """The hits at these places, once the pinned pages and then the best come first."""
+    return pinned_first(in_order(hits, 0, end), query.pinned)[start:end] if query.pinned else in_order(hits, start, end)
+
+
+def present(
+    hits: list[Hit], query: Understood, reader: Reader, languages: Sequence[str], viewer: Viewer
+) -> list[Result]:
+    """The best copy of each, with its snippet."""
+    match = query.match
+    return results_of(with_best_copies(hits, match, reader, languages), match.tree, match.term_idfs, viewer)
+
+
+def _related(match: matching.Match, reader: Reader) -> list[Hit]:
     if (meaning := meaning_of(match, reader)) is None:
         return []
-    nearest = ((group, meaning.passage_of(url_id)) for url_id, group in list(meaning.near.items())[:RELATED])
-    return [Hit(group, each.score, {"meaning": each.score}, passage=each) for group, each in nearest if each]
+    passages = filter(None, map(meaning.passage_of, list(meaning.near)[:RELATED]))
+    return [Hit(p.url_id, p.score, {"meaning": p.score}, original=meaning.near[p.url_id], passage=p) for p in passages]
 
 
 def suggest(query: str, viewer: Viewer = STRANGER) -> list[str]:

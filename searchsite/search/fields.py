@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import date
+from functools import partial
 from operator import attrgetter
 from typing import Annotated, NamedTuple
 from zlib import crc32
@@ -23,6 +24,7 @@ REVISION = 4  # raise it when a field's terms or values change: every index then
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
 NO_DATE = -(2**62)
 DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
+LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}(?:-\w+)?")
 LANGUAGES = {code.partition("-")[0]: str(info["name"]) for code, info in reversed(LANG_INFO.items()) if "name" in info}
 LANGUAGES["zh"] = "Chinese"
 
@@ -74,22 +76,16 @@ def _unless_code(value: str) -> str:
     return "" if value.startswith(":") else value.strip()  # source::name
 
 
-class Filter(NamedTuple):
-    """How a query names a field's value. It finds the pages with that keyword, unless query/matching says otherwise."""
-
-    example: str
-    finds: str  # ends the sentence "It finds pages …"
-    parse: Callable[[str], str] = _unless_code  # empty for what is no value, which is then searched as words
-
-
 @dataclass(frozen=True)
 class Field:
-    """One that is no Keyword or Number has no values of its own, and is answered from another."""
+    """One that is no Keyword or Number has no values of its own, and query/matching answers it from another."""
 
     name: str
     _: KW_ONLY
     label: str = ""  # makes it a facet
-    filter: Filter | None = None
+    finds: str = ""  # makes it a filter, and ends the sentence "It finds pages …"
+    example: str = ""
+    parse: Callable[[str], str] = _unless_code  # what was typed; empty for no value, which is then searched as words
     many: bool = False  # a page may meet several values, so a query that names two asks for both, not for either
     value_names: Mapping[str, str] = field(default_factory=dict)  # what the facet shows in place of a code
 
@@ -104,14 +100,6 @@ class Keyword(Field):
 class Number(Field):
     value: Callable[[Entry], int]
     is_searched: bool = False  # else it is only read from the pages that are found
-
-
-def _language(value: str) -> str:
-    return declared_language(value) if re.fullmatch(r"[a-zA-Z]{2,3}(?:-\w+)?", value) else ""
-
-
-def _kind(value: str) -> str:
-    return value.lower() if value.lower() in KINDS else ""
 
 
 def _day(value: str) -> str:
@@ -132,39 +120,41 @@ def _published(page: Entry) -> int:
     return int(page.document.published.timestamp()) if page.document.published else NO_DATE
 
 
-def _length_of(name: str) -> Number:
+def _length(name: str, page: Entry) -> int:
     """Its terms, counted without cutting them apart. A space too many, where a part was empty, matters little."""
-
-    def length(page: Entry) -> int:
-        terms: str = getattr(page.texts, name)
-        return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
-
-    return Number(f"{name}_length", length)
+    terms: str = getattr(page.texts, name)
+    return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
 
 
 FIELDS = [
-    Field("source", label="Source", filter=Filter('"Staff handbook"', "of the source with that name")),
+    Field("source", label="Source", example='"Staff handbook"', finds="of the source with that name"),
     Keyword(
         "site",
         lambda page: [parts_of(page.address).host],
         label="Site",
-        filter=Filter("example.org", "on a host, or under the start of a URL such as example.org/docs/", str),
+        example="example.org",
+        finds="on a host, or under the start of a URL such as example.org/docs/",
+        parse=str,
     ),
     Keyword(
         "lang",
         lambda page: [page.document.lang],
         label="Language",
-        filter=Filter("de", "in a language", _language),
+        example="de",
+        finds="in a language",
+        parse=lambda value: declared_language(value) if LANGUAGE_TAG.fullmatch(value) else "",
         value_names=LANGUAGES | {"none": "Unknown"},
     ),
     Keyword(
         "kind",
         lambda page: [page.document.kind],
         label="Kind",
-        filter=Filter("pdf", f"of a kind: {', '.join(KINDS)}", _kind),
+        example="pdf",
+        finds=f"of a kind: {', '.join(KINDS)}",
+        parse=lambda value: value.lower() if value.lower() in KINDS else "",
     ),
-    Field("after", many=True, filter=Filter("2025-04-01", "with a date of publication on that day or later", _day)),
-    Field("before", many=True, filter=Filter("2026", "with a date of publication before that day or year", _day)),
+    Field("after", many=True, example="2025-04-01", finds="that say they were published then or later", parse=_day),
+    Field("before", many=True, example="2026", finds="that say they were published before then", parse=_day),
     Keyword("address", lambda page: [page.address.partition("://")[2]]),
     Keyword("domain", _domains, many=True),
     Keyword("locale", lambda page: [language_named_by(page.address, LANGUAGES) or page.document.lang]),
@@ -175,7 +165,7 @@ FIELDS = [
     Number("published", _published, is_searched=True),
     *(Number(name, attrgetter(name), is_searched=True) for name in ("id", "group")),
     *(Number(name, attrgetter(name)) for name in ("host_id", "length", "children", "inbound", "depth")),
-    *map(_length_of, MEASURED),
+    *(Number(f"{name}_length", partial(_length, name)) for name in MEASURED),
 ]
 
 
@@ -193,8 +183,8 @@ def facets() -> list[Field]:
     return [each for each in FIELDS if each.label]
 
 
-def filters() -> dict[str, Filter]:
-    return {each.name: each.filter for each in FIELDS if each.filter}
+def filters() -> dict[str, Field]:
+    return {each.name: each for each in FIELDS if each.finds}
 
 
 def version() -> int:

@@ -44,7 +44,7 @@ def search(
     related = [(result, answer.query) for result in answer.related[:limit]]
     missed = [word for word in (*answer.missing, *answer.mended) if word not in STOP_WORDS]
     if not found and not missed:
-        missed = [" ".join(text.text for text in parse(typed).wanted)]
+        missed = [parse(typed).words]
     return InstantAnswer(
         query=answer.query,
         corrected=answer.corrected and answer.corrected.removeprefix(filters),

@@ -19,7 +19,8 @@ TOPIC = fields.Keyword(
     lambda page: page.document.keywords,
     many=True,
     label="Topic",
-    filter=fields.Filter('"sea otters"', "on a topic"),
+    example='"sea otters"',
+    finds="on a topic",
 )
 
 

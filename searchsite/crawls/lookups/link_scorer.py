@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.query.idf import idf
 from searchsite.search.query.units import units_of
 from searchsite.text.analysis.languages import stems_in
 from searchsite.text.analysis.tokens import fold, lower, terms_of
@@ -22,7 +21,7 @@ class LinkScorer:
         units = [unit for unit in units if not unit.is_stop_word] or units
         self._phrase = f" {' '.join(terms_of(phrase))} "
         found = reader.search(*(Search(unit.anywhere(), total=True) for unit in units))
-        weights = {fold(unit.word): idf(pages.total, reader) for unit, pages in zip(units, found, strict=True)}
+        weights = {fold(unit.word): reader.idf(pages.total) for unit, pages in zip(units, found, strict=True)}
         total = sum(weights.values())
         self._weights = {term: weight / total for term, weight in weights.items()}
         self._stems = {term: stems_in("en")[term] for term in weights}

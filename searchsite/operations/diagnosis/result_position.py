@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 from searchsite.config import config
 from searchsite.corpus.viewers import STRANGER, Viewer
+from searchsite.search import engine
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Term, all_of
-from searchsite.search.engine import understand
 from searchsite.search.indexing.opening import consistently
 from searchsite.search.query.parser import parse
 from searchsite.search.ranking.hits import Hit
-from searchsite.search.ranking.pinning import pinned_first, pinned_for, with_pinned
-from searchsite.search.ranking.scoring import best
-from searchsite.search.results.listing import in_order
+from searchsite.search.ranking.pinning import with_pinned
 from searchsite.text.ids import stable_id
 
 LOOKED_THROUGH = 1000
@@ -42,13 +40,12 @@ class Placing:
 
 def place_of(url: str, query: str, viewer: Viewer = STRANGER) -> Placing:
     """`url` is an original, and stands for its copies too."""
-    url_id, typed = stable_id(url), parse(query)
+    url_id, typed, weights = stable_id(url), parse(query), config().search_weights
 
     def job(reader: Reader) -> Placing:
-        pinned = pinned_for(typed, reader)
-        _, match, meaning = understand(typed, reader, mend=not pinned)
-        pinned = pinned or pinned_for(match.tree, reader)
-        listed = with_pinned(match.pages, pinned)
+        understood = engine.understand(typed, reader, mend=True, by_meaning=True)
+        match = understood.match
+        listed = with_pinned(match.pages, understood.pinned)
         own = [listed, *(unit.anywhere() for unit in match.content_units)]
         counted, matches, *words = reader.search(
             Search(listed, total=True, collapse=True),
@@ -57,9 +54,10 @@ def place_of(url: str, query: str, viewer: Viewer = STRANGER) -> Placing:
         lacking = tuple(unit.word for unit, found in zip(match.content_units, words, strict=True) if not found.ids)
         if not matches.ids:
             return Placing(counted.total, lacking=lacking)
-        hits = in_order(best(match, reader, LOOKED_THROUGH, config().search_weights, meaning), 0, LOOKED_THROUGH)
-        hits, shown_id = pinned_first(hits, pinned), pinned.get(url_id, url_id)
-        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.url_id == shown_id), (None, Hit(url_id)))
+        hits = engine.retrieve(understood, reader, "best", LOOKED_THROUGH, weights)
+        hits = engine.rescore(hits, understood, reader, "best", weights)
+        hits = engine.page(hits, understood, 0, LOOKED_THROUGH)
+        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.group == url_id), (None, Hit(url_id)))
         return Placing(counted.total, position, hit, hits[0].score, lacking)
 
     return consistently(job, viewer)

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from math import log
 from typing import NamedTuple
 
 from searchsite.corpus.writing.changes import Position
@@ -69,15 +70,8 @@ class Features(NamedTuple):
     counts: dict[Counting, ByPage]  # within a fifth or so; a page that has none is left out
 
 
-class PassageSearch(NamedTuple):
-    stems: Mapping[str, float]  # with their weights
-    limit: int  # groups
-    within: Collection[int] | None = None  # only on these pages
-
-
 class PassageHit(NamedTuple):
     url_id: int
-    group: int
     start: int  # the blocks that it spans
     end: int
     score: float
@@ -102,11 +96,12 @@ class Reader(ABC):
 
     position = Position()
     size: int
+    has_copies: bool
 
     @property
-    @abstractmethod
     def size_with_replaced(self) -> int:
         """The number of pages that `frequencies` are out of."""
+        return self.size
 
     @property
     @abstractmethod
@@ -121,8 +116,8 @@ class Reader(ABC):
     def search(self, *searches: Search) -> list[Found]: ...
 
     @abstractmethod
-    def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
-        """For each, the best passages by BM25, one of each group."""
+    def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
+        """The best passage of each of these pages, by BM25 for the stems with their weights."""
 
     @abstractmethod
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
@@ -138,6 +133,10 @@ class Reader(ABC):
     @abstractmethod
     def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
         """For each, the terms that the fewest edits lead to, with their numbers of pages."""
+
+    def idf(self, pages_with_it: int) -> float:
+        """Inverse document frequency, as BM25 has it."""
+        return log(1 + (max(self.size_with_replaced, pages_with_it) - pages_with_it + 0.5) / (pages_with_it + 0.5))
 
     # One question at a time, for code that has no more.
 

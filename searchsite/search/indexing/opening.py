@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from django.db import connection
@@ -11,7 +12,7 @@ from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import changes
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
-from searchsite.search.backends.interface import IndexFaultError, Reader
+from searchsite.search.backends.interface import IndexFaultError
 from searchsite.search.indexing import indexer
 from searchsite.search.indexing.viewer_reader import ViewerReader
 
@@ -25,26 +26,18 @@ _catching_up = threading.Lock()
 
 
 def with_index(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) -> T:
-    """Run the job on the index, as the viewer sees it."""
-    return _repairing_if_needed(lambda whole: job(ViewerReader(whole, viewer)))
-
-
-def _repairing_if_needed(job: Callable[[Reader], T]) -> T:
-    """If the index is lost or damaged, one caller rebuilds it, and the others are turned away."""
-    try:
-        return job(backend().reader())
-    except IndexFaultError:
-        pass
-    try:
-        return job(backend().reader())  # its files may only have been replaced just then
-    except IndexFaultError:
-        if not _repairing.acquire(timeout=SECONDS_FOR_A_SMALL_JOB):
-            raise OrbweaveError("The index is being rebuilt. Try again in a moment.") from None
+    """Run the job on the index, as the viewer sees it. If the index is lost or damaged, one caller rebuilds it, and
+    the others are turned away."""
+    for _ in range(2):  # its files may only have been replaced just then
+        with suppress(IndexFaultError):
+            return job(ViewerReader(backend().reader(), viewer))
+    if not _repairing.acquire(timeout=SECONDS_FOR_A_SMALL_JOB):
+        raise OrbweaveError("The index is being rebuilt. Try again in a moment.")
     try:
         indexer.catch_up(verify=True)
     finally:
         _repairing.release()
-    return job(backend().reader())
+    return job(ViewerReader(backend().reader(), viewer))
 
 
 def consistently(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) -> T:

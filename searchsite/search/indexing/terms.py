@@ -54,14 +54,10 @@ class CutText:
     def folded(self) -> str:
         return _spaced(map(FOLDED, self._cuts))
 
-    def stems(self) -> str:
-        """In the order of the text."""
-        return _spaced(map(STEMS, self._cuts))
-
     def all_stems(self) -> str:
-        """Followed by those of other spellings, versions, emoji and pairs of characters."""
-        others = _spaced(map(OTHER_STEMS, self._long_cuts))
-        return f"{self.stems()} {GAP} {others}" if others else self.stems()
+        """In the order of the text, and then those of other spellings, versions, emoji and pairs of characters."""
+        stems, others = _spaced(map(STEMS, self._cuts)), _spaced(map(OTHER_STEMS, self._long_cuts))
+        return f"{stems} {GAP} {others}" if others else stems
 
     def parts(self) -> str:
         """The stems of the parts of names and compounds."""

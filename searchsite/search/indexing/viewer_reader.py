@@ -1,6 +1,6 @@
 """The index as one viewer sees it. Every search, completion and near spelling is filtered here, and nowhere else."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from searchsite.corpus.viewers import OPERATOR, Viewer, access_of
 from searchsite.search.backends.interface import (
@@ -10,7 +10,6 @@ from searchsite.search.backends.interface import (
     Found,
     Misspelling,
     PassageHit,
-    PassageSearch,
     Reader,
     Search,
 )
@@ -24,6 +23,7 @@ MOST_SIFTED, SPARE_HITS = 600, 8
 class ViewerReader(Reader):
     def __init__(self, whole: Reader, viewer: Viewer) -> None:
         self.whole, self.position, self.size = whole, whole.position, whole.size
+        self.has_copies = whole.has_copies
         self.sites: VisibleSites = visible_sites_in(whole, access_of(viewer))
         self._known_visible: set[int] = set()  # the pages that its own searches have found
 
@@ -85,13 +85,13 @@ class ViewerReader(Reader):
         numbers = {name: [found.numbers[name][place] for place in kept] for name in search.numbers}
         return Found([found.ids[place] for place in kept], [found.scores[place] for place in kept], numbers)
 
-    def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
-        found = self.whole.passages(*searches)
+    def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
+        found = self.whole.passages(url_ids, stems)
         if self.sites.shows_all:
             return found
-        if unknown := {hit.url_id for hits in found for hit in hits} - self._known_visible:
+        if unknown := {hit.url_id for hit in found} - self._known_visible:
             self.search(Search(among(unknown), len(unknown)))
-        return [[hit for hit in hits if hit.url_id in self._known_visible] for hits in found]
+        return [hit for hit in found if hit.url_id in self._known_visible]
 
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
         """Those of the whole index, but 0 for a rare term that only hidden pages have: scores would give it away."""

@@ -20,14 +20,13 @@ from searchsite.search.backends.queries import (
     filtered,
     phrase,
 )
-from searchsite.search.fields import FIELDS, NO_DATE
+from searchsite.search.fields import NO_DATE, filters
 from searchsite.search.indexing.names import name_of
 from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.query.flags import command_titles, with_flags
-from searchsite.search.query.idf import idfs_of
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
 from searchsite.search.query.synonyms import rewordings_of, standing_for, with_synonyms
-from searchsite.search.query.units import Unit, stems_of, units_of
+from searchsite.search.query.units import Unit, idfs_of, stems_of, units_of
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
 from searchsite.text.analysis.unspaced import is_unspaced, regrouped
@@ -163,8 +162,7 @@ def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
             choices[text.group or text] += _whole(text, reader, completions), *standing_for(text, tree, reader)
     for each in tree.filters:
         if not each.negated:
-            is_many = any(row.many for row in FIELDS if row.name == each.name)
-            choices[each.group or (each if is_many else each.name)].append(_filtered(each, reader))
+            choices[each.group or (each if filters()[each.name].many else each.name)].append(_filtered(each, reader))
     required = [any_of(queries) for queries in choices.values()]
     excluded = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.NOT]
     excluded += (_filtered(each, reader) for each in tree.filters if each.negated)

@@ -67,6 +67,11 @@ class Tree:
         return [text for text in self.texts if text.occur is not Occur.NOT]
 
     @property
+    def words(self) -> str:
+        """The query without its filters, exclusions and signs."""
+        return " ".join(text.text for text in self.wanted)
+
+    @property
     def is_empty(self) -> bool:
         return not self.texts and not self.filters
 

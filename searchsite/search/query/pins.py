@@ -1,13 +1,8 @@
 """The pages that an operator has put first for a query."""
 
 from searchsite.errors import InputError
-from searchsite.search.query.parser import Tree, parse
+from searchsite.search.query.parser import parse
 from searchsite.text.inputs.curation import check_words, key_of
-
-
-def words_in(tree: Tree) -> str:
-    """The query without its filters, exclusions and signs: those narrow a query's pins, and do not choose them."""
-    return " ".join(text.text for text in tree.wanted)
 
 
 def pin_key(query: str) -> str:

@@ -1,7 +1,6 @@
 """Words that no page has: corrected to the index's own words, or reported as missing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from searchsite.search.backends.interface import Reader, Search
@@ -18,12 +17,11 @@ MOST_CORRECTED = 8
 LONGEST_UNSPACED_WORD = 4
 
 
-@dataclass
-class Spelling:
-    corrected: str | None = None
-    mended: list[str] = field(default_factory=list)  # the words that were corrected, as they were typed
-    missing: list[str] = field(default_factory=list)
-    suggestion: str | None = None  # the query with near spellings that were not applied
+class Spelling(NamedTuple):
+    corrected: str | None
+    mended: list[str]  # the words that were corrected, as they were typed
+    missing: list[str]
+    suggestion: str | None  # the query with near spellings that were not applied
 
 
 class Typed(NamedTuple):
@@ -36,7 +34,7 @@ class Typed(NamedTuple):
     others: tuple[str, ...]  # other spellings of the name that it is in: email, for the mail of e-mail
 
 
-def check(tree: Tree, reader: Reader, *, mend: bool = True) -> Spelling:
+def check(tree: Tree, reader: Reader, *, mend: bool) -> Spelling:
     typed = [each for text in tree.wanted if not text.is_prefix for each in _words_in(text)]
     spellings = list(dict.fromkeys(word for each in typed for word in (each.word, *each.others)))
     pages = {word: _pages_with(word, reader) for word in spellings}

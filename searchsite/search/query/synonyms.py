@@ -80,7 +80,7 @@ def standing_for(text: Text, tree: Tree, reader: Reader) -> list[Query]:
 
 def rewordings_of(tree: Tree) -> tuple[str, ...]:
     """The synonyms of the query as a whole."""
-    terms = tuple(terms_of(" ".join(text.text for text in tree.wanted)))
+    terms = tuple(terms_of(tree.words))
     return next((each.others for each in listed_in(tree) if each.terms == terms), ())
 
 

@@ -1,7 +1,7 @@
 """A query's words, as the index knows them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
@@ -71,6 +71,14 @@ def units_of(text: str, reader: Reader) -> list[Unit]:
     found = [each for chunk in text.split() for each in _words_and_terms(lower(chunk))]
     found += ((emoji, (emoji,)) for emoji in EMOJI.findall(text))
     return [Unit(word, terms, stems_of(word, reader.languages)) for word, terms in found if terms]
+
+
+def idfs_of(units: Collection[Unit], reader: Reader) -> dict[Unit, float]:
+    frequencies = reader.frequencies({term for unit in units for term in unit.counted_terms})
+    return {
+        unit: reader.idf(max(unit.pages_by(frequencies), unit.synonyms.frequency if unit.synonyms else 0))
+        for unit in units
+    }
 
 
 def stems_of(word: str, languages: Iterable[str]) -> tuple[str, ...]:

@@ -1,41 +1,34 @@
 """A site's boost multiplies its pages' scores."""
 
-from typing import NamedTuple
-
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Query, among, filtered
 from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.ranking.hits import Hit
 
 
-class Candidate(NamedTuple):
-    group: int
-    url_id: int
-    score: float
-    boost: float
-
-
-def boosted_candidates(query: Query, limit: int, reader: Reader) -> list[Candidate]:
+def boosted_candidates(query: Query, limit: int, reader: Reader) -> list[Hit]:
     """The best pages of each boost, one of each group, in the order of their boosted scores."""
     levels = sites_in(reader).by_boost()
     searches = (Search(filtered(query, pages), limit, numbers=("group",), collapse=True) for pages in levels.values())
     found = [
-        Candidate(group, url_id, boost * score, boost)
+        Hit(url_id, boost * score, factors={"boost": boost}, original=group)
         for boost, each in zip(levels, reader.search(*searches), strict=True)
         for group, url_id, score in zip(each.numbers["group"], each.ids, each.scores, strict=True)
     ]
-    firsts: dict[int, Candidate] = {}
+    firsts: dict[int, Hit] = {}
     for candidate in sorted(found, key=lambda each: -each.score):
         firsts.setdefault(candidate.group, candidate)
     return list(firsts.values())
 
 
-def apply_boosts(hits: list[Hit], reader: Reader) -> None:
+def with_boosts(hits: list[Hit], reader: Reader) -> list[Hit]:
     boosts = sites_in(reader).boosts
     if set(boosts.values()) <= {1}:
-        return
+        return hits
     [found] = reader.search(Search(among(hit.url_id for hit in hits), len(hits), numbers=("sites_id",)))
     by_page = {url_id: boosts[key] for url_id, key in zip(found.ids, found.numbers["sites_id"], strict=True)}
-    for hit in hits:
-        if (boost := by_page.get(hit.url_id, 1)) != 1:
-            hit.score, hit.factors["boost"] = hit.score * boost, boost
+    return [hit if (boost := by_page.get(hit.url_id, 1)) == 1 else _boosted(hit, boost) for hit in hits]
+
+
+def _boosted(hit: Hit, boost: float) -> Hit:
+    return hit._replace(score=hit.score * boost, factors={**hit.factors, "boost": boost})

@@ -4,10 +4,11 @@ Both orders reward many matches on a short page, and the index can list pages by
 most are scored first. Any other can win only by being short, and the next round looks at such pages alone.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from heapq import nlargest
 from math import inf, log1p
+from typing import NamedTuple
 
 from searchsite.config import RankWeights
 from searchsite.search.backends.interface import Reader, Search
@@ -32,49 +33,39 @@ ROUNDING = 1.0001  # an index adds in single precision
 A_WORD = 2**16  # in a score that counts words first, and then matches
 
 
-class Bound(ABC):
-    """What the index's score says of a page's standing."""
+class Bound(NamedTuple):
+    """What the index's score for a query says of a page's standing."""
 
     query: Query
     more_words_first: bool
-
-    @abstractmethod
-    def longest(self, score: float, floor: Standing) -> float:
-        """The greatest length at which a page of this score, or a lower one, could reach the floor."""
+    # The greatest length at which a page of this score, or a lower one, could reach this floor.
+    longest: Callable[[float, Standing], float]
 
 
-class TfIdfBound(Bound):
-    more_words_first = False
-
-    def __init__(self, idfs: Mapping[str, float]) -> None:
-        self.query = any_of(Boost(WordCount(word), idf) for word, idf in idfs.items())
-
-    def longest(self, score: float, floor: Standing) -> float:
-        return ROUNDING * score / floor[1] if floor[1] > 0 else inf
+def tfidf_bound(idfs: Mapping[str, float]) -> Bound:
+    query = any_of(Boost(WordCount(word), idf) for word, idf in idfs.items())
+    return Bound(query, False, lambda score, floor: ROUNDING * score / floor[1] if floor[1] > 0 else inf)
 
 
-class RankBound(Bound):
-    more_words_first = True
+def rank_bound(wanted: Collection[str], weights: RankWeights, reader: Reader) -> Bound:
+    counts = [WordCount(word) for word in wanted]
 
-    def __init__(self, words: Collection[str], weights: RankWeights, reader: Reader) -> None:
-        counts = [WordCount(word) for word in words]
-        self.query = any_of([*counts, *(Constant(each, A_WORD) for each in counts)])
-        self._weights, self._reader, self._pages = weights, reader, any_of(counts)
-        self._words, self._most_children = len(words), -1.0
+    @cache
+    def most_children() -> float:
+        return max(reader.search(Search(any_of(counts), 1, order_by="children"))[0].scores, default=0)
 
-    def longest(self, score: float, floor: Standing) -> float:
+    def longest(score: float, floor: Standing) -> float:
         words, least = floor
         if (matches := round(score) - words * A_WORD) < words:
             return 0
-        if words < self._words and matches > A_WORD:  # it may have more words than the floor
+        if words < len(wanted) and matches > A_WORD:  # it may have more words than the floor
             return inf
-        if self._most_children < 0:
-            [found] = self._reader.search(Search(self._pages, 1, order_by="children"))
-            self._most_children = max(found.scores, default=0)
         # The sum of logarithms is greatest where the matches are spread evenly.
-        certain = self._weights.matches * log1p(matches / words) + self._weights.children * log1p(self._most_children)
+        certain = weights.matches * log1p(matches / words) + weights.children * log1p(most_children())
         missing = least - words * certain
-        return ROUNDING * self._weights.frequency * matches / missing if missing > 0 else inf
+        return ROUNDING * weights.frequency * matches / missing if missing > 0 else inf
+
+    return Bound(any_of([*counts, *(Constant(each, A_WORD) for each in counts)]), True, longest)
 
 
 def parts_of_contenders(

@@ -1,16 +1,15 @@
 """What is known about a query's best candidates. `scoring` weighs it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from math import log1p
+from typing import NamedTuple
 
 from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Host, WordUrl
 from searchsite.search.backends.interface import ByPage, Counting, Features, Reader
 from searchsite.search.backends.queries import Term
 from searchsite.search.fields import STEMMED
-from searchsite.search.query.idf import TermIdfs
 from searchsite.search.query.matching import Match, counted_words
 from searchsite.search.query.units import Unit
 from searchsite.text.ids import stable_id
@@ -22,15 +21,7 @@ _host_links = compiled(lambda: Host.objects.filter(id__in=Ids(0)).values_list("i
 _stored_ranks = compiled(lambda: WordUrl.objects.filter(word__in=Ids(0)).values_list("url_id", "rank"))
 
 
-@dataclass
-class WordEvidence:
-    unit: Unit
-    idf: float
-    counts: dict[str, ByPage]  # by field
-
-
-@dataclass
-class Feature:
+class Feature(NamedTuple):
     """Anything else that a page may have: a phrase, a name, a word as it was typed."""
 
     part: str  # the name of its weight
@@ -38,23 +29,21 @@ class Feature:
     counts: ByPage
 
 
-@dataclass
-class Evidence:
-    url_ids: list[int]
-    words: list[WordEvidence]
+class Evidence(NamedTuple):
+    words: dict[Unit, dict[str, ByPage]]  # their counts, by field
     features: list[Feature]
     relative_lengths: dict[str, ByPage]  # by field
     signals: dict[str, ByPage]
 
 
-def gather(match: Match, reader: Reader, url_ids: Sequence[int]) -> Evidence:
+def gather(match: Match, reader: Reader, url_ids: Collection[int]) -> Evidence:
     of_words, others = {unit: _countings_of(unit) for unit in match.units}, list(_other_countings(match))
     countings = [*(each for own in of_words.values() for each in own), *(each for _, each in others)]
     found = reader.features(url_ids, countings)
-    idfs = TermIdfs({Term(each.field, text) for _, each in others for text in each.terms}, reader)
+    frequencies = reader.frequencies({Term(each.field, text) for _, each in others for text in each.terms})
 
     def idf_of(part: str, counting: Counting) -> float:
-        each = [idfs.of(counting.field, text) for text in counting.terms]
+        each = [reader.idf(pages) for text in counting.terms if (pages := frequencies[Term(counting.field, text)])]
         if part == "whole_title":  # as rare as all its words, so that this very title wins whatever the query's length
             words = sum(match.idfs[unit] for unit in match.content_units)
             is_command = any(text.is_flag for text in match.tree.wanted[1:])  # whose words are common in its manual
@@ -62,8 +51,7 @@ def gather(match: Match, reader: Reader, url_ids: Sequence[int]) -> Evidence:
         return sum(each) if counting.is_phrase else max(each, default=0)
 
     return Evidence(
-        url_ids=[url_id for url_id in url_ids if url_id in found.numbers["length"]],
-        words=[WordEvidence(unit, match.idfs[unit], _by_field(own, found)) for unit, own in of_words.items()],
+        words={unit: _by_field(own, found) for unit, own in of_words.items()},
         features=[Feature(part, idf_of(part, each), found.counts[each]) for part, each in others],
         relative_lengths={
             name: {pk: length / reader.mean_lengths[name] for pk, length in found.numbers[f"{name}_length"].items()}

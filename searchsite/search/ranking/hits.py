@@ -1,19 +1,57 @@
-from dataclasses import dataclass, field
+"""A page and its score, and the order of many."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from searchsite.corpus.models import Url
+from searchsite.corpus.viewers import Viewer
 from searchsite.search.backends.interface import PassageHit
+from searchsite.search.page_texts.loading import LoadedPage, load_pages
 
 
-@dataclass
-class Hit:
-    """A page and its score. The orders give a group of copies the id of its original."""
-
+class Hit(NamedTuple):
     url_id: int
     score: float = 0
-    parts: dict[str, float] = field(default_factory=dict)  # summed
-    factors: dict[str, float] = field(default_factory=dict)  # multiplied
+    parts: Mapping[str, float] = {}  # summed
+    factors: Mapping[str, float] = {}  # multiplied
     tier: int = 0  # a higher one comes first, whatever the score
+    original: int | None = None  # of its copies, if that may be another page
     coverage: float = 0  # the share of the query's words that it has, by IDF
     length: float = 1  # of its text, relative to the mean
     passage: PassageHit | None = None  # that the snippet should come from
     passage_is_by_meaning: bool = False
     pinned: bool = False
+    page: LoadedPage | None = None  # see `with_pages`
+
+    @property
+    def group(self) -> int:
+        return self.original or self.url_id
+
+    def as_copy(self, url_id: int) -> "Hit":
+        """The same hit on another page of its group. A passage's place holds only in the page that was scored."""
+        if url_id == self.url_id:
+            return self
+        return self._replace(url_id=url_id, original=self.group, passage=None, page=None)
+
+
+def with_pages(hits: Sequence[Hit], viewer: Viewer) -> list[Hit]:
+    """Each with its stored page, which is read only once. One that is gone or hidden by now is left out."""
+    unread = [hit.url_id for hit in hits if not hit.page]
+    pages = load_pages(unread, viewer) if unread else {}
+    return [hit._replace(page=page) for hit in hits if (page := hit.page or pages.get(hit.url_id))]
+
+
+def standing(hit: Hit) -> tuple[int, float]:
+    """Lower is better. The index's sums differ in their last digits with the order of adding."""
+    return -hit.tier, -float(f"{hit.score:.6g}")
+
+
+def in_order(hits: Sequence[Hit], start: int, end: int) -> list[Hit]:
+    """A slice of the hits, best first. Ties go by URL, so that a page of results is the same on every machine."""
+    standings = list(map(standing, hits))
+    shown, counts = set(sorted(standings)[start:end]), Counter(standings)
+    tied = [hit.group for hit, own in zip(hits, standings, strict=True) if own in shown and counts[own] > 1]
+    addresses = dict(Url.objects.filter(id__among=tied).values_list("id", "address")) if tied else {}
+    places = sorted(range(len(hits)), key=lambda place: (standings[place], addresses.get(hits[place].group, "")))
+    return [hits[place] for place in places[start:end]]

@@ -24,21 +24,20 @@ from searchsite.search.backends.queries import (
 from searchsite.search.query.matching import Match, counted_words
 from searchsite.search.ranking.contenders import (
     Parts,
-    RankBound,
-    TfIdfBound,
     floor_of,
     parts_of_contenders,
+    rank_bound,
     standings_of,
+    tfidf_bound,
 )
 from searchsite.search.ranking.hits import Hit
-from searchsite.search.ranking.scoring import best, candidate_query
-from searchsite.search.ranking.word_counts import counts_of_each
+from searchsite.search.ranking.scoring import candidate_query
+from searchsite.search.ranking.word_counts import MOST_READ, counts_of_each
 from searchsite.text.analysis.counting import rank
 from searchsite.text.analysis.tokens import terms_of
 from searchsite.text.ids import stable_id
 
 MOST_SORTED = 10_000
-MOST_READ = 1000  # pages whose text is read to count a phrase
 FEW_PAGES = 1000  # with a word: reading them all costs less than finding the contenders
 
 
@@ -60,12 +59,11 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
         }
 
     if _has_many_pages(keys.values(), reader) and min(astuple(rank_weights)) >= 0:
-        bound, known = RankBound(keys.values(), rank_weights, reader), {url_id for _, url_id in ranks}
+        bound, known = rank_bound(keys.values(), rank_weights, reader), {url_id for _, url_id in ranks}
         parts = parts_of_contenders(parts_among, bound, match.allowed, known, limit, reader)
     else:
         parts = parts_among(EVERYTHING)
-    hits = _best_sums(parts, limit, more_words_first=True)
-    return hits + _the_others(match, reader, limit, {hit.url_id for hit in hits})
+    return _best_sums(parts, match, reader, limit, more_words_first=True)
 
 
 def by_tfidf(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
@@ -88,11 +86,10 @@ def by_tfidf(match: Match, reader: Reader, limit: int, weights: SearchWeights) -
         }
 
     if _has_many_pages(keys, reader):
-        parts = parts_of_contenders(parts_among, TfIdfBound(idfs), match.allowed, (), limit, reader)
+        parts = parts_of_contenders(parts_among, tfidf_bound(idfs), match.allowed, (), limit, reader)
     else:
         parts = parts_among(EVERYTHING)
-    hits = _best_sums(parts, limit, more_words_first=False)
-    return hits + _the_others(match, reader, limit, {hit.url_id for hit in hits})
+    return _best_sums(parts, match, reader, limit, more_words_first=False)
 
 
 def _has_many_pages(keys: Collection[str], reader: Reader) -> bool:
@@ -104,23 +101,19 @@ def _has_many_pages(keys: Collection[str], reader: Reader) -> bool:
     )
 
 
-def _best_sums(parts: Parts, limit: int, *, more_words_first: bool) -> list[Hit]:
-    """The best pages, and all that tie with the last."""
+def _best_sums(parts: Parts, match: Match, reader: Reader, limit: int, *, more_words_first: bool) -> list[Hit]:
+    """The best pages, and all that tie with the last. Those that match only by stem or by meaning score 0."""
     sums = standings_of(parts, more_words_first)
     floor = floor_of(sums, limit)
-    return [
-        Hit(url_id, own[1], {name: values[url_id] for name, values in parts.items() if url_id in values}, tier=own[0])
-        for url_id, own in sums.items()
+    hits = {
+        pk: Hit(pk, own[1], {name: values[pk] for name, values in parts.items() if pk in values}, tier=own[0])
+        for pk, own in sums.items()
         if own >= floor
-    ]
-
-
-def _the_others(match: Match, reader: Reader, limit: int, had: Collection[int]) -> list[Hit]:
-    """Pages that match by stem or by meaning, and have none of the words as they were typed, score 0 and come last."""
-    if len(had) >= limit:
-        return []
-    [found] = reader.search(Search(match.pages, MOST_SORTED, numbers=("group",), collapse=True))
-    return [Hit(group) for group in found.numbers["group"] if group not in had]
+    }
+    if len(hits) < limit:
+        [found] = reader.search(Search(match.pages, MOST_SORTED, numbers=("group",), collapse=True))
+        hits |= {group: Hit(group) for group in found.numbers["group"] if group not in hits}
+    return list(hits.values())
 
 
 def by_date(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
@@ -154,7 +147,6 @@ def _one_of_each_group(pages: Query, reader: Reader) -> Query:
 
 
 ORDERS: dict[str, Callable[[Match, Reader, int, SearchWeights], list[Hit]]] = {
-    "best": best,
     "hits": by_hits,
     "tfidf": by_tfidf,
     "newest": by_date,

@@ -8,7 +8,6 @@ from searchsite.search.models import Pin
 from searchsite.search.query.flags import with_flags
 from searchsite.search.query.matching import allowed_by
 from searchsite.search.query.parser import Tree
-from searchsite.search.query.pins import words_in
 from searchsite.search.ranking.hits import Hit
 from searchsite.text.ids import stable_id
 from searchsite.text.inputs.curation import key_of
@@ -21,7 +20,7 @@ _pinned_urls = compiled(lambda: Pin.objects.filter(key=text(0)).order_by("id").v
 def pinned_for(tree: Tree, reader: Reader) -> Pinned:
     """The query's pins that are in the index, and that its filters, quotes and exclusions leave."""
     tree = with_flags(tree, reader)
-    urls = [url for (url,) in _pinned_urls(key_of(words_in(tree)))]
+    urls = [url for (url,) in _pinned_urls(key_of(tree.words))]
     if not urls:
         return {}
     # A pin follows redirects. It stays on a copy, since that is the address that the operator chose.
@@ -42,10 +41,9 @@ def with_pinned(pages: Query, pinned: Pinned) -> Query:
 
 def pinned_first(hits: list[Hit], pinned: Pinned) -> list[Hit]:
     """`hits` start at the first result. A pin has the best score among them, so sorting by score keeps it first."""
-    score, own = hits[0].score if hits else 1.0, {hit.url_id: hit for hit in hits}
+    score, own = hits[0].score if hits else 1.0, {hit.group: hit for hit in hits}
     first = []
     for group, url_id in pinned.items():
-        passage = own[group].passage if group in own else None
-        is_its_own = passage is not None and passage.url_id == url_id
-        first.append(Hit(url_id, score, {"pin": score}, passage=passage if is_its_own else None, pinned=True))
-    return first + [hit for hit in hits if hit.url_id not in pinned]
+        passage = own[group].as_copy(url_id).passage if group in own else None
+        first.append(Hit(url_id, score, {"pin": score}, original=group, passage=passage, pinned=True))
+    return first + [hit for hit in hits if hit.group not in pinned]

@@ -4,7 +4,7 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from searchsite.config import SearchWeights
-from searchsite.search.backends.interface import PassageHit, PassageSearch, Reader
+from searchsite.search.backends.interface import Reader
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking.hits import Hit
 
@@ -29,47 +29,43 @@ def question_weight(match: Match, best_coverage: float) -> float:
     return weight * WITH_AN_IDENTIFIER if match.identifiers else max(weight, AT_TWO_WORDS)
 
 
-def add_passages_and_meaning(
+def with_passages_and_meaning(
     hits: list[Hit], match: Match, reader: Reader, weights: SearchWeights, meaning: "Meaning | None"
-) -> None:
+) -> list[Hit]:
     """Each is scaled from 0 to 1 among the hits, and added as a share of the best score by words."""
     if not hits or not match.units or (match.tree.is_one_word and meaning is None):
-        return
+        return hits
     stems = {stem: match.idfs[unit] ** -IDF_DAMPING for unit in match.content_units for stem in unit.stems}
     for unit in match.content_units:
         stems |= dict.fromkeys(unit.synonyms.stems if unit.synonyms else (), match.idfs[unit] ** -IDF_DAMPING)
-    [found] = reader.passages(PassageSearch(stems, len(hits), [hit.url_id for hit in hits]))
-    passages = {passage.url_id: passage for passage in found}
     lengths = {hit.url_id: max(hit.length, SHORTEST_LENGTH) for hit in hits}
-    scores = {passage.url_id: passage.score / lengths[passage.url_id] ** LENGTH_PENALTY for passage in found}
+    passages = {passage.url_id: passage for passage in reader.passages(lengths, stems)}
+    scores = {url_id: passage.score / lengths[url_id] ** LENGTH_PENALTY for url_id, passage in passages.items()}
     highest = max(scores.values(), default=0) or 1
     by_passage = {url_id: score / highest for url_id, score in scores.items()}
     passage_weight = weights.passage * (1 if meaning else PASSAGE_WITHOUT_MEANING)
     question = question_weight(match, max(hit.coverage for hit in hits))
     scale = question * (max(hit.score for hit in hits) or 1)
-    for hit in hits:
-        _add(hit, "passage", scale * passage_weight * by_passage.get(hit.url_id, 0))
+    added = {pk: {"passage": scale * passage_weight * by_passage.get(pk, 0)} for pk in lengths}
     if meaning:
-        ids = {hit.url_id for hit in hits}
-        first = meaning.scores(ids)
-        so_far = {hit.url_id: hit.score + scale * weights.meaning * first.get(hit.url_id, 0) for hit in hits}
-        by_meaning = meaning.scores(ids, so_far)
-        for hit in hits:  # a page with no vectors, yet or in its language, is as near as its passage is good
-            _add(
-                hit, "meaning", scale * weights.meaning * by_meaning.get(hit.url_id, by_passage.get(hit.url_id, 0) ** 2)
-            )
-    for hit in hits:
+        first, share = meaning.scores(set(added)), scale * weights.meaning
+        so_far = {
+            hit.url_id: hit.score + added[hit.url_id]["passage"] + share * first.get(hit.url_id, 0) for hit in hits
+        }
+        by_meaning = meaning.scores(set(added), so_far)
+        for pk, own in added.items():  # a page with no vectors is as near as its passage is good
+            own["meaning"] = share * by_meaning.get(pk, by_passage.get(pk, 0) ** 2)
+
+    def rescored(hit: Hit) -> Hit:
+        """The factors weigh words alone, and a score is the sum of its parts times its factors."""
+        own, factor = added[hit.url_id], prod(hit.factors.values())
+        parts = {**hit.parts, **{name: amount / factor for name, amount in own.items() if amount}}
+        passage, is_by_meaning = None, False
         if question >= PASSAGE_GIVES_THE_SNIPPET or not hit.coverage:
-            _choose_passage(hit, passages.get(hit.url_id), meaning.passage_of(hit.url_id) if meaning else None)
+            by_words, nearest = passages.get(hit.url_id), meaning.passage_of(hit.url_id) if meaning else None
+            is_by_meaning = nearest is not None and (not by_words or own["meaning"] > 2 * own["passage"])
+            passage = nearest if is_by_meaning else by_words
+        score = sum(own.values(), hit.score)
+        return hit._replace(score=score, parts=parts, passage=passage, passage_is_by_meaning=is_by_meaning)
 
-
-def _add(hit: Hit, part: str, amount: float) -> None:
-    """The factors weigh words alone, and a score is the sum of its parts times its factors."""
-    if amount:
-        hit.score, hit.parts[part] = hit.score + amount, amount / prod(hit.factors.values())
-
-
-def _choose_passage(hit: Hit, by_words: PassageHit | None, by_meaning: PassageHit | None) -> None:
-    is_meaning_better = not by_words or hit.parts.get("meaning", 0) > 2 * hit.parts.get("passage", 0)
-    hit.passage_is_by_meaning = by_meaning is not None and is_meaning_better
-    hit.passage = by_meaning if hit.passage_is_by_meaning else by_words
+    return list(map(rescored, hits))

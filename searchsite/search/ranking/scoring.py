@@ -4,6 +4,7 @@ docs/ranking.md explains each part. The weights are `config.SearchWeights`.
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,10 @@ from searchsite.config import SearchWeights
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import Boost, Query, Term, any_of, within
 from searchsite.search.query.matching import Match
-from searchsite.search.ranking.boosts import apply_boosts, boosted_candidates
+from searchsite.search.ranking.boosts import boosted_candidates, with_boosts
 from searchsite.search.ranking.evidence import Evidence, gather
 from searchsite.search.ranking.hits import Hit
-from searchsite.search.ranking.questions import add_passages_and_meaning
+from searchsite.search.ranking.questions import with_passages_and_meaning
 from searchsite.text.analysis.tokens import terms_of
 
 if TYPE_CHECKING:
@@ -32,25 +33,30 @@ NAME_SATURATION = 0.5
 SHORT_PAGE_FLOOR = 0.1
 
 
-def best(
-    match: Match, reader: Reader, limit: int, weights: SearchWeights, meaning: "Meaning | None" = None
+def candidates(match: Match, reader: Reader, limit: int, weights: SearchWeights, near: Mapping[int, int]) -> list[Hit]:
+    """The best by the index's own score, and those `near` in meaning. Those not worth rescoring have a lower tier."""
+    limit = max(limit, RESCORED)
+    found = boosted_candidates(candidate_query(match, weights), limit, reader)
+    unboosted = sorted(found, key=lambda hit: -hit.score / hit.factors["boost"])[:RESCORED_WITHOUT_A_BOOST]
+    leading = {group: Hit(url_id, original=group) for url_id, group in near.items()}
+    leading |= {hit.group: hit for hit in (*found[:RESCORED], *unboosted)}
+    return [
+        *leading.values(),
+        *(Hit(hit.group, hit.score, tier=-1) for hit in found[:limit] if hit.group not in leading),
+    ]
+
+
+def rescored(
+    hits: list[Hit], match: Match, reader: Reader, weights: SearchWeights, meaning: "Meaning | None"
 ) -> list[Hit]:
-    candidates = boosted_candidates(candidate_query(match, weights), max(limit, RESCORED), reader)
-    unboosted = sorted(candidates, key=lambda each: -each.score / each.boost)[:RESCORED_WITHOUT_A_BOOST]
-    rescored = {group: url_id for url_id, group in meaning.near.items()} if meaning else {}
-    rescored |= {each.group: each.url_id for each in (*candidates[:RESCORED], *unboosted)}
-    if not rescored:
+    """Those of a lower tier keep the index's order, with scores below the others'."""
+    groups, rest = {hit.url_id: hit.group for hit in hits if not hit.tier}, [hit for hit in hits if hit.tier]
+    if not groups:
         return []
-    hits = weigh(gather(match, reader, list(rescored.values())), weights)
-    add_passages_and_meaning(hits, match, reader, weights, meaning)
-    apply_boosts(hits, reader)
-    groups = {url_id: group for group, url_id in rescored.items()}
-    for hit in hits:
-        hit.url_id = groups[hit.url_id]
-    if rest := [(each.group, each.score) for each in candidates[: max(limit, RESCORED)] if each.group not in rescored]:
-        scale = 0.999 * min(hit.score for hit in hits) / (rest[0][1] or 1)
-        hits += (Hit(group, scale * score, tier=-1) for group, score in rest)  # in the index's order, below the others
-    return hits
+    by_words = weigh(gather(match, reader, groups), groups, match, weights)
+    scored = with_boosts(with_passages_and_meaning(by_words, match, reader, weights, meaning), reader)
+    scale = 0.999 * min(hit.score for hit in scored) / (rest[0].score or 1) if rest else 1
+    return scored + [hit._replace(score=scale * hit.score) for hit in rest]
 
 
 def candidate_query(match: Match, weights: SearchWeights) -> Query:
@@ -69,20 +75,22 @@ def candidate_query(match: Match, weights: SearchWeights) -> Query:
     return within(match.pages, query) if match.is_narrowed else query
 
 
-def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
-    parts: dict[int, dict[str, float]] = {url_id: defaultdict(float) for url_id in evidence.url_ids}
-    covered = dict.fromkeys(evidence.url_ids, 0.0)
+def weigh(evidence: Evidence, groups: Mapping[int, int], match: Match, weights: SearchWeights) -> list[Hit]:
+    parts: dict[int, dict[str, float]] = {
+        pk: defaultdict(float) for pk in groups if pk in evidence.relative_lengths["text"]
+    }
+    covered = dict.fromkeys(parts, 0.0)
     length_norms = {
         name: _length_norms(lengths, weights.length_penalty if name == "text" else OTHER_LENGTH_PENALTY)
         for name, lengths in evidence.relative_lengths.items()
     }
 
     wanted = 0.0
-    for word in evidence.words:  # BM25F
-        importance = word.idf * (weights.stop_word if word.unit.is_stop_word else 1)
+    for unit, word_counts in evidence.words.items():  # BM25F
+        importance = match.idfs[unit] * (weights.stop_word if unit.is_stop_word else 1)
         wanted += importance
         worths: dict[int, dict[str, float]] = defaultdict(dict)
-        for name, counts in word.counts.items():
+        for name, counts in word_counts.items():
             weight, norms = getattr(weights, name), length_norms[name]
             for url_id, count in counts.items():
                 worths[url_id][name] = count * weight / norms[url_id]
@@ -104,17 +112,9 @@ def weigh(evidence: Evidence, weights: SearchWeights) -> list[Hit]:
         factors = {name: 1 + weight * found.get(url_id, 0) for name, weight, found in signals}
         coverage = covered[url_id] / wanted if wanted else 0
         factors["coverage"] = 1 + weights.coverage * coverage**2
-        score = sum(own.values()) * prod(factors.values())
-        hits.append(
-            Hit(
-                url_id,
-                score,
-                {name: value for name, value in own.items() if value},
-                factors,
-                coverage=coverage,
-                length=evidence.relative_lengths["text"][url_id],
-            )
-        )
+        score, length = sum(own.values()) * prod(factors.values()), evidence.relative_lengths["text"][url_id]
+        counting = {name: value for name, value in own.items() if value}
+        hits.append(Hit(url_id, score, counting, factors, original=groups[url_id], coverage=coverage, length=length))
     return hits
 
 

@@ -9,6 +9,7 @@ from searchsite.search.backends.queries import ORIGINALS, Query, WordCount, any_
 from searchsite.text.analysis.counting import Phrases, tally
 from searchsite.text.analysis.tokens import terms_of
 
+MOST_READ = 1000  # pages whose text a search reads to count a phrase
 NUMBERS = ("group", "children", "length")
 # URL id, matches, children, length. A plain tuple, since a common word has one for most pages.
 Counted = tuple[int, int, int, int]

@@ -1,7 +1,6 @@
 """Which of a page's copies a result shows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from searchsite.corpus.models import Page
 from searchsite.corpus.writing import copies
@@ -30,7 +29,9 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
     """Of the copies that the filters allow, the one whose own text has most of the query. Of equals, the one with
     the highest boost; then the canonical one; then the one in the visitor's language; then the one that links call
     by the query's words, news aside; then the one that the corpus chose as the original."""
-    in_a_group = all_of([GROUPED, in_groups(hit.url_id for hit in hits)])  # the original itself may be hidden
+    if not hits or not reader.has_copies:
+        return hits
+    in_a_group = all_of([GROUPED, in_groups(hit.group for hit in hits)])  # the original itself may be hidden
     grouped = reader.search(Search(in_a_group, len(hits), numbers=("group",), collapse=True))[0].numbers["group"]
     if not grouped:
         return hits
@@ -51,7 +52,7 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
         named = {page.canonical_id for page in members}
         ranked = ((p.id not in named, -scores[p.id], copies.precedence(p, False), p.id) for p in members)
         chosen[group] = min(ranked, default=(group,))[-1]
-    return [hit if hit.pinned else _as(hit, chosen.get(hit.url_id, hit.url_id)) for hit in hits]
+    return [hit if hit.pinned else hit.as_copy(chosen.get(hit.group, hit.group)) for hit in hits]
 
 
 def _members(group: int, match: Match, languages: list[str]) -> Search:
@@ -67,8 +68,3 @@ def _members(group: int, match: Match, languages: list[str]) -> Search:
     return Search(
         within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED, numbers=("sites_id",)
     )
-
-
-def _as(hit: Hit, url_id: int) -> Hit:
-    """A passage's place holds only in the copy that was scored."""
-    return replace(hit, url_id=url_id, passage=hit.passage if hit.passage and hit.passage.url_id == url_id else None)

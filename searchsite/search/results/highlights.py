@@ -9,9 +9,9 @@ from math import fsum, inf
 
 from rapidfuzz.distance import Prefix
 
+from searchsite.search.page_texts.folded_texts import FoldedTexts, bare
 from searchsite.search.query.parser import FLAG, Text, Tree
 from searchsite.search.query.units import WHOLE_VERSION
-from searchsite.search.results.folded_texts import FoldedTexts, bare
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
 from searchsite.text.analysis import word_variants
 from searchsite.text.analysis.compounds import compound_parts

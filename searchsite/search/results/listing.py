@@ -1,29 +1,19 @@
 """From hits to what a person sees."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-from django.utils import timezone
-
-from searchsite.corpus.db.compiled_queries import Ids, compiled
-from searchsite.corpus.models import Url
-from searchsite.corpus.states import STORED, State
-from searchsite.corpus.viewers import STRANGER, Viewer, access_of
+from searchsite.corpus.viewers import Viewer
+from searchsite.search.page_texts.loading import LoadedPage
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
 from searchsite.search.query.synonyms import for_highlighting
-from searchsite.search.ranking.hits import Hit
+from searchsite.search.ranking.hits import Hit, with_pages
 from searchsite.search.results.highlights import Highlighter, Span
-from searchsite.search.results.prepared_pages import prepared
 from searchsite.search.results.snippets import snippet_in
 from searchsite.text.documents import Document
 from searchsite.text.urls import readable, with_fragment
-
-MOST_COPIES = 50
 
 
 @dataclass
@@ -52,75 +42,19 @@ class Result:
     pinned: bool = False
 
 
-class _Stored(NamedTuple):
-    id: int
-    address: str
-    title: str
-    children: int
-    target_id: int | None
-    target_address: str | None
-    kind: str
-    lang: str
-    author: str
-    published: datetime | None
-    stored_at: datetime
-    unavailable_after: datetime | None
-    content: bytes
-
-
-@compiled
-def _stored_pages() -> QuerySet[Any, Any]:
-    of_url = ("id", "address", "title", "children", "target_id", "target__address")
-    of_page = (f"page__{name}" for name in _Stored._fields[len(of_url) :])
-    return Url.objects.filter(id__in=Ids(0), state__in=STORED, page__isnull=False).values_list(*of_url, *of_page)
-
-
-@compiled
-def _copies() -> QuerySet[Any, Any]:
-    copies = Url.objects.filter(target__in=Ids(0), target__isnull=False, state=State.DUPLICATE)
-    return copies.values_list("target_id", "address")[: 100 * MOST_COPIES]
-
-
-def standing(hit: Hit) -> tuple[int, float]:
-    """Lower is better. The index's sums differ in their last digits with the order of adding."""
-    return -hit.tier, -float(f"{hit.score:.6g}")
-
-
-def in_order(hits: list[Hit], start: int, end: int) -> list[Hit]:
-    """A slice of the hits, best first. Ties go by URL, so that a page of results is the same on every machine."""
-    hits = sorted(hits, key=standing)
-    if not (wanted := hits[start:end]):
-        return []
-    first, last = standing(wanted[0]), standing(wanted[-1])
-    around = [hit for hit in hits if first <= standing(hit) <= last]
-    if len({standing(hit) for hit in around}) == len(around):
-        return wanted
-    addresses = dict(Url.objects.filter(id__among=[hit.url_id for hit in around]).values_list("id", "address"))
-    skipped = start - sum(standing(hit) < first for hit in hits[:start])
-    return sorted(around, key=lambda hit: (standing(hit), addresses.get(hit.url_id, "")))[skipped:][: len(wanted)]
-
-
-def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer = STRANGER) -> list[Result]:
+def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer) -> list[Result]:
     """A page that was removed or hidden since the index last caught up is left out."""
-    if not hits:
+    loaded = [(hit, hit.page) for hit in with_pages(hits, viewer) if hit.page]
+    if not loaded:
         return []
-    found, now = map(_Stored._make, _stored_pages([hit.url_id for hit in hits])), timezone.now()
-    pages = {page.id: page for page in found if page.unavailable_after is None or page.unavailable_after > now}
-    access = access_of(viewer)
-    memberships = access.directory.of_addresses({pk: page.address for pk, page in pages.items()})
-    pages = {pk: page for pk, page in pages.items() if access.allows(memberships[pk])}
-    sources = {each: site.source for each in set(memberships.values()) if (site := access.site_of(each))}
-    groups = _groups_of(pages.values())
-    visible_copies = access.visible_urls(set().union(*groups.values()))
-    keys, plain_query = counted_words(tree), " ".join(text.text for text in tree.wanted)
-    marked = for_highlighting(tree)
-    highlighters = {lang: Highlighter(marked, lang, idfs) for lang in {page.lang for page in pages.values()}}
+    keys, marked = counted_words(tree), for_highlighting(tree)
+    highlighters = {lang: Highlighter(marked, lang, idfs) for lang in {page.lang for _, page in loaded}}
 
-    def result_of(hit: Hit, page: _Stored) -> Result:
-        text, highlighter = prepared(page.title, page.content), highlighters[page.lang]
+    def result_of(hit: Hit, page: LoadedPage) -> Result:
+        text, highlighter = page.text, highlighters[page.lang]
         document = text.document
         passage = range(hit.passage.start, hit.passage.end) if hit.passage else None
-        snippet = snippet_in(text, highlighter, plain_query, passage, bool(passage) and hit.passage_is_by_meaning)
+        snippet = snippet_in(text, highlighter, tree.words, passage, bool(passage) and hit.passage_is_by_meaning)
         title = title_of(document, page.address)
         return Result(
             url=page.address,
@@ -138,27 +72,16 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             author=page.author,
             lang=page.lang,
             kind=page.kind,
-            also=sorted(groups[page.target_id or page.id] & visible_copies - {page.address})[:MOST_COPIES],
-            parts=hit.parts,
-            factors=hit.factors,
+            also=list(page.also),
+            parts=dict(hit.parts),
+            factors=dict(hit.factors),
             passage=snippet.text if document.noarchive else snippet.passage,
             noarchive=document.noarchive,
-            source=sources.get(memberships[page.id], ""),
+            source=page.source,
             pinned=hit.pinned,
         )
 
-    return [result_of(hit, pages[hit.url_id]) for hit in hits if hit.url_id in pages]
-
-
-def _groups_of(pages: Collection[_Stored]) -> dict[int, set[str]]:
-    """The addresses of the pages that are copies of each other, by the id of their original."""
-    groups = defaultdict(set)
-    for page in pages:
-        if page.target_id and page.target_address:
-            groups[page.target_id].add(page.target_address)
-    for original, address in _copies([page.target_id or page.id for page in pages]):
-        groups[original].add(address)
-    return groups
+    return [result_of(hit, page) for hit, page in loaded]
 
 
 def title_of(document: Document, address: str) -> str:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from searchsite.corpus.db.compiled_queries import compiled, integer
 from searchsite.corpus.models import Page
+from searchsite.search.page_texts.prepared_pages import prepared
 from searchsite.search.query.parser import Tree
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import Result
-from searchsite.search.results.prepared_pages import prepared
 from searchsite.search.results.snippets import snippet_in
 from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import NAMING, Document

@@ -18,8 +18,8 @@ from searchsite.search.backends.queries import ORIGINALS, Boost, Query, Term, am
 from searchsite.search.indexing.opening import consistently
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query.parser import parse
-from searchsite.search.ranking.hits import Hit
-from searchsite.search.results.listing import Result, in_order, results_of
+from searchsite.search.ranking.hits import Hit, in_order
+from searchsite.search.results.listing import Result, results_of
 from searchsite.text.analysis.counting import Phrases, tally
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import fold, pieces_of

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.results.highlights import Highlighter, Span
-from searchsite.search.results.prepared_pages import PreparedPage
 from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 

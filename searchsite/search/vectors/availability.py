@@ -32,8 +32,7 @@ def update_shared_index() -> None:
 
 def meaning_of(match: Match, reader: Reader) -> "Meaning | None":
     """None if the query has no words, or there is no model to be had."""
-    text = " ".join(text.text for text in match.tree.wanted)
-    if not match.units or (space := current_space()) is None or (query := space.encode(text)) is None:
+    if not match.units or (space := current_space()) is None or (query := space.encode(match.tree.words)) is None:
         return None
     from searchsite.search.vectors.meaning import Meaning
 

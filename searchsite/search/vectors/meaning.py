@@ -88,7 +88,7 @@ class Meaning:
         for (url_id, (passages, vectors)), mean in zip(pages.items(), means, strict=True):
             each = list(islice(of_passages, len(passages)))
             _, start, end = passages.item(each.index(max(each)))
-            best = PassageHit(url_id, 0, start, end, max(each))
+            best = PassageHit(url_id, start, end, max(each))
             self._known[url_id] = Nearness((each[0] + mean + 2 * best.score) / 4, best, vectors[0])
 
     def _similarities(self, vectors: Vectors) -> list[float]:

@@ -8,10 +8,10 @@ from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
 from searchsite.corpus.wordlists.dictionary import word_id
 from searchsite.corpus.writing import content
 from searchsite.search.indexing.opening import with_index
+from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of
-from searchsite.search.results.prepared_pages import PreparedPage
 from searchsite.search.results.snippets import snippet_in
 from searchsite.search.wordlists.visible import best_ranks
 

@@ -9,12 +9,11 @@ from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Url, Word, WordUrl
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, in_groups
-from searchsite.search.ranking.word_counts import counts_of_each, pages_with
+from searchsite.search.ranking.word_counts import MOST_READ, counts_of_each, pages_with
 from searchsite.text.analysis.counting import rank
 from searchsite.text.inputs.lists import key_of
 
 WORDS_AT_ONCE = 250
-MOST_READ = 1000  # pages whose text is read to count a phrase
 
 
 def best_ranks(word: str, reader: Reader) -> list[WordUrl]:

@@ -12,7 +12,7 @@ from searchsite.operations.query_report import Report
 from searchsite.search import engine
 from searchsite.search.models import Pin
 from searchsite.search.query.parser import parse
-from searchsite.search.query.pins import pin_key, words_in
+from searchsite.search.query.pins import pin_key
 from searchsite.search.query.synonyms import listed_in
 from searchsite.web.dashboard import charts
 from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm
@@ -57,7 +57,7 @@ def steer(request: HttpRequest) -> HttpResponse:
         tree = parse(query)
     except InputError as error:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
-    words, here = words_in(tree), reverse("steer", query={"q": query})
+    words, here = tree.words, reverse("steer", query={"q": query})
     pin_form = PinForm({"query": words, "url": request.POST.get("url")} if action == "pin" else None)
     synonym_form = SynonymForm(request.POST if action == "synonyms" else None, initial={"terms": f"{words}, "})
     pins = Pin.objects.filter(key=pin_key(words)).order_by("id")

@@ -61,7 +61,7 @@ def _first_match(
     title: str, blocks: list[Block], spans: dict[int, list[Span]], tree: Tree, highlighter: Highlighter, anchor: str
 ) -> tuple[int, int] | None:
     """The first block with the most of the query, and the offset of a mark in it. None if the title is as good."""
-    typed = " ".join(text.text for text in tree.wanted).lower()
+    typed = tree.words.lower()
 
     def strength(text: str) -> tuple[int, bool]:
         return len({term for _, _, term in highlighter.find(text)}), typed in text.lower()

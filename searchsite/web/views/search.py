@@ -159,7 +159,7 @@ def look_further(request: HttpRequest) -> HttpResponse:
     query = parameter(request, "q")
     parameters = {"q": query[:MAX_QUERY_LENGTH]} | _view_options(request)
     try:
-        phrase = " ".join(text.text for text in parse(query).wanted)
+        phrase = parse(query).words
         if not terms_of(phrase):
             raise InputError("There is no word to look for: add one to the query.")
         may_start = partial(limits.LOOKUPS.allows, limits.visitor_of(request))

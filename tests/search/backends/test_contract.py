@@ -11,7 +11,6 @@ from searchsite.search.backends.interface import (
     Counting,
     IndexFaultError,
     Misspelling,
-    PassageSearch,
     Search,
 )  # fmt: skip
 from searchsite.search.backends.queries import (
@@ -111,7 +110,7 @@ def test_before_the_first_build_there_is_no_index_and_after_it_an_empty_one_answ
     reader = empty.reader()
     assert (empty.position(), reader.position, reader.size, reader.languages) == (FIRST, FIRST, 0, ["en"])
     assert (count(reader, EVERYTHING), scores(reader, word("otter"))) == (0, {})
-    assert reader.passages(PassageSearch({"otter": 1}, 5)) == [[]]
+    assert reader.passages([1], {"otter": 1}) == []
 
 
 MATCHES = {
@@ -175,11 +174,10 @@ def test_a_group_is_one_hit_and_counts_once_for_each_value_of_a_facet(reader):
 
 
 def test_the_best_passage_of_each_page(reader):
-    anywhere, chosen = reader.passages(
-        PassageSearch({"urchin": 1, "barren": 1}, 5), PassageSearch({"limpet": 1, "kelp": 1}, 5, [3, 5, 6])
-    )
-    assert [(each.url_id, each.start, each.end) for each in anywhere] == [(3, 1, 2), (1, 0, 1)]
-    assert sorted((each.group, each.start) for each in chosen) == [(3, 0), (4, 0)]
+    best = reader.passages([1, 2, 3], {"urchin": 1, "barren": 1})
+    assert [(each.url_id, each.start, each.end) for each in best] == [(3, 1, 2), (1, 0, 1)]
+    chosen = reader.passages([3, 5, 6], {"limpet": 1, "kelp": 1})
+    assert sorted((each.url_id, each.start) for each in chosen) == [(3, 0), (5, 0), (6, 0)]
 
 
 def test_statistics_and_features(reader):
@@ -222,7 +220,7 @@ def test_changes_replace_pages_whole_and_an_open_reader_keeps_its_view(backend, 
     after = backend.reader()
     assert (backend.position(), after.size, set(scores(after, word("walrus")))) == (SECOND, 7, {1, 8})
     assert not after.has(word("urchin"))
-    assert after.passages(PassageSearch({"urchin": 1}, 5)) == [[]]
+    assert after.passages([1, 3], {"urchin": 1}) == []
     assert after.near_spellings(Misspelling("exact", "urchn", 1)) == [{}]
     assert after.completions(Completion("exact", "urc", 5, EVERYTHING)) == [{}]
     assert count(reader, word("urchin")) == 2

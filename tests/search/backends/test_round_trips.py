@@ -3,6 +3,7 @@
 import pytest
 
 from searchsite.search import engine
+from searchsite.search.backends.embedded import backend
 from searchsite.search.backends.embedded.reader import EmbeddedReader
 from searchsite.search.backends.interface import Reader
 from searchsite.search.results.similar import similar_to
@@ -22,6 +23,8 @@ JOBS = {
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_job_makes_a_handful_of_calls(library, monkeypatch, job):
+    """With the index not yet open, whichever test ran before: the first job on it makes one call more."""
+    monkeypatch.setattr(backend, "_opened", None)
     calls = []
     for name in Reader.__abstractmethods__:
         if callable(method := getattr(EmbeddedReader, name)):

@@ -3,7 +3,7 @@ import random
 from searchsite.corpus.models import Site
 from searchsite.corpus.viewers import STRANGER
 from searchsite.search.backends import backend
-from searchsite.search.backends.interface import PassageSearch, Search
+from searchsite.search.backends.interface import Search
 from searchsite.search.backends.queries import Term, among, filtered
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from tests.search.backends.test_contract import FIRST, entry
@@ -41,7 +41,7 @@ def test_passages_are_those_of_visible_pages_whatever_was_found_before(orbweave)
     backend().rebuild(entries, FIRST)
 
     def pages_with_passages(reader):
-        return sorted(hit.url_id for hit in reader.passages(PassageSearch({"kelp": 1}, 9, list(keys)))[0])
+        return sorted(hit.url_id for hit in reader.passages(list(keys), {"kelp": 1}))
 
     reader = ViewerReader(backend().reader(), STRANGER)
     assert reader.search(Search(Term("text", "otter"), 9))[0].ids == [2]

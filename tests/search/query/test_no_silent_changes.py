@@ -57,7 +57,7 @@ PAGES = {
     ],
 )
 def test_only_a_typo_is_corrected(library, query, corrected, missing, suggestion):
-    spelt = with_index(lambda reader: spelling.check(parse(query), reader))
+    spelt = with_index(lambda reader: spelling.check(parse(query), reader, mend=True))
     assert (spelt.corrected, spelt.missing, spelt.suggestion) == (corrected, missing, suggestion)
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from searchsite.search.page_texts.folded_texts import FoldedTexts
 from searchsite.search.query.parser import parse
-from searchsite.search.results.folded_texts import FoldedTexts
 from searchsite.search.results.highlights import Highlighter
 from searchsite.text.analysis.tokens import fold, lower
 

@@ -1,7 +1,7 @@
 import pytest
 
 from searchsite.search import engine, instant
-from searchsite.search.results.prepared_pages import PreparedPage
+from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.text.analysis.counting import Phrases, tally
 from searchsite.text.documents import Block, Document
 from tests.support.corpus import store

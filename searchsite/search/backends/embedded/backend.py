@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from filelock import FileLock
 
 from searchsite.corpus.writing.changes import Position
+from searchsite.process import home
 from searchsite.search.backends.embedded import checksums, storage, writer
 from searchsite.search.backends.embedded.reader import EmbeddedReader
 from searchsite.search.backends.embedded.schema import reporting_faults
@@ -40,7 +41,7 @@ class EmbeddedBackend(Backend):
             return _opened
 
     def lock(self) -> FileLock:
-        return storage.lock()
+        return FileLock(home.folder() / "index.lock")
 
     @reporting_faults()
     def apply(

@@ -11,14 +11,14 @@ Hits = list[tuple[float, tantivy.DocAddress]]
 GROWTH = 4
 
 
-def first_of_each_group(
-    searcher: tantivy.Searcher, query: tantivy.Query, limit: int, order_by: str = "", hits_a_group: int = 1
+def first_of_each(
+    field: str, searcher: tantivy.Searcher, query: tantivy.Query, limit: int, order_by: str = "", hits_each: int = 1
 ) -> Hits:
-    """Asks for more hits until they hold enough groups."""
-    asked = limit * hits_a_group
+    """Asks for more hits until they hold enough different values of the field."""
+    asked = limit * hits_each
     while True:
         hits: Hits = searcher.search(query, max(1, min(asked, searcher.num_docs)), False, order_by or None).hits
-        groups = searcher.fast_field_values("group", [address for _, address in hits])
+        groups = searcher.fast_field_values(field, [address for _, address in hits])
         firsts = dict(zip(reversed(groups), reversed(hits), strict=True))
         if len(firsts) >= limit or len(hits) < asked:
             return [firsts[group] for group in dict.fromkeys(groups)][:limit]

@@ -5,7 +5,6 @@ field's length.
 """
 
 from collections.abc import Mapping
-from math import log
 from typing import TYPE_CHECKING
 
 import tantivy
@@ -32,12 +31,11 @@ class TermCounter:
         field, terms, is_phrase, slop = counting
         pages = [self._reader.searcher.doc_freq(field, text) for text in terms]
         if is_phrase:
-            return self._counts(field, Boost(phrase(field, terms, slop), 1 / sum(map(self._idf, pages))), min(pages))
-        each = (Boost(Term(field, text), 1 / self._idf(n)) for text, n in zip(terms, pages, strict=True) if n)
+            return self._counts(
+                field, Boost(phrase(field, terms, slop), 1 / sum(map(self._reader.idf, pages))), min(pages)
+            )
+        each = (Boost(Term(field, text), 1 / self._reader.idf(n)) for text, n in zip(terms, pages, strict=True) if n)
         return self._counts(field, any_of(each), sum(pages))
-
-    def _idf(self, pages: int) -> float:
-        return log(1 + (max(self._reader.size_with_replaced, pages) - pages + 0.5) / (pages + 0.5))
 
     def _counts(self, field: str, query: Query, most_pages: int) -> ByPage:
         """`query` scores without the IDF."""

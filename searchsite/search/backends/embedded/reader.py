@@ -1,13 +1,13 @@
 """A view of the embedded index at one moment."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 import tantivy
 from tantivy import DocAddress
 
-from searchsite.search.backends.embedded.collapsing import first_of_each_group, groups_by_value
+from searchsite.search.backends.embedded.collapsing import first_of_each, groups_by_value
 from searchsite.search.backends.embedded.counts import TermCounter
 from searchsite.search.backends.embedded.near_spellings import near_spellings
 from searchsite.search.backends.embedded.schema import PASSAGES, open_index, passage_schema, reporting_faults
@@ -22,14 +22,12 @@ from searchsite.search.backends.interface import (
     Found,
     Misspelling,
     PassageHit,
-    PassageSearch,
     Reader,
     Search,
     commonest,
 )
 from searchsite.search.backends.queries import (
     COPIES,
-    EVERYTHING,
     GROUPED,
     Bool,
     Boost,
@@ -54,7 +52,7 @@ class EmbeddedReader(Reader):
         self.size = self.searcher.num_docs
         self.translate = Translator(self.searcher)
         self._passage_searcher = open_index(pointer.folder / PASSAGES).searcher()
-        self._has_copies = self.searcher.doc_freq(COPIES.field, COPIES.value) > 0
+        self.has_copies = self.searcher.doc_freq(COPIES.field, COPIES.value) > 0
 
     @cached_property
     @reporting_faults()
@@ -78,8 +76,14 @@ class EmbeddedReader(Reader):
         return list(map(self._search, searches))
 
     @reporting_faults()
-    def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
-        return list(map(self._passages, searches))
+    def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
+        query = filtered(any_of(Boost(Term("text", stem), weight) for stem, weight in stems.items()), among(url_ids))
+        searcher = self._passage_searcher
+        translated = Translator(searcher, passage_schema())(query)
+        hits = first_of_each("id", searcher, translated, len(url_ids), hits_each=PASSAGES_A_PAGE)
+        addresses = [address for _, address in hits]
+        columns = (searcher.fast_field_values(name, addresses) for name in ("id", "start", "end"))
+        return list(map(PassageHit._make, zip(*columns, (score for score, _ in hits), strict=True)))
 
     @reporting_faults()
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
@@ -116,11 +120,11 @@ class EmbeddedReader(Reader):
         return None if query is None else self.translate(query)
 
     def _search(self, search: Search) -> Found:
-        collapse = search.collapse and self._has_copies
+        collapse = search.collapse and self.has_copies
         if not search.limit:
             hits = []
         elif collapse:
-            hits = first_of_each_group(self.searcher, self.translate(search.query), search.limit, search.order_by)
+            hits = first_of_each("group", self.searcher, self.translate(search.query), search.limit, search.order_by)
         else:
             hits = self.best(self.translate(search.query), search.limit, search.order_by)
         addresses = [address for _, address in hits]
@@ -144,13 +148,3 @@ class EmbeddedReader(Reader):
         single = self._counts(Bool(must=(search.query,), must_not=(GROUPED,)), search)
         grouped = self.translate(all_of([GROUPED, search.query]))
         return {name: single[name] + groups_by_value(self.searcher, grouped, name) for name in single}
-
-    def _passages(self, search: PassageSearch) -> list[PassageHit]:
-        query = any_of(Boost(Term("text", stem), weight) for stem, weight in search.stems.items())
-        allowed = EVERYTHING if search.within is None else among(search.within)
-        searcher = self._passage_searcher
-        translated = Translator(searcher, passage_schema())(filtered(query, allowed))
-        hits = first_of_each_group(searcher, translated, search.limit, hits_a_group=PASSAGES_A_PAGE)
-        addresses = [address for _, address in hits]
-        columns = (searcher.fast_field_values(name, addresses) for name in ("id", "group", "start", "end"))
-        return list(map(PassageHit._make, zip(*columns, (score for score, _ in hits), strict=True)))

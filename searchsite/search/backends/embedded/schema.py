@@ -29,7 +29,7 @@ def schema() -> tantivy.Schema:
 @cache
 def passage_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in ("id", "group", "start", "end"):
+    for name in ("id", "start", "end"):
         builder.add_integer_field(name, indexed=name == "id", fast=True)
     builder.add_text_field("text", tokenizer_name="spaced", index_option="freq")
     return builder.build()

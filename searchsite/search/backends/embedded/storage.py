@@ -12,8 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
 from searchsite.config import config
 from searchsite.corpus.writing.changes import Position
 from searchsite.search.fields import version
@@ -26,11 +24,6 @@ class Pointer(NamedTuple):
 
 def root() -> Path:
     return config().home / "index"
-
-
-def lock() -> FileLock:
-    config().home.mkdir(parents=True, exist_ok=True)
-    return FileLock(config().home / "index.lock")
 
 
 def _pointer_file(staged: bool) -> Path:

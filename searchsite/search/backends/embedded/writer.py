@@ -33,7 +33,7 @@ def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) ->
             passages.delete_documents_by_term("id", url_id)
         for entry in entries:
             for start, end, stems in entry.passages:
-                passage = {"id": entry.id, "group": entry.group, "start": start, "end": end, "text": stems}
+                passage = {"id": entry.id, "start": start, "end": end, "text": stems}
                 passages.add_document(tantivy.Document.from_dict(passage, passage_schema()))
             fields = {**entry.texts._asdict(), **keywords_of(entry), **numbers_of(entry), MEMBER: member_terms(entry)}
             pages.add_document(tantivy.Document.from_dict(fields, schema()))

@@ -1,7 +1,7 @@
 """A view of the index in OpenSearch at one moment."""
 
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from cachetools import LRUCache
@@ -15,13 +15,12 @@ from searchsite.search.backends.interface import (
     Found,
     Misspelling,
     PassageHit,
-    PassageSearch,
     Reader,
     Search,
 )
 from searchsite.search.backends.opensearch import counts, vocabulary
 from searchsite.search.backends.opensearch.client import Client, Json
-from searchsite.search.backends.opensearch.searches import MOST_HITS, RunningSearch
+from searchsite.search.backends.opensearch.searches import RunningSearch
 from searchsite.search.backends.opensearch.snapshot import Snapshot
 from searchsite.search.backends.opensearch.translation import as_filter, fitted, translate
 from searchsite.search.backends.queries import COPIES, EVERYTHING, Boost, Range, Term, among, any_of
@@ -38,13 +37,9 @@ class OpenSearchReader(Reader):
         self.position = position
         self._snapshot = Snapshot(client)
         self.size, copies = vocabulary.totals_of(self._snapshot, [EVERYTHING, COPIES])
-        self._has_copies = copies > 0
+        self.has_copies = copies > 0
         self._frequencies: LRUCache[Term, int] = LRUCache(FREQUENCIES_REMEMBERED)
         self._remembering = threading.Lock()
-
-    @property
-    def size_with_replaced(self) -> int:
-        return self.size
 
     @cached_property
     def languages(self) -> list[str]:
@@ -62,7 +57,7 @@ class OpenSearchReader(Reader):
     def search(self, *searches: Search) -> list[Found]:
         running = [
             RunningSearch(
-                each._replace(collapse=each.collapse and self._has_copies), fitted(each.query, self.frequencies)
+                each._replace(collapse=each.collapse and self.has_copies), fitted(each.query, self.frequencies)
             )
             for each in searches
         ]
@@ -72,9 +67,9 @@ class OpenSearchReader(Reader):
                 each.take(answer)
         return [each.found for each in running]
 
-    def passages(self, *searches: PassageSearch) -> list[list[PassageHit]]:
-        answers = self._snapshot.search_each(list(map(_passage_request, searches)))
-        return [list(map(_passage_of, answer["hits"]["hits"])) for answer in answers]
+    def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
+        [answer] = self._snapshot.search_each([_passage_request(url_ids, stems)])
+        return list(map(_passage_of, answer["hits"]["hits"]))
 
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
         with self._remembering:
@@ -95,20 +90,18 @@ class OpenSearchReader(Reader):
         return vocabulary.near_spellings_of(self._snapshot, misspellings)
 
 
-def _passage_request(search: PassageSearch) -> Json:
-    stems = sorted(search.stems, key=lambda stem: -search.stems[stem])[:MOST_PASSAGE_STEMS]
+def _passage_request(url_ids: Collection[int], weights: Mapping[str, float]) -> Json:
+    stems = sorted(weights, key=lambda stem: -weights[stem])[:MOST_PASSAGE_STEMS]
     best = {
         "path": "passages",
         "score_mode": "max",
-        "query": translate(any_of(Boost(Term("passages.text", stem), search.stems[stem]) for stem in stems)),
+        "query": translate(any_of(Boost(Term("passages.text", stem), weights[stem]) for stem in stems)),
         "inner_hits": {"size": 1, "_source": False, "docvalue_fields": ["passages.start", "passages.end"]},
     }
-    allowed = [] if search.within is None else [as_filter(among(search.within))]
     return {
-        "query": {"bool": {"must": {"nested": best}, "filter": allowed}},
-        "size": min(search.limit, MOST_HITS),
+        "query": {"bool": {"must": {"nested": best}, "filter": as_filter(among(url_ids))}},
+        "size": len(url_ids),
         "track_total_hits": False,
-        "collapse": {"field": "group"},
         "_source": False,
         "docvalue_fields": ["id"],
     }
@@ -116,6 +109,4 @@ def _passage_request(search: PassageSearch) -> Json:
 
 def _passage_of(hit: Json) -> PassageHit:
     page, passage = hit["fields"], hit["inner_hits"]["passages"]["hits"]["hits"][0]["fields"]
-    return PassageHit(
-        page["id"][0], page["group"][0], passage["passages.start"][0], passage["passages.end"][0], hit["_score"]
-    )
+    return PassageHit(page["id"][0], passage["passages.start"][0], passage["passages.end"][0], hit["_score"])

@@ -10,7 +10,7 @@ from threading import Lock
 from cachetools import LRUCache
 
 from searchsite.corpus.writing import content
-from searchsite.search.results.folded_texts import FoldedTexts, JoinedTexts
+from searchsite.search.page_texts.folded_texts import FoldedTexts, JoinedTexts
 from searchsite.text.analysis.counting import SpacedWords, WordCounts
 from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import NAMING, Block, Document

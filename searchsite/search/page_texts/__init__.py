@@ -1,0 +1,1 @@
+"""Stored pages, read from the database for whichever stage of a search needs their text."""
