@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from statistics import mean, median
 from typing import Any
@@ -29,14 +30,13 @@ RESTRICTED_EVERY = 2  # site
 def store_pages(pages: int) -> None:
     from searchsite.corpus.db import bulk
     from searchsite.corpus.db.locking import writing
-    from searchsite.corpus.models import Site, SiteUrl
+    from searchsite.corpus.models import Site
     from searchsite.corpus.states import State
     from searchsite.corpus.wordlists import dictionary
-    from searchsite.corpus.writing import hosts
+    from searchsite.corpus.writing.ingest import ingest
     from searchsite.corpus.writing.outcomes import Outcome
     from searchsite.corpus.writing.writer import PageWriter
     from searchsite.text.documents import Block, Document
-    from searchsite.text.ids import stable_id
 
     def outcome_of(seed: str, number: int) -> Outcome:
         blocks, chance = [Block("h1", generated.title(number))], random.Random(number)
@@ -52,12 +52,10 @@ def store_pages(pages: int) -> None:
     writer = PageWriter()
     for first in range(SITES):
         seed = f"https://site{first}.example.org/"
-        with writing() as installation:
+        with writing():
             site, is_new = Site.objects.get_or_create(seed=seed)
             for batch in bulk.batches(range(first, pages, SITES) if is_new else (), 500):
-                urls = writer.write(installation, [outcome_of(seed, number) for number in batch])
-                held = ((site.id, stable_id(url), hosts.host_id_of(url), 1) for url in urls)
-                bulk.insert(SiteUrl, ("site_id", "url_id", "host_id", "depth"), held)
+                ingest([replace(outcome_of(seed, number), site_id=site.id) for number in batch], writer)
 
 
 class SyntheticPassages:

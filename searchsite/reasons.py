@@ -59,3 +59,4 @@ class Reason(StrEnum):
     NO_LISTING = "no_listing"
     ONLY_CHECKED = "only_checked"
     COPY = "copy"
+    LEFT_OUT = "left_out"  # by a change to its site's rules

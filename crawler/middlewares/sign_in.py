@@ -1,6 +1,5 @@
 import asyncio
 import math
-import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -21,8 +20,8 @@ from searchsite.corpus.frontier.protocol import Credentials
 from searchsite.corpus.states import Role, Via
 from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, parts_of
+from searchsite.text.urls.sign_in import is_named_for_signing_in
 
-SIGN_IN_PATH = re.compile(r"/(?:(?:wp-)?log[-_]?[io]n|sign[-_]?[io]n|sso|authorize)(?:\.\w+)?/?$", re.IGNORECASE)
 CLOSED = (401, 403)
 SECONDS_AFTER_A_FAILURE = 30
 SECONDS_BETWEEN_GUESSES = 300
@@ -88,7 +87,7 @@ class SignInMiddleware(Component):
         """robots.txt often bans the sign-in page that a seed redirects to, so its form is never seen."""
         ticket = request.meta["ticket"]
         is_banned = isinstance(exception, NoAnswer) and exception.code == Reason.ROBOTS_BAN and _is_a_page(request)
-        if is_banned and ticket.via == Via.SEED and ticket.redirects and _is_named_for_signing_in(request.url):
+        if is_banned and ticket.via == Via.SEED and ticket.redirects and is_named_for_signing_in(request.url):
             return _unanswered(request, None, needs_sign_in(plan_of(self.crawler, request).credentials))
         return None
 
@@ -160,13 +159,9 @@ def _unanswered(request: Request, status: int | None, fault: NoAnswer) -> Respon
 
 async def _is_wall(response: Response, credentials: Credentials) -> bool:
     if credentials.login and response.status != 301 and (target := canonical(redirect_target(response))):
-        is_named = _is_named_for_signing_in(target) and not _is_named_for_signing_in(response.url)
+        is_named = is_named_for_signing_in(target) and not is_named_for_signing_in(response.url)
         return is_named or _is_login_page(target, credentials)
     return await is_login_wall(response)
-
-
-def _is_named_for_signing_in(url: str) -> bool:
-    return bool(SIGN_IN_PATH.search(parts_of(url).path))
 
 
 def _is_login_page(url: str, credentials: Credentials) -> bool:

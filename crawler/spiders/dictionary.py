@@ -2,15 +2,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
+from django.db.models import Count
+
 from crawler.spiders.stored import StoringSpider
 from crawler.spiders.summary import summary_of
-from searchsite.corpus.access import claim_changes
-from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
-from searchsite.corpus.models import Site
+from searchsite.corpus.models import Holding, Site
 from searchsite.corpus.sites import registry
-from searchsite.corpus.sites.options import ACCESS, PACE, PARSERS, READING, SOURCE
+from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING, RULES, SOURCE
 from searchsite.corpus.states import SiteKind
 from searchsite.corpus.wordlists import dictionary
 from searchsite.crawls import reports
@@ -18,7 +18,6 @@ from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search import refresh
 
-RULES = ("depth", "scope", "include", "exclude")
 FOR_ONE_RUN = (*PACE, "pages", "check_external", "topic")  # when no seeds are given
 
 
@@ -27,7 +26,7 @@ class DictionarySpider(StoringSpider):
 
     name = "dictionary"
     accepted: ClassVar[tuple[str, ...]] = (
-        "seeds", "words", "pages", "continuous", "check_external", "run", *RULES, *PACE, *ACCESS, *READING,
+        "seeds", "words", "pages", "continuous", "check_external", "run", *RULES, *PACE, *CONNECTION, *READING,
         *SOURCE,
     )  # fmt: skip
     kind = SiteKind.GENERAL
@@ -73,32 +72,30 @@ class DictionarySpider(StoringSpider):
             raise InputError(f"there is no site for the {self.name} spider yet: name one with -a seeds=URL")
         if options and len(known) > 1:
             raise InputError(f"{', '.join(options)} would change all {len(known)} sites: name them with -a seeds=URL")
-        if options:
-            with writing():
-                Site.objects.filter(id=known[0].id).update(**options)
-                claim_changes.log(Site.objects.filter(id=known[0].id))
-            known[0].refresh_from_db()
-        return known
+        return [registry.change(known[0], options)] if options else known
 
     def report(self) -> None:
-        crawled = list(Site.objects.filter(id__among=self._site_ids).order_by("seed"))
+        crawled = list(registry.listed().filter(id__among=self._site_ids))
         self.summary = summary_of(self.feeder.score, reports.states_by_reason(self._site_ids))
         lists = (self.arguments[name] for name in ("words", "seeds") if name in self.arguments)
         self.summary += (each.summary for each in lists if each.summary)
         self.summary += (
-            f"{site.seed} has reached its limit of {site.fetched:,} pages a pass."
+            f"{site.seed} has reached its limit of {site.status.fetched:,} pages a pass."
             for site in crawled
-            if site.fetched >= self.arguments.get("pages", site.pages)
+            if site.status.fetched >= self.arguments.get("pages", site.pages)
         )
         if self.was_interrupted:
             self.summary.append("Stopped. The next run goes on from here.")
             return
-        down = [site for site in crawled if site.outages]
+        down = [site for site in crawled if site.status.outages]
         if down and len(down) == len(crawled):
-            self.summary += (site.problem for site in down[1:10])
-            raise OrbweaveError(f"no seed could be read: {down[0].problem}")
-        self.summary += [
-            f"Problem: {site.problem}"
-            for site in crawled
-            if site.outages or not site.seed_read or site.held_back or site.needs_sign_in
-        ][:20]
+            self.summary += (site.status.problem for site in down[1:10])
+            raise OrbweaveError(f"no seed could be read: {down[0].status.problem}")
+        self.summary += [f"Problem: {site.status.current_problem}" for site in crawled if site.status.current_problem][
+            :20
+        ]
+        left_out = Holding.objects.filter(site__among=self._site_ids, left_out=True)
+        self.summary += (
+            f"The rules of {seed} now leave out {pages:,} pages, which are hidden. `sites confirm {seed}` deletes them."
+            for seed, pages in left_out.values_list("site__seed").annotate(Count("id"))[:20]
+        )

@@ -8,7 +8,7 @@ from crawler.spiders.stored import StoringSpider
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry
-from searchsite.corpus.sites.options import ACCESS, PACE
+from searchsite.corpus.sites.options import CONNECTION, PACE
 from searchsite.corpus.states import PUBLIC, SiteKind, State
 from searchsite.crawls.lookups.frontier import LookupFrontier
 from searchsite.crawls.models import CrawlRun
@@ -22,7 +22,7 @@ class OnDemandSpider(StoringSpider):
     """Looks for one word or phrase, most promising link first, a little beyond the sites' depth limits."""
 
     name = CrawlRun.LOOKUP
-    accepted = ("word", "seeds", "run", *DEFAULTS, *PACE, *ACCESS)
+    accepted = ("word", "seeds", "run", *DEFAULTS, *PACE, *CONNECTION)
     _ran_out_of_time = _met_a_host_that_is_down = False
 
     @classmethod
@@ -41,12 +41,12 @@ class OnDemandSpider(StoringSpider):
             chosen = [site for site in chosen if site.visible == PUBLIC]
         if not chosen and not registry.listed().exists():
             raise InputError("there is no site to look on yet: name one with -a seeds=URL")
-        overrides = {name: arguments[name] for name in (*PACE, *ACCESS) if name in arguments}
+        overrides = {name: arguments[name] for name in (*PACE, *CONNECTION) if name in arguments}
         if logins := [seed.auth for seed in arguments.get("seeds", ()) if seed.auth]:
             overrides["auth"] = logins[0]
         if len(chosen) > 1 and (secrets := {"auth", "header", "cookie"} & overrides.keys()):
             raise InputError(f"{secrets.pop()} would go to {len(chosen)} sites: name one with -a seeds=URL")
-        for warning in registry.credential_warnings(chosen if overrides.keys() & set(ACCESS) else (), overrides):
+        for warning in registry.credential_warnings(chosen if overrides.keys() & set(CONNECTION) else (), overrides):
             self.logger.warning(warning)
         word = asked.word if asked else arguments["word"]
         self._site_ids = [site.id for site in chosen]
@@ -87,10 +87,10 @@ class OnDemandSpider(StoringSpider):
             f"Looked at {counted(score.fetched, 'page')} on {counted(len(score.hosts), 'site')}, and {found}."
         ]
         named = list(Site.objects.filter(id__among=self._site_ids, kind=SiteKind.LOOKUP))
-        unread = [site for site in named if not site.seed_read]
+        unread = [site for site in named if not site.status.seed_read]
         for site in unread:
             registry.remove(site)
         if unread and len(unread) == len(self._site_ids) and not self.was_interrupted:
-            raise OrbweaveError(f"no seed could be read: {unread[0].problem or unread[0].seed}")
+            raise OrbweaveError(f"no seed could be read: {unread[0].status.problem or unread[0].seed}")
         if self._reached_no_site() and not self.was_interrupted:
             raise OrbweaveError(f"no site could be reached to look for {lookup.word!r}")

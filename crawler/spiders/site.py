@@ -8,10 +8,11 @@ from crawler.items import Visit
 from crawler.runtime.memory_frontier import MemoryFrontier
 from crawler.spiders.base import FrontierSpider
 from crawler.spiders.summary import summary_of
+from searchsite.corpus.access.directory import Directory
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
-from searchsite.corpus.sites.options import ACCESS, PACE, PARSERS, READING
+from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING
 from searchsite.corpus.sites.seeds import with_scheme
 from searchsite.corpus.states import State
 from searchsite.crawls.reports import StateCount
@@ -28,7 +29,7 @@ class SiteSpider(FrontierSpider):
     name = "site"
     accepted = (
         "url", "output", "robots", "max_text", "depth", "pages", "scope", "include", "exclude",
-        *PACE, *ACCESS, *READING,
+        *PACE, *CONNECTION, *READING,
     )  # fmt: skip
 
     @classmethod
@@ -52,7 +53,7 @@ class SiteSpider(FrontierSpider):
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
         self._states: Counter[tuple[str, str]] = Counter()
-        self._frontier = MemoryFrontier(plan_of(site, ()), site.pages, self._write)
+        self._frontier = MemoryFrontier(plan_of(site, Directory(())), site.pages, self._write)
         return self._frontier
 
     def _write(self, visit: Visit) -> None:

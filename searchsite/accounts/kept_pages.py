@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 
 from searchsite.accounts.models import KeptResult, Sighting
 from searchsite.accounts.viewers import viewer_for
+from searchsite.corpus.access.visibility import visible_urls
 from searchsite.corpus.db.bulk import batches
-from searchsite.corpus.viewers import access_of
 
 Kept = TypeVar("Kept", KeptResult, Sighting)
 
@@ -23,11 +23,8 @@ def finds_of(user: User, **only: object) -> QuerySet[Sighting]:
 
 
 def _visible(kept: QuerySet[Kept], user: User) -> QuerySet[Kept]:
-    access = access_of(viewer_for(user))
-    if not access.hidden:
-        return kept
     urls = dict(kept.values_list("id", "url"))
-    visible = access.visible_urls(set(urls.values()))
+    visible = visible_urls(set(urls.values()), viewer_for(user))
     return kept.exclude(id__among=[pk for pk, url in urls.items() if url not in visible])
 
 

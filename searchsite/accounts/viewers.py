@@ -12,4 +12,4 @@ def viewer_for(user: User | AnonymousUser) -> Viewer:
     groups = getattr(user, "current_groups", None)  # from a proxy's header; a busy database may not have them yet
     if groups is None:
         groups = frozenset(user.groups.values_list("name", flat=True))
-    return Viewer(signed_in=True, groups=groups)
+    return Viewer(signed_in=True, groups=groups, name=user.get_username())

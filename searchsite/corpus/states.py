@@ -15,9 +15,12 @@ class State(TextChoices):
     BLOCKED = "blocked"
     SKIPPED = "skipped"
     UNKNOWN = "unknown"
+    HIDDEN = "hidden"  # its text is kept, and shown to nobody
 
 
-STORED = (State.INDEXED, State.DUPLICATE)  # the states in which a URL has a Page
+SHOWN = (State.INDEXED, State.DUPLICATE)
+STORED = (*SHOWN, State.HIDDEN)  # the states in which a URL has a Page
+ORIGINALS = (State.INDEXED, State.HIDDEN)  # stored, and no copy
 
 
 class SiteKind(TextChoices):

@@ -29,7 +29,7 @@ def states_by_reason(site_ids: Collection[int]) -> list[StateCount]:
     """Indexed pages first, then the rest by their number."""
     held = SiteUrl.objects.filter(site__among=site_ids, role=Role.PAGE)
     counts: Counter[tuple[str, str]] = Counter()
-    for state, reason, urls in held.filter(refusal="").values_list("url__state", "url__reason").annotate(Count("id")):
+    for state, reason, urls in held.admitted().values_list("url__state", "url__reason").annotate(Count("id")):
         counts[(State.QUEUED, "not fetched yet") if state == State.UNKNOWN else (state, reason)] += urls
     for refusal, urls in (
         held.exclude(refusal__in=("", IMAGE, OUTSIDE_IMAGE)).values_list("refusal").annotate(Count("id"))

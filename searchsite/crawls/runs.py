@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from searchsite.corpus.db.locking import lock, lock_sites, retried_on_conflict, sharing
 from searchsite.corpus.frontier import leasing
-from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus.models import Site, SiteStatus, SiteUrl
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun
 from searchsite.errors import InputError
 from searchsite.process import home
@@ -36,9 +36,11 @@ def active_passes() -> QuerySet[CrawlRun]:
 
 def sites_being_crawled() -> set[int]:
     """A site whose pass has ended does not count, even if its run is still busy with a slower site."""
-    not_begun = Q(site__pass_started_at=None) | Q(crawlrun__created_at__gt=F("site__pass_started_at"))
+    not_begun = Q(site__status__pass_started_at=None) | Q(crawlrun__created_at__gt=F("site__status__pass_started_at"))
     held = CrawlRun.sites.through.objects.filter(crawlrun__in=active_passes().filter(stop_requested=False))
-    return set(held.filter(not_begun | Q(site__pass_open=True) | Q(crawlrun__worker="")).values_list("site", flat=True))
+    return set(
+        held.filter(not_begun | Q(site__status__pass_open=True) | Q(crawlrun__worker="")).values_list("site", flat=True)
+    )
 
 
 @contextmanager
@@ -55,7 +57,7 @@ def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None
         lock_sites(ids := [site.id for site in sites])
         Site.objects.filter(id__in=ids).update(paused=False)
         # A continuous run starts the site's next pass when it is due.
-        Site.objects.filter(id__in=ids, pass_open=False).update(due_at=timezone.now())
+        SiteStatus.objects.filter(site__in=ids, pass_open=False).update(due_at=timezone.now())
         if not (free := [site_id for site_id in ids if site_id not in taken]):
             return None
         run = CrawlRun.objects.create(spider="dictionary", full=full)
@@ -74,7 +76,7 @@ def request_stop(site: Site) -> None:
         CrawlRun.objects.filter(id__in=stopping, state=State.QUEUED).update(
             state=State.STOPPED, finished_at=timezone.now(), outcome="Stopped before it began."
         )
-        if unfinished := {other for other in others if other.pass_open or not other.pass_number}:
+        if unfinished := {other for other in others if other.status.pass_open or not other.status.pass_number}:
             request_pass(unfinished, full=False)
 
 

@@ -4,9 +4,10 @@ from functools import lru_cache
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from searchsite.corpus.access.visibility import Access, access_of
 from searchsite.corpus.models import SiteUrl, Word, WordUrl
 from searchsite.corpus.sites import registry
-from searchsite.corpus.viewers import Access, Viewer, access_of
+from searchsite.corpus.viewers import Viewer
 from searchsite.corpus.writing import changes
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import CrawlRun
@@ -18,7 +19,7 @@ from searchsite.search.vectors.progress import progress
 
 def size(viewer: Viewer) -> tuple[int, int]:
     """Pages, and the hosts that they are on."""
-    return with_index(_size, viewer) if access_of(viewer).hidden else reports.size()
+    return with_index(_size, viewer) if access_of(viewer).is_limited else reports.size()
 
 
 @lru_cache(maxsize=1)
@@ -29,7 +30,7 @@ def _size(reader: Reader) -> tuple[int, int]:
 
 def active_runs(viewer: Viewer) -> QuerySet[CrawlRun]:
     """Passes that visit a site that the viewer sees, and on-demand crawls that visit no other."""
-    if not (hidden := access_of(viewer).hidden):
+    if not (hidden := access_of(viewer).hidden_sites):
         return runs.active()
     own = CrawlRun.sites.through.objects.filter(crawlrun=OuterRef("id"))
     is_a_visible_pass = Exists(own.exclude(site__among=hidden)) & ~Q(spider=CrawlRun.LOOKUP)
@@ -42,16 +43,16 @@ def is_crawling(viewer: Viewer) -> bool:
 
 def totals(viewer: Viewer) -> dict[str, int]:
     access = access_of(viewer)
-    embedded = {"embedded": progress(access.hidden).embedded}
-    if not access.hidden:
+    embedded = {"embedded": progress(access.urls() if access.is_limited else None).embedded}
+    if not access.is_limited:
         return reports.totals() | embedded
     pages, hosts = size(viewer)
     return embedded | {
         "pages": pages,
         "words": _words(access, changes.head(), Word.objects.filter(listed=True).count()),
         "hosts": hosts,
-        "sites": registry.listed().exclude(id__among=access.hidden).count(),
-        "queued": SiteUrl.objects.filter(queued=True).exclude(site__among=access.hidden).count(),
+        "sites": registry.listed().exclude(id__among=access.hidden_sites).count(),
+        "queued": SiteUrl.objects.filter(queued=True).exclude(site__among=access.hidden_sites).count(),
         "runs": active_runs(viewer).count(),
     }
 
@@ -60,5 +61,6 @@ def totals(viewer: Viewer) -> dict[str, int]:
 def _words(access: Access, *until_these_change: object) -> int:
     """A word is missed if hidden pages fill its whole stored list."""
     ranks = WordUrl.objects.filter(word=OuterRef("id"))
-    hidden = SiteUrl.objects.filter(site__among=access.hidden, refusal="").values("url")
-    return Word.objects.filter(Exists(ranks.exclude(url__in=hidden)) | ~Exists(ranks)).count()
+    return Word.objects.filter(
+        Exists(ranks.filter(Exists(access.urls().filter(id=OuterRef("url"))))) | ~Exists(ranks)
+    ).count()

@@ -133,7 +133,8 @@ class Dispatcher:
 
     def _schedule(self) -> None:
         now = timezone.now()
-        due = registry.crawlable().filter(Q(due_at__lte=now) | Q(due_at__isnull=True) | Q(pass_open=True), paused=False)
+        is_due = Q(status__due_at__lte=now) | Q(status__due_at__isnull=True) | Q(status__pass_open=True)
+        due = registry.crawlable().filter(is_due, paused=False)
         due = due.exclude(id__in=runs.sites_being_crawled())
         if waiting := [site for site in due if not self._is_backing_off(site)]:
             runs.request_pass(waiting, full=False)
@@ -145,7 +146,11 @@ class Dispatcher:
         failed = list(takewhile(lambda run: run.state == CrawlRun.State.FAILED, latest))
         if not failed or not failed[0].finished_at:
             return False
-        ended_its_pass = not site.pass_open and site.pass_started_at and site.pass_started_at > failed[0].created_at
+        ended_its_pass = (
+            not site.status.pass_open
+            and site.status.pass_started_at
+            and site.status.pass_started_at > failed[0].created_at
+        )
         wait = REST_AFTER_A_FAILURE * (1 << len(failed) - 1)
         return not ended_its_pass and timezone.now() < failed[0].finished_at + wait
 
@@ -156,7 +161,7 @@ class Dispatcher:
             lead = other.joins or other
             if lead.worker == self._name or lead.joiners.filter(worker=self._name).exists():
                 continue
-            if self._has_room(lead.spider) and (unfinished := list(other.sites.filter(pass_open=True))):
+            if self._has_room(lead.spider) and (unfinished := list(other.sites.filter(status__pass_open=True))):
                 run = CrawlRun.objects.create(spider=lead.spider, joins=lead, state="running", **self._claimed())
                 run.sites.set(unfinished)
                 self._start(run)

@@ -9,7 +9,7 @@ from statistics import mean
 
 from searchsite.config import SearchWeights
 from searchsite.corpus.models import Url
-from searchsite.corpus.states import STORED
+from searchsite.corpus.states import SHOWN
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.errors import InputError
 from searchsite.search.engine import search
@@ -112,7 +112,7 @@ def not_indexed(cases: list[Case]) -> list[str]:
     by_last_part = defaultdict(set)
     for expected in (each for case in cases for each in case.expected):
         by_last_part[expected.rpartition("/")[2]].add(expected)
-    for url in Url.objects.filter(state__in=STORED).values_list("address", flat=True):
+    for url in Url.objects.filter(state__in=SHOWN).values_list("address", flat=True):
         for last in {url.rpartition("/")[2], readable(url).rpartition("/")[2]} & by_last_part.keys():
             by_last_part[last] = {expected for expected in by_last_part[last] if not _answers(url, expected)}
     return sorted(chain.from_iterable(by_last_part.values()))

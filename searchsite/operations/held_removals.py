@@ -1,4 +1,4 @@
-"""Confirming a mass removal that a pass held back."""
+"""Confirming a mass removal that was held back."""
 
 from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Site
@@ -9,7 +9,7 @@ from searchsite.text.wording import counted
 
 def confirm(site: Site) -> str:
     """Returns what was done, as a sentence."""
-    if not site.held_back:
+    if not removals.awaiting_confirmation(site):
         return f"Nothing is held back for {site.seed}."
     pages = removals.confirm(site)
     refresh.refresh_all()

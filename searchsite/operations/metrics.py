@@ -77,11 +77,11 @@ def _site_metrics(sites: Sequence[Site]) -> tuple[Gauge, ...]:
     )
     problem = Gauge("orbweave_site_problem", "1 for each problem that a site has now.", labels=[*labels, "problem"])
     for site in sites:
-        own, states = [site.seed, site.source], monitoring.status_of(site).states
+        own, states = [site.seed, site.source], monitoring.report_on(site).states
         for state in State.values:
             if state != State.UNKNOWN:  # these count as queued
                 pages.add_metric([*own, state], sum(each.urls for each in states if each.state == state))
-        success.add_metric(own, site.last_success_at.timestamp() if site.last_success_at else 0)
+        success.add_metric(own, site.status.last_success_at.timestamp() if site.status.last_success_at else 0)
         for code, has_it in _problems_of(site).items():
             problem.add_metric([*own, code], has_it)
     return pages, success, problem
@@ -89,8 +89,8 @@ def _site_metrics(sites: Sequence[Site]) -> tuple[Gauge, ...]:
 
 def _problems_of(site: Site) -> dict[str, bool]:
     return {
-        "down": bool(site.outages),
+        "down": bool(site.status.outages),
         "sign_in": bool(monitoring.sign_in_trouble(site)),
-        "removal_held_back": bool(site.held_back),
-        "seed_unread": bool(site.problem) and not site.seed_read and not site.pass_open,
+        "removal_held_back": bool(site.status.held_back),
+        "seed_unread": bool(site.status.problem) and not site.status.seed_read and not site.status.pass_open,
     }

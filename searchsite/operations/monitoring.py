@@ -5,14 +5,15 @@ import time
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from cachetools import TLRUCache
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from searchsite.corpus.models import Page, Site, SiteUrl
-from searchsite.corpus.states import CRAWLED, STORED, Role, State
+from searchsite.corpus.states import CRAWLED, SHOWN, Role, State
 from searchsite.corpus.writing import changes
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
@@ -24,6 +25,7 @@ from searchsite.search.vectors.progress import Progress, progress
 from searchsite.text.ids import stable_id
 
 T = TypeVar("T")
+TROUBLED = (State.FAILED, State.GONE, State.BLOCKED, State.HIDDEN)
 PROBLEMS_SHOWN = 15
 REASONS_IN_BRIEF = 6
 DEEPEST_SHOWN = 20
@@ -58,7 +60,7 @@ def _throttled(key: Hashable, count: Callable[[], T]) -> T:
 
 
 @dataclass
-class SiteStatus:
+class SiteReport:
     site: Site
     activity: str
     tone: str  # good, busy, bad or calm
@@ -86,11 +88,11 @@ class SiteStatus:
 
     @property
     def is_overdue(self) -> bool:
-        return bool(self.site.due_at and self.site.due_at <= timezone.now())
+        return bool(self.site.status.due_at and self.site.status.due_at <= timezone.now())
 
     @property
     def planned(self) -> int:
-        return min(self.site.fetched + self.queued, self.site.pages)
+        return min(self.site.status.fetched + self.queued, self.site.pages)
 
     @property
     def can_be_crawled(self) -> bool:
@@ -99,9 +101,17 @@ class SiteStatus:
     @property
     def problem(self) -> str:
         """It is shown under the seed, so it need not begin with that."""
-        problem = problem_of(self.site)
+        problem = self.site.status.current_problem
         rest = problem.removeprefix(f"{self.site.seed}: ")
         return problem if rest == problem else f"Problem: {rest}"
+
+    @cached_property
+    def left_out(self) -> int:
+        return self.site.holdings.filter(left_out=True).count()
+
+    @property
+    def awaiting_confirmation(self) -> int:
+        return self.site.status.held_back + self.left_out
 
     @property
     def set_aside(self) -> int:
@@ -109,15 +119,10 @@ class SiteStatus:
 
 
 def set_aside_of(site: Site) -> QuerySet[SiteUrl]:
-    return site.urls.filter(refusal="", url__reason_code=Reason.CRASHES_THE_CRAWLER)
+    return site.urls.admitted().filter(url__reason_code=Reason.CRASHES_THE_CRAWLER)
 
 
-def problem_of(site: Site) -> str:
-    is_current = site.outages or not site.seed_read or site.held_back or site.needs_sign_in
-    return site.problem if is_current else ""
-
-
-def status_of(site: Site) -> SiteStatus:
+def report_on(site: Site) -> SiteReport:
     active = list(runs.active_passes().filter(sites=site))
     alive = [run for run in active if runs.is_alive(run)]
     waiting = [run for run in active if run.state == CrawlRun.State.QUEUED]
@@ -127,38 +132,38 @@ def status_of(site: Site) -> SiteStatus:
         activity = ("Waiting to start", "busy") if _live_workers() else ("Waiting: no worker is running", "bad")
     else:
         activity = _at_rest(site, has_dead_run=bool(active))
-    queued = site.urls.filter(queued=True, lease=None).count() if site.pass_open else 0
-    # `site.fetched` includes the pages that are leased and not yet fetched.
+    queued = site.urls.filter(queued=True, lease=None).count() if site.status.pass_open else 0
+    # `site.status.fetched` includes the pages that are leased and not yet fetched.
     under_way = site.urls.filter(lease__in=[run.id for run in active], role=Role.PAGE).count()
-    fetched = max(0, site.fetched - under_way)
+    fetched = max(0, site.status.fetched - under_way)
     states = _throttled(("states", site.id), lambda: reports.states_by_reason([site.id]))
     rate = sum(run.rate for run in alive)
-    return SiteStatus(site, *activity, bool(alive or waiting), rate, queued, fetched, states)
+    return SiteReport(site, *activity, bool(alive or waiting), rate, queued, fetched, states)
 
 
 def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
     if site.blocked:
         return "Blocked", "calm"
     if site.kind not in CRAWLED:
-        return ("Waiting for its owner's next file" if site.changes_pending else "Supplied by its owner"), "calm"
+        return ("Waiting for its owner's next file" if site.status.changes_pending else "Supplied by its owner"), "calm"
     if site.paused:
         return "Stopped", "calm"
-    if has_dead_run or site.pass_open:
+    if has_dead_run or site.status.pass_open:
         died = (
             has_dead_run or site.runs.order_by("-id").values_list("state", flat=True).first() == CrawlRun.State.FAILED
         )
         return ("Its crawler died", "bad") if died else ("Interrupted", "calm")
-    if site.changes_pending:
+    if site.status.changes_pending:
         return "Changes pending", "busy"
     if sign_in := sign_in_trouble(site):
         return sign_in, "bad"
-    if site.outages:
+    if site.status.outages:
         return "Down", "bad"
-    if site.held_back:
+    if site.status.held_back:
         return "Removal held back", "bad"
-    if not site.pass_number:
+    if not site.status.pass_number:
         return "New", "calm"
-    is_searchable = site.urls.filter(refusal="", url__state__in=STORED).exists()
+    is_searchable = site.holdings.filter(url__state__in=SHOWN).exists()
     if not is_searchable:
         return "Nothing is indexed", "bad"
     return ("Page limit reached", "calm") if is_cut_short(site) else ("Up to date", "good")
@@ -166,13 +171,16 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
 
 def is_cut_short(site: Site) -> bool:
     """Whether its last pass ended at the page limit, with pages that were never fetched."""
-    unvisited = site.urls.filter(refusal="", role=Role.PAGE, pass_number=None)
-    return not site.pass_open and site.fetched >= site.pages and unvisited.exists()
+    unvisited = site.urls.admitted().filter(role=Role.PAGE, pass_number=None)
+    return not site.status.pass_open and site.status.fetched >= site.pages and unvisited.exists()
 
 
 def sign_in_trouble(site: Site) -> str:
     codes = (Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED)
-    if not site.needs_sign_in and not site.urls.filter(url=stable_id(site.seed), url__reason_code__in=codes).exists():
+    if (
+        not site.status.needs_sign_in
+        and not site.urls.filter(url=stable_id(site.seed), url__reason_code__in=codes).exists()
+    ):
         return ""
     return "Sign-in failed" if site.login_as else "Needs sign-in"
 
@@ -180,28 +188,30 @@ def sign_in_trouble(site: Site) -> str:
 def _doing(site: Site, alive: list[CrawlRun]) -> str:
     if site.paused:
         return "Stopping"
-    if site.pass_open:
+    if site.status.pass_open:
         return "Crawling"
     # A worker's run counts as alive from its claim, a moment before its process opens the pass.
-    begun = site.pass_started_at
+    begun = site.status.pass_started_at
     is_starting = any(run.worker and (begun is None or run.created_at > begun) for run in alive)
     return "Starting" if is_starting else "Crawler alive, nothing due"
 
 
 def problems_of(site: Site) -> QuerySet[SiteUrl]:
-    troubled = site.urls.filter(refusal="", role=Role.PAGE, url__state__in=(State.FAILED, State.GONE, State.BLOCKED))
+    troubled = site.urls.admitted().filter(role=Role.PAGE, url__state__in=TROUBLED)
     return troubled.select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
 
 
 def held_back_of(site: Site) -> QuerySet[SiteUrl]:
     """Some of the pages that would be removed, so that the operator can look before confirming."""
-    waiting = site.urls.filter(loss__isnull=False) if site.held_back else site.urls.none()
-    return waiting.defer("loss").select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
+    waiting = Q(url__in=site.holdings.filter(left_out=True).values("url"))
+    if site.status.held_back:
+        waiting |= Q(url__in=site.pending_removals.values("url"))
+    return site.urls.filter(waiting).select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
 
 
 def pages_by_depth(site: Site | None) -> list[tuple[str, int]]:
     def count() -> list[tuple[str, int]]:
-        held = (site.urls if site else SiteUrl.objects).filter(refusal="", url__state=State.INDEXED)
+        held = (site.urls if site else SiteUrl.objects).admitted().filter(url__state=State.INDEXED)
         pages: Counter[int] = Counter()
         for depth, number in held.values_list("depth").annotate(Count("url", distinct=True)):
             pages[min(depth, DEEPEST_SHOWN)] += number

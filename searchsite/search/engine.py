@@ -160,9 +160,9 @@ def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
     """The sources that have pages for the query."""
 
     def job(reader: ViewerReader) -> list[str]:
-        pages, names = matching.read(parse(query), reader).pages, reader.sites.source_by_key
-        [found] = reader.search(Search(pages, facets=("sites",), facet_values=len(reader.sites.keys)))
-        return sorted({names[key] for key in found.facets["sites"] if key in names}, key=str.casefold)
+        pages, names = matching.read(parse(query), reader).pages, reader.filter.sources
+        [found] = reader.search(Search(pages, facets=("site_key",), facet_values=len(reader.filter.boosts)))
+        return sorted({names[pk] for pk in map(int, found.facets["site_key"]) if pk in names}, key=str.casefold)
 
     return with_index(job, viewer)
 

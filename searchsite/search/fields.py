@@ -16,12 +16,12 @@ from django.conf.locale import LANG_INFO
 
 from searchsite.text.analysis.languages import DEFAULT, declared_language
 from searchsite.text.documents import KINDS, Document
-from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.locales import language_named_by
 
 REVISION = 4  # raise it when a field's terms or values change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
+EVERYONE = "everyone"  # the reader of a page that leaves it to its site
 NO_DATE = -(2**62)
 DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}(?:-\w+)?")
@@ -69,7 +69,8 @@ class Entry(NamedTuple):
     children: int
     inbound: int
     depth: int
-    sites: str  # the key of its Membership
+    site_id: int  # 0 for none
+    grants: Mapping[str, bool]  # whether each principal is required
 
 
 def _unless_code(value: str) -> str:
@@ -160,11 +161,12 @@ FIELDS = [
     Keyword("locale", lambda page: [language_named_by(page.address, LANGUAGES) or page.document.lang]),
     Keyword("is_copy", lambda page: ["no" if page.group == page.id else "yes"]),
     Keyword("is_grouped", lambda page: ["yes" if page.is_grouped else "no"]),
-    Keyword("sites", lambda page: [page.sites], is_counted=True),
-    Number("sites_id", lambda page: stable_id(page.sites)),
+    Keyword("site_key", lambda page: [str(page.site_id)], is_counted=True),
+    Keyword("required", lambda page: [name for name in page.grants if page.grants[name]], many=True),
+    Keyword("readers", lambda page: [name for name in page.grants if not page.grants[name]] or [EVERYONE], many=True),
     Number("published", _published, is_searched=True),
     *(Number(name, attrgetter(name), is_searched=True) for name in ("id", "group")),
-    *(Number(name, attrgetter(name)) for name in ("host_id", "length", "children", "inbound", "depth")),
+    *(Number(name, attrgetter(name)) for name in ("site_id", "host_id", "length", "children", "inbound", "depth")),
     *(Number(f"{name}_length", partial(_length, name)) for name in MEASURED),
 ]
 

@@ -1,4 +1,4 @@
-"""Brings what is derived from the stored pages up to date: link text, sites' frames, word lists and the index."""
+"""Brings what is derived from the stored pages up to date: link text, sites' boilerplate, word lists and the index."""
 
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.writing import boilerplate, changes, expiry, writer
@@ -14,7 +14,7 @@ def refresh_all() -> None:
     """Every job that writes pages ends with this."""
     expiry.remove_expired()
     writer.finish_writing()
-    boilerplate.mark_frames()
+    boilerplate.mark_boilerplate()
     BacklogWorker().catch_up()
     with indexer.postponed_if_unavailable():
         refill.refill()

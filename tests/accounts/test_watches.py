@@ -5,8 +5,8 @@ from searchsite.accounts import watches
 from searchsite.accounts.models import Sighting, Watch
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.states import State
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search import engine
 from searchsite.text.ids import stable_id
 from tests.support.corpus import ORIGIN, store
@@ -98,9 +98,9 @@ def test_a_page_that_moves_or_gains_a_copy_is_reported_once(on_each_database):
     store({f"/long/{name}": walrus(name) for name in ("Copied", "Moved", "Redirected")})
 
     store({"/a": walrus("Copied"), "/b": walrus("Old"), "/long/Moved": None})
-    with writing() as installation:
+    with writing():
         redirect = Outcome(f"{ORIGIN}/long/Redirected", State.REDIRECT, status=301, target=f"{ORIGIN}/d")
-        PageWriter().write(installation, [redirect])
+        ingest([redirect])
     store({"/c": walrus("Moved"), "/d": walrus("Redirected", "It was rewritten too."), "/e": walrus("New")})
 
     assert found() == ["Copied", "Moved", "New", "Redirected"]

@@ -16,7 +16,7 @@ from searchsite.corpus.models import Backlog, Url, Word
 from searchsite.corpus.wordlists import dictionary
 from searchsite.corpus.writing import backlog_worker, changes, content
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
-from searchsite.corpus.writing.writer import PageWriter
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.search.refresh import refresh_all
 from searchsite.text.ids import stable_id
 from tests.corpus.frontier.by_hand import HandFedSite
@@ -74,8 +74,8 @@ def test_four_runs_end_each_pass_as_one_does(new_installation, seed):
 
 
 def write_beside_others(pages):
-    with locking.sharing() as installation:
-        PageWriter().write(installation, [outcome_of(path, html) for path, html in pages.items()])
+    with locking.sharing():
+        ingest([outcome_of(path, html) for path, html in pages.items()])
 
 
 @contextmanager

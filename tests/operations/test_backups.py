@@ -9,14 +9,22 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from benchmarks.services import wait_for
-from searchsite.corpus.models import Site
+from searchsite.accounts import kept_pages
+from searchsite.corpus.frontier import removals
+from searchsite.corpus.models import Page, PendingRemoval, Site
+from searchsite.corpus.viewers import Viewer
 from searchsite.crawls.models import PushToken
 from searchsite.errors import InputError
 from searchsite.operations.backups import LEFT_OUT, back_up, restore
+from searchsite.search import engine
+from searchsite.search.indexing.indexer import catch_up
 from tests.support.corpus import store
+from tests.support.installation import path_of
 from tests.support.web_server import page_html
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1.backup"
@@ -84,7 +92,7 @@ def test_backup_and_restore_work_while_a_crawl_and_the_site_run(on_each_database
 
     crawl.ended()
     restored = orbweave.api("stats")["pages"]
-    assert Site.objects.get().fetched == restored > 0  # what was only leased is not spent of the budget
+    assert Site.objects.get().status.fetched == restored > 0  # what was only leased is not spent of the budget
     wait_for(lambda: served() == restored)
     assert kept.exists()
     orbweave.crawl(pages=restored + 20)
@@ -141,6 +149,48 @@ def test_a_backup_of_version_1_opens_whole(on_each_database):
     assert ann.searches.get(query="otter").results.get(saved=True).url == "https://example.org/news/otter"
     assert PushToken.objects.get(digest=PushToken.digest_of("example")).site.seed == "https://example.org/"
     assert Site.objects.get(seed="https://example.org:8443/").auth == "ann:example"
+
+
+def test_a_database_of_version_2_opens_whole(on_each_database):
+    """It has four sites on one host: two restricted ones in one folder, and one that was down, with a redirected seed."""
+    assert "Restored 4 sites and 17 pages" in on_each_database.manage("restore", STORED.with_stem("version-2")).out
+
+    def found(*groups):
+        results = engine.search("lutra", limit=50, viewer=Viewer(True, frozenset(groups))).results
+        return {path_of(each.url) for each in results}
+
+    assert found() == found("board") == {"/", "/tea", "/docs/", *(f"/docs/{n}" for n in range(8))}
+    assert found("hr") - found() == {"/hr/", "/hr/1", "/hr/2", "/hr/unlinked"}
+    assert found("hr", "board") - found("hr") == {"/hr/0", "/hr/start"}
+    manual, ann = Site.objects.get(name="Manual"), User.objects.get(username="ann")
+    assert (manual.landing, manual.cookie, manual.status.held_back) == ("", "key=marzipan", 9)
+    assert (kept_pages.results_of(ann).get().title, ann.watches.get().query) == ("Pay", "narwhal")
+    assert (removals.confirm(manual), Page.objects.count()) == (9, 8)
+
+
+def test_the_migrations_keep_a_database_of_version_2_whole_on_postgresql(new_installation, postgres, tmp_path):
+    """A restore migrates its copy in SQLite, so this puts the stored rows into PostgreSQL's tables of that version."""
+    postgres.execute("CREATE DATABASE version_2")
+    orbweave = new_installation(None, DATABASE_URL=postgres.url("version_2"))
+    (tmp_path / "copy").write_bytes(gzip.decompress(STORED.with_stem("version-2").read_bytes()))
+    with closing(sqlite3.connect(tmp_path / "copy")) as copy:
+        applied = list(copy.execute("SELECT app, max(name) FROM django_migrations GROUP BY app"))
+        tables = MigrationExecutor(connection).migrate(applied).apps.get_models(include_auto_created=True)
+        with transaction.atomic(), connection.cursor() as cursor:
+            for model in tables:
+                table, columns = model._meta.db_table, [field.column for field in model._meta.concrete_fields]
+                names = ", ".join(f'"{column}"' for column in columns)
+                for row in copy.execute(f"SELECT {names} FROM {table}"):
+                    values = [each if each is None or isinstance(each, bytes) else str(each) for each in row]
+                    cursor.execute(f"INSERT INTO {table} ({names}) VALUES %s ON CONFLICT DO NOTHING", [tuple(values)])
+
+    orbweave.manage("migrate")
+    catch_up()
+
+    totals = [
+        engine.search("otter", viewer=Viewer(True, frozenset(each))).total for each in ((), {"hr"}, {"hr", "board"})
+    ]
+    assert (totals, PendingRemoval.objects.count()) == ([11, 15, 17], 9)
 
 
 KILLED_AT = """

@@ -3,10 +3,16 @@ import json
 import pytest
 
 from searchsite.corpus.models import Site
+from searchsite.corpus.sites import registry
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.errors import InputError
 from searchsite.operations.diagnosis.why import apply_fix, explain
+from searchsite.search import engine
+from searchsite.search.refresh import refresh_all
+from tests.corpus.frontier.by_hand import HandFedHost, stored
 from tests.sources.owners.owner_files import ROOT, write
-from tests.support.web_server import Answer, moved, plain
+from tests.support.corpus import ORIGIN
+from tests.support.web_server import Answer, moved, page_html, plain
 
 
 def said(url, query=""):
@@ -65,7 +71,7 @@ def test_every_state_is_explained_in_plain_words(orbweave, site):
         ({"exclude": "/docs/a/*,/x"}, "/docs/a/b", "/docs/a/*", "Stop excluding /docs/a/*"),
         ({"include": "/docs/a"}, "/docs/a/b", "/docs/a", "Include this page"),
         ({"pages": 2}, "/docs/a/b", "limit of pages", "Raise the limit to 4 pages"),
-        ({}, "/docs/unlinked", "no crawled page", "Crawl this page by itself"),
+        ({}, "/docs/unlinked", "no crawled page", "Add this page to the site"),
     ],
 )
 def test_the_fix_that_is_offered_gets_the_page_indexed(orbweave, site, options, path, rule, fix):
@@ -120,16 +126,16 @@ def test_the_command_makes_the_fix_and_offers_none_for_an_owners_site(orbweave, 
     orbweave.manage("why", site.url("/a/"), "--fix")
     orbweave.manage("why", site.url("/b/"), "--fix", "--json")
 
-    added = Site.objects.filter(kind="general").order_by("seed").values_list("seed", "depth")
-    assert list(added) == [(site.url("/a/"), 20), (site.url("/b/"), 0)]
+    added = Site.objects.filter(kind="general").order_by("seed").values_list("seed", "also")
+    assert list(added) == [(site.url("/a/"), site.url("/b/"))]
 
 
 def test_each_remedy_brings_its_page_in_behind_a_password_and_none_is_offered_in_vain(orbweave, site):
     remedies = {
-        "/docs/1/2/3/4": "Crawl this page by itself",  # three levels too deep
-        "/unlinked": "Crawl this page by itself",  # and out of scope
-        "/old/linked": "Crawl this page by itself",  # a wider scope would still exclude it
-        "/docs/shunned": "Crawl this page by itself",
+        "/docs/1/2/3/4": "Add this page to the site",  # three levels too deep
+        "/unlinked": "Add this page to the site",  # and out of scope
+        "/old/linked": "Stop excluding /old/*, and add this page",  # a wider scope would still exclude it
+        "/docs/shunned": "Add this page to the site",
         "/docs/1/2": "Raise the depth limit to 2",
     }
     in_vain = {
@@ -160,6 +166,27 @@ def test_each_remedy_brings_its_page_in_behind_a_password_and_none_is_offered_in
     orbweave.crawl()
 
     assert sorted(orbweave.search("otter")) == sorted(remedies)
+
+
+def test_a_page_joins_its_restricted_site_and_no_remedy_takes_over_a_public_one(orbweave):
+    host = HandFedHost()
+    host.folder("/docs/", 3)
+    paths = host.folder("/hr/", 3, ["/policy"])
+    host.answers |= {path: page_html(path, "zanzibar") for path in ("/policy", "/hr/unlinked")}
+    host.add("/docs/")
+    restricted = host.add("/hr/", visible="hr", name="People")
+    host.crawl()
+
+    for path in ("/policy", "/hr/unlinked"):
+        assert explain(ORIGIN + path, viewer=OPERATOR).fix.label == "Add this page to the site"
+        apply_fix(ORIGIN + path, OPERATOR)
+    host.crawl()
+    refresh_all()
+
+    assert [each.source for each in engine.search("zanzibar", viewer=OPERATOR).results] == ["People"] * 2
+    assert (orbweave.search("zanzibar"), len(orbweave.search("wombat")), stored() > set(paths)) == ([], 4, True)
+    registry.remove(restricted)
+    assert (Site.objects.count(), len(stored())) == (1, 4)
 
 
 def test_a_page_of_a_news_site_that_is_no_article_can_be_brought_in(orbweave, site):

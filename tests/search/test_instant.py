@@ -1,7 +1,7 @@
 import pytest
 
 from searchsite.corpus.db.locking import writing
-from searchsite.corpus.writing.writer import PageWriter
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.search import engine, instant
 from tests.support.corpus import outcome_of, store
 from tests.support.web_server import page_html
@@ -66,8 +66,8 @@ def test_a_page_lists_the_sections_whose_headings_match(orbweave):
     body = "".join(f'<h2 id="{name}">{text}</h2><p>Some words on {name}.</p>' for name, text in headings.items())
     unquotable = outcome_of("/clay", page_html(2, body, title="Clay"))
     unquotable.document.max_snippet = 0
-    with writing() as installation:
-        PageWriter().write(installation, [unquotable])
+    with writing():
+        ingest([unquotable])
     store({"/pottery": page_html(1, body, title="Pottery")})
 
     sections = {result.title: found for result, found in instant.search("kil").results}

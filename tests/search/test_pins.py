@@ -5,8 +5,8 @@ from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import State
 from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.engine import search
 from searchsite.search.models import Pin
 from searchsite.search.query.pins import pin_key
@@ -71,9 +71,9 @@ def test_a_pinned_query_is_neither_corrected_nor_missing(pages):
 
 
 def test_a_pin_follows_a_redirect_and_stays_on_its_copy(orbweave):
-    with writing() as installation:
+    with writing():
         moved = Outcome(ORIGIN + "/old", State.REDIRECT, status=301, target=ORIGIN + "/v2/long/guide")
-        PageWriter().write(installation, [moved])
+        ingest([moved])
     store({"/guide": f"<p>{LONG}", "/v2/long/guide": f"<p>{LONG}"})
     assert found("step1") == ["/guide"]
     pin("step1", "/old", "/guide")

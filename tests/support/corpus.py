@@ -4,8 +4,8 @@ from django.utils import timezone
 
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.states import State
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.corpus.writing.writer import PageWriter
 from searchsite.extract.html.page import read_html
 from searchsite.search.refresh import refresh_all
 
@@ -21,7 +21,7 @@ def outcome_of(path, html):
 
 
 def store(pages, writer=None, refresh=True):
-    with writing() as installation:
-        (writer or PageWriter()).write(installation, [outcome_of(path, html) for path, html in pages.items()])
+    with writing():
+        ingest([outcome_of(path, html) for path, html in pages.items()], writer)
     if refresh:
         refresh_all()

@@ -3,7 +3,7 @@
 import io
 import json
 
-from searchsite.corpus.models import Site
+from searchsite.corpus.models import Site, SiteStatus
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.sources.owners.site_import import import_site
 from tests.support.corpus import store
@@ -21,7 +21,11 @@ def store_shore():
 
 def idle_site(seed="http://127.0.0.1:9/", **options):
     """For tests that run no worker, so that nothing is ever asked of it."""
-    return Site.objects.create(seed=seed, **options)
+    status = {field.name: options.pop(field.name) for field in SiteStatus._meta.fields if field.name in options}
+    site = Site.objects.create(seed=seed, **options)
+    vars(site.status).update(status)
+    site.status.save()
+    return site
 
 
 def owners_file(site, pages):

@@ -8,8 +8,8 @@ from django.utils import timezone
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Page
 from searchsite.corpus.states import State
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.refresh import refresh_all
 from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import filler, page_html
@@ -26,8 +26,8 @@ def store_kiln(body=STEPS, path="/kiln", **directives):
 
 
 def write(outcome):
-    with writing() as installation:
-        PageWriter().write(installation, [outcome])
+    with writing():
+        ingest([outcome])
     refresh_all()
 
 

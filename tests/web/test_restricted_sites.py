@@ -7,9 +7,9 @@ import pytest
 from django.contrib.auth.models import Group, Permission
 
 from searchsite.accounts.models import KeptResult, Preferences, Sighting
+from searchsite.corpus.access.visibility import sources as visible_sources
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry
-from searchsite.corpus.viewers import sources as visible_sources
 from searchsite.crawls.models import CrawlRun
 from searchsite.search import refresh
 from searchsite.search.models import Pin

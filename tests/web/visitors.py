@@ -26,6 +26,12 @@ def operator():
     return signed_in("operator", is_staff=True, is_superuser=True)
 
 
+def confirming(client, address, fields):
+    """Sends a form, and again with the confirmation that it then asks for."""
+    [asked] = elements(client.post(address, fields), "[name=confirmed]")
+    return client.post(address, fields | {"confirmed": asked.attributes["value"]}, follow=True)
+
+
 def body_of(response):
     return (b"".join(response.streaming_content) if response.streaming else response.content).decode()
 

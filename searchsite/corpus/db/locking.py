@@ -16,7 +16,7 @@ from typing import ParamSpec, TypeVar
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Model, QuerySet
 
-from searchsite.corpus.models import Installation, Site
+from searchsite.corpus.models import Installation, Site, SiteStatus
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +32,7 @@ CONFLICT_CODES = ("40001", "40P01", "23503")
 ATTEMPTS = 20
 
 _mode: ContextVar[str | None] = ContextVar("corpus lock", default=None)
+_installation: ContextVar[Installation] = ContextVar("installation")
 
 
 class ConflictError(Exception):
@@ -45,8 +46,8 @@ def allows_many_writers() -> bool:
 @contextmanager
 def writing() -> Iterator[Installation]:
     """A transaction that is the corpus's only writer: for imports, restores, and changes to sites or the dictionary."""
-    with _holding(EXCLUSIVE) as installation:
-        yield installation
+    with _holding(EXCLUSIVE) as held:
+        yield held
 
 
 @contextmanager
@@ -54,8 +55,13 @@ def sharing(*, snapshot: bool = False) -> Iterator[Installation]:
     """A transaction that writes beside others. With `snapshot` it sees one moment, and fails with a conflict if it
     changes a row that has changed since."""
     is_alone = _mode.get() == EXCLUSIVE or not allows_many_writers()
-    with _holding(EXCLUSIVE if is_alone else SHARED, snapshot=snapshot) as installation:
-        yield installation
+    with _holding(EXCLUSIVE if is_alone else SHARED, snapshot=snapshot) as held:
+        yield held
+
+
+def installation() -> Installation:
+    """As the open transaction read it, once it had the lock."""
+    return _installation.get()
 
 
 def is_shared() -> bool:
@@ -72,11 +78,12 @@ def _holding(mode: str, *, snapshot: bool = False) -> Iterator[Installation]:
             isolation = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; " if snapshot and begins else ""
             with connection.cursor() as cursor:
                 cursor.execute(f'{isolation}LOCK TABLE "{Installation._meta.db_table}" IN {mode} MODE')
-        token = _mode.set(mode)
+        held, read = _mode.set(mode), _installation.set(Installation.objects.get_or_create(pk=1)[0])
         try:
-            yield Installation.objects.get_or_create(pk=1)[0]
+            yield installation()
         finally:
-            _mode.reset(token)
+            _mode.reset(held)
+            _installation.reset(read)
 
 
 def lock(key: int, *, wait: bool = True) -> bool:
@@ -94,9 +101,14 @@ def locked(rows: QuerySet[M]) -> QuerySet[M]:
 
 
 def lock_sites(site_ids: Collection[int]) -> None:
-    """A site's lock guards its pass and its SiteUrl rows."""
+    """A site's lock guards its status and its frontier."""
     if is_shared() and site_ids:
-        list(locked(Site.objects.filter(id__among=site_ids)).values_list("id"))
+        list(locked(SiteStatus.objects.filter(site__among=site_ids)).values_list("pk"))
+
+
+def locked_sites(sites: QuerySet[Site]) -> list[Site]:
+    """Each with its status, as they are once the lock is had."""
+    return [status.site for status in locked(SiteStatus.objects.filter(site__in=sites).select_related("site"))]
 
 
 def retried_on_conflict(write: Callable[P, T]) -> Callable[P, T]:

@@ -68,8 +68,10 @@ def admit(site: Site, plan: Plan, leads: Iterable[Lead]) -> None:
 
 
 def stored_leads(plan: Plan, row_ids: Collection[int]) -> list[Lead]:
-    sources = SiteUrl.objects.filter(id__among=row_ids, refusal="").values_list(
-        "url_id", "url__address", "url__barren", "via", "depth", "redirects", "trap"
+    sources = (
+        SiteUrl.objects.admitted()
+        .filter(id__among=row_ids)
+        .values_list("url_id", "url__address", "url__barren", "via", "depth", "redirects", "trap")
     )
     edges = links.edges_of([source[0] for source in sources])
     found = []
@@ -95,8 +97,10 @@ def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
     changed, nearer, to_reindex = [], [], []
     for row_id, before in known.items():
         after = _improved(before, best[before.url_id], plan)
-        if before.url_id in edited and not after.refusal and after.pass_number != site.pass_number:
+        if before.url_id in edited and not after.refusal and after.pass_number != site.status.pass_number:
             after = after._replace(queued=True)
+        if after.via == Via.SEED != before.via and not after.refusal:
+            after = after._replace(queued=True, priority=0)  # the seed now leads here
         if plan.kind == SiteKind.NEWS and after.listed_at and not before.listed_at and not after.refusal:
             after = after._replace(queued=True, followed=0)  # it was read without the feed's date
         if after != before:
@@ -125,8 +129,8 @@ def _edited_until(lead: Lead) -> datetime | None:
 
 def queue_edited(site: Site, listing_ids: Collection[int]) -> None:
     """These listings were visited: changed or not, they may hide an edit to a page that they date today."""
-    listed = site.urls.filter(edited_until__isnull=False, listed_by__among=listing_ids, refusal="")
-    listed.exclude(pass_number=site.pass_number).update(queued=True)
+    listed = site.urls.admitted().filter(edited_until__isnull=False, listed_by__among=listing_ids)
+    listed.exclude(pass_number=site.status.pass_number).update(queued=True)
 
 
 def _best_for_each_url(leads: Iterable[Lead]) -> dict[int, Lead]:
@@ -194,7 +198,7 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
         return
     ids = hosts.ensure_urls(lead.url for lead in leads)
     quotas.refuse_surplus(
-        leads, partial(_suspects_of, site), lambda: site.urls.filter(role=Role.LISTING, refusal="").count()
+        leads, partial(_suspects_of, site), lambda: site.urls.admitted().filter(role=Role.LISTING).count()
     )
     priorities = _turns(leads) if plan.rules.scope == "web" else {}
     new = (

@@ -22,14 +22,14 @@ REASON = "the crawler died on it again and again, so it is set aside for a while
 
 
 def count_death(leased: QuerySet[SiteUrl]) -> None:
-    """The run that leased these rows has died. The count is the URL's, whichever sites hold it."""
-    holders = SiteUrl.objects.filter(url__among=set(leased.values_list("url_id", flat=True)))
-    holders.update(crashes=F("crashes") + 1)
-    guilty = list(holders.filter(crashes__gte=SET_ASIDE))
-    for holder in guilty:
-        holder.due_at = timezone.now() + FIRST_RETRY * 2 ** min(holder.crashes - SET_ASIDE, MOST_DOUBLINGS)
+    """The run that leased these rows has died. The count is the URL's, whichever sites have it."""
+    site_urls = SiteUrl.objects.filter(url__among=set(leased.values_list("url_id", flat=True)))
+    site_urls.update(crashes=F("crashes") + 1)
+    guilty = list(site_urls.filter(crashes__gte=SET_ASIDE))
+    for site_url in guilty:
+        site_url.due_at = timezone.now() + FIRST_RETRY * 2 ** min(site_url.crashes - SET_ASIDE, MOST_DOUBLINGS)
     bulk.save(SiteUrl, ("due_at",), guilty)
-    urls = Url.objects.filter(id__among=[holder.url_id for holder in guilty])
+    urls = Url.objects.filter(id__among=[site_url.url_id for site_url in guilty])
     urls.filter(state=State.UNKNOWN).update(state=State.FAILED)  # a stored page keeps its text
     urls.update(reason=REASON, reason_code=Reason.CRASHES_THE_CRAWLER.value)
 
@@ -51,11 +51,11 @@ def next_suspect(run_id: int, sites: Collection[Site]) -> SiteUrl | None:
         if suspect.lease or not _is_set_aside(suspect):
             return suspect
         site = by_id[suspect.site_id]
-        SiteUrl.objects.filter(id=suspect.id).update(queued=False, pass_number=site.pass_number)
+        SiteUrl.objects.filter(id=suspect.id).update(queued=False, pass_number=site.status.pass_number)
         if suspect.via == Via.SEED:
-            site.problem = f"{suspect.url.address}: {REASON}"
+            site.status.problem = f"{suspect.url.address}: {REASON}"
     return None
 
 
-def _is_set_aside(holder: SiteUrl) -> bool:
-    return holder.crashes >= SET_ASIDE and holder.due_at is not None and holder.due_at > timezone.now()
+def _is_set_aside(site_url: SiteUrl) -> bool:
+    return site_url.crashes >= SET_ASIDE and site_url.due_at is not None and site_url.due_at > timezone.now()

@@ -6,21 +6,21 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from searchsite.corpus.access import scopes
+from searchsite.corpus.access.directory import directory
 from searchsite.corpus.db import bulk
-from searchsite.corpus.db.locking import allows_many_writers, locked, retried_on_conflict, sharing
+from searchsite.corpus.db.locking import allows_many_writers, locked_sites, retried_on_conflict, sharing
 from searchsite.corpus.frontier import crashes, leasing, passes, removals
 from searchsite.corpus.frontier.pass_states import PassStates
-from searchsite.corpus.frontier.plans import owned_roots, plan_of, replanned
+from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Plan, Ticket, Visit
 from searchsite.corpus.frontier.recording import Recorder
-from searchsite.corpus.models import Host, Installation, Site, SiteUrl
+from searchsite.corpus.models import Host, PendingRemoval, Site, SiteUrl
 from searchsite.corpus.states import CRAWLED, State
 from searchsite.corpus.wordlists.dictionary import Dictionary
 from searchsite.corpus.writing import hosts
@@ -36,12 +36,6 @@ REST_AFTER_A_REFRESH = 20  # times as long as it took, so that many small sites 
 LONGEST_WITHOUT_A_REFRESH = 60  # seconds, for a run that is never idle: a refresh holds up its downloads
 SECONDS_BETWEEN_EARLY_REMOVALS = 60
 SITES_TOGETHER = 12  # in a lease or a store, where a transaction for each would cost more than its few pages
-
-
-class Transaction(NamedTuple):
-    installation: Installation
-    recorder: Recorder
-    sites: list[Site]
 
 
 class StoredFrontier(Frontier):
@@ -89,7 +83,7 @@ class StoredFrontier(Frontier):
 
     @retried_on_conflict
     def _record(self, visits: list[Visit]) -> None:
-        with self._transaction({visit.ticket.site_id for visit in visits}, lock=False) as (_, recorder, _):
+        with self._transaction({visit.ticket.site_id for visit in visits}, lock=False) as (recorder, _):
             recorder.record(self.run_id, visits)
 
     def end_passes(self) -> None:
@@ -99,28 +93,27 @@ class StoredFrontier(Frontier):
         return SiteUrl.objects.filter(site__among=self.site_ids, queued=True).count()
 
     @contextmanager
-    def _transaction(self, site_ids: Collection[int], *, lock: bool = True) -> Iterator[Transaction]:
+    def _transaction(self, site_ids: Collection[int], *, lock: bool = True) -> Iterator[tuple[Recorder, list[Site]]]:
         """Reads the sites anew, since they may have been edited, and saves the state of their passes. Without
         `lock`, the recorder locks them when it needs to."""
-        with sharing() as installation:
-            self.dictionary = self._writer.dictionary(installation)
+        with sharing():
+            self.dictionary = self._writer.dictionary()
             sites = self._read_sites(site_ids, lock=lock)
             states, new_texts = PassStates(sites, self.plans, are_locked=lock), self._new_texts.copy()
             recorder = Recorder(
-                installation, self._writer, states.sites, self.plans,
+                self._writer, states.sites, self.plans,
                 on_demand=self.on_demand, new_texts=new_texts, lock_sites=states.lock,
             )  # fmt: skip
-            yield Transaction(installation, recorder, sites)
+            yield recorder, sites
             states.save()
         self._new_texts = new_texts
 
     def _read_sites(self, site_ids: Collection[int], *, lock: bool = False) -> list[Site]:
         """Those that are active. Their plans are brought up to date."""
         found = self._active_sites().filter(id__among=site_ids).order_by("id")
-        sites = [self._overridden(site) for site in (locked(found) if lock else found)]
-        owned, restricted = owned_roots(), scopes.restricted_claims()
-        for site in sites:
-            self.plans[site.id] = plan_of(site, owned, scopes.closed_to(site, restricted))
+        sites = [self._overridden(site) for site in (locked_sites(found) if lock else found.select_related("status"))]
+        others = directory()
+        self.plans |= {site.id: plan_of(site, others) for site in sites}
         return sites
 
     def _learn(self, visits: list[Visit]) -> None:
@@ -163,15 +156,15 @@ class PassFrontier(StoredFrontier):
         super().store(visits)
         if time.monotonic() >= self._early_removals_at:
             self._early_removals_at = time.monotonic() + SECONDS_BETWEEN_EARLY_REMOVALS
-            waiting = SiteUrl.objects.filter(site__among=self.site_ids, loss__isnull=False)
+            waiting = PendingRemoval.objects.filter(site__among=self.site_ids)
             for site_id in set(waiting.values_list("site", flat=True)):
                 self._remove_early(site_id)
 
     @retried_on_conflict
     def _remove_early(self, site_id: int) -> None:
-        with self._transaction([site_id]) as (installation, _, sites):
+        with self._transaction([site_id]) as (_, sites):
             for site in sites:
-                removals.apply_early(installation, self._writer, site)
+                removals.apply_early(site)
 
     def end_passes(self) -> None:
         if self._spent and allows_many_writers():
@@ -186,9 +179,10 @@ class PassFrontier(StoredFrontier):
 
     @retried_on_conflict
     def _finish(self, site_ids: list[int]) -> None:
-        with self._transaction(site_ids) as (installation, _, sites):
+        with self._transaction(site_ids) as (_, sites):
             for site in filter(_is_spent, sites):
-                passes.finish(installation, self._writer, site)
+                passes.finish(site)
+                self.plans[site.id] = plan_of(site)
                 self._stale_since = self._stale_since or time.monotonic()
 
     def _is_time_to_refresh(self) -> bool:
@@ -209,19 +203,20 @@ class PassFrontier(StoredFrontier):
 
     @retried_on_conflict
     def _begin_together(self, sites: QuerySet[Site], *, full: bool) -> None:
-        with sharing() as installation:
-            for site in locked(sites.all()):
-                passes.begin(installation, self._writer, self._overridden(site), full=full)
+        with sharing():
+            for site in locked_sites(sites):
+                passes.begin(self._overridden(site), full=full)
 
     def _sites(self) -> QuerySet[Site]:
         return super()._sites().filter(kind__in=CRAWLED)
 
     def _active_sites(self) -> QuerySet[Site]:
-        return self._sites().filter(pass_open=True)
+        return self._sites().filter(status__pass_open=True)
 
     def _next_batch(self, room: Capacity) -> Batch:
         if self._continuous:
-            self._begin(self._sites().filter(pass_open=False, paused=False, due_at__lte=timezone.now()), full=False)
+            due = self._sites().filter(paused=False, status__pass_open=False, status__due_at__lte=timezone.now())
+            self._begin(due, full=False)
         open_ids = list(self._active_sites().order_by("id").values_list("id", flat=True))
         tickets = self._lease_alone(open_ids, room) if crashes.has_suspects(open_ids) else []
         self._spent = set()
@@ -248,7 +243,7 @@ class PassFrontier(StoredFrontier):
     @retried_on_conflict
     def _lease_alone(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
         """While a URL is suspected of killing runs, leave no room for others. Slow hosts are not waited for."""
-        with self._transaction(site_ids) as (_, _, sites):
+        with self._transaction(site_ids) as (_, sites):
             if (suspect := crashes.next_suspect(self.run_id, sites)) is None:
                 return []
             tickets, host = [], parts_of(suspect.url.address).host
@@ -264,7 +259,7 @@ class PassFrontier(StoredFrontier):
     @retried_on_conflict
     def _lease_in_turn(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
         tickets, turns = [], {site_id: turn for turn, site_id in enumerate(site_ids)}
-        with self._transaction(site_ids) as (_, recorder, sites):
+        with self._transaction(site_ids) as (recorder, sites):
             for site in sorted(sites, key=lambda site: turns[site.id]):
                 tickets += (leased := self._lease(site, recorder, room))
                 host = parts_of(self.plans[site.id].rules.origin).host
@@ -274,16 +269,15 @@ class PassFrontier(StoredFrontier):
 
     def _lease(self, site: Site, recorder: Recorder, room: Capacity) -> list[Ticket]:
         tickets: list[Ticket] = []
-        while holders := leasing.choose(site, self.plans[site.id], room):
-            to_fetch, fetched = leasing.split_by_need_to_fetch(site, holders, since=site.pass_started_at)
-            for holder in set(holders) - {holder for holder, _ in to_fetch}:
-                room.give_back(parts_of(holder.url.address).host)
-            site.fetched += sum(leasing.is_page(holder) for holder in (*fetched, *dict(to_fetch)))
+        while site_urls := leasing.choose(site, self.plans[site.id], room):
+            to_fetch, fetched = leasing.split_by_need_to_fetch(site, site_urls, since=site.status.pass_started_at)
+            for site_url in set(site_urls) - {site_url for site_url, _ in to_fetch}:
+                room.give_back(parts_of(site_url.url.address).host)
+            site.status.fetched += sum(leasing.is_page(site_url) for site_url in (*fetched, *dict(to_fetch)))
             tickets += leasing.lease(self.run_id, site, to_fetch)
             if not fetched:
                 break
             recorder.adopt(site, fetched)
-            self.plans[site.id] = replanned(site, self.plans[site.id])
         return tickets
 
 

@@ -6,7 +6,7 @@ from searchsite.corpus.states import LinkKind, Role, SiteKind, Via
 from searchsite.corpus.writing.outcomes import Edges
 from searchsite.text.urls import parts_of, scope, traps
 from searchsite.text.urls.articles import article_odds, topic_share
-from searchsite.text.urls.scope import OUT_OF_SCOPE, OWNED, TOO_DEEP, TOO_LONG, Rules
+from searchsite.text.urls.scope import OUT_OF_SCOPE, TOO_DEEP, TOO_LONG, Rules
 
 SURVEY_PRIORITY = -1
 KNOWN_ARTICLE_PRIORITY = 10_000
@@ -71,11 +71,11 @@ def is_for_the_link_check(refusal: str) -> bool:
 
 def refusal_of(url: str, role: str, via: str, depth: int, rules: Rules) -> str:
     refusal = rules.listing_refusal(url) if role in (Role.LISTING, Role.PROBE) else rules.refusal(url)
-    if via == Via.SEED:  # a seed that redirects takes its scope along
-        return refusal if refusal in (OWNED, scope.RESTRICTED, TOO_LONG) else ""
+    if via == Via.SEED:  # wherever the seed leads is looked at: see seed_redirects
+        return refusal if refusal in (*scope.ANOTHER_SITES, TOO_LONG) else ""
     if refusal == OUT_OF_SCOPE and role == Role.LISTING and via == Via.LISTING:
         refusal = ""  # robots.txt and sitemap indexes may keep their sitemaps on another host
-    return refusal or (TOO_DEEP if depth > rules.depth else "")
+    return refusal or (TOO_DEEP if depth > rules.depth and url not in rules.also else "")
 
 
 def priority_of(lead: Lead, plan: Plan) -> int:

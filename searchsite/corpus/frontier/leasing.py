@@ -10,22 +10,24 @@ from searchsite.corpus.db.locking import lock_sites, locked
 from searchsite.corpus.frontier import crashes
 from searchsite.corpus.frontier.leads import is_for_the_link_check
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
-from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus.models import Site, SiteStatus, SiteUrl
+from searchsite.corpus.models.sites import CREDENTIALS
 from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 
 ROWS_READ_AT_ONCE = 500
+OF_OTHERS = ("url_id", "lease", "refusal", "site__kind", *(f"site__{name}" for name in CREDENTIALS))
 
 
 def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
     """The site's most urgent rows that there is room for."""
-    if site.surveying:
-        site.surveying = site.urls.filter(queued=True, priority__lt=0).exists()
+    if site.status.surveying:
+        site.status.surveying = site.urls.filter(queued=True, priority__lt=0).exists()
     free = within_budget(site).filter(lease__isnull=True, crashes__lt=crashes.TRIED_ALONE)
-    if site.surveying:
+    if site.status.surveying:
         free = free.filter(priority__lt=0)
-    elif not site.seed_read and site.urls.filter(queued=True, priority=0, via=Via.SEED).exists():
+    elif not site.status.seed_read and site.urls.filter(queued=True, priority=0, via=Via.SEED).exists():
         free = free.filter(priority__lte=0)  # where the seed leads decides the scope
     elif site.kind == SiteKind.NEWS and site.urls.filter(queued=True, priority__lte=0, role=Role.LISTING).exists():
         free = free.filter(priority__lte=0)  # a feed's dates are needed to read its articles
@@ -33,17 +35,17 @@ def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
         free = free.exclude(host_id__among=full)
     if (wanted := rows_wanted(plan, room)) <= 0:
         return []
-    chosen, budget = [], site.pages - site.fetched
-    for holder in free.select_related("url").order_by("priority", "id")[:wanted]:
-        host = parts_of(holder.url.address).host
+    chosen, budget = [], site.pages - site.status.fetched
+    for site_url in free.select_related("url").order_by("priority", "id")[:wanted]:
+        host = parts_of(site_url.url.address).host
         if room.on_host(host, plan) <= 0:
-            if plan.focused and holder.priority == 0:
+            if plan.focused and site_url.priority == 0:
                 break  # a host's first page goes before any other's second
             continue
-        if is_page(holder) and (budget := budget - 1) < 0:
+        if is_page(site_url) and (budget := budget - 1) < 0:
             break
         room.take(host)
-        chosen.append(holder)
+        chosen.append(site_url)
     return chosen
 
 
@@ -66,104 +68,111 @@ def free_and_leased(site_ids: Collection[int]) -> tuple[set[int], set[int]]:
 
 def within_budget(site: Site) -> QuerySet[SiteUrl]:
     queued = site.urls.filter(queued=True)
-    return queued if site.fetched < site.pages else queued.exclude(role=Role.PAGE, refusal="")
+    return queued if site.status.fetched < site.pages else queued.exclude(role=Role.PAGE, refusal="")
 
 
-def is_page(holder: SiteUrl) -> bool:
-    return holder.role == Role.PAGE and not holder.refusal
+def is_page(site_url: SiteUrl) -> bool:
+    return site_url.role == Role.PAGE and not site_url.refusal
 
 
 def split_by_need_to_fetch(
-    site: Site, holders: list[SiteUrl], since: datetime | None
+    site: Site, site_urls: list[SiteUrl], since: datetime | None
 ) -> tuple[list[tuple[SiteUrl, str]], list[SiteUrl]]:
     """Overlapping sites share a fetch. Returns the rows to fetch, each with its reading, and those whose URL
     was fetched `since` that time. A row that another site is fetching just now is in neither, nor is one that must be
     tried alone."""
-    others = SiteUrl.objects.filter(url__among=[holder.url_id for holder in holders]).exclude(site=site)
-    busy, kinds = set(), {holder.url_id: {site.kind} for holder in holders}
-    shared = set()
-    for url_id, lease, refusal, kind in others.values_list("url_id", "lease", "refusal", "site__kind"):
+    others = SiteUrl.objects.filter(url__among=[each.url_id for each in site_urls]).exclude(site=site)
+    busy, kinds = set(), {each.url_id: {site.kind} for each in site_urls}
+    shared, private = set[int](), set[int]()  # what one site's credentials open, or fail to, says nothing for another
+    for url_id, lease, refusal, kind, *secrets in others.values_list(*OF_OTHERS):
         if lease is not None:
             busy.add(url_id)
         if not refusal:
             kinds[url_id].add(kind)
-            shared.add(url_id)
+            (private if site.has_credentials or any(secrets) else shared).add(url_id)
+    shared -= private
+
     to_fetch, fetched = [], []
-    for holder in holders:
-        url, reading = holder.url, _reading(kinds[holder.url_id])
-        if url.id in busy or holder.crashes >= crashes.TRIED_ALONE:
+    for site_url in site_urls:
+        url = site_url.url
+        reading = _reading(site, url.address, kinds[url.id])
+        if url.id in busy or site_url.crashes >= crashes.TRIED_ALONE:
             continue
         fresh = bool(url.fetched_at and since and url.fetched_at >= since)
-        if _is_check(holder):
+        if _is_check(site_url):
             known = fresh or (url.id in shared and url.fetched_at is not None)
         else:
             same_reading = url.extractor.endswith(reading) or url.state in (State.REDIRECT, State.GONE)
-            known = fresh and url.id in shared and same_reading and holder.role == Role.PAGE and not holder.looped
-            known &= url.state != State.FAILED
+            known = fresh and url.id in shared and same_reading and site_url.role == Role.PAGE and not site_url.looped
+            known &= url.state not in (State.FAILED, State.HIDDEN)
         if known:
-            fetched.append(holder)
+            fetched.append(site_url)
         else:
-            to_fetch.append((holder, reading))
+            to_fetch.append((site_url, reading))
     return to_fetch, fetched
 
 
-def _reading(kinds: set[str]) -> str:
+def _reading(site: Site, address: str, kinds: set[str]) -> str:
     if SiteKind.NEWS not in kinds:
         return Reading.PAGE
-    return Reading.ARTICLE if len(kinds) == 1 else Reading.EITHER
+    return Reading.ARTICLE if len(kinds) == 1 and address not in site.also.split() else Reading.EITHER
 
 
-def lease(run_id: int, site: Site, holders: list[tuple[SiteUrl, str]]) -> list[Ticket]:
-    if holders:
-        SiteUrl.objects.filter(id__among=[holder.id for holder, _ in holders]).update(lease=run_id, offered_until=None)
-    return [_ticket(site, holder, reading) for holder, reading in holders]
+def lease(run_id: int, site: Site, site_urls: list[tuple[SiteUrl, str]]) -> list[Ticket]:
+    if site_urls:
+        SiteUrl.objects.filter(id__among=[site_url.id for site_url, _ in site_urls]).update(
+            lease=run_id, offered_until=None
+        )
+    return [_ticket(site, site_url, reading) for site_url, reading in site_urls]
 
 
 def lease_alone(run_id: int, site: Site, suspect: SiteUrl) -> list[Ticket]:
     """For a row that is suspected of killing runs."""
-    site.fetched += is_page(suspect)
+    site.status.fetched += is_page(suspect)
     return lease(run_id, site, _with_readings([suspect]))
 
 
-def tickets_for(holders: list[SiteUrl]) -> list[Ticket]:
+def tickets_for(site_urls: list[SiteUrl]) -> list[Ticket]:
     """For rows that are leased already, each read with its URL and its site."""
-    return [_ticket(holder.site, holder, reading) for holder, reading in _with_readings(holders)]
+    return [_ticket(site_url.site, site_url, reading) for site_url, reading in _with_readings(site_urls)]
 
 
-def _with_readings(holders: list[SiteUrl]) -> list[tuple[SiteUrl, str]]:
-    kinds = {holder.url_id: {holder.site.kind} for holder in holders}
-    for url_id, kind in SiteUrl.objects.filter(url__among=kinds, refusal="").values_list("url_id", "site__kind"):
+def _with_readings(site_urls: list[SiteUrl]) -> list[tuple[SiteUrl, str]]:
+    kinds = {site_url.url_id: {site_url.site.kind} for site_url in site_urls}
+    for url_id, kind in SiteUrl.objects.admitted().filter(url__among=kinds).values_list("url_id", "site__kind"):
         kinds[url_id].add(kind)
-    return [(holder, _reading(kinds[holder.url_id])) for holder in holders]
+    return [(site_url, _reading(site_url.site, site_url.url.address, kinds[site_url.url_id])) for site_url in site_urls]
 
 
-def _ticket(site: Site, holder: SiteUrl, reading: str) -> Ticket:
-    url = holder.url
+def _ticket(site: Site, site_url: SiteUrl, reading: str) -> Ticket:
+    url = site_url.url
     ticket = Ticket(
         url=url.address,
         site_id=site.id,
-        row_id=holder.id,
-        pass_number=site.pass_number,
-        role=Role.CHECK if _is_check(holder) else holder.role,
-        via=holder.via,
-        depth=holder.depth,
-        redirects=holder.redirects,
-        trap=holder.trap,
+        row_id=site_url.id,
+        pass_number=site.status.pass_number,
+        role=Role.CHECK if _is_check(site_url) else site_url.role,
+        via=site_url.via,
+        depth=site_url.depth,
+        redirects=site_url.redirects,
+        trap=site_url.trap,
         reading=reading,
-        listed_at=holder.listed_at.isoformat() if holder.listed_at else "",
+        listed_at=site_url.listed_at.isoformat() if site_url.listed_at else "",
     )
-    # A listing's entries are not stored, so each site must read each version of it.
-    if holder.role == Role.LISTING and holder.followed != url.body_digest:
+    if site_url.pass_number is None:  # what is stored was read by another site, perhaps with other credentials
         return ticket
-    if holder.listed_at and not holder.followed and reading != Reading.PAGE:  # not read with the feed's date yet
+    # A listing's entries are not stored, so each site must read each version of it.
+    if site_url.role == Role.LISTING and site_url.followed != url.body_digest:
+        return ticket
+    if site_url.listed_at and not site_url.followed and reading != Reading.PAGE:  # not read with the feed's date yet
         return ticket
     return ticket._replace(
         extractor=url.extractor, etag=url.etag, last_modified=url.last_modified, body_digest=url.body_digest
     )
 
 
-def _is_check(holder: SiteUrl) -> bool:
-    return is_for_the_link_check(holder.refusal)
+def _is_check(site_url: SiteUrl) -> bool:
+    return is_for_the_link_check(site_url.refusal)
 
 
 def release(run_ids: Collection[int], *, refund: bool = True, died: bool = False) -> None:
@@ -177,8 +186,8 @@ def release_rows(rows: QuerySet[SiteUrl], *, refund: bool = True, died: bool = F
     row_ids = list(locked(rows.filter(site__among=site_ids)).values_list("id", flat=True))
     leased = SiteUrl.objects.filter(id__among=row_ids)
     if refund:
-        for site_id, pages in Counter(leased.filter(role=Role.PAGE, refusal="").values_list("site", flat=True)).items():
-            Site.objects.filter(id=site_id).update(fetched=F("fetched") - pages)
+        for site_id, pages in Counter(leased.admitted().filter(role=Role.PAGE).values_list("site", flat=True)).items():
+            SiteStatus.objects.filter(site=site_id).update(fetched=F("fetched") - pages)
     if died:
         crashes.count_death(leased.filter(offered_until=None))
     leased.update(lease=None, offered_until=None)

@@ -34,10 +34,12 @@ def take(run_id: int, site_ids: Collection[int], row_ids: Collection[int]) -> li
     if not row_ids:
         return []
     with sharing():
-        wanted = _open(site_ids).filter(id__among=row_ids).select_related("url", "site")
-        holders = list(_unlocked(wanted).order_by("priority", "id"))
-        SiteUrl.objects.filter(id__among=[holder.id for holder in holders]).update(lease=run_id, offered_until=None)
-        return leasing.tickets_for(holders)
+        wanted = _open(site_ids).filter(id__among=row_ids).select_related("url", "site__status")
+        site_urls = list(_unlocked(wanted).order_by("priority", "id"))
+        SiteUrl.objects.filter(id__among=[site_url.id for site_url in site_urls]).update(
+            lease=run_id, offered_until=None
+        )
+        return leasing.tickets_for(site_urls)
 
 
 def still_open(site_ids: Collection[int], row_ids: Collection[int]) -> set[int]:
@@ -61,5 +63,5 @@ def _open(site_ids: Collection[int]) -> QuerySet[SiteUrl]:
     return _on_offer(site_ids).filter(queued=True, crashes__lt=TRIED_ALONE)
 
 
-def _unlocked(holders: QuerySet[SiteUrl]) -> QuerySet[SiteUrl]:
-    return holders.select_for_update(skip_locked=True, no_key=True, of=("self",))
+def _unlocked(site_urls: QuerySet[SiteUrl]) -> QuerySet[SiteUrl]:
+    return site_urls.select_for_update(skip_locked=True, no_key=True, of=("self",))

@@ -1,8 +1,9 @@
 from collections.abc import Iterable
 
+from django.forms import model_to_dict
+
 from searchsite.corpus.db import locking
-from searchsite.corpus.frontier.passes import PASS_FIELDS
-from searchsite.corpus.frontier.plans import replanned
+from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Plan
 from searchsite.corpus.models import Site
 
@@ -19,20 +20,22 @@ class PassStates:
         """Returns whether another writer may have changed their rows since the transaction began."""
         if self._is_locked:
             return False
-        for latest in locking.locked(Site.objects.filter(id__among=self.sites).only(*PASS_FIELDS)):
-            site, self._stored[latest.id] = self.sites[latest.id], _state_of(latest)
-            for name, value in self._stored[site.id].items():
-                setattr(site, name, value)
-            self._plans[site.id] = replanned(site, self._plans[site.id])
+        for latest in locking.locked_sites(Site.objects.filter(id__among=self.sites)):
+            site = self.sites[latest.id]
+            is_replanned = (site.landing, site.status.error_page) != (latest.landing, latest.status.error_page)
+            site.landing, site.status, self._stored[site.id] = latest.landing, latest.status, _state_of(latest)
+            if is_replanned:
+                self._plans[site.id] = plan_of(site)
         self._is_locked = True
         return True
 
     def save(self) -> None:
         for site in self.sites.values():
             if _state_of(site) != self._stored[site.id]:
-                site.save(update_fields=PASS_FIELDS)
-                self._plans[site.id] = replanned(site, self._plans[site.id])
+                site.status.save()
+                if site.status.error_page != self._plans[site.id].error_page:
+                    self._plans[site.id] = plan_of(site)
 
 
 def _state_of(site: Site) -> dict[str, object]:
-    return {name: getattr(site, name) for name in PASS_FIELDS}
+    return model_to_dict(site.status)

@@ -1,5 +1,5 @@
-"""A loss is an answer that would remove a stored page or replace all its text. It is not written when it comes,
-but waits in the site's row until `removals` can judge it beside the rest of the pass."""
+"""An answer that would remove a stored page or replace all its text is not written when it comes. It waits
+until `removals` can judge it beside the rest of the pass."""
 
 from base64 import b64decode, b64encode
 from dataclasses import dataclass, replace
@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 from zlib import compress, decompress
 
 from searchsite.corpus.frontier.protocol import Visit
-from searchsite.corpus.models import SiteUrl, Url
+from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.states import State
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.reasons import Reason
 from searchsite.text.analysis import similarity
 from searchsite.text.documents import Document, soft_errors
+from searchsite.text.ids import stable_id
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -34,38 +35,51 @@ class Kind(StrEnum):
     PLAIN = "plain"  # 404, 410, noindex, a ban or a permanent redirect
     ODD = "odd"  # any other answer that is not the page
     REWRITE = "rewrite"  # a page with other text: fine, unless several pages turn into the same one
+    CLOSED = "closed"  # 401, 403 or a sign-in form, in a pass whose seed was turned away too
 
 
 @dataclass(eq=False)
-class Loss:
+class Removal:
     outcome: Outcome
     kind: Kind
     text_key: int = 0  # of a rewrite: the same for the same notice
+    title_key: int = 0  # of a rewrite that has a new title too
     repeated: bool = False  # an earlier pass got the same answer
 
     @classmethod
-    def of(cls, holder: SiteUrl, visit: Visit, stored_sketch: similarity.Sketch, pass_number: int) -> Self | None:
-        """None for an answer that can be written at once. `holder` is a stored page's row as it was before."""
-        if (kind := _kind_of(visit, holder.url, stored_sketch)) is None:
+    def of(
+        cls, site_url: SiteUrl, visit: Visit, stored_sketch: similarity.Sketch, earlier: dict[str, Any] | None
+    ) -> Self | None:
+        """None for an answer that can be written at once. `site_url` is a stored page's row as it was before."""
+        if (kind := _kind_of(visit, site_url.url, stored_sketch)) is None:
             return None
-        document = visit.outcome.document
-        loss = cls(visit.outcome, kind, soft_errors.key_of(document, visit.ticket.url) if document else 0)
-        if holder.loss and _gist_of(before := cls.from_json(holder.loss)) == _gist_of(loss):
-            loss.repeated = before.repeated or holder.pass_number != pass_number
-        return loss
+        removal = cls(visit.outcome, kind)
+        if document := visit.outcome.document:
+            removal.text_key = soft_errors.key_of(document, visit.ticket.url)
+            if document.title != site_url.url.title:
+                removal.title_key = stable_id(soft_errors.without_echoes(document.title, visit.ticket.url))
+        if earlier and _gist_of(before := cls.from_json(earlier)) == _gist_of(removal):
+            removal.repeated = before.repeated or site_url.pass_number != visit.ticket.pass_number
+        return removal
 
     def to_json(self) -> dict[str, Any]:
         stored = {name: getattr(self.outcome, name) for name in OUTCOME_FIELDS}
         if document := self.outcome.document:  # as one string, since PostgreSQL would reorder its links
             stored["document"] = b64encode(compress(_documents().dump_json(document))).decode()
-        return stored | {"kind": self.kind, "text_key": self.text_key, "repeated": self.repeated}
+        return stored | {
+            "kind": self.kind,
+            "text_key": self.text_key,
+            "title_key": self.title_key,
+            "repeated": self.repeated,
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any], *, with_document: bool = False) -> Self:
         outcome = Outcome(**{name: stored[name] for name in OUTCOME_FIELDS if name in stored})
         if with_document and "document" in stored:
             outcome.document = _documents().validate_json(decompress(b64decode(stored["document"])))
-        return cls(outcome, Kind(stored.get("kind", Kind.ODD)), stored.get("text_key", 0), bool(stored.get("repeated")))
+        keys = stored.get("text_key", 0), stored.get("title_key", 0)
+        return cls(outcome, Kind(stored.get("kind", Kind.ODD)), *keys, bool(stored.get("repeated")))
 
     @property
     def is_the_owners_order(self) -> bool:
@@ -81,6 +95,12 @@ class Loss:
 
     def as_odd(self) -> Self:
         return replace(self, kind=Kind.ODD)
+
+
+def removals_of(site: Site) -> dict[int, Removal]:
+    """By URL id, without their documents."""
+    waiting = site.pending_removals.values_list("url_id", "answer")
+    return {url_id: Removal.from_json(answer) for url_id, answer in waiting.iterator(200)}
 
 
 def _kind_of(visit: Visit, stored: Url, stored_sketch: similarity.Sketch) -> Kind | None:
@@ -100,9 +120,9 @@ def _kind_of(visit: Visit, stored: Url, stored_sketch: similarity.Sketch) -> Kin
     return Kind.ODD if visit.stands_in or not text else Kind.REWRITE
 
 
-def _gist_of(loss: Loss) -> tuple[object, ...]:
+def _gist_of(removal: Removal) -> tuple[object, ...]:
     """A notice's wording and a redirect's query often hold the time or a request id, so they are left out."""
-    answer = loss.outcome
+    answer = removal.outcome
     return answer.state, answer.code, answer.status, answer.target.partition("?")[0]
 
 

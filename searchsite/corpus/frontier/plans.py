@@ -1,37 +1,28 @@
-from searchsite.corpus.access import scopes
+from dataclasses import replace
+
+from searchsite.corpus.access.directory import Directory, directory
 from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Credentials, Plan
 from searchsite.corpus.models import Site
-from searchsite.corpus.states import SiteKind
-from searchsite.text.urls.scope import Rules
-from searchsite.text.urls.scope import globs_of as globs_of
+from searchsite.text.urls.scope import Rules, globs_of
 
 
-def owned_roots() -> tuple[str, ...]:
-    return tuple(Site.objects.filter(kind=SiteKind.OWNER).order_by("seed").values_list("seed", flat=True))
+def rules_of(site: Site) -> Rules:
+    """As if there were no other site."""
+    patterns = globs_of(site.include), globs_of(site.exclude), tuple(site.also.split())
+    return Rules(site.seed, site.landing, site.scope, site.depth, *patterns)
 
 
-def current_plan(site: Site) -> Plan:
-    """With the scopes that other sites own."""
-    return plan_of(site, owned_roots(), scopes.closed_to(site, scopes.restricted_claims()))
-
-
-def replanned(site: Site, earlier: Plan) -> Plan:
-    """After the site itself has changed."""
-    return plan_of(site, earlier.rules.owned, earlier.rules.closed)
-
-
-def plan_of(site: Site, owned: tuple[str, ...], closed: tuple[Rules, ...] = ()) -> Plan:
-    include, exclude = globs_of(site.include), globs_of(site.exclude)
-    rules = Rules(site.seed, site.landing, site.scope, site.depth, include, exclude, owned, closed)
+def plan_of(site: Site, others: Directory | None = None) -> Plan:
+    others = others or directory()
     return Plan(
-        rules,
+        replace(rules_of(site), owned=others.owned, closed=others.closed_to(site)),
         kind=site.kind,
         delay=site.delay,
         concurrency=site.concurrency or DEFAULT_CONCURRENCY,
         topic=site.topic,
         check_external=site.check_external,
         credentials=Credentials(site.auth, site.header, site.cookie, site.ca, site.proxy, site.login, site.login_as),
-        error_page=site.error_page,
+        error_page=site.status.error_page if site.id else None,
         render=site.render,
         content=site.content,
         ignore=site.ignore,

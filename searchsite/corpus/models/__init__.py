@@ -1,19 +1,24 @@
+from searchsite.corpus.models.frontier import PendingRemoval, SiteUrl
 from searchsite.corpus.models.installation import Backlog, Change, Installation
-from searchsite.corpus.models.pages import Fingerprint, Host, HostLink, Link, Page, Url
-from searchsite.corpus.models.sites import Site, SiteFrame, SiteUrl
+from searchsite.corpus.models.pages import Fingerprint, Grant, Host, HostLink, Link, Page, Url
+from searchsite.corpus.models.sites import Holding, Site, SiteFrame, SiteStatus
 from searchsite.corpus.models.words import Word, WordUrl
 
 __all__ = [
     "Backlog",
     "Change",
     "Fingerprint",
+    "Grant",
+    "Holding",
     "Host",
     "HostLink",
     "Installation",
     "Link",
     "Page",
+    "PendingRemoval",
     "Site",
     "SiteFrame",
+    "SiteStatus",
     "SiteUrl",
     "Url",
     "Word",

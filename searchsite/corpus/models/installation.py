@@ -33,9 +33,10 @@ class Change(models.Model):
 
     url_id = models.BigIntegerField()
     stamp = models.BigIntegerField()
+    urgent = models.BooleanField(default=False, help_text="Searches must allow for it before their index has it.")
 
     class Meta:
-        indexes = (models.Index(fields=["id"], name="change_barriers", condition=models.Q(url_id=0)),)
+        indexes = (models.Index(fields=["id"], name="change_urgent", condition=models.Q(urgent=True)),)
 
     def __str__(self) -> str:
         return f"change {self.pk}"

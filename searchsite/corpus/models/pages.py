@@ -36,14 +36,19 @@ class HostLink(models.Model):
 
 
 class Url(models.Model):
-    """An address that was linked to or fetched, and what it last answered. Sites share it."""
+    """A document's key, or an address that is linked to, with what it last answered. Sites share it."""
 
     id = models.BigIntegerField(primary_key=True)  # stable_id(address)
     address = models.TextField()
+    link = models.TextField(blank=True, default="", help_text="Where people open it, if not at its address.")
     host = models.ForeignKey(Host, DO_NOTHING, related_name="+", db_index=False)
+    site = models.ForeignKey(
+        "Site", DO_NOTHING, null=True, blank=True, related_name="documents", db_index=False,
+        help_text="The site that it belongs to, which gives it its readers, its source and its boost.",
+    )  # fmt: skip
     state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN)
     reason = models.TextField(blank=True, default="")
-    reason_code = models.CharField(max_length=24, blank=True, default="", help_text="See corpus/reasons.")
+    reason_code = models.CharField(max_length=24, blank=True, default="", help_text="See reasons.py.")
     status = models.SmallIntegerField(null=True, blank=True)
     target = models.ForeignKey(
         "self", DO_NOTHING, null=True, blank=True, related_name="aliases", db_index=False,
@@ -66,6 +71,7 @@ class Url(models.Model):
         verbose_name = "page"
         indexes = (
             models.Index(fields=["state", "id"], name="url_state"),
+            models.Index(fields=["site", "state"], name="url_site", condition=Q(site__isnull=False)),
             models.Index(fields=["target"], name="url_aliases", condition=Q(target__isnull=False)),
             models.Index(fields=["id"], name="url_links_pending", condition=Q(links_pending=True)),
             models.Index(fields=["id"], name="url_election_pending", condition=Q(election_pending=True)),
@@ -76,7 +82,7 @@ class Url(models.Model):
 
 
 class Page(models.Model):
-    """The text of a URL that is indexed, or a copy of one that is."""
+    """The stored text of a URL."""
 
     url = models.OneToOneField(Url, DO_NOTHING, primary_key=True, related_name="page")
     kind = models.CharField(max_length=10)
@@ -104,6 +110,21 @@ class Page(models.Model):
 
     def __str__(self) -> str:
         return str(self.url)
+
+
+class Grant(models.Model):
+    """Narrows who sees a document, beside its site. A viewer must be all of its required principals, and one of
+    the others if it has any."""
+
+    url = models.ForeignKey(Url, DO_NOTHING, related_name="grants", db_index=False)
+    principal = models.TextField(help_text="user:NAME, group:NAME, or site:ID for those who may see that site.")
+    required = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["url", "principal"], name="one_grant_a_principal"),)
+
+    def __str__(self) -> str:
+        return f"{self.url} for {self.principal}"
 
 
 class Fingerprint(models.Model):

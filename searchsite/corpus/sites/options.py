@@ -69,6 +69,13 @@ def login(text: str) -> str:
     return text
 
 
+def single_pages(text: str) -> str:
+    urls = {typed: canonical(typed) for typed in text.split()}
+    if wrong := next((typed for typed, url in urls.items() if not url), None):
+        raise InputError(f"also must be http or https URLs, separated by spaces, not {wrong[:100]!r}")
+    return " ".join(dict.fromkeys(filter(None, urls.values())))
+
+
 def source_name(text: str) -> str:
     if len(text := clean(text)) > MAX_NAME_LENGTH or '"' in text:
         raise InputError(f"name must have at most {MAX_NAME_LENGTH} characters, and no double quote")
@@ -113,6 +120,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "scope": lambda text: choice("scope", text, SCOPES),
     "include": clean,
     "exclude": clean,
+    "also": single_pages,
     "delay": lambda text: None if text == "auto" else parse_number("delay", text, most=MAX_DELAY),
     "concurrency": lambda text: parse_number("concurrency", text, whole=True, least=1, most=MAX_CONCURRENCY),
     "topic": lambda text: clean(text)[:200],
@@ -128,7 +136,8 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "content": lambda text: selectors("content", text),
     "ignore": lambda text: selectors("ignore", text),
 }
-ACCESS = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
+RULES = ("scope", "depth", "include", "exclude", "also")
+CONNECTION = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
 SECRETS = ("auth", "header", "cookie", "proxy", "login_as")  # these may be env:NAME
 READING = ("render", "content", "ignore")
 SOURCE = ("name", "visible", "boost")

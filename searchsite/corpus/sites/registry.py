@@ -1,35 +1,41 @@
 """Adding, changing and removing sites."""
 
 from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from searchsite.corpus.access import claim_changes, scopes
+from searchsite.corpus.access.directory import directory, scope_of
+from searchsite.corpus.access.overlaps import taken_by
+from searchsite.corpus.db import bulk
 from searchsite.corpus.db.locking import writing
-from searchsite.corpus.frontier import passes
-from searchsite.corpus.frontier.plans import current_plan, globs_of, owned_roots, plan_of
-from searchsite.corpus.models import Installation, Site, SiteUrl
-from searchsite.corpus.sites.options import ACCESS, PACE, READING
+from searchsite.corpus.frontier import rule_changes
+from searchsite.corpus.frontier.plans import plan_of, rules_of
+from searchsite.corpus.models import Holding, Site, SiteStatus, Url
+from searchsite.corpus.models.sites import CREDENTIALS
+from searchsite.corpus.sites.options import CONNECTION, PACE, READING
 from searchsite.corpus.sites.seeds import Seed, parse_seed, spellings, with_scheme
-from searchsite.corpus.states import CRAWLED, PUBLIC, SiteKind
-from searchsite.corpus.writing import retention
-from searchsite.corpus.writing.writer import PageWriter
+from searchsite.corpus.states import CRAWLED, PUBLIC, SiteKind, State
+from searchsite.corpus.writing import links, retention
+from searchsite.corpus.writing.ingest import reassign_access
 from searchsite.errors import InputError
+from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import EXCLUDED, REFUSALS, is_under, matches_glob
+from searchsite.text.urls.scope import EXCLUDED, REFUSALS, is_under
+from searchsite.text.wording import counted
 
-CREDENTIALS = ("auth", "header", "cookie", "login_as")
-NEED_A_NEW_PASS = frozenset(("kind", "pages", "check_external", *READING, *ACCESS))
+NEED_A_NEW_PASS = frozenset(("kind", "pages", "also", "check_external", *READING, *CONNECTION))
+DECIDE_ACCESS = frozenset(("kind", "scope", "include", "exclude", "also"))
 
 
 def listed() -> QuerySet[Site]:
-    return Site.objects.exclude(kind=SiteKind.LOOKUP).order_by("seed")
+    return Site.objects.exclude(kind=SiteKind.LOOKUP).select_related("status").order_by("seed")
 
 
 def crawlable() -> QuerySet[Site]:
-    return Site.objects.filter(kind__in=CRAWLED, blocked=False)
+    return Site.objects.filter(kind__in=CRAWLED, blocked=False).select_related("status")
 
 
 def find(text: str) -> Site:
@@ -51,7 +57,8 @@ def with_known_scheme(seed: Seed) -> Seed:
 
 
 def check_crawlable(url: str) -> None:
-    if root := next((root for root in owned_roots() if is_under(url, root)), None):
+    owners = Site.objects.filter(kind=SiteKind.OWNER).values_list("seed", flat=True)
+    if root := next((root for root in owners if is_under(url, root)), None):
         raise InputError(f"{url} is supplied by its owner, so no spider crawls it; `sites remove {root}` ends that")
     if Site.objects.filter(seed=url, blocked=True).exists():
         raise InputError(f"{url} is blocked; lift that in the admin to crawl it")
@@ -60,20 +67,32 @@ def check_crawlable(url: str) -> None:
 def remember(seeds: list[Seed], kind: str | None, options: Mapping[str, Any]) -> list[Site]:
     """Store each seed as a site. Options that are not given, the kind too, stay as they were."""
     seeds = [with_known_scheme(seed) for seed in seeds]
-    sites = []
+    sites, new = [], []
     with writing():
         for seed in seeds:
             check_crawlable(seed.url)
-            site = Site.objects.filter(seed=seed.url).first() or Site(seed=seed.url)
-            if site.kind == SiteKind.LOOKUP:
-                site = Site(id=site.id, seed=site.seed, pass_number=site.pass_number)
-            site.kind, site.paused, site.auth = kind or site.kind, False, seed.auth or site.auth
-            for name, value in (*options.items(), *seed.options):
-                setattr(site, name, value)
-            site.save()
-            sites.append(site)
-        claim_changes.log(Site.objects.filter(id__among=[site.id for site in sites]))
+            given = {name: value for name, value in (("kind", kind), ("auth", seed.auth)) if value}
+            given = given | {"paused": False, **options, **dict(seed.options)}
+            if known := listed().filter(seed=seed.url).first():
+                sites.append(change(known, given))
+            else:
+                sites.append(site := _stored_as_new(Site(seed=seed.url, **given)))
+                new.append(site)
+        reassign(new)
     return sites
+
+
+def add(site: Site) -> Site:
+    with writing():
+        reassign([_stored_as_new(site)])
+    return site
+
+
+def _stored_as_new(site: Site) -> Site:
+    """An unlisted site that an on-demand crawl made at this seed becomes the new one, with its pages."""
+    site.id = Site.objects.filter(seed=site.seed, kind=SiteKind.LOOKUP).values_list("id", flat=True).first()
+    site.save()
+    return site
 
 
 def for_one_lookup(seeds: list[Seed]) -> list[Site]:
@@ -89,21 +108,21 @@ def for_one_lookup(seeds: list[Seed]) -> list[Site]:
 
 def _inherited(url: str) -> dict[str, Any]:
     """A seed inside a known site keeps to that site's patterns and pace, and shares its credentials."""
-    covering = [site for site in crawlable() if plan_of(site, ()).rules.covers(parts_of(url))]
+    covering = [site for site in crawlable() if rules_of(site).covers(parts_of(url))]
     if not covering:
         return {}
-    around = next((site for site in covering if not current_plan(site).rules.is_closed(url)), covering[0])
-    if (refusal := plan_of(around, ()).rules.refusal(url)) == EXCLUDED:
+    around = next((site for site in covering if not plan_of(site).rules.is_closed(url)), covering[0])
+    if (refusal := rules_of(around).refusal(url)) == EXCLUDED:
         raise InputError(f"{url} is {REFUSALS[refusal]} of the site {around.seed}")
     return {"include": around.include, "exclude": around.exclude} | options_to_share(around, url)
 
 
 def options_to_share(site: Site, url: str) -> dict[str, Any]:
     """What a new site at the URL takes over from this one. Credentials stay on the origin that they were given for."""
-    if parts_of(url).host not in hosts_of(site):
+    if parts_of(url).host not in scope_of(site).hosts:
         return {name: getattr(site, name) for name in PACE}
-    access = ACCESS if parts_of(url).origin == parts_of(site.seed).origin else ("ca", "proxy")
-    return {name: getattr(site, name) for name in (*PACE, *READING, *access, "visible")}
+    connection = CONNECTION if parts_of(url).origin == parts_of(site.seed).origin else ("ca", "proxy")
+    return {name: getattr(site, name) for name in (*PACE, *READING, *connection, "visible")}
 
 
 def credential_warnings(sites: Iterable[Site], overrides: Mapping[str, Any] | None = None) -> list[str]:
@@ -116,81 +135,107 @@ def credential_warnings(sites: Iterable[Site], overrides: Mapping[str, Any] | No
     ]
 
 
-def hosts_of(site: Site) -> set[str]:
-    return {parts_of(url).host for url in (site.seed, site.landing) if url}
+def preview(site: Site, options: Mapping[str, Any]) -> list[str]:
+    """What the options would take from this site or from others, in sentences. The site need not be stored."""
+    after = copy(site)
+    vars(after).update(options)
+    takes = [
+        f"This hides {counted(pages, 'page')} of {seed} from all who may not see {site.seed}."
+        for seed, pages in taken_by(after).items()
+        if pages
+    ]
+    if site.id and (lost := retention.lost_by_release(site, _left_out_by(site, after)).count()):
+        return [f"This takes {counted(lost, 'page')} of {site.seed} out of the results.", *takes]
+    return takes
 
 
-def change(site: Site, options: Mapping[str, Any]) -> Site:
-    """Store new options and apply them. Returns the site as it now is."""
+def _left_out_by(site: Site, after: Site) -> list[int]:
+    if after.blocked:
+        return list(site.holdings.values_list("url", flat=True))
+    if after.kind == SiteKind.OWNER:
+        held, scope = site.holdings.values_list("url", "url__address"), scope_of(after)
+        return [url_id for url_id, address in held if scope.excludes(address)] if after.exclude else []
+    if rules_of(after) == rules_of(site):
+        return []
+    verdicts = rule_changes.verdicts(site, plan_of(after).rules, rescoped=after.scope != site.scope)
+    return [each.url_id for each in verdicts if each.leaves_out]
+
+
+def change(site: Site, options: Mapping[str, Any], *, confirmed: bool = False) -> Site:
+    """Store new options, and bring the site's pages in line; what takes a crawl or an import is marked as pending.
+    `confirmed` says that the operator has seen the `preview`. Returns the site as it now is."""
     with writing():
-        site = Site.objects.get(id=site.id)  # a crawl may have written its other fields meanwhile
-        changed = {name: value for name, value in options.items() if getattr(site, name) != value}
-        for name, value in changed.items():
-            setattr(site, name, value)
+        before = Site.objects.select_related("status").get(id=site.id)
+        changed = {name: value for name, value in options.items() if getattr(before, name) != value}
+        site, status = copy(before), before.status
+        vars(site).update(changed)
         site.save(update_fields=changed)
-        apply_changes(site, changed)
+        # What it lets go of was read as it was `before`, perhaps behind a restriction that now ends.
+        if site.blocked:
+            _empty(before)
+            status.pass_open, status.applied_rules, status.changes_pending, status.held_back = False, 0, False, 0
+        elif site.kind == SiteKind.OWNER:
+            _hand_over_to_its_owner(site, is_unblocked="blocked" in changed)
+        elif site.kind in CRAWLED:
+            rule_changes.apply(before, plan_of(site).rules, rescoped="scope" in changed, confirmed=confirmed)
+            has_work = not status.pass_open and (not site.urls.exists() or site.urls.filter(queued=True).exists())
+            if has_work or not NEED_A_NEW_PASS.isdisjoint(changed):
+                status.due_at, status.changes_pending = timezone.now(), status.pass_number > 0 or "kind" in changed
+        status.save()
+        is_opened_or_closed = (before.visible == PUBLIC) != (site.visible == PUBLIC)
+        if is_opened_or_closed or not DECIDE_ACCESS.isdisjoint(changed):
+            reassign([before, site])
+        if is_opened_or_closed:
+            links.log_targets_outside(site)
     return site
 
 
-def apply_changes(site: Site, changed: Collection[str] = ()) -> None:
-    """Bring a site's pages in line with its options. What takes a crawl or an import is marked as pending."""
-    with writing() as installation:
-        if site.blocked:
-            _empty(installation, site)
-            site.pass_open, site.applied_rules, site.changes_pending = False, 0, False
-        elif site.kind == SiteKind.OWNER:
-            _hand_over_to_its_owner(site)
-            drop_excluded(installation, PageWriter(), site)
-            excluded = site.urls.filter(refusal=EXCLUDED).values_list("url__address", flat=True)
-            site.changes_pending = "blocked" in changed or not all(_excludes(site, url) for url in excluded)
-        elif site.kind in CRAWLED:
-            passes.apply_rules(installation, PageWriter(), site, current_plan(site))
-            has_work = not site.pass_open and (not site.urls.exists() or site.urls.filter(queued=True).exists())
-            if has_work or not NEED_A_NEW_PASS.isdisjoint(changed):
-                site.due_at, site.changes_pending = timezone.now(), site.pass_number > 0 or "kind" in changed
-        site.save(update_fields=("pass_open", "applied_rules", "due_at", "changes_pending"))
-        claim_changes.log(Site.objects.filter(id=site.id))
-
-
-def _hand_over_to_its_owner(site: Site) -> None:
+def _hand_over_to_its_owner(site: Site, *, is_unblocked: bool) -> None:
     """Its pages stay until the owner's first file replaces them, and no crawl visits them."""
-    site.pass_open, site.due_at, site.applied_rules = False, None, 0
+    status, scope = site.status, scope_of(site)
+    status.pass_open, status.due_at, status.applied_rules = False, None, 0
     site.urls.filter(queued=True).update(queued=False, lease=None)
+    drop_excluded(site)
+    excluded = site.urls.filter(refusal=EXCLUDED).values_list("url__address", flat=True)
+    status.changes_pending = is_unblocked or not all(map(scope.excludes, excluded))
 
 
-def drop_excluded(installation: Installation, writer: PageWriter, site: Site) -> None:
+def drop_excluded(site: Site) -> None:
     """Remove the pages of an owner's site that its `exclude` names. Call this under the write lock."""
-    if site.exclude:
-        held = site.urls.filter(refusal="").values_list("url_id", "url__address")
-        url_ids = [url_id for url_id, address in held if _excludes(site, address)]
-        site.urls.filter(url__among=url_ids).update(refusal=EXCLUDED)
-        retention.release(installation, writer, url_ids)
-
-
-def _excludes(site: Site, url: str) -> bool:
-    return bool(globs := globs_of(site.exclude)) and matches_glob(url, globs)
+    url_ids = _left_out_by(site, site)
+    site.urls.filter(url__among=url_ids).update(refusal=EXCLUDED)
+    retention.release(site, url_ids)
 
 
 def remove(site: Site) -> None:
-    with writing() as installation:
-        claim_changes.log_removal(site)
-        _empty(installation, site)
+    with writing():
+        _empty(site)
+        placed = list(site.documents.values_list("id", flat=True))
+        site.documents.update(site=None)
+        removed = copy(site)
         site.delete()
+        reassign_access(placed)
+        reassign([removed])
 
 
-def _empty(installation: Installation, site: Site) -> None:
-    url_ids = list(site.urls.values_list("url_id", flat=True))
-    writer = PageWriter()
-    retention.withdraw(installation, writer, site, _fetched_for(site))
-    site.urls.all().delete()
-    retention.release(installation, writer, url_ids)
+def _empty(site: Site) -> None:
+    url_ids = {*site.urls.values_list("url", flat=True), *site.holdings.values_list("url", flat=True)}
+    bulk.delete(site.pending_removals.all())
+    bulk.delete(site.urls.all())
+    retention.release(site, url_ids.union(site.documents.values_list("id", flat=True)))
     retention.sweep()
 
 
-def _fetched_for(site: Site) -> list[int]:
-    """Its own pages, and those that on-demand crawls found inside it with its credentials."""
-    url_ids = list(site.urls.filter(refusal="").values_list("url_id", flat=True))
-    if claim := scopes.claim_of(site):
-        rules, on_demand = claim.rules, SiteUrl.objects.filter(site__kind=SiteKind.LOOKUP, refusal="")
-        url_ids += (pk for pk, address in on_demand.values_list("url_id", "url__address") if rules.takes(address))
-    return url_ids
+def reassign(sites: Collection[Site]) -> None:
+    """These sites' scopes have come, changed or gone. Call this under the write lock."""
+    site_ids, hosts = [site.id for site in sites], {host for site in sites for host in scope_of(site).hosts}
+    if not site_ids:
+        return
+    on_their_hosts = Q(host__among=set(map(stable_id, hosts))) & (~Q(state=State.UNKNOWN) | Q(site__isnull=False))
+    held = Q(id__in=Holding.objects.filter(site__among=site_ids).values("url"))
+    reassign_access(
+        bulk.ids(Url.objects.filter(on_their_hosts | held | Q(site__among=site_ids)).values_list("id", flat=True))
+    )
+    if any(site.visible != PUBLIC for site in sites):  # the others must give up what is restricted, or take it back
+        others = [pk for pk, other in directory().sites.items() if pk not in site_ids and scope_of(other).hosts & hosts]
+        SiteStatus.objects.filter(site__among=others, due_at__isnull=False).update(due_at=timezone.now())

@@ -12,7 +12,7 @@ from searchsite.corpus.models import Backlog
 
 # Lanes are stored. Each has one worker at a time, and its number is also the key of that worker's lock.
 WORD_LANES = range(16)
-ELECTIONS, CHANGES, HOSTS = -1, -2, -3
+ELECTIONS, CHANGES, HOSTS, URGENT_CHANGES = -1, -2, -3, -4
 
 
 def add(work_by_lane: dict[int, Any]) -> None:

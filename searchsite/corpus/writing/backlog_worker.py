@@ -13,7 +13,7 @@ from searchsite.corpus.models import Installation
 from searchsite.corpus.wordlists import ranks
 from searchsite.corpus.wordlists.ranks import WordLists
 from searchsite.corpus.writing import backlog, changes, copies, hosts
-from searchsite.corpus.writing.backlog import CHANGES, ELECTIONS, HOSTS, WORD_LANES
+from searchsite.corpus.writing.backlog import ELECTIONS, HOSTS, WORD_LANES
 from searchsite.corpus.writing.derived_data import DerivedData, Turnover
 
 # A larger batch costs less a page. The index waits for the first, and only word lists and counts for the second.
@@ -34,7 +34,7 @@ class BacklogWorker:
             return
         lanes = backlog.lanes_with_work()
         # An election costs much the same whatever its size, so while another run holds them, this one holds none.
-        if lanes & {ELECTIONS, CHANGES} and self._head in (None, changes.head()):
+        if lanes & {ELECTIONS, *changes.LANES} and self._head in (None, changes.head()):
             self.elect_and_log(wait=False)
         self._elected_at, self._head = time.monotonic(), changes.head()
         if self._elected_at >= self._merged_at + SECONDS_BETWEEN_MERGES:
@@ -51,13 +51,13 @@ class BacklogWorker:
     def elect_and_log(self, *, wait: bool = True, final: bool = False) -> None:
         """With `final`, large groups of copies also get their real original in place of a stand-in."""
         # In one snapshot, the backlog names exactly the pages that have changed since the last election.
-        with sharing(snapshot=True) as installation:
+        with sharing(snapshot=True):
             if not locking.lock(ELECTIONS, wait=wait):
                 return
             if regrouped := copies.regroup_backlog():
-                self._derived.update(installation, Turnover(), regrouped)
+                self._derived.update(Turnover(), regrouped)
             if final and (regrouped := copies.finish_elections()):
-                self._derived.update(installation, Turnover(), regrouped)
+                self._derived.update(Turnover(), regrouped)
             changes.log_backlog()
 
     @retried_on_conflict
@@ -70,7 +70,7 @@ class BacklogWorker:
                 hosts.merge(writes)
             elif writes:
                 installation = Installation.objects.get()  # after the lock, since a refill changes its stamp
-                lists.update(installation, self._derived.dictionary(installation), *ranks.from_backlog(writes))
+                lists.update(installation, self._derived.dictionary(), *ranks.from_backlog(writes))
         self._lists[lane] = lists
         return len(writes) == WRITES_AT_ONCE
 

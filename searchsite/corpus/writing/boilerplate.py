@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.locking import locked, retried_on_conflict, sharing
-from searchsite.corpus.models import Page, Site, SiteFrame, SiteUrl, Url
+from searchsite.corpus.models import Holding, Page, Site, SiteFrame, Url
 from searchsite.corpus.states import State
 from searchsite.corpus.writing import changes, content
 from searchsite.text.documents import Document
@@ -24,20 +24,20 @@ SAMPLE = 60
 PAGES_AT_ONCE = 200
 
 
-def mark_frames() -> None:
+def mark_boilerplate() -> None:
     waiting = Page.objects.filter(frame_pending=True)
     pending = _sorted_ids(waiting)
-    written = _holders().filter(url__in=waiting.values("url_id")).values("site_id")
-    sites = Site.objects.filter(Q(id__in=written) | ~Q(frame__pass_number=F("pass_number")) | Q(frame=None))
-    sites = sites.order_by("id")  # one order for all writers
-    frames = [SiteFrame(site_id=site.id, pass_number=site.pass_number, keys=_keys_of(site)) for site in sites]
+    written = Holding.objects.filter(url__in=waiting.values("url_id")).values("site_id")
+    sites = Site.objects.filter(Q(id__in=written) | ~Q(frame__pass_number=F("status__pass_number")) | Q(frame=None))
+    sites = sites.select_related("status").order_by("id")  # one order for all writers
+    frames = [SiteFrame(site_id=site.id, pass_number=site.status.pass_number, keys=_keys_of(site)) for site in sites]
     if not frames and not pending:
         return
     keys = dict(SiteFrame.objects.exclude(keys=[]).values_list("site_id", "keys"))
     outdated = [pending]
     for frame in frames:
         if frame.keys != keys.get(frame.site_id, []):
-            outdated.append(_sorted_ids(_holders().filter(site=frame.site_id, url__page__kind="html")))
+            outdated.append(_sorted_ids(Holding.objects.filter(site=frame.site_id, url__page__kind="html")))
             keys[frame.site_id] = frame.keys
     each_once = (url_id for url_id, _ in groupby(heapq.merge(*outdated)))
     for batch in bulk.batches(each_once, PAGES_AT_ONCE):
@@ -50,20 +50,16 @@ def mark_frames() -> None:
         )  # fmt: skip
 
 
-def _sorted_ids(found: QuerySet[Page] | QuerySet[SiteUrl]) -> Sequence[int]:
+def _sorted_ids(found: QuerySet[Page] | QuerySet[Holding]) -> Sequence[int]:
     return bulk.ids(found.order_by("url_id").values_list("url_id", flat=True))
-
-
-def _holders() -> QuerySet[SiteUrl]:
-    return SiteUrl.objects.filter(refusal="")
 
 
 def _keys_of(site: Site) -> list[int]:
     """Ids are hashes of addresses, so the lowest are a fair sample, and the same in any order of crawling."""
     if site.content:
         return []  # the operator has said what the main text is
-    shown = _holders().filter(site=site, url__state=State.INDEXED, url__page__kind="html")
-    hosts = dict(shown.order_by("url_id").values_list("url_id", "host_id")[:SAMPLE])
+    shown = Holding.objects.filter(site=site, url__state=State.INDEXED, url__page__kind="html")
+    hosts = dict(shown.order_by("url_id").values_list("url_id", "url__host_id")[:SAMPLE])
     samples: dict[int, list[Document]] = defaultdict(list)
     for url_id, document in content.documents_of(hosts):
         samples[hosts[url_id]].append(document)
@@ -78,7 +74,7 @@ def _mark(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
 
 def _rewrite(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
     keys: dict[int, set[int]] = defaultdict(set)
-    for url_id, site_id in _holders().filter(url__among=url_ids).values_list("url_id", "site_id"):
+    for url_id, site_id in Holding.objects.filter(url__among=url_ids).values_list("url_id", "site_id"):
         keys[url_id].update(keys_by_site.get(site_id, ()))
     pages, now, rewritten = Page.objects.filter(url__among=url_ids), timezone.now(), []
     for url_id, host, stored in pages.filter(kind="html").values_list("url_id", "url__host_id", "content"):

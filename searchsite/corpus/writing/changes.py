@@ -13,6 +13,7 @@ from searchsite.corpus.writing import backlog
 
 KEPT_CHANGES = 500_000
 BARRIER, FRESH_START = 0, -1  # in place of a URL's id
+LANES = (backlog.CHANGES, backlog.URGENT_CHANGES)
 
 
 class Position(NamedTuple):
@@ -20,21 +21,23 @@ class Position(NamedTuple):
     stamp: int = 0
 
 
-def log(url_ids: Iterable[int]) -> None:
-    """Call this under the write lock. Beside other writers, the ids reach the log through the backlog."""
+def log(url_ids: Iterable[int], *, urgent: bool = False) -> None:
+    """Call this under the write lock. `urgent` is for documents that someone may no longer see. Beside other
+    writers, the ids reach the log through the backlog."""
     if not locking.is_shared():
-        _append(url_ids)
+        _append(url_ids, urgent)
     elif url_ids := list(url_ids):
-        backlog.add({backlog.CHANGES: url_ids})
+        backlog.add({LANES[urgent]: url_ids})
 
 
 def log_backlog() -> None:
-    _append({url_id for url_ids in backlog.take(backlog.CHANGES) for url_id in url_ids})
+    for urgent in (False, True):
+        _append({url_id for url_ids in backlog.take(LANES[urgent]) for url_id in url_ids}, urgent)
 
 
-def _append(url_ids: Iterable[int]) -> None:
+def _append(url_ids: Iterable[int], urgent: bool) -> None:
     stamp = new_stamp()
-    bulk.insert(Change, ("url_id", "stamp"), ((url_id, stamp) for url_id in url_ids))
+    bulk.insert(Change, ("url_id", "stamp", "urgent"), ((url_id, stamp, urgent) for url_id in url_ids))
 
 
 def head() -> Position:
@@ -52,20 +55,21 @@ def urls_between(start: Position, end: Position) -> QuerySet[Change, int]:
 
 def urls_since(start: Position, limit: int) -> set[int]:
     """With those that are still in the backlog, which is read first so that none slips through between the two."""
-    waiting = {url_id for url_ids in backlog.read(backlog.CHANGES).values() for url_id in url_ids}
+    waiting = {url_id for lane in LANES for url_ids in backlog.read(lane).values() for url_id in url_ids}
     return waiting | set(urls_between(start, head())[:limit])
 
 
 def log_barrier() -> None:
     """The changes of this transaction must be seen all at once: a search waits until its index has them."""
-    log([BARRIER])
+    log([BARRIER], urgent=True)
 
 
-_barrier_after = compiled(lambda: Change.objects.filter(url_id=BARRIER, id__gt=integer(0)).values_list("id")[:1])
+_urgent_after = compiled(lambda: Change.objects.filter(urgent=True, id__gt=integer(0)).values_list("url_id"))
 
 
-def has_barrier_after(position: Position) -> bool:
-    return bool(_barrier_after(position.id))
+def urgent_after(position: Position) -> frozenset[int]:
+    """The URLs that an index at this position may show to too many, and BARRIER if it lacks one."""
+    return frozenset(url_id for (url_id,) in _urgent_after(position.id))
 
 
 def restart() -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from searchsite.config import config
 from searchsite.corpus.db import locking
-from searchsite.corpus.models import Installation, Url
+from searchsite.corpus.models import Url
 from searchsite.corpus.states import State
 from searchsite.corpus.wordlists import ranks
 from searchsite.corpus.wordlists.dictionary import Dictionary
@@ -33,12 +33,12 @@ class DerivedData:
         self._lists = WordLists()
         self._dictionary: Dictionary | None = None
 
-    def dictionary(self, installation: Installation) -> Dictionary:
-        if self._dictionary is None or self._dictionary.stamp != installation.dictionary_stamp:
-            self._dictionary = Dictionary.load(installation)
+    def dictionary(self) -> Dictionary:
+        if self._dictionary is None or self._dictionary.stamp != locking.installation().dictionary_stamp:
+            self._dictionary = Dictionary.load(locking.installation())
         return self._dictionary
 
-    def update(self, installation: Installation, pages: Turnover, regrouped: Mapping[int, tuple[str, str]]) -> None:
+    def update(self, pages: Turnover, regrouped: Mapping[int, tuple[str, str]]) -> None:
         """`regrouped` is what an election returned. Only originals are ranked and counted."""
         states = dict.fromkeys(pages.came, str(State.INDEXED))
         was_shown = set(pages.was_shown)
@@ -51,25 +51,25 @@ class DerivedData:
         left, came = was_shown - untouched, shown - untouched
 
         ranked = {url_id: pages.came[url_id] for url_id in came & pages.came.keys()}
-        self.rank(installation, left, ranked | self.recount(installation, came - ranked.keys()))
+        self.rank(left, ranked | self.recount(came - ranked.keys()))
         changes.log(states.keys() | pages.left | pages.lost_a_copy)
         gains: Counter[int] = Counter()
         for url_id, host_id in Url.objects.filter(id__among=left ^ came).values_list("id", "host_id"):
             gains[host_id] += 1 if url_id in came else -1
         hosts.count_pages(gains)
 
-    def rank(self, installation: Installation, left: Collection[int], came: Mapping[int, RankedPage]) -> None:
+    def rank(self, left: Collection[int], came: Mapping[int, RankedPage]) -> None:
         if locking.is_shared():
-            ranks.add_to_backlog(self.dictionary(installation), left, came)
+            ranks.add_to_backlog(self.dictionary(), left, came)
         else:
-            self._lists.update(installation, self.dictionary(installation), left, came)
+            self._lists.update(locking.installation(), self.dictionary(), left, came)
 
-    def recount(self, installation: Installation, url_ids: Collection[int]) -> dict[int, RankedPage]:
+    def recount(self, url_ids: Collection[int]) -> dict[int, RankedPage]:
         if not url_ids:
             return {}
         children = dict(Url.objects.filter(id__among=url_ids).values_list("id", "children"))
-        return {pk: self.count(installation, document, children[pk]) for pk, document in content.documents_of(url_ids)}
+        return {pk: self.count(document, children[pk]) for pk, document in content.documents_of(url_ids)}
 
-    def count(self, installation: Installation, document: Document, children: int) -> RankedPage:
-        counted = tally(document, self.dictionary(installation).phrases)
+    def count(self, document: Document, children: int) -> RankedPage:
+        counted = tally(document, self.dictionary().phrases)
         return RankedPage(counted, ranks_by_matches(counted, children, config().rank_weights))

@@ -9,8 +9,8 @@ from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Page
 from searchsite.corpus.states import VISIBLE_LINKS, LinkKind, State
 from searchsite.corpus.writing import links
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.corpus.writing.outcomes import Edges, Outcome
-from searchsite.corpus.writing.writer import PageWriter
 from searchsite.reasons import Reason
 from searchsite.text.documents import Document
 
@@ -24,7 +24,7 @@ def remove_expired() -> None:
     """With nothing to remove, this is one indexed query and takes no lock."""
     expired = Page.objects.filter(unavailable_after__lte=timezone.now())
     for batch in bulk.batches(list(expired.values_list("url_id", flat=True)), 200):
-        with writing() as installation:
+        with writing():
             edges, outcomes = links.edges_of(batch), []
             pages = expired.filter(url__among=batch).values_list(
                 "url_id", "url__address", "url__title", "unavailable_after"
@@ -33,7 +33,7 @@ def remove_expired() -> None:
                 assert moment is not None
                 outcomes.append(outcome := _with_links(address, title, edges.get(url_id, {})))
                 conclude(outcome, moment)
-            PageWriter().write(installation, outcomes)
+            ingest(outcomes)
 
 
 def _with_links(address: str, title: str, edges: Edges) -> Outcome:

@@ -1,11 +1,11 @@
 """The link graph."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from searchsite.corpus.db import bulk, locking
-from searchsite.corpus.models import Link, SiteUrl, Url
-from searchsite.corpus.states import STORED, VISIBLE_LINKS, Via
+from searchsite.corpus.models import Link, Site, SiteUrl, Url
+from searchsite.corpus.states import SHOWN, VISIBLE_LINKS, Via
 from searchsite.corpus.writing import changes, hosts
 from searchsite.corpus.writing.content import decode_mentions, encode_mentions, texts_of_mentions
 from searchsite.corpus.writing.outcomes import Edges
@@ -68,23 +68,22 @@ def _mark_orphans(lost: set[tuple[int, int]]) -> None:
     # Another writer may be following the old links just now.
     sources = SiteUrl.objects.filter(url__among={source for source, _ in lost})
     locking.lock_sites(set(sources.values_list("site", flat=True)))
-    holders = SiteUrl.objects.filter(url__among={target for _, target in lost}, via=Via.LINK)
-    orphans = [pk for pk, parent, url in holders.values_list("id", "parent_id", "url_id") if (parent, url) in lost]
+    site_urls = SiteUrl.objects.filter(url__among={target for _, target in lost}, via=Via.LINK)
+    orphans = [pk for pk, parent, url in site_urls.values_list("id", "parent_id", "url_id") if (parent, url) in lost]
     SiteUrl.objects.filter(id__among=orphans).update(orphaned=True)
 
 
 def _credited(target_ids: Iterable[int]) -> set[int]:
     """The stored pages that links to these URLs count for: a redirect or a copy also passes its links on."""
     targets = list(Url.objects.filter(id__among=target_ids).values_list("id", "state", "target_id"))
-    stored = {url_id for url_id, state, _ in targets if state in STORED}
+    stored = {url_id for url_id, state, _ in targets if state in SHOWN}
     return stored | {further for _, _, further in targets if further}
 
 
-def linked_across(url_ids: Collection[int]) -> set[int]:
-    """The stored pages that get link text across the border of these pages, from inside or from outside."""
-    outward = Link.objects.filter(source__among=url_ids).exclude(target__among=url_ids)
-    inward = Link.objects.filter(target__among=url_ids).exclude(source__among=url_ids)
-    return _credited({pk for found in (outward, inward) for pk in found.values_list("target", flat=True).distinct()})
+def log_targets_outside(site: Site) -> None:
+    """The site has become restricted or public, which decides whether its links speak for other sites' pages."""
+    outward = Link.objects.filter(source__site=site).exclude(target__site=site)
+    changes.log(_credited(set(outward.values_list("target", flat=True).distinct())))
 
 
 def log_link_text_changes() -> None:

@@ -1,59 +1,90 @@
-"""A page stays stored as long as any site holds it."""
+"""A page stays stored as long as any site holds it. Call these under the write lock."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from functools import partial
 
-from django.db.models import Exists, OuterRef
-from django.utils import timezone
+from django.db.models import Exists, OuterRef, QuerySet
 
+from searchsite.corpus.access.directory import scope_of
 from searchsite.corpus.db import bulk
-from searchsite.corpus.models import Host, HostLink, Installation, Link, Site, SiteUrl, Url
+from searchsite.corpus.models import Holding, Host, HostLink, Link, Site, SiteUrl, Url
 from searchsite.corpus.signals import restricted_pages_removed
-from searchsite.corpus.sites.options import SECRETS
-from searchsite.corpus.states import CRAWLED, PUBLIC, STORED, SiteKind, State
-from searchsite.corpus.writing import changes
+from searchsite.corpus.states import ORIGINALS, PUBLIC, SHOWN, STORED, SiteKind, State
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
+from searchsite.corpus.writing.ingest import ingest, read_again_soon
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.corpus.writing.writer import PageWriter
+from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import parts_of
+
+FEW_PAGES = 5  # so many may go with no confirmation, however small the site
+PAGES_AT_ONCE = 500
+LEFT_OUT = "the site's rules now leave it out"
 
 
-def release(installation: Installation, writer: PageWriter, url_ids: Iterable[int]) -> None:
-    """A site no longer holds these URLs: remove the pages that no other holds. Call this under the write lock."""
-    held = SiteUrl.objects.filter(url=OuterRef("id"), refusal="")
-    unheld: list[tuple[str, str]] = []
-    for batch in bulk.batches(url_ids, 10_000):
-        urls = Url.objects.filter(id__among=batch).exclude(state=State.UNKNOWN)
-        unheld += urls.filter(~Exists(held)).values_list("state", "address")
-        changes.log(list(urls.filter(Exists(held), state__in=STORED).values_list("id", flat=True)))
-    _forget(installation, writer, unheld)
+def originals_of(site: Site) -> QuerySet[Holding]:
+    return site.holdings.filter(url__state__in=ORIGINALS, left_out=False)
 
 
-def withdraw(installation: Installation, writer: PageWriter, site: Site, url_ids: Collection[int]) -> None:
-    """What a restricted site or one with credentials has fetched is not left to other sites, which must fetch it
-    for themselves. Call this under the write lock, before `release`."""
-    is_private = site.visible != PUBLIC or any(getattr(site, name) for name in SECRETS)
-    if not url_ids or not is_private or site.kind == SiteKind.LOOKUP:
-        return
-    own_hosts = {stable_id(parts_of(url).host) for url in (site.seed, site.landing) if url}
-    urls = Url.objects.filter(id__among=url_ids, host__among=own_hosts).exclude(state=State.UNKNOWN)
-    others = SiteUrl.objects.filter(url__in=urls, refusal="").exclude(site=site)
-    Site.objects.filter(id__in=others.values("site"), kind__in=CRAWLED).update(due_at=timezone.now())
-    others.update(due_at=timezone.now(), followed=0)
-    found = list(urls.values_list("state", "address"))
-    _forget(installation, writer, found)
-    if site.visible != PUBLIC:
-        restricted_pages_removed.send(sender=None, addresses=[address for _, address in found])
+def lost_by_release(site: Site, url_ids: Collection[int]) -> QuerySet[Url]:
+    """The stored pages that `release` would delete."""
+    is_shared = Exists(Holding.objects.filter(url=OuterRef("id")).exclude(site=site))
+    held = Url.objects.filter(id__among=url_ids, state__in=STORED, holdings__site=site)
+    return held.filter(~is_shared) | _private(site, held)
 
 
-def _forget(installation: Installation, writer: PageWriter, urls: list[tuple[str, str]]) -> None:
-    """Each has its state and its address. Copies go first, so that none is promoted only to be removed."""
-    in_order = sorted((state != State.DUPLICATE, address) for state, address in urls)
-    writer.forget(installation, (address for _, address in in_order))
+def release(site: Site, url_ids: Collection[int]) -> None:
+    """The site no longer holds these URLs. What it has read behind a restriction or with credentials is not left
+    to other sites, which must read it for themselves."""
+    known = Url.objects.filter(id__among=url_ids).exclude(state=State.UNKNOWN)
+    private = _private(site, known.filter(id__in=site.holdings.values("url")) | known.filter(_only_looked_up(site)))
+    read_again_soon(list(SiteUrl.objects.filter(url__in=private).exclude(site=site).values_list("site", "url")))
+    withdrawn = delete(private, None)
+    if withdrawn and site.visible != PUBLIC:
+        restricted_pages_removed.send(sender=None, addresses=withdrawn)
+    delete(known, site.id)
 
 
-def log_new_holders(holders: Iterable[SiteUrl]) -> None:
-    """The index names a page's sites, so it must hear of a site's first visit to a page that is stored already."""
-    changes.log([holder.url_id for holder in holders if holder.pass_number is None and holder.url.state in STORED])
+def leave_out(site: Site, url_ids: Collection[int], *, confirmed: bool = False) -> None:
+    """The site's rules no longer take these. If most of its pages would go, they are only hidden, until that is
+    confirmed or undone."""
+    lost = set(lost_by_release(site, url_ids).values_list("id", flat=True))
+    if confirmed or len(lost) <= FEW_PAGES or 2 * len(lost) <= originals_of(site).count():
+        lost = set()
+    site.holdings.filter(url__among=lost).update(left_out=True)
+    hiding = partial(Outcome, state=State.SKIPPED, reason=LEFT_OUT, code=Reason.LEFT_OUT, hides=True)
+    shown = Url.objects.filter(id__among=lost, state__in=SHOWN).values_list("address", flat=True)
+    for batch in bulk.batches(list(shown), PAGES_AT_ONCE):
+        ingest(list(map(hiding, batch)))
+    release(site, set(url_ids) - lost)
+
+
+def take_back(site: Site, url_ids: Collection[int]) -> None:
+    """Undoes `leave_out`."""
+    writer, waiting = PageWriter(), site.holdings.filter(url__among=url_ids, left_out=True)
+    hidden = waiting.filter(url__reason_code=Reason.LEFT_OUT).values_list("url", flat=True)
+    for batch in bulk.batches(list(hidden), PAGES_AT_ONCE):
+        writer.show_again(batch)
+    waiting.update(left_out=False)
+
+
+def delete(urls: QuerySet[Url], site_id: int | None) -> list[str]:
+    """Returns their addresses. Copies go first, so that none is promoted only to be removed."""
+    in_order = sorted((state != State.DUPLICATE, address) for state, address in urls.values_list("state", "address"))
+    writer, addresses = PageWriter(), [address for _, address in in_order]
+    for batch in bulk.batches(addresses, PAGES_AT_ONCE):
+        ingest([Outcome.deletion(address, site_id) for address in batch], writer)
+    return addresses
+
+
+def _private(site: Site, urls: QuerySet[Url]) -> QuerySet[Url]:
+    is_private = (site.visible != PUBLIC or site.has_credentials or site.proxy) and site.kind != SiteKind.LOOKUP
+    return urls.filter(host__among=set(map(stable_id, scope_of(site).hosts))) if is_private else urls.none()
+
+
+def _only_looked_up(site: Site) -> Exists:
+    """An on-demand crawl inside the site has used its credentials."""
+    return Exists(Holding.objects.filter(url=OuterRef("id"), url__site=site, site__kind=SiteKind.LOOKUP))
 
 
 def sweep() -> None:

@@ -1,19 +1,19 @@
-"""The one way to write a page, for every spider and for an owner's file."""
+"""Stores what `ingest` has accepted: a URL's state, its text, its links and its ranks."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 import orjson
 from django.utils import timezone
 
-from searchsite.corpus.access import claim_changes
-from searchsite.corpus.db import bulk, locking
-from searchsite.corpus.models import Installation, Page, Site, SiteUrl, Url
-from searchsite.corpus.states import STORED, State
+from searchsite.corpus.db import bulk
+from searchsite.corpus.models import Page, Url
+from searchsite.corpus.states import SHOWN, STORED, State
 from searchsite.corpus.wordlists.dictionary import Dictionary
 from searchsite.corpus.wordlists.ranks import RankedPage
-from searchsite.corpus.writing import content, copies, hosts, links
+from searchsite.corpus.writing import changes, content, copies, links
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.corpus.writing.derived_data import DerivedData, Turnover
 from searchsite.corpus.writing.outcomes import Edges, Outcome
@@ -24,7 +24,7 @@ from searchsite.text.ids import stable_id
 KEPT = "kept, though the last visit failed"
 URL_FIELDS = (
     "state", "reason", "status", "target_id", "title", "children", "fetched_at", "failures", "etag", "last_modified",
-    "extractor", "body_digest", "digest", "barren", "links_pending", "reason_code",
+    "extractor", "body_digest", "digest", "barren", "links_pending", "reason_code", "link", "site_id",
 )  # fmt: skip
 
 
@@ -53,44 +53,41 @@ class PageWriter:
     def __init__(self) -> None:
         self._derived = DerivedData()
 
-    def dictionary(self, installation: Installation) -> Dictionary:
-        return self._derived.dictionary(installation)
+    def dictionary(self) -> Dictionary:
+        return self._derived.dictionary()
 
-    def write(self, installation: Installation, outcomes: Sequence[Outcome]) -> dict[str, Url]:
-        """Store pages with their links and ranks. Returns their rows as they now are, by address."""
-        if not locking.is_shared():  # this write skips the backlog, so it must not overtake it
-            BacklogWorker().catch_up()
-        by_url = {outcome.url: outcome for outcome in outcomes}
-        ids = hosts.ensure_urls(by_url)
-        urls = {url.address: url for url in locking.locked(Url.objects.filter(id__among=ids.values()))}
-        now = timezone.now()
-        changed = _Changed()
-        for address, outcome in by_url.items():
-            _apply(outcome, urls[address], now, changed)
+    def write(self, urls: Collection[Url], outcomes: Mapping[Url, Outcome]) -> None:
+        """All of `urls` are saved, and are left as they now are."""
+        now, changed = timezone.now(), _Changed()
+        for url, outcome in outcomes.items():
+            _apply(outcome, url, now, changed)
         links.replace(changed.edges)
-        bulk.save(Url, URL_FIELDS, urls.values())
+        bulk.save(Url, URL_FIELDS, urls)
         if changed.pages.left or changed.came:
-            self._replace_pages(installation, changed, now, {url.id: url for url in urls.values()})
-        _drop_older_losses(outcome for outcome in by_url.values() if outcome.state != State.FAILED)
-        return urls
+            self._replace_pages(changed, now, {url.id: url for url in urls})
 
-    def forget(self, installation: Installation, addresses: Iterable[str]) -> None:
-        """Remove all that is known of these pages but their addresses, which links may still name."""
-        for batch in bulk.batches(addresses, 500):
-            self.write(installation, [Outcome(address, State.UNKNOWN) for address in batch])
+    def show_again(self, url_ids: Collection[int]) -> None:
+        """Those that are hidden come back with the text that they had."""
+        hidden = Url.objects.filter(id__among=url_ids, state=State.HIDDEN)
+        pages = copies.comparables(list(hidden.values_list("id", flat=True)))
+        hidden.update(state=State.INDEXED, reason="", reason_code="", links_pending=True)
+        keys = {
+            pk: copies.keys_of(replace(document, kind=pages[pk].kind, published=pages[pk].published), pages[pk].sketch)
+            for pk, document in content.documents_of(pages)
+        }
+        self._derived.update(Turnover(came=self._derived.recount(pages)), copies.regroup((), keys))
 
-    def rank_stored(self, installation: Installation, url_ids: Collection[int]) -> None:
-        self._derived.rank(installation, (), self._derived.recount(installation, url_ids))
+    def rank_stored(self, url_ids: Collection[int]) -> None:
+        self._derived.rank((), self._derived.recount(url_ids))
 
-    def _replace_pages(
-        self, installation: Installation, changed: "_Changed", now: datetime, urls: dict[int, Url]
-    ) -> None:
-        old_pages = Page.objects.filter(url__among=changed.pages.left)
+    def _replace_pages(self, changed: "_Changed", now: datetime, urls: dict[int, Url]) -> None:
+        old_pages = Page.objects.filter(url__among=changed.pages.left - changed.hidden)
         first_stored = dict(old_pages.values_list("url_id", "first_stored_at"))
         old_pages.delete()
+        changes.log(changed.pages.left - changed.came.keys(), urgent=True)
         pages, keys, ranked = [], {}, changed.pages.came
         for url_id, (outcome, document, encoded) in changed.came.items():
-            ranked[url_id] = self._ranked(installation, outcome, document)
+            ranked[url_id] = self._ranked(outcome, document)
             sketch = similarity.sketch_of(document.main_text())
             keys[url_id] = copies.keys_of(document, sketch)
             row = PageRow(
@@ -117,20 +114,17 @@ class PageWriter:
             url = urls[now_stored.id]
             url.state, url.target_id = now_stored.state, now_stored.target_id
             url.reason, url.reason_code = now_stored.reason, now_stored.reason_code
-        self._derived.update(installation, changed.pages, regrouped)
+        self._derived.update(changed.pages, regrouped)
 
-    def _ranked(self, installation: Installation, outcome: Outcome, document: Document) -> RankedPage:
-        if outcome.tally and outcome.ranks is not None and outcome.dictionary_stamp == installation.dictionary_stamp:
+    def _ranked(self, outcome: Outcome, document: Document) -> RankedPage:
+        if outcome.tally and outcome.ranks is not None and outcome.dictionary_stamp == self.dictionary().stamp:
             return RankedPage(outcome.tally, outcome.ranks)
-        return self._derived.count(installation, document, document.children(outcome.url))
+        return self._derived.count(document, document.children(outcome.url))
 
 
 def finish_writing() -> None:
     """Do what was put off because it is cheaper in bulk. Every job that writes pages ends with this."""
     links.log_link_text_changes()
-    if claim_changes.any_among(Site.objects.all()):
-        with locking.writing():
-            claim_changes.log(Site.objects.all())
     backlog_worker = BacklogWorker()
     backlog_worker.elect_and_log(final=True)
     backlog_worker.catch_up()
@@ -140,6 +134,7 @@ class _Changed:
     def __init__(self) -> None:
         self.edges: dict[Url, Edges] = {}
         self.came: dict[int, tuple[Outcome, Document, bytes]] = {}
+        self.hidden: set[int] = set()
         self.pages = Turnover()
 
 
@@ -147,6 +142,11 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     """Bring the row up to date, and note what else must change."""
     failed = outcome.state == State.FAILED
     url.failures = url.failures + 1 if failed else 0
+    if url.state in STORED and outcome.hides:
+        _hide(outcome, url, changed)
+        return
+    if url.state == State.HIDDEN and outcome.unchanged:  # it was asked for before it was hidden
+        return
     if failed and url.digest and url.state != State.FAILED and outcome.passing:
         # The stored answer stays; only the failure is noted.
         if url.state == State.INDEXED:
@@ -161,40 +161,48 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     encoded = content.encode(document) if document and outcome.state == State.INDEXED else b""
     edges = outcome.edges()
     digest = url.digest if outcome.unchanged else _digest(outcome, encoded, edges)
-    if digest == url.digest and outcome.state != State.UNKNOWN:
+    if digest == url.digest and outcome.state != State.UNKNOWN and url.state != State.HIDDEN:
         if url.state == State.INDEXED:
             url.reason = url.reason_code = ""
         url.status = 200 if outcome.unchanged else outcome.status
         return
 
     if url.state in STORED:
-        changed.pages.left.add(url.id)
-    if url.state == State.INDEXED:
-        changed.pages.was_shown.add(url.id)
-    elif url.state == State.DUPLICATE and url.target_id:
-        changed.pages.lost_a_copy.add(url.target_id)
+        url.links_pending |= url.state == State.HIDDEN
+        _take_out(url, changed)
     if document and encoded:
         changed.came[url.id] = (outcome, document, encoded)
     changed.edges[url] = edges
     url.digest = 0 if outcome.state == State.UNKNOWN else digest
     url.state, url.reason, url.status, url.barren = outcome.state, outcome.reason, outcome.status, outcome.barren
-    url.reason_code = str(outcome.code)
+    url.reason_code, url.link = str(outcome.code), outcome.link
     url.target_id = stable_id(outcome.target) if outcome.state == State.REDIRECT else None
     url.title = document.title if document else ""
     url.children = document.children(url.address) if document else 0
 
 
-def _drop_older_losses(answers: Iterable[Outcome]) -> None:
-    """Another site that holds the page may still have an earlier answer waiting to be written."""
-    url_ids = [stable_id(answer.url) for answer in answers]
-    waiting = SiteUrl.objects.filter(loss__isnull=False, url__among=url_ids)
-    if site_ids := set(waiting.values_list("site", flat=True)):
-        locking.lock_sites(site_ids)
-        waiting.update(loss=None)
+def _hide(outcome: Outcome, url: Url, changed: _Changed) -> None:
+    """Its next visit is unconditional: a 304 would not show that this text is what the new reader may see."""
+    if url.state in SHOWN:
+        _take_out(url, changed)
+        changed.hidden.add(url.id)
+        url.links_pending = True
+    url.state, url.reason, url.reason_code = State.HIDDEN, outcome.reason, str(outcome.code)
+    url.status, url.target_id = outcome.status or url.status, None
+    url.etag, url.last_modified, url.body_digest = "", "", 0
+
+
+def _take_out(url: Url, changed: _Changed) -> None:
+    changed.pages.left.add(url.id)
+    if url.state == State.INDEXED:
+        changed.pages.was_shown.add(url.id)
+    elif url.target_id:
+        changed.pages.lost_a_copy.add(url.target_id)
 
 
 def _digest(outcome: Outcome, encoded: bytes, edges: Edges) -> int:
     facts: list[object] = [str(outcome.state), outcome.reason, [(url, str(e[0]), e[1]) for url, e in edges.items()]]
     if page := outcome.document:
         facts += (page.title, page.kind, page.lang, page.author, str(page.published), page.canonical)
+    facts += [outcome.link] if outcome.link else ()
     return stable_id(orjson.dumps(facts, default=tuple) + encoded)

@@ -12,8 +12,9 @@ from django.utils import timezone
 from filelock import FileLock
 
 from searchsite.config import config
+from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.sites import registry
-from searchsite.corpus.viewers import STRANGER, Viewer, access_of
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, MissedWord
 from searchsite.errors import InputError, OrbweaveError
@@ -76,7 +77,7 @@ def _sites_for(viewer: Viewer) -> SiteIds:
     access = access_of(viewer)
     if not access.directory.restricted:
         return None
-    return frozenset(registry.crawlable().values_list("id", flat=True)) - access.hidden
+    return frozenset(registry.crawlable().values_list("id", flat=True)) - access.hidden_sites
 
 
 def _latest(lookups: QuerySet[CrawlRun], site_ids: SiteIds) -> CrawlRun | None:
@@ -119,7 +120,7 @@ def by_ids(ids: Iterable[str], viewer: Viewer = STRANGER) -> list[CrawlRun]:
     wanted = {text.replace("-", "") for text in ids if PUBLIC_ID.fullmatch(text)}
     if not wanted:
         return []
-    hidden = access_of(viewer).hidden
+    hidden = access_of(viewer).hidden_sites
     unwritten = (run for (_, site_ids), run in _unwritten.items() if hidden.isdisjoint(site_ids or ()))
     waiting = [run for run in unwritten if run.public_id.hex in wanted]
     wanted -= {run.public_id.hex for run in waiting}

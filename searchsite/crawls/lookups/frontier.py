@@ -95,7 +95,7 @@ class LookupFrontier(StoredFrontier):
 
     @retried_on_conflict
     def _next_batch(self, room: Capacity) -> Batch:
-        with self._transaction(self.site_ids) as (_, _, sites):
+        with self._transaction(self.site_ids) as (_, sites):
             return self._choose(sites, room)
 
     def _choose(self, sites: list[Site], room: Capacity) -> Batch:
@@ -134,11 +134,11 @@ class LookupFrontier(StoredFrontier):
 
     def _pages(self) -> QuerySet[SiteUrl]:
         """Not what a pass that is under way has just fetched, nor what this run has."""
-        just_fetched = Q(site__pass_open=True, pass_number=F("site__pass_number"))
+        just_fetched = Q(site__status__pass_open=True, pass_number=F("site__status__pass_number"))
         return self._held().filter(role=Role.PAGE).exclude(just_fetched).exclude(url__fetched_at__gte=self._started_at)
 
-    def _consider(self, holders: QuerySet[SiteUrl]) -> None:
-        for url_id, site_id, address, via, depth, visited, due_at, state in holders.values_list(
+    def _consider(self, site_urls: QuerySet[SiteUrl]) -> None:
+        for url_id, site_id, address, via, depth, visited, due_at, state in site_urls.values_list(
             "url_id", "site_id", "url__address", "via", "depth", "pass_number", "due_at", "url__state"
         ):
             is_new = visited is None
@@ -212,12 +212,12 @@ class LookupFrontier(StoredFrontier):
     def _lease_listings(self, sites: dict[int, Site]) -> list[Ticket]:
         tickets = []
         unread = self._held().filter(role=Role.LISTING, lease=None).exclude(url__among=self._taken)
-        for holder in unread.select_related("url").order_by(
+        for site_url in unread.select_related("url").order_by(
             "priority", F("pass_number").asc(nulls_first=True), "due_at"
         ):
-            if holder.site_id in sites and self._listings[holder.site_id] < LISTINGS_A_SITE:
-                self._listings[holder.site_id] += 1
-                tickets += self._lease(sites[holder.site_id], holder)
+            if site_url.site_id in sites and self._listings[site_url.site_id] < LISTINGS_A_SITE:
+                self._listings[site_url.site_id] += 1
+                tickets += self._lease(sites[site_url.site_id], site_url)
         return tickets
 
     def _lease_best(self, sites: dict[int, Site], room: Capacity, least: float) -> list[Ticket]:
@@ -235,19 +235,19 @@ class LookupFrontier(StoredFrontier):
             del self._candidates[url_id]
             if site_id not in sites or host in self._down or (is_new and self._new_pages_left[site_id] <= 0):
                 continue
-            holder = self._pages().filter(site=site_id, url=url_id, lease=None).select_related("url").first()
-            if holder and (leased := self._lease(sites[site_id], holder)):
+            site_url = self._pages().filter(site=site_id, url=url_id, lease=None).select_related("url").first()
+            if site_url and (leased := self._lease(sites[site_id], site_url)):
                 tickets += leased
                 room.take(host)
                 self._pages_left -= 1
                 self._new_pages_left[site_id] -= is_new
         return tickets
 
-    def _lease(self, site: Site, holder: SiteUrl) -> list[Ticket]:
-        self._taken.add(holder.url_id)
-        if self.plans[site.id].rules.is_closed(holder.url.address):  # restricted since the site's last pass
+    def _lease(self, site: Site, site_url: SiteUrl) -> list[Ticket]:
+        self._taken.add(site_url.url_id)
+        if self.plans[site.id].rules.is_closed(site_url.url.address):  # restricted since the site's last pass
             return []
-        to_fetch, _ = leasing.split_by_need_to_fetch(site, [holder], since=self._started_at)
+        to_fetch, _ = leasing.split_by_need_to_fetch(site, [site_url], since=self._started_at)
         return leasing.lease(self.run_id, site, to_fetch)
 
 

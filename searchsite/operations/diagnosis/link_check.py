@@ -9,10 +9,11 @@ import orjson
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Replace
 
+from searchsite.corpus.access.visibility import access_of, visible_to
 from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Link, Page, Site, SiteUrl, Url
-from searchsite.corpus.states import STORED, VISIBLE_LINKS, LinkKind, State
-from searchsite.corpus.viewers import STRANGER, Viewer, access_of
+from searchsite.corpus.states import ORIGINALS, SHOWN, VISIBLE_LINKS, LinkKind, State
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import content, redirect_chains
 from searchsite.reasons import Reason
 from searchsite.text.documents import Mention
@@ -49,13 +50,17 @@ def check_links(
     With `most_sources`, only so many of the pages that link to a URL are read: a menu's link stands on every page.
     """
     access = access_of(viewer)
+    is_visible = Exists(visible_to(viewer).filter(id=OuterRef("source")))
     links = Link.objects.filter(kind__in=(*VISIBLE_LINKS, LinkKind.IMAGE))
+    if access.is_limited or Url.objects.filter(state=State.HIDDEN).exists():
+        links = links.filter(is_visible)
     if site:
-        links = links.filter(Exists(site.urls.filter(refusal="", url=OuterRef("source"))))
+        links = links.filter(Exists(site.holdings.filter(url=OuterRef("source"))))
     for ids in bulk.batches(_targets_of(links, state), TARGETS_AT_ONCE):
         ends = redirect_chains.final_urls(ids)
-        visible = access.visible_ids({*ids, *(end.id for end in ends.values())})
-        urls = Url.objects.in_bulk([pk for pk, end in ends.items() if {pk, end.id} <= visible])
+        urls = Url.objects.in_bulk(list(ends))
+        known = access.known_urls(url.address for url in (*urls.values(), *ends.values()))
+        urls = {pk: url for pk, url in urls.items() if {url.address, ends[pk].address} <= known}
         refusals, outdated = _refusals_and_outdated([end.id for end in ends.values()])
         verdicts = {pk: _verdict(end, refusals.get(end.id, ""), end.id in outdated) for pk, end in ends.items()}
         # Only an active page's links can differ from it in state, and only by a fragment.
@@ -63,12 +68,9 @@ def check_links(
             pk for pk in urls if state in ("", verdicts[pk][0]) or (state == BROKEN and verdicts[pk][0] == ACTIVE)
         ]
         inbound = defaultdict(list)
-        # A hidden page must not use up the number, and a broken #fragment may stand on any page.
-        found = _links_to(wanted, links, None if access.hidden or state == BROKEN else most_sources)
-        sources = access.visible_urls({source for _, source, _ in found})
-        for target_id, source, mentions in found:
-            if source in sources:
-                inbound[target_id].append((source, content.decode_mentions(mentions)))
+        # A broken #fragment may stand on any page.
+        for target_id, source, mentions in _links_to(wanted, links, None if state == BROKEN else most_sources):
+            inbound[target_id].append((source, content.decode_mentions(mentions)))
         for pk in ids:
             if pk in inbound:
                 rows_of_url = _rows_of(urls[pk], ends[pk], verdicts[pk], sorted(inbound[pk]))
@@ -105,10 +107,12 @@ def _targets_of(links: QuerySet[Link], state: str) -> Iterator[int]:
 
 def _refusals_and_outdated(url_ids: list[int]) -> tuple[dict[int, str], set[int]]:
     """Why each URL was refused, and which ones no site asks for any more, as after `check_external` was turned off."""
-    holders = SiteUrl.objects.filter(url__among=url_ids)
-    is_current = Q(refusal__in=("", IMAGE)) | Q(site__check_external=True) | Q(pass_number=F("site__pass_number"))
-    refusals = dict(holders.values_list("url", "refusal"))
-    return refusals, set(url_ids) - set(holders.filter(is_current).values_list("url", flat=True))
+    site_urls = SiteUrl.objects.filter(url__among=url_ids)
+    is_current = (
+        Q(refusal__in=("", IMAGE)) | Q(site__check_external=True) | Q(pass_number=F("site__status__pass_number"))
+    )
+    refusals = dict(site_urls.values_list("url", "refusal"))
+    return refusals, set(url_ids) - set(site_urls.filter(is_current).values_list("url", flat=True))
 
 
 def _verdict(end: Url, refusal: str, is_outdated: bool) -> tuple[str, str]:
@@ -122,7 +126,7 @@ def _verdict(end: Url, refusal: str, is_outdated: bool) -> tuple[str, str]:
         return UNCHECKED, "it answered 202, as a robot check does"
     if _has_failed(end):
         return BROKEN, end.reason
-    if end.state == State.INDEXED and end.reason_code:  # an odd answer, or a removal that is held back
+    if end.state in ORIGINALS and end.reason_code:  # an odd answer, or a removal that is held back
         return UNCHECKED, end.reason
     if end.state == State.REDIRECT:
         return BROKEN, "a redirect loop"
@@ -159,7 +163,7 @@ def _rows_of(url: Url, end: Url, verdict: tuple[str, str], inbound: list[tuple[s
 
 def _anchors_of(url: Url) -> frozenset[str] | None:
     """None if they are not known: the page is not stored, is no HTML, or came in a file that does not list them."""
-    if url.state not in STORED or not (page := Page.objects.filter(url=url, kind__in=("html", "news")).first()):
+    if url.state not in SHOWN or not (page := Page.objects.filter(url=url, kind__in=("html", "news")).first()):
         return None
     anchors = content.decode("", page.content).anchors
     return frozenset(anchors) if anchors or url.extractor else None

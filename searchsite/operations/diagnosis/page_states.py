@@ -1,13 +1,16 @@
 """The state of one URL, and the reason for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from django.db.models import Exists, OuterRef
+
+from searchsite.corpus.access.visibility import Access, access_of, visible_to, visible_urls
 from searchsite.corpus.frontier import link_paths
-from searchsite.corpus.frontier.plans import plan_of
+from searchsite.corpus.frontier.plans import rules_of
 from searchsite.corpus.models import Link, Site, SiteUrl, Url
 from searchsite.corpus.sites import registry
 from searchsite.corpus.states import STORED, LinkKind, SiteKind, State
-from searchsite.corpus.viewers import STRANGER, Access, Viewer, access_of
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.crawls import robots_files
 from searchsite.errors import InputError
 from searchsite.reasons import Reason
@@ -37,7 +40,7 @@ class PageState:
 class UrlStatus:
     page: PageState
     site: Site | None = None  # the one that holds it, or that comes closest to
-    holder: SiteUrl | None = None
+    site_url: SiteUrl | None = None
     refusal: str = ""
     code: str = Reason.NONE  # of the URL's last answer, or of a ban in robots.txt
     is_over_page_limit: bool = False
@@ -60,39 +63,41 @@ def address_of(text: str) -> str:
 def status_of_url(text: str, viewer: Viewer = STRANGER) -> UrlStatus:
     """As it would be if the sites that are hidden from the viewer did not exist."""
     access, page = access_of(viewer), PageState(address_of(text))
-    if not access.visible_urls([page.url]):
+    if not access.known_urls([page.url]):
         typed = text.strip()
-        return _not_held(PageState(canonical(typed if "://" in typed else f"https://{typed}") or typed), access)
-    holder = link_paths.nearest_holder(stable_id(page.url), access.hidden)
-    status = _held(page, holder, access) if holder else _not_held(page, access)
-    if holder is None or holder.url.state == State.GONE:
+        return _not_known(PageState(canonical(typed if "://" in typed else f"https://{typed}") or typed), access)
+    site_url = link_paths.nearest(stable_id(page.url), access.hidden_sites)
+    status = _known(page, site_url, access) if site_url else _not_known(page, access)
+    if site_url is None or site_url.url.state == State.GONE:
         status.known_as = _known_spelling(page.url, access)
-    if access.hidden and status.site is None and not status.known_as:
+    if access.hidden_sites and status.site is None and not status.known_as:
         return status  # a robots.txt there would be a hidden site's
-    if holder is None and status.known_as:
+    if site_url is None and status.known_as:
         page.reason = f"no crawl has read this address, but {status.known_as} is stored"
-    elif (holder is None or holder.url.state == State.UNKNOWN) and robots_files.disallows(page.url):
+    elif (site_url is None or site_url.url.state == State.UNKNOWN) and robots_files.disallows(page.url):
         status.code = Reason.ROBOTS_BAN
         if page.state == State.UNKNOWN:
             page.state, page.reason = State.BLOCKED, "robots.txt disallows it"
     return status
 
 
-def _held(page: PageState, holder: SiteUrl, access: Access) -> UrlStatus:
-    url, site = holder.url, holder.site
-    status = UrlStatus(page, site, holder, holder.refusal, url.reason_code)
-    page.depth, page.parent, page.status = holder.depth, link_paths.parent_of(holder), url.status
-    if page.parent and not access.visible_urls([page.parent]):
+def _known(page: PageState, site_url: SiteUrl, access: Access) -> UrlStatus:
+    url, site = site_url.url, site_url.site
+    status = UrlStatus(page, site, site_url, site_url.refusal, url.reason_code)
+    page.depth, page.parent, page.status = site_url.depth, link_paths.parent_of(site_url), url.status
+    if page.parent and not access.known_urls([page.parent]):
         page.parent = None
-    if holder.refusal:
-        page.state, page.reason = State.SKIPPED, REFUSALS[holder.refusal]
+    if site_url.refusal:
+        page.state, page.reason = State.SKIPPED, REFUSALS[site_url.refusal]
     elif url.state == State.UNKNOWN:
-        status.is_over_page_limit = not holder.queued and site.fetched >= site.pages
+        status.is_over_page_limit = not site_url.queued and site.status.fetched >= site.pages
         page.state = State.QUEUED
         page.reason = PAGE_LIMIT if status.is_over_page_limit else "it is waiting to be fetched"
+    elif url.state == State.HIDDEN:
+        page.state, page.reason = url.state, url.reason
     else:
         page.state, page.reason, page.children, page.title = url.state, url.reason, url.children, url.title
-        if url.target and not access.visible_ids([url.target.id]):
+        if url.target and not access.known_urls([url.target.address]):
             is_copy = url.state == State.DUPLICATE
             page.state, page.reason = (State.INDEXED, "") if is_copy else (url.state, "it redirects")
         elif url.target:
@@ -101,15 +106,14 @@ def _held(page: PageState, holder: SiteUrl, access: Access) -> UrlStatus:
     return status
 
 
-def _not_held(page: PageState, access: Access) -> UrlStatus:
-    known = list(registry.listed().exclude(id__among=access.hidden))
+def _not_known(page: PageState, access: Access) -> UrlStatus:
+    known = list(registry.listed().exclude(id__among=access.hidden_sites))
     owned = tuple(site.seed for site in known if site.kind == SiteKind.OWNER)
-    verdicts = [(plan_of(site, owned).rules.refusal(page.url), site) for site in known]
-    on_host = [each for each in verdicts if not each[0] or parts_of(page.url).host in registry.hosts_of(each[1])]
+    verdicts = [(replace(rules_of(site), owned=owned).refusal(page.url), site) for site in known]
+    on_host = [each for each in verdicts if not each[0] or parts_of(page.url).host in rules_of(each[1]).hosts]
     refusal, site = min(on_host, key=lambda each: _distance(page.url, *each), default=("", None))
-    links = Link.objects.filter(target=stable_id(page.url))
-    if access.hidden:
-        links = links.filter(source__among=access.visible_ids(list(links.values_list("source", flat=True))))
+    is_visible = Exists(visible_to(access.viewer).filter(id=OuterRef("source")))
+    links = Link.objects.filter(is_visible, target=stable_id(page.url))
     linking = links.select_related("source").first()
     if linking and linking.kind == LinkKind.NOFOLLOW:
         page.state, page.reason, page.parent = State.SKIPPED, NOFOLLOW, linking.source.address
@@ -141,5 +145,5 @@ def _known_spelling(url: str, access: Access) -> str:
     query = f"?{parts.query}" if parts.query else ""
     spellings = [origin + path + query for origin in origins for path in paths]
     stored = Url.objects.filter(id__among=set(map(stable_id, spellings)), state__in=STORED)
-    found = access.visible_urls(stored.values_list("address", flat=True))
+    found = visible_urls(stored.values_list("address", flat=True), access.viewer)
     return next((spelling for spelling in spellings if spelling in found and spelling != url), "")

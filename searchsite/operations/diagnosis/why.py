@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from searchsite.corpus.access.visibility import visible_urls
 from searchsite.corpus.frontier import link_paths
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
-from searchsite.corpus.viewers import STRANGER, Viewer, visible_urls
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import redirect_chains
 from searchsite.crawls import runs
 from searchsite.errors import InputError
-from searchsite.operations import monitoring
 from searchsite.operations.diagnosis import remedies
 from searchsite.operations.diagnosis.advice import advice_for
 from searchsite.operations.diagnosis.page_states import PageState, UrlStatus, status_of_url
@@ -42,8 +42,8 @@ class Explanation:
 
 def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation:
     status = status_of_url(url, viewer)
-    page, holder = status.page, status.holder
-    if status.known_as and holder is None:
+    page, site_url = status.page, status.site_url
+    if status.known_as and site_url is None:
         step = Step("Discovery", f"No crawl has read this address, but {status.known_as} is stored.", False)
         return Explanation(page, status.site, [step], see_also=status.known_as)
     steps = [_discovery(status), *_rules(status), *_fetch(status), *_end_of_redirects(status), *_site_problem(status)]
@@ -51,8 +51,12 @@ def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation
     if query.strip() and shown:
         placing = place_of(shown, query, viewer)
         steps.append(Step("Rank", placing.in_words(), placing.position is not None and placing.position <= 10))
-    before = link_paths.way_to(holder) if holder else []
-    way = [step.address for step in before] + [page.url] if holder and link_paths.still_leads_to(holder, before) else []
+    before = link_paths.way_to(site_url) if site_url else []
+    way = (
+        [step.address for step in before] + [page.url]
+        if site_url and link_paths.still_leads_to(site_url, before)
+        else []
+    )
     way = way if visible_urls(way, viewer) == set(way) else []
     return Explanation(page, status.site, steps, way, remedies.fix_for(status), page.target or status.known_as)
 
@@ -65,11 +69,11 @@ def apply_fix(url: str, viewer: Viewer = STRANGER) -> str:
 
 
 def _discovery(status: UrlStatus) -> Step:
-    page, holder, site = status.page, status.holder, status.site
+    page, site_url, site = status.page, status.site_url, status.site
     if site is None:
         return Step("Discovery", "No known site covers this URL.", False)
-    if holder:
-        return Step("Discovery", _how_it_was_found(holder, page.parent))
+    if site_url:
+        return Step("Discovery", _how_it_was_found(site_url, page.parent))
     if site.kind == SiteKind.OWNER and status.refusal == scope.OWNED:
         return Step("Discovery", f"It is not in the owner's file of {site}, and no spider crawls that site.", False)
     if site.seed == page.url and not site.blocked:
@@ -81,19 +85,23 @@ def _discovery(status: UrlStatus) -> Step:
     return Step("Discovery", f"It {relation} {site}, but {page.reason}.{cause}", False)
 
 
-def _how_it_was_found(holder: SiteUrl, parent: str | None) -> str:
-    site = holder.site
+def _how_it_was_found(site_url: SiteUrl, parent: str | None) -> str:
+    site = site_url.site
     if site.kind == SiteKind.OWNER:
         return f"It came in the owner's file of {site}."
-    if holder.via == Via.SEED:
+    if site_url.via == Via.SEED:
         return f"It is where the site {site} starts."
-    if holder.via == Via.LISTING:
+    if site_url.url.address in site.also.split():
+        return f"The site {site} names it in its option `also`."
+    if site_url.via == Via.LISTING:
         return f"It was found in {parent or 'a sitemap or a feed'}, a listing of the site {site}."
-    if parent is None or not link_paths.still_leads_to(holder, link_paths.way_to(holder, holder.redirects + 1)):
+    if site_url.parent_id is None:
+        return f"The site {site} has taken it over from a site that it overlaps."
+    if parent is None or not link_paths.still_leads_to(site_url, link_paths.way_to(site_url, site_url.redirects + 1)):
         return f"An earlier crawl of {site} found it by a link{f' on {parent}' if parent else ''} that has since gone."
-    if holder.refusal in IMAGES:
+    if site_url.refusal in IMAGES:
         return f"It is an image on {parent}."
-    return f"It is linked from {parent}, {counted(holder.depth, 'link')} from the seed {site}."
+    return f"It is linked from {parent}, {counted(site_url.depth, 'link')} from the seed {site}."
 
 
 def _is_being_crawled(site: Site) -> bool:
@@ -104,19 +112,21 @@ def _unread(site: Site) -> str:
     """What has kept the site's crawl from pages that may link to a URL."""
     if site.blocked:
         return ""
-    if not site.pass_number or site.pass_open:
-        cause = " The site's crawl is not finished." if site.pass_number else " The site has not been crawled yet."
+    if not site.status.pass_number or site.status.pass_open:
+        cause = (
+            " The site's crawl is not finished." if site.status.pass_number else " The site has not been crawled yet."
+        )
         return cause if _is_being_crawled(site) else cause + IDLE
-    if site.problem and not site.seed_read:
-        return f" The site's seed could not be read: {site.problem}."
-    if site.fetched >= site.pages:
+    if site.status.problem and not site.status.seed_read:
+        return f" The site's seed could not be read: {site.status.problem}."
+    if site.status.fetched >= site.pages:
         return f" The site's crawl ended at its limit of {counted(site.pages, 'page')}."
     pages = site.urls.filter(role=Role.PAGE)
     unread = {
         f"The depth limit of {site.depth}": pages.filter(refusal=scope.TOO_DEEP),
-        "robots.txt": pages.filter(refusal="", url__state=State.BLOCKED),
+        "robots.txt": pages.admitted().filter(url__state=State.BLOCKED),
         "The site's patterns": pages.filter(refusal__in=(scope.EXCLUDED, scope.NOT_INCLUDED)),
-        "Failed requests": pages.filter(refusal="", url__state=State.FAILED),
+        "Failed requests": pages.admitted().filter(url__state=State.FAILED),
     }
     counts = {cause: urls.count() for cause, urls in unread.items()}
     return "".join(
@@ -126,7 +136,7 @@ def _unread(site: Site) -> str:
 
 def _rules(status: UrlStatus) -> list[Step]:
     site, refusal = status.site, status.refusal
-    if site is None or (status.holder is None and not refusal) or refusal in IMAGES:
+    if site is None or (status.site_url is None and not refusal) or refusal in IMAGES:
         return []
     if not refusal:
         return [Step("Rules", "The site's scope, depth limit and patterns allow it.")]
@@ -144,22 +154,24 @@ def _rules(status: UrlStatus) -> list[Step]:
 
 
 def _fetch(status: UrlStatus) -> list[Step]:
-    page, holder = status.page, status.holder
+    page, site_url = status.page, status.site_url
     advice = f" {text}" if (text := advice_for(status.code, page.status)) else ""
     if status.code == Reason.ROBOTS_BAN:
         return [Step("Fetch", f"It is not fetched: robots.txt disallows it.{advice}", False)]
-    if holder and holder.refusal and holder.url.state in (State.GONE, State.FAILED):
-        return [Step("Fetch", f"The link check asked for it: {holder.url.reason}.", False)]
-    if holder is None or holder.refusal:
+    if site_url and site_url.refusal and site_url.url.state in (State.GONE, State.FAILED):
+        return [Step("Fetch", f"The link check asked for it: {site_url.url.reason}.", False)]
+    if site_url is None or site_url.refusal:
         kind = remedies.textless_kind(status)
         return [Step("Index", f"It seems to be {kind}, and those are not indexed.", False)] if kind else []
     if page.state == State.QUEUED:
-        idle = "" if status.is_over_page_limit or _is_being_crawled(holder.site) else IDLE
+        idle = "" if status.is_over_page_limit or _is_being_crawled(site_url.site) else IDLE
         return [Step("Fetch", f"Not yet: {page.reason}.{idle}", False)]
+    if page.state == State.HIDDEN:
+        return [Step("Fetch", f"It is hidden until its site serves it again: {page.reason}.{advice}", False)]
     was_read = page.state in STORED or (page.state == State.SKIPPED and page.status is not None)
     if not was_read:
         return [Step("Fetch", f"It is not indexed: {page.reason}.{advice}", False)]
-    steps = [Step("Fetch", f"It was last read on {holder.url.fetched_at:%Y-%m-%d at %H:%M} UTC.")]
+    steps = [Step("Fetch", f"It was last read on {site_url.url.fetched_at:%Y-%m-%d at %H:%M} UTC.")]
     if page.state == State.INDEXED:
         note = f" It is {page.reason}." if page.reason else ""
         return [*steps, Step("Index", f"It is indexed, with the title “{page.title}”.{note}")]
@@ -170,9 +182,9 @@ def _fetch(status: UrlStatus) -> list[Step]:
 
 
 def _end_of_redirects(status: UrlStatus) -> list[Step]:
-    if status.holder is None or status.page.state != State.REDIRECT:
+    if status.site_url is None or status.page.state != State.REDIRECT:
         return []
-    [end] = redirect_chains.final_urls([status.holder.url_id]).values()
+    [end] = redirect_chains.final_urls([status.site_url.url_id]).values()
     if end.state in (*STORED, State.UNKNOWN, State.REDIRECT):
         return []
     text = f"Where that ends is not indexed either: {end.reason}. {advice_for(end.reason_code, end.status)}"
@@ -182,8 +194,8 @@ def _end_of_redirects(status: UrlStatus) -> list[Step]:
 def _site_problem(status: UrlStatus) -> list[Step]:
     """A site that is down, or that refused the password, leaves its URLs with their earlier answers."""
     site, page = status.site, status.page
-    if site is None or status.holder is None or not site.outages or page.state in STORED:
+    if site is None or status.site_url is None or not site.status.outages or page.state in STORED:
         return []
-    if page.reason in (problem := monitoring.problem_of(site)):
+    if page.reason in (problem := site.status.current_problem):
         return []  # it has been said
     return [Step("Site", f"The site's last crawl failed: {problem}.", False)]

@@ -11,7 +11,6 @@ from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.options import SECRETS
-from searchsite.corpus.states import SiteKind
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations.sites_file.export import is_secret, kept_sites
@@ -59,8 +58,9 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
             _compare_site(stored[seed], given, found)
         else:
             lines = (f"    {name} = {_shown(name, value)}" for name, value in given.items())
-            found.changes.append(Change("\n".join([f"+ site {seed}", *lines]), partial(add_site, seed, given)))
-            found.sites.append(Site(seed=seed, **given))
+            found.sites.append(new := Site(seed=seed, **given))
+            found.changes.append(Change("\n".join([f"+ site {seed}", *lines]), partial(registry.add, new)))
+            found.notes += registry.preview(new, {})
     for site in (site for site in kept_sites() if site.seed not in file.sites):
         if prune:
             found.changes.append(Change(f"- site {site.seed}", partial(registry.remove, site)))
@@ -77,17 +77,6 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
     return found
 
 
-def add_site(seed: str, options: dict[str, Any]) -> Site:
-    """An unlisted site that an on-demand crawl made at this seed becomes the new one, with its pages."""
-    with writing():
-        site = Site(seed=seed, **options)
-        if unlisted := Site.objects.filter(seed=seed, kind=SiteKind.LOOKUP).first():
-            site.id, site.pass_number = unlisted.id, unlisted.pass_number
-        site.save()
-        registry.apply_changes(site, options if unlisted else ())
-    return site
-
-
 def _compare_site(site: Site, given: dict[str, Any], found: Difference) -> None:
     usual = Site(seed=site.seed)
     wanted = {name: getattr(site if name in KEPT_UNLESS_GIVEN else usual, name) for name in PARSERS} | given
@@ -97,6 +86,7 @@ def _compare_site(site: Site, given: dict[str, Any], found: Difference) -> None:
             Change("\n".join([f"~ site {site.seed}", *lines]), partial(registry.change, site, changed))
         )
         found.sites.append(Site(seed=site.seed, **wanted))
+        found.notes += registry.preview(site, changed)
     found.notes += (
         f"{site.seed} keeps {name} = {_shown(name, wanted[name])}, since the file does not set it."
         for name in GUARDS

@@ -6,15 +6,16 @@ from typing import Any
 
 from django.db.models import F, Min
 
-from searchsite.corpus.access.memberships import directory
+from searchsite.corpus.access import grants
+from searchsite.corpus.access.directory import directory
 from searchsite.corpus.models import SiteUrl, Url
-from searchsite.corpus.states import STORED, State
+from searchsite.corpus.states import SHOWN, State
 from searchsite.corpus.writing import content
 from searchsite.search.fields import Entry
 from searchsite.search.indexing.link_texts import inbound_links
 from searchsite.search.indexing.text_fields import text_fields_of
 
-URL_FIELDS = ("id", "address", "title", "state", "target_id", "host_id", "children")
+URL_FIELDS = ("id", "address", "title", "state", "target_id", "host_id", "site_id", "children")
 PAGE_FIELDS = ("content", "lang", "kind", "author", "published")
 
 
@@ -23,9 +24,9 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
     pages = sorted(_stored(url_ids), key=lambda page: page.address)  # the index breaks ties by the order of adding
     ids = [page.id for page in pages]
     sites = directory()
-    memberships = sites.of_addresses({page.id: page.address for page in pages})
-    inbound = inbound_links(ids, {pk: sites.restricted - sites.guards(page) for pk, page in memberships.items()})
-    depths = dict(SiteUrl.objects.filter(url__among=ids, refusal="").values_list("url_id").annotate(Min("depth")))
+    inbound = inbound_links({page.id: page.site_id for page in pages}, sites)
+    granted = grants.stored(ids) if sites.has_grants else {}
+    depths = dict(SiteUrl.objects.admitted().filter(url__among=ids).values_list("url_id").annotate(Min("depth")))
     copies = Url.objects.filter(target__among=ids, target__isnull=False, state=State.DUPLICATE)
     with_copies = set(copies.values_list("target_id", flat=True).distinct())
     for page in pages:
@@ -43,12 +44,13 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
             children=page.children,
             inbound=inbound[page.id].counted_pages,
             depth=depths.get(page.id, 0),
-            sites=memberships[page.id].key,
+            site_id=page.site_id or 0,
+            grants=granted.get(page.id, {}),
         )
 
 
 def _stored(url_ids: Collection[int]) -> Iterable[Any]:
     """As rows. A Page and its Url would refer to each other, and keep their text until a garbage collection."""
-    urls = Url.objects.filter(id__among=url_ids, state__in=STORED, page__isnull=False)
+    urls = Url.objects.filter(id__among=url_ids, state__in=SHOWN, page__isnull=False)
     of_page = {name: F(f"page__{name}") for name in PAGE_FIELDS}
     return urls.annotate(**of_page).values_list(*URL_FIELDS, *PAGE_FIELDS, named=True)

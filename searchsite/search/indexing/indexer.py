@@ -9,7 +9,7 @@ from django.db.models.functions import Collate
 
 from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Url
-from searchsite.corpus.states import STORED
+from searchsite.corpus.states import SHOWN
 from searchsite.corpus.writing import changes
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
@@ -82,7 +82,7 @@ def _follow(head: changes.Position, *, rebuild: bool = False, staged: bool = Fal
     if rebuild or not _applied_changes(head, staged):
         # The index breaks ties by the order of adding, which must not depend on a hash or on a database's locale.
         by_address = Collate("address", "C" if connection.vendor == "postgresql" else "BINARY")
-        url_ids = bulk.ids(Url.objects.filter(state__in=STORED).order_by(by_address).values_list("id", flat=True))
+        url_ids = bulk.ids(Url.objects.filter(state__in=SHOWN).order_by(by_address).values_list("id", flat=True))
         backend().rebuild(_entries(url_ids), head, staged=staged)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from math import ceil
 
-from django.db.models import Count, Exists, F, OuterRef
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
-from searchsite.corpus.models import Link, SiteUrl, Url
+from searchsite.corpus.access.directory import Directory
+from searchsite.corpus.models import Grant, Link, Url
 from searchsite.corpus.states import LinkKind, State
 from searchsite.corpus.writing import content
 
@@ -32,25 +33,28 @@ class Inbound:
         return list(scaled)[:MAX_LINK_TEXTS]
 
 
-def inbound_links(url_ids: Collection[int], left_out: Mapping[int, frozenset[int]] | None = None) -> dict[int, Inbound]:
-    """`left_out` has, for a page, the sites whose links do not count: a restricted site speaks only for its own."""
-    by_sites = defaultdict(list)
-    for url_id in url_ids:
-        by_sites[left_out[url_id] if left_out else frozenset()].append(url_id)
+def inbound_links(site_ids: Mapping[int, int | None], sites: Directory) -> dict[int, Inbound]:
+    """For the pages whose sites are given, by URL id. A restricted site speaks only for its own pages, and a page
+    that is hidden or has readers of its own for none."""
+    links = Link.objects.filter(kind=LinkKind.LINK).exclude(source=F("target"))
+    if sites.has_grants:
+        links = links.exclude(Exists(Grant.objects.filter(url=OuterRef("source"))))
+    if (hidden := Url.objects.filter(state=State.HIDDEN)).exists():
+        links = links.exclude(Exists(hidden.filter(id=OuterRef("source"))))
+    by_other_sites = defaultdict(list)
+    for url_id, site_id in site_ids.items():
+        by_other_sites[sites.restricted - {site_id}].append(url_id)
     inbound: dict[int, Inbound] = defaultdict(Inbound)
-    for site_ids, targets in by_sites.items():
-        inbound |= _inbound_links(targets, site_ids)
+    for others, url_ids in by_other_sites.items():
+        inbound |= _inbound_links(url_ids, links.exclude(source__site__in=others) if others else links)
     return inbound
 
 
-def _inbound_links(url_ids: Collection[int], left_out: Collection[int]) -> dict[int, Inbound]:
+def _inbound_links(url_ids: Collection[int], links: QuerySet[Link]) -> dict[int, Inbound]:
     """A link to a redirect counts for the page that it leads to."""
     redirects = Url.objects.filter(target__among=url_ids, target__isnull=False, state=State.REDIRECT)
     credited = {url_id: url_id for url_id in url_ids} | dict(redirects.values_list("id", "target_id"))
-    links = Link.objects.filter(target__among=credited, kind=LinkKind.LINK).exclude(source=F("target"))
-    if left_out:
-        holders = SiteUrl.objects.filter(url=OuterRef("source"), refusal="").alias(holder=F("site") + 0)
-        links = links.exclude(Exists(holders.filter(holder__in=left_out)))  # + 0: by the URL's index, not each site's
+    links = links.filter(target__among=credited)
     inbound: dict[int, Inbound] = defaultdict(Inbound)
     for target, mentions, pages in links.values_list("target_id", "mentions").annotate(Count("source_id")).iterator():
         own = inbound[credited[target]]

@@ -47,7 +47,7 @@ def consistently(job: Callable[[ViewerReader], T], viewer: Viewer = STRANGER) ->
     """
     while True:
         result, position = with_index(lambda reader: (job(reader), reader.position), viewer)
-        if not changes.has_barrier_after(position):
+        if changes.BARRIER not in changes.urgent_after(position):
             return result
         if not indexer.publish_prepared() and backend().position() == position and not _caught_up_quickly(position):
             return result

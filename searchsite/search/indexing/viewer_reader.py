@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from searchsite.corpus.viewers import OPERATOR, Viewer, access_of
+from searchsite.corpus.access.visibility import access_of
+from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.search.backends.interface import (
     Completion,
     Counting,
@@ -14,7 +15,7 @@ from searchsite.search.backends.interface import (
     Search,
 )
 from searchsite.search.backends.queries import EVERYTHING, Query, Term, among
-from searchsite.search.indexing.visible_sites import VisibleSites, visible_sites_in
+from searchsite.search.indexing.viewer_filter import ViewerFilter, filter_for
 
 RARE = 1000  # pages
 MOST_SIFTED, SPARE_HITS = 600, 8
@@ -24,14 +25,14 @@ class ViewerReader(Reader):
     def __init__(self, whole: Reader, viewer: Viewer) -> None:
         self.whole, self.position, self.size = whole, whole.position, whole.size
         self.has_copies = whole.has_copies
-        self.sites: VisibleSites = visible_sites_in(whole, access_of(viewer))
+        self.filter = filter_for(whole, access_of(viewer))
         self._known_visible: set[int] = set()  # the pages that its own searches have found
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ViewerReader) and self.sites is other.sites
+        return isinstance(other, ViewerReader) and self.filter is other.filter
 
     def __hash__(self) -> int:
-        return hash(self.sites)
+        return hash(self.filter)
 
     @property
     def size_with_replaced(self) -> int:
@@ -48,7 +49,7 @@ class ViewerReader(Reader):
     def search(self, *searches: Search) -> list[Found]:
         """A filter keeps an index from skipping the pages that cannot win. So a search for a few hits asks for more
         without one, and is repeated with it only if too few of them are visible."""
-        if self.sites.shows_all:
+        if self.filter.shows_all:
             return self.whole.search(*searches)
         widened = [self._widened(each) for each in searches]
         tried = self.whole.search(*(wide or self._filtered(own) for own, wide in zip(searches, widened, strict=True)))
@@ -63,21 +64,21 @@ class ViewerReader(Reader):
         return visible
 
     def _filtered(self, search: Search) -> Search:
-        return search._replace(query=self.sites.only_visible(search.query))
+        return search._replace(query=self.filter(search.query))
 
     def _widened(self, search: Search) -> Search | None:
-        limit = 2 * search.limit * self.size // max(self.sites.pages, 1) + SPARE_HITS
-        if not search.limit or search.total or search.facets or limit > MOST_SIFTED:
+        limit = 2 * search.limit * self.size // max(self.filter.pages, 1) + SPARE_HITS
+        if not search.limit or search.total or search.facets or limit > MOST_SIFTED or not self.filter.goes_by_site:
             return None
-        numbers = {*search.numbers, "sites_id", *(["group"] if search.collapse else [])}
+        numbers = {*search.numbers, "site_id", *(["group"] if search.collapse else [])}
         return search._replace(limit=limit, numbers=tuple(numbers), collapse=False)
 
     def _sifted(self, found: Found, search: Search, widened: Search) -> Found | None:
         """None if there may be visible hits beyond these."""
         firsts: dict[int, int] = {}
         identities = found.numbers["group"] if search.collapse else found.ids
-        for place, key in enumerate(found.numbers["sites_id"]):
-            if key in self.sites.boosts:
+        for place, key in enumerate(found.numbers["site_id"]):
+            if key in self.filter.boosts:
                 firsts.setdefault(identities[place], place)
         if len(firsts) < search.limit and len(found.ids) == widened.limit:
             return None
@@ -87,7 +88,7 @@ class ViewerReader(Reader):
 
     def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
         found = self.whole.passages(url_ids, stems)
-        if self.sites.shows_all:
+        if self.filter.shows_all:
             return found
         if unknown := {hit.url_id for hit in found} - self._known_visible:
             self.search(Search(among(unknown), len(unknown)))
@@ -96,7 +97,7 @@ class ViewerReader(Reader):
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
         """Those of the whole index, but 0 for a rare term that only hidden pages have: scores would give it away."""
         frequencies = self.whole.frequencies(terms)
-        if self.sites.shows_all:
+        if self.filter.shows_all:
             return frequencies
         rare = [term for term, pages in frequencies.items() if 0 < pages <= RARE]
         found = self.search(*(Search(term, 1) for term in rare))
@@ -113,9 +114,9 @@ class ViewerReader(Reader):
         return self.whole.near_spellings(*(each._replace(within=self._within(each.within)) for each in misspellings))
 
     def _within(self, allowed: Query | None) -> Query | None:
-        return allowed if self.sites.shows_all else self.sites.only_visible(allowed or EVERYTHING)
+        return allowed if self.filter.shows_all else self.filter(allowed or EVERYTHING)
 
 
-def sites_in(reader: Reader) -> VisibleSites:
+def filter_of(reader: Reader) -> ViewerFilter:
     """A back end's own reader shows everything."""
-    return (reader if isinstance(reader, ViewerReader) else ViewerReader(reader, OPERATOR)).sites
+    return (reader if isinstance(reader, ViewerReader) else ViewerReader(reader, OPERATOR)).filter

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Url
-from searchsite.corpus.states import STORED, State
-from searchsite.corpus.viewers import Viewer, access_of
+from searchsite.corpus.states import SHOWN, State
+from searchsite.corpus.viewers import Viewer
 from searchsite.search.page_texts.prepared_pages import PreparedPage, prepared
 
 MOST_COPIES = 50
@@ -21,6 +22,8 @@ class LoadedPage(NamedTuple):
     address: str
     title: str
     children: int
+    link: str
+    site_id: int | None
     target_id: int | None
     target_address: str | None
     kind: str
@@ -38,10 +41,10 @@ class LoadedPage(NamedTuple):
         return prepared(self.title, self.content)
 
 
-_COLUMNS = ("id", "address", "title", "children", "target_id", "target__address")
+_COLUMNS = ("id", "address", "title", "children", "link", "site_id", "target_id", "target__address")
 _PAGE_COLUMNS = [f"page__{name}" for name in LoadedPage._fields[len(_COLUMNS) : -len(LoadedPage._field_defaults)]]
 _pages = compiled(
-    lambda: Url.objects.filter(id__in=Ids(0), state__in=STORED, page__isnull=False).values_list(
+    lambda: Url.objects.filter(id__in=Ids(0), state__in=SHOWN, page__isnull=False).values_list(
         *_COLUMNS, *_PAGE_COLUMNS
     )
 )
@@ -56,17 +59,15 @@ def load_pages(url_ids: Collection[int], viewer: Viewer) -> dict[int, LoadedPage
     """Those that the viewer may see now, whatever the index still has."""
     found, now, access = (LoadedPage(*row) for row in _pages(url_ids)), timezone.now(), access_of(viewer)
     pages = [page for page in found if page.unavailable_after is None or page.unavailable_after > now]
-    memberships = access.directory.of_addresses({page.id: page.address for page in pages})
-    pages = [page for page in pages if access.allows(memberships[page.id])]
-    sources = {each: site.source for each in set(memberships.values()) if (site := access.site_of(each))}
-    groups = _groups_of(pages)
-    visible = access.visible_urls(set().union(*groups.values()))
+    groups, sites = _groups_of(pages), access.directory.sites
+    visible = access.known_urls({page.address for page in pages}.union(*groups.values()))
     return {
         page.id: page._replace(
-            source=sources.get(memberships[page.id], ""),
+            source=sites[page.site_id].source if page.site_id in sites else "",
             also=tuple(sorted(groups[page.target_id or page.id] & visible - {page.address})[:MOST_COPIES]),
         )
         for page in pages
+        if page.address in visible
     }
 
 

@@ -22,7 +22,7 @@ from searchsite.search.backends.queries import (
 )
 from searchsite.search.fields import NO_DATE, filters
 from searchsite.search.indexing.names import name_of
-from searchsite.search.indexing.viewer_reader import sites_in
+from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
 from searchsite.search.query.synonyms import rewordings_of, standing_for, with_synonyms
@@ -209,7 +209,7 @@ def _in_title(text: Text, reader: Reader, completions: Completions) -> Query:
 
 def _filtered(chosen: Filter, reader: Reader) -> Query:
     if chosen.name == "source":
-        return sites_in(reader).of_source(chosen.value)
+        return filter_of(reader).of_source(chosen.value)
     if chosen.name == "site":
         return _on_site(chosen.value)
     if chosen.name not in ("after", "before"):

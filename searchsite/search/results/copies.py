@@ -17,7 +17,7 @@ from searchsite.search.backends.queries import (
     in_groups,
     within,
 )
-from searchsite.search.indexing.viewer_reader import sites_in
+from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking.hits import Hit
 
@@ -40,9 +40,9 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
     searches = (
         _members(group, match, [*languages[:MOST_LANGUAGES], own_languages.get(group, "")]) for group in grouped
     )
-    best, boosts = {}, sites_in(reader).boosts
+    best, boosts = {}, filter_of(reader).boosts
     for group, found in zip(grouped, reader.search(*searches), strict=True):
-        merits = [(int(score), boosts[key]) for score, key in zip(found.scores, found.numbers["sites_id"], strict=True)]
+        merits = [(int(score), boosts[key]) for score, key in zip(found.scores, found.numbers["site_id"], strict=True)]
         top = max(merits, default=None)
         best[group] = dict(page for page, merit in zip(found.by_page.items(), merits, strict=True) if merit == top)
     pages = copies.comparables({url_id for members in best.values() for url_id in members})
@@ -66,5 +66,5 @@ def _members(group: int, match: Match, languages: list[str]) -> Search:
     preferred: list[Query] = [*(Term("locale", language) for language in languages), linked_so, ORIGINALS]
     points = [*(Constant(each, 1) for each in wanted), *(Constant(q, 0.5**n) for n, q in enumerate(preferred, 1))]
     return Search(
-        within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED, numbers=("sites_id",)
+        within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED, numbers=("site_id",)
     )

@@ -14,23 +14,23 @@ def count(pages: Query, reader: ViewerReader, *, facets: bool) -> Found:
     if not facets:
         return reader.search(Search(pages, total=True, collapse=True))[0]
     names = [each.name for each in fields.facets() if isinstance(each, fields.Keyword)]
-    most = max(len(reader.sites.keys), VALUES_SHOWN)
-    [found] = reader.search(Search(pages, total=True, facets=(*names, "sites"), facet_values=most, collapse=True))
+    most = max(len(reader.filter.boosts), VALUES_SHOWN)
+    [found] = reader.search(Search(pages, total=True, facets=(*names, "site_key"), facet_values=most, collapse=True))
     by_name = {name: commonest(found.facets[name], VALUES_SHOWN) for name in names}
-    return Found(total=found.total, facets=by_name | {"source": _by_source(found.facets["sites"], pages, reader)})
+    return Found(total=found.total, facets=by_name | {"source": _by_source(found.facets["site_key"], pages, reader)})
 
 
 def _by_source(by_key: dict[str, int], pages: Query, reader: ViewerReader) -> dict[str, int]:
     counts, keys = Counter[str](), Counter[str]()
     for key, found in by_key.items():
-        if source := reader.sites.source_by_key.get(key):
+        if source := reader.filter.sources.get(int(key)):
             counts[source] += found
             keys[source] += 1
     shown = commonest(counts, SOURCES_SHOWN)
     # Copies on two sites of one source were counted twice.
     several = [source for source in shown if keys[source] > 1]
     recounted = reader.search(
-        *(Search(filtered(pages, reader.sites.of_source(source)), total=True, collapse=True) for source in several)
+        *(Search(filtered(pages, reader.filter.of_source(source)), total=True, collapse=True) for source in several)
     )
     shown |= {source: each.total for source, each in zip(several, recounted, strict=True)}
     return commonest(shown, SOURCES_SHOWN)

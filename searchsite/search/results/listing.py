@@ -58,7 +58,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
         title = title_of(document, page.address)
         return Result(
             url=page.address,
-            link=with_fragment(page.address, snippet.anchor),
+            link=with_fragment(page.link or page.address, snippet.anchor),
             title=title,
             section="" if snippet.section in title else snippet.section,
             snippet=snippet.text,

@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import lru_cache
 from math import hypot, log
 
+from searchsite.corpus.access.visibility import visible_ids
 from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Site, Url
-from searchsite.corpus.states import STORED
-from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
+from searchsite.corpus.states import SHOWN
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import content
 from searchsite.corpus.writing.redirect_chains import chains_from
 from searchsite.errors import InputError
@@ -49,7 +50,7 @@ def _shown_id(url: str, viewer: Viewer) -> int:
     """Through redirects, and from a copy to its original if the viewer may see that."""
     [chain] = chains_from([stable_id(canonical(url) or "")], through_copies=True).values()
     visible = visible_ids(chain, viewer)
-    stored = set(Url.objects.filter(id__among=visible, state__in=STORED).values_list("id", flat=True))
+    stored = set(Url.objects.filter(id__among=visible, state__in=SHOWN).values_list("id", flat=True))
     if chain[0] not in visible or not stored:
         raise InputError("that page is not in the index")
     return max(stored, key=chain.index)
@@ -63,7 +64,7 @@ def _hits(reader: ViewerReader, url_id: int, site_id: int | None) -> list[Hit]:
     heaviest = heapq.nlargest(QUERY_TERMS, (text for text in own if frequencies[text] > 1), key=own.__getitem__)
     query = any_of(Boost(Term("exact", text), own[text]) for text in heaviest)
     if site_id is not None:
-        query = within(among(Site(id=site_id).urls.filter(refusal="").values_list("url_id", flat=True)), query)
+        query = within(among(Site(id=site_id).holdings.values_list("url_id", flat=True)), query)
     candidates = _candidates(query, url_id, CANDIDATES if site_id is None else CANDIDATES_OF_A_SITE, reader)
     hits = []
     for batch in bulk.batches(candidates, CANDIDATES):
@@ -77,7 +78,7 @@ def _hits(reader: ViewerReader, url_id: int, site_id: int | None) -> list[Hit]:
 
 
 def _candidates(query: Query, url_id: int, limit: int, reader: ViewerReader) -> set[int]:
-    if reader.sites.shows_all:
+    if reader.filter.shows_all:
         return reader.scores(filtered(query, ORIGINALS), limit).keys() - {url_id}
     # A copy stands in for a hidden original.
     own, found = reader.search(

@@ -9,9 +9,10 @@ from urllib.parse import unquote
 
 from django.utils import timezone
 
+from searchsite.corpus.access.visibility import visible_ids
 from searchsite.corpus.models import Page
-from searchsite.corpus.states import STORED
-from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
+from searchsite.corpus.states import SHOWN
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import content, redirect_chains
 from searchsite.errors import InputError
 from searchsite.search.results.listing import Result, title_of
@@ -87,7 +88,7 @@ def read(
 def _stored(url: str, viewer: Viewer) -> Page:
     """The page at the URL, or at the end of its stored redirects."""
     [way] = redirect_chains.chains_from([stable_id(canonical(url) or "")]).values()
-    pages = Page.objects.filter(url=way[-1], url__state__in=STORED).exclude(unavailable_after__lte=timezone.now())
+    pages = Page.objects.filter(url=way[-1], url__state__in=SHOWN).exclude(unavailable_after__lte=timezone.now())
     if visible_ids(way, viewer) != set(way) or not (page := pages.select_related("url").first()):
         raise NotStoredError("That page is not in the index. Search for it, and use the link of a result.")
     return page

@@ -9,7 +9,7 @@ import numpy as np
 from searchsite.corpus.db.bulk import batches
 from searchsite.search.backends.interface import PassageHit, Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, Query, among, filtered
-from searchsite.search.indexing.viewer_reader import sites_in
+from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.vectors import storage
 from searchsite.search.vectors.space import Space
 from searchsite.search.vectors.storage import Vectors
@@ -63,7 +63,7 @@ class Meaning:
 
     def _roughly_near(self, allowed: Query, reader: Reader) -> dict[int, int]:
         """One page of each group that the filters allow, with the group's id."""
-        few, visible = None, sites_in(reader)
+        few, visible = None, filter_of(reader)
         is_narrow = allowed != EVERYTHING or (not visible.shows_all and visible.pages <= FEW_ALLOWED)
         if is_narrow and len(ids := reader.scores(allowed, FEW_ALLOWED + 1)) <= FEW_ALLOWED:
             few = ids

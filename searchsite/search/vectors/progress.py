@@ -1,13 +1,12 @@
 """How far the embedding is."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Exists, OuterRef, QuerySet
 
 from searchsite.corpus.db.compiled_queries import compiled, integer
-from searchsite.corpus.models import Page, SiteUrl
+from searchsite.corpus.models import Page, Url
 from searchsite.corpus.states import State
 from searchsite.search.models import EmbeddedPage, EmbeddingModel
 from searchsite.search.vectors.encoders import model_name, served_languages
@@ -40,12 +39,11 @@ def has_vectors(generation: int) -> Exists:
     return Exists(rows.filter(url_id=OuterRef("url_id"), stored_at=OuterRef("stored_at")))
 
 
-def progress(hidden: Collection[int] = ()) -> Progress:
-    """`hidden` are the ids of sites whose pages do not count."""
+def progress(among: QuerySet[Url] | None = None) -> Progress:
     if not model_name():
         return Progress()
     pages, row = served_pages().filter(url__state=State.INDEXED), model_row()
-    if hidden:
-        pages = pages.exclude(url__in=SiteUrl.objects.filter(site__among=hidden, refusal="").values("url"))
+    if among is not None:
+        pages = pages.filter(url__in=among)
     embedded = pages.filter(has_vectors(row.generation)).count() if row else 0
     return Progress(model_name(), served_languages(), embedded, pages.count(), row.problem if row else "")

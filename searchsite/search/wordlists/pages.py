@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from searchsite.corpus.access.visibility import visible_ids
 from searchsite.corpus.frontier.link_paths import ways_to
 from searchsite.corpus.models import WordUrl
-from searchsite.corpus.viewers import STRANGER, Viewer, visible_ids
+from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.wordlists.dictionary import word_id
 from searchsite.corpus.writing import content
 from searchsite.search.indexing.opening import with_index

@@ -102,4 +102,4 @@ def rank_anew() -> None:
         installation.ranks_stamp = new_stamp()
         installation.save()
         for batch in bulk.batches(bulk.ids(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
-            writer.rank_stored(installation, batch)
+            writer.rank_stored(batch)

@@ -9,6 +9,8 @@ from typing import IO, Any
 
 import orjson
 
+from searchsite.corpus.states import State
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.errors import InputError
 from searchsite.sources.owners.page_record import field_of, number_of, page_from, record_of
 from searchsite.text.documents import Document
@@ -31,7 +33,7 @@ def last_line(site: str, pages: int) -> bytes:
 
 @dataclass
 class SiteFile:
-    """A file that has been read through once, and is valid."""
+    """A file that has been read through once, and is valid. It is a `Source`."""
 
     file: IO[bytes]
     name: str
@@ -59,9 +61,13 @@ class SiteFile:
                 raise InputError(f"{name}, line {number}: {url} is not part of the site {root}")
         return cls(file, name, root, list(lines))
 
-    def pages(self) -> Iterator[tuple[str, Document]]:
+    def changes(self) -> Iterator[Outcome]:
         urls = frozenset(self.urls)
-        return (page_from(record, urls) for _, record in _records(self.file, self.name) if "format" not in record)
+        pages = (page_from(record, urls) for _, record in _records(self.file, self.name) if "format" not in record)
+        return (Outcome(url, State.INDEXED, status=200, document=document) for url, document in pages)
+
+    def keys(self) -> list[str]:
+        return self.urls
 
 
 def _records(file: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -1,29 +1,26 @@
 """An owner's file replaces its site in one transaction."""
 
-from collections import deque
+from collections import defaultdict, deque
 
-from django.db.models import Q
 from django.utils import timezone
 
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.locking import writing
-from searchsite.corpus.frontier.plans import plan_of
-from searchsite.corpus.models import Link, Site, SiteUrl
+from searchsite.corpus.frontier.plans import rules_of
+from searchsite.corpus.models import Link, Site, SiteStatus, SiteUrl
 from searchsite.corpus.sites import registry
-from searchsite.corpus.states import SiteKind, State, Via
+from searchsite.corpus.states import SiteKind, Via
 from searchsite.corpus.writing import changes, hosts, retention
-from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.corpus.writing.writer import PageWriter, finish_writing
+from searchsite.corpus.writing.writer import finish_writing
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.search import refresh
 from searchsite.search.indexing import indexer
+from searchsite.sources import synchronize
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.scope import OWNED, is_under
-
-PAGES_AT_ONCE = 200
 
 
 class ForeignSiteError(InputError):
@@ -32,21 +29,15 @@ class ForeignSiteError(InputError):
 
 def import_site(file: SiteFile, only: Site | None = None) -> Site:
     """`only` is the site whose token the file came with."""
-    writer = PageWriter()
     with indexer.postponed_if_unavailable():
         indexer.catch_up()
-    with writing() as installation:
+    with writing():
         site = _site_for(file, only)
-        taken_over = _take_over(site, file.root)
-        before = set(site.urls.values_list("url_id", flat=True)) | taken_over
-        changes.log(taken_over)  # the index names a page's sites
-        for batch in bulk.batches(file.pages(), PAGES_AT_ONCE):
-            writer.write(installation, [Outcome(url, State.INDEXED, status=200, document=page) for url, page in batch])
-        site.urls.all().delete()
-        _hold(site, file)
-        retention.release(installation, writer, before - set(map(stable_id, file.urls)))
+        synchronize(site, file)
+        _take_over(site, file.root)
+        _store_link_paths(site, file)
         finish_writing()  # in this transaction, so that a kill right after it leaves nothing undone
-        registry.drop_excluded(installation, writer, site)
+        registry.drop_excluded(site)
         changes.log_barrier()
         indexer.prepare()
     refresh.refresh_all()
@@ -68,30 +59,34 @@ def _site_for(file: SiteFile, only: Site | None) -> Site:
             raise ForeignSiteError(f"{url} belongs to the site {other.seed}, which its own owner supplies")
     if not Site.objects.filter(seed=file.root).exists():
         site.seed = file.root
-    site.kind, site.landing, site.problem, site.outages = SiteKind.OWNER, "", "", 0
-    site.pass_open, site.due_at, site.last_success_at = False, None, timezone.now()
-    site.changes_pending = False
+    site.kind, site.landing = SiteKind.OWNER, ""
     site.save()
+    site.status = SiteStatus(site=site, pass_number=site.status.pass_number, last_success_at=timezone.now())
+    site.status.save()
     return site
 
 
 def _roots_of(site: Site) -> list[str]:
     """Its folder, on the seed's host and on the one that the seed redirects to."""
-    rules = plan_of(site, ()).rules
+    rules = rules_of(site)
     return [parts_of(url).origin + rules.folder for url in (site.seed, site.landing) if url]
 
 
-def _take_over(site: Site, root: str) -> set[int]:
-    """An owner's file wins within its scope: the other sites lose the URLs that they held there."""
-    inner_owners = [o.id for o in Site.objects.filter(kind=SiteKind.OWNER) if is_under(o.seed, root) and o != site]
-    nearby = SiteUrl.objects.filter(host_id=hosts.host_id_of(root)).exclude(Q(site=site) | Q(site__in=inner_owners))
-    found = nearby.values_list("id", "url_id", "url__address")
-    taken = {row_id: url_id for row_id, url_id, address in found if is_under(address, root)}
-    SiteUrl.objects.filter(id__among=taken).update(refusal=OWNED, queued=False, lease=None, loss=None)
-    return set(taken.values())
+def _take_over(site: Site, root: str) -> None:
+    """An owner's file wins within its scope: the other sites lose the URLs that they had there."""
+    owners = [o.id for o in Site.objects.filter(kind=SiteKind.OWNER) if is_under(o.seed, root) or o == site]
+    nearby = SiteUrl.objects.filter(host_id=hosts.host_id_of(root)).exclude(site__in=owners)
+    taken = defaultdict(list)
+    for site_id, url_id, address in nearby.values_list("site", "url", "url__address"):
+        if is_under(address, root):
+            taken[site_id].append(url_id)
+    for other in Site.objects.filter(id__among=taken):
+        other.urls.filter(url__among=taken[other.id]).update(refusal=OWNED, queued=False, lease=None)
+        bulk.delete(other.pending_removals.filter(url__among=taken[other.id]))
+        retention.release(other, taken[other.id])
 
 
-def _hold(site: Site, file: SiteFile) -> None:
+def _store_link_paths(site: Site, file: SiteFile) -> None:
     """Depths are by the file's own links. A page that none leads to has depth 1, like a sitemap's entry."""
     ids = {stable_id(url): url for url in file.urls}
     children: dict[int, list[int]] = {}
@@ -108,5 +103,7 @@ def _hold(site: Site, file: SiteFile) -> None:
                 ways[child] = (Via.LINK, ways[parent][1] + 1, parent)
                 waiting.append(child)
     host_id = hosts.host_id_of(file.root)
+    bulk.delete(site.urls.all())
+    bulk.delete(site.pending_removals.all())
     held = ((site.id, url_id, host_id, 0, *ways.get(url_id, (Via.LISTING, 1, None))) for url_id in ids)
     bulk.insert(SiteUrl, ("site_id", "url_id", "host_id", "pass_number", "via", "depth", "parent_id"), held)

@@ -23,6 +23,7 @@ REPETITIVE = "repetition"
 TRAPPED = "trap"
 OWNED = "owner"
 RESTRICTED = "restricted"
+ANOTHER_SITES = (OWNED, RESTRICTED)
 NOFOLLOW, IMAGE, OUTSIDE_IMAGE = CHECK_ONLY = ("nofollow", "image", "other image")  # known only to the link check
 REFUSALS = {
     OUT_OF_SCOPE: "outside the site's scope",
@@ -48,6 +49,8 @@ class Rules:
     depth: int = 20
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()  # single pages, taken though they are out of scope, too deep or not included
+    takes_its_seed: bool = True  # whatever the patterns say
     owned: tuple[str, ...] = ()  # the roots of sites that their owners supply
     closed: tuple["Rules", ...] = ()  # the scopes of restricted sites
 
@@ -62,10 +65,12 @@ class Rules:
         if len(url) > MAX_URL_LENGTH:
             return TOO_LONG
         parts = parts_of(url)
-        if not self.covers(parts):
+        if not self.covers(parts) and url not in self.also:
             return OUT_OF_SCOPE
-        if self.exclude and matches_glob(url, self.exclude):
+        if self.excludes(url):
             return EXCLUDED
+        if url in self.also:
+            return ""
         if self.include and not matches_glob(url, self.include):
             return NOT_INCLUDED
         return REPETITIVE if is_repetitive(parts) else ""
@@ -74,8 +79,11 @@ class Rules:
         """The same for a sitemap or a feed, which may stand outside the folder whose pages it lists."""
         refusal = self.refusal(url)
         if refusal == OUT_OF_SCOPE and parts_of(url).host in self.hosts:
-            return EXCLUDED if self.exclude and matches_glob(url, self.exclude) else ""
+            return EXCLUDED if self.excludes(url) else ""
         return "" if refusal == NOT_INCLUDED else refusal
+
+    def excludes(self, url: str) -> bool:
+        return bool(self.exclude) and matches_glob(url, self.exclude)
 
     def is_owned(self, url: str) -> bool:
         return any(is_under(url, root) for root in self.owned)
@@ -85,11 +93,10 @@ class Rules:
 
     def takes(self, url: str) -> bool:
         """By its scope and its patterns alone."""
-        if url in (self.seed, self.landing):
+        if self.takes_its_seed and url in (self.seed, self.landing):
             return True
-        if not self.covers(parts_of(url)) or (self.exclude and matches_glob(url, self.exclude)):
-            return False
-        return not self.include or matches_glob(url, self.include)
+        is_inside = self.covers(parts_of(url)) and (not self.include or matches_glob(url, self.include))
+        return (is_inside or url in self.also) and not self.excludes(url)
 
     def covers(self, parts: Parts) -> bool:
         if self.scope == "web":
@@ -113,8 +120,9 @@ class Rules:
         return frozenset(domain_of(parts_of(url).hostname) for url in (self.seed, self.landing) if url)
 
     @property
-    def top_folder(self) -> str:
-        return self.folder if self.scope == "path" else "/"
+    def narrowness(self) -> tuple[int, bool]:
+        """Of two scopes that take a URL, the inner one has the longer folder, or else patterns to include."""
+        return len(self.folder) if self.scope == "path" else 1, bool(self.include)
 
     @cached_property
     def folder(self) -> str:

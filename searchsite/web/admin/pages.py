@@ -28,8 +28,8 @@ class SiteFilter(admin.SimpleListFilter):
         return [(str(site.id), site.seed) for site in registry.listed()[:100]]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Url]) -> QuerySet[Url]:
-        held = SiteUrl.objects.filter(site=whole_number(self.value() or ""))
-        return queryset.filter(id__in=held.values("url")) if self.value() else queryset
+        known = SiteUrl.objects.filter(site=whole_number(self.value() or ""))
+        return queryset.filter(id__in=known.values("url")) if self.value() else queryset
 
 
 @admin.register(Url)

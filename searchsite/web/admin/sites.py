@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from searchsite.corpus.models import Site
+from searchsite.corpus.models import Site, SiteStatus
 from searchsite.corpus.sites import options, registry
 from searchsite.corpus.sites.options import SECRETS
 from searchsite.corpus.sites.seeds import parse_seed
@@ -18,14 +18,15 @@ from searchsite.errors import InputError
 from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 from searchsite.web.admin.base import RefreshingAdmin
+from searchsite.web.dashboard.confirmation import require_confirmation
 
-ONE_LINE = (*SECRETS, "login", "include", "exclude", "content", "ignore", "visible")
+ONE_LINE = (*SECRETS, "login", "include", "exclude", "also", "content", "ignore", "visible")
 MAY_BE_LEFT_EMPTY = ("render", "visible", "boost")  # they then stay as they were
-CHECKED = (*SECRETS, *options.SOURCE, *options.READING, "login", "depth", "pages")
+CHECKED = (*SECRETS, *options.SOURCE, *options.READING, "login", "depth", "pages", "also")
 CHECKS = {name: options.PARSERS[name] for name in CHECKED} | {"ca": options.certificate}
 STATUS = ("landing", "last_success_at", "due_at", "changes_pending", "problem")
 OWNERS_FIELDSETS = (
-    (None, {"fields": ("seed", "kind", "exclude", "blocked")}),
+    (None, {"fields": ("seed", "kind", "exclude", "blocked", "confirmed")}),
     ("Source", {"fields": options.SOURCE}),
     ("Status", {"fields": ("last_success_at", "changes_pending")}),
 )
@@ -37,6 +38,8 @@ ABOUT_ACCESS = (
 
 
 class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
+    confirmed = forms.CharField(required=False, widget=forms.HiddenInput)
+
     class Meta:
         widgets = dict.fromkeys(ONE_LINE, forms.TextInput({"size": 60, "autocomplete": "off"}))
 
@@ -62,7 +65,14 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
                     chosen[name] = check(str(chosen[name]))
             except InputError as error:
                 self.add_error(name, str(error))
+        if not self.errors:
+            site = self.instance if self.instance.id else Site(seed=chosen["seed"])
+            require_confirmation(self, registry.preview(site, self.changed_options))
         return super().clean() or chosen
+
+    @property
+    def changed_options(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data if name not in ("seed", "confirmed")}
 
     def _seed(self, text: str) -> str:
         seed = parse_seed(text)
@@ -70,6 +80,16 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         if self.cleaned_data.get("kind") == SiteKind.OWNER:
             return parts_of(seed.url).origin + parts_of(seed.url).folder
         return registry.with_known_scheme(seed).url
+
+
+def _of_its_status(name: str) -> Any:
+    field = SiteStatus._meta.get_field(name)
+
+    @admin.display(description=field.verbose_name, ordering=f"status__{name}", boolean=name == "changes_pending")  # type: ignore[union-attr]
+    def value(self: admin.ModelAdmin, site: Site) -> Any:  # type: ignore[type-arg]
+        return getattr(site.status, name) if site.id else None
+
+    return value
 
 
 @admin.register(Site)
@@ -91,13 +111,16 @@ class SiteAdmin(RefreshingAdmin):
     search_fields = ("seed", "name")
     actions = ("crawl_now",)
     fieldsets = (
-        (None, {"fields": ("seed", "kind", "scope", "depth", "pages", "include", "exclude", "blocked", "paused")}),
+        (None, {"fields": ("seed", "kind", *options.RULES, "pages", "blocked", "paused", "confirmed")}),
         ("Source", {"fields": options.SOURCE}),
         ("Crawling", {"fields": ("delay", "concurrency", "check_external", "topic")}),
         ("Reading pages", {"fields": options.READING}),
-        ("Access", {"fields": options.ACCESS, "description": ABOUT_ACCESS}),
+        ("Access", {"fields": options.CONNECTION, "description": ABOUT_ACCESS}),
         ("Status", {"fields": STATUS}),
     )
+
+    list_select_related = ("status",)
+    last_success_at, due_at, changes_pending, problem = map(_of_its_status, STATUS[1:])
 
     def get_readonly_fields(self, request: HttpRequest, site: Site | None = None) -> tuple[str, ...]:
         return (*STATUS, *(("seed",) if site else ()))
@@ -125,14 +148,12 @@ class SiteAdmin(RefreshingAdmin):
         for warning in registry.credential_warnings([site]):
             self.message_user(request, warning, messages.WARNING)
         if not change:
-            site.save()
-            registry.apply_changes(site)
+            registry.add(site)
             return
-        # Only the edited fields: a crawl may be writing the row's others just now.
-        site = registry.change(site, {name: getattr(site, name) for name in form.changed_data})
-        if site.changes_pending and form.changed_data:
+        site = registry.change(site, form.changed_options, confirmed=True)
+        if site.status.changes_pending and form.changed_data:
             self.message_user(request, _when_changes_apply(site), messages.WARNING)
-        if "pages" in form.changed_data and site.urls.filter(url__state=State.INDEXED).count() > site.pages:
+        if "pages" in form.changed_data and site.holdings.filter(url__state=State.INDEXED).count() > site.pages:
             notice = "The limit is on what one pass fetches, so the pages that are already stored stay."
             self.message_user(request, notice, messages.WARNING)
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from django.http import HttpRequest
 from ninja import Field, Query, Schema
 
-from searchsite.corpus import viewers
+from searchsite.corpus.access import visibility
 from searchsite.corpus.models import Site
+from searchsite.corpus.viewers import Viewer
 from searchsite.search.results import stored_pages
 from searchsite.web.api.base import api
 from searchsite.web.viewers import viewer_of
@@ -46,14 +47,14 @@ class Sources(Schema):
     sources: list[Source] = Field(description="By name.")
 
 
-def sources_for(viewer: viewers.Viewer) -> dict[str, Any]:
-    times = dict(Site.objects.values_list("seed", "last_success_at"))
+def sources_for(viewer: Viewer) -> dict[str, Any]:
+    times = dict(Site.objects.values_list("seed", "status__last_success_at"))
 
-    def updated(source: viewers.Source) -> datetime | None:
+    def updated(source: visibility.Source) -> datetime | None:
         known = [time for seed in source.seeds if (time := times.get(seed))]
         return min(known) if len(known) == len(source.seeds) else None
 
-    return {"sources": [source._asdict() | {"updated": updated(source)} for source in viewers.sources(viewer)]}
+    return {"sources": [source._asdict() | {"updated": updated(source)} for source in visibility.sources(viewer)]}
 
 
 @api.get("/read", response=Reading)

@@ -41,6 +41,7 @@ class CrawlForm(forms.Form):
     render = forms.ChoiceField(label="Render", choices=Render.choices, initial=Render.AUTO, required=False)  # type: ignore[assignment]
     content = _text("Main text (CSS selector)", "article")
     ignore = _text("Leave out (CSS selector)", ".comments, .toc")
+    confirmed = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def clean(self) -> dict[str, Any]:
         chosen: dict[str, Any] = self.cleaned_data
@@ -56,13 +57,13 @@ class CrawlForm(forms.Form):
     @property
     def chosen_options(self) -> dict[str, Any]:
         """Only what was changed in the form, so that its defaults never replace a known site's own options."""
-        chosen = {name: self.cleaned_data[name] for name in self.changed_data if name != "seed"}
+        chosen = {name: self.cleaned_data[name] for name in self.changed_data if name not in ("seed", "confirmed")}
         chosen["auth"] = self.cleaned_data["seed"].auth
         return {name: value for name, value in chosen.items() if value not in ("", None)}
 
     @property
     def main_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in FOLDED]
+        return [field for field in self.visible_fields() if field.name not in FOLDED]
 
     @property
     def folded_fields(self) -> list[forms.BoundField]:

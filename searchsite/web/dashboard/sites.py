@@ -8,16 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from searchsite.corpus.access.visibility import access_of
+from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Host, Site
 from searchsite.corpus.sites import registry
 from searchsite.corpus.states import SiteKind
-from searchsite.corpus.viewers import access_of
 from searchsite.crawls import runs
 from searchsite.crawls.models import CrawlRun, Snapshot
 from searchsite.errors import InputError
 from searchsite.operations import held_removals, monitoring
 from searchsite.operations.diagnosis.why import apply_fix, explain
 from searchsite.web.dashboard import charts
+from searchsite.web.dashboard.confirmation import require_confirmation
 from searchsite.web.dashboard.crawl_form import CrawlForm
 from searchsite.web.dashboard.staff import for_viewers_of_sites, require_permission, staff_viewer_of
 from searchsite.web.views.parameters import Paging, parameter
@@ -31,18 +33,18 @@ def overview(request: HttpRequest) -> HttpResponse:
     form = CrawlForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            chosen = _site_from(request, form)
-            for warning in registry.credential_warnings([chosen]):
-                messages.warning(request, warning)
-            runs.request_pass([chosen])
-            return redirect("dashboard-site", chosen.pk)
+            if chosen := _site_from(request, form):
+                for warning in registry.credential_warnings([chosen]):
+                    messages.warning(request, warning)
+                runs.request_pass([chosen])
+                return redirect("dashboard-site", chosen.pk)
         except InputError as error:
             form.add_error("seed", str(error))
     paging = Paging.of(request, SITES_A_PAGE)
     snapshots = list(Snapshot.objects.order_by("at").values_list("at", "pages", "hosts"))
     context = {
         "form": form,
-        "sites": [monitoring.status_of(site) for site in paging.trimmed(list(registry.listed()[paging.window]))],
+        "sites": [monitoring.report_on(site) for site in paging.trimmed(list(registry.listed()[paging.window]))],
         "paging": paging,
         "workers": monitoring.workers(),
         "index": monitoring.index_status(),
@@ -56,26 +58,30 @@ def overview(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/overview.html", context, status=400 if form.errors else 200)
 
 
-def _site_from(request: HttpRequest, form: CrawlForm) -> Site:
+def _site_from(request: HttpRequest, form: CrawlForm) -> Site | None:
+    """None if the form has to be confirmed first."""
     seed, options = form.cleaned_data["seed"], form.chosen_options
     known = registry.starting_at(seed)
-    if known is None or known.kind == SiteKind.LOOKUP:
-        require_permission(request, "corpus.add_site")
+    known = known if known and known.kind != SiteKind.LOOKUP else None
+    require_permission(request, "corpus.change_site" if known else "corpus.add_site")
+    require_confirmation(form, registry.preview(known or Site(seed=seed.url), options))
+    if form.errors:
+        return None
+    if known is None:
         return registry.remember([seed], options.pop("kind", None), options)[0]
-    require_permission(request, "corpus.change_site")
     registry.check_crawlable(known.seed)
     changed = [str(form[name].label) if name in form.fields else "Basic auth" for name in options]
     but = f", but for what you changed in the form: {', '.join(changed)}" if changed else ""
     messages.info(request, f"This site was known already. It keeps its settings{but}.")
-    return registry.change(known, options)
+    return registry.change(known, options, confirmed=True)
 
 
 @for_viewers_of_sites
 def site(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = get_object_or_404(registry.listed(), pk=pk)
-    shows_pages = chosen.id not in access_of(staff_viewer_of(request)).hidden
+    shows_pages = chosen.id not in access_of(staff_viewer_of(request)).hidden_sites
     context = {
-        "status": monitoring.status_of(chosen),
+        "report": monitoring.report_on(chosen),
         "held_back": monitoring.held_back_of(chosen) if shows_pages else [],
         "examples": monitoring.problems_of(chosen) if shows_pages else [],
         "depth_chart": charts.bars(monitoring.pages_by_depth(chosen)),
@@ -89,7 +95,7 @@ def site(request: HttpRequest, pk: int) -> HttpResponse:
 def crawl(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = _site_to_change(request, pk)
     runs.reap()  # or a run that has died would still count as crawling the site
-    runs.request_pass([chosen], full=not chosen.pass_open)
+    runs.request_pass([chosen], full=not chosen.status.pass_open)
     return redirect("dashboard-site", pk)
 
 
@@ -104,7 +110,7 @@ def stop(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = _site_to_change(request, pk)
-    if parameter(request, "pages") == str(chosen.held_back):
+    if parameter(request, "pages") == str(removals.awaiting_confirmation(chosen)):
         messages.success(request, held_removals.confirm(chosen))
     else:
         messages.warning(request, "Nothing was removed, because a crawl has since changed what is held back.")

@@ -4,7 +4,7 @@ import threading
 import time
 
 from searchsite.accounts import limits
-from searchsite.corpus import viewers
+from searchsite.corpus.access import visibility
 from searchsite.corpus.viewers import Viewer
 from searchsite.crawls import lookups
 from searchsite.crawls.lookups import without_worker
@@ -39,7 +39,7 @@ def search(arguments: SearchArguments, caller: Caller) -> Found:
 
 
 def _source_filter(name: str, viewer: Viewer) -> str:
-    names = [source.name for source in viewers.sources(viewer)]
+    names = [source.name for source in visibility.sources(viewer)]
     if name.casefold() not in map(str.casefold, names):
         raise InputError(f"There is no such source. Leave source out, or give one of: {', '.join(names[:50])}")
     return f'source:"{name}"'

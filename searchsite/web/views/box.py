@@ -13,7 +13,8 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import conditional_page, require_safe
 
 from searchsite.config import config
-from searchsite.corpus.viewers import OPERATOR, STRANGER, sources
+from searchsite.corpus.access.visibility import sources
+from searchsite.corpus.viewers import OPERATOR, STRANGER
 from searchsite.text.urls import parts_of
 from searchsite.web.dashboard.staff import for_viewers_of_sites
 from searchsite.web.middleware.cors import is_allowed_origin

@@ -12,8 +12,8 @@ from searchsite.accounts import history
 from searchsite.accounts.history_export import FORMATS
 from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history
 from searchsite.accounts.models import KeptResult, Preferences
+from searchsite.corpus.access.visibility import visible_urls
 from searchsite.corpus.models import Url
-from searchsite.corpus.viewers import visible_urls
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.ids import stable_id

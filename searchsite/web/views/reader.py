@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from searchsite.corpus.access.visibility import visible_sites, visible_to
 from searchsite.corpus.models import Page, Site
-from searchsite.corpus.viewers import visible_ids, visible_sites
 from searchsite.corpus.writing import content
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
@@ -33,7 +33,7 @@ def _not_stored(request: HttpRequest) -> HttpResponse:
 def read(request: HttpRequest) -> HttpResponse:
     """`at` is the anchor of the section in which to look for the match first."""
     url, query = canonical(parameter(request, "url")), parameter(request, "q")[:MAX_QUERY_LENGTH]
-    visible = visible_ids([stable_id(url or "")], viewer_of(request))
+    visible = visible_to(viewer_of(request)).filter(id=stable_id(url or ""))
     if not (page := Page.objects.filter(url__in=visible).select_related("url").first()):
         return _not_stored(request)
     document = content.decode(page.url.title, page.content)

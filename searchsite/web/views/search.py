@@ -17,8 +17,8 @@ from django.views.decorators.vary import vary_on_headers
 
 from searchsite.accounts import history, limits
 from searchsite.accounts.preferences import preferences_of
+from searchsite.corpus.access.visibility import visible_sites
 from searchsite.corpus.sites import registry
-from searchsite.corpus.viewers import visible_sites
 from searchsite.crawls import lookups, visible_counts
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
@@ -43,7 +43,11 @@ VIEW_OPTIONS = ("sort", "mode", "exact")
 
 def home(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
-    known = list(visible_sites(registry.listed(), viewer).only("seed", "name", "is_sample")[:SITES_READ_FOR_NAMES])
+    known = list(
+        visible_sites(registry.listed(), viewer)
+        .select_related(None)
+        .only("seed", "name", "is_sample")[:SITES_READ_FOR_NAMES]
+    )
     names = list(dict.fromkeys(site.source for site in known))
     context = {
         "pages": visible_counts.size(viewer)[0],

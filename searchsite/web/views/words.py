@@ -11,8 +11,9 @@ from django.db.models.functions import Collate
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.models import Installation, Word, WordUrl
-from searchsite.corpus.viewers import Viewer, access_of
+from searchsite.corpus.viewers import Viewer
 from searchsite.search.indexing.opening import with_index
 from searchsite.search.wordlists.pages import pages_of
 from searchsite.search.wordlists.visible import with_list_lengths
@@ -44,7 +45,7 @@ def dictionary(request: HttpRequest) -> HttpResponse:
 def _listed(words: QuerySet[Any], window: slice, viewer: Viewer) -> list[tuple[str, int]]:
     """Each word with the length of its list. `words` have the annotation `key`."""
     words = words.order_by("key")
-    if access_of(viewer).hidden:
+    if access_of(viewer).is_limited:
         return with_index(
             lambda reader: list(islice(with_list_lengths(_in_batches(words), reader), window.start, window.stop)),
             viewer,

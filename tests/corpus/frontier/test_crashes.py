@@ -20,10 +20,10 @@ def test_a_page_that_kills_runs_is_tried_alone_and_then_set_aside(on_each_databa
     site = HandFedSite(10)
     deaths = [run(site, lambda paths: "/3" in paths) for _ in range(6)]
     assert deaths == [site.paths, site.paths, ["/3"], ["/3"], None, None]
-    url = site.holder("/3").get().url
+    url = site.site_url("/3").get().url
     assert (site.indexed(), url.state, url.reason_code) == (10, "failed", Reason.CRASHES_THE_CRAWLER)
 
-    site.holder("/3").update(due_at=timezone.now())
+    site.site_url("/3").update(due_at=timezone.now())
     site.crawl(full=False)
     assert (site.indexed(), site.row.urls.filter(crashes__gt=0).count()) == (11, 0)
 

@@ -65,7 +65,7 @@ def beside_a_busy_site(orbweave):
     frontier = PassFrontier(1, [done.id, busy.id], {}, continuous=True, refresh=lambda: settled.append(True))
     frontier.begin(full=True)
     visits, waiting = [], Counter()
-    while Site.objects.get(id=done.id).pass_open:
+    while Site.objects.get(id=done.id).status.pass_open:
         tickets = frontier.exchange(visits, Capacity(100, waiting)).tickets
         visits = [visit_of(t, {"/": ["/"]}, frontier.plans[done.id].rules) for t in tickets if t.site_id == done.id]
         waiting = Counter({"127.0.0.9": 1})

@@ -52,5 +52,5 @@ def test_a_page_dated_today_goes_along_with_its_unchanged_sitemap_until_the_day_
     site.answers["/sitemap.xml"] = listing()
     site.crawl(full=False)
     assert set(site.asked) & set(site.paths) == {"/0"}
-    site.holder("/0").update(edited_until=timezone.now())
+    site.site_url("/0").update(edited_until=timezone.now())
     assert [(site.crawl(full=False), "/0" in site.asked)[1] for _ in range(2)] == [True, False]

@@ -5,13 +5,12 @@ from django.utils import timezone
 
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier import removals
-from searchsite.corpus.models import Site, Url
+from searchsite.corpus.models import Page, PendingRemoval, Site, SiteStatus, Url
 from searchsite.corpus.states import State
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.corpus.writing.writer import PageWriter
 from searchsite.reasons import Reason
-from tests.corpus.frontier.by_hand import HandFedSite
-from tests.support.corpus import ORIGIN, store
+from tests.corpus.frontier.by_hand import HandFedSite, login_wall, redirect
+from tests.support.corpus import store
 from tests.support.web_server import page_html
 
 
@@ -22,19 +21,11 @@ def site(orbweave):
     return site
 
 
-def login_wall(ticket):
-    return Outcome(ticket.url, State.SKIPPED, "it asks to sign in", 200, code=Reason.NEEDS_SIGN_IN)
-
-
-def to_the_login_wall(ticket):
-    return Outcome(ticket.url, State.REDIRECT, "it redirects", 302, target=ORIGIN + "/login", code=Reason.REDIRECT)
-
-
 @pytest.mark.parametrize(("gone", "asked", "left"), [(30, 32, 31), (2, 9, 29)])
 def test_a_pass_over_a_few_due_pages_asks_for_more_before_it_removes_them(site, gone, asked, left):
     site.answers |= dict.fromkeys(site.paths[:gone])
     for path in site.paths[:2]:
-        site.holder(path).update(due_at=timezone.now())
+        site.site_url(path).update(due_at=timezone.now())
     site.crawl(full=False)
     assert (len(site.asked), site.indexed()) == (asked, left)
 
@@ -44,45 +35,51 @@ def test_a_long_pass_removes_pages_once_half_of_the_site_has_answered(site):
     site.begin()
     left = []
     for _ in site.batches():
-        with writing() as installation:
-            removals.apply_early(installation, PageWriter(), row := Site.objects.get())
-        left += [(len(site.asked) > 16, site.indexed())] if row.pass_open else []
+        with writing():
+            removals.apply_early(row := Site.objects.get())
+        left += [(len(site.asked) > 16, site.indexed())] if row.status.pass_open else []
     assert set(left) == {(False, 31), (True, 30)}
 
 
 def test_a_ban_on_a_whole_site_is_obeyed_after_a_day(site):
     site.answers = dict.fromkeys(site.answers, lambda t: Outcome(t.url, State.BLOCKED, "ban", code=Reason.ROBOTS_BAN))
     site.crawl()
-    assert (site.indexed(), site.row.held_back) == (31, 31)
-    Site.objects.update(held_back_since=timezone.now() - timedelta(hours=25))
+    assert (site.indexed(), site.row.status.held_back) == (31, 31)
+    SiteStatus.objects.update(held_back_since=timezone.now() - timedelta(hours=25))
     site.crawl()
-    assert (site.indexed(), site.row.held_back) == (0, 0)
+    assert (site.indexed(), site.row.status.held_back) == (0, 0)
 
 
-@pytest.mark.parametrize("answer", [login_wall, to_the_login_wall])
+@pytest.mark.parametrize("answer", [login_wall, redirect("/login"), redirect("/door")])
 @pytest.mark.parametrize("front_is_open", [False, True])
-def test_a_login_wall_never_removes_a_page(site, answer, front_is_open):
+def test_a_login_wall_hides_pages_and_never_removes_one(site, answer, front_is_open):
     before = dict(site.answers)
-    site.answers |= dict.fromkeys(site.paths if front_is_open else before, answer) | {"/login": login_wall}
+    site.answers |= dict.fromkeys(site.paths if front_is_open else before, answer) | dict.fromkeys(
+        ("/login", "/door"), login_wall
+    )
     for _ in range(2):
         site.crawl()
         Url.objects.update(failures=100)
-        assert (site.indexed(), site.row.needs_sign_in, "sign in" in site.row.problem) == (31, True, True)
+        assert (site.indexed(), Page.objects.count()) == (int(front_is_open), 31)
+        assert (site.row.status.needs_sign_in, "sign" in site.row.status.problem) == (True, True)
     site.answers |= before
     site.crawl()
-    assert (site.row.needs_sign_in, site.row.problem) == (False, "")
+    assert (site.row.status.needs_sign_in, site.row.status.problem, site.indexed()) == (False, "", 31)
 
 
 def test_a_wrong_password_is_not_tried_again_soon(site):
     site.answers["/"] = lambda ticket: Outcome(ticket.url, State.FAILED, "refused", code=Reason.WRONG_PASSWORD)
     site.crawl()
-    assert (site.row.needs_sign_in, site.row.due_at > timezone.now() + timedelta(hours=23)) == (True, True)
+    assert (site.row.status.needs_sign_in, site.row.status.due_at > timezone.now() + timedelta(hours=23)) == (
+        True,
+        True,
+    )
 
 
 def test_a_link_to_a_sign_in_page_is_no_wall(site):
     site.answers |= {"/0": page_html("/0", links=["/login"]), "/login": login_wall}
     site.crawl()
-    assert ("/login" in site.asked, site.row.needs_sign_in) == (True, False)
+    assert ("/login" in site.asked, site.row.status.needs_sign_in) == (True, False)
 
 
 def test_an_outside_link_that_was_taken_out_is_forgotten(on_each_database):
@@ -105,6 +102,7 @@ def test_a_rewritten_page_is_stored_after_its_wait_as_it_would_have_been_at_once
     site.crawl()
     site.answers["/0"] = page_html("other", "<h2 id=x>Café</h2>", ["/zz", "/a", "/1#top"])
     site.crawl()
-    digest = site.holder("/0").get().url.digest
+    digest = site.site_url("/0").get().url.digest
     store({"/0": site.answers["/0"]}, refresh=False)
-    assert site.holder("/0").values_list("url__digest", "followed", "loss").get() == (digest, digest, None)
+    assert site.site_url("/0").values_list("url__digest", "followed").get() == (digest, digest)
+    assert not PendingRemoval.objects.exists()

@@ -126,7 +126,7 @@ def test_tickets_that_redis_lost_are_leased_again_when_their_offer_runs_out(clus
     lost, second = cluster.in_queue(), cluster.run(2)
     cluster.redis.flushall()
     assert len(cluster.finish(second)) == PAGES - len(lost)
-    assert Site.objects.get().pass_open
+    assert Site.objects.get().status.pass_open
 
     on_offer().update(offered_until=0)
     cluster.held = []
@@ -166,4 +166,4 @@ def test_a_death_counts_only_against_the_pages_that_the_run_had_taken(cluster):
 def test_the_queue_counts_against_the_sites_budget(cluster):
     Site.objects.update(pages=12)
     assert len(cluster.finish(cluster.run(2))) == 12 - 1
-    assert not Site.objects.get().pass_open
+    assert not Site.objects.get().status.pass_open

@@ -30,7 +30,7 @@ def secure_site(new_site, orbweave, name="127.0.0.1", authority=None):
 def test_a_certificate_is_refused_until_its_private_ca_is_given(new_site, orbweave):
     site, ca = secure_site(new_site, orbweave)
     yield site.crawl()
-    assert (site.asked, "certificate" in site.row().problem) == ([], True)
+    assert (site.asked, "certificate" in site.row().status.problem) == ([], True)
     yield site.crawl(ca=ca)
     assert site.found("otter") == ["/"]
 
@@ -64,7 +64,7 @@ def test_the_ca_may_be_a_root_with_no_key_usage(new_site, orbweave):
 def test_a_certificate_for_another_name_is_refused(new_site, orbweave):
     site, ca = secure_site(new_site, orbweave, "other.test")
     yield site.crawl(ca=ca)
-    assert (site.asked, "certificate" in site.row().problem) == ([], True)
+    assert (site.asked, "certificate" in site.row().status.problem) == ([], True)
 
 
 @scenario

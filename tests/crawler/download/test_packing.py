@@ -84,4 +84,4 @@ def test_a_cut_robots_txt_is_not_read(new_site):
     cut_connection.answers["/robots.txt"] = Answer(rules[:-12], headers={"Content-Length": len(rules)}, hang_up=True)
     yield cut_stream.crawl() + cut_connection.crawl()
     for site in (cut_stream, cut_connection):
-        assert (site.paths(), "cut off" in site.row().problem) == ([], True)
+        assert (site.paths(), "cut off" in site.row().status.problem) == ([], True)

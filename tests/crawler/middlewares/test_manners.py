@@ -109,7 +109,7 @@ def test_a_robots_txt_that_fails_defers_the_host_and_keeps_its_pages(site):
     yield site.crawl()
     assert {each.path for each in site.asked} == {"/robots.txt"}
     assert site.found("otter") == ["/", "/a"]
-    assert "robots.txt answered 503" in site.row().problem
+    assert "robots.txt answered 503" in site.row().status.problem
 
 
 @scenario

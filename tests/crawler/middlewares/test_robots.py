@@ -24,7 +24,7 @@ def test_part_of_a_robots_txt_or_a_challenge_leaves_the_host_for_later(new_site)
     yield [seed for site in sites.values() for seed in site.crawl()]
     for problem, site in sites.items():
         assert {each.path for each in site.asked} == {"/robots.txt"}
-        assert problem in site.row().problem
+        assert problem in site.row().status.problem
 
 
 @scenario

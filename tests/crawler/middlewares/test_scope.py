@@ -57,7 +57,7 @@ def test_a_seed_that_redirects_takes_its_scope_along(site, new_site):
     for _ in range(2):
         yield site.crawl()
         assert new_home.found("otter") == ["/docs/", "/docs/a", "/docs/old/b"]
-        assert (new_home.way("/docs/"), site.row().problem) == ((0, None), "")
+        assert (new_home.way("/docs/"), site.row().status.problem) == ((0, None), "")
 
 
 @scenario

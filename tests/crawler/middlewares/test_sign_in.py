@@ -82,7 +82,7 @@ def test_a_wrong_password_is_sent_once_and_removes_no_page(new_site):
     yield [seed for club in clubs for seed in club.crawl("wrong")]
     for club in clubs:
         assert (club.passwords_sent(), club.site.found("otter")) == (1, ["/"])
-        assert "login_as" in club.site.row().problem
+        assert "login_as" in club.site.row().status.problem
 
 
 @scenario
@@ -97,7 +97,7 @@ def test_a_login_wall_is_no_content(new_site):
     sites.append(Members(new_site(), {"/": []}).site)  # its robots.txt bans the form
     yield [seed for site in sites for seed in site.crawl()]
     for site in sites:
-        assert (site.found("sign"), "needs sign-in" in site.row().problem) == ([], True)
+        assert (site.found("sign"), "needs sign-in" in site.row().status.problem) == ([], True)
 
 
 @scenario
@@ -107,7 +107,7 @@ def test_the_password_goes_to_no_other_host(new_site):
     by_redirect.answers["/pass"] = moved(other.url("/take"), 307)
     yield [seed for club in clubs for seed in club.crawl()]
     assert other.asked == []
-    assert all(f"would send the password to {other.origin}" in club.site.row().problem for club in clubs)
+    assert all(f"would send the password to {other.origin}" in club.site.row().status.problem for club in clubs)
 
 
 @scenario

@@ -139,7 +139,7 @@ def test_a_cookie_wall_that_goes_by_another_page_is_passed(site):
     site.answers["/gate/set"] = moved("/", 302, **{"Set-Cookie": "seen=1; Path=/"})
     for _ in range(2):
         yield site.crawl()
-        assert (site.found("otter"), site.row().problem) == (["/", "/a"], "")
+        assert (site.found("otter"), site.row().status.problem) == (["/", "/a"], "")
 
 
 @scenario

@@ -38,7 +38,7 @@ def test_an_odd_answer_counts_only_when_it_comes_again(site):
     yield site.crawl()
     site.answers |= ODD
     yield site.crawl()
-    assert (site.found("otter"), site.row().problem) == (sorted(ODD), "")
+    assert (site.found("otter"), site.row().status.problem) == (sorted(ODD), "")
     assert site.reason("/partial").endswith("it answered 206, not 200")
     yield site.crawl()
     assert site.found("otter") == []
@@ -58,10 +58,10 @@ def test_a_good_answer_in_between_starts_the_count_again(site):
 def test_a_temporary_redirect_to_an_error_is_that_error(site):
     site_with(site, ["/a"], others=3)
     yield site.crawl()
-    site.answers |= {"/a": moved("/broken", 302), "/broken": Answer("Forbidden", 403)}
+    site.answers |= {"/a": moved("/broken", 302), "/broken": Answer("Broken", 500)}
     for _ in range(2):
         yield site.crawl()
-        assert (site.found("otter"), "403" in site.reason("/a")) == (["/a"], True)
+        assert (site.found("otter"), "500" in site.reason("/a")) == (["/a"], True)
 
 
 @scenario
@@ -76,11 +76,11 @@ def test_a_notice_in_one_section_must_come_again_too(site):
     assert (site.found("otter"), site.state("/wiki/b")) == ([], "duplicate")
 
 
-def bad_day(site, answer, *, paths=None):
+def bad_day(site, answer, *, paths=None, hides=False):
     """Twice, these paths or all give this answer. Yields the crawls, and returns the site's own answers."""
     site.tree(12, "otter")
     yield site.crawl()
-    pages, found = dict(site.answers), site.found("otter")
+    pages, found = dict(site.answers), [path for path in site.found("otter") if not hides or path not in paths]
     if paths:
         site.answers |= dict.fromkeys(paths, answer)
     else:
@@ -88,15 +88,15 @@ def bad_day(site, answer, *, paths=None):
     for _ in range(2):
         yield site.crawl()
         assert (site.found("otter"), site.found("notice")) == (found, [])
-        assert (site.row().held_back > 6, "confirm" in site.row().problem) == (True, True)
-        assert site.row().due_at < timezone.now() + timedelta(minutes=5)
+        assert (site.row().status.held_back > 6, "confirm" in site.row().status.problem) == (True, True)
+        assert site.row().status.due_at < timezone.now() + timedelta(minutes=5)
     return pages
 
 
 def recovers(site, answer, **where):
     site.answers, site.otherwise = (yield from bad_day(site, answer, **where)), Answer(status=404)
     yield site.crawl()
-    assert (len(site.found("otter")), site.row().held_back, site.row().problem) == (12, 0, "")
+    assert (len(site.found("otter")), site.row().status.held_back, site.row().status.problem) == (12, 0, "")
 
 
 MOST = [f"/n/{number}" for number in range(4, 12)]
@@ -121,8 +121,8 @@ def test_one_notice_on_every_page_is_held_back_though_wrong_paths_answer_404(sit
 
 
 @scenario
-def test_a_noindex_on_most_pages_is_held_back(site):
-    yield from recovers(site, Answer(page_html("x"), headers={"X-Robots-Tag": "noindex"}), paths=MOST)
+def test_a_noindex_on_most_pages_hides_them_and_their_removal_is_held_back(site):
+    yield from recovers(site, Answer(page_html("x"), headers={"X-Robots-Tag": "noindex"}), paths=MOST, hides=True)
 
 
 @scenario
@@ -135,9 +135,9 @@ def test_the_operator_confirms_that_most_pages_have_gone(site):
     yield from bad_day(site, Answer(status=404), paths=MOST)
     assert removals.confirm(site.row()) == len(MOST)
     refresh_all()
-    assert (len(site.found("otter")), site.state("/n/4"), site.row().problem) == (4, "gone", "")
+    assert (len(site.found("otter")), site.state("/n/4"), site.row().status.problem) == (4, "gone", "")
     yield site.crawl()
-    assert site.row().held_back == 0
+    assert site.row().status.held_back == 0
 
 
 @scenario

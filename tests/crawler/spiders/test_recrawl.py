@@ -6,21 +6,21 @@ from tests.crawler.scenarios import scenario
 from tests.support.web_server import Answer, moved, page_html, plain
 
 
-def outage(site, answer):
+def outage(site, answer, *, hides=False):
     """A site is crawled, gives this answer to everything but robots.txt, and comes back."""
     site.tree(9, "otter")
     yield site.crawl()
-    pages, found, last_success = site.answers, site.found("otter"), site.row().last_success_at
+    pages, found, last_success = site.answers, site.found("otter"), site.row().status.last_success_at
     site.answers, site.otherwise = {"/robots.txt": plain("")}, answer
     for _ in range(2):
         yield site.crawl()
-        assert (site.found("otter"), site.found("notice")) == (found, [])
-        assert site.row().problem
-        assert site.row().last_success_at == last_success
-        assert site.row().due_at < timezone.now() + timedelta(minutes=5)
+        assert (site.found("otter"), site.found("notice")) == ([] if hides else found, [])
+        assert site.row().status.problem
+        assert site.row().status.last_success_at == last_success
+        assert site.row().status.due_at < timezone.now() + timedelta(minutes=5)
     site.answers, site.otherwise = pages, Answer(status=404)
     yield site.crawl()
-    assert (site.found("otter"), site.found("notice"), site.row().problem) == (found, [], "")
+    assert (site.found("otter"), site.found("notice"), site.row().status.problem) == (found, [], "")
 
 
 @scenario
@@ -54,13 +54,13 @@ def test_a_site_that_answers_with_empty_pages_keeps_its_own(site):
 
 
 @scenario
-def test_a_site_that_redirects_everything_to_a_sign_in_page_keeps_its_pages(site):
+def test_a_site_that_redirects_everything_to_a_sign_in_page_is_hidden_meanwhile(site):
     def answer(asked):
         if not asked.path.startswith("/account/"):
             return moved(f"/account/sign-in?next={asked.path}", 302)
         return Answer(page_html(asked.path.partition("?")[0], "notice", ["reset", "join", "help", "terms"]))
 
-    yield from outage(site, answer)
+    yield from outage(site, answer, hides=True)
 
 
 @scenario
@@ -69,7 +69,7 @@ def test_a_site_that_refuses_connections_keeps_its_pages(site):
     yield site.crawl()
     site.close()
     yield site.crawl()
-    assert (len(site.found("otter")), "refused" in site.row().problem) == (5, True)
+    assert (len(site.found("otter")), "refused" in site.row().status.problem) == (5, True)
 
 
 @scenario

@@ -34,7 +34,6 @@ from searchsite.search.backends.queries import (
 )  # fmt: skip
 from searchsite.search.fields import GAP, Entry, Texts
 from searchsite.text.documents import Document
-from searchsite.text.ids import stable_id
 from tests.support.opensearch import ONE_SERVER
 
 BACKENDS = ["embedded", pytest.param("opensearch", marks=ONE_SERVER)]
@@ -56,7 +55,8 @@ def entry(url_id, text, passages=None, site="a.org", lang="en", kind="html", pub
         "children": 0,
         "inbound": 0,
         "depth": 0,
-        "sites": "1,2/1",
+        "site_id": 1,
+        "grants": {},
     }
     return Entry(url_id, f"https://{site}/{url_id}", document, texts, parts, len(words), **usual | others)
 
@@ -207,12 +207,12 @@ def test_near_spellings_on_some_pages_are_not_masked_by_nearer_ones_elsewhere(em
 
 
 def test_the_keys_of_the_pages_sites_can_be_listed_counted_and_left_out(empty):
-    empty.rebuild([entry(n, "kelp", sites=f"1,{n}/{n}") for n in range(1, 151)], FIRST)
-    reader, keys = empty.reader(), {f"1,{n}/{n}": 1 for n in range(1, 151)}
-    assert reader.completions(Completion("sites", "", 1000, EVERYTHING)) == [keys]
-    assert reader.search(Search(word("kelp"), facets=("sites",), facet_values=150))[0].facets == {"sites": keys}
-    rest = Bool(must=(word("kelp"),), must_not=tuple(Term("sites", key) for key in list(keys)[1:]))
-    assert reader.search(Search(rest, 5, numbers=("sites_id",)))[0].numbers == {"sites_id": [stable_id("1,1/1")]}
+    empty.rebuild([entry(n, "kelp", site_id=n) for n in range(1, 151)], FIRST)
+    reader, keys = empty.reader(), {str(n): 1 for n in range(1, 151)}
+    assert reader.completions(Completion("site_key", "", 1000, EVERYTHING)) == [keys]
+    assert reader.search(Search(word("kelp"), facets=("site_key",), facet_values=150))[0].facets == {"site_key": keys}
+    rest = Bool(must=(word("kelp"),), must_not=tuple(Term("site_key", key) for key in list(keys)[1:]))
+    assert reader.search(Search(rest, 5, numbers=("site_id",)))[0].numbers == {"site_id": [1]}
 
 
 def test_changes_replace_pages_whole_and_an_open_reader_keeps_its_view(backend, reader):

@@ -16,8 +16,8 @@ def test_a_search_finds_just_what_the_visible_pages_give(orbweave):
     for n in range(1, 301):
         site = hidden if n % 2 else public
         words = ["kelp"] * chance.randint(1, 9) + ["otter"] * (20 if site == hidden else chance.randint(0, 2))
-        key, group = f"{site.id}/{site.id}", n - n % 3 if n > 3 else n
-        entries.append(entry(n, " ".join(words), sites=key, group=group, is_grouped=True))
+        group = n - n % 3 if n > 3 else n
+        entries.append(entry(n, " ".join(words), site_id=site.id, group=group, is_grouped=True))
         visible += [n] * (site == public)
     backend().rebuild(entries, FIRST)
     whole = backend().reader()
@@ -36,8 +36,8 @@ def test_a_search_finds_just_what_the_visible_pages_give(orbweave):
 
 def test_passages_are_those_of_visible_pages_whatever_was_found_before(orbweave):
     sites = [Site.objects.create(seed="https://a.org/"), Site.objects.create(seed="https://b.org/", visible="x")]
-    keys = {n: f"{sites[n % 2].id}/{sites[n % 2].id}" for n in (1, 2, 3, 4)}
-    entries = [entry(n, "kelp otter" if n < 3 else "kelp", sites=k) for n, k in keys.items()]
+    keys = {n: sites[n % 2].id for n in (1, 2, 3, 4)}
+    entries = [entry(n, "kelp otter" if n < 3 else "kelp", site_id=k) for n, k in keys.items()]
     backend().rebuild(entries, FIRST)
 
     def pages_with_passages(reader):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from searchsite.corpus.db.locking import writing
-from searchsite.corpus.writing.writer import PageWriter
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.search import engine
 from searchsite.search.refresh import refresh_all
 from searchsite.text.documents import Block
@@ -62,8 +62,8 @@ def test_the_snippet_comes_from_where_the_rarest_word_stands_and_never_only_repe
 def test_a_limit_on_snippets_binds_the_passage_too(orbweave):
     outcomes = [outcome_of(path, page_html(path, "The okapi lives in deep forests.")) for path in ("/none", "/short")]
     outcomes[0].document.max_snippet, outcomes[1].document.max_snippet = 0, 15
-    with writing() as installation:
-        PageWriter().write(installation, outcomes)
+    with writing():
+        ingest(outcomes)
     refresh_all()
     results = {path_of(each.url): each for each in engine.search("okapi").results}
     assert (results["/none"].snippet, results["/none"].passage, results["/none"].highlights) == ("", "", [])

@@ -11,7 +11,7 @@ from searchsite.search.models import Pin, SynonymGroup
 from tests.sources.owners.owner_files import write
 from tests.support.web_server import Answer
 from tests.web.pages import idle_site, store_news, store_shore
-from tests.web.visitors import links, operator, routes, signed_in, texts, visitor
+from tests.web.visitors import confirming, links, operator, routes, signed_in, texts, visitor
 
 SITES, WORDS = "/admin/corpus/site/", "/admin/corpus/word/"
 SITE_FORM = {"kind": "general", "scope": "path", "depth": 3, "pages": 100}
@@ -137,7 +137,9 @@ def test_exclude_on_an_owners_site_holds_at_once_and_through_imports(orbweave):
     orbweave.manage("import_site", file)
     client, address = operator(), f"{SITES}{Site.objects.get().id}/change/"
 
-    client.post(address, {"kind": "owner", "exclude": "/hr/*"})
+    assert "This takes 1 page of" in client.post(address, {"kind": "owner", "exclude": "/hr/*"}).text
+    assert len(orbweave.search("otter")) == 2
+    confirming(client, address, {"kind": "owner", "exclude": "/hr/*"})
     assert orbweave.search("otter") == ["/"]
     assert "now has 1 page" in orbweave.manage("import_site", file).out
     assert orbweave.search("otter") == ["/"]

@@ -9,11 +9,12 @@ from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
 from searchsite.operations import monitoring
-from tests.corpus.frontier.by_hand import HandFedSite
+from searchsite.search.refresh import refresh_all
+from tests.corpus.frontier.by_hand import HandFedHost, HandFedSite
 from tests.crawler.middlewares.test_sign_in import Members
 from tests.support.web_server import Answer, moved
 from tests.web.pages import idle_site, store_shore
-from tests.web.visitors import body_of, links, main_text, operator, signed_in, texts
+from tests.web.visitors import body_of, confirming, links, main_text, operator, signed_in, texts
 
 FORM = {"seed": "http://127.0.0.1:9/", "kind": "news", "scope": "host", "depth": 2, "pages": 50, "concurrency": 3}
 
@@ -219,3 +220,17 @@ def test_a_site_that_its_page_limit_cut_short_is_not_up_to_date(orbweave):
     Site.objects.update(pages=3)
     site.crawl()
     assert texts(operator().get("/dashboard"), ".entry .tag") == ["Page limit reached"]
+
+
+def test_a_new_restricted_site_takes_public_pages_only_after_a_preview(orbweave):
+    host = HandFedHost()
+    host.folder("/hr/", 2)
+    host.folder("/", 2, ["/hr/"])
+    host.crawl(host.add("/"))
+    refresh_all()
+    client, form = operator(), FORM | {"seed": "https://example.org/hr/", "visible": "hr", "scope": "path"}
+
+    assert "This hides 3 pages of https://example.org/ from" in client.post("/dashboard", form).text
+    assert (Site.objects.count(), len(orbweave.search("wombat"))) == (1, 6)
+    confirming(client, "/dashboard", form)
+    assert (Site.objects.count(), len(orbweave.search("wombat"))) == (2, 3)

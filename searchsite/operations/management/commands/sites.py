@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
+from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import parse_seed
@@ -71,16 +72,26 @@ class Command(OrbweaveCommand):
         seed = registry.with_known_scheme(parse_seed(typed))
         url = parsing.seed_for(seed.url, options.get("kind"))
         options = ({"auth": seed.auth} if seed.auth else {}) | options
-        if known := registry.listed().filter(seed=url).first():
+        known = registry.listed().filter(seed=url).first()
+        effects = registry.preview(known or Site(seed=url), options)
+        if known:
             site = registry.change(known, options)
             self.say(f"{url} was known already. It keeps its options, but for those given.")
         else:
             registry.check_crawlable(url)
-            site = applying.add_site(url, options)
+            site = registry.add(Site(seed=url, **options))
             next_step = "A running server crawls it soon; so does `crawl dictionary`."
             self.say(f"Added {url}. {next_step}" if registry.crawlable().contains(site) else f"Added {url}.")
+        for effect in effects:
+            self.say(effect)
+        self._offer_to_confirm(site)
         self._warn_of_credentials([site])
         refresh.refresh_all()
+
+    def _offer_to_confirm(self, site: Site) -> None:
+        if pages := removals.awaiting_confirmation(site):
+            self.say(f"    Held back: the removal of {counted(pages, 'page')}. To carry it out:")
+            self.say(f"        sites confirm {shlex.quote(site.seed)}")
 
     def _warn_of_credentials(self, chosen: Iterable[Site]) -> None:
         for warning in registry.credential_warnings(chosen):
@@ -113,23 +124,21 @@ class Command(OrbweaveCommand):
         self.say(f"Removed {site.seed} and {counted(max(0, before - reports.size()[0]), 'page')}.")
 
     def _show(self, site: Site) -> None:
-        held = site.urls.filter(refusal="")
-        facts = [f"{site.seed}  {site.kind}", counted(held.filter(url__state=State.INDEXED).count(), "page")]
+        facts = [f"{site.seed}  {site.kind}", counted(site.holdings.filter(url__state=State.INDEXED).count(), "page")]
         if site.kind != SiteKind.OWNER:
             facts += f"scope {site.scope}", f"depth {site.depth}"
         if site.visible != PUBLIC:
             facts.append(f"visible to {site.visible}")
         if monitoring.is_cut_short(site):
             facts.append(f"stopped at its limit of {counted(site.pages, 'page')}")
-        success = site.last_success_at
+        success = site.status.last_success_at
         facts.append(f"last success {success:%Y-%m-%d %H:%M} UTC" if success else "no success yet")
-        facts += (mark.replace("_", " ") for mark in ("blocked", "paused", "changes_pending") if getattr(site, mark))
+        marks = {"blocked": site.blocked, "paused": site.paused, "changes pending": site.status.changes_pending}
+        facts += filter(marks.get, marks)
         self.say(", ".join(filter(None, [*facts, monitoring.sign_in_trouble(site).lower()])))
-        if problem := monitoring.problem_of(site):
+        if problem := site.status.current_problem:
             self.say(f"    Problem: {problem}")
-        if site.held_back:
-            self.say(f"    Held back: the removal of {counted(site.held_back, 'page')}. To carry it out:")
-            self.say(f"        sites confirm {shlex.quote(site.seed)}")
+        self._offer_to_confirm(site)
         if set_aside := monitoring.set_aside_of(site).values_list("url__address", flat=True):
             self.say(f"    Set aside, because the crawler kept dying on them: {', '.join(set_aside)}")
 
@@ -144,9 +153,9 @@ def _facts_of(site: Site) -> dict[str, Any]:
         **export.options_of(site),
         "secrets": export.secrets_of(site),
         "paused": site.paused,
-        "indexed": site.urls.filter(refusal="", url__state=State.INDEXED).count(),
-        "last_success_at": site.last_success_at,
-        "problem": monitoring.problem_of(site),
-        "held_back": site.held_back,
-        "changes_pending": site.changes_pending,
+        "indexed": site.holdings.filter(url__state=State.INDEXED).count(),
+        "last_success_at": site.status.last_success_at,
+        "problem": site.status.current_problem,
+        "held_back": removals.awaiting_confirmation(site),
+        "changes_pending": site.status.changes_pending,
     }

@@ -72,7 +72,7 @@ class Command(OrbweaveCommand):
         runs.request_pass(chosen)
         with indexer.postponed_if_unavailable():
             if indexer.needs_catching_up_to_serve():
-                if not indexer.is_current() and registry.listed().exclude(last_success_at=None).exists():
+                if not indexer.is_current() and registry.listed().exclude(status__last_success_at=None).exists():
                     self._say_now("Bringing the index up to date…")
                 indexer.catch_up(verify=True)
 

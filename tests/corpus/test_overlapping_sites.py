@@ -2,10 +2,11 @@
 
 import pytest
 
+from searchsite.corpus.access.visibility import visible_urls
 from searchsite.corpus.models import Page, Site
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.options import PARSERS
-from searchsite.corpus.viewers import OPERATOR, STRANGER, Viewer, visible_urls
+from searchsite.corpus.viewers import OPERATOR, STRANGER, Viewer
 from searchsite.errors import InputError
 from searchsite.search import engine, refresh
 from tests.support.installation import path_of

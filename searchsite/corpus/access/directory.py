@@ -1,0 +1,102 @@
+"""All sites at one moment, with their scopes: where each may crawl, and which one a document belongs to."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.db.models import Exists
+
+from searchsite.corpus.db.compiled_queries import compiled
+from searchsite.corpus.models import Grant, Site
+from searchsite.corpus.states import PUBLIC, SiteKind
+from searchsite.text.urls import parts_of
+from searchsite.text.urls.scope import Rules, globs_of, is_under
+
+FIELDS = ("id", "seed", "landing", "kind", "scope", "include", "exclude", "also", "name", "visible", "boost")
+
+_sites = compiled(lambda: Site.objects.order_by("id").values_list(*FIELDS, Exists(Grant.objects.all())))
+
+
+class Placement(NamedTuple):
+    """Site ids."""
+
+    site: int | None = None
+    all_of: frozenset[int] = frozenset()  # more restricted sites that a viewer needs
+    one_of: frozenset[int] = frozenset()  # for a page that restricted sites found on a host of neither
+
+
+def scope_of(site: Site) -> Rules:
+    """On the site's own hosts."""
+    if site.kind == SiteKind.OWNER:
+        return Rules(site.seed, exclude=globs_of(site.exclude))
+    patterns = {"include": globs_of(site.include), "exclude": globs_of(site.exclude), "also": tuple(site.also.split())}
+    return Rules(site.seed, site.landing, "path" if site.scope == "path" else "host", **patterns)  # type: ignore[arg-type]
+
+
+class Directory:
+    def __init__(self, sites: Iterable[Site], *, has_grants: bool = False) -> None:
+        self.sites, self.has_grants = {site.id: site for site in sites}, has_grants
+        self.restricted = frozenset(pk for pk, site in self.sites.items() if site.visible != PUBLIC)
+        self.owned = tuple(sorted(site.seed for site in self.sites.values() if site.kind == SiteKind.OWNER))
+        # An unlisted site has no scope: its pages belong to the site around its seed.
+        self._scopes = {pk: scope_of(site) for pk, site in self.sites.items() if site.kind != SiteKind.LOOKUP}
+        self._on_host: dict[str, set[int]] = defaultdict(set)
+        for site_id, scope in self._scopes.items():
+            for host in scope.hosts:
+                self._on_host[host].add(site_id)
+        self._closed: dict[int, tuple[Rules, ...]] = {}
+
+    def is_listed(self, site_id: int) -> bool:
+        return site_id in self._scopes
+
+    def closed_to(self, site: Site) -> tuple[Rules, ...]:
+        """The restricted scopes that the site's crawl keeps out of. A restricted site keeps out of the inner ones."""
+        own, closed = scope_of(site), []
+        for other in (self._scopes[pk] for pk in sorted(self.restricted - {site.id}) if pk in self._scopes):
+            if own.hosts.isdisjoint(other.hosts):
+                closed += [other] * (site.scope in ("domain", "web"))
+            elif site.visible == PUBLIC or other.narrowness[0] > own.narrowness[0]:
+                closed.append(other)
+            elif other.narrowness > own.narrowness and site.kind != SiteKind.LOOKUP:
+                closed.append(replace(other, takes_its_seed=False))  # which may be the front page of both
+        return tuple(closed)
+
+    def keeps_out(self, site_id: int, address: str) -> bool:
+        """Whether the address is another site's alone."""
+        site = self.sites[site_id]
+        if site.kind == SiteKind.OWNER:
+            return False
+        if site_id not in self._closed:
+            self._closed[site_id] = self.closed_to(site)
+        return any(other.takes(address) for other in self._closed[site_id]) or any(
+            is_under(address, root) for root in self.owned
+        )
+
+    def place(self, address: str, holders: Collection[int] = ()) -> Placement:
+        """A restricted site guards what it holds on its own hosts, and its whole scope but for the inner ones."""
+        on_host = self._on_host.get(parts_of(address).host, set())
+        if guards := {pk for pk in on_host & self.restricted if pk in holders or self._scopes[pk].takes(address)}:
+            innermost = max(self._scopes[pk].narrowness for pk in guards)
+            guards = {pk for pk in guards if pk in holders or self._scopes[pk].narrowness == innermost}
+            return Placement(site := self._closest(guards, on_host), all_of=frozenset(guards - {site}))
+        sites = [pk for pk in holders if pk in self._scopes]
+        sites = sites or [pk for pk in on_host if self._scopes[pk].takes(address)] or list(holders)
+        if public := [pk for pk in sites if pk not in self.restricted]:
+            return Placement(self._closest(public, on_host))
+        return Placement(sites[0]) if len(sites) == 1 else Placement(one_of=frozenset(sites))
+
+    def _closest(self, site_ids: Iterable[int], on_host: set[int]) -> int:
+        return max(site_ids, key=lambda pk: (self._scopes[pk].narrowness if pk in on_host else (0, False), -pk))
+
+
+def directory() -> Directory:
+    """Asks the database each time. The same answer gives the same object."""
+    return _directory(tuple(_sites()))
+
+
+@lru_cache(maxsize=1)
+def _directory(rows: tuple[tuple[Any, ...], ...]) -> Directory:
+    sites = (Site(**dict(zip(FIELDS, row, strict=False))) for row in rows)
+    return Directory(sites, has_grants=bool(rows and rows[0][-1]))
