@@ -188,7 +188,7 @@ def test_a_push_that_a_proxy_finds_too_large_says_what_to_do(orbweave, reads_the
     file = orbweave.folder / "site.jsonl"
     file.write_bytes(A + B + END + (b" " * 2**20 + b"\n") * 20)  # more than a socket's buffers hold
     with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        threading.Thread(target=lambda: [proxy.handle_request() for _ in range(2)], daemon=True).start()
         with pytest.raises(OrbweaveError, match="gzip the file"):
             call_command("push_site", file, to=f"http://127.0.0.1:{proxy.server_port}", token="t")
 

@@ -1,11 +1,9 @@
-import http.client
-import json
 import os
 import ssl
-import urllib.error
-import urllib.request
 from argparse import ArgumentParser
-from typing import Any
+from typing import IO, Any
+
+import requests
 
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.management.base import OrbweaveCommand
@@ -15,8 +13,7 @@ from searchsite.text.urls import canonical
 from searchsite.text.wording import counted
 
 ROUTE = "/api/sites/push"
-SECONDS_TO_WAIT = 3600
-SECONDS_FOR_A_REFUSAL = 3
+SECONDS_TO_CONNECT_AND_TO_WAIT = (60, 3600)
 PROXY_LIMIT = "a proxy in front of it may limit uploads: gzip the file, or have that limit raised"
 
 
@@ -38,51 +35,49 @@ class Command(OrbweaveCommand):
             raise InputError("a push needs the site's token, from the admin, in ORBWEAVE_PUSH_TOKEN or --token")
         with opened(options["file"]) as file:
             SiteFile.check(file, options["file"])
-            headers = {"Content-Type": "application/octet-stream", "Content-Length": str(file.seek(0, os.SEEK_END))}
             file.seek(0)
-            request = urllib.request.Request(base.rstrip("/").removesuffix(ROUTE) + ROUTE, file, headers)
-            request.add_unredirected_header("Authorization", f"Bearer {token}")
-            site, pages = _send(request, base)
-        self.say(f"{site} now has {counted(pages, 'page')} at {base}")
+            answer = _push(base, token, file)
+        if answer.is_redirect:
+            raise OrbweaveError(f"{base} redirects to {answer.headers['Location']}: give its own URL in --to")
+        if not answer.ok:
+            detail = _json_of(answer).get("detail") or (PROXY_LIMIT if answer.status_code == 413 else answer.reason)
+            raise OrbweaveError(f"{base} refused the push with {answer.status_code}: {detail}")
+        match _json_of(answer):
+            case {"site": site, "pages": int(pages)}:
+                self.say(f"{site} now has {counted(pages, 'page')} at {base}")
+            case _:
+                raise OrbweaveError(f"{base} does not answer as Orbweave does")
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would go on with a GET, without the file and the token."""
+def _push(base: str, token: str, file: IO[bytes]) -> requests.Response:
+    def post(body: IO[bytes] | None) -> requests.Response:
+        return requests.post(
+            base.rstrip("/").removesuffix(ROUTE) + ROUTE,
+            body,
+            headers={"Content-Type": "application/octet-stream", "Authorization": f"Bearer {token}"},
+            auth=lambda request: request,  # or a login in ~/.netrc would replace the token
+            verify=ssl.get_default_verify_paths().cafile or True,  # the system's authorities, with any private one
+            allow_redirects=False,
+            timeout=SECONDS_TO_CONNECT_AND_TO_WAIT,
+        )
 
-    def redirect_request(self, *_: Any) -> None:
-        return None
-
-
-def _is_token_refused(push: urllib.request.Request) -> bool:
-    """A server that refuses the token hangs up on a large file, and its answer is lost. So ask again with no file."""
-    empty = urllib.request.Request(push.full_url, b"", {"Authorization": push.get_header("Authorization", "")})
     try:
-        urllib.request.build_opener(_NoRedirects).open(empty, timeout=SECONDS_FOR_A_REFUSAL).close()
-    except (OSError, http.client.HTTPException) as error:
-        return isinstance(error, urllib.error.HTTPError) and error.code == 401
-    return False
-
-
-def _send(request: urllib.request.Request, base: str) -> tuple[str, int]:
+        answer = post(None)  # a server that refuses the token hangs up on a large file, and its answer may be lost
+    except requests.RequestException as error:
+        raise OrbweaveError(f"cannot reach {base}: {_first_cause(error)}") from None
     try:
-        with urllib.request.build_opener(_NoRedirects).open(request, timeout=SECONDS_TO_WAIT) as response:
-            answer = json.load(response)
-        return answer["site"], int(answer["pages"])
-    except urllib.error.HTTPError as refusal:
-        if location := refusal.headers.get("Location"):
-            raise OrbweaveError(f"{base} redirects to {location}: give the installation's own URL in --to") from None
-        try:
-            detail = json.load(refusal)["detail"]
-        except (ValueError, KeyError, TypeError):
-            detail = PROXY_LIMIT if refusal.code == 413 else refusal.reason
-        raise OrbweaveError(f"{base} refused the push with {refusal.code}: {detail}") from None
-    except urllib.error.URLError as error:
-        if isinstance(error.reason, BrokenPipeError | ConnectionResetError | ssl.SSLEOFError):
-            if _is_token_refused(request):
-                raise OrbweaveError(f"{base} refused the push with 401: the token is wrong or revoked") from None
-            raise OrbweaveError(f"{base} hung up before it had the whole file; {PROXY_LIMIT}") from None
-        raise OrbweaveError(f"cannot reach {base}: {error.reason}") from None
-    except OSError as error:
-        raise OrbweaveError(f"{base} gave no answer, so the push may or may not have been taken: {error}") from None
-    except (ValueError, KeyError, TypeError, http.client.HTTPException):
-        raise OrbweaveError(f"{base} does not answer as Orbweave does") from None
+        return answer if answer.is_redirect or answer.status_code == 401 else post(file)
+    except requests.RequestException as error:
+        fault = f"{base} gave no answer ({_first_cause(error)}), so the push may or may not have been taken"
+        raise OrbweaveError(f"{fault}; {PROXY_LIMIT}") from None
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    return _first_cause(error.__context__) if error.__context__ else error
+
+
+def _json_of(answer: requests.Response) -> dict[str, Any]:
+    try:
+        return dict(answer.json())
+    except (ValueError, TypeError):
+        return {}
