@@ -1,4 +1,7 @@
-"""What an operator can set. Each field is the environment variable ORBWEAVE_<FIELD>."""
+"""What an operator can set. Each field is the environment variable ORBWEAVE_<FIELD>.
+
+Every process loads this. pydantic-settings would cost each one 0.12 s and 9 MB, which is 30% of a command's start.
+"""
 
 import math
 import os
@@ -151,6 +154,10 @@ class Config:
         if self.oidc_issuer and not ISSUER.fullmatch(self.oidc_issuer):
             example = "https://login.example.org/realms/staff"
             raise InputError(f"ORBWEAVE_OIDC_ISSUER must be like {example}, not {self.oidc_issuer!r}")
+
+    def trusts(self, peer: str | None) -> bool:
+        """Whether the headers of a connection from this address are the proxy's."""
+        return bool(self.trusted_proxy) and self.trusted_proxy in ("*", peer)
 
     @property
     def path_prefix(self) -> str:

@@ -38,11 +38,12 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "searchsite.web.middleware.path_prefix.under_path_prefix",
     "django.middleware.security.SecurityMiddleware",
-    "searchsite.web.middleware.guards.content_security_policy",
-    "searchsite.web.middleware.guards.health_check",
-    "searchsite.web.middleware.guards.without_nul",
-    "searchsite.web.middleware.guards.StaticFiles",
-    "searchsite.web.middleware.cors.cross_origin_api",
+    "searchsite.web.middleware.protocol.content_security_policy",
+    "searchsite.web.middleware.outages.health_check",
+    "searchsite.web.middleware.protocol.without_nul",
+    "searchsite.web.middleware.protocol.StaticFiles",
+    "corsheaders.middleware.CorsMiddleware",
+    "searchsite.web.middleware.cors.other_origins",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -51,13 +52,12 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "searchsite.web.middleware.proxy_headers.proxy_sign_in",
     "searchsite.web.middleware.bearer_tokens.BearerTokens",
-    "searchsite.web.middleware.guards.ServiceUnavailable",
-    "searchsite.web.middleware.guards.limit_body",
-    "searchsite.web.middleware.guards.same_origin_api",
-    "searchsite.web.middleware.guards.reserve_threads_for_searches",
-    "searchsite.web.middleware.guards.form_without_session",
-    "searchsite.web.middleware.guards.SignInGate",
-    "searchsite.web.middleware.guards.wrong_method",
+    "searchsite.web.middleware.outages.ServiceUnavailable",
+    "searchsite.web.middleware.body_limits.limit_body",
+    "searchsite.web.middleware.threads.reserve_threads_for_searches",
+    "searchsite.web.middleware.sign_in.form_without_session",
+    "searchsite.web.middleware.sign_in.SignInGate",
+    "searchsite.web.middleware.protocol.wrong_method",
 ]
 TEMPLATES = [
     {
@@ -99,6 +99,9 @@ opensearch_address()  # a mistyped one is refused now, and not when a crawl ends
 STATIC_URL = f"{config().path_prefix}/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 WHITENOISE_MAX_AGE = 300
+CORS_URLS_REGEX = "^/api/"
+CORS_ALLOW_METHODS, CORS_ALLOW_HEADERS = ["GET", "POST"], ["Authorization", "Content-Type"]
+CORS_PREFLIGHT_MAX_AGE = 7200
 SESSION_ENGINE = "searchsite.accounts.sessions"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
@@ -126,8 +129,5 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "handlers": {"stderr": {"class": "logging.StreamHandler"}},
-    "loggers": {
-        "django": {"handlers": ["stderr"], "level": "ERROR", "propagate": False},
-        "waitress.queue": {"level": "ERROR"},
-    },
+    "loggers": {"django": {"handlers": ["stderr"], "level": "ERROR", "propagate": False}},
 }

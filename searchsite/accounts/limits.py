@@ -1,6 +1,7 @@
 """Per-visitor limits. The web processes of one `serve` count together, in memory."""
 
 import itertools
+import re
 import time
 import unicodedata
 from collections import defaultdict, deque
@@ -16,6 +17,7 @@ from searchsite.text.analysis.tokens import lower
 from searchsite.text.ids import stable_id
 
 KEYS_REMEMBERED = 20_000
+WITH_A_PORT = re.compile(r"^(?:\[(.+)\]|([\d.]+))(?::\d+)?$")
 
 _uses: dict[int, LRUCache[str, deque[float]]] = defaultdict(lambda: LRUCache(KEYS_REMEMBERED))  # by limit and key
 _numbers = itertools.count()
@@ -60,6 +62,9 @@ SIGN_UPS = Limit(5, 3600)
 def address_of(request: HttpRequest) -> str:
     """An IPv6 address counts as its /64 network, since one household has all of that."""
     address: str = request.META.get("REMOTE_ADDR", "")
+    if config().trusts(address) and (forwarded := request.headers.get("X-Forwarded-For")):
+        # Only the last one is the proxy's own word. Some proxies add the port.
+        address = WITH_A_PORT.sub(r"\1\2", forwarded.rpartition(",")[2].strip())
     try:
         return str(ip_network(f"{address}/64", strict=False)) if ":" in address and "." not in address else address
     except ValueError:

@@ -44,24 +44,24 @@ def shared(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def attach(supervisor: Connection) -> None:
-    global _supervisor
-    _supervisor = supervisor
+    global _supervisor, _lock
+    _supervisor, _lock = supervisor, threading.Lock()  # a thread of the supervisor may have held it during the fork
 
 
-def answer(process: Connection) -> None:
-    """In the supervisor: answer one call."""
-    name, args, kwargs = process.recv()
-    try:
-        result = _functions[name](*args, **kwargs)
-    except Exception as error:
-        result = error
-    process.send(result)
-
-
-def forget_process(pid: int) -> None:
-    """In the supervisor: the writes that a dead process had deferred will never be made."""
-    for name, entries in _dicts.items():
-        _dicts[name] = {key: entry for key, entry in entries.items() if entry[1] != pid}
+def answer(process: Connection, pid: int) -> None:
+    """In the supervisor: answer a process until it ends. The writes that it had deferred will then never be made."""
+    with suppress(EOFError, OSError):
+        while True:
+            name, args, kwargs = process.recv()
+            try:
+                with _lock:
+                    result = _functions[name](*args, **kwargs)
+            except Exception as error:
+                result = error
+            process.send(result)
+    with _lock:
+        for name, entries in _dicts.items():
+            _dicts[name] = {key: entry for key, entry in entries.items() if entry[1] != pid}
 
 
 class SharedDict(Generic[K, V]):

@@ -17,7 +17,7 @@ from searchsite.accounts.models import KeptResult, Search
 from searchsite.corpus.db.locking import writing
 from searchsite.crawls.models import CrawlRun, MissedWord
 from searchsite.process import deferred_writes
-from searchsite.web.server.waitress_server import THREADS
+from searchsite.web.middleware.threads import THREADS
 from tests.web.pages import idle_site, store_shore
 from tests.web.visitors import PASSWORD, elements, main_text, operator, routes, signed_in, texts, visitor
 

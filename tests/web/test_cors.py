@@ -33,7 +33,7 @@ def test_only_listed_origins_are_answered(embeddable):
     assert (answered.status_code, answered[ALLOWED]) == (200, DOCS)
     assert "Access-Control-Allow-Credentials" not in answered
     assert {(each.status_code, each.get(ALLOWED)) for each in refused} == {(403, None)}
-    assert all("Origin" in each["Vary"] for each in (answered, *refused, visitor().get("/api/instant")))
+    assert all("origin" in each["Vary"] for each in (answered, *refused, visitor().get("/api/instant")))
     assert ALLOWED not in visitor().get("/search?q=otter", headers=FROM_DOCS)
 
 
@@ -61,8 +61,8 @@ def test_neither_a_session_nor_a_proxys_header_counts_but_a_token_does(embeddabl
         refusal = client.get("/api/instant", headers=headers | FROM_DOCS)
         assert (refusal.status_code, refusal[ALLOWED], dict(refusal.cookies)) == (401, DOCS, {})
     assert visitor().get("/api/instant", headers=bearer | FROM_DOCS).status_code == 200
-    preflight = visitor().options("/api/instant", headers=FROM_DOCS)
-    assert (preflight.status_code, preflight[ALLOWED]) == (204, DOCS)
+    preflight = visitor().options("/api/instant", headers=FROM_DOCS | {"Access-Control-Request-Method": "GET"})
+    assert (preflight.status_code, preflight[ALLOWED]) == (200, DOCS)
     assert "Authorization" in preflight["Access-Control-Allow-Headers"]
 
 

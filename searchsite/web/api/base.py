@@ -16,6 +16,7 @@ from searchsite.crawls import lookups
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search.results.stored_pages import NotStoredError, WithheldError
 from searchsite.sources.owners.site_import import ForeignSiteError
+from searchsite.web.views import refusals
 
 REFUSAL = {"properties": {"detail": {"type": "string", "description": "The cause, and what to do about it."}}}
 REFUSED = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
@@ -67,14 +68,5 @@ def refuse_parameters(request: HttpRequest, error: Any) -> HttpResponse:
     return refuse(request, InputError("; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors)))
 
 
-@api.exception_handler(AuthenticationError)
-def refuse_token(request: HttpRequest, error: Any) -> HttpResponse:
-    detail = "The token is missing, wrong or revoked. Whoever runs this installation makes one in the admin."
-    response = api.create_response(request, {"detail": detail}, status=401)
-    response["WWW-Authenticate"] = "Bearer"
-    return response
-
-
-@api.exception_handler(OperationalError)
-def unavailable(request: HttpRequest, error: Any) -> HttpResponse:
-    return api.create_response(request, {"detail": "The database is busy or away. Try again."}, status=503)
+api.add_exception_handler(AuthenticationError, refusals.wrong_push_token)
+api.add_exception_handler(OperationalError, lambda request, _: refusals.unavailable(request))

@@ -1,7 +1,6 @@
 """`Authorization: Bearer TOKEN` stands for the token's user, on the routes that only read."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
@@ -10,7 +9,9 @@ from django.utils.cache import patch_cache_control
 from django.utils.functional import SimpleLazyObject
 
 from searchsite.accounts import tokens
+from searchsite.web.middleware import Handler
 from searchsite.web.middleware.body_limits import PUSH
+from searchsite.web.views.refusals import unauthorized
 
 # A route that is not listed is closed to tokens.
 READING_ROUTES = re.compile(
@@ -27,14 +28,10 @@ def has_token(request: HttpRequest) -> bool:
     return scheme.lower() == "bearer" and request.path_info != PUSH
 
 
-def unauthorized(detail: str) -> HttpResponse:
-    return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
-
-
 class BearerTokens:
     """A token overrides the session. The user is lazy, so that `ServiceUnavailable` sees a database that is away."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+    def __init__(self, get_response: Handler) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:

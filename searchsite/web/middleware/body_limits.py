@@ -3,10 +3,13 @@
 from contextlib import suppress
 
 from django.db import Error as DatabaseError
+from django.http import HttpRequest, HttpResponse
 
 from searchsite.accounts.history_import import MAX_HISTORY_BYTES
 from searchsite.crawls.models import PushToken
 from searchsite.sources.owners.site_file import MAX_FILE_BYTES
+from searchsite.web.middleware import Handler, middleware
+from searchsite.web.views import refusals
 
 PUSH, HISTORY_IMPORT = "/api/sites/push", "/history/import"
 DEFAULT = 2560 * 1024  # Django's own limit for a form
@@ -23,3 +26,15 @@ def limit_for(path: str, authorization: str, size: int) -> int:
             if PushToken.objects.filter(digest=digest, revoked=False).exists():
                 return MAX_FILE_BYTES
     return DEFAULT
+
+
+@middleware
+def limit_body(get_response: Handler, request: HttpRequest) -> HttpResponse:
+    """Refuses by `Content-Length`, before anything reads the body."""
+    length = request.META.get("CONTENT_LENGTH") or ""
+    size = int(length) if str(length).isdecimal() else 0
+    limit = limit_for(request.path_info, request.headers.get("Authorization", ""), size)
+    if size <= limit:
+        return get_response(request)
+    is_a_push_without_a_token = request.path_info == PUSH and limit == DEFAULT
+    return refusals.wrong_push_token() if is_a_push_without_a_token else refusals.too_large(request, limit)

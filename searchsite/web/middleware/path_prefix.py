@@ -1,12 +1,9 @@
 """Serving under the path of ORBWEAVE_PUBLIC_URL. Django's FORCE_SCRIPT_NAME puts it into every link."""
 
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponse
 
 from searchsite.config import config
-
-Handler = Callable[[HttpRequest], HttpResponse]
+from searchsite.web.middleware import Handler, middleware
 
 
 def without_prefix(path: str) -> str:
@@ -15,17 +12,15 @@ def without_prefix(path: str) -> str:
     return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
 
 
-def under_path_prefix(get_response: Handler) -> Handler:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if not (prefix := config().path_prefix):
-            return get_response(request)
-        # Under /search, and behind a proxy that removes that, /search?q= is the results page.
-        is_home = request.path_info == prefix and "q" not in request.GET
-        request.path_info = "/" if is_home else without_prefix(request.path_info)
-        request.path = prefix + request.path_info
-        response = get_response(request)
-        for cookie in response.cookies.values():  # Django has no setting for the path of the messages' cookie
-            cookie["path"] = prefix
-        return response
-
-    return middleware
+@middleware
+def under_path_prefix(get_response: Handler, request: HttpRequest) -> HttpResponse:
+    if not (prefix := config().path_prefix):
+        return get_response(request)
+    # Under /search, and behind a proxy that removes that, /search?q= is the results page.
+    is_home = request.path_info == prefix and "q" not in request.GET
+    request.path_info = "/" if is_home else without_prefix(request.path_info)
+    request.path = prefix + request.path_info
+    response = get_response(request)
+    for cookie in response.cookies.values():  # Django has no setting for the path of the messages' cookie
+        cookie["path"] = prefix
+    return response

@@ -1,7 +1,6 @@
 """Signing in by the headers of a proxy that has checked who the visitor is. This makes no session."""
 
 import logging
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib import auth
@@ -14,12 +13,10 @@ from django.utils.functional import SimpleLazyObject
 
 from searchsite.accounts import identities
 from searchsite.config import config
+from searchsite.web.middleware import Handler
 
 logger = logging.getLogger(__name__)
 
-Handler = Callable[[HttpRequest], HttpResponse]
-# Set by `server`, since waitress replaces REMOTE_ADDR with what X-Forwarded-For says.
-PEER_ADDRESS = "orbweave.peer_address"
 NAME_AT_SIGN_IN = "proxy_user"  # in the session
 
 
@@ -66,8 +63,7 @@ def _remember_name(request: HttpRequest, **_: Any) -> None:
 
 def _header(request: HttpRequest, name: str) -> str:
     """Empty unless the trusted proxy sent it."""
-    peer = request.META.get(PEER_ADDRESS) or request.META.get("REMOTE_ADDR")
-    if not (name and config().trusted_proxy and config().trusted_proxy in ("*", peer)):
+    if not (name and config().trusts(request.META.get("REMOTE_ADDR"))):
         return ""
     value = request.headers.get(name, "")
     try:

@@ -1,115 +1,83 @@
-"""One of the processes that answer on `serve`'s socket: how it takes its share of the connections, and how it ends."""
+"""One of the processes that answer on `serve`'s socket.
 
+aiohttp reads the requests. gunicorn's own threaded worker reads each in one of its threads, so a few slow clients
+would hold them all.
+"""
+
+import asyncio
 import gc
 import logging
-import multiprocessing
-import signal
 import socket
 import threading
-import time
-from collections.abc import MutableSequence
-from typing import Any, cast
+from contextlib import suppress
 
-from waitress import wasyncore
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from django.db import connection
 
 from searchsite.crawls.worker import repeat
-from searchsite.process import deferred_writes
+from searchsite.process import deferred_writes, shared_state
 from searchsite.search import query_counts
 from searchsite.text.wording import counted
-from searchsite.web.server import sample
-from searchsite.web.server.supervisor import STOP_SIGNALS
-from searchsite.web.server.waitress_server import server_on
+from searchsite.web.server import gateway, sample
+from searchsite.web.server.supervisor import TICK, Child
 
 logger = logging.getLogger(__name__)
 
-SECONDS_UNTIL_IDLE = 2
-SECONDS_FOR_OTHERS_TO_ACCEPT = 0.05
+MOST_CONNECTIONS = 500
+MAX_LINE_BYTES = 65_536  # a query of 2,000 characters can take 24 kB in a URL, and so in a Referer
+SECONDS_FOR_OTHERS_TO_ACCEPT = 0.002
+SECONDS_A_REQUEST_WAITS_TO_WRITE = 15
 SECONDS_FOR_LAST_REQUESTS = 4
 SECONDS_FOR_DEFERRED_WRITES = 2
 OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a search makes, so that few of its objects are ever examined
 
 
-def new_loads(processes: int) -> MutableSequence[int]:
-    """Each process's number of connections in use, in memory that they share once forked."""
-    return cast(MutableSequence[int], multiprocessing.RawArray("i", processes))
-
-
-def run(listener: socket.socket, loads: MutableSequence[int], number: int) -> None:
+def run(child: Child, *, retires_the_sample: bool) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    WebProcess(server_on(listener), loads, number).run()
-
-
-class WebProcess:
-    """Left to the kernel, the process that wakes first takes a whole burst of connections, and keeps them.
-
-    So a process leaves a new connection to one that has fewer. It waits only briefly, since that one may be stuck.
-    """
-
-    def __init__(self, server: Any, loads: MutableSequence[int], number: int) -> None:
-        self._server, self._loads, self._number = server, loads, number
-        self._accept, server.handle_accept = server.handle_accept, self._consider_accepting
-        self._waits_until: float | None = None
-        self._saw_a_connection = self._is_stopping = False
-
-    def run(self) -> None:
-        for number in STOP_SIGNALS:
-            signal.signal(number, self._stop)
-        if self._number == 0:
-            threading.Thread(target=repeat, args=(sample.retire, 1, threading.Event()), daemon=True).start()
-        while not self._is_stopping:
-            self._serve_a_moment()
-        self._finish_requests()
-        _finish_writes()
-
-    def _stop(self, *_: object) -> None:
-        self._is_stopping = True
-        self._server.pull_trigger()
-
-    def _serve_a_moment(self) -> None:
-        self._publish_load()
-        is_waiting = self._is_waiting()
-        self._server.accepting, self._saw_a_connection = not is_waiting, False
-        self._poll(0.002 if self._waits_until else 1)
-        if not is_waiting and not self._saw_a_connection:
-            self._waits_until = None
-
-    def _consider_accepting(self) -> None:
-        self._saw_a_connection = True
-        if self._has_the_fewest():
-            self._waits_until = None
-        elif self._waits_until is None:
-            self._waits_until = time.monotonic() + SECONDS_FOR_OTHERS_TO_ACCEPT
-        if not self._is_waiting():
-            self._accept()
-
-    def _is_waiting(self) -> bool:
-        return self._waits_until is not None and time.monotonic() < self._waits_until and not self._has_the_fewest()
-
-    def _has_the_fewest(self) -> bool:
-        return self._loads[self._number] <= min(self._loads)
-
-    def _publish_load(self) -> None:
-        since = time.time() - SECONDS_UNTIL_IDLE
-        self._loads[self._number] = sum(bool(each.requests or each.last_activity > since) for each in self._channels())
-
-    def _channels(self) -> list[Any]:
-        return list(self._server.active_channels.values())
-
-    def _poll(self, seconds: float) -> None:
-        wasyncore.loop(seconds, use_poll=True, map=self._server._map, count=1)
-
-    def _finish_requests(self) -> None:
-        self._server.del_channel()
-        self._server.socket.close()
-        until = time.monotonic() + SECONDS_FOR_LAST_REQUESTS
-        self._poll(0)
-        while time.monotonic() < until and any(each.requests or each.total_outbufs_len for each in self._channels()):
-            self._poll(0.02)
-
-
-def _finish_writes() -> None:
+    shared_state.attach(child.supervisor)
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
+    if connection.vendor == "sqlite":
+        connection.settings_dict["OPTIONS"]["timeout"] = SECONDS_A_REQUEST_WAITS_TO_WRITE
+    if retires_the_sample:
+        threading.Thread(target=repeat, args=(sample.retire, 1, threading.Event()), daemon=True).start()
+    asyncio.run(_serve(child))
     query_counts.flush()
     if lost := deferred_writes.flush(SECONDS_FOR_DEFERRED_WRITES):
         logger.warning("The database was busy, so %s could not be made.", counted(lost, "deferred write"))
     else:
         query_counts.flush()  # what was counted while an earlier write of counts was waiting
+
+
+async def _serve(child: Child) -> None:
+    server = web.Server(
+        gateway.answer,
+        access_log=None,
+        auto_decompress=False,
+        keepalive_timeout=gateway.SECONDS_OF_SILENCE,
+        max_line_size=MAX_LINE_BYTES,
+        max_field_size=MAX_LINE_BYTES,
+    )
+    accepting = asyncio.create_task(_accept(child.sockets[0].sock, server))
+    while child.should_run():  # noqa: ASYNC110 (nothing signals that the parent was killed)
+        await asyncio.sleep(TICK)
+    accepting.cancel()
+    await asyncio.wait([accepting])
+    server.pre_shutdown()
+    await server.shutdown(SECONDS_FOR_LAST_REQUESTS / 2)  # it waits that long twice
+
+
+async def _accept(listener: socket.socket, server: web.Server) -> None:
+    """One at a time. Left to asyncio, the process that wakes first takes a whole burst of connections, and keeps it."""
+    loop = asyncio.get_running_loop()
+    with listener:
+        while True:
+            if len(server.connections) < MOST_CONNECTIONS:
+                with suppress(OSError):  # the client has left again, or no file can be opened just now
+                    await loop.connect_accepted_socket(server, (await loop.sock_accept(listener))[0])
+            await asyncio.sleep(SECONDS_FOR_OTHERS_TO_ACCEPT)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A malformed request gets 400, and is worth no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | web.RequestPayloadError))

@@ -10,6 +10,14 @@ def _is_api(request: HttpRequest) -> bool:
     return request.path_info.startswith(("/api/", "/mcp"))
 
 
+def unauthorized(detail: str) -> HttpResponse:
+    return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
+
+
+def wrong_push_token(*_: object) -> HttpResponse:
+    return unauthorized("The token is missing, wrong or revoked. Whoever runs Orbweave makes one in the admin.")
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if _is_api(request):
         return JsonResponse({"detail": "There is no such route. /api/docs lists them."}, status=404)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
@@ -97,7 +98,7 @@ def test_limits_and_metrics_span_the_processes_and_outlast_them(orbweave, ada):
     wait_for(lambda: len(set(server.web_processes()) - set(killed)) == 2)
     assert (server.searches(0), server.ask(1, "/api/lookups", word="dugong")[0]) == ([3, 3], 429)
     assert len(server.running(b"worker")) == 1
-    assert "A web process ended with status -9" in server.process.output()[1]
+    assert re.search("SIGKILL.*A web process has ended, and starts again", server.process.output()[1], re.DOTALL)
 
 
 def test_what_waits_for_a_busy_database_is_known_to_every_process_and_written_on_a_stop(orbweave, ada):
@@ -155,6 +156,26 @@ def test_ctrl_c_ends_them_all_quietly(orbweave):
     assert server.process.wait(60) == 0
     assert "web process" not in server.process.output()[1]
     wait_for(lambda: not processes_in_session(server.process.pid))
+
+
+def test_the_worker_is_replaced_and_ctrl_c_lets_a_request_finish(orbweave, ada):
+    server = Server(orbweave)
+    server.sign_in(0)
+    [killed] = server.running(b"worker")
+    os.kill(killed, signal.SIGKILL)
+    wait_for(lambda: set(server.running(b"worker")) - {killed})
+    assert "The worker has ended, and starts again" in server.process.output()[1]
+
+    with closing(HTTPConnection(server.address, timeout=60)) as connection:
+        connection.request("GET", "/healthz")
+        connection.getresponse().read()
+        with writer():  # so the form waits a second for its write
+            headers = {"Cookie": f"csrftoken={CSRF}; sessionid={server.cookies['sessionid']}", "X-CSRFToken": CSRF}
+            connection.request("POST", "/history/delete", headers=headers)
+            os.killpg(server.process.pid, signal.SIGINT)
+            assert connection.getresponse().status == 302
+
+    assert server.process.wait(60) == 0
 
 
 def test_a_process_that_keeps_dying_is_started_ever_more_slowly():

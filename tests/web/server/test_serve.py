@@ -61,8 +61,8 @@ def test_behind_a_trusted_proxy_each_visitor_has_a_rate_of_their_own(orbweave):
     idle_site()
     orbweave.set(trusted_proxy="127.0.0.1", rate_limits="on").serve("--no-crawls", processes=2)
 
-    # A proxy that appends leaves whatever the visitor wrote in front.
-    statuses = [look(f"otter{number}", f"127.0.1.{number}", "127.0.0.2") for number in range(11)]
+    # A proxy that appends leaves whatever the visitor wrote in front. Some add the port.
+    statuses = [look(f"otter{number}", f"127.0.1.{number}", f"127.0.0.2:{number}") for number in range(11)]
 
     assert (statuses, look("walrus", "127.0.0.3")) == ([202] * 10 + [429], 202)
 

@@ -13,12 +13,13 @@ from searchsite.config import config
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed, read_seeds
 from searchsite.crawls import runs
+from searchsite.crawls.worker import child_environment
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.indexing import indexer
 from searchsite.web.server import sample, web_process
-from searchsite.web.server.supervisor import Supervisor
-from searchsite.web.server.waitress_server import load_application
+from searchsite.web.server.gateway import load_application
+from searchsite.web.server.supervisor import Child, Job, Supervisor, in_a_child
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 MOST_PROCESSES_BY_DEFAULT = 4
@@ -53,38 +54,39 @@ class Command(OrbweaveCommand):
             )
         wants_sample = options["sample"] or not (options["no_recrawl"] or options["no_crawls"])
 
-        supervisor = Supervisor()
-        greeting = supervisor.in_a_child(partial(self._prepare, seeds, origin, wants_sample), load_application)
+        greeting = in_a_child(partial(_prepare, seeds, origin, wants_sample), load_application)
         gc.freeze()  # or each process's garbage collector would copy the memory that they share
-        loads = web_process.new_loads(processes)
-        for number in range(processes):
-            supervisor.add_fork("A web process", partial(web_process.run, listener, loads, number))
         flags = ["--no-recrawl"] * options["no_recrawl"] + ["--index-only"] * options["no_crawls"]
-        supervisor.add_command("The worker", [sys.executable, "-P", "-m", "searchsite", "worker", "--attached", *flags])
-        supervisor.run(when_started=partial(self._say_now, greeting), when_stopping=listener.close)
+        jobs = [Job("A web process", partial(web_process.run, retires_the_sample=n == 0)) for n in range(processes)]
+        jobs.append(Job("The worker", partial(_become_the_worker, flags)))
+        Supervisor(listener, jobs, partial(print, greeting, flush=True)).run()
 
-    def _prepare(self, seeds: list[Seed], origin: str, wants_sample: bool) -> str:
-        """Returns the greeting."""
-        chosen = registry.remember(seeds, None, {})
-        sample.retire()
-        if wants_sample and not chosen and not config().public_url:
-            chosen = sample.offer(origin)
-        runs.request_pass(chosen)
-        with indexer.postponed_if_unavailable():
-            if indexer.needs_catching_up_to_serve():
-                if not indexer.is_current() and registry.listed().exclude(last_success_at=None).exists():
-                    self._say_now("Bringing the index up to date…")
-                indexer.catch_up(verify=True)
 
-        origin = config().public_url.rstrip("/") or origin
-        lines = [f"Orbweave is at {origin}/", *(f"Crawling {site.seed}" for site in chosen)]
-        if first_admin.is_needed():
-            lines.append(f"To make the admin account, open this link once: {origin}/setup/{first_admin.issue()}")
-        return "\n".join(lines)
+def _prepare(seeds: list[Seed], origin: str, wants_sample: bool) -> str:
+    """Returns the greeting."""
+    chosen = registry.remember(seeds, None, {})
+    sample.retire()
+    if wants_sample and not chosen and not config().public_url:
+        chosen = sample.offer(origin)
+    runs.request_pass(chosen)
+    with indexer.postponed_if_unavailable():
+        if indexer.needs_catching_up_to_serve():
+            if not indexer.is_current() and registry.listed().exclude(last_success_at=None).exists():
+                print("Bringing the index up to date…", flush=True)
+            indexer.catch_up(verify=True)
 
-    def _say_now(self, text: str) -> None:
-        self.say(text)
-        self.stdout.flush()
+    origin = config().public_url.rstrip("/") or origin
+    lines = [f"Orbweave is at {origin}/", *(f"Crawling {site.seed}" for site in chosen)]
+    if first_admin.is_needed():
+        lines.append(f"To make the admin account, open this link once: {origin}/setup/{first_admin.issue()}")
+    return "\n".join(lines)
+
+
+def _become_the_worker(flags: list[str], child: Child) -> None:
+    """It ends on SIGTERM, and when its standard input does."""
+    os.dup2(child.supervisor.fileno(), 0)
+    command = [sys.executable, "-P", "-m", "searchsite", "worker", "--attached", *flags]
+    os.execve(sys.executable, command, child_environment())
 
 
 def _number_of_processes(given: int | None) -> int:

@@ -1,0 +1,42 @@
+"""What holds for every request and answer, whichever view it is for."""
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from whitenoise.middleware import WhiteNoiseMiddleware
+
+from searchsite.web.middleware import Handler, middleware
+from searchsite.web.server import sample
+from searchsite.web.views import refusals
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors '{}'"
+)
+
+
+@middleware
+def content_security_policy(get_response: Handler, request: HttpRequest) -> HttpResponse:
+    response = get_response(request)
+    ancestors = "self" if response.get("X-Frame-Options") == "SAMEORIGIN" else "none"
+    response.headers.setdefault("Content-Security-Policy", POLICY.format(ancestors))
+    return response
+
+
+@middleware
+def without_nul(get_response: Handler, request: HttpRequest) -> HttpResponse:
+    """PostgreSQL refuses NUL in text, and any part of an address may reach a query, in Django's own views too."""
+    request.path_info = request.path_info.replace("\0", "\ufffd")
+    request.GET = QueryDict(request.GET.urlencode().replace("%00", ""))
+    return get_response(request)
+
+
+@middleware
+def wrong_method(get_response: Handler, request: HttpRequest) -> HttpResponse:
+    """Django has no handler for 405, and answers with an empty page."""
+    response = get_response(request)
+    return refusals.wrong_method(request, response["Allow"]) if response.status_code == 405 else response
+
+
+class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
+    def __init__(self, get_response: Handler) -> None:
+        super().__init__(get_response)
+        self.add_files(str(sample.folder()), prefix=sample.PREFIX)
