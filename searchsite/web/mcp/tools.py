@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import mcp_types as mcp
 from pydantic import BaseModel, ValidationError
 
 from searchsite.crawls.lookups import without_worker
@@ -50,16 +51,16 @@ class Tool:
     as_text: Callable[[Any], str] = str
     crawls: bool = False
 
-    def definition(self, name: str) -> dict[str, Any]:
-        hints = {"readOnlyHint": not self.crawls, "destructiveHint": False, "openWorldHint": self.crawls}
-        return {
-            "name": name,
-            "title": self.title,
-            "description": self.description,
-            "inputSchema": self.takes.model_json_schema(),
-            "outputSchema": self.gives.model_json_schema(),
-            "annotations": hints,
-        }
+    def definition(self, name: str) -> mcp.Tool:
+        hints = mcp.ToolAnnotations(read_only_hint=not self.crawls, destructive_hint=False, open_world_hint=self.crawls)
+        return mcp.Tool(
+            name=name,
+            title=self.title,
+            description=self.description,
+            input_schema=self.takes.model_json_schema(),
+            output_schema=self.gives.model_json_schema(),
+            annotations=hints,
+        )
 
     def call(self, arguments: dict[str, Any], caller: Caller) -> tuple[str, dict[str, Any]]:
         """The result as Markdown, and as JSON."""

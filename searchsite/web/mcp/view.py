@@ -3,6 +3,7 @@
 from functools import partial
 from urllib.parse import urlsplit
 
+import mcp_types as mcp
 import orjson
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -12,11 +13,11 @@ from django.views.decorators.csrf import csrf_exempt
 from searchsite.accounts import limits
 from searchsite.web import search_counts
 from searchsite.web.mcp.caller import Caller
-from searchsite.web.mcp.protocol import WITH_A_HANDSHAKE, Code, Message, RpcError, respond
+from searchsite.web.mcp.protocol import WITH_A_HANDSHAKE, Message, RpcError, respond
 from searchsite.web.viewers import viewer_of
 
-STATUSES = {Code.METHOD_NOT_FOUND: 404, Code.INTERNAL_ERROR: 500}
-ERRORS_OF_A_METHOD = (Code.METHOD_NOT_FOUND, Code.INVALID_PARAMS, Code.INTERNAL_ERROR)
+STATUSES = {mcp.METHOD_NOT_FOUND: 404, mcp.INTERNAL_ERROR: 500}
+ERRORS_OF_A_METHOD = (mcp.METHOD_NOT_FOUND, mcp.INVALID_PARAMS, mcp.INTERNAL_ERROR)
 
 
 @csrf_exempt
@@ -44,14 +45,14 @@ def _is_own_origin(request: HttpRequest) -> bool:
     return validate_host(f"[{name}]" if ":" in name else name, set(settings.ALLOWED_HOSTS) - {"*"})
 
 
-def _status_of(code: Code, request: HttpRequest) -> int:
+def _status_of(code: int, request: HttpRequest) -> int:
     """Clients of the versions with a handshake take 404 to mean that their session has ended."""
     has_a_handshake = request.headers.get("MCP-Protocol-Version", WITH_A_HANDSHAKE[0]) in WITH_A_HANDSHAKE
     return 200 if has_a_handshake and code in ERRORS_OF_A_METHOD else STATUSES.get(code, 400)
 
 
 def _refusal(status: int, message: str) -> HttpResponse:
-    return _as_json(RpcError(Code.INVALID_REQUEST, message).response(), status)
+    return _as_json(RpcError(mcp.INVALID_REQUEST, message).response(), status)
 
 
 def _as_json(message: Message, status: int) -> HttpResponse:

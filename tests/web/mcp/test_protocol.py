@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from searchsite.corpus.viewers import STRANGER
 from searchsite.web.mcp.caller import Caller
-from searchsite.web.mcp.protocol import META, VERSIONS, respond
+from searchsite.web.mcp.protocol import VERSIONS, respond
 from searchsite.web.mcp.tools import TOOLS
 from tests.web.mcp.calls import post, request
 from tests.web.visitors import visitor
 
+META = "io.modelcontextprotocol/"
 NEWEST = {f"{META}protocolVersion": "2026-07-28", f"{META}clientCapabilities": {}}
 NEWEST_HEADERS = {"MCP_Protocol_Version": "2026-07-28", "Mcp_Method": "tools/list"}
 
@@ -73,7 +74,7 @@ def test_only_the_sites_own_origin_is_answered(orbweave):
 
 def test_every_tool_describes_its_arguments_and_its_result():
     for name, tool in TOOLS.items():
-        schemas = [tool.definition(name)[key] for key in ("inputSchema", "outputSchema")]
+        schemas = [tool.definition(name).input_schema, tool.definition(name).output_schema]
         schemas += [inner for schema in schemas for inner in schema.get("$defs", {}).values()]
 
         assert all(field["description"] for schema in schemas for field in schema["properties"].values())
