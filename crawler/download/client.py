@@ -18,7 +18,7 @@ from crawler.download.lenient import LenientConnector
 from crawler.download.proxies import proxy_for
 from searchsite.config import config
 from searchsite.corpus.frontier.protocol import Credentials
-from searchsite.text.urls import Parts
+from searchsite.text.urls import Parts, parts_of
 from searchsite.text.urls.addresses import Address, is_public, may_connect, parse_address
 
 SECONDS_BETWEEN_LOOKUPS = 600
@@ -38,33 +38,23 @@ class Client:
         self._jars: dict[bool, aiohttp.CookieJar] = {}
 
     async def request(
-        self,
-        method: str,
-        url: Parts,
-        verbatim: str,
-        headers: dict[str, str],
-        *,
-        raw: bool = False,
-        lenient: bool = False,
-        sloppy: bool = False,  # the released name of `lenient`
-        body: bytes = b"",
-        signing_in: bool = False,
+        self, method: str, url: str, headers: dict[str, str], body: bytes, *, lenient: bool, signing_in: bool
     ) -> aiohttp.ClientResponse:
-        """`raw` leaves the body compressed, and `lenient` repairs the answer's headers. A request that is
-        `signing_in` shares the cookies of the site's session, even if it goes to another host."""
+        """The answer's body stays compressed, and `lenient` repairs its headers. A request that is `signing_in` shares
+        the cookies of the site's session, even if it goes to another host."""
+        parts, is_https = parts_of(url), url.startswith("https:")
         await self._know_own_addresses()
-        if proxy := self._access.proxy or proxy_for(url, self._environment):
+        if proxy := self._access.proxy or proxy_for(parts, self._environment):
             # The proxy opens the connection, so the best that can be done is to ask first.
-            self._check(await _addresses_of(url.hostname))
-        is_own = is_same_site(url, self._seed)
+            self._check(await _addresses_of(parts.hostname))
+        is_own = is_same_site(parts, self._seed)
         credentials = self._credentials if is_own else {}
         signed_in = signing_in or (is_own and has_credentials(self._access))
         sent = CIMultiDict(headers)
         sent.update(credentials)
-        return await self._session(proxied=bool(proxy), signed_in=signed_in, lenient=lenient or sloppy).request(
-            method, URL(verbatim, encoded=True), headers=sent, data=body or None, proxy=proxy or None,
-            allow_redirects=False, auto_decompress=not raw,
-            ssl=_tls(self._access.ca) if url.scheme == "https" else True,
+        return await self._session(proxied=bool(proxy), signed_in=signed_in, lenient=lenient).request(
+            method, URL(url, encoded=True), headers=sent, data=body or None, proxy=proxy or None,
+            allow_redirects=False, auto_decompress=False, ssl=_tls(self._access.ca) if is_https else True,
         )  # fmt: skip
 
     async def close(self) -> None:

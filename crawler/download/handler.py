@@ -69,10 +69,8 @@ class GuardedHandler(BaseDownloadHandler):
     async def _send(self, client: Client, request: Request) -> aiohttp.ClientResponse:
         meta, url = request.meta, request.url.partition("#")[0]
         headers = self._headers | meta.get("conditions", {}) | dict(request.headers.to_unicode_dict())
-        return await client.request(
-            request.method, parts_of(url), url, headers,
-            raw=True, lenient="lenient" in meta, body=request.body, signing_in="signing_in" in meta,
-        )  # fmt: skip
+        lenient, signing_in = "lenient" in meta, "signing_in" in meta
+        return await client.request(request.method, url, headers, request.body, lenient=lenient, signing_in=signing_in)
 
     async def _read(self, answer: aiohttp.ClientResponse, request: Request) -> Decompressed:
         wanted = request.meta["body_type"]

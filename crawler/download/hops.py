@@ -18,9 +18,7 @@ REDIRECTS = (301, 302, 303, 307, 308)
 KEEP_THE_METHOD = (307, 308)
 
 
-def single_hop(
-    ticket: Ticket, url: str, method: str = "GET", headers: Mapping[str, str] | None = None, body: bytes = b""
-) -> Request:
+def single_hop(ticket: Ticket, url: str, method: str, headers: Mapping[str, str] | None, body: bytes) -> Request:
     """It goes ahead of the pages that wait for the host, since a page is waiting for it."""
     request = internal_request(ticket, _as_sent(url), BodyType.ANY)
     meta = request.meta | {"urgent": True, "dont_redirect": True}

@@ -49,11 +49,6 @@ def decompress(body: bytes, content_encoding: Iterable[str], limit: int) -> Deco
     return Decompressed(body[: limit + 1], is_whole)
 
 
-def unpacked(body: bytes, limit: int) -> bytes:
-    """For a file, which has no Content-Encoding."""
-    return decompress(body, (), limit).body
-
-
 def _members(start: Callable[[], Any], magic: bytes, packed: bytes, most: int) -> Decompressed:
     """gzip and zstd may be several streams in a row. What follows the last, such as a cache's comment, is ignored."""
     body = bytearray()

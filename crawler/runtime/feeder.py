@@ -38,7 +38,7 @@ class RunStats:
 
 
 class Feeder:
-    def __init__(self, frontier: Frontier, pace: Pace, *, obeys_robots: bool = True) -> None:
+    def __init__(self, frontier: Frontier, pace: Pace, *, obeys_robots: bool) -> None:
         self.frontier, self.pace, self.obeys_robots = frontier, pace, obeys_robots
         self.score = RunStats()
         self.is_stopped = False

@@ -44,7 +44,7 @@ class HostPace:
     def set_crawl_delay(self, seconds: float) -> None:
         self.crawl_delay = min(seconds, LONGEST_CRAWL_DELAY) if math.isfinite(seconds) and seconds > 0 else 0
 
-    def give_up(self, reason: str, until: float, code: str = Reason.HOST_DOWN) -> None:
+    def give_up(self, reason: str, until: float, code: str) -> None:
         self._given_up = reason, until, code
         self.wake()
 
@@ -87,7 +87,7 @@ class Pace:
         host = self._hosts.get(name)
         return host is not None and (max(host.last_gap, host.crawl_delay) >= SLOW or host.paused_until > time.time())
 
-    async def enter(self, name: str, plan: Plan, *, urgent: bool = False) -> None:
+    async def enter(self, name: str, plan: Plan, *, urgent: bool) -> None:
         """Wait for this request's turn. Each host has a queue, and only the request at its head sets a timer."""
         host, called = self.host(name), asyncio.Event()
         host.waiting.insert(1 if urgent else len(host.waiting), called)

@@ -29,7 +29,7 @@ BODY_TYPES: dict[str, BodyType] = {
 }
 
 
-def extractor_for(ticket: Ticket, plan: Plan | None = None, read_as: Format | None = None) -> str:
+def extractor_for(ticket: Ticket, plan: Plan | None, read_as: Format | None = None) -> str:
     """A stamp of everything besides its bytes that decides what is read from a page, such as "html3 article".
 
     The format is by default the one that the URL had last time. The stamp must fit in `Url.extractor`.

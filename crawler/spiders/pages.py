@@ -18,6 +18,7 @@ from searchsite.extract.sandbox.pool import within_budget
 from searchsite.extract.web_page import WebPage
 from searchsite.reasons import Reason
 from searchsite.text.documents import Document
+from searchsite.text.documents.soft_errors import signature_of
 from searchsite.text.urls import canonical, front_of, resolve
 
 NOINDEX = "it is marked noindex"
@@ -67,7 +68,7 @@ def _conclude(visit: Visit, page: HtmlPage, document: Document, plan: Plan, answ
         _take_links(outcome, page, page.document, plan)
         outcome.conclude(State.SKIPPED, Reason.NEEDS_JAVASCRIPT, "it is empty without JavaScript")
     elif ticket.role == Role.PROBE:
-        visit.error_page = error_pages.signature_of(page.document, ticket.url) | {"url": canonical(answered_at)}
+        visit.error_page = signature_of(page.document, ticket.url) | {"url": canonical(answered_at)}
     elif error or _is_the_error_page(visit, page.document, plan):
         outcome.conclude_soft_error(error is error_pages.SoftError.BROKEN, "it answered 200, but with an error page")
         _forget_version(outcome)

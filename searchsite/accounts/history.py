@@ -24,13 +24,12 @@ SEARCHES_AT_ONCE = 200
 
 @transaction.atomic
 def record(
-    user: User, query: str, results: Sequence[Result], first_position: int, *, at: datetime | None = None,
-    may_create: bool = True,
-) -> None:  # fmt: skip
+    user: User, query: str, results: Sequence[Result], first_position: int, *, at: datetime, may_create: bool
+) -> None:
     """Another page or another order of the same query adds to the same search."""
     if not lock_user(user):
         return
-    search = _latest_or_new(user, query, at or timezone.now())
+    search = _latest_or_new(user, query, at)
     if not search.recorded and not may_create:
         return
     search.recorded = True

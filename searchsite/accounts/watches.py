@@ -33,10 +33,6 @@ MAX_REDIRECTS = 10
 Texts = Mapping[int, int]  # by URL id, a digest of the page's text
 
 
-def add(user: User, query: str) -> Watch:
-    return store(prepare(user, query))
-
-
 def prepare(user: User, query: str) -> Watch:
     """A watch that is not stored yet, and knows the pages that match already."""
     query = clean(query)
@@ -82,11 +78,6 @@ def check_all() -> None:
             _report_new(watch_id, matches_since(Position(*position), query, viewer))
     checked = Watch.objects.filter(id__among=[watch_id for watch_id, *_ in watches])
     checked.update(checked_change=head.id, checked_stamp=head.stamp)
-
-
-def check(watch: Watch) -> None:
-    """Check one watch against every page."""
-    _report_new(watch.id, _matches(watch.query, None, viewer_for(watch.user)))
 
 
 def _report_new(watch_id: int, matches: Texts) -> None:

@@ -66,7 +66,7 @@ def repeat(job: Callable[[], None], seconds: float, stop: threading.Event) -> No
 
 
 class Dispatcher:
-    def __init__(self, *, recrawl: bool, crawls: bool = True) -> None:
+    def __init__(self, *, recrawl: bool, crawls: bool) -> None:
         self._name = f"{runs.machine_name()}:{os.getpid()}"
         self._recrawl, self._crawls = recrawl, crawls
         self._children: dict[CrawlRun, subprocess.Popen[bytes]] = {}

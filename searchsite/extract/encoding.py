@@ -16,14 +16,4 @@ def decode_page(body: bytes, content_type: str, url: str | None = None) -> tuple
 def decode_text(body: bytes, content_type: str, url: str | None = None) -> str:
     """For text that is no HTML: a <meta> in it is only quoted, and declares nothing."""
     encoding = html_encoding(content_type, START_OF_A_DECLARATION.sub(b" ", body), url=url)
-    return decode(body, content_type, encoding)
-
-
-def decode(body: bytes, content_type: str, encoding: str = "") -> str:
-    if not encoding:
-        return decode_page(body, content_type)[1]
     return to_unicode(body, encoding).removeprefix("\ufeff").replace("\0", "")
-
-
-def encoding_of(body: bytes, content_type: str) -> str:
-    return html_encoding(content_type, body)

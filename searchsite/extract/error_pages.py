@@ -8,8 +8,6 @@ from searchsite.text.analysis.similarity import similarity
 from searchsite.text.documents import Document
 from searchsite.text.documents.soft_errors import signature_of, without_echoes
 
-__all__ = ["SoftError", "by_title", "matches", "signature_of"]
-
 
 class SoftError(Enum):
     MISSING = auto()

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 from django.contrib.auth.models import User
 from django.db.models import F
+from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -170,7 +171,8 @@ def test_in_whatever_orders_and_pages_no_two_results_share_a_position(orbweave, 
 
     for order, page in views:
         shown = dict(enumerate(order[3 * page :][:3], 3 * page + 1))
-        history.record(ada, "otter", [SimpleNamespace(url=url, title="") for url in shown.values()], min(shown))
+        results = [SimpleNamespace(url=url, title="") for url in shown.values()]
+        history.record(ada, "otter", results, min(shown), at=timezone.now(), may_create=True)
 
     positions = dict(KeptResult.objects.values_list("position", "url"))
     assert len(positions) == KeptResult.objects.count()

@@ -55,7 +55,7 @@ def test_the_runs_of_a_killed_worker_are_found_dead(orbweave):
 
 
 def test_a_crawler_that_dies_before_its_pass_opens_is_retried_after_ever_longer_waits(orbweave):
-    site, dispatcher = Site.objects.create(seed="http://127.0.0.1:9/"), Dispatcher(recrawl=True)
+    site, dispatcher = Site.objects.create(seed="http://127.0.0.1:9/"), Dispatcher(recrawl=True, crawls=True)
 
     def is_retried_after(seconds):
         runs.active().update(state="running", worker=dispatcher._name)  # claimed, and no process came of it

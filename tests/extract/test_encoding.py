@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.extract.encoding import decode, decode_text
+from searchsite.extract.encoding import decode_page, decode_text
 
 FRENCH = "Une crème brûlée à côté de l’écureuil."
 RUSSIAN = "Мы читали старые книги в большой городской библиотеке, и вечером пошли домой."
@@ -40,11 +40,11 @@ POLISH = "Zażółć gęślą jaźń, bo książka leży na stole."
 )
 def test_a_page_is_read_as_a_browser_reads_it(text, actual, in_header, opening):
     content_type = f"text/html; charset={in_header}" if in_header else "text/html"
-    assert text in decode(f"{opening}<title>A page</title><p>{text}</p>".encode(actual), content_type)
+    assert text in decode_page(f"{opening}<title>A page</title><p>{text}</p>".encode(actual), content_type)[1]
 
 
 def test_one_bad_byte_does_not_spoil_utf_8():
-    assert FRENCH in decode(FRENCH.encode() + b" \xff", "text/html; charset=utf-8")
+    assert FRENCH in decode_page(FRENCH.encode() + b" \xff", "text/html; charset=utf-8")[1]
 
 
 @pytest.mark.parametrize("quoted", ['<meta charset="koi8-r">', '<?xml version="1.0" encoding="koi8-r"?>'])
@@ -55,4 +55,4 @@ def test_a_text_file_does_not_obey_a_declaration_that_it_quotes(quoted, text, ac
 
 @given(st.binary(max_size=60))
 def test_any_bytes_give_text_with_no_nul(body):
-    assert "\0" not in decode(body, "text/html") + decode_text(body, "text/plain")
+    assert "\0" not in decode_page(body, "text/html")[1] + decode_text(body, "text/plain")

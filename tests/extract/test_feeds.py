@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from crawler.download.packing import unpacked
+from crawler.download.packing import decompress
 from searchsite.extract import UnreadableError, feeds
 from searchsite.extract.feeds import entries_of, kind_of
 
@@ -15,7 +15,7 @@ SITEMAP = (
 
 
 def entries(body):
-    body = unpacked(body, 10_000)
+    body = decompress(body, (), 10_000).body
     return entries_of(body, kind_of(body, expected=True), "https://example.org/map", NOW)
 
 
@@ -88,4 +88,4 @@ def test_a_page_is_no_listing():
 
 
 def test_a_gzip_bomb_is_unpacked_only_to_the_limit():
-    assert len(unpacked(gzip.compress(bytes(10**6)) * 2, 10_000)) == 10_001
+    assert len(decompress(gzip.compress(bytes(10**6)) * 2, (), 10_000).body) == 10_001

@@ -118,7 +118,7 @@ def test_a_top_level_heading_with_an_id_starts_a_section_in_a_plain_div_too():
 
 
 def test_a_text_file_keeps_its_lines():
-    document = read_plain(["Title\r\n=====\r\n\r\n\r\n  1.  one \r\n  2.  two\r\n"], "text")
+    document = read_plain("Title\r\n=====\r\n\r\n\r\n  1.  one \r\n  2.  two\r\n")
     assert [block.text for block in document.blocks] == ["Title\n=====", "  1.  one\n  2.  two"]
 
 

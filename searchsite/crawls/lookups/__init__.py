@@ -99,10 +99,6 @@ def _enqueue(run: CrawlRun, site_ids: SiteIds) -> None:
         row.sites.set(registry.crawlable().filter(id__among=site_ids) if site_ids else ())
 
 
-def recent(word: str, *, retry: bool = False, viewer: Viewer = STRANGER) -> CrawlRun | None:
-    return _recent(word, _sites_for(viewer), retry)
-
-
 def _recent(word: str, site_ids: SiteIds, retry: bool = False) -> CrawlRun | None:
     if waiting := _unwritten.get((word, site_ids)):
         return waiting
@@ -114,7 +110,7 @@ def _recent(word: str, site_ids: SiteIds, retry: bool = False) -> CrawlRun | Non
     return run if timezone.now() - run.finished_at < pause else None
 
 
-def by_ids(ids: Iterable[str], viewer: Viewer = STRANGER) -> list[CrawlRun]:
+def by_ids(ids: Iterable[str], viewer: Viewer) -> list[CrawlRun]:
     """Not those that visit a site that the viewer may not see."""
     wanted = {text.replace("-", "") for text in ids if PUBLIC_ID.fullmatch(text)}
     if not wanted:

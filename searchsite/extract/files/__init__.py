@@ -30,7 +30,7 @@ class File(NamedTuple):
 def read_file(file: File, read_as: Format, now: datetime) -> tuple[Format, Document | None]:
     """Its format and its document. For an office file `read_as` is only a guess, and may turn out to be OTHER."""
     if read_as == formats.TEXT:
-        return read_as, read_plain([_text(file)], read_as.kind, language=file.language)
+        return read_as, read_plain(_text(file), file.language)
     read_as, converted = _convert(file, read_as)
     if converted is None:
         return read_as, None

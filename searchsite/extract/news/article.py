@@ -29,7 +29,7 @@ MOST_AD_PARAGRAPHS = 3
 
 
 def read_article(
-    page: HtmlPage, html: str, url: str, listed_at: datetime | None, now: datetime, is_selected: bool = False
+    page: HtmlPage, html: str, url: str, listed_at: datetime | None, now: datetime, is_selected: bool
 ) -> Document | None:
     """None for a page that is no article.
 

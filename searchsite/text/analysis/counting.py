@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import log1p
 
@@ -82,8 +82,3 @@ def _with_two_spaces(text: str) -> bytes:
     if text.isascii() and "++" not in text and "#" not in text:  # C++ and C# need the tokenizer
         return b"  ".join(text.encode().translate(ASCII_WORDS).split())
     return "  ".join(words_of(text)).encode()
-
-
-def matches_of(keys: Collection[str], document: Document) -> int:
-    """The matches of a few words and phrases together."""
-    return SpacedWords(document.visible_texts()).matches(keys)

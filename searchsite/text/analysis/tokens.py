@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 from searchsite.text.analysis.folding import fold as fold
-from searchsite.text.analysis.unspaced import UNSPACED as UNSPACED
+from searchsite.text.analysis.unspaced import UNSPACED
 from searchsite.text.analysis.unspaced import is_unspaced as is_unspaced
 
 T = TypeVar("T")

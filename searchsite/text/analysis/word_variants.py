@@ -80,7 +80,3 @@ def versions(chunk: str) -> Iterator[Placed]:
     for version in VERSION.finditer(chunk):
         _, *others = accumulate(fold(lower(version[0])).split("."), "{}.{}".format)
         yield from ((version.start(), version.start() + len(number), number) for number in others)
-
-
-def emoji(chunk: str) -> Iterator[Placed]:
-    return ((*match.span(), match[0]) for match in EMOJI.finditer(chunk))

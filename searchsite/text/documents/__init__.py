@@ -95,9 +95,3 @@ class Document:
 
     def children(self, own_url: str) -> int:
         return len(self.links) - (own_url in self.links)
-
-
-def paragraphs_of(text: str) -> list[str]:
-    """Plain text, split at its empty lines."""
-    lines = "\n".join(line.strip() for line in text.splitlines())
-    return [paragraph for paragraph in lines.split("\n\n") if paragraph.strip()]

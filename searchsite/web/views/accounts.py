@@ -21,7 +21,6 @@ from searchsite.accounts import first_admin, limits
 from searchsite.accounts.preferences import LooksForm, keep, preferences_of
 from searchsite.config import config
 from searchsite.web.views.own_data import change_own_data
-from searchsite.web.views.own_data import user_of as user_of
 from searchsite.web.views.parameters import way_back
 
 DOUBLE_CLICK_WITHIN = timedelta(minutes=1)

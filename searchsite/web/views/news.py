@@ -19,7 +19,7 @@ from searchsite.accounts import feed_keys
 from searchsite.config import config
 from searchsite.corpus.models import Site
 from searchsite.corpus.states import PUBLIC
-from searchsite.corpus.viewers import STRANGER, Viewer
+from searchsite.corpus.viewers import Viewer
 from searchsite.search import engine
 from searchsite.search.results.listing import Result
 from searchsite.web.middleware.bearer_tokens import has_token
@@ -37,7 +37,7 @@ class Filters(forms.Form):
     after = forms.DateField(label="From", required=False, widget=DATE)
     before = forms.DateField(label="To", required=False, widget=DATE)
 
-    def __init__(self, *args: Any, viewer: Viewer = STRANGER, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, viewer: Viewer, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.viewer = viewer
 
@@ -99,9 +99,9 @@ class NewsFeed(Feed):  # type: ignore[type-arg]
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
         return Filters(request.GET, viewer=viewer_of(request))
 
-    def link(self, filters: Filters | None = None) -> str:
+    def link(self, filters: Filters) -> str:
         """Also the feed's id, by which a feed reader tells it from one with other filters."""
-        return reverse("news", query=filters.chosen() if filters else None)
+        return reverse("news", query=filters.chosen())
 
     def feed_url(self, filters: Filters) -> str:
         return reverse("news-feed", query=filters.chosen())

@@ -35,7 +35,7 @@ def dated(time):
 
 
 def read(html, url=URL, listed_at=None):
-    return read_article(read_html(html, url, NOW), html, url, listed_at, NOW)
+    return read_article(read_html(html, url, NOW), html, url, listed_at, NOW, is_selected=False)
 
 
 STORY = {"@type": "NewsArticle", "headline": HEADLINE, "datePublished": "2025-03-04T09:00:00+01:00"}

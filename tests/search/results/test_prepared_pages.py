@@ -2,7 +2,7 @@ import pytest
 
 from searchsite.search import engine, instant
 from searchsite.search.results.prepared_pages import PreparedPage
-from searchsite.text.analysis.counting import Phrases, matches_of, tally
+from searchsite.text.analysis.counting import Phrases, tally
 from searchsite.text.documents import Block, Document
 from tests.support.corpus import store
 from tests.support.web_server import page_html
@@ -24,7 +24,7 @@ def test_a_results_matches_are_those_that_the_crawl_counts(key):
     document = Document("Sea otter", [*(Block("text", text) for text in texts), Block("alt", "otter")])
 
     counted = tally(document, Phrases([key])).matches[key]
-    assert PreparedPage(document).matches([key, "otte", "tter"]) == matches_of([key], document) == counted > 0
+    assert PreparedPage(document).matches([key, "otte", "tter"]) == counted > 0
 
 
 def test_landmarks_lead_up_to_the_pages_own_heading():
