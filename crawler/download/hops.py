@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from string import punctuation
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.download.headers import redirect_target
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType, internal_request
 from searchsite.corpus.frontier.protocol import MAX_REDIRECTS, Ticket
 from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, parts_of
 
-REDIRECTS = (301, 302, 303, 307, 308)
 KEEP_THE_METHOD = (307, 308)
 
 
@@ -40,15 +40,6 @@ async def follow(crawler: Crawler, request: Request, check: Callable[[Request], 
             request.headers.pop("Content-Type", None)
         request = request.replace(url=url)
     raise NoAnswer(f"more than {MAX_REDIRECTS} redirects in a row", code=Reason.TOO_MANY_REDIRECTS)
-
-
-def redirect_target(response: Response) -> str:
-    location = (response.headers.get("Location") or b"").strip()
-    try:
-        is_redirect = location and response.status in REDIRECTS
-        return urljoin(response.url, quote(location, safe=punctuation)) if is_redirect else ""
-    except ValueError:
-        return ""
 
 
 def _as_sent(url: str) -> str:

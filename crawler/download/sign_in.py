@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.credentials import has_credentials, is_same_site, with_secrets
+from crawler.download.headers import header
 from crawler.download.hops import follow, single_hop
 from crawler.download.media import Media, actual_media
 from crawler.runtime.faults import NoAnswer
@@ -70,7 +71,7 @@ def session_request(ticket: Ticket, url: str, headers: dict[str, str] | None = N
 
 
 async def form_on(response: Response) -> SignInForm | None:
-    body, content_type = response.body, (response.headers.get("Content-Type") or b"").decode("latin-1")
+    body, content_type = response.body, header(response, "Content-Type")
     if may_have_a_form(body) and actual_media(content_type, body[:2048]) is Media.HTML:
         with suppress(UnreadableError):  # the spider reports it
             return await within_budget(len(body), sign_in_form, body, content_type, response.url)

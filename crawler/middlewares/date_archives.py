@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.middlewares.redirects import REDIRECTS, location_of
+from crawler.download.headers import REDIRECTS, header, redirect_target
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.requests import BodyType, internal_request
 from crawler.runtime.run import feeder_of
@@ -52,11 +52,11 @@ class DateArchives:
 
 async def _says_missing(response: Response, plan: Plan) -> bool:
     if response.status in REDIRECTS:
-        target = canonical(location_of(response))
+        target = canonical(redirect_target(response))
         return target is not None and not calendars.names_a_date(target)
     if response.status != 200:
         return response.status in (404, 410)
-    content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+    content_type = header(response, "Content-Type")
     page = WebPage(response.url, response.body, content_type, content=plan.content, ignore=plan.ignore)
     document = (await within_budget(len(response.body), page.read, False, None))[0].document
     if plan.error_page and error_pages.matches(document, response.url, plan.error_page):

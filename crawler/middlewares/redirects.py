@@ -1,18 +1,15 @@
-from string import punctuation
-from urllib.parse import quote
-
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.download.headers import redirect_target
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import plan_of
 from searchsite.corpus.states import Role
 from searchsite.reasons import Reason
-from searchsite.text.urls import canonical, joined, parts_of
+from searchsite.text.urls import canonical, parts_of
 
-REDIRECTS = (301, 302, 303, 307, 308)
 MAX_HOPS = 5
 
 
@@ -24,9 +21,7 @@ class RedirectMiddleware(Component):
     """
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if request.meta.get("dont_redirect"):
-            return response
-        if response.status not in REDIRECTS or not (location := location_of(response)):
+        if request.meta.get("dont_redirect") or not (location := redirect_target(response)):
             return response
         target = canonical(location)
         if target is None or not self._is_followed_here(request, target):
@@ -51,12 +46,3 @@ class RedirectMiddleware(Component):
         if ticket.role == Role.LISTING:
             return not rules.listing_refusal(target) or (same_host and not rules.covers(parts_of(ticket.url)))
         return ticket.role == Role.PROBE and not rules.listing_refusal(target)
-
-
-def location_of(response: Response) -> str:
-    """Bytes that are not ASCII go back as they came, since their encoding is the server's own."""
-    location = (response.headers.get("Location") or b"").strip()
-    try:
-        return joined(response.url, quote(location, safe=punctuation)) if location else ""
-    except ValueError:
-        return ""

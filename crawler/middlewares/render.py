@@ -8,11 +8,13 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.download.headers import header
 from crawler.download.media import Media, actual_media
 from crawler.download.sign_in import is_login_wall, needs_sign_in
 from crawler.items import Visit
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer, Stopped
+from crawler.runtime.requests import forget_version
 from crawler.runtime.run import feeder_of
 from searchsite.corpus.frontier.protocol import Plan
 from searchsite.corpus.states import Render, Role, State
@@ -30,7 +32,7 @@ logger = logging.getLogger(__name__)
 EXECUTABLES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 HOW_TO_GET_IT = "install Chromium (on Debian: apt install chromium) and crawl again"
 MOST_WORDS_OF_AN_ERROR = 50
-LONGEST_NOTICE = 40  # characters, as in "404 - Not found"
+LONGEST_SOFT_ERROR = 40  # characters, as in "404 - Not found"
 
 
 class RenderMiddleware(Component):
@@ -64,7 +66,7 @@ class RenderMiddleware(Component):
         ticket, plan = visit.ticket, feeder_of(self.crawler).plan(visit.ticket)
         if not _is_to_be_rendered(response, visit, plan):
             return visit
-        _forget_version(visit.outcome)
+        forget_version(visit.outcome)  # or the next visit would find the shell unchanged, and not render it
         if self._renderer is None:
             return self._without_a_browser(visit)
         try:
@@ -101,14 +103,9 @@ def _is_to_be_rendered(response: Response, visit: Visit, plan: Plan) -> bool:
         return True
     if plan.render != Render.ALWAYS and "#" not in visit.ticket.url:
         return False
-    media = actual_media((response.headers.get("Content-Type") or b"").decode("latin-1"), response.body[:2048])
+    media = actual_media(header(response, "Content-Type"), response.body[:2048])
     is_a_page = visit.ticket.role in (Role.PAGE, Role.PROBE) and not visit.was_listing
     return is_a_page and media is Media.HTML and visit.outcome.state != State.REDIRECT
-
-
-def _forget_version(outcome: Outcome) -> None:
-    """Or the next visit would find the shell unchanged, and not render it."""
-    outcome.etag, outcome.last_modified, outcome.body_digest = "", "", 0
 
 
 def _judge(visit: Visit, faults: dict[str, NoAnswer]) -> None:
@@ -119,21 +116,21 @@ def _judge(visit: Visit, faults: dict[str, NoAnswer]) -> None:
     says_little = outcome.state == State.INDEXED and len(text.split()) < MOST_WORDS_OF_AN_ERROR
     if failed and (says_little or outcome.code == Reason.ERROR_PAGE):
         outcome.conclude(State.FAILED, Reason.RENDER_FAILED, f"its scripts could not load {failed[0]}")
-        _forget_version(outcome)
+        forget_version(outcome)
     elif says_little and PLACEHOLDER.fullmatch(text):
         cause = next((f"; they could not load {url}: {fault.reason}" for url, fault in faults.items()), "")
         outcome.conclude(State.SKIPPED, Reason.NO_TEXT, f"it is still empty after its scripts have run{cause}")
-        _forget_version(outcome)
+        forget_version(outcome)
     elif (
         says_little
-        and len(text) < LONGEST_NOTICE
+        and len(text) < LONGEST_SOFT_ERROR
         and (error := error_pages.by_title(Document(title=text), outcome.url))
     ):
         outcome.conclude_soft_error(
             error is error_pages.SoftError.BROKEN, "its scripts show an error in place of a page"
         )
         outcome.document = None
-        _forget_version(outcome)
+        forget_version(outcome)
     if visit.error_page and not visit.error_page["sketch"]:
         visit.error_page = None  # or a page that stays empty would be taken for a missing one
 

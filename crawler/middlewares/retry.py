@@ -5,6 +5,7 @@ from email.utils import parsedate_to_datetime
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.download.headers import header
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.run import feeder_of
@@ -51,10 +52,10 @@ class RetryMiddleware(Component):
 
 def seconds_to_wait(response: Response) -> float:
     """Retry-After is a number of seconds or a date. The date is by the server's clock."""
-    value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
+    value = header(response, "Retry-After").strip()
     if value.isascii() and value.replace(".", "", 1).isdigit():
         return float(value[:20])
-    until, sent = (_timestamp(text) for text in (value, (response.headers.get("Date") or b"").decode("latin-1")))
+    until, sent = (_timestamp(text) for text in (value, header(response, "Date")))
     return max(0.0, until - (sent or time.time())) if until else 0.0
 
 

@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.credentials import is_same_site
-from crawler.download.hops import redirect_target
+from crawler.download.headers import redirect_target
 from crawler.download.sign_in import is_login_wall, needs_sign_in, session_request, sign_in
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer

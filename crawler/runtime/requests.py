@@ -7,6 +7,7 @@ from scrapy import Request
 
 from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.corpus.states import Render, Role
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract.formats import FORMATS, HTML, OTHER, Format
 from searchsite.text.ids import stable_id
 
@@ -48,6 +49,11 @@ def request_for(ticket: Ticket, plan: Plan | None = None) -> Request:
         conditions = {name: value for name, value in given.items() if value}
     meta = {"ticket": ticket, "body_type": BODY_TYPES[ticket.role], "conditions": conditions, "verbatim_url": True}
     return Request(ticket.url, method="HEAD" if ticket.role == Role.CHECK else "GET", meta=meta)
+
+
+def forget_version(outcome: Outcome) -> None:
+    """The next visit reads the page again, even if it has not changed."""
+    outcome.etag, outcome.last_modified, outcome.body_digest = "", "", 0
 
 
 def internal_request(ticket: Ticket, url: str, body_type: BodyType) -> Request:

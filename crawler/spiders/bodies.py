@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 from scrapy.http import Response
 
+from crawler.download.headers import header, headers
 from crawler.download.media import Media, actual_media, file_name, format_of, not_indexed
 from crawler.items import Visit
 from crawler.runtime.requests import extractor_for
 from crawler.spiders import pages
-from crawler.spiders.headers import header, headers
 from searchsite.corpus.frontier.passes import NO_LISTING
 from searchsite.corpus.frontier.protocol import Lead, Plan
 from searchsite.corpus.states import Role, State, Via

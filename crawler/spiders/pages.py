@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 
 from scrapy.http import Response
 
+from crawler.download.headers import header, headers
 from crawler.items import Visit
-from crawler.spiders.headers import header, headers
+from crawler.runtime.requests import forget_version
 from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.corpus.states import LinkKind, Reading, Role, State, Via
 from searchsite.corpus.writing import expiry
@@ -71,7 +72,7 @@ def _conclude(visit: Visit, page: HtmlPage, document: Document, plan: Plan, answ
         visit.error_page = signature_of(page.document, ticket.url) | {"url": canonical(answered_at)}
     elif error or _is_the_error_page(visit, page.document, plan):
         outcome.conclude_soft_error(error is error_pages.SoftError.BROKEN, "it answered 200, but with an error page")
-        _forget_version(outcome)
+        forget_version(outcome)
     elif page.refresh:
         redirect(outcome, page.refresh)
     else:
@@ -97,11 +98,6 @@ def _is_the_error_page(visit: Visit, document: Document, plan: Plan) -> bool:
     return not visit.stands_in
 
 
-def _forget_version(outcome: Outcome) -> None:
-    """The next visit reads the page again, even if it has not changed."""
-    outcome.etag, outcome.last_modified, outcome.body_digest = "", "", 0
-
-
 def keep(outcome: Outcome, document: Document, ticket: Ticket) -> None:
     outcome.document = document
     if ticket.reading == Reading.ARTICLE and document.kind != "news":
@@ -124,6 +120,6 @@ def obey(outcome: Outcome, directives: set[str]) -> None:
         outcome.deliberate = True
     elif document.unavailable_after and document.unavailable_after <= datetime.now(UTC):
         expiry.conclude(outcome, document.unavailable_after)
-        _forget_version(outcome)
+        forget_version(outcome)
     if "nofollow" in directives:
         document.nofollow, outcome.related = set(document.links), {}

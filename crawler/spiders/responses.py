@@ -4,13 +4,12 @@ from http import HTTPStatus
 
 from scrapy.http import Response
 
+from crawler.download.headers import REDIRECTS, header, headers, redirect_target
 from crawler.items import Visit
-from crawler.middlewares.redirects import REDIRECTS, location_of
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import extractor_for
 from crawler.spiders import pages
 from crawler.spiders.bodies import BodyReader
-from crawler.spiders.headers import header, headers
 from searchsite.corpus.frontier.leads import leads_from
 from searchsite.corpus.frontier.pending_removals import WHOLE_PAGE
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
@@ -102,7 +101,7 @@ def _is_a_usual_sitemap(url: str, plan: Plan) -> bool:
 def _read_status(response: Response, visit: Visit) -> None:
     outcome, status = visit.outcome, response.status
     answer = f"it answered {status} {HTTPStatus(status).phrase if status in tuple(HTTPStatus) else ''}".strip()
-    if status in REDIRECTS and (target := canonical(location_of(response))):
+    if target := canonical(redirect_target(response)):
         pages.redirect(outcome, target)
     elif status in REDIRECTS:
         outcome.conclude(State.FAILED, Reason.BAD_REDIRECT, "it redirects, but to no http(s) URL")

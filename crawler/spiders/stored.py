@@ -7,12 +7,13 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from crawler.cluster.row_pace import RowPace
-from crawler.extensions.backlog import BacklogThread
 from crawler.extensions.heartbeat import Heartbeat
+from crawler.extensions.periodic import Periodic
 from crawler.runtime.pace import SharedPace
 from crawler.spiders.base import FrontierSpider
 from searchsite.corpus.db.locking import allows_many_writers
 from searchsite.corpus.frontier.protocol import Frontier
+from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
@@ -20,6 +21,7 @@ from searchsite.search import refresh
 from searchsite.startup import open_database
 
 SQLITE_CACHE_KB = 24_000
+SECONDS_BETWEEN_BACKLOG_LOOKS = 0.25
 
 
 class StoringSpider(FrontierSpider):
@@ -29,7 +31,7 @@ class StoringSpider(FrontierSpider):
         super().__init__(*args, **kwargs)
         self.run: runs.LiveRun | None = None
         self._heartbeat: Heartbeat | None = None
-        self._backlog_thread = BacklogThread()
+        self._backlog_thread = Periodic(BacklogWorker().keep_up, SECONDS_BETWEEN_BACKLOG_LOOKS)
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         """`asked` is the run's row, if the worker started it. Call `begin_run` in here."""
