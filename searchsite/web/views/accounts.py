@@ -34,7 +34,7 @@ def _too_many(request: HttpRequest, limit: limits.Limit) -> HttpResponse:
 
 
 class SignIn(auth.LoginView):
-    template_name = "web/form.html"
+    template_name = "web/account/form.html"
     extra_context = {"title": "Sign in", "is_sign_in": True}  # noqa: RUF012
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -60,7 +60,7 @@ def admin_sign_in(request: HttpRequest) -> HttpResponse:
 
 
 class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):  # type: ignore[type-arg]
-    template_name = "web/form.html"
+    template_name = "web/account/form.html"
     title = "Change password"
     success_url = reverse_lazy("preferences")
     success_message = "Your password is changed."
@@ -83,7 +83,9 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     if user := user or _made_by_the_first_click(request):
         login(request, user)
         return redirect(back or "home")
-    return render(request, "web/form.html", {"title": "Sign up", "form": form, "next": back, "is_sign_up": True})
+    return render(
+        request, "web/account/form.html", {"title": "Sign up", "form": form, "next": back, "is_sign_up": True}
+    )
 
 
 @login_not_required
@@ -96,7 +98,7 @@ def make_admin(request: HttpRequest, secret: str) -> HttpResponse:
             if first_admin.links_with(secret).delete()[0]:  # else another request was faster
                 user = form.save()
     if not user and first_admin.links_with(secret).exists():
-        return render(request, "web/form.html", {"title": "Make the admin account", "form": form})
+        return render(request, "web/account/form.html", {"title": "Make the admin account", "form": form})
     if user := user or _made_by_the_first_click(request):
         login(request, user)
         return redirect("dashboard")
@@ -119,7 +121,7 @@ def preferences(request: HttpRequest) -> HttpResponse:
         return auth.redirect_to_login(request.path)
     form = LooksForm(request.POST if request.method == "POST" else None, instance=preferences_of(request))
     if not form.is_valid():
-        return render(request, "web/preferences.html", {"form": form})
+        return render(request, "web/account/preferences.html", {"form": form})
     response, confirmation = redirect("preferences"), "Your preferences are saved."
     if request.user.is_authenticated:
         change_own_data(request, lambda: keep(form.instance, request, response), confirmation)

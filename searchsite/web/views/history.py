@@ -40,7 +40,7 @@ def page(request: HttpRequest, error: str = "") -> HttpResponse:
         "paging": paging,
         "error": error,
     }
-    return render(request, "web/history.html", context, status=400 if error else 200)
+    return render(request, "web/account/history.html", context, status=400 if error else 200)
 
 
 @login_required

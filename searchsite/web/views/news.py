@@ -80,7 +80,7 @@ def latest(request: HttpRequest) -> HttpResponse:
     answer = filters.search(paging.size, paging.offset)
     paging.has_next = paging.offset + paging.size < answer.total
     context = {"filters": filters, "answer": answer, "paging": paging, "sources": filters.sources}
-    return render(request, "web/news.html", context | {"feed_key": _feed_key(request)})
+    return render(request, "web/search/news.html", context | {"feed_key": _feed_key(request)})
 
 
 def _feed_key(request: HttpRequest) -> str | None:

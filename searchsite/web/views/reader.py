@@ -39,7 +39,7 @@ def read(request: HttpRequest) -> HttpResponse:
     document = content.decode(page.url.title, page.content)
     context = {"page": page, "query": query, "results_url": _results_url(request, query)}
     if document.noarchive:
-        return render(request, "web/reader.html", context | {"title": document.title or page.url.address})
+        return render(request, "web/search/reader.html", context | {"title": document.title or page.url.address})
     title, tree = title_of(document, page.url.address), parse(query)
     highlighter = Highlighter(for_highlighting(tree), page.lang)
     if any(block.main for block in document.blocks):
@@ -54,7 +54,7 @@ def read(request: HttpRequest) -> HttpResponse:
         "copy": StoredCopy(document, spans, opens_at).html(),
         "has_match": opens_at is not None,
     }
-    return render(request, "web/reader.html", context)
+    return render(request, "web/search/reader.html", context)
 
 
 def _first_match(
@@ -100,5 +100,5 @@ def similar(request: HttpRequest) -> HttpResponse:
     except InputError:
         return _not_stored(request)
     return render(
-        request, "web/similar.html", {"url": canonical(url), "site": site, "results": results, "paging": paging}
+        request, "web/search/similar.html", {"url": canonical(url), "site": site, "results": results, "paging": paging}
     )

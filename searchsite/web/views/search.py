@@ -52,7 +52,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "is_sample": any(site.is_sample for site in known),
         "is_crawling": visible_counts.is_crawling(viewer),
     }
-    return render(request, "web/home.html", context)
+    return render(request, "web/search/home.html", context)
 
 
 @vary_on_headers("Accept-Language")
@@ -107,7 +107,7 @@ def results(request: HttpRequest) -> HttpResponse:
         "facets": facets_of(answer),
         "is_crawling": visible_counts.is_crawling(viewer_of(request)),
     }
-    return render(request, "web/results.html", context)
+    return render(request, "web/search/results.html", context)
 
 
 @xframe_options_sameorigin
@@ -119,7 +119,7 @@ def progress(request: HttpRequest) -> HttpResponse:
         "is_live": any(run.is_active for run in looking),
         "has_found": any(run.found for run in looking),
     }
-    return render(request, "web/progress.html", context)
+    return render(request, "web/search/progress.html", context)
 
 
 def _followed(request: HttpRequest) -> list[CrawlRun]:

@@ -58,4 +58,4 @@ def _failed(request: HttpRequest, error: Exception, status: int) -> HttpResponse
     """The cause goes to the log alone: anyone can write an error's text into a link to the callback."""
     logger.warning("Single sign-on failed: %r", str(error)[:500])
     context = {"is_sign_in": True, "is_provider_away": status == 502, "next": request.session.get(NEXT, "")}
-    return render(request, "web/sign_on_failed.html", context, status=status)
+    return render(request, "web/account/sign_on_failed.html", context, status=status)

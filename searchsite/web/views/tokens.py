@@ -30,7 +30,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "secret": secret,
         "search_url": request.build_absolute_uri(reverse("api:search")),
     }
-    return render(request, "web/tokens.html", context)
+    return render(request, "web/account/tokens.html", context)
 
 
 @login_required

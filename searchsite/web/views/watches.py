@@ -47,7 +47,7 @@ def page(request: HttpRequest) -> HttpResponse:
         write_soon(lambda: Preferences.objects.get_or_create(user=user))
     secret = preferences.values_list("feed_secret", flat=True).first()
     feed_url = secret and request.build_absolute_uri(reverse("watch-feed", args=[secret]))
-    return render(request, "web/watches.html", {"entries": entries, "feed_url": feed_url, "new_finds": 0})
+    return render(request, "web/account/watches.html", {"entries": entries, "feed_url": feed_url, "new_finds": 0})
 
 
 @login_required
@@ -57,7 +57,7 @@ def finds(request: HttpRequest, pk: int) -> HttpResponse:
     paging = Paging.of(request, FINDS_A_PAGE)
     visible = finds_of(user_of(request), watch=watch)
     context = {"watch": watch, "finds": paging.trimmed(list(visible[paging.window])), "paging": paging}
-    return render(request, "web/finds.html", context)
+    return render(request, "web/account/finds.html", context)
 
 
 @login_required

@@ -38,7 +38,7 @@ def dictionary(request: HttpRequest) -> HttpResponse:
         "paging": paging,
         "is_listed": Installation.objects.filter(dictionary_mode=Installation.Mode.LISTED).exists(),
     }
-    return render(request, "web/words.html", context)
+    return render(request, "web/search/words.html", context)
 
 
 def _listed(words: QuerySet[Any], window: slice, viewer: Viewer) -> list[tuple[str, int]]:
@@ -65,4 +65,4 @@ def _in_batches(words: QuerySet[Any]) -> Iterator[Word]:
 
 def word(request: HttpRequest, word: str) -> HttpResponse:
     word = lower(clean(word))[:200]
-    return render(request, "web/word.html", {"word": word, "pages": pages_of(word, viewer_of(request))})
+    return render(request, "web/search/word.html", {"word": word, "pages": pages_of(word, viewer_of(request))})
