@@ -69,7 +69,7 @@ urlpatterns = [
     path("dashboard/sites/<int:pk>/confirm", sites.confirm, name="dashboard-confirm"),
     path("dashboard/box", box.snippets, name="dashboard-box"),
     path("dashboard/searches", searches.report, name="searches"),
-    path("dashboard/searches/steer", searches.steer, name="steer"),
+    path("dashboard/searches/steer", searches.curate, name="curate"),
     path("dashboard/why", sites.why, name="why"),
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled

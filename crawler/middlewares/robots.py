@@ -50,7 +50,7 @@ class RobotsMiddleware(Component):
         if fault := robots.fault:
             raise NoAnswer(fault.reason, fault.state, host_down=fault.host_down, code=fault.code)
         if robots.rules:
-            request.meta["sitemaps"] = robots.rules.sitemaps if request.meta["body_type"] == BodyType.LISTING else []
+            request.meta["sitemaps"] = robots.rules.sitemaps if request.meta["body_type"] == BodyType.FEED else []
             if not robots.rules.allows(request.url):
                 self.crawler.stats.inc_value("refused/robots")
                 raise NoAnswer("robots.txt disallows it", State.BLOCKED, code=Reason.ROBOTS_BAN)

@@ -80,7 +80,7 @@ class SignInMiddleware(Component):
             session.open_page = request.url
             if _sessions(request):
                 session.private_page = request.url
-        if is_wall and request.meta["body_type"] in (BodyType.PAGE, BodyType.LISTING):
+        if is_wall and request.meta["body_type"] in (BodyType.PAGE, BodyType.FEED):
             return _unanswered(request, response.status, needs_sign_in(credentials))
         return response
 

@@ -16,7 +16,7 @@ class BodyType(StrEnum):
     """What is expected in the body of the answer, which decides how much of it is downloaded."""
 
     PAGE = "page"
-    LISTING = "listing"
+    FEED = "feed"  # or a sitemap
     ROBOTS = "robots"
     STATUS = "status"
     ANY = "any"  # whatever its type and status: a script's request, or a sign-in form
@@ -25,7 +25,7 @@ class BodyType(StrEnum):
 BODY_TYPES: dict[str, BodyType] = {
     Role.PAGE: BodyType.PAGE,
     Role.PROBE: BodyType.PAGE,
-    Role.LISTING: BodyType.LISTING,
+    Role.LISTING: BodyType.FEED,
     Role.CHECK: BodyType.STATUS,
 }
 

@@ -35,12 +35,12 @@ class BodyReader:
         name = file_name(response.url, _disposition(response))
         media, expected = actual_media(content_type, body[:2048], name), ticket.role == Role.LISTING
         if kind := feeds.kind_of(body, expected=expected or (ticket.via == Via.SEED and media is not Media.HTML)):
-            await _read_listing(visit, body, kind)
-            return formats.LISTING
+            await _read_feed(visit, body, kind)
+            return formats.FEED
         if expected:
             visit.outcome.conclude(State.SKIPPED, Reason.NO_LISTING, NO_LISTING)
             visit.outcome.body_digest = 0
-            return formats.LISTING
+            return formats.FEED
         if media is Media.HTML:
             await pages.read_page(response, visit, plan, self._agent)
             return formats.HTML
@@ -62,11 +62,11 @@ def _disposition(response: Response) -> str:
     return (response.headers.get("Content-Disposition") or b"").decode(errors="replace")
 
 
-async def _read_listing(visit: Visit, body: bytes, kind: str) -> None:
+async def _read_feed(visit: Visit, body: bytes, kind: str) -> None:
     url = visit.ticket.url
     visit.was_listing = visit.outcome.deliberate = True
     visit.outcome.conclude(State.SKIPPED, Reason.LISTING, f"a {kind}, not a page")
     for entry in await within_budget(EXPANSION * len(body), feeds.entries_of, body, kind, url, datetime.now(UTC)):
-        role = Role.LISTING if entry.is_listing else Role.PAGE
+        role = Role.LISTING if entry.is_feed else Role.PAGE
         lead = Lead(entry.url, url, Via.LISTING, role, entry.title, modified=entry.modified, published=entry.published)
         visit.leads.append(lead)

@@ -31,7 +31,7 @@ KINDS = {"urlset": "sitemap", "sitemapindex": "sitemap", "rss": "feed", "feed": 
 
 class Entry(NamedTuple):
     url: str
-    is_listing: bool = False
+    is_feed: bool = False  # another sitemap or feed, and no page
     title: str = ""
     modified: datetime | None = None  # at the latest, so it may lie ahead
     published: datetime | None = None
@@ -57,10 +57,10 @@ def entries_of(body: bytes, kind: str, url: str, now: datetime) -> list[Entry]:
     if len(listed) > MAX_ENTRIES:
         raise UnreadableError(f"it lists more than {MAX_ENTRIES:,} URLs", Reason.TOO_LARGE)
     entries = []
-    for href, is_listing, title, modified, published in listed:
+    for href, is_feed, title, modified, published in listed:
         if href and (target := resolve(url, href)[0]):
             dates = _latest_time(modified or published, now), parse_date(published, now) if published else None
-            entries.append(Entry(target, is_listing, clean(title)[:MAX_LINK_TEXT_LENGTH], *dates))
+            entries.append(Entry(target, is_feed, clean(title)[:MAX_LINK_TEXT_LENGTH], *dates))
     return entries
 
 
@@ -95,8 +95,8 @@ def _sitemap_entries(body: bytes) -> Iterator[tuple[str, bool, str, str, str]]:
                 for path in ("{*}title", "{*}publication_date")
             )
             # Sitemaps are also listed as pages, and a gzipped one would then be skipped for its type.
-            is_listing = item.tag.endswith("sitemap") or href.rstrip().endswith(".xml.gz")
-            yield href.strip(), is_listing, title, modified, published
+            is_feed = item.tag.endswith("sitemap") or href.rstrip().endswith(".xml.gz")
+            yield href.strip(), is_feed, title, modified, published
             item.clear()
     except etree.XMLSyntaxError:
         return  # the entries before the error are kept

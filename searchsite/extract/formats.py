@@ -19,7 +19,7 @@ class Format(NamedTuple):
 
 
 HTML = Format("html", 3, "html", types=("text/html", "application/xhtml+xml"))
-LISTING = Format("list", 3)  # sitemaps and feeds
+FEED = Format("list", 3)  # sitemaps and feeds
 TEXT = Format("text", 3, "text", (".txt", ".rst"), ("text/plain", "text/x-rst"))
 MARKDOWN = Format("md", 1, "text", (".md", ".markdown"), ("text/markdown", "text/x-markdown", "text/x-web-markdown"))
 CSV = Format(
@@ -47,7 +47,7 @@ EPUB = Format("epub", 1, "document", (".epub",), ("application/epub",))
 OTHER = Format("other", 1)  # downloaded, and found to be none of these: raise its version when you add a format
 
 OFFICE = (WORD, EXCEL, POWERPOINT, ODT, ODS, ODP, RTF, EPUB)
-FORMATS = {each.name: each for each in (HTML, LISTING, TEXT, MARKDOWN, CSV, PDF, *OFFICE, OTHER)}
+FORMATS = {each.name: each for each in (HTML, FEED, TEXT, MARKDOWN, CSV, PDF, *OFFICE, OTHER)}
 
 
 def by_type(media_type: str) -> Format:

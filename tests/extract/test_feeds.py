@@ -49,7 +49,7 @@ def test_a_listing_is_read_in_any_of_its_forms(body):
 
 def test_a_gzipped_sitemap_that_is_listed_as_a_page_is_a_sitemap():
     found = entries(b"<urlset><url><loc>/more.xml.gz</loc></url><url><loc>/a</loc></url></urlset>")
-    assert [entry.is_listing for entry in found] == [True, False]
+    assert [entry.is_feed for entry in found] == [True, False]
 
 
 @pytest.mark.parametrize("tag", ["pubDate", "dc:date"])

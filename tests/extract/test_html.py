@@ -75,7 +75,7 @@ def test_menus_footers_and_cookie_boxes_are_kept_apart(frame):
         '<div class="story has-ads">Content</div>',
     ],
 )
-def test_content_is_not_taken_for_the_frame(html):
+def test_content_is_not_taken_for_boilerplate(html):
     assert texts(html) == ["Content"]
 
 

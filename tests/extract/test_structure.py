@@ -135,7 +135,7 @@ def test_a_wrapper_named_after_its_sidebar_keeps_the_body(wrapper):
     assert texts(f'<{wrapper}><div class="sidebar">{MENU}</div><h2>Otters</h2><p>{BODY}</p>') == ["Otters", BODY]
 
 
-def test_a_sidebar_with_a_few_words_of_its_own_is_still_the_frame():
+def test_a_sidebar_with_a_few_words_of_its_own_is_still_boilerplate():
     assert texts(f'<div class="sidebar"><p>{filler("about", 12)}</p>{MENU}</div><p>{BODY}</p>') == [BODY]
 
 
@@ -144,7 +144,7 @@ def test_comments_are_set_aside_only_on_an_article():
     assert (len(texts(ARTICLE + html)), len(texts(html))) == (2, 3)
 
 
-def test_what_stands_around_the_element_with_the_text_is_the_frame():
+def test_what_stands_around_the_element_with_the_text_is_boilerplate():
     assert texts(f"<p>Welcome</p><main><h1>Otters</h1><p>{BODY}</p></main><p>Call us</p>") == ["Otters", BODY]
 
 

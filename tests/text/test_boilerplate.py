@@ -1,7 +1,7 @@
 import pytest
 
 from searchsite.text.documents import Block, Document
-from searchsite.text.documents.boilerplate import as_extracted, frame_keys, with_frame
+from searchsite.text.documents.boilerplate import as_extracted, boilerplate_keys, with_boilerplate
 from tests.support.web_server import filler
 
 LICENCE = Block("text", "All content of this wiki is for internal use only.")
@@ -12,8 +12,8 @@ def pages(blocks_of, count=6):
     return [Document(blocks=blocks_of(number, Block("text", filler(number)))) for number in range(count)]
 
 
-def frame_of_the_first(documents):
-    marked = with_frame(documents[0], frame_keys(documents, 1), 1)
+def boilerplate_of_the_first(documents):
+    marked = with_boilerplate(documents[0], boilerplate_keys(documents, 1), 1)
     assert as_extracted(marked) == documents[0]
     return [block.text for block in marked.blocks if not block.main]
 
@@ -27,14 +27,14 @@ def frame_of_the_first(documents):
         "Updated {n} days ago",
     ],
 )
-def test_a_stamp_is_frame_though_it_differs_on_every_page(stamp):
+def test_a_stamp_is_boilerplate_though_it_differs_on_every_page(stamp):
     documents = pages(lambda n, own: [own, Block("text", stamp.format(name=NAMES[n], n=n + 1)), Block("item", "Top")])
-    assert frame_of_the_first(documents) == [stamp.format(name="ada", n=1), "Top"]
+    assert boilerplate_of_the_first(documents) == [stamp.format(name="ada", n=1), "Top"]
 
 
-def test_what_stands_above_a_pages_own_heading_is_frame():
+def test_what_stands_above_a_pages_own_heading_is_boilerplate():
     documents = pages(lambda n, own: [Block("h1", "Wiki"), Block("text", f"Trail {n}"), Block("h1", NAMES[n]), own])
-    assert frame_of_the_first(documents) == ["Wiki"]
+    assert boilerplate_of_the_first(documents) == ["Wiki"]
 
 
 @pytest.mark.parametrize(
@@ -51,8 +51,11 @@ def test_what_stands_above_a_pages_own_heading_is_frame():
     ids=["a heading", "in the middle", "a label", "a step", "a number", "all there is", "on half of the pages"],
 )
 def test_other_repeated_text_stays(blocks_of):
-    assert frame_of_the_first(pages(blocks_of)) == []
+    assert boilerplate_of_the_first(pages(blocks_of)) == []
 
 
 def test_three_pages_are_too_few_to_tell():
-    assert [frame_of_the_first(pages(lambda n, own: [own, LICENCE], count)) for count in (3, 4)] == [[], [LICENCE.text]]
+    assert [boilerplate_of_the_first(pages(lambda n, own: [own, LICENCE], count)) for count in (3, 4)] == [
+        [],
+        [LICENCE.text],
+    ]

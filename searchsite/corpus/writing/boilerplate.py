@@ -18,7 +18,7 @@ from searchsite.corpus.models import Page, Site, SiteFrame, SiteUrl, Url
 from searchsite.corpus.states import State
 from searchsite.corpus.writing import changes, content
 from searchsite.text.documents import Document
-from searchsite.text.documents.boilerplate import frame_keys, with_frame
+from searchsite.text.documents.boilerplate import boilerplate_keys, with_boilerplate
 
 SAMPLE = 60
 PAGES_AT_ONCE = 200
@@ -67,7 +67,7 @@ def _keys_of(site: Site) -> list[int]:
     samples: dict[int, list[Document]] = defaultdict(list)
     for url_id, document in content.documents_of(hosts):
         samples[hosts[url_id]].append(document)
-    return sorted(key for host, documents in samples.items() for key in frame_keys(documents, host))
+    return sorted(key for host, documents in samples.items() for key in boilerplate_keys(documents, host))
 
 
 @retried_on_conflict
@@ -83,7 +83,7 @@ def _rewrite(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
     pages, now, rewritten = Page.objects.filter(url__among=url_ids), timezone.now(), []
     for url_id, host, stored in pages.filter(kind="html").values_list("url_id", "url__host_id", "content"):
         before = content.decode("", stored)
-        if (after := with_frame(before, keys[url_id], host)).repeated != before.repeated:
+        if (after := with_boilerplate(before, keys[url_id], host)).repeated != before.repeated:
             rewritten.append((content.encode(after), now, False, url_id))
     bulk.update(Page, ("content", "stored_at", "frame_pending"), rewritten)
     pages.filter(frame_pending=True).update(frame_pending=False)

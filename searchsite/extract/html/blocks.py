@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from searchsite.extract.html import boxes, inline
 from searchsite.extract.html.block_builder import BlockBuilder
-from searchsite.extract.html.boilerplate import hint_in, is_frame
+from searchsite.extract.html.boilerplate import hint_in, is_boilerplate
 from searchsite.extract.html.elements import (
     BLOCKS,
     CLASSED,
@@ -18,7 +18,7 @@ from searchsite.extract.html.elements import (
     KINDS,
     LANDMARKS,
     PLAIN,
-    READ_IN_FRAME,
+    READ_IN_BOILERPLATE,
     SPECIAL,
     SUBHEADINGS,
     UNSEEN,
@@ -48,7 +48,7 @@ class Region(NamedTuple):
     node: LexborNode
     start: int
     end: int
-    is_frame: bool  # it is the outermost element of a part of the frame
+    is_boilerplate: bool  # it is the outermost element of a part of boilerplate
 
 
 Attributes = dict[str, str | None]
@@ -65,7 +65,7 @@ class Walk:
         self, body: LexborNode, content: Collection[LexborNode] = (), ignored: Collection[LexborNode] = (),
         wrappers: Collection[LexborNode] = (),
     ) -> None:  # fmt: skip
-        """With `content`, those elements alone are main. `wrappers` are not taken for the frame, whatever they say."""
+        """With `content`, those elements alone are main. `wrappers` are not taken for boilerplate, whatever they say."""
         self._out = out = BlockBuilder()
         self.blocks, self.links, self.quotable = out.blocks, out.links, out.quotable
         self.images: list[tuple[str, str]] = []
@@ -131,7 +131,11 @@ class Walk:
                 out.start_link(attributes)
             elif tag not in BLOCKS:
                 ending = self._enter_inline(node, tag, attributes)
-            elif (tag not in PLAIN or (attributes and _has_a_role(attributes))) if outer.main else tag in READ_IN_FRAME:
+            elif (
+                (tag not in PLAIN or (attributes and _has_a_role(attributes)))
+                if outer.main
+                else tag in READ_IN_BOILERPLATE
+            ):
                 ending = self._enter_block(node, tag, attributes)
             elif pieces:
                 out.end_block(outer.kind, outer.main)
@@ -209,7 +213,7 @@ class Walk:
                     out.add_token(layout.CLOSE)
                 self._skip(node, tag)
                 return None
-            if main and not self._content and is_frame(node, tag, attributes, in_content):
+            if main and not self._content and is_boilerplate(node, tag, attributes, in_content):
                 main = node.mem_id in self._wrappers
             in_content = in_content or tag in ("main", "article") or attributes.get("role") == "main"
             if in_note and kind != "cell" and tag in ("p", "div") and classes.endswith("title"):

@@ -1,11 +1,13 @@
-"""Which parts of a page are its frame: menus, footers, cookie boxes. No rule knows a particular site."""
+"""Which parts of a page are its boilerplate: menus, footers, cookie boxes. No rule knows a particular site."""
 
 import re
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-FRAME_ROLES = frozenset(("navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog"))
+BOILERPLATE_ROLES = frozenset(
+    ("navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog")
+)
 NOTICE = re.compile(r"cookies?|consent|gdpr|advert\w*|ads?|adslot|sponsored|promo|newsletter|(?:page|site|nav)?footer")
 MENU = re.compile(
     r"nav(?:bar|header|igation|links?)?|(?:top|side|sub|main)(?:nav|menu|bar)|menu(?:bar)?|\w*sidebar|breadcrumbs?"
@@ -17,9 +19,9 @@ LINKED_SHARE = 0.4
 LONGEST_NOTICE = 1500
 
 
-def is_frame(node: LexborNode, tag: str, attributes: dict[str, str | None], in_content: bool) -> bool:
+def is_boilerplate(node: LexborNode, tag: str, attributes: dict[str, str | None], in_content: bool) -> bool:
     """`in_content`: inside <main> or <article>, whose headers, footers and asides are their own."""
-    if tag in ("nav", "dialog") or attributes.get("role") in FRAME_ROLES:
+    if tag in ("nav", "dialog") or attributes.get("role") in BOILERPLATE_ROLES:
         return not node.css_first("main, article")
     if tag in ("footer", "aside", "header"):
         if in_content or (node.parent is not None and node.parent.tag == "section"):
@@ -35,9 +37,9 @@ def is_frame(node: LexborNode, tag: str, attributes: dict[str, str | None], in_c
 
 
 def hint_of(node: LexborNode) -> str:
-    """What the class or the id of an element suggests, if its tag and its role do not say that it is the frame."""
+    """What the class or the id of an element suggests, if its tag and its role do not say that it is boilerplate."""
     attributes = node.attributes
-    if node.tag in ("nav", "dialog", "footer", "header", "aside") or attributes.get("role") in FRAME_ROLES:
+    if node.tag in ("nav", "dialog", "footer", "header", "aside") or attributes.get("role") in BOILERPLATE_ROLES:
         return ""
     return hint_in(attributes.get("class") or "") or hint_in(attributes.get("id") or "")
 

@@ -69,8 +69,8 @@ def _prose(lengths: list[int]) -> list[int]:
 def _wrapper_of_the_text(walk: Walk, lengths: list[int]) -> LexborNode | None:
     """A class such as "sidebar" also names a layout that has one. Then most of the page's prose is in the element."""
     most, wrapper = 0, None
-    for node, start, end, is_frame in walk.regions:
-        if is_frame and (inside := sum(_prose(lengths[start:end]))) > most and hint_of(node):
+    for node, start, end, is_boilerplate in walk.regions:
+        if is_boilerplate and (inside := sum(_prose(lengths[start:end]))) > most and hint_of(node):
             most, wrapper = inside, node
     if wrapper is None:
         return None
@@ -91,8 +91,8 @@ def _headline(blocks: list[Block], title: str) -> int | None:
 def _drop_what_is_beside(walk: Walk, lengths: list[int], headline: int) -> None:
     """Comments, teasers and the like, known by their names. On other pages than articles they may be the point."""
     totals, end = _running_totals(walk.blocks, _prose(lengths)), 0
-    for node, start, stop, is_frame in sorted(walk.regions, key=lambda region: (region.start, -region.end)):
-        if is_frame or start < end or start <= headline < stop or not (name := _name_beside(*_names(node))):
+    for node, start, stop, is_boilerplate in sorted(walk.regions, key=lambda region: (region.start, -region.end)):
+        if is_boilerplate or start < end or start <= headline < stop or not (name := _name_beside(*_names(node))):
             continue
         inside, before = totals[stop] - totals[start], totals[start] - totals[headline]
         if stop <= headline:

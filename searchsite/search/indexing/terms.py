@@ -25,7 +25,7 @@ from searchsite.text.analysis.tokens import (
     words_in_chunk,
 )
 from searchsite.text.analysis.unspaced import IS_UNSPACED, is_unspaced, pairs_in, regrouped
-from searchsite.text.analysis.word_variants import EMOJI, VERSION, name_parts, other_spellings, versions
+from searchsite.text.analysis.word_variants import EMOJI, VERSION, name_parts, variants_of, versions
 
 BETWEEN_BLOCKS = "\0"  # no stored text has it
 # No name, number or operator runs across these, so what stands between them is cut, and cached, by itself.
@@ -116,7 +116,7 @@ def _cut(chunk: str, language: str, stem: Callable[[str], str]) -> Cut:
     lowered = lower(chunk)
     words = words_in_chunk(lowered)
     searched = [piece for piece in "_".join(words).split("_") if 0 < len(piece) <= MAX_WORD_LENGTH]
-    others = list(map(WORD_OF, other_spellings(chunk)))
+    others = list(map(WORD_OF, variants_of(chunk)))
     parts = list(map(WORD_OF, name_parts(chunk)))
     if VERSION.search(lowered):
         others += map(WORD_OF, versions(lowered))

@@ -31,7 +31,7 @@ from searchsite.search.query.units import Unit, stems_of, units_of
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
 from searchsite.text.analysis.unspaced import is_unspaced, regrouped
-from searchsite.text.analysis.word_variants import EMOJI, other_spellings
+from searchsite.text.analysis.word_variants import EMOJI, variants_of
 from searchsite.text.urls import canonical, parts_of
 
 MAX_UNITS = 48
@@ -126,7 +126,7 @@ def _units(texts: list[Text], reader: Reader) -> list[Unit]:
 
 
 def _spelt_otherwise(text: Text, reader: Reader) -> list[Unit]:
-    return [unit for *_, word in other_spellings(text.text) for unit in units_of(word, reader) if not unit.is_stop_word]
+    return [unit for *_, word in variants_of(text.text) for unit in units_of(word, reader) if not unit.is_stop_word]
 
 
 def _is_unspaced_word(match: Match) -> bool:

@@ -12,7 +12,7 @@ from searchsite.search.query.synonyms import listed_in
 from searchsite.search.query.units import WHOLE_VERSION, units_of
 from searchsite.text.analysis.tokens import terms_of, word_spans
 from searchsite.text.analysis.unspaced import is_unspaced, typed_words
-from searchsite.text.analysis.word_variants import other_spellings
+from searchsite.text.analysis.word_variants import variants_of
 
 MOST_CORRECTED = 8
 LONGEST_UNSPACED_WORD = 4
@@ -87,7 +87,7 @@ def _words_in(text: Text) -> list[Typed]:
         elif terms_of(word) or word.isalnum():
             words.append((start, end, word))
     words = sorted(words + [(*version.span(), version[1]) for version in WHOLE_VERSION.finditer(text.text)])
-    others = [] if text.is_phrase else other_spellings(text.text)
+    others = [] if text.is_phrase else variants_of(text.text)
     return [
         Typed(
             text.start + start,

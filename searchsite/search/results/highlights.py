@@ -147,7 +147,7 @@ class Highlighter:
         spaced = lower(RUN.sub(" ", text.text))
         if text.is_prefix:
             return pieces_in(spaced)[:-1]
-        others = [word for *_, word in word_variants.other_spellings(text.text)]
+        others = [word for *_, word in word_variants.variants_of(text.text)]
         return [*pieces_in(WHOLE_VERSION.sub(" ", spaced)), *map(fold, WHOLE_VERSION.findall(spaced)), *others]
 
     def _places_and_phrases(self, text: str) -> tuple[list[Placed], list[Span]]:
@@ -226,7 +226,7 @@ def _words_in(chunk: str, language: str) -> list[Placed]:
                 words.append((at, at + len(part), part) if is_aligned else (start, end, part))
     return [
         *words,
-        *word_variants.other_spellings(chunk),
+        *word_variants.variants_of(chunk),
         *word_variants.name_parts(chunk),
         *word_variants.versions(chunk),
     ]

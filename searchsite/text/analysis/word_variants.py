@@ -33,7 +33,7 @@ DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": 
 HAS_DIGRAPH = re.compile("[äöüåøÄÖÜÅØ]")
 
 
-def other_spellings(chunk: str) -> list[Placed]:
+def variants_of(chunk: str) -> list[Placed]:
     """Words that mean just the same: names without their dots and hyphens, 1000 for 1,000, mueller for Müller."""
     found: list[Placed] = []
     for name in (ASCII_NAME if chunk.isascii() else NAME).finditer(chunk):

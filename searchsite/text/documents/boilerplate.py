@@ -1,4 +1,4 @@
-"""A site's frame, known by what most of its pages repeat above and below their own text."""
+"""A site's boilerplate, known by what most of its pages repeat above and below their own text."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from searchsite.text.documents import HEADINGS, Block, Document
 from searchsite.text.ids import stable_id
 
 FEWEST_PAGES = 4
-EDGE = 20  # blocks at each end of a page that may be frame
+EDGE = 20  # blocks at each end of a page that may be boilerplate
 MOST_SKIPPED = 3  # short blocks of the page's own in a row, such as a breadcrumb trail
 OWN_TEXT_LENGTH = 60  # a block this long is not skipped
 LONGEST_BLOCK, LONGEST_STAMP = 600, 160
@@ -19,22 +19,22 @@ FEWEST_WORDS = 5  # a shorter block next to the page's own text may be a label i
 DATE = re.compile(r"\d\d?\b.{1,16}\b(?:19|20)\d\d\b|\b(?:19|20)\d\d\D{1,3}\d|\b\d\d?:\d\d\b|\d \w+ ago\b")
 
 
-def frame_keys(documents: Collection[Document], host: int) -> set[int]:
-    """The keys of what more than half of these pages of one host have as their frame."""
+def boilerplate_keys(documents: Collection[Document], host: int) -> set[int]:
+    """The keys of what more than half of these pages of one host have as their boilerplate."""
     pages = [as_extracted(document).blocks for document in documents]
     counts: Counter[int] = Counter()
     for blocks in pages:
         counts.update({key for edge in _edges(blocks) for index in edge for key in _keys(blocks[index], host)})
     frequent = {key for key, count in counts.items() if count >= FEWEST_PAGES and 2 * count > len(pages)}
     # Every page of the site is read again when the keys change, so those that have no effect are left out.
-    used = (blocks[index] for blocks in pages for index in _frame(blocks, frequent, host))
+    used = (blocks[index] for blocks in pages for index in _boilerplate(blocks, frequent, host))
     return frequent & {key for block in used for key in _keys(block, host)}
 
 
-def with_frame(document: Document, keys: Set[int], host: int) -> Document:
+def with_boilerplate(document: Document, keys: Set[int], host: int) -> Document:
     """The result does not depend on the keys that the document was given before."""
     document = as_extracted(document)
-    return _with_main(document, _frame(document.blocks, keys, host), False)
+    return _with_main(document, _boilerplate(document.blocks, keys, host), False)
 
 
 def as_extracted(document: Document) -> Document:
@@ -56,7 +56,7 @@ def _edges(blocks: list[Block]) -> tuple[list[int], list[int]]:
     return main[:EDGE], main[: -EDGE - 1 : -1]
 
 
-def _frame(blocks: list[Block], keys: Set[int], host: int) -> list[int]:
+def _boilerplate(blocks: list[Block], keys: Set[int], host: int) -> list[int]:
     if not keys:
         return []
     top, bottom = _edges(blocks)
@@ -65,9 +65,9 @@ def _frame(blocks: list[Block], keys: Set[int], host: int) -> list[int]:
     if not repeated or all(block.kind in HEADINGS for block in own):
         return []  # what it repeats is all that the page says
     above, stop = _run(blocks, top, repeated)
-    if stop is None or stop.kind not in HEADINGS:  # above the page's own heading, short blocks are frame too
-        above = _up_to_a_notice(blocks, above)
-    below = _up_to_a_notice(blocks, _run(blocks, bottom, repeated)[0])
+    if stop is None or stop.kind not in HEADINGS:  # above the page's own heading, short blocks are boilerplate too
+        above = _up_to_small_print(blocks, above)
+    below = _up_to_small_print(blocks, _run(blocks, bottom, repeated)[0])
     if below and (title := below[-1] - 1) in repeated and blocks[title].kind in HEADINGS:
         below.append(title)
     return sorted({*above, *below})
@@ -88,14 +88,14 @@ def _run(blocks: list[Block], edge: Sequence[int], repeated: Set[int]) -> tuple[
     return run, None
 
 
-def _up_to_a_notice(blocks: list[Block], run: list[int]) -> list[int]:
+def _up_to_small_print(blocks: list[Block], run: list[int]) -> list[int]:
     """Without the headings, labels and list items at its inner end, which may be part of the page's own text."""
-    while run and not _is_a_notice(blocks[run[-1]]):
+    while run and not _is_small_print(blocks[run[-1]]):
         run = run[:-1]
     return run
 
 
-def _is_a_notice(block: Block) -> bool:
+def _is_small_print(block: Block) -> bool:
     return block.kind in ("text", "cell") and (_is_a_stamp(block) or len(words_of(block.text)) >= FEWEST_WORDS)
 
 

@@ -1,4 +1,4 @@
-"""Recognising one notice, such as an error page, under many URLs, whichever path, time or request id it shows."""
+"""Recognising one soft error, such as a maintenance page, under many URLs, whichever path, time or request id it shows."""
 
 import re
 from typing import Any
@@ -20,7 +20,7 @@ def signature_of(document: Document, url: str) -> dict[str, Any]:
 
 
 def key_of(document: Document, url: str) -> int:
-    """Equal for the same notice. As with copies, short pages must also have the same title."""
+    """Equal for the same soft error. As with copies, short pages must also have the same title."""
     signature = signature_of(document, url)
     title = signature["title"] if len(signature["sketch"]) < SHORT_PAGE_RUNS else ""
     return stable_id(f"{title}\n{signature['sketch']}")

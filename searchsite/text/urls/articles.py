@@ -8,7 +8,7 @@ from searchsite.text.urls import parts_of, readable
 
 DATED = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-].*\w")
 NUMBERED = re.compile(r"\d{4,}")
-LISTING_PATH = re.compile(
+LIST_PATH = re.compile(
     r"/(?:tags?|topics?|categor(?:y|ies)|authors?|search|page)(?:/[^/]*)?(?:/page/\d+|/\d{1,3})?/?$"
     r"|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|/archives?/?$",
     re.IGNORECASE,
@@ -25,7 +25,7 @@ def is_never_an_article(url: str) -> bool:
     """Front, tag, archive and "about" pages."""
     _, _, path, query = parts_of(url)
     is_front = not query and "#" not in url and path in ("/", "/index.html", "/index.php")
-    is_a_list = _is_paged(path, query) if query else LISTING_PATH.search(path)
+    is_a_list = _is_paged(path, query) if query else LIST_PATH.search(path)
     return bool(is_front or is_a_list or SERVICE_PATH.search(path))
 
 
@@ -33,7 +33,7 @@ def _is_paged(path: str, query: str) -> bool:
     """A later page of a list. A long article has page numbers too, but beside its own id, date or slug."""
     others, is_numbered = PAGE_NUMBER.subn("", query)
     names_an_article = re.search(r"\d", others) or DATED.search(path) or NUMBERED.search(path) or _has_a_slug(path)
-    return bool(is_numbered and (LISTING_PATH.search(path) or not names_an_article))
+    return bool(is_numbered and (LIST_PATH.search(path) or not names_an_article))
 
 
 def _has_a_slug(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""The dashboard's pages on what people search for, and on steering one query's results."""
+"""The dashboard's pages on what people search for, and on curating one query's results."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -49,7 +49,7 @@ def report(request: HttpRequest) -> HttpResponse:
 
 
 @staff_only
-def steer(request: HttpRequest) -> HttpResponse:
+def curate(request: HttpRequest) -> HttpResponse:
     if not request.user.has_module_perms("search"):
         raise PermissionDenied
     query, action = parameter(request, "q"), request.POST.get("action")
@@ -57,7 +57,7 @@ def steer(request: HttpRequest) -> HttpResponse:
         tree = parse(query)
     except InputError as error:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
-    words, here = words_in(tree), reverse("steer", query={"q": query})
+    words, here = words_in(tree), reverse("curate", query={"q": query})
     pin_form = PinForm({"query": words, "url": request.POST.get("url")} if action == "pin" else None)
     synonym_form = SynonymForm(request.POST if action == "synonyms" else None, initial={"terms": f"{words}, "})
     pins = Pin.objects.filter(key=pin_key(words)).order_by("id")
@@ -76,7 +76,7 @@ def steer(request: HttpRequest) -> HttpResponse:
 
     answer = engine.search(query, viewer=viewer_of(request))
     context = {
-        "steered": query,
+        "curated": query,
         "words": words,
         "answer": answer,
         "pins": pins if request.user.has_perm("search.view_pin") or request.user.has_perm("search.change_pin") else (),
@@ -84,4 +84,4 @@ def steer(request: HttpRequest) -> HttpResponse:
         "pin_form": pin_form,
         "synonym_form": synonym_form,
     }
-    return render(request, "dashboard/steer.html", context, status=400 if request.method == "POST" else 200)
+    return render(request, "dashboard/curate.html", context, status=400 if request.method == "POST" else 200)

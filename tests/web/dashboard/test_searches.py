@@ -85,11 +85,11 @@ def test_a_row_leads_to_a_pin_and_a_synonym(orbweave):
     staff, query = operator(), "per diem lang:en"
     visitor().get("/search", {"q": query})
     [pin_link, *_] = elements(staff.get("/dashboard/searches"), "#found-nothing .remedies a")
-    steer = pin_link.attributes["href"].partition("#")[0]
-    assert "No results now" in main_text(staff.get(steer))
+    curate = pin_link.attributes["href"].partition("#")[0]
+    assert "No results now" in main_text(staff.get(curate))
 
     def send(client=staff, **fields):
-        return client.post(steer, {"q": query} | fields)
+        return client.post(curate, {"q": query} | fields)
 
     assert "needs a whole URL" in main_text(send(action="pin", url="otter"))
     assert "from 2 to 20" in main_text(send(action="synonyms", terms="per diem, "))
