@@ -1,6 +1,8 @@
 """Answers whose headers browsers put up with and aiohttp refuses: old scripts and devices send them.
 
-This uses aiohttp's internals, because no asyncio client takes such headers: llhttp and h11 are both strict.
+Without this, a page is lost if its answer has a stray line among its headers, a space before a colon, two lengths, a
+length that is too short, or a length beside chunks. aiohttp 3.14 refuses all five, and its parser in Python loses
+four. It has no option for them, so this uses its internals, and only for a request that has failed once.
 """
 
 import asyncio

@@ -18,7 +18,7 @@ from searchsite.extract.html.elements import (
     KINDS,
     LANDMARKS,
     PLAIN,
-    READ_IN_BOILERPLATE,
+    READ_IN_MENUS,
     SPECIAL,
     SUBHEADINGS,
     UNSEEN,
@@ -48,7 +48,7 @@ class Region(NamedTuple):
     node: LexborNode
     start: int
     end: int
-    is_boilerplate: bool  # it is the outermost element of a part of boilerplate
+    is_boilerplate: bool  # and the outermost element that is
 
 
 Attributes = dict[str, str | None]
@@ -65,7 +65,7 @@ class Walk:
         self, body: LexborNode, content: Collection[LexborNode] = (), ignored: Collection[LexborNode] = (),
         wrappers: Collection[LexborNode] = (),
     ) -> None:  # fmt: skip
-        """With `content`, those elements alone are main. `wrappers` are not taken for boilerplate, whatever they say."""
+        """With `content`, those elements alone are main. `wrappers` are no boilerplate, whatever they say."""
         self._out = out = BlockBuilder()
         self.blocks, self.links, self.quotable = out.blocks, out.links, out.quotable
         self.images: list[tuple[str, str]] = []
@@ -131,11 +131,7 @@ class Walk:
                 out.start_link(attributes)
             elif tag not in BLOCKS:
                 ending = self._enter_inline(node, tag, attributes)
-            elif (
-                (tag not in PLAIN or (attributes and _has_a_role(attributes)))
-                if outer.main
-                else tag in READ_IN_BOILERPLATE
-            ):
+            elif (tag not in PLAIN or (attributes and _has_a_role(attributes))) if outer.main else tag in READ_IN_MENUS:
                 ending = self._enter_block(node, tag, attributes)
             elif pieces:
                 out.end_block(outer.kind, outer.main)

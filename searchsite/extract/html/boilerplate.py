@@ -5,9 +5,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-BOILERPLATE_ROLES = frozenset(
-    ("navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog")
-)
+BOILERPLATE_ROLES = frozenset("navigation banner contentinfo complementary search dialog alertdialog".split())
 NOTICE = re.compile(r"cookies?|consent|gdpr|advert\w*|ads?|adslot|sponsored|promo|newsletter|(?:page|site|nav)?footer")
 MENU = re.compile(
     r"nav(?:bar|header|igation|links?)?|(?:top|side|sub|main)(?:nav|menu|bar)|menu(?:bar)?|\w*sidebar|breadcrumbs?"

@@ -1,4 +1,4 @@
-"""Recognising one soft error, such as a maintenance page, under many URLs, whichever path, time or request id it shows."""
+"""Recognising one soft error (an error page with status 200) under many URLs, whichever path, time or id it shows."""
 
 import re
 from typing import Any

@@ -50,9 +50,8 @@ def respond(body: bytes, caller: Caller, headers: Mapping[str, str] | None = Non
     except RpcError as error:
         return error.response(request and request.id)
     result.meta = None if has_a_handshake else {mcp.SERVER_INFO_META_KEY: SERVER}
-    fields = result.model_dump(
-        by_alias=True, exclude_none=True, exclude=NEWER_THAN_THE_HANDSHAKE if has_a_handshake else None
-    )
+    unknown = NEWER_THAN_THE_HANDSHAKE if has_a_handshake else None
+    fields = result.model_dump(by_alias=True, exclude_none=True, exclude=unknown)
     return {"jsonrpc": "2.0", "id": request.id, "result": fields}
 
 
