@@ -65,8 +65,9 @@ async def answer(request: web.BaseRequest) -> web.StreamResponse:
                 response.force_close()
             transport.set_write_buffer_limits(MOST_UNSENT_BYTES)
             await loop.run_in_executor(_threads, run_django)
-        transport.set_write_buffer_limits(0)
-        await asyncio.wait_for(request.writer.drain(), SECONDS_OF_SILENCE)
+        if transport.get_write_buffer_size():  # a stop waits for this, and a client that never reads is dropped
+            transport.set_write_buffer_limits(0)
+            await asyncio.wait_for(request.writer.drain(), SECONDS_OF_SILENCE)
     except web.RequestPayloadError:
         raise web.HTTPBadRequest from None
     except (ConnectionError, TimeoutError):

@@ -57,8 +57,7 @@ class Command(OrbweaveCommand):
         greeting = in_a_child(partial(_prepare, seeds, origin, wants_sample), load_application)
         gc.freeze()  # or each process's garbage collector would copy the memory that they share
         flags = ["--no-recrawl"] * options["no_recrawl"] + ["--index-only"] * options["no_crawls"]
-        jobs = [Job("A web process", partial(web_process.run, retires_the_sample=n == 0)) for n in range(processes)]
-        jobs.append(Job("The worker", partial(_become_the_worker, flags)))
+        jobs = [*web_process.jobs(processes), Job("The worker", partial(_become_the_worker, flags))]
         Supervisor(listener, jobs, partial(print, greeting, flush=True)).run()
 
 
