@@ -53,6 +53,7 @@ class Job:
 class Child(Worker):  # type: ignore[misc]
     job: Job
     supervisor: Connection  # it closes when the supervisor ends, even by `kill -9`
+    SIGNALS = (signal.SIGCHLD,)  # to reset; SIGHUP stays ignored under nohup
     handle_quit = Worker.handle_exit  # Ctrl-C reaches every process, and gunicorn would drop their requests
 
     def should_run(self) -> bool:
