@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.credentials import is_same_site
-from crawler.download.hops import redirect_target
+from crawler.download.headers import redirect_target
 from crawler.download.sign_in import is_login_wall, needs_sign_in, session_request, sign_in
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
@@ -79,7 +79,7 @@ class SignInMiddleware(Component):
             session.open_page = request.url
             if _sessions(request):
                 session.private_page = request.url
-        if is_wall and request.meta["body_type"] in (BodyType.PAGE, BodyType.LISTING):
+        if is_wall and request.meta["body_type"] in (BodyType.PAGE, BodyType.FEED):
             return _unanswered(request, response.status, needs_sign_in(credentials))
         return response
 

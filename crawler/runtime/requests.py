@@ -7,6 +7,7 @@ from scrapy import Request
 
 from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.corpus.states import Render, Role
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract.formats import FORMATS, HTML, OTHER, Format
 from searchsite.text.ids import stable_id
 
@@ -15,7 +16,7 @@ class BodyType(StrEnum):
     """What is expected in the body of the answer, which decides how much of it is downloaded."""
 
     PAGE = "page"
-    LISTING = "listing"
+    FEED = "feed"  # or a sitemap
     ROBOTS = "robots"
     STATUS = "status"
     ANY = "any"  # whatever its type and status: a script's request, or a sign-in form
@@ -24,12 +25,12 @@ class BodyType(StrEnum):
 BODY_TYPES: dict[str, BodyType] = {
     Role.PAGE: BodyType.PAGE,
     Role.PROBE: BodyType.PAGE,
-    Role.LISTING: BodyType.LISTING,
+    Role.LISTING: BodyType.FEED,
     Role.CHECK: BodyType.STATUS,
 }
 
 
-def extractor_for(ticket: Ticket, plan: Plan | None = None, read_as: Format | None = None) -> str:
+def extractor_for(ticket: Ticket, plan: Plan | None, read_as: Format | None = None) -> str:
     """A stamp of everything besides its bytes that decides what is read from a page, such as "html3 article".
 
     The format is by default the one that the URL had last time. The stamp must fit in `Url.extractor`.
@@ -48,6 +49,11 @@ def request_for(ticket: Ticket, plan: Plan | None = None) -> Request:
         conditions = {name: value for name, value in given.items() if value}
     meta = {"ticket": ticket, "body_type": BODY_TYPES[ticket.role], "conditions": conditions, "verbatim_url": True}
     return Request(ticket.url, method="HEAD" if ticket.role == Role.CHECK else "GET", meta=meta)
+
+
+def forget_version(outcome: Outcome) -> None:
+    """The next visit reads the page again, even if it has not changed."""
+    outcome.etag, outcome.last_modified, outcome.body_digest = "", "", 0
 
 
 def internal_request(ticket: Ticket, url: str, body_type: BodyType) -> Request:

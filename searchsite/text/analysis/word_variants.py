@@ -33,7 +33,7 @@ DIGRAPHS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": 
 HAS_DIGRAPH = re.compile("[äöüåøÄÖÜÅØ]")
 
 
-def other_spellings(chunk: str) -> list[Placed]:
+def variants_of(chunk: str) -> list[Placed]:
     """Words that mean just the same: names without their dots and hyphens, 1000 for 1,000, mueller for Müller."""
     found: list[Placed] = []
     for name in (ASCII_NAME if chunk.isascii() else NAME).finditer(chunk):
@@ -80,7 +80,3 @@ def versions(chunk: str) -> Iterator[Placed]:
     for version in VERSION.finditer(chunk):
         _, *others = accumulate(fold(lower(version[0])).split("."), "{}.{}".format)
         yield from ((version.start(), version.start() + len(number), number) for number in others)
-
-
-def emoji(chunk: str) -> Iterator[Placed]:
-    return ((*match.span(), match[0]) for match in EMOJI.finditer(chunk))
