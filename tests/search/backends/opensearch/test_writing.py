@@ -146,13 +146,15 @@ def test_a_deleted_index_is_rebuilt_and_reindex_replaces_one_without_its_shards(
     name = name_of(in_opensearch)
     ask(opensearch, "DELETE", f"/{name}.*")
     assert totals() == (10, 0)
-    ask(opensearch, "POST", f"/{name}/_close")
-    ask(opensearch, "PUT", f"/{name}/_settings", {"routing.allocation.enable": "none"})
-    ask(opensearch, "POST", f"/{name}/_open?wait_for_active_shards=0")
+    # A shard that has files on a node is started again whatever the settings, so this index never gets any.
+    ask(opensearch, "DELETE", f"/{name}.*")
+    without_shards = {"settings": {"routing.allocation.enable": "none"}, "aliases": {name: {}}}
+    ask(opensearch, "PUT", f"/{name}.0123456789ab?wait_for_active_shards=0", without_shards)
     with pytest.raises(IndexUnavailableError):
         engine.search("gazelle")
     refresh.rebuild_all()
     assert totals() == (10, 0)
+    assert f"{name}.0123456789ab" not in ask(opensearch, "GET", f"/{name}*")
 
 
 def test_one_machine_indexes_at_a_time_and_a_killed_one_lets_go(in_opensearch, new_installation):
