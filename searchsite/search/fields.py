@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from operator import attrgetter
 from typing import Annotated, NamedTuple
 from zlib import crc32
@@ -99,7 +99,7 @@ class Keyword(Field):
 @dataclass(frozen=True)
 class Number(Field):
     value: Callable[[Entry], int]
-    is_searched: bool = False  # else it is only read from the pages that are found
+    is_searched: bool = False  # else it is a feature: only read, from the pages that are found
 
 
 def _day(value: str) -> str:
@@ -179,6 +179,10 @@ def numbers() -> dict[str, bool]:
     return {each.name: each.is_searched for each in FIELDS if isinstance(each, Number)}
 
 
+def feature_names() -> list[str]:
+    return [name for name, is_searched in numbers().items() if not is_searched]
+
+
 def facets() -> list[Field]:
     return [each for each in FIELDS if each.label]
 
@@ -187,6 +191,7 @@ def filters() -> dict[str, Field]:
     return {each.name: each for each in FIELDS if each.finds}
 
 
+@cache
 def version() -> int:
     """An index of another version rebuilds itself."""
     return crc32(repr((REVISION, TEXT_FIELDS, keywords(), numbers())).encode())

@@ -37,19 +37,24 @@ PAGES = {
 }
 
 
+def forget_the_table():
+    schema.cache_clear()
+    fields.version.cache_clear()
+
+
 @pytest.fixture(params=BACKENDS)
 def with_topics(request, new_installation):
     """The row is added to an installation that has an index already."""
     orbweave = new_installation(**(request.getfixturevalue("in_opensearch") if request.param == "opensearch" else {}))
     store(PAGES)
     fields.FIELDS.append(TOPIC)
-    schema.cache_clear()
+    forget_the_table()
     try:
         indexer.catch_up()
         yield orbweave
     finally:
         fields.FIELDS.remove(TOPIC)
-        schema.cache_clear()
+        forget_the_table()
 
 
 def test_a_new_row_filters_and_counts_values_with_spaces(with_topics):

@@ -1,4 +1,5 @@
-"""Queries that every search makes. The ORM takes ten times as long to write their SQL as the database to run it."""
+"""Queries that every search makes, with their SQL written once: the ORM takes far longer to write than the database
+to run it. On the PostgreSQL manual, a search by words takes 1.4 to 1.5 times the CPU if it is written each time."""
 
 import json
 from collections.abc import Callable, Collection

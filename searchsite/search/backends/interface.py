@@ -66,7 +66,7 @@ class Counting(NamedTuple):
 
 
 class Features(NamedTuple):
-    numbers: dict[str, dict[int, int]]  # each of the fields that is a number, by page
+    numbers: dict[str, dict[int, int]]  # each of `fields.feature_names`, by page
     counts: dict[Counting, ByPage]  # within a fifth or so; a page that has none is left out
 
 

@@ -25,7 +25,7 @@ from searchsite.search.indexing.names import name_of
 from searchsite.search.indexing.viewer_reader import sites_in
 from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
-from searchsite.search.query.synonyms import rewordings_of, standing_for, with_synonyms
+from searchsite.search.query.synonyms import listed_in, rewordings_of, standing_for, with_synonyms
 from searchsite.search.query.units import Unit, idfs_of, stems_of, units_of
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
@@ -84,16 +84,16 @@ def _keys_of(text: Text) -> list[str]:
 def read(tree: Tree, reader: Reader) -> Match:
     """The match has a tree of its own, in which a flag such as -f is no exclusion."""
     tree = with_flags(tree, reader)
-    completions = _completions(tree, reader)
+    completions, listed = _completions(tree, reader), listed_in(tree)
     prefixes = [text for text in tree.wanted if text.is_prefix]
     texts = [text for text in tree.wanted if not text.is_prefix]
     chunks = [chunk for text in texts for chunk in VERSION_MARK.sub("", lower(text.text)).split()]
     match = Match(tree, NOTHING, units=_units(texts, reader), allowed=_allowed(tree, reader, completions))
-    match.units = with_synonyms(match.units, tree, reader)
+    match.units = with_synonyms(match.units, tree, listed, reader)
     match.completions = [word for text in prefixes for word in completions[text]]
     match.identifiers = list(dict.fromkeys(name for chunk in chunks for name in identifiers_of(chunk)))[:MAX_UNITS]
     match.idfs = idfs_of(match.units, reader)
-    _add_names(match, texts, reader)
+    _add_names(match, texts, rewordings_of(tree, listed), reader)
 
     optional = [_whole(text, reader, completions) for text in prefixes]
     optional += (unit.anywhere() for unit in match.content_units)
@@ -131,11 +131,11 @@ def _is_unspaced_word(match: Match) -> bool:
     return match.tree.is_one_word and len(match.units) > 1 and all(is_unspaced(unit.word) for unit in match.units)
 
 
-def _add_names(match: Match, texts: list[Text], reader: Reader) -> None:
+def _add_names(match: Match, texts: list[Text], rewordings: tuple[str, ...], reader: Reader) -> None:
     plain = " ".join(text.text for text in texts)
     match.names = _names(plain, reader)
     match.titles = command_titles(texts, reader) or _names(plain, reader, is_title=True)
-    for other in rewordings_of(match.tree):
+    for other in rewordings:
         match.names += _names(other, reader)
         match.titles += _names(other, reader, is_title=True)
     chunks = [chunk for chunk in plain.split() if lower(chunk) not in STOP_WORDS]

@@ -62,9 +62,9 @@ def listed_in(tree: Tree) -> list[Listed]:
     return found
 
 
-def with_synonyms(units: list[Unit], tree: Tree, reader: Reader) -> list[Unit]:
+def with_synonyms(units: list[Unit], tree: Tree, all_listed: list[Listed], reader: Reader) -> list[Unit]:
     """The query's units, each with what may stand for it. A prefix that is a whole listed word becomes a unit too."""
-    for listed in listed_in(tree):
+    for listed in all_listed:
         prefixes = (text for text in tree.wanted if text.is_prefix and listed.covers(terms_of(text.text)))
         units = list(dict.fromkeys([*units, *(unit for text in prefixes for unit in units_of(text.text, reader))]))
         found = _looked_up(listed.others, reader)
@@ -78,10 +78,9 @@ def standing_for(text: Text, tree: Tree, reader: Reader) -> list[Query]:
     return [_looked_up(each.others, reader).pages for each in listed if each.covers(terms_of(text.text))]
 
 
-def rewordings_of(tree: Tree) -> tuple[str, ...]:
+def rewordings_of(tree: Tree, listed: list[Listed]) -> tuple[str, ...]:
     """The synonyms of the query as a whole."""
-    terms = tuple(terms_of(tree.words))
-    return next((each.others for each in listed_in(tree) if each.terms == terms), ())
+    return next((each.others for each in listed if each.terms == tuple(terms_of(tree.words))), ())
 
 
 def for_highlighting(tree: Tree) -> Tree:

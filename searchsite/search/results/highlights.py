@@ -57,7 +57,8 @@ class Highlighter:
         self._only_in_phrases = {term for phrase in self._phrases for term in phrase} - set(map(fold, loose))
         self._terms = set(map(fold, words))
         self._by_stem = {self._stems[word]: fold(word) for word in words}
-        self._seen: dict[str, list[Placed]] = {}
+        self._seen: dict[str, list[Placed]] = {}  # by chunk
+        self._found: dict[str, list[Placed]] = {}  # by text
 
         # Every form of a word starts with one of these, which `in` finds far faster than a tokenizer would.
         starts_by_term = {term: {term} for term in (*self._terms, *self.prefixes)}
@@ -105,11 +106,13 @@ class Highlighter:
 
     def find(self, text: str) -> list[Placed]:
         """Each place, with the query's term that it stands for. Places may overlap."""
-        return self._places_and_phrases(text)[0]
+        if (found := self._found.get(text)) is None:  # a snippet's block is asked about several times
+            found = self._found[text] = self._places_and_phrases(text)[0]
+        return found
 
     def spans(self, text: str) -> list[Span]:
         """A quoted phrase is one span, and so are neighbours that make one name, like os.path or 图书馆."""
-        places, phrases = self._places_and_phrases(text)
+        places, phrases = self._places_and_phrases(text) if self._phrases else (self.find(text), [])
         spans: list[Span] = []
         for start, end in sorted([*(place[:2] for place in places), *phrases]):
             if spans and text[spans[-1][1] : start] in ("", "_", ".", "-"):

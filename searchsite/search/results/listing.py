@@ -47,14 +47,14 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
     loaded = [(hit, hit.page) for hit in with_pages(hits, viewer) if hit.page]
     if not loaded:
         return []
-    keys, marked = counted_words(tree), for_highlighting(tree)
+    keys, words, marked = counted_words(tree), tree.words, for_highlighting(tree)
     highlighters = {lang: Highlighter(marked, lang, idfs) for lang in {page.lang for _, page in loaded}}
 
     def result_of(hit: Hit, page: LoadedPage) -> Result:
         text, highlighter = page.text, highlighters[page.lang]
         document = text.document
         passage = range(hit.passage.start, hit.passage.end) if hit.passage else None
-        snippet = snippet_in(text, highlighter, tree.words, passage, bool(passage) and hit.passage_is_by_meaning)
+        snippet = snippet_in(text, highlighter, words, passage, bool(passage) and hit.passage_is_by_meaning)
         title = title_of(document, page.address)
         return Result(
             url=page.address,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import tantivy
 
 from searchsite.search.backends.interface import ByPage, Counting
-from searchsite.search.backends.queries import Boost, Query, Term, any_of, phrase
+from searchsite.search.backends.queries import Boost, Term, any_of, phrase
 
 if TYPE_CHECKING:
     from searchsite.search.backends.embedded.reader import EmbeddedReader
@@ -30,17 +30,11 @@ class TermCounter:
     def __call__(self, counting: Counting) -> ByPage:
         field, terms, is_phrase, slop = counting
         pages = [self._reader.searcher.doc_freq(field, text) for text in terms]
-        if is_phrase:
-            return self._counts(
-                field, Boost(phrase(field, terms, slop), 1 / sum(map(self._reader.idf, pages))), min(pages)
-            )
-        each = (Boost(Term(field, text), 1 / self._reader.idf(n)) for text, n in zip(terms, pages, strict=True) if n)
-        return self._counts(field, any_of(each), sum(pages))
-
-    def _counts(self, field: str, query: Query, most_pages: int) -> ByPage:
-        """`query` scores without the IDF."""
-        if not most_pages:
+        if not (most_pages := min(pages) if is_phrase else sum(pages)):
             return {}
+        idf = self._reader.idf  # the query scores without it
+        each = (Boost(Term(field, text), 1 / idf(n)) for text, n in zip(terms, pages, strict=True) if n)
+        query = Boost(phrase(field, terms, slop), 1 / sum(map(idf, pages))) if is_phrase else any_of(each)
         scored = self._reader.translate(query)
         if most_pages > FEW_PAGES:
             scored = tantivy.Query.boolean_query([(tantivy.Occur.Must, self._wanted), (tantivy.Occur.Must, scored)])

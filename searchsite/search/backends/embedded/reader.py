@@ -39,7 +39,7 @@ from searchsite.search.backends.queries import (
     any_of,
     filtered,
 )
-from searchsite.search.fields import MEASURED, numbers
+from searchsite.search.fields import MEASURED, feature_names
 from searchsite.text.analysis.languages import DEFAULT
 
 PASSAGES_A_PAGE = 10  # a first guess
@@ -94,7 +94,7 @@ class EmbeddedReader(Reader):
         wanted = self.translate(Constant(among(url_ids), 0))
         addresses = [address for _, address in self.best(wanted, len(url_ids))]
         ids = self.numbers("id", addresses)
-        by_page = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in numbers()}
+        by_page = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in feature_names()}
         count = TermCounter(self, wanted, by_page)
         return Features(by_page, {counting: count(counting) for counting in set(countings)})
 

@@ -17,13 +17,13 @@ class Translator:
     def __call__(self, query: q.Query) -> tantivy.Query:
         made, fields = tantivy.Query, self._schema
         match query:
-            case q.Term(field, value):
-                return made.term_query(fields, field, value, "freq")
+            case q.Term():  # the commonest by far, and a pattern that takes a value apart is slow
+                return made.term_query(fields, query.field, query.value, "freq")
             case q.Bool(must, should, must_not):
                 clauses = ((Occur.Must, must), (Occur.Should, should), (Occur.MustNot, must_not))
                 return made.boolean_query([(occur, self(each)) for occur, queries in clauses for each in queries])
-            case q.Boost(inner, factor):
-                return made.boost_query(self(inner), factor)
+            case q.Boost():
+                return made.boost_query(self(query.query), query.factor)
             case q.Constant(inner, score):
                 return made.const_score_query(self(inner), score)
             case q.Phrase(field, terms, slop):

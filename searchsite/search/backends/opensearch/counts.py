@@ -7,7 +7,7 @@ from searchsite.search.backends.interface import Counting, Features
 from searchsite.search.backends.opensearch.client import Json
 from searchsite.search.backends.opensearch.searches import MOST_HITS
 from searchsite.search.backends.opensearch.snapshot import Snapshot
-from searchsite.search.fields import numbers
+from searchsite.search.fields import feature_names
 
 QUERIES_A_REQUEST = 250
 TERM_FREQUENCY = "termFreq(params.field, params.term)"
@@ -16,7 +16,7 @@ TERM_FREQUENCY = "termFreq(params.field, params.term)"
 def features_of(snapshot: Snapshot, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
     parts = {counting: _parts_of(counting) for counting in countings}
     counted: dict[Counting, dict[int, float]] = {part: {} for own in parts.values() for part in own}
-    by_page: dict[str, dict[int, int]] = {name: {} for name in numbers()}
+    by_page: dict[str, dict[int, int]] = {name: {} for name in feature_names()}
     for pages in bulk.batches(url_ids, MOST_HITS):
         for batch in list(bulk.batches(counted, QUERIES_A_REQUEST)) or [[]]:
             for hit in snapshot.search(_request(pages, batch), include_named_queries_score=True)["hits"]["hits"]:
@@ -44,7 +44,7 @@ def _request(url_ids: list[int], parts: list[Counting]) -> Json:
         "size": len(url_ids),
         "track_total_hits": False,
         "stored_fields": "_none_",
-        "docvalue_fields": list(numbers()),
+        "docvalue_fields": ["id", *feature_names()],
     }
 
 
