@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from crawler.cluster.queue import Entry, TicketQueue
-from searchsite.corpus.frontier import offers
 from searchsite.corpus.frontier.database import PassFrontier
+from searchsite.corpus.frontier.leases import offers
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
 from searchsite.text.urls import parts_of
 

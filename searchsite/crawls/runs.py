@@ -10,7 +10,7 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from searchsite.corpus.db.locking import lock, lock_sites, retried_on_conflict, sharing
-from searchsite.corpus.frontier import leasing
+from searchsite.corpus.frontier.leases import leasing
 from searchsite.corpus.models import Site, SiteStatus, SiteUrl
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun
 from searchsite.errors import InputError

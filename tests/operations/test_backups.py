@@ -152,7 +152,7 @@ def test_a_backup_of_version_1_opens_whole(on_each_database):
 
 
 def test_a_database_of_version_2_opens_whole(on_each_database):
-    """It has four sites on one host: two restricted ones in one folder, and one that was down, with a redirected seed."""
+    """It has four sites on one host: two restricted ones in one folder, and one whose seed redirects."""
     assert "Restored 4 sites and 17 pages" in on_each_database.manage("restore", STORED.with_stem("version-2")).out
 
     def found(*groups):

@@ -15,7 +15,8 @@ from django.utils import timezone
 from searchsite.corpus.access.directory import directory
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.locking import allows_many_writers, locked_sites, retried_on_conflict, sharing
-from searchsite.corpus.frontier import crashes, leasing, passes, removals
+from searchsite.corpus.frontier import passes, removals
+from searchsite.corpus.frontier.leases import crashes, leasing
 from searchsite.corpus.frontier.pass_states import PassStates
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Plan, Ticket, Visit

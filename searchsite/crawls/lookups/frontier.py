@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from searchsite.config import config
 from searchsite.corpus.db.locking import allows_many_writers, retried_on_conflict
-from searchsite.corpus.frontier import admission, leasing, passes
+from searchsite.corpus.frontier import admission, passes
 from searchsite.corpus.frontier.database import StoredFrontier
+from searchsite.corpus.frontier.leases import leasing
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Lead, Ticket, Visit
 from searchsite.corpus.models import Link, Site, SiteUrl
 from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via

@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from searchsite.corpus.frontier import leasing
+from searchsite.corpus.frontier.leases import leasing
 from searchsite.reasons import Reason
 from tests.corpus.frontier.by_hand import HandFedSite
 from tests.support.corpus import ORIGIN

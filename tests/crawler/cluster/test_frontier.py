@@ -14,7 +14,7 @@ from crawler.cluster import connection, serializer
 from crawler.cluster.frontier import SharedFrontier
 from crawler.cluster.queue import shared_queue
 from searchsite.corpus.db.locking import sharing
-from searchsite.corpus.frontier import leasing
+from searchsite.corpus.frontier.leases import leasing
 from searchsite.corpus.frontier.protocol import Capacity, Ticket
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.sites import registry

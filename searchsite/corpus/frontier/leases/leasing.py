@@ -7,8 +7,8 @@ from datetime import datetime
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from searchsite.corpus.db.locking import lock_sites, locked
-from searchsite.corpus.frontier import crashes
 from searchsite.corpus.frontier.leads import is_for_the_link_check
+from searchsite.corpus.frontier.leases import crashes
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
 from searchsite.corpus.models import Site, SiteStatus, SiteUrl
 from searchsite.corpus.models.sites import CREDENTIALS

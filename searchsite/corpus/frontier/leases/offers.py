@@ -10,8 +10,8 @@ from django.db.models import Q, QuerySet
 
 from searchsite.corpus.db.clock import database_time
 from searchsite.corpus.db.locking import retried_on_conflict, sharing
-from searchsite.corpus.frontier import leasing
-from searchsite.corpus.frontier.crashes import TRIED_ALONE
+from searchsite.corpus.frontier.leases import leasing
+from searchsite.corpus.frontier.leases.crashes import TRIED_ALONE
 from searchsite.corpus.frontier.protocol import Ticket
 from searchsite.corpus.models import SiteUrl
 

@@ -1,0 +1,1 @@
+"""Which run fetches a queued URL, and what happens to it when that run dies."""
