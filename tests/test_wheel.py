@@ -12,6 +12,7 @@ def test_the_wheel_serves_and_crawls_its_sample_away_from_the_checkout(tmp_path)
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "packages")
+        assert wheel.getinfo("crawler/download/browser/launch.sh").external_attr >> 16 & 0o001
     [entry_points] = tmp_path.glob("packages/*.dist-info/entry_points.txt")
     assert "orbweave = crawler.cli:main" in entry_points.read_text()
 

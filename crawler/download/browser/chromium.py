@@ -6,14 +6,14 @@ Playwright talks to it over a pipe, so it also ends when the crawl is killed.
 import asyncio
 import logging
 import os
-import resource
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
 
 from crawler.runtime.faults import NoAnswer
+from searchsite.process.environment import without_secrets
 from searchsite.reasons import Reason
 
 logger = logging.getLogger(__name__)
@@ -21,8 +21,7 @@ logger = logging.getLogger(__name__)
 MOST_TABS = 4
 SECONDS_IDLE = 60  # then it is closed, since a continuous crawl may not need it for hours
 SECONDS_TO_CLOSE = 10
-MAX_TAB_BYTES = 1536 * 1024 * 1024
-SECONDS_BETWEEN_LIMITS = 0.25
+LAUNCHER = Path(__file__).with_name("launch.sh")
 FLAGS = (
     # Playwright intercepts neither WebSockets, WebRTC, shared workers nor preloading. These leave them no way out.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -34,7 +33,7 @@ FLAGS = (
     "--disable-gpu",
     "--disable-software-rasterizer",
 )
-PRIVATE_VARIABLES = ("ORBWEAVE_", "DATABASE_URL", "REDIS_URL", "OPENSEARCH_URL")
+ITS_VARIABLES = ("CHROME_DEVEL_SANDBOX", "FONTCONFIG_FILE", "FONTCONFIG_PATH")
 
 
 class Chromium:
@@ -46,7 +45,6 @@ class Chromium:
         self._room = asyncio.Semaphore(min(MOST_TABS, max(2, os.cpu_count() or 0)))
         self._open_tabs = 0
         self._idle: asyncio.Task[None] | None = None
-        self._limiting: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def tab(self) -> AsyncIterator[Page]:
@@ -54,18 +52,18 @@ class Chromium:
         async with self._room:
             self._open_tabs += 1
             try:
-                browser = await self._running()
-                context = await browser.new_context(
-                    user_agent=self._user_agent,
-                    service_workers="block",
-                    accept_downloads=False,
-                    viewport={"width": 1280, "height": 4000},  # tall, for what loads only when it comes into view
-                )
-                try:
-                    yield await context.new_page()
-                finally:
-                    with suppress(Error, TimeoutError):
-                        await asyncio.wait_for(context.close(), SECONDS_TO_CLOSE)
+                async with self._watched() as browser:
+                    context = await browser.new_context(
+                        user_agent=self._user_agent,
+                        service_workers="block",
+                        accept_downloads=False,
+                        viewport={"width": 1280, "height": 4000},  # tall, for what loads only when it comes into view
+                    )
+                    try:
+                        yield await context.new_page()
+                    finally:
+                        with suppress(Error, TimeoutError):
+                            await asyncio.wait_for(context.close(), SECONDS_TO_CLOSE)
             finally:
                 self._open_tabs -= 1
                 if self._idle:
@@ -81,46 +79,61 @@ class Chromium:
         if not self._open_tabs:
             await asyncio.shield(self.close())
 
+    @asynccontextmanager
+    async def _watched(self) -> AsyncIterator[Browser]:
+        """A tab's crash and the end of the browser or its driver raise the same error. Only the first is the page's."""
+        browser = await self._running()
+        try:
+            yield browser
+        except Error:
+            if await _answers(browser):
+                raise
+            async with self._starting_or_closing:
+                if self._browser is browser:  # another tab may have started a new one
+                    await self._stop()
+            raise _no_browser("Chromium or Playwright's driver ended while the page was open") from None
+
     async def _running(self) -> Browser:
         async with self._starting_or_closing:
             if not (self._browser and self._browser.is_connected()):
                 await self._stop()
-                self._playwright = await async_playwright().start()
-                self._browser = await self._launch(self._playwright, sandbox=os.geteuid() != 0)
-                self._limiting = asyncio.create_task(_limit_memory(self._browser))
+                try:
+                    self._playwright = await async_playwright().start()
+                except Exception:  # Playwright raises a bare one when its driver dies
+                    raise _no_browser("Playwright's driver does not start (on Debian it needs libatomic1)") from None
+                self._browser = await self._launch(self._playwright, sandbox=True)
             return self._browser
 
     async def _launch(self, playwright: Playwright, *, sandbox: bool) -> Browser:
-        """Chromium has no sandbox for root, nor in most containers."""
-        environment = {name: value for name, value in os.environ.items() if not name.startswith(PRIVATE_VARIABLES)}
+        """The sandbox needs user namespaces, which containers deny by default."""
+        environment = without_secrets(*ITS_VARIABLES) | {"CHROMIUM": os.path.abspath(self._executable)}
         try:
             return await playwright.chromium.launch(
-                executable_path=self._executable, args=FLAGS, env={**environment}, chromium_sandbox=sandbox,
-                handle_sigint=False,
-            )  # fmt: skip
-        except Error:
+                executable_path=LAUNCHER, args=FLAGS, env={**environment}, chromium_sandbox=sandbox, handle_sigint=False
+            )
+        except Error as error:
             if not sandbox:
-                reason = f"it needs a browser, and {self._executable} does not start"
-                raise NoAnswer(reason, code=Reason.NO_BROWSER) from None
+                logger.info("Chromium does not start: %s", error)
+                user = "" if os.geteuid() else " as the user nobody (it is never run as root)"
+                raise _no_browser(f"{self._executable} does not start{user}") from None
         browser = await self._launch(playwright, sandbox=False)
         logger.warning("Chromium's sandbox does not work on this machine, so pages are rendered without it.")
         return browser
 
     async def _stop(self) -> None:
         playwright, self._playwright, self._browser = self._playwright, None, None
-        if self._limiting:
-            self._limiting.cancel()
         if playwright:
             await playwright.stop()  # this closes the browser too
 
 
-async def _limit_memory(browser: Browser) -> None:
-    """The heap's limit leaves out array buffers and the DOM. Chromium does not say when it starts a tab's process."""
-    with suppress(Error):
-        session = await browser.new_browser_cdp_session()
-        while sys.platform == "linux":
-            for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
-                if process["type"] == "renderer" and process["id"] > 0:
-                    with suppress(OSError):  # it has ended
-                        resource.prlimit(process["id"], resource.RLIMIT_DATA, (MAX_TAB_BYTES, MAX_TAB_BYTES))
-            await asyncio.sleep(SECONDS_BETWEEN_LIMITS)
+async def _answers(browser: Browser) -> bool:
+    """`is_connected` stays true when the driver dies."""
+    with suppress(Error, TimeoutError):
+        async with asyncio.timeout(SECONDS_TO_CLOSE):
+            await (await browser.new_browser_cdp_session()).detach()
+        return True
+    return False
+
+
+def _no_browser(cause: str) -> NoAnswer:
+    return NoAnswer(f"it needs a browser, and {cause}", code=Reason.NO_BROWSER)

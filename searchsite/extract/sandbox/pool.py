@@ -20,12 +20,18 @@ from typing import ParamSpec, TypeVar
 from searchsite.config import ROOT
 from searchsite.extract import UnreadableError
 from searchsite.extract.sandbox.process import LENGTH, MB, Answer, Budget, framed
+from searchsite.process.environment import without_secrets
 from searchsite.reasons import Reason
 
 LEAST, MOST = Budget(seconds=4, megabytes=350), Budget(seconds=60, megabytes=1000)
 FOR_EACH_MB = Budget(seconds=4, megabytes=100)
 MAX_READERS = 3
 SECONDS_BEFORE_ANOTHER_READER = 1
+ITS_VARIABLES = (
+    "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTHONUTF8", "PYTHONHASHSEED",
+    "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE",
+)  # fmt: skip
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would set memory aside for every core
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -64,7 +70,7 @@ class Reader:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd=ROOT,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # numpy would set memory aside for every core
+                env=without_secrets(*ITS_VARIABLES) | ONE_THREAD,
                 start_new_session=True,  # Ctrl-C is for the crawl, which lets the page that is being read finish
             )
         self.close = weakref.finalize(self, _end, self._process, self._socket)

@@ -1,6 +1,8 @@
 import itertools
 import json
+import os
 import shutil
+import signal
 import socket
 import time
 from contextlib import suppress
@@ -149,7 +151,6 @@ def test_a_page_that_stays_empty_names_what_did_not_load(site):
 @scenario
 def test_a_script_cannot_take_the_machines_memory(site):
     writing(site, "otter", "try { new ArrayBuffer(1.8e9) } catch { app.append(' refused') }")
-    site.answers["/app.js"].delay = 1  # the limit is set a moment after the tab opens
     yield site.crawl()
     assert site.found("refused") == ["/"]
 
@@ -194,3 +195,51 @@ def test_a_script_that_never_ends_costs_one_page_and_does_not_outlive_a_killed_c
     assert len(processes) > 3
     crawl.kill()
     wait_for(lambda: not any(map(is_running, processes)))
+
+
+def proc(pid, name):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+    return ""
+
+
+@needs_chromium
+def test_chromium_has_its_sandbox_and_no_secret_and_a_dead_driver_is_replaced(orbweave, site):
+    seen = {}
+
+    def look_and_kill_the_driver(asked):
+        for pid in descendants(crawl.pid):
+            seen[pid] = {name: proc(pid, name) for name in ("cmdline", "environ", "status")}
+        [driver] = [pid for pid, each in seen.items() if "run-driver" in each["cmdline"]]
+        os.kill(int(driver), signal.SIGKILL)
+        return Answer("", type="text/javascript")
+
+    def once_the_browser_is_gone(asked):
+        wait_for(lambda: seen and not any(is_running(pid) for pid in seen if "--type=" in seen[pid]["cmdline"]))
+        return Answer(SHELL)
+
+    writing(site, "otter")
+    site.page("/", links=["/first", "/second"])
+    site.answers |= {"/first": Answer("<script src=/kill.js></script>"), "/kill.js": look_and_kill_the_driver}
+    site.answers["/second"] = once_the_browser_is_gone
+    orbweave.environment |= {"POSTGRES_PASSWORD": "marzipan", "TMPDIR": str(orbweave.folder)}  # only its owner's
+    crawl = orbweave.start_crawl(seeds=site.url())
+    assert crawl.ended().status == 0
+
+    assert "driver ended while the page was open" in orbweave.page(site.url("/first"))["reason"]
+    assert orbweave.search("otter") == ["/second"]
+    [driver] = [each for each in seen.values() if "marzipan" in each["environ"]]
+    assert "run-driver" in driver["cmdline"]
+    assert any("reader.serve" in each["cmdline"] for each in seen.values())
+    tabs = [each for each in seen.values() if "--type=renderer" in each["cmdline"]]
+    assert tabs
+    assert not any("--no-sandbox" in each["cmdline"] or "\nUid:\t0\t" in each["status"] for each in tabs)
+
+
+@needs_chromium
+def test_a_driver_that_does_not_start_is_named(orbweave, site):
+    writing(site, "otter")
+    site.page("/front", links=["/"])
+    orbweave.environment["PLAYWRIGHT_NODEJS_PATH"] = shutil.which("false")
+    orbweave.crawl(seeds=site.url("/front"))
+    assert "Playwright's driver does not start" in orbweave.page(site.url())["reason"]
