@@ -43,6 +43,7 @@ class EmbeddingServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []  # the path, the Authorization header and the body of each
         self.answers = []  # a status and a body to give next, in place of vectors
+        self.refusal = lambda text: None  # the same, for any request that has the text
         self.seed, self.size, self.offset = 0, 96, 0.0
 
     @property
@@ -60,7 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
         rows = [{"index": n, "embedding": self.server.vector_of(text)} for n, text in enumerate(body["input"])]
-        status, answer = self.server.answers.pop(0) if self.server.answers else (200, {"data": rows[::-1]})
+        usual = next(filter(None, map(self.server.refusal, body["input"])), (200, {"data": rows[::-1]}))
+        status, answer = self.server.answers.pop(0) if self.server.answers else usual
         self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())

@@ -1,5 +1,6 @@
 """Makes the vectors that are missing. Each few pages are a transaction, so a kill loses a second's work."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -20,6 +21,8 @@ from searchsite.search.vectors.pgvector_index import PgvectorIndex
 from searchsite.search.vectors.progress import has_vectors, served_pages
 from searchsite.search.vectors.texts import PageText, texts_of
 from searchsite.text.ids import stable_id
+
+logger = logging.getLogger(__name__)
 
 PAGES_AT_ONCE = 16
 # Unused vectors stay a while, since a page that was away may come back.
@@ -100,7 +103,7 @@ class Embedder:
             vectors = self._encoder.encode_passages([by_key[key] for key in new])
             if vectors.shape[1] != self._calibration.size:
                 raise NoModelError(f"{model_name()} has become another model while it was in use")
-            values |= dict(zip(new, map(storage.packed, vectors), strict=True))
+            values |= {key: storage.packed(vector) for key, vector in zip(new, vectors, strict=True) if vector.any()}
         embedded = [self._row_of(page, own, values) for page, own in texts.items()]
         with self._writing():
             bulk.insert_missing(Vector, ("id", "values"), values.items())
@@ -111,8 +114,15 @@ class Embedder:
     def _row_of(
         self, page: Page, texts: list[PageText], values: dict[int, bytes | memoryview]
     ) -> tuple[int, int, datetime, bytes, bytes]:
+        """A page whose texts were all refused gets a row too, so that it waits no longer. Searches pass over a row
+        whose passages have no vectors."""
         passages = np.array([(self._key_of(each), each.start, each.end) for each in texts], storage.PASSAGE)
-        signs = self._calibration.signs(storage.unpacked([values[key] for key in passages["key"].tolist()]))
+        taken, signs = passages[[key in values for key in passages["key"].tolist()]], b""
+        if refused := len(passages) - len(taken):
+            logger.warning("The model refuses %d of the %d passages of %s.", refused, len(passages), page.url.address)
+        if len(taken):
+            passages = taken
+            signs = self._calibration.signs(storage.unpacked([values[key] for key in taken["key"].tolist()]))
         return self._generation, page.url_id, page.stored_at, passages.tobytes(), signs
 
     def _key_of(self, text: PageText) -> int:

@@ -8,13 +8,19 @@ from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 
 from searchsite.corpus.db.bulk import batches
+from searchsite.search.vectors.calibration import SENTENCES
 from searchsite.search.vectors.encoders import NoModelError
 from searchsite.search.vectors.storage import Vectors, normalized
 
 TEXTS_A_REQUEST = 32
 SECONDS_FOR_PASSAGES, SECONDS_FOR_A_QUERY = 60, 2
-RETRY = Retry(total=4, backoff_factor=0.5, status_forcelist=(408, 429, 500, 502, 503, 504), allowed_methods=None,
-    raise_on_status=False, retry_after_max=60)  # fmt: skip
+SHORTEST_TEXT = 40  # characters: a refused text is halved until it has no more
+BUSY = (429, 503)
+PASSING = (*BUSY, 408, 502, 504)
+
+
+class BusyError(NoModelError):
+    """It says nothing about the texts."""
 
 
 class ServerEncoder:
@@ -23,17 +29,33 @@ class ServerEncoder:
         self._url = f"{address.rstrip('/').removesuffix('/embeddings')}/embeddings{mark}{query}"
         self._model, self._name = model or "default", name
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._hasty, self._patient = requests.Session(), requests.Session()
-        self._patient.mount(self._url, HTTPAdapter(max_retries=RETRY))
+        self._hasty, self._patient = requests.Session(), _retrying(PASSING)
+        self._most_patient = _retrying((*PASSING, 500))  # some servers answer 500 for a text that is too long
 
     def encode_passages(self, texts: Sequence[str]) -> Vectors:
-        parts = [self._ask(self._patient, batch, SECONDS_FOR_PASSAGES) for batch in batches(texts, TEXTS_A_REQUEST)]
-        if len({part.shape[1] for part in parts}) > 1:
+        """A text that the server refuses, however short, gets a row of zeros."""
+        rows = [row for batch in batches(texts, TEXTS_A_REQUEST) for row in self._rows_for(batch)]
+        if len({len(row) for row in rows}) > 1:
             raise NoModelError(f"the embedding server {self._name} gave vectors of different sizes")
-        return np.concatenate(parts)
+        return np.array(rows)
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors:
         return self._ask(self._hasty, list(texts), SECONDS_FOR_A_QUERY)
+
+    def _rows_for(self, texts: list[str]) -> list[Vectors]:
+        """Servers refuse a text in every way there is. It is to blame only if a harmless one is answered just after."""
+        if set(texts) <= set(SENTENCES):
+            return list(self._ask(self._most_patient, texts, SECONDS_FOR_PASSAGES))
+        try:
+            return list(self._ask(self._patient, texts, SECONDS_FOR_PASSAGES))
+        except BusyError:
+            raise
+        except NoModelError:
+            [harmless] = self.encode_passages(SENTENCES[:1])
+        if half := len(texts) // 2:
+            return self._rows_for(texts[:half]) + self._rows_for(texts[half:])
+        [text] = texts
+        return self._rows_for([text[: len(text) // 2]]) if len(text) > SHORTEST_TEXT else [np.zeros_like(harmless)]
 
     def _ask(self, session: requests.Session, texts: list[str], seconds: float) -> Vectors:
         """No message quotes the server's or the library's: they may repeat the key."""
@@ -45,7 +67,8 @@ class ServerEncoder:
         if not response.ok:
             setting = "ORBWEAVE_EMBEDDINGS_KEY" if response.status_code in (401, 403) else "ORBWEAVE_EMBEDDINGS_MODEL"
             advice = f": check its URL and {setting}" if response.status_code < 429 else ""
-            raise NoModelError(f"the embedding server {self._name} answered {response.status_code}{advice}")
+            kind = BusyError if response.status_code in BUSY else NoModelError
+            raise kind(f"the embedding server {self._name} answered {response.status_code}{advice}")
         try:
             rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
             vectors = np.array([row["embedding"] for row in rows], dtype=np.float32)
@@ -54,3 +77,12 @@ class ServerEncoder:
         except (ValueError, KeyError, TypeError, AttributeError):
             pass
         raise NoModelError(f"the embedding server {self._name} did not answer with a vector for each text")
+
+
+def _retrying(statuses: Sequence[int]) -> requests.Session:
+    retry = Retry(total=4, backoff_factor=0.5, status_forcelist=statuses, allowed_methods=None, raise_on_status=False,
+        retry_after_max=60)  # fmt: skip
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session

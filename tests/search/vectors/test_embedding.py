@@ -125,6 +125,38 @@ def test_a_refusal_is_noted_for_the_dashboard_until_embedding_works(server, answ
     assert (embed(), progress().problem) == (3, "")
 
 
+@pytest.mark.parametrize(
+    "refusal", [(400, {}), (403, {}), (413, {}), (500, {}), (200, {"data": [{"embedding": None}]})]
+)
+def test_a_text_that_the_server_refuses_is_tried_shorter_and_else_lost_alone(server, refusal, caplog):
+    server.refusal = lambda text: ("poison" in text or len(text) > 100) and refusal
+    store({
+        "/long": f"<p>{'mend car ' * 80}",
+        "/part": "<title>car</title><h2>poison</h2><p>ivy</p><h2>mend</h2><p>car</p>",
+        "/whole": "<title>poison</title>mend car",
+    })  # fmt: skip
+    assert (embed(), sorted(found()), progress().problem) == (6, ["/car", "/long", "/part"], "")
+    assert found("poison ivy")[0] == "/part"
+    assert "/whole" in found("mend car")
+    assert f"refuses 1 of the 1 passages of {ORIGIN}/whole" in caplog.text
+    pages_sent(server)
+    assert (embed(), pages_sent(server)) == (0, [])
+
+
+@pytest.mark.parametrize("status", [400, 429])
+def test_a_server_that_comes_to_refuse_everything_or_is_busy_costs_no_page(server, status, monkeypatch):
+    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+    server.refusal = lambda text: (pages_are_sent() if status == 400 else text not in SENTENCES) and (status, {})
+
+    def pages_are_sent():
+        return not set(server.texts) <= set(SENTENCES)
+
+    with pytest.raises(NoModelError, match=f"answered {status}"):
+        embed()
+    server.refusal = lambda text: None
+    assert (embed(), found()) == (3, ["/car"])
+
+
 def test_while_the_server_is_away_search_goes_on_by_words_and_leaves_it_alone(server, monkeypatch):
     embed()
     server.answers, server.requests = [(500, {})], []
