@@ -2,6 +2,7 @@ import threading
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import partial
 
 from searchsite.corpus.writing.changes import Position
 from searchsite.opensearch_address import Address
@@ -58,7 +59,9 @@ class OpenSearchBackend(Backend):
         # This write gives the change a version, and makes the last write of any earlier indexer fail.
         unsettled = {*state.unsettled, *removed} if staged else state.unsettled
         state = self._indexes.save(replace(state, staged=None, unsettled=tuple(unsettled)))
-        refused = bulk.write(self._client, state.index, state.version, removed, entries)
+        refused = bulk.write(
+            self._client, state.index, state.version, removed, entries, partial(self._check_is_last, state)
+        )
         state = replace(state, refused=tuple(refused | set(state.refused).difference(removed)))
         if staged:
             self._indexes.save(replace(state, staged=position))
@@ -92,6 +95,11 @@ class OpenSearchBackend(Backend):
     def is_sound(self) -> bool:
         """OpenSearch checks its own files, and replaces a damaged shard by a replica."""
         return self._indexes.state() is not None
+
+    def _check_is_last(self, saved: State) -> None:
+        now = self._indexes.state()
+        if not now or (now.index, now.version) != (saved.index, saved.version):
+            raise ClusterError("has been written to by another indexer", 409)
 
     def _show(self, state: State) -> None:
         """The state comes last, so that it never promises more than a search finds."""

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 
 import pytest
 
@@ -87,6 +88,27 @@ def test_an_indexer_that_lost_its_lock_undoes_nothing(index, opensearch, in_open
         index.rebuild(overtaken(), SECOND) if whole else index.apply([1], overtaken(), SECOND)
     assert (index.position(), index.reader().has(word("newer"))) == (Position(3, 33), True)
     assert len(ask(opensearch, "GET", f"/{name_of(in_opensearch)}*")) == 1
+
+
+def test_a_late_indexer_brings_back_no_page_whose_deletion_is_forgotten(index, opensearch, in_opensearch):
+    def overtaken():
+        index.apply([1], [], Position(3, 33))
+        ask(opensearch, "PUT", f"/{name_of(in_opensearch)}/_settings", {"gc_deletes": "0s"})
+        time.sleep(0.5)  # OpenSearch's clock moves in steps of 0.2 seconds
+        yield entry(1, "older")
+
+    with pytest.raises(IndexUnavailableError):
+        index.apply([1], overtaken(), SECOND)
+    index.apply([], [], Position(4, 44))
+    assert not index.reader().has(word("older"))
+
+
+def test_an_index_that_is_already_there_comes_to_remember_deletions(index, opensearch, in_opensearch):
+    settings = f"/{name_of(in_opensearch)}/_settings"
+    ask(opensearch, "PUT", settings, {"gc_deletes": None})
+    bulk._remember_deletions.cache_clear()  # as in a new process
+    index.apply([1], [], SECOND)
+    assert [each["settings"]["index"]["gc_deletes"] for each in ask(opensearch, "GET", settings).values()] == ["1h"]
 
 
 def test_searches_go_on_through_a_rebuild_which_leaves_one_index(index, opensearch, in_opensearch, monkeypatch):
