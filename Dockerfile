@@ -1,9 +1,10 @@
 FROM python:3.11-slim
 
 # Chromium renders pages that are empty without scripts. To leave it out: --build-arg WITH_CHROMIUM=no
+# Playwright's driver needs libatomic1.
 ARG WITH_CHROMIUM=yes
 RUN if [ "$WITH_CHROMIUM" = yes ]; then \
-        apt-get update && apt-get install --yes --no-install-recommends chromium-headless-shell \
+        apt-get update && apt-get install --yes --no-install-recommends chromium-headless-shell libatomic1 \
         && rm -r /var/lib/apt/lists/*; \
     fi
 

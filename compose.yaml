@@ -1,14 +1,19 @@
-# A small cluster: see docs/deploy.md. Without OpenSearch, each container keeps its own index, in the image's volume.
+# A small cluster: see docs/deploy.md.
 x-orbweave: &orbweave
   build: { context: ., args: [WITH_CHROMIUM] }
   init: true
   restart: unless-stopped
+  volumes: ["home:/data"]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
   # For what has no line below, such as ORBWEAVE_CREDENTIAL_<NAME> and https_proxy.
   env_file: [{ path: .env, required: false }]
   environment:
     DATABASE_URL: postgres://orbweave:${POSTGRES_PASSWORD:?}@postgres/orbweave
     REDIS_URL: redis://redis:6379/0
     ORBWEAVE_SECRET_KEY: ${ORBWEAVE_SECRET_KEY:?}
+    # A proxy on the host reaches the published port from the network's gateway, and not from 127.0.0.1.
+    ORBWEAVE_TRUSTED_PROXY: ${ORBWEAVE_TRUSTED_PROXY:-${SUBNET:-172.16.88}.1}
     # A name with no value is passed on from your shell, or from .env.
     OPENSEARCH_URL:
     ORBWEAVE_OPENSEARCH_SHARDS:
@@ -16,7 +21,6 @@ x-orbweave: &orbweave
     ORBWEAVE_OPENSEARCH_CA_FILE:
     ORBWEAVE_PUBLIC_URL:
     ORBWEAVE_ALLOWED_HOSTS:
-    ORBWEAVE_TRUSTED_PROXY:
     ORBWEAVE_EMBED_ORIGINS:
     ORBWEAVE_LOGIN_REQUIRED:
     ORBWEAVE_SIGNUP:
@@ -26,6 +30,7 @@ x-orbweave: &orbweave
     ORBWEAVE_OIDC_CLIENT_ID:
     ORBWEAVE_OIDC_CLIENT_SECRET:
     ORBWEAVE_OIDC_GROUPS_CLAIM:
+    ORBWEAVE_OIDC_ALLOW:
     ORBWEAVE_NAME:
     ORBWEAVE_LOGO:
     ORBWEAVE_RATE_LIMITS:
@@ -53,11 +58,14 @@ services:
   web:
     <<: *orbweave
     command: serve --host 0.0.0.0 --no-crawls --processes ${WEB_PROCESSES:-2}
+    # Whatever reaches this port is trusted as the proxy, so keep it on 127.0.0.1.
     ports: ["127.0.0.1:8000:8000"]
 
   worker:
     <<: *orbweave
     command: worker
+    # Docker's seccomp filter then lets Chromium make its sandbox. The image's user is not root, so no process holds them.
+    cap_add: [SYS_ADMIN, SYS_CHROOT]
     deploy: { replicas: "${WORKERS:-2}" }
 
   migrate:
@@ -86,5 +94,11 @@ services:
     restart: unless-stopped
     command: ["redis-server", "--save", ""]
 
+networks:
+  default:
+    ipam:
+      config: [{ subnet: "${SUBNET:-172.16.88}.0/24", gateway: "${SUBNET:-172.16.88}.1" }]
+
 volumes:
   database:
+  home:

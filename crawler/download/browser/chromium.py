@@ -38,7 +38,7 @@ ITS_VARIABLES = ("CHROME_DEVEL_SANDBOX", "FONTCONFIG_FILE", "FONTCONFIG_PATH")
 
 class Chromium:
     def __init__(self, executable: str, user_agent: str) -> None:
-        self._executable, self._user_agent = executable, user_agent
+        self._executable, self._user_agent = os.path.abspath(executable), user_agent
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._starting_or_closing = asyncio.Lock()
@@ -106,7 +106,7 @@ class Chromium:
 
     async def _launch(self, playwright: Playwright, *, sandbox: bool) -> Browser:
         """The sandbox needs user namespaces, which containers deny by default."""
-        environment = without_secrets(*ITS_VARIABLES) | {"CHROMIUM": os.path.abspath(self._executable)}
+        environment = without_secrets(*ITS_VARIABLES) | {"CHROMIUM": self._executable}
         try:
             return await playwright.chromium.launch(
                 executable_path=LAUNCHER, args=FLAGS, env={**environment}, chromium_sandbox=sandbox, handle_sigint=False

@@ -36,6 +36,18 @@ def test_compose_passes_on_every_setting():
         assert service["env_file"][0]["path"] == ".env"  # for names that the operator chooses
 
 
+def test_compose_names_its_volumes_and_trusts_the_gateway_that_it_fixes():
+    compose = yaml.safe_load((ROOT / "compose.yaml").read_text())
+    [network] = compose["networks"]["default"]["ipam"]["config"]
+    web = compose["services"]["web"]
+
+    assert web["environment"]["ORBWEAVE_TRUSTED_PROXY"] == f"${{ORBWEAVE_TRUSTED_PROXY:-{network['gateway']}}}"
+    assert all(port.startswith("127.0.0.1:") for port in web["ports"])
+    for path in re.findall(r"^VOLUME (\S+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE):
+        for service in (compose["services"][name] for name in ("web", "worker", "migrate")):
+            assert {f"{name}:{path}" for name in compose["volumes"]} & set(service["volumes"])
+
+
 def test_the_version_is_orbweaves(orbweave):
     assert orbweave.manage("--version").out.strip() == VERSION
 
