@@ -25,6 +25,7 @@ class Reason(StrEnum):
     ROBOTS_BAN = "robots_ban"
     SIGN_IN_FAILED = "sign_in_failed"
     SIGNS_OUT = "signs_out"
+    ACTS = "acts"
 
     # The answer is not the page.
     HTTP_STATUS = "http_status"  # `Url.status` says which

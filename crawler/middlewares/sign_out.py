@@ -1,8 +1,10 @@
-"""A crawl that has credentials must not end its own session, nor that of the person whose cookie it was given."""
+"""A crawl that has credentials must not sign out, nor press a link that changes something, such as "Delete"."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import unquote
 
+from asgiref.sync import sync_to_async
 from scrapy import Request
 
 from crawler.download.credentials import has_credentials
@@ -11,10 +13,15 @@ from crawler.middlewares.base import LeadMiddleware
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.run import feeder_of, plan_of
-from searchsite.corpus.states import State
+from searchsite.corpus.models import Link
+from searchsite.corpus.states import VISIBLE_LINKS, State, Via
+from searchsite.corpus.writing.content import decode_mentions
 from searchsite.reasons import Reason
-from searchsite.text.urls import parts_of
+from searchsite.text.documents import BUTTON, Mention
+from searchsite.text.ids import stable_id
+from searchsite.text.urls import actions, parts_of
 
+LINKING_PAGES_READ = 20
 SIGN_OUT = (
     r"(?:log|sign)[-_ ]?(?:me )?(?:out|off)|end[-_ ]?session|abmelden|ausloggen|d[ée]connexion|(?:se )?d[ée]connecter"
     r"|cerrar[-_ ]sesi[óo]n|terminar[-_ ]sess[ãa]o|disconnetti|uitloggen|afmelden|logga[-_ ]ut|logg[-_ ]ut|log[-_ ]ud"
@@ -42,22 +49,64 @@ def says_sign_out(link_text: str) -> bool:
     return bool(LINK_TEXT.fullmatch(link_text))
 
 
-class SignOutUrlMiddleware(Component):
-    """Refuses a request by its URL, whether a link, a redirect or a script led there."""
+def objection_to(url: str, mentions: Sequence[Mention]) -> NoAnswer | None:
+    """By one page's links to the URL. In a REST application, "Delete" and a record's name have the same URL."""
+    if any(says_sign_out(mention.text) for mention in mentions):
+        return _signs_out()
+    buttons = [each for each in mentions if each.block == BUTTON or actions.text_acts(each.text, url)]
+    if not buttons or any(_has_words(each) for each in mentions if each not in buttons):
+        return None
+    return _acts("the link to it")  # not its text, which may be a hidden page's
 
-    def process_request(self, request: Request) -> None:
-        if has_credentials(plan_of(self.crawler, request).credentials) and signs_out(request.url):
-            raise NoAnswer("it would sign the crawler out", State.SKIPPED, code=Reason.SIGNS_OUT)
+
+class SignOutUrlMiddleware(Component):
+    """Refuses a request by its URL, or by the stored links to that, whatever led there. Why then has the reason."""
+
+    async def process_request(self, request: Request) -> None:
+        ticket, url = request.meta["ticket"], request.url
+        if not has_credentials(plan_of(self.crawler, request).credentials):
+            return
+        if signs_out(url):
+            raise _signs_out()
+        if "signing_in" in request.meta or (ticket.via == Via.SEED and url == ticket.url and not ticket.redirects):
+            return  # the operator has named it
+        is_a_link = not request.meta.get("internal")  # a script sends its token to read, too
+        if actions.url_acts(url) or (is_a_link and actions.has_csrf_token(url)):
+            raise _acts("its URL")
+        if is_a_link and ticket.site_id and (objection := await sync_to_async(_stored_objection_to)(ticket.url)):
+            raise objection
 
 
 class SignOutLinkMiddleware(LeadMiddleware):
-    """Drops a link that only its text gives away. It is not stored, so no later pass or link check asks for it."""
+    """The site spider stores no links, so there a link that only its text gives away is dropped at once."""
 
     def judge(self, visit: Visit) -> None:
-        document = visit.outcome.document
-        if document and has_credentials(feeder_of(self.crawler).plan(visit.ticket).credentials):
-            named = {url for url, mentions in document.links.items() if any(says_sign_out(m.text) for m in mentions)}
-            dropped = {url for url in named if not signs_out(url)}
+        document, ticket = visit.outcome.document, visit.ticket
+        if document and not ticket.site_id and has_credentials(feeder_of(self.crawler).plan(ticket).credentials):
+            dropped = {url for url, mentions in document.links.items() if objection_to(url, mentions)}
             document.links = {url: mentions for url, mentions in document.links.items() if url not in dropped}
             document.nofollow -= dropped
             visit.leads = [lead for lead in visit.leads if lead.url not in dropped]
+
+
+def _stored_objection_to(url: str) -> NoAnswer | None:
+    """None if some page links to it as to a page."""
+    links = Link.objects.filter(target=stable_id(url), kind__in=VISIBLE_LINKS).exclude(source=stable_id(url))
+    found = None
+    for mentions in map(decode_mentions, links.values_list("mentions", flat=True)[:LINKING_PAGES_READ]):
+        if not (objection := objection_to(url, mentions)) and any(map(_has_words, mentions)):
+            return None
+        found = found or objection
+    return found
+
+
+def _has_words(mention: Mention) -> bool:
+    return any(map(str.isalnum, mention.text))
+
+
+def _signs_out() -> NoAnswer:
+    return NoAnswer("it would sign the crawler out", State.SKIPPED, code=Reason.SIGNS_OUT)
+
+
+def _acts(evidence: str) -> NoAnswer:
+    return NoAnswer(f"{evidence} looks like an action that changes something", State.SKIPPED, code=Reason.ACTS)

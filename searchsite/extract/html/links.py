@@ -7,10 +7,17 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from searchsite.text.analysis.tokens import clean
-from searchsite.text.documents import MAX_LINK_TEXT_LENGTH
+from searchsite.text.documents import BUTTON, MAX_LINK_TEXT_LENGTH
 
 PIXEL_SIZES = ("0", "1", "2", "0px", "1px", "2px")
 UNFOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
+# Rails, Turbo, htmx, Gitea and those who copy them.
+METHODS = ("data-method", "data-turbo-method")
+QUESTIONS_AND_SENDERS = frozenset((
+    "data-confirm", "data-turbo-confirm", "data-modal-confirm", "hx-confirm",
+    "hx-post", "hx-put", "hx-patch", "hx-delete",
+))  # fmt: skip
+BUTTON_ATTRIBUTES = QUESTIONS_AND_SENDERS | {*METHODS, "onclick"}
 
 
 class RawLink(NamedTuple):
@@ -32,7 +39,14 @@ def link_of(node: LexborNode, attributes: dict[str, str | None], text: str, bloc
         text = clean(next(filter(None, names), ""))
     relation = attributes.get("rel")
     nofollow = bool(relation and not UNFOLLOWED.isdisjoint(relation.lower().replace(",", " ").split()))
+    if not BUTTON_ATTRIBUTES.isdisjoint(attributes) and _is_a_button(attributes):
+        block = BUTTON
     return _as_link((attributes.get("href") or "", text[:MAX_LINK_TEXT_LENGTH], block, nofollow))
+
+
+def _is_a_button(attributes: dict[str, str | None]) -> bool:
+    sends = any((attributes.get(name) or "").lower() in ("post", "put", "patch", "delete") for name in METHODS)
+    return sends or not QUESTIONS_AND_SENDERS.isdisjoint(attributes) or "confirm(" in (attributes.get("onclick") or "")
 
 
 def image_of(attributes: dict[str, str | None]) -> tuple[str, str]:

@@ -38,6 +38,7 @@ BY_CODE: dict[str, str] = {
     Reason.WRONG_PASSWORD: "Correct “Sign in as” in the site's settings.",
     Reason.SIGN_IN_FAILED: "Check the sign-in form's URL in the site's settings.",
     Reason.SIGNS_OUT: "A crawl with credentials never follows such a link.",
+    Reason.ACTS: "A crawl with credentials leaves such links. If it is only a page, add it as a site with depth 0.",
     Reason.UNSUPPORTED_TYPE: "Orbweave reads web pages, text, Markdown, CSV, PDF, RTF, EPUB and office files.",
     Reason.TOO_LARGE: "Split the file, or publish a smaller copy.",
     Reason.DAMAGED: "Check that it opens in its own program, and save it again from there.",

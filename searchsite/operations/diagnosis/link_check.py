@@ -25,7 +25,7 @@ REFUSED = (401, 403, 407, 429, 451, 999)  # the page may well be there, for a pe
 NOT_THE_LINKS_FAULT = (
     Reason.ROBOTS_BAN, Reason.ROBOTS_UNAVAILABLE, Reason.RATE_LIMITED, Reason.PROXY, Reason.PRIVATE_ADDRESS,
     Reason.ROBOT_CHECK, Reason.NEEDS_SIGN_IN, Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED, Reason.SIGNS_OUT,
-    Reason.INTERNAL_ERROR, Reason.CRASHES_THE_CRAWLER,
+    Reason.ACTS, Reason.INTERNAL_ERROR, Reason.CRASHES_THE_CRAWLER,
 )  # fmt: skip
 DISGUISED_MAIL = "/cdn-cgi/l/email-protection"  # what Cloudflare puts in place of a mailto: link, on any site
 TARGETS_AT_ONCE = 200

@@ -16,6 +16,7 @@ MAX_TITLE_LENGTH = 300
 MAX_LINK_TEXT_LENGTH = 120
 MAX_LINKS = 20_000
 RELATED, FEED = "related", "feed"  # kinds of link that are not in the text; reader processes import no Django
+BUTTON = -2  # in place of a mention's block: the link's markup shows that it sends a form or asks "Are you sure?"
 
 
 class Block(NamedTuple):

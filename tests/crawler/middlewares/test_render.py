@@ -114,7 +114,8 @@ def test_scripts_keep_to_robots_txt_the_pace_and_the_sites_credentials(site, new
     other.answers |= {"/closed": data("walrus"), "/open": data("seal", **{"Access-Control-Allow-Origin": "*"})}
     script = f"""const show = (...request) => fetch(...request).then(a => a.json()).then(t => app.append(` ${{t}} `));
         show('/banned'); show('/logout'); show('/away'); show('{other.url("/open")}'); show('/x', {{method: 'DELETE'}});
-        show('/query', {{method: 'POST', body: 'narwhal'}});
+        show('/query', {{method: 'POST', body: 'narwhal'}}); show('/notes/1/delete', {{method: 'POST'}});
+        app.innerHTML += '<a href=/x?n=1>Delete</a> <a href=/ship data-turbo-method=post>Ship it</a>';
         new Image().src = '/a.png'; new Audio('/b.mp3'); app.innerHTML += '<link rel=stylesheet href=/c.css>'"""
     writing(site, "otter", script)
     yield site.crawl(header="X-Key: s3cret", delay=0.2)

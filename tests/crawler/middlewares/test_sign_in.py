@@ -4,7 +4,9 @@ from urllib.parse import parse_qs
 import pytest
 
 from crawler.middlewares.sign_out import says_sign_out, signs_out
-from tests.crawler.scenarios import scenario
+from searchsite.corpus.viewers import OPERATOR
+from searchsite.operations.diagnosis.why import explain
+from tests.crawler.scenarios import scenario, sitemap
 from tests.support.web_server import Answer, moved, page_html, plain
 
 FORM = """<title>Sign in</title><form method=post action="{}"><input type=hidden name=csrf value=k3>
@@ -120,6 +122,43 @@ def test_with_any_credentials_no_link_or_redirect_signs_out(new_site):
     assert sorted(private.paths()) == ["/", "/away", "/help"]
     assert private.reason("/logout") == "it would sign the crawler out"
     assert {"/bye", "/?do=logout", "/logout"} < set(public.paths())
+
+
+BUTTONS = """<a href="/page/delete?id=1">Go</a> <a href="/x?n=1">Delete this page</a> <a href="/x?n=1">✕</a>
+    <a href="/ship" data-method="post">Ship it</a> <a href="/z" onclick="return confirm('Sure?')"><i></i></a>
+    <a href="/bugs/1">Slow start</a> <a href="/bugs/1" data-method="delete">Delete</a> <a href="/away">More</a>
+    <a href="/y?n=2" rel="nofollow">Remove</a> <a href="/how">How to delete a page</a>
+    <a href="/api/delete">DELETE</a>"""
+READ = ["/", "/api/delete", "/away", "/bugs/1", "/how"]
+
+
+def with_buttons(site):
+    site.page("/", BUTTONS)
+    site.answers["/away"] = moved("/bugs/1/close", 302)
+    site.answers["/sitemap.xml"] = sitemap(site.url("/?action=purge"))
+
+
+@scenario
+def test_with_any_credentials_nothing_that_acts_is_requested_and_why_says_so(new_site):
+    private, public_at_first = new_site(), new_site()
+    for site in (private, public_at_first):
+        with_buttons(site)
+    yield private.crawl(header="X-Key: k", check_external="on") + public_at_first.crawl()
+    assert sorted(private.paths()) == READ
+    assert {"/page/delete?id=1", "/x?n=1", "/ship"} < set(public_at_first.paths())
+    for path in ("/page/delete?id=1", "/x?n=1", "/ship", "/bugs/1/close", "/?action=purge"):
+        assert "looks like an action" in explain(private.url(path), viewer=OPERATOR).steps[-1].text
+
+    yield public_at_first.crawl(header="X-Key: k") + private.crawl("/manual/delete?id=1", header="X-Key: k", depth=0)
+    assert "/" in public_at_first.paths()
+    assert set(public_at_first.paths()) <= set(READ)
+    assert private.paths() == ["/manual/delete?id=1"]
+
+
+def test_the_site_spider_presses_no_button_either(orbweave, site):
+    with_buttons(site)
+    orbweave.crawl("site", "-O", orbweave.folder / "site.jsonl", url=site.url(), header="X-Key: k")
+    assert sorted(site.paths()) == READ
 
 
 @pytest.mark.parametrize(
