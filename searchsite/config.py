@@ -108,6 +108,7 @@ class Config:
     oidc_client_id: str = ""
     oidc_client_secret: str = field(default="", repr=False)
     oidc_groups_claim: str = "groups"
+    oidc_allow: str = ""
     opensearch_shards: int = 0
     opensearch_replicas: int = 1
     opensearch_ca_file: str = ""

@@ -3,6 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
 
+from searchsite.config import config
 from searchsite.corpus.signals import restricted_pages_removed
 from searchsite.search.signals import index_caught_up
 
@@ -17,6 +18,10 @@ class AccountsConfig(AppConfig):
         user_logged_in.connect(note_sign_in, dispatch_uid="update_last_login")
         index_caught_up.connect(_check_watches)
         restricted_pages_removed.connect(_forget_texts)
+        if config().oidc_issuer or config().oidc_allow:
+            from searchsite.accounts.admission import check_settings
+
+            check_settings()
 
 
 def _check_watches(**_: Any) -> None:

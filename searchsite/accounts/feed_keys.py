@@ -8,6 +8,7 @@ from hashlib import sha256
 from django.contrib.auth.models import User
 from django.utils.crypto import constant_time_compare
 
+from searchsite.accounts.admission import is_admitted
 from searchsite.accounts.models import Preferences
 from searchsite.process.deferred_writes import write_soon
 
@@ -26,7 +27,9 @@ def user_with_news_key(key: str) -> User | None:
     if not (number.isascii() and number.isdigit() and len(number) < 10):
         return None
     preferences = Preferences.objects.filter(user=int(number), user__is_active=True).first()
-    return preferences.user if preferences and constant_time_compare(key, _key(preferences)) else None
+    if not (preferences and constant_time_compare(key, _key(preferences))):
+        return None
+    return preferences.user if is_admitted(preferences.user) else None
 
 
 def _key(preferences: Preferences) -> str:

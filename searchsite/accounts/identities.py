@@ -13,6 +13,7 @@ from django.db import IntegrityError, transaction
 from searchsite.accounts.models import Identity, lock_user
 from searchsite.errors import OrbweaveError
 from searchsite.process.deferred_writes import write_soon
+from searchsite.text.inputs.groups import split_groups
 
 PROXY = "proxy"  # in place of an issuer
 MAX_SUBJECT_LENGTH, MAX_GROUP_LENGTH = 255, 150
@@ -20,18 +21,26 @@ USERNAME_LENGTH = 140  # of Django's 150, which leaves room for a number
 SECONDS_TO_WAIT = 3
 
 
+def known_account(issuer: str, subject: str) -> User | None:
+    return User.objects.filter(identity__issuer=issuer, identity__subject=subject).first()
+
+
 def account_of(issuer: str, subject: str, name: str) -> User:
     """Made on first sight. `name` only suggests a username, since some providers let people choose theirs."""
-    accounts = User.objects.filter(identity__issuer=issuer, identity__subject=subject)
-    if user := accounts.first():
+    if user := known_account(issuer, subject):
         return user
     wait_for(write_soon(lambda: _create(issuer, subject, name)))
-    if not (user := accounts.first()):
+    if not (user := known_account(issuer, subject)):
         raise OrbweaveError("Someone else took a new account's username at the same moment. Try again.")
     return user
 
 
-def group_names(names: Iterable[object]) -> frozenset[str]:
+def group_names(header_parts: Iterable[str]) -> frozenset[str]:
+    """From a proxy's header, cut at each comma. A comma in quotes is part of a name."""
+    return valid_groups(split_groups(",".join(header_parts)))
+
+
+def valid_groups(names: Iterable[object]) -> frozenset[str]:
     """Without what cannot be a group's name."""
     texts = (name.strip() for name in names if isinstance(name, str))
     return frozenset(name for name in texts if 0 < len(name) <= MAX_GROUP_LENGTH and name.isprintable())
@@ -46,6 +55,16 @@ def store_groups(user: User, names: frozenset[str]) -> Future[None] | None:
             user.groups.set(Group.objects.filter(name__in=names))
 
     return None if names == set(user.groups.values_list("name", flat=True)) else write_soon(write)
+
+
+def store_domain(user: User, domain: str) -> Future[None] | None:
+    """Returns the write, if one was needed."""
+    outdated = Identity.objects.filter(user=user).exclude(domain=domain)
+
+    def write() -> None:
+        outdated.update(domain=domain)
+
+    return write_soon(write) if outdated.exists() else None
 
 
 def wait_for(write: Future[None]) -> None:

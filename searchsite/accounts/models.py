@@ -126,6 +126,7 @@ class Identity(models.Model):
     user = models.OneToOneField(User, models.CASCADE, related_name="identity")
     issuer = models.CharField(max_length=500, help_text="The provider's issuer URL, or “proxy”.")
     subject = models.CharField(max_length=255, help_text="The provider's sub claim, or the proxy's user header.")
+    domain = models.CharField(max_length=255, blank=True, help_text="The verified mail domain at the last sign-in.")
 
     class Meta:
         verbose_name_plural = "identities"

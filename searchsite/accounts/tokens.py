@@ -8,6 +8,7 @@ from cachetools import TTLCache, cached
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from searchsite.accounts.admission import is_admitted
 from searchsite.accounts.models import ReadingToken
 from searchsite.errors import InputError
 from searchsite.process.deferred_writes import write_soon
@@ -33,8 +34,9 @@ def prepare(user: User, label: str = "") -> tuple[ReadingToken, str]:
 def authenticate(secret: str) -> User | None:
     digest = _digest_of(secret)
     user = User.objects.filter(reading_tokens__digest=digest, is_active=True).first()
-    if user:
-        _record_use(digest)
+    if not (user and is_admitted(user)):
+        return None
+    _record_use(digest)
     return user
 
 

@@ -12,6 +12,7 @@ from searchsite.corpus.access.memberships import Directory, Membership, director
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.states import PUBLIC, USERS, Role, SiteKind, State
 from searchsite.text.ids import stable_id
+from searchsite.text.inputs.groups import is_in_any, stored_groups
 from searchsite.text.urls import canonical
 
 
@@ -27,7 +28,7 @@ class Viewer:
             return True
         if visible == USERS:
             return self.signed_in
-        return not self.groups.isdisjoint(group.strip() for group in visible.split(","))
+        return is_in_any(stored_groups(visible), self.groups)
 
 
 STRANGER, OPERATOR = Viewer(), Viewer(signed_in=True, sees_all=True)

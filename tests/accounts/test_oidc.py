@@ -7,7 +7,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from benchmarks.services import free_port
-from searchsite.accounts import oidc
+from searchsite.accounts import oidc_claims
 from searchsite.operations import backups
 from tests.support.oidc_provider import running_provider
 from tests.web.visitors import PASSWORD, links, main_text, visitor
@@ -91,4 +91,4 @@ def test_the_groups_claim_may_be_a_path_or_one_name(orbweave):
 
     for name, groups in {"realm.roles": {"hr"}, "https://example.org/team": {"board"}, "realm.roles.x": set()}.items():
         orbweave.set(oidc_groups_claim=name)
-        assert oidc.groups_in(claims) == groups
+        assert oidc_claims.groups_in(claims) == groups

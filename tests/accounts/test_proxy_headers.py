@@ -29,6 +29,7 @@ def seen_as(name, groups="", client=None):
 
 def test_an_account_is_made_on_first_sight_and_its_groups_follow_each_request(proxied):
     assert seen_as("ada", "hr, sales,,") == ("ada", {"hr", "sales"})
+    assert seen_as("ada", '"Sales, EMEA", /hr') == ("ada", {"Sales, EMEA", "/hr"})
     assert seen_as("ada", "Bücher".encode().decode("latin-1")) == ("ada", {"Bücher"})
 
     ada = User.objects.get()

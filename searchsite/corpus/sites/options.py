@@ -14,6 +14,7 @@ from searchsite.corpus.states import PUBLIC, USERS, Render
 from searchsite.errors import InputError
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.inputs.files import read_text
+from searchsite.text.inputs.groups import items_of, join_groups, unquoted
 from searchsite.text.urls import canonical
 from searchsite.text.urls.scope import SCOPES
 
@@ -77,12 +78,15 @@ def source_name(text: str) -> str:
 
 def visible(text: str) -> str:
     """An empty value is refused: a variable that a script left unset must not make a site public."""
-    groups = sorted({group for each in text.split(",") if (group := clean(each))})
-    if len(groups) == 1 and groups[0].lower() in (PUBLIC, USERS):
-        return groups[0].lower()
-    if not groups or any(group.lower() in (PUBLIC, USERS) for group in groups):
+    items = {item for each in items_of(text) if (item := each if '"' in each and each.isprintable() else clean(each))}
+    keywords = {item.lower() for item in items} & {PUBLIC, USERS}
+    if keywords and len(items) == 1:
+        return keywords.pop()
+    if keywords or not (names := {name for item in items if (name := unquoted(item))}):
         raise InputError(f"visible must be {PUBLIC}, {USERS}, or names of groups separated by commas, not {text!r}")
-    return ",".join(groups)
+    if len(names) > 1 and any(re.fullmatch("(?i)(ou|dc)=[^,]*", name) for name in names):  # everyone has DC=org
+        raise InputError('visible: put a name that has commas in double quotes, like "CN=hr,DC=example,DC=org"')
+    return join_groups(names)
 
 
 def selectors(name: str, text: str) -> str:

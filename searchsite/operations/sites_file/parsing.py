@@ -18,6 +18,7 @@ from searchsite.search.models import Pin
 from searchsite.search.query.pins import check_pinned_query, pin_key
 from searchsite.text.inputs.curation import check_pinned_url, check_synonyms
 from searchsite.text.inputs.files import read_text
+from searchsite.text.inputs.groups import quoted
 from searchsite.text.urls import parts_of
 
 KINDS = tuple(kind for kind in SiteKind.values if kind != SiteKind.LOOKUP)
@@ -169,7 +170,7 @@ def _as_text(key: str, value: Any) -> str:
     if key in LISTS and _are_texts(value):
         if not value and key == "visible":
             raise InputError('visible must be "public", "users" or the names of groups, and cannot be empty')
-        value = ", ".join(value)
+        value = ", ".join(quoted(each) if key == "visible" and "," in each else each for each in value)
     if isinstance(value, str):
         if "\0" in value:
             raise InputError(f"{key} has a NUL character")

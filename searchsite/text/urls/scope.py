@@ -158,6 +158,11 @@ def domain_of(hostname: str) -> str:
     return ".".join(hostname.split(".")[-2:])  # an intranet's own ending
 
 
+def has_public_suffix(hostname: str) -> bool:
+    """False for an IP address, and for an intranet's own ending."""
+    return bool(_suffix_list()(hostname).suffix)
+
+
 @cache
 def _suffix_list() -> "TLDExtract":
     from tldextract import TLDExtract

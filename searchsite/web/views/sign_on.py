@@ -24,11 +24,11 @@ NEXT = "sign_on_next"  # in the session
 def start(request: HttpRequest) -> HttpResponse:
     if not config().oidc_issuer:
         raise Http404
-    from searchsite.accounts import oidc
+    from searchsite.accounts import oidc, oidc_provider
 
     try:
-        response = oidc.redirect_to_provider(request, request.build_absolute_uri(reverse("sign-on-callback")))
-    except oidc.SignOnError as error:
+        response = oidc.redirect_to_provider(request, _callback_url(request))
+    except oidc_provider.SignOnError as error:
         return _failed(request, error, 502)
     request.session[NEXT] = way_back(request)
     return response
@@ -39,12 +39,16 @@ def start(request: HttpRequest) -> HttpResponse:
 def callback(request: HttpRequest) -> HttpResponse:
     if not config().oidc_issuer:
         raise Http404
-    from searchsite.accounts import oidc
+    from searchsite.accounts import oidc, oidc_provider
 
     try:
+        if retry := oidc.retry_with_fewer_scopes(request, _callback_url(request)):
+            return retry
         user = oidc.account_from_callback(request)
-    except oidc.SignOnError as error:
-        return _failed(request, error, 502 if isinstance(error, oidc.ProviderAwayError) else 400)
+    except oidc.NotAllowedError as error:
+        return _failed(request, error, 403)
+    except oidc_provider.SignOnError as error:
+        return _failed(request, error, 502 if isinstance(error, oidc_provider.ProviderAwayError) else 400)
     if not user.is_active:
         context = {"title": "Your account is not active", "text": "Ask whoever runs this search to turn it on again."}
         return render(request, "web/message.html", context, status=403)
@@ -54,8 +58,12 @@ def callback(request: HttpRequest) -> HttpResponse:
     return redirect(back or "home")
 
 
+def _callback_url(request: HttpRequest) -> str:
+    return request.build_absolute_uri(reverse("sign-on-callback"))
+
+
 def _failed(request: HttpRequest, error: Exception, status: int) -> HttpResponse:
     """The cause goes to the log alone: anyone can write an error's text into a link to the callback."""
     logger.warning("Single sign-on failed: %r", str(error)[:500])
-    context = {"is_sign_in": True, "is_provider_away": status == 502, "next": request.session.get(NEXT, "")}
+    context = {"is_sign_in": True, "status": status, "next": request.session.get(NEXT, "")}
     return render(request, "web/sign_on_failed.html", context, status=status)

@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required, login_required
 from django.db.models import Count, F, Max
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from searchsite.accounts import watches
+from searchsite.accounts.admission import is_admitted
 from searchsite.accounts.kept_pages import finds_of
 from searchsite.accounts.models import Preferences, Sighting, new_secret
 from searchsite.config import config
@@ -81,6 +82,8 @@ def renew_feed(request: HttpRequest) -> HttpResponse:
 @never_cache
 def feed(request: HttpRequest, secret: str) -> HttpResponse:
     user = get_object_or_404(Preferences, feed_secret=secret, user__is_active=True).user
+    if not is_admitted(user):
+        raise Http404
     link = request.build_absolute_uri(reverse("watches"))
     name = config().name
     atom = Atom1Feed(f"{name}: your watches", link, "", author_name=name, feed_url=request.build_absolute_uri())
