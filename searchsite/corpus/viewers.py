@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from searchsite.corpus.states import PUBLIC, USERS
+from searchsite.text.inputs.groups import is_in_any, stored_groups
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Viewer:
             return True
         if visible == USERS:
             return self.signed_in
-        return not self.groups.isdisjoint(group.strip() for group in visible.split(","))
+        return is_in_any(stored_groups(visible), self.groups)
 
 
 STRANGER, OPERATOR = Viewer(), Viewer(signed_in=True, sees_all=True)
