@@ -3,16 +3,19 @@
 import os
 import sys
 
+from searchsite.process.command_line import hidden_arguments
+
 
 def main() -> None:
-    if sys.argv[1:2] == ["crawl"] and "--version" not in sys.argv:
+    arguments = hidden_arguments("crawler", sys.argv[1:])
+    if arguments[:1] == ["crawl"] and "--version" not in arguments:
         from scrapy.cmdline import execute
 
         os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler.settings"
-        execute(["orbweave", *sys.argv[1:]])
+        execute(["orbweave", *arguments])
     else:
         from searchsite.cli import main as manage
 
-        if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
+        if arguments in ([], ["help"], ["-h"], ["--help"]):
             print("To crawl: orbweave crawl dictionary|ondemand|news|site [-a NAME=VALUE ...]")
-        manage(["orbweave", *sys.argv[1:]])
+        manage(["orbweave", *arguments])

@@ -6,13 +6,14 @@ from django.core.management import execute_from_command_line, get_commands
 
 from searchsite import VERSION
 from searchsite.errors import InputError
+from searchsite.process.command_line import hidden_arguments
 from searchsite.startup import ending_on_one_line, load_django, open_database
 
 NEED_NO_DATABASE = ("check", "help", "push_site", "makemigrations", "diffsettings", "collectstatic")
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = arguments or sys.argv
+    arguments = arguments or [sys.argv[0], *hidden_arguments("searchsite", sys.argv[1:])]
     command = arguments[1] if len(arguments) > 1 and not arguments[1].startswith("-") else "help"
     if arguments[1:2] == ["version"] or "--version" in arguments[1:]:
         print(VERSION)

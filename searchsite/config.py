@@ -79,7 +79,7 @@ def default_home() -> Path:
 @dataclass(frozen=True)
 class Config:
     home: Path = field(default_factory=default_home)
-    secret_key: str = ""
+    secret_key: str = field(default="", repr=False)
     public_url: str = ""
     allowed_hosts: tuple[str, ...] = ()
     trusted_proxy: str = ""

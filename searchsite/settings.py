@@ -1,6 +1,7 @@
 """Django's settings. What an operator can change is in `config`."""
 
 import os
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,7 +13,7 @@ from searchsite.errors import InputError
 from searchsite.opensearch_address import opensearch_address
 from searchsite.process.home import secret_key
 
-SECRET_KEY = config().secret_key or lazy(secret_key, str)()
+SECRET_KEY = config().secret_key or lazy(cache(secret_key), str)()
 DEBUG = False
 ROOT_URLCONF = "searchsite.urls"
 WSGI_APPLICATION = "searchsite.wsgi.application"

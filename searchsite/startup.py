@@ -10,7 +10,6 @@ from contextlib import contextmanager
 import django
 from django.db import Error as DatabaseError
 from django.db import connection
-from filelock import FileLock
 
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.process import home
@@ -27,11 +26,12 @@ def open_database() -> None:
     """SQLite is made and migrated here. A shared database is migrated only when its operator says so."""
     from django.core.management import call_command
 
+    home.make_private()
     if connection.vendor != "sqlite":
         if _lacks_migrations():
             raise OrbweaveError("the database is not up to date: run `manage.py migrate` first")
         return
-    with FileLock(home.folder() / "setup.lock"):
+    with home.setup_lock():
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA journal_mode=WAL")
         if _lacks_migrations():

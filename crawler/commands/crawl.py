@@ -1,11 +1,13 @@
 import argparse
 import logging
 import re
+import sys
 from typing import Any, cast
 
 from scrapy.commands import crawl
 
 from searchsite.errors import InputError, OrbweaveError
+from searchsite.process.command_line import hidden_arguments
 from searchsite.startup import ending_on_one_line
 
 
@@ -13,10 +15,11 @@ class Command(crawl.Command):
     """Scrapy's own ends with status 0 though every download and every write failed."""
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        hidden_arguments("crawler", ["crawl", *sys.argv[1:]])  # for `scrapy`, which has taken "crawl" out of them
         with ending_on_one_line():
             for pair in opts.spargs:
                 if "=" not in pair:
-                    raise InputError(f"-a {pair[:40]}: an argument is written NAME=VALUE")
+                    raise InputError(f"-a {pair.rpartition('@')[2][:40]}: an argument is written NAME=VALUE")
             if opts.output:
                 raise InputError("-o would add to a file, and an owner's file must be whole: use -O")
         if opts.overwrite_output:

@@ -6,15 +6,20 @@ from dataclasses import replace
 
 from crawler.runtime.faults import NoAnswer
 from searchsite.corpus.frontier.protocol import Credentials
+from searchsite.corpus.models.sites import SECRETS
 from searchsite.corpus.sites import options
 from searchsite.errors import InputError
+from searchsite.process.encryption import is_encrypted
 from searchsite.reasons import Reason
 from searchsite.text.urls import Parts
 
 
 def with_secrets(credentials: Credentials) -> Credentials:
     """With each `env:NAME` replaced by the variable's value."""
-    variables = {name: options.variable_of(getattr(credentials, name)) for name in options.SECRETS}
+    if locked := [name for name in SECRETS if is_encrypted(getattr(credentials, name))]:
+        problem = f"its {' and '.join(locked)} must be entered again: another secret key was used for encrypting"
+        raise NoAnswer(problem, host_down=True, code=Reason.SIGN_IN_FAILED)
+    variables = {name: options.variable_of(getattr(credentials, name)) for name in SECRETS}
     return replace(credentials, **{name: _secret(name, variable) for name, variable in variables.items() if variable})
 
 

@@ -11,6 +11,7 @@ from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Holding, Site
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING, RULES, SOURCE
+from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import SiteKind
 from searchsite.corpus.wordlists import dictionary
 from searchsite.crawls import reports
@@ -40,12 +41,10 @@ class DictionarySpider(StoringSpider):
         if asked:
             chosen = list(asked.sites.all())
         elif "seeds" in self.arguments:
-            chosen = registry.remember(self.arguments["seeds"], self.kind, options)
+            chosen = registry.remember(self.arguments["seeds"], self.kind, options, self.say)
         else:
             overrides = {name: options.pop(name) for name in FOR_ONE_RUN if name in options}
             chosen = self._known_sites_with(options)
-        for warning in registry.credential_warnings(chosen if options or "seeds" in self.arguments else ()):
-            self.logger.warning(warning)
         if "words" in self.arguments:
             dictionary.load_list(self.arguments["words"])
         self._site_ids = [site.id for site in chosen]
@@ -72,7 +71,9 @@ class DictionarySpider(StoringSpider):
             raise InputError(f"there is no site for the {self.name} spider yet: name one with -a seeds=URL")
         if options and len(known) > 1:
             raise InputError(f"{', '.join(options)} would change all {len(known)} sites: name them with -a seeds=URL")
-        return [registry.change(known[0], options)] if options else known
+        if not options:
+            return known
+        return registry.remember([Seed(known[0].seed)], None, {"paused": known[0].paused, **options}, self.say)
 
     def report(self) -> None:
         crawled = list(registry.listed().filter(id__among=self._site_ids))

@@ -7,7 +7,8 @@ from crawler.items import Visit
 from crawler.spiders.stored import StoringSpider
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
-from searchsite.corpus.sites import registry
+from searchsite.corpus.models.sites import CREDENTIALS
+from searchsite.corpus.sites import registry, reporting
 from searchsite.corpus.sites.options import CONNECTION, PACE
 from searchsite.corpus.states import PUBLIC, SiteKind, State
 from searchsite.crawls.lookups.frontier import LookupFrontier
@@ -27,9 +28,11 @@ class OnDemandSpider(StoringSpider):
 
     @classmethod
     def parse_arguments(cls, typed: dict[str, str]) -> dict[str, Any]:
-        arguments = DEFAULTS | super().parse_arguments(typed)
+        arguments: dict[str, Any] = DEFAULTS | super().parse_arguments(typed)
         if "word" not in arguments and "run" not in arguments:
             raise InputError("the ondemand spider needs a word: -a word=WORD")
+        if any("visible" in dict(seed.options) for seed in arguments.get("seeds", ())):
+            raise InputError("the ondemand spider stores no option, so it cannot obey `visible`: add those sites first")
         return arguments
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
@@ -44,10 +47,12 @@ class OnDemandSpider(StoringSpider):
         overrides = {name: arguments[name] for name in (*PACE, *CONNECTION) if name in arguments}
         if logins := [seed.auth for seed in arguments.get("seeds", ()) if seed.auth]:
             overrides["auth"] = logins[0]
-        if len(chosen) > 1 and (secrets := {"auth", "header", "cookie"} & overrides.keys()):
-            raise InputError(f"{secrets.pop()} would go to {len(chosen)} sites: name one with -a seeds=URL")
-        for warning in registry.credential_warnings(chosen if overrides.keys() & set(CONNECTION) else (), overrides):
-            self.logger.warning(warning)
+        if secrets := [name for name in CREDENTIALS if overrides.get(name)]:
+            if len(chosen) > 1:
+                raise InputError(f"{secrets[0]} would go to {len(chosen)} sites: name one with -a seeds=URL")
+            chosen = list(map(registry.make_private_by_default, chosen))
+            for notice in filter(None, map(reporting.privacy_notice, chosen)):
+                self.say(notice)
         word = asked.word if asked else arguments["word"]
         self._site_ids = [site.id for site in chosen]
         run_id = self.begin_run(self._site_ids, word)

@@ -47,7 +47,7 @@ class SiteSpider(FrontierSpider):
         seed, path = with_scheme(self.arguments["url"]), self.arguments["output"]
         options = {"auth": seed.auth} | {name: value for name, value in self.arguments.items() if name in PARSERS}
         site = Site(seed=seed.url, **options)
-        self._files = ExitStack()
+        self._files, self._signed_in = ExitStack(), site.has_credentials
         try:
             self._file: IO[bytes] = self._files.enter_context((gzip.open if path.endswith(".gz") else open)(path, "wb"))
         except OSError as error:
@@ -81,7 +81,7 @@ class SiteSpider(FrontierSpider):
                 return
             if problem := frontier.problem or ("it was stopped" if self.was_interrupted else ""):
                 raise OrbweaveError(f"{path} is not whole, and cannot be imported: {problem}")
-            self._file.write(site_file.last_line(frontier.root, pages))
+            self._file.write(site_file.last_line(frontier.root, pages, signed_in=self._signed_in))
         self.summary.append(f"Wrote {counted(pages, 'page')} to {path}.")
 
 

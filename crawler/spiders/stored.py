@@ -40,6 +40,10 @@ class StoringSpider(FrontierSpider):
     def report(self) -> None:
         """Sets `summary`, and raises if the run did not do its job."""
 
+    def say(self, line: str) -> None:
+        """For what cannot wait for the summary."""
+        print(line, flush=True)
+
     def counters(self) -> dict[str, float]:
         if not self.has_started:
             return {}

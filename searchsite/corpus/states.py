@@ -33,7 +33,7 @@ class SiteKind(TextChoices):
 CRAWLED = (SiteKind.GENERAL, SiteKind.NEWS)
 
 
-PUBLIC, USERS = "public", "users"  # any other value of a site's `visible` names groups
+PUBLIC, USERS, PRIVATE = "public", "users", "private"  # any other value of a site's `visible` names groups
 
 
 class Render(TextChoices):

@@ -37,6 +37,20 @@ def active_runs(viewer: Viewer) -> QuerySet[CrawlRun]:
     return runs.active().filter(is_a_visible_pass | ~Exists(own.filter(site__among=hidden)))
 
 
+def reported_runs(viewer: Viewer) -> QuerySet[CrawlRun]:
+    """A run's outcome may name any of its sites, so the viewer must see them all."""
+    if viewer.sees_all:
+        return CrawlRun.objects.all()
+    own = CrawlRun.sites.through.objects.filter(crawlrun=OuterRef("id"))
+    return CrawlRun.objects.filter(Exists(own), ~Exists(own.filter(site__among=access_of(viewer).hidden_sites)))
+
+
+def words(access: Access) -> QuerySet[Word]:
+    """A word is missed if hidden pages fill its whole stored list."""
+    ranks = WordUrl.objects.filter(word=OuterRef("id"))
+    return Word.objects.filter(Exists(ranks.filter(Exists(access.urls().filter(id=OuterRef("url"))))) | ~Exists(ranks))
+
+
 def is_crawling(viewer: Viewer) -> bool:
     return active_runs(viewer).exclude(spider=CrawlRun.LOOKUP).exists()
 
@@ -59,8 +73,4 @@ def totals(viewer: Viewer) -> dict[str, int]:
 
 @lru_cache(maxsize=32)
 def _words(access: Access, *until_these_change: object) -> int:
-    """A word is missed if hidden pages fill its whole stored list."""
-    ranks = WordUrl.objects.filter(word=OuterRef("id"))
-    return Word.objects.filter(
-        Exists(ranks.filter(Exists(access.urls().filter(id=OuterRef("url"))))) | ~Exists(ranks)
-    ).count()
+    return words(access).count()

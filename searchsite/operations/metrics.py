@@ -8,7 +8,9 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, gen
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
+from searchsite.corpus.access.visibility import Access
 from searchsite.corpus.models import Site
+from searchsite.corpus.sites import registry
 from searchsite.corpus.states import State
 from searchsite.operations import monitoring
 from searchsite.process.shared_state import shared
@@ -46,21 +48,26 @@ def _of_this_server() -> bytes:
     return generate_latest(OF_THIS_SERVER)
 
 
-def exposition(sites: Sequence[Site]) -> bytes:
-    return _of_this_server() + generate_latest(_Stored(sites))
+def exposition(access: Access) -> bytes:
+    return _of_this_server() + generate_latest(_Stored(access))
 
 
 class _Stored(Collector):
-    def __init__(self, sites: Sequence[Site]) -> None:
-        self._sites = sites
+    def __init__(self, access: Access) -> None:
+        self._access = access
 
     def collect(self) -> Iterator[Metric]:
-        yield from _site_metrics(self._sites)
+        yield from _site_metrics(list(registry.listed().exclude(id__in=self._access.hidden_sites)))
+        hidden = registry.listed().filter(id__in=self._access.hidden_sites)
+        yield Gauge(
+            "orbweave_hidden_site_problem", "1 if a site that is not listed here has a problem.",
+            any(any(_problems_of(site).values()) for site in hidden),
+        )  # fmt: skip
         index = monitoring.index_status()
         yield Gauge("orbweave_index_problem", "1 while OpenSearch cannot be searched.", bool(index.problem))
         if not index.problem:
             yield Gauge("orbweave_index_lag_pages", "Changed pages that this machine's index lacks.", index.lag)
-        vectors = monitoring.embedding_progress()
+        vectors = monitoring.embedding_progress(self._access)
         yield Gauge("orbweave_embedded_pages", "Pages that have their vectors.", vectors.embedded)
         yield Gauge(
             "orbweave_vectors_lag_pages", "Pages that wait for their vectors.", vectors.pages - vectors.embedded

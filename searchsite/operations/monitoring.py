@@ -9,10 +9,13 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from cachetools import TLRUCache
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from searchsite.corpus.access.visibility import Access
 from searchsite.corpus.models import Page, Site, SiteUrl
+from searchsite.corpus.models.frontier import SiteUrls
+from searchsite.corpus.sites import reporting
 from searchsite.corpus.states import CRAWLED, SHOWN, Role, State
 from searchsite.corpus.writing import changes
 from searchsite.crawls import reports, runs
@@ -105,6 +108,10 @@ class SiteReport:
         rest = problem.removeprefix(f"{self.site.seed}: ")
         return problem if rest == problem else f"Problem: {rest}"
 
+    @property
+    def notices(self) -> list[str]:
+        return reporting.notices(self.site)
+
     @cached_property
     def left_out(self) -> int:
         return self.site.holdings.filter(left_out=True).count()
@@ -196,29 +203,33 @@ def _doing(site: Site, alive: list[CrawlRun]) -> str:
     return "Starting" if is_starting else "Crawler alive, nothing due"
 
 
-def problems_of(site: Site) -> QuerySet[SiteUrl]:
-    troubled = site.urls.admitted().filter(role=Role.PAGE, url__state__in=TROUBLED)
+def _known(site_urls: SiteUrls, access: Access) -> SiteUrls:
+    return site_urls.filter(Exists(access.urls().filter(id=OuterRef("url")))) if access.is_limited else site_urls
+
+
+def problems_of(site: Site, access: Access) -> QuerySet[SiteUrl]:
+    troubled = _known(site.urls.all(), access).admitted().filter(role=Role.PAGE, url__state__in=TROUBLED)
     return troubled.select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
 
 
-def held_back_of(site: Site) -> QuerySet[SiteUrl]:
+def held_back_of(site: Site, access: Access) -> QuerySet[SiteUrl]:
     """Some of the pages that would be removed, so that the operator can look before confirming."""
     waiting = Q(url__in=site.holdings.filter(left_out=True).values("url"))
     if site.status.held_back:
         waiting |= Q(url__in=site.pending_removals.values("url"))
-    return site.urls.filter(waiting).select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
+    return _known(site.urls.filter(waiting), access).select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
 
 
-def pages_by_depth(site: Site | None) -> list[tuple[str, int]]:
+def pages_by_depth(site: Site | None, access: Access) -> list[tuple[str, int]]:
     def count() -> list[tuple[str, int]]:
-        held = (site.urls if site else SiteUrl.objects).admitted().filter(url__state=State.INDEXED)
+        held = _known((site.urls if site else SiteUrl.objects).admitted(), access).filter(url__state=State.INDEXED)
         pages: Counter[int] = Counter()
         for depth, number in held.values_list("depth").annotate(Count("url", distinct=True)):
             pages[min(depth, DEEPEST_SHOWN)] += number
         depths = range(max(pages, default=-1) + 1)
         return [(f"{depth}{'+' * (depth == DEEPEST_SHOWN)}", pages[depth]) for depth in depths]
 
-    return _throttled(("depths", site and site.id), count)
+    return _throttled(("depths", site and site.id, access.is_limited and access), count)
 
 
 @dataclass
@@ -242,8 +253,9 @@ def index_status() -> IndexStatus:
     return IndexStatus(changes.urls_between(position, head).count())
 
 
-def embedding_progress() -> Progress:
-    return _throttled("embedding", progress)
+def embedding_progress(access: Access) -> Progress:
+    among = access.urls() if access.is_limited else None
+    return _throttled(("embedding", access.is_limited and access), lambda: progress(among))
 
 
 @dataclass

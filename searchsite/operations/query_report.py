@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import islice
 from typing import Any
 
 from django.db.models import QuerySet, Sum
@@ -10,8 +11,14 @@ from django.db.models.functions import Least
 from django.utils import timezone
 
 from searchsite.config import config
+from searchsite.corpus.access.visibility import access_of
+from searchsite.corpus.viewers import Viewer
+from searchsite.search import engine
 from searchsite.search.models import QueryCount
+from searchsite.search.query.parser import parse
 from searchsite.search.query_counts import COUNTS, first_kept_day
+
+MOST_PASSED_OVER = 100  # each costs a search
 
 
 @dataclass
@@ -27,8 +34,8 @@ class Totals:
 class Report:
     """Of the last so many days, today included."""
 
-    def __init__(self, days: int) -> None:
-        self.days = days
+    def __init__(self, days: int, viewer: Viewer) -> None:
+        self.days, self._viewer = days, viewer
         self._start = timezone.localdate() - timedelta(days - 1)
         kept = QueryCount.objects.filter(day__gte=first_kept_day())
         self._rows = kept.filter(day__gte=self._start)
@@ -55,12 +62,20 @@ class Report:
         return self._rows.values("query").annotate(**_sums())
 
     def _first(self, queries: QuerySet[Any, Any], order: str, limit: int) -> list[Totals]:
-        found = [_totals_of(row) for row in queries.order_by(f"-{order}", "query")[:limit]]
+        found = [_totals_of(row) for row in queries.order_by(f"-{order}", "query")[: limit + MOST_PASSED_OVER]]
+        found = list(islice(filter(self._may_show, found) if access_of(self._viewer).is_limited else found, limit))
         earlier = self._earlier.filter(query__in=[each.query for each in found])
         before = dict(earlier.values_list("query").annotate(Sum("searches")))
         for each in found:
             each.before = before.get(each.query, 0)
         return found
+
+    def _may_show(self, each: Totals) -> bool:
+        """A query that has results only for others would give away what hidden pages say."""
+        if each.found_nothing == each.searches:
+            return True
+        tree = parse(each.query)
+        return not tree.is_empty and bool(engine.matching_ids(tree, 1, viewer=self._viewer))
 
 
 def _sums() -> dict[str, Sum]:

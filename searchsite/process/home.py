@@ -2,13 +2,16 @@
 
 import os
 import secrets
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from searchsite.config import config
 from searchsite.errors import OrbweaveError
+
+# What may hold private text. A home that was made beforehand may have other things in it, which are not ours to close.
+OWN = ("orbweave.sqlite3*", "secret-key", "*.lock", "index", "runs", "backups")
 
 
 def folder(name: str = "") -> Path:
@@ -22,11 +25,30 @@ def folder(name: str = "") -> Path:
     return path
 
 
-@cache
+def make_private() -> None:
+    """Whatever this process writes from now on, and what earlier ones have left in the home."""
+    os.umask(0o077)
+    for path in (path for pattern in OWN for path in config().home.glob(pattern)):
+        with suppress(FileNotFoundError, PermissionError):  # it has just gone, or is another user's
+            if (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)
+
+
+def setup_lock() -> FileLock:
+    """It is reentrant, since a migration may need the secret key."""
+    return FileLock(folder() / "setup.lock", is_singleton=True)
+
+
+def stored_secret_key() -> str:
+    with suppress(FileNotFoundError):
+        return (config().home / "secret-key").read_text().strip()
+    return ""
+
+
 def secret_key() -> str:
-    path = folder() / "secret-key"
-    with FileLock(folder() / "setup.lock"):
-        if not path.exists() or not path.read_text().strip():
-            with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-                file.write(secrets.token_urlsafe(50))
-        return path.read_text().strip()
+    if not stored_secret_key():
+        with setup_lock():
+            if not stored_secret_key():
+                with open(os.open(folder() / "secret-key", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+                    file.write(secrets.token_urlsafe(50))
+    return stored_secret_key()

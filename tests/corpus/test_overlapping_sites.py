@@ -45,8 +45,8 @@ def test_a_restricted_site_owns_its_scope_and_takes_its_text_along(orbweave, sit
     def found(viewer):
         return sorted(path_of(each.url) for each in engine.search("salary", viewer=viewer).results)
 
-    assert "is public, so everyone" in orbweave.crawl(seeds=site.url("/"), cookie="a=b").err
-    assert "is public" not in orbweave.crawl(seeds=site.url("/hr/"), cookie="c=d", visible="hr").err
+    assert "is private" not in orbweave.crawl(seeds=site.url("/"), cookie="a=b", visible="public").out
+    assert "is private" not in orbweave.crawl(seeds=site.url("/hr/"), cookie="c=d", visible="hr").out
     assert (found(STRANGER), found(HR)) == (["/tea"], ["/hr/bands", "/tea"])
 
     site.asked.clear()

@@ -100,7 +100,7 @@ def _play(playing, orbweave):
             return failures
         ended = orbweave.start_crawl(seeds=",".join(wanted), delay=None).ended()
         assert ended.status == 0 or "no seed could be read" in ended.last_line, ended
-        assert all(" is public, " in line for line in ended.err.splitlines() if "WARNING" in line), ended.err
+        assert "WARNING" not in ended.err, ended.err
 
 
 def sitemap(*urls, tag="url", lastmod=None):

@@ -17,10 +17,12 @@ from benchmarks.services import wait_for
 from searchsite.accounts import kept_pages
 from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Page, PendingRemoval, Site
+from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import Viewer
 from searchsite.crawls.models import PushToken
 from searchsite.errors import InputError
 from searchsite.operations.backups import LEFT_OUT, back_up, restore
+from searchsite.process.encryption import decrypted
 from searchsite.search import engine
 from searchsite.search.indexing.indexer import catch_up
 from tests.support.corpus import store
@@ -50,7 +52,7 @@ def all_rows():
 def test_a_backup_carries_everything_from_sqlite_to_postgresql_and_back(new_installation, site, tmp_path):
     first = new_installation()
     site.tree(6, "otter")
-    first.crawl(seeds=site.url(), auth="ann:secret")
+    first.crawl(seeds=site.url(), auth="ann:secret", visible="public")
     ann = User.objects.create_user("ann", password="sea urchin")
     ann.searches.create(query="café", at=timezone.now()).results.create(url=site.url(), position=1, saved=True)
     ann.watches.create(query="narwhal", known=[1, -2])
@@ -148,12 +150,16 @@ def test_a_backup_of_version_1_opens_whole(on_each_database):
     assert (ann.preferences.theme, ann.watches.get().query) == ("dark", "narwhal")
     assert ann.searches.get(query="otter").results.get(saved=True).url == "https://example.org/news/otter"
     assert PushToken.objects.get(digest=PushToken.digest_of("example")).site.seed == "https://example.org/"
-    assert Site.objects.get(seed="https://example.org:8443/").auth == "ann:example"
+    assert decrypted(Site.objects.get(seed="https://example.org:8443/").auth) == "ann:example"
 
 
 def test_a_database_of_version_2_opens_whole(on_each_database):
     """It has four sites on one host: two restricted ones in one folder, and one whose seed redirects."""
     assert "Restored 4 sites and 17 pages" in on_each_database.manage("restore", STORED.with_stem("version-2")).out
+
+    assert Site.objects.get(name="Manual").visible == "private"
+    registry.change(Site.objects.get(name="Manual"), {"visible": "public"})
+    catch_up()
 
     def found(*groups):
         results = engine.search("lutra", limit=50, viewer=Viewer(True, frozenset(groups))).results
@@ -163,7 +169,7 @@ def test_a_database_of_version_2_opens_whole(on_each_database):
     assert found("hr") - found() == {"/hr/", "/hr/1", "/hr/2", "/hr/unlinked"}
     assert found("hr", "board") - found("hr") == {"/hr/0", "/hr/start"}
     manual, ann = Site.objects.get(name="Manual"), User.objects.get(username="ann")
-    assert (manual.landing, manual.cookie, manual.status.held_back) == ("", "key=marzipan", 9)
+    assert (manual.landing, decrypted(manual.cookie), manual.status.held_back) == ("", "key=marzipan", 9)
     assert (kept_pages.results_of(ann).get().title, ann.watches.get().query) == ("Pay", "narwhal")
     assert (removals.confirm(manual), Page.objects.count()) == (9, 8)
 
@@ -185,6 +191,9 @@ def test_the_migrations_keep_a_database_of_version_2_whole_on_postgresql(new_ins
                     cursor.execute(f"INSERT INTO {table} ({names}) VALUES %s ON CONFLICT DO NOTHING", [tuple(values)])
 
     orbweave.manage("migrate")
+    catch_up()
+    assert engine.search("otter").total == 2
+    registry.change(Site.objects.get(name="Manual"), {"visible": "public"})
     catch_up()
 
     totals = [

@@ -14,6 +14,7 @@ from searchsite.corpus.sites.seeds import parse_seed, read_seeds
 from searchsite.corpus.states import SiteKind
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
+from searchsite.process.encryption import decrypted
 from searchsite.search.models import Pin, SynonymGroup
 
 DOCS, HR = "https://docs.example.org/v2/", "https://hr.example.org/"
@@ -89,7 +90,7 @@ def test_a_dry_run_shows_the_difference_without_secrets(apply):
         "+ synonyms MFA, multi-factor",
         "Would make 4 changes. This was a dry run.",
     ]
-    assert (run("export"), Site.objects.get(seed=HR).auth) == (before, "ann:hunter2")
+    assert (run("export"), decrypted(Site.objects.get(seed=HR).auth)) == (before, "ann:hunter2")
 
 
 def test_an_export_has_no_secret_and_applying_it_keeps_the_stored_ones(apply, new_installation):
@@ -112,6 +113,34 @@ def test_an_export_has_no_secret_and_applying_it_keeps_the_stored_ones(apply, ne
     new_installation()
     apply(exported)
     assert run("export") == exported
+
+
+def test_credentials_make_a_site_private_in_the_file_and_in_its_export(apply, new_installation):
+    file = f'[[site]]\nseed = "{DOCS}"\n{{}}\n[[site]]\nseed = "{HR}"\n{{}}\n'
+    apply(file.format("", 'visible = "public"'))
+
+    said = apply(file.format('auth = "a:b"', 'auth = "a:b"'))
+
+    assert 'visible: "public" -> "private"' in said
+    assert (f"{DOCS} is private" in said, f"{HR} is private" in said) == (True, False)
+    exported = run("export")
+    new_installation()
+    apply(exported)
+    run("add", HR, "--auth", "a:b")
+    assert dict(Site.objects.values_list("seed", "visible")) == {DOCS: "private", HR: "public"}
+
+
+def test_add_prints_what_it_changes(orbweave):
+    assert "is private" in run("add", HR, "--exclude", "/pay/*", "--cookie", "id=hunter2")
+
+    said = run("add", HR, "--exclude", "/old/*", "--cookie", "id=hunter3", "--depth", "20", "--visible", "hr")
+
+    assert sorted(said.splitlines()[2:]) == [
+        "    cookie: (secret) -> (secret)",
+        '    exclude: "/pay/*" -> "/old/*"',
+        '    visible: "private" -> "hr"',
+    ]
+    assert run("add", HR, "--cookie", "id=hunter3") == f"{HR} was known already. It keeps its options.\n"
 
 
 def test_what_the_file_lacks_goes_only_with_prune(apply):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db import connections
 from django.test import Client
 
@@ -58,6 +59,7 @@ class Installation:
         self.folder, self.home = folder, folder / "home"
         self.environment = {
             "ORBWEAVE_HOME": str(self.home),
+            "ORBWEAVE_SECRET_KEY": settings.SECRET_KEY,
             "ORBWEAVE_RATE_LIMITS": "off",
             "ORBWEAVE_EMBEDDINGS": "off",
         } | environment
@@ -73,8 +75,7 @@ class Installation:
         """Point the test's own process at this installation."""
         connections.close_all()
         for name in [name for name in os.environ if name.startswith("ORBWEAVE_")] + SERVICES:
-            if name != "ORBWEAVE_SECRET_KEY":
-                os.environ.pop(name, None)
+            os.environ.pop(name, None)
         os.environ.update(self.environment)
         config.cache_clear()
         connections.settings["default"] = connections.configure_settings({"default": database_settings()})["default"]

@@ -4,21 +4,25 @@ import io
 import json
 
 import pytest
+from django.contrib import admin
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.auth.models import Group, Permission
+from django.urls import reverse
+from django.utils import timezone
 
 from searchsite.accounts.models import KeptResult, Preferences, Sighting
 from searchsite.corpus.access.visibility import sources as visible_sources
-from searchsite.corpus.models import Site
+from searchsite.corpus.models import Site, Url
 from searchsite.corpus.sites import registry
-from searchsite.crawls.models import CrawlRun
+from searchsite.crawls.models import CrawlRun, MissedWord, PushToken
 from searchsite.search import refresh
-from searchsite.search.models import Pin
+from searchsite.search.models import Pin, QueryCount
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.sources.owners.site_import import import_site
 from searchsite.text.inputs.curation import key_of
 from tests.support.web_server import filler
 from tests.web.pages import idle_site, owners_file
-from tests.web.visitors import body_of, links, main_text, operator, routes, signed_in, texts, visitor
+from tests.web.visitors import body_of, edit, links, main_text, operator, routes, signed_in, texts, visitor
 
 DOCS, HR = "https://docs.example/", "https://hr.example/"
 SECRETS = ("zanzibar", "timbuktu", "hr.example", "personnel")
@@ -95,6 +99,61 @@ def test_no_route_gives_a_restricted_site_away(orbweave):
     assert leaks(former, addresses) == set()
     assert "new" not in texts(former.get("/"), "header")[0].split()
     assert former.post("/history/save", {"q": "x", "url": HR + "raise"}).status_code == 404
+
+
+def staff_with(group, *actions):
+    codenames = Permission.objects.filter(codename__regex=f"^({'|'.join(actions)})_").values_list("codename", flat=True)
+    return in_group(group, *codenames, is_staff=True)
+
+
+@pytest.mark.parametrize("actions", [["view"], ["view", "add", "change", "delete"]])
+def test_no_permission_shows_staff_a_restricted_site(orbweave, actions):
+    add_docs()
+    hr, member, outsider = add_hr(), staff_with("hr", *actions), staff_with("sales", *actions)
+    Pin.objects.create(query="salary", key=key_of("salary"), url=HR + "bands")
+    PushToken.objects.create(site=hr, digest="0")
+    CrawlRun.objects.create(spider="dictionary", state="done", outcome=f"Problem: {HR}").sites.set(Site.objects.all())
+    QueryCount.objects.create(id=1, day=timezone.localdate(), query="zanzibar", searches=1, shown=1)
+    MissedWord.objects.create(word="zanzibari", last_missed=timezone.localdate())
+    LogEntry.objects.log_actions(outsider.user.id, [hr], CHANGE)
+    member.post("/history/save", {"q": "zanzibar", "url": HR + "bands"})
+    lists = {f"/admin/{each._meta.app_label}/{each._meta.model_name}/": each for each in admin.site._registry}
+    rows = [
+        f"{address}{pk}/{view}/"
+        for address, model in lists.items()
+        for pk in model.objects.filter(**{"text__in": SECRETS} if "/word/" in address else {}).values_list(
+            "pk", flat=True
+        )[:12]
+        for view in ("change", "history", "delete")
+    ]
+    addresses = [*routes(), *routes(str(hr.id)), *rows, "/admin/corpus/word/?q=z", "/admin/corpus/wordurl/?q=salary"]
+    addresses += ["/admin/autocomplete/?app_label=crawls&model_name=pushtoken&field_name=site"]
+    addresses = sorted({each for each in addresses if "logout" not in each})
+
+    def listed(client, table, **asked):
+        return len(texts(client.get(f"/admin/corpus/{table}/", asked), "#result_list tbody tr"))
+
+    assert leaks(outsider, addresses) == set()
+    telling = [f"/admin/corpus/{table}/" for table in ("site", "url", "host")] + ["/dashboard", "/metrics"]
+    telling += ["/admin/search/pin/", "/admin/crawls/pushtoken/", "/dashboard/searches", "/admin/corpus/word/?q=z"]
+    assert {address for address, _ in leaks(member, telling)} == set(telling)
+    for table, asked in (("url", {"q": "zanzibar"}), ("url", {"site": hr.id}), ("wordurl", {"q": "zanzibar"})):
+        assert listed(member, table, **asked) > listed(outsider, table, **asked) == 0
+    assert outsider.get("/admin/corpus/url/", {"target": Url.objects.get(address=HR + "n").id}).status_code == 400
+
+
+def test_staff_cannot_change_a_site_that_is_hidden_from_them(orbweave):
+    hr, outsider = idle_site(visible="hr", paused=True), staff_with("sales", "view", "add", "change", "delete")
+    form = {"seed": hr.seed, "kind": "general", "scope": "path", "depth": 20, "pages": 100, "visible": "public"}
+    before = Site.objects.values().get()
+
+    for address in ("/dashboard", f"/admin/corpus/site/{hr.id}/change/", "/admin/corpus/site/add/"):
+        outsider.post(address, form)
+    outsider.post("/dashboard/why", {"url": hr.seed})
+    outsider.post("/admin/corpus/site/", {"action": "delete_selected", "_selected_action": hr.id, "post": "yes"})
+
+    assert outsider.post(reverse("dashboard-crawl", args=[hr.id])).status_code == 404
+    assert Site.objects.values().get() == before
 
 
 def test_a_stranger_gets_the_answers_of_an_installation_without_the_site(on_each_database):
@@ -177,7 +236,7 @@ def test_a_lookup_visits_only_the_viewers_sites_and_is_shared_only_with_their_li
 
 
 @pytest.mark.parametrize("address", ["/dashboard/links", f"/dashboard/why?url={HR}bands"])
-def test_staff_need_one_permission_for_the_dashboard_and_another_for_restricted_pages(orbweave, address):
+def test_staff_need_one_permission_for_the_dashboard_and_a_group_for_restricted_pages(orbweave, address):
     add_docs()
     add_hr()
     staff = signed_in("ann", is_staff=True)
@@ -188,24 +247,47 @@ def test_staff_need_one_permission_for_the_dashboard_and_another_for_restricted_
         return "zanzibar" in page or "timbuktu" in page
 
     assert staff.get(address).status_code == 403
-    assert [shows_a_secret_with(each) for each in ("view_site", "view_url")] == [False, True]
+    assert [shows_a_secret_with(each) for each in ("view_site", "view_url")] == [False, False]
+    staff.user.groups.create(name="hr")
+    assert shows_a_secret_with("view_site")
 
 
-def test_the_forms_take_a_name_groups_and_a_boost_and_warn_of_credentials_on_a_public_site(orbweave):
+def test_the_forms_take_a_name_groups_and_a_boost_and_make_a_site_with_credentials_private(orbweave):
     client, form = operator(), {"kind": "general", "scope": "path", "depth": 20, "pages": 100}
 
-    def warns(address, **fields):
-        return "is public, so everyone" in client.post(address, form | fields, follow=True).text
+    def is_private(address, **fields):
+        return "is private, because" in client.post(address, form | fields, follow=True).text
 
-    assert warns("/dashboard", seed="http://ada:pw@127.0.0.1:9/a/")
-    assert not warns("/dashboard", seed="http://ada:pw@127.0.0.1:9/b/", name="HR", visible="hr, board", boost="2")
-    assert warns("/admin/corpus/site/add/", seed="http://127.0.0.1:9/c/", cookie="a=b")
-    assert not warns("/admin/corpus/site/add/", seed="http://127.0.0.1:9/d/", cookie="a=b", visible="Users", boost=3)
+    assert is_private("/dashboard", seed="http://ada:pw@127.0.0.1:9/a/")
+    assert not is_private("/dashboard", seed="http://ada:pw@127.0.0.1:9/b/", name="HR", visible="hr, board", boost="2")
+    assert is_private("/admin/corpus/site/add/", seed="http://127.0.0.1:9/c/", cookie="a=b")
+    assert not is_private(
+        "/admin/corpus/site/add/", seed="http://127.0.0.1:9/d/", cookie="a=b", visible="Users", boost=3
+    )
     assert "visible must be" in client.post("/dashboard", form | {"seed": DOCS, "visible": "public,hr"}).text
-    assert texts(client.get("/dashboard"), "h3 span") == ["HR", "Only for board,hr", "Only for those signed in"]
+    assert texts(client.get("/dashboard"), "h3 span") == [
+        "Private",
+        "HR",
+        "Only for board,hr",
+        "Private",
+        "Only for those signed in",
+    ]
     assert list(Site.objects.order_by("seed").values_list("name", "visible", "boost")) == [
-        ("", "public", 1), ("HR", "board,hr", 2), ("", "public", 1), ("", "users", 3),
+        ("", "private", 1), ("HR", "board,hr", 2), ("", "private", 1), ("", "users", 3),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(("typed", "visible"), [("", "private"), ("public", "public")])
+def test_credentials_that_the_admin_adds_make_a_site_private_unless_public_is_typed(orbweave, typed, visible):
+    idle_site(id=1)
+    client, address = operator(), "/admin/corpus/site/1/change/"
+    form = {"kind": "general", "scope": "path", "depth": 20, "pages": 100, "cookie": "a=b", "visible": typed}
+    assert 'value="public"' not in client.get(address).text
+
+    edit(client, address, form)
+
+    assert Site.objects.get().visible == visible
+    assert ("Private until you say" in client.get("/dashboard").text) == (visible == "private")
 
 
 def test_sources_narrow_a_search_and_a_boost_decides_order_and_copies(orbweave):

@@ -26,6 +26,15 @@ def operator():
     return signed_in("operator", is_staff=True, is_superuser=True)
 
 
+def opened(client, address):
+    """The hidden field with which the admin tells that a form is current."""
+    return {"opened_as": elements(client.get(address), "[name=opened_as]")[0].attributes["value"]}
+
+
+def edit(client, address, fields):
+    return client.post(address, fields | opened(client, address), follow=True)
+
+
 def confirming(client, address, fields):
     """Sends a form, and again with the confirmation that it then asks for."""
     [asked] = elements(client.post(address, fields), "[name=confirmed]")

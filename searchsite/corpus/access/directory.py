@@ -63,6 +63,13 @@ class Directory:
                 closed.append(replace(other, takes_its_seed=False))  # which may be the front page of both
         return tuple(closed)
 
+    def overlapping(self, site: Site) -> list[Site]:
+        """The public sites that begin in its scope, or in whose scope it begins."""
+        own = scope_of(site)
+        nearby = {pk for host in own.hosts for pk in self._on_host.get(host, ())} - self.restricted - {site.id}
+        others = ((self.sites[pk], self._scopes[pk]) for pk in sorted(nearby))
+        return [other for other, scope in others if own.takes(other.landing or other.seed) or scope.takes(site.seed)]
+
     def keeps_out(self, site_id: int, address: str) -> bool:
         """Whether the address is another site's alone."""
         site = self.sites[site_id]

@@ -3,6 +3,8 @@ from dataclasses import replace
 from searchsite.corpus.access.directory import Directory, directory
 from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Credentials, Plan
 from searchsite.corpus.models import Site
+from searchsite.corpus.models.sites import SECRETS
+from searchsite.process.encryption import decrypted
 from searchsite.text.urls.scope import Rules, globs_of
 
 
@@ -21,7 +23,9 @@ def plan_of(site: Site, others: Directory | None = None) -> Plan:
         concurrency=site.concurrency or DEFAULT_CONCURRENCY,
         topic=site.topic,
         check_external=site.check_external,
-        credentials=Credentials(site.auth, site.header, site.cookie, site.ca, site.proxy, site.login, site.login_as),
+        credentials=Credentials(
+            ca=site.ca, login=site.login, **{name: decrypted(getattr(site, name)) for name in SECRETS}
+        ),
         error_page=site.status.error_page if site.id else None,
         render=site.render,
         content=site.content,

@@ -1,4 +1,7 @@
-from typing import Any
+import re
+from collections.abc import Mapping
+from copy import copy
+from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -6,7 +9,8 @@ from django.db.models import CASCADE, DO_NOTHING, Q
 from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
-from searchsite.corpus.states import PUBLIC, Render, SiteKind
+from searchsite.corpus.states import PRIVATE, PUBLIC, Render, SiteKind
+from searchsite.process.encryption import decrypted, encrypted, is_encrypted
 from searchsite.text.urls import MAX_URL_LENGTH, parts_of, readable
 from searchsite.text.urls.scope import SCOPES
 
@@ -16,6 +20,12 @@ MAX_NAME_LENGTH = 100
 MIN_BOOST, MAX_BOOST = 0.01, 100
 CREDENTIALS = ("auth", "header", "cookie", "login_as")
 HAS_CREDENTIALS = ~Q(**dict.fromkeys(CREDENTIALS, ""))
+SECRETS = (*CREDENTIALS, "proxy")  # these are stored encrypted, or as env:NAME
+FROM_ENVIRONMENT = re.compile(r"env:(\w+)", re.ASCII)
+
+
+def is_secret(name: str, value: Any) -> bool:
+    return name in SECRETS and bool(value) and not FROM_ENVIRONMENT.fullmatch(value)
 
 
 class CrawlOptions(models.Model):
@@ -47,7 +57,7 @@ class CrawlOptions(models.Model):
 
 
 class ConnectionOptions(models.Model):
-    """How a crawl gets in."""
+    """How a crawl gets in. Secrets are encrypted when they are saved, and decrypted only for a crawl's plan."""
 
     auth = models.TextField("basic auth", blank=True, help_text="user:password")
     header = models.TextField(blank=True, help_text="Name: value")
@@ -71,8 +81,10 @@ class Site(CrawlOptions, ConnectionOptions):
         help_text="The source that it belongs to; sites may share one. Empty takes it from the seed.",
     )  # fmt: skip
     visible = models.TextField(
-        "visible to", default=PUBLIC, help_text="public, users (anyone signed in), or groups separated by commas."
-    )
+        "visible to", default=PUBLIC,
+        help_text="public, users (anyone signed in), private (superusers), or groups separated by commas.",
+    )  # fmt: skip
+    visible_chosen = models.BooleanField(default=False, editable=False)  # if not, credentials make it private
     boost = models.FloatField(
         default=1, validators=[MinValueValidator(MIN_BOOST), MaxValueValidator(MAX_BOOST)],
         help_text="Multiplies its pages' scores, and decides between copies.",
@@ -88,9 +100,44 @@ class Site(CrawlOptions, ConnectionOptions):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         is_new = self._state.adding
+        if is_new:
+            vars(self).update(self.changes_by({}))
+        for name in SECRETS:
+            if is_secret(name, value := getattr(self, name)) and not is_encrypted(value):
+                setattr(self, name, encrypted(value))
         super().save(*args, **kwargs)
         if is_new:
             self.status = SiteStatus.objects.get_or_create(site=self)[0]
+
+    def changes_by(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields that these options would change. Credentials make a site private unless someone has said who
+        may see it, and it stays so without them, since its pages were read with them."""
+        wanted = {
+            **options,
+            "visible_chosen": options.get("visible_chosen", self.visible_chosen or "visible" in options),
+        }
+        is_public_by_default = wanted.get("visible", self.visible) == PUBLIC and not wanted["visible_chosen"]
+        if is_public_by_default and any(wanted.get(name, getattr(self, name)) for name in CREDENTIALS):
+            wanted["visible"] = PRIVATE
+        return {name: value for name, value in wanted.items() if not self._has(name, value)}
+
+    def _has(self, name: str, value: Any) -> bool:
+        own = getattr(self, name)
+        return bool(own == value or (name in SECRETS and decrypted(own) == value))
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        """An unsaved copy."""
+        site = copy(self)
+        vars(site).update(self.changes_by(options))
+        return site
+
+    @property
+    def has_default_visibility(self) -> bool:
+        return not self.visible_chosen and self.visible in (PUBLIC, PRIVATE)
+
+    @property
+    def unreadable_secrets(self) -> list[str]:
+        return [name for name in SECRETS if is_encrypted(decrypted(getattr(self, name)))]
 
     @property
     def source(self) -> str:

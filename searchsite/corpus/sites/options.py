@@ -9,8 +9,15 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from searchsite.config import parse_number, parse_switch
-from searchsite.corpus.models.sites import MAX_BOOST, MAX_CONCURRENCY, MAX_DELAY, MAX_NAME_LENGTH, MIN_BOOST
-from searchsite.corpus.states import PUBLIC, USERS, Render
+from searchsite.corpus.models.sites import (
+    FROM_ENVIRONMENT,
+    MAX_BOOST,
+    MAX_CONCURRENCY,
+    MAX_DELAY,
+    MAX_NAME_LENGTH,
+    MIN_BOOST,
+)
+from searchsite.corpus.states import PRIVATE, PUBLIC, USERS, Render
 from searchsite.errors import InputError
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.inputs.files import read_text
@@ -19,7 +26,6 @@ from searchsite.text.urls import canonical
 from searchsite.text.urls.scope import SCOPES
 
 HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
-FROM_ENVIRONMENT = re.compile(r"env:(\w+)", re.ASCII)
 
 
 def choice(name: str, text: str, choices: tuple[str, ...]) -> str:
@@ -86,11 +92,11 @@ def source_name(text: str) -> str:
 def visible(text: str) -> str:
     """An empty value is refused: a variable that a script left unset must not make a site public."""
     items = {item for each in items_of(text) if (item := each if '"' in each and each.isprintable() else clean(each))}
-    keywords = {item.lower() for item in items} & {PUBLIC, USERS}
+    keywords = {item.lower() for item in items} & {PUBLIC, USERS, PRIVATE}
     if keywords and len(items) == 1:
         return keywords.pop()
     if keywords or not (names := {name for item in items if (name := unquoted(item))}):
-        raise InputError(f"visible must be {PUBLIC}, {USERS}, or names of groups separated by commas, not {text!r}")
+        raise InputError(f"visible must be {PUBLIC}, {USERS}, {PRIVATE}, or groups separated by commas, not {text!r}")
     if len(names) > 1 and any(re.fullmatch("(?i)(ou|dc)=[^,]*", name) for name in names):  # everyone has DC=org
         raise InputError('visible: put a name that has commas in double quotes, like "CN=hr,DC=example,DC=org"')
     return join_groups(names)
@@ -142,7 +148,6 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 }
 RULES = ("scope", "depth", "include", "exclude", "also")
 CONNECTION = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
-SECRETS = ("auth", "header", "cookie", "proxy", "login_as")  # these may be env:NAME
 READING = ("render", "content", "ignore")
 SOURCE = ("name", "visible", "boost")
 PACE = ("delay", "concurrency")

@@ -1,6 +1,6 @@
 """Adding, changing and removing sites."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from typing import Any
 
@@ -9,15 +9,17 @@ from django.utils import timezone
 
 from searchsite.corpus.access.directory import directory, scope_of
 from searchsite.corpus.access.overlaps import taken_by
+from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier import rule_changes
 from searchsite.corpus.frontier.plans import plan_of, rules_of
 from searchsite.corpus.models import Holding, Site, SiteStatus, Url
-from searchsite.corpus.models.sites import CREDENTIALS
+from searchsite.corpus.sites import reporting
 from searchsite.corpus.sites.options import CONNECTION, PACE, READING
 from searchsite.corpus.sites.seeds import Seed, parse_seed, spellings, with_scheme
-from searchsite.corpus.states import CRAWLED, PUBLIC, SiteKind, State
+from searchsite.corpus.states import CRAWLED, PRIVATE, PUBLIC, SiteKind, State
+from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.corpus.writing import links, retention
 from searchsite.corpus.writing.ingest import reassign_access
 from searchsite.errors import InputError
@@ -64,21 +66,27 @@ def check_crawlable(url: str) -> None:
         raise InputError(f"{url} is blocked; lift that in the admin to crawl it")
 
 
-def remember(seeds: list[Seed], kind: str | None, options: Mapping[str, Any]) -> list[Site]:
-    """Store each seed as a site. Options that are not given, the kind too, stay as they were."""
+def remember(
+    seeds: list[Seed], kind: str | None, options: Mapping[str, Any], say: Callable[[str], object] = str
+) -> list[Site]:
+    """Store each seed as a site. Options that are not given, the kind too, stay as they were. `say` is then told,
+    line by line, what has changed in known sites and which sites are private."""
     seeds = [with_known_scheme(seed) for seed in seeds]
-    sites, new = [], []
+    sites, new, said = [], [], []
     with writing():
         for seed in seeds:
             check_crawlable(seed.url)
             given = {name: value for name, value in (("kind", kind), ("auth", seed.auth)) if value}
             given = given | {"paused": False, **options, **dict(seed.options)}
             if known := listed().filter(seed=seed.url).first():
+                said += describe(known, given)
                 sites.append(change(known, given))
             else:
-                sites.append(site := _stored_as_new(Site(seed=seed.url, **given)))
+                sites.append(site := _stored_as_new(Site(seed=seed.url).with_options(given)))
                 new.append(site)
         reassign(new)
+    for line in filter(None, (*said, *map(reporting.privacy_notice, sites))):
+        say(line)
     return sites
 
 
@@ -122,28 +130,36 @@ def options_to_share(site: Site, url: str) -> dict[str, Any]:
     if parts_of(url).host not in scope_of(site).hosts:
         return {name: getattr(site, name) for name in PACE}
     connection = CONNECTION if parts_of(url).origin == parts_of(site.seed).origin else ("ca", "proxy")
-    return {name: getattr(site, name) for name in (*PACE, *READING, *connection, "visible")}
+    return {name: getattr(site, name) for name in (*PACE, *READING, *connection, "visible", "visible_chosen")}
 
 
-def credential_warnings(sites: Iterable[Site], overrides: Mapping[str, Any] | None = None) -> list[str]:
-    """One for each public site that has credentials, its own or in `overrides`."""
-    return [
-        f"{site.seed} is public, so everyone who can search will see the pages that its credentials open. "
-        "To prevent that, set `visible` to users or to groups."
-        for site in sites
-        if site.visible == PUBLIC and any(getattr(site, name) or (overrides or {}).get(name) for name in CREDENTIALS)
-    ]
+def make_private_by_default(site: Site) -> Site:
+    """For a site whose pages are read with credentials that it does not store. An unlisted one becomes a paused site,
+    since it takes a scope to keep its pages from the sites around it."""
+    with writing():
+        site.refresh_from_db()
+        if site.visible != PUBLIC or site.visible_chosen:
+            return site
+        listing = {"kind": SiteKind.GENERAL, "paused": True} if site.kind == SiteKind.LOOKUP else {}
+        return change(site, {"visible": PRIVATE, "visible_chosen": False, **listing})
 
 
-def preview(site: Site, options: Mapping[str, Any]) -> list[str]:
+def describe(site: Site, options: Mapping[str, Any]) -> list[str]:
+    """For a terminal: what the options would change in a known site, and with what effects."""
+    lines = reporting.changes(site, options)
+    return [f"Changed in {site.seed}:", *lines, *preview(site, options)] if lines else []
+
+
+def preview(site: Site, options: Mapping[str, Any], viewer: Viewer = OPERATOR) -> list[str]:
     """What the options would take from this site or from others, in sentences. The site need not be stored."""
-    after = copy(site)
-    vars(after).update(options)
-    takes = [
-        f"This hides {counted(pages, 'page')} of {seed} from all who may not see {site.seed}."
+    after, access = site.with_options(options), access_of(viewer)
+    hidden = {access.directory.sites[pk].seed for pk in access.hidden_sites}
+    taken = (
+        "pages of another site" if seed in hidden else f"{counted(pages, 'page')} of {seed}"
         for seed, pages in taken_by(after).items()
         if pages
-    ]
+    )
+    takes = [f"This hides {pages} from all who may not see {site.seed}." for pages in taken]
     if site.id and (lost := retention.lost_by_release(site, _left_out_by(site, after)).count()):
         return [f"This takes {counted(lost, 'page')} of {site.seed} out of the results.", *takes]
     return takes
@@ -166,7 +182,7 @@ def change(site: Site, options: Mapping[str, Any], *, confirmed: bool = False) -
     `confirmed` says that the operator has seen the `preview`. Returns the site as it now is."""
     with writing():
         before = Site.objects.select_related("status").get(id=site.id)
-        changed = {name: value for name, value in options.items() if getattr(before, name) != value}
+        changed = before.changes_by(options)
         site, status = copy(before), before.status
         vars(site).update(changed)
         site.save(update_fields=changed)

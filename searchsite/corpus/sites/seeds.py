@@ -43,9 +43,10 @@ def read_seeds(argument: str) -> SeedList:
         raise InputError(f"there are no seeds in {argument!r}")
     merged: dict[str, Seed] = {}
     for seed in seeds:  # a second row for a site must not undo what the first one set
-        merged[seed.url] = (
-            seed._replace(options=merged[seed.url].options + seed.options) if seed.url in merged else seed
-        )
+        first = merged.get(seed.url, Seed(seed.url))
+        merged[seed.url] = seed._replace(auth=seed.auth or first.auth, options=first.options + seed.options)
+        if len({value for name, value in merged[seed.url].options if name == "visible"}) > 1:
+            raise InputError(f"{argument}: the rows for {seed.url} differ in who may see it")
     found = SeedList(merged.values())
     found.summary = summary
     return found
@@ -72,13 +73,13 @@ def parse_seed(text: str) -> Seed:
     text = text.strip()
     guessed = not HAS_SCHEME.match(text)
     typed = f"https://{text.removeprefix('//')}" if guessed else text
-    shown = re.sub(r"[^/]*@", "", text)[:100]
+    shown = re.sub(r"(?s)^([\w+.-]+://)?.*@", r"\1", text)[:100]
     if not (url := canonical(typed)) or " " in text.partition("/")[0]:
         raise InputError(f"the seed {shown!r} is not an http or https URL")
     if len(url) > MAX_URL_LENGTH:
         raise InputError(f"the seed {shown!r}… is longer than {MAX_URL_LENGTH:,} characters")
-    credentials = urlsplit(typed).netloc.rpartition("@")[0]
-    return Seed(url, unquote(credentials), guessed)
+    credentials = unquote(urlsplit(typed).netloc.rpartition("@")[0])
+    return Seed(url, credentials if ":" in credentials or not credentials else f"{credentials}:", guessed)
 
 
 def spellings(seed: Seed) -> list[str]:

@@ -65,6 +65,8 @@ def apply_fix(url: str, viewer: Viewer = STRANGER) -> str:
     status = status_of_url(url, viewer)
     if (fix := remedies.fix_for(status)) is None:
         raise InputError("There is nothing to change for this page.")
+    if not all(viewer.may_see(site.visible) for site in Site.objects.filter(seed=status.page.url)):
+        raise InputError("You may not add this page.")  # that would change a site that is hidden from the viewer
     return f"{remedies.apply(fix, status).seed} is being crawled."
 
 

@@ -1,6 +1,5 @@
 """The difference between the file and what is stored, as changes that can be shown or made."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -9,11 +8,12 @@ from typing import Any, NamedTuple
 
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Site
-from searchsite.corpus.sites import registry
-from searchsite.corpus.sites.options import SECRETS
+from searchsite.corpus.models.sites import SECRETS
+from searchsite.corpus.sites import registry, reporting
+from searchsite.corpus.states import PRIVATE
 from searchsite.crawls import reports
 from searchsite.errors import InputError
-from searchsite.operations.sites_file.export import is_secret, kept_sites
+from searchsite.operations.sites_file.export import kept_sites
 from searchsite.operations.sites_file.parsing import PARSERS, SitesFile
 from searchsite.search import refresh
 from searchsite.search.models import Pin, SynonymGroup
@@ -57,8 +57,8 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
         if seed in stored:
             _compare_site(stored[seed], given, found)
         else:
-            lines = (f"    {name} = {_shown(name, value)}" for name, value in given.items())
-            found.sites.append(new := Site(seed=seed, **given))
+            lines = (f"    {name} = {reporting.shown(name, value)}" for name, value in given.items())
+            found.sites.append(new := Site(seed=seed).with_options(given))
             found.changes.append(Change("\n".join([f"+ site {seed}", *lines]), partial(registry.add, new)))
             found.notes += registry.preview(new, {})
     for site in (site for site in kept_sites() if site.seed not in file.sites):
@@ -79,27 +79,19 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
 
 def _compare_site(site: Site, given: dict[str, Any], found: Difference) -> None:
     usual = Site(seed=site.seed)
-    wanted = {name: getattr(site if name in KEPT_UNLESS_GIVEN else usual, name) for name in PARSERS} | given
-    if changed := {name: value for name, value in wanted.items() if getattr(site, name) != value}:
-        lines = (f"    {n}: {_shown(n, getattr(site, n))} -> {_shown(n, value)}" for n, value in changed.items())
-        found.changes.append(
-            Change("\n".join([f"~ site {site.seed}", *lines]), partial(registry.change, site, changed))
-        )
-        found.sites.append(Site(seed=site.seed, **wanted))
-        found.notes += registry.preview(site, changed)
+    wanted = {name: getattr(usual, name) for name in PARSERS if name not in KEPT_UNLESS_GIVEN} | given
+    if wanted.get("visible") == site.visible == PRIVATE:  # as an export has it, whether or not that was chosen
+        del wanted["visible"]
+    after = site.with_options(wanted)
+    if lines := reporting.changes(site, wanted):
+        found.changes.append(Change("\n".join([f"~ site {site.seed}", *lines]), partial(registry.change, site, wanted)))
+        found.sites.append(after)
+        found.notes += registry.preview(site, wanted)
     found.notes += (
-        f"{site.seed} keeps {name} = {_shown(name, wanted[name])}, since the file does not set it."
+        f"{site.seed} keeps {name} = {reporting.shown(name, value)}, since the file does not set it."
         for name in GUARDS
-        if name not in given and wanted[name] != getattr(usual, name)
+        if name not in given and getattr(after, name) == (value := getattr(site, name)) != getattr(usual, name)
     )
-
-
-def _shown(name: str, value: Any) -> str:
-    if is_secret(name, value):
-        return "(secret)"
-    if name == "ca" and value:
-        return "(certificate)"
-    return "(default)" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _synonym_changes(wanted: list[str]) -> Iterator[Change]:

@@ -6,8 +6,8 @@ import tomli_w
 from django.db.models import QuerySet
 
 from searchsite.corpus.models import Site
+from searchsite.corpus.models.sites import SECRETS, is_secret
 from searchsite.corpus.sites import registry
-from searchsite.corpus.sites.options import SECRETS, variable_of
 from searchsite.operations.sites_file.parsing import PARSERS
 from searchsite.search.models import Pin, SynonymGroup
 
@@ -15,10 +15,6 @@ from searchsite.search.models import Pin, SynonymGroup
 def kept_sites() -> QuerySet[Site]:
     """The sample site is not the operator's, so the file neither lists nor removes it."""
     return registry.listed().filter(is_sample=False)
-
-
-def is_secret(name: str, value: Any) -> bool:
-    return name in SECRETS and bool(value) and not variable_of(value)
 
 
 def options_of(site: Site) -> dict[str, Any]:
@@ -31,9 +27,9 @@ def secrets_of(site: Site) -> list[str]:
 
 
 def chosen_options(site: Site) -> dict[str, Any]:
-    """Those that are not at their defaults, without the secrets."""
-    usual = Site(seed=site.seed)
-    return {name: value for name, value in options_of(site).items() if value != getattr(usual, name)}
+    """Those that are not at their defaults, without the secrets. A `public` that was chosen is no default."""
+    usual, chosen = Site(seed=site.seed), ("visible",) if site.visible_chosen else ()
+    return {name: value for name, value in options_of(site).items() if name in chosen or value != getattr(usual, name)}
 
 
 def exported() -> str:

@@ -169,7 +169,7 @@ def _as_text(key: str, value: Any) -> str:
     """The value as it would be typed in a terminal. An error never repeats it, since it may be a secret."""
     if key in LISTS and _are_texts(value):
         if not value and key == "visible":
-            raise InputError('visible must be "public", "users" or the names of groups, and cannot be empty')
+            raise InputError('visible must be "public", "users", "private" or the names of groups, and cannot be empty')
         value = ", ".join(quoted(each) if key == "visible" and "," in each else each for each in value)
     if isinstance(value, str):
         if "\0" in value:

@@ -14,6 +14,7 @@ from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.errors import InputError
 from searchsite.sources.owners.page_record import field_of, number_of, page_from, record_of
 from searchsite.text.documents import Document
+from searchsite.text.inputs.access_names import access_keys
 from searchsite.text.inputs.files import decode_file, evident_encoding
 from searchsite.text.urls import canonical, parts_of
 from searchsite.text.urls.scope import is_under
@@ -27,8 +28,9 @@ def page_line(url: str, document: Document) -> bytes:
     return orjson.dumps(record_of(url, document), option=orjson.OPT_APPEND_NEWLINE)
 
 
-def last_line(site: str, pages: int) -> bytes:
-    return orjson.dumps({"format": FORMAT, "version": VERSION, "site": site, "pages": pages}) + b"\n"
+def last_line(site: str, pages: int, *, signed_in: bool = False) -> bytes:
+    closing = {"format": FORMAT, "version": VERSION, "site": site, "pages": pages}
+    return orjson.dumps(closing | ({"signed_in": True} if signed_in else {})) + b"\n"
 
 
 @dataclass
@@ -39,17 +41,21 @@ class SiteFile:
     name: str
     root: str
     urls: list[str]
+    signed_in: bool  # its pages were read with credentials
 
     @classmethod
     def check(cls, file: IO[bytes], name: str) -> "SiteFile":
         lines: dict[str, int] = {}
-        root, number = None, 0
+        root, number, signed_in = None, 0, False
         for number, record in _records(file, name):
             try:
                 if root is not None:
                     raise InputError("there is more after the closing line")
+                if key := next(access_keys(record, not_names=("quotable",)), None):
+                    remedy = "remove it, and have the operator set the site's `visible` first"
+                    raise InputError(f'a file cannot say who may see its pages, as "{key[:40]}" seems to: {remedy}')
                 if "format" in record:
-                    root = _closing(record, len(lines))
+                    root, signed_in = _closing(record, len(lines)), field_of(record, "signed_in", bool, False)
                 elif lines.setdefault(url := page_from(record)[0], number) != number:
                     raise InputError(f"{url} is on line {lines[url]} already")
             except InputError as error:
@@ -59,7 +65,7 @@ class SiteFile:
         for url, number in lines.items():
             if not is_under(url, root):
                 raise InputError(f"{name}, line {number}: {url} is not part of the site {root}")
-        return cls(file, name, root, list(lines))
+        return cls(file, name, root, list(lines), signed_in)
 
     def changes(self) -> Iterator[Outcome]:
         urls = frozenset(self.urls)

@@ -33,6 +33,8 @@ def import_site(file: SiteFile, only: Site | None = None) -> Site:
         indexer.catch_up()
     with writing():
         site = _site_for(file, only)
+        if file.signed_in:
+            site = registry.make_private_by_default(site)
         synchronize(site, file)
         _take_over(site, file.root)
         _store_link_paths(site, file)

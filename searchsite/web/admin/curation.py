@@ -1,14 +1,20 @@
 from django.contrib import admin
+from django.db.models import QuerySet
 
+from searchsite.corpus.access.visibility import Access
 from searchsite.search.models import Pin, SynonymGroup
-from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm
+from searchsite.web.admin.base import ViewerAdmin
+from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm, visible_pins
 
 
 @admin.register(Pin)
-class PinAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class PinAdmin(ViewerAdmin):
     form = PinForm
     list_display = search_fields = ("query", "url")
     ordering = ("key", "id")
+
+    def visible_rows(self, access: Access) -> QuerySet[Pin]:
+        return visible_pins(Pin.objects.all(), access.viewer)
 
 
 @admin.register(SynonymGroup)

@@ -1,8 +1,11 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from searchsite.corpus.access.visibility import Access
+from searchsite.crawls import visible_counts
 from searchsite.crawls.models import CrawlRun, MissedWord
 from searchsite.web.admin.base import ReadOnlyAdmin
 
@@ -15,12 +18,19 @@ class RunAdmin(ReadOnlyAdmin):
     fields = (*list_display[1:-1], "sites", "worker", "heartbeat_at", "rate", "outcome")
     ordering = ("-id",)
 
+    def visible_rows(self, access: Access) -> QuerySet[CrawlRun]:
+        return visible_counts.reported_runs(access.viewer)
+
 
 @admin.register(MissedWord)
 class MissedWordAdmin(ReadOnlyAdmin):
     list_display = fields = sortable_by = ("word", "times", "last_missed")
     search_fields = ("word",)
     ordering = ("-times",)
+
+    def visible_rows(self, access: Access) -> QuerySet[MissedWord]:
+        """Nothing says which sites a word was meant for."""
+        return MissedWord.objects.none() if access.is_limited else MissedWord.objects.all()
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("crawls.delete_missedword")

@@ -7,18 +7,21 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
+from searchsite.corpus.access.visibility import Access, visible_sites
 from searchsite.corpus.models import Site, SiteStatus
-from searchsite.corpus.sites import options, registry
-from searchsite.corpus.sites.options import SECRETS
+from searchsite.corpus.models.sites import SECRETS, is_secret
+from searchsite.corpus.sites import options, registry, reporting
 from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, SiteKind, State
+from searchsite.corpus.viewers import Viewer
 from searchsite.crawls import runs
 from searchsite.crawls.models import PushToken
 from searchsite.errors import InputError
 from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
-from searchsite.web.admin.base import RefreshingAdmin
+from searchsite.web.admin.base import CurrentFormAdmin, RefreshingAdmin, ViewerAdmin
 from searchsite.web.dashboard.confirmation import require_confirmation
+from searchsite.web.viewers import viewer_of
 
 ONE_LINE = (*SECRETS, "login", "include", "exclude", "also", "content", "ignore", "visible")
 MAY_BE_LEFT_EMPTY = ("render", "visible", "boost")  # they then stay as they were
@@ -38,6 +41,7 @@ ABOUT_ACCESS = (
 
 
 class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
+    viewer: Viewer
     confirmed = forms.CharField(required=False, widget=forms.HiddenInput)
 
     class Meta:
@@ -45,9 +49,14 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        stored = {name: self.initial.get(name) for name in SECRETS}
-        self._secrets = {name: value for name, value in stored.items() if value and not options.variable_of(value)}
+        self._secrets = {name for name in SECRETS if is_secret(name, self.initial.get(name))}
         self.initial |= dict.fromkeys(self._secrets, KEPT)  # type: ignore[operator]
+        if self.instance.has_default_visibility and "visible" in self.fields:  # so that only typing it is a choice
+            self.initial["visible"] = ""
+            default = (
+                f"{self.instance.visible}, by default" if self.instance.id else "public; with credentials, private"
+            )
+            self.fields["visible"].widget.attrs["placeholder"] = default
         for name in self.fields.keys() & MAY_BE_LEFT_EMPTY:
             self.fields[name].required = False
         if "kind" in self.fields and self.instance.kind != SiteKind.LOOKUP:
@@ -55,24 +64,24 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean(self) -> dict[str, Any]:
         chosen: dict[str, Any] = self.cleaned_data
-        chosen |= {name: secret for name, secret in self._secrets.items() if chosen.get(name) == KEPT}
-        chosen |= {
-            name: getattr(self.instance, name) for name in MAY_BE_LEFT_EMPTY if chosen.get(name, 1) in ("", None)
-        }
+        self._kept = {name for name in self._secrets if chosen.get(name) == KEPT}
+        self._kept |= {name for name in MAY_BE_LEFT_EMPTY if chosen.get(name, 1) in ("", None)}
+        chosen |= {name: getattr(self.instance, name) for name in self._kept}
         for name, check in (CHECKS | {"seed": self._seed}).items():
             try:
-                if name in chosen:
+                if name in chosen and name not in self._kept:
                     chosen[name] = check(str(chosen[name]))
             except InputError as error:
                 self.add_error(name, str(error))
         if not self.errors:
             site = self.instance if self.instance.id else Site(seed=chosen["seed"])
-            require_confirmation(self, registry.preview(site, self.changed_options))
+            require_confirmation(self, registry.preview(site, self.changed_options, self.viewer))
         return super().clean() or chosen
 
     @property
     def changed_options(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data if name not in ("seed", "confirmed")}
+        names = {*self.changed_data, *(() if self.instance.id else ("auth",))} - {"seed", "confirmed", *self._kept}
+        return {name: self.cleaned_data[name] for name in names}
 
     def _seed(self, text: str) -> str:
         seed = parse_seed(text)
@@ -93,7 +102,7 @@ def _of_its_status(name: str) -> Any:
 
 
 @admin.register(Site)
-class SiteAdmin(RefreshingAdmin):
+class SiteAdmin(ViewerAdmin, CurrentFormAdmin, RefreshingAdmin):
     form = SiteForm
     list_display = (
         "seed",
@@ -132,9 +141,8 @@ class SiteAdmin(RefreshingAdmin):
         may_edit = site is None or self.has_change_permission(request, site)
         return [each for each in self.fieldsets if may_edit or each[0] != "Access"]
 
-    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        """A filter such as ?auth__startswith= would spell out the credentials."""
-        return lookup.partition("__")[0] not in SECRETS and super().lookup_allowed(lookup, value, request)
+    def visible_rows(self, access: Access) -> QuerySet[Site]:
+        return visible_sites(Site.objects.all(), access.viewer)
 
     @admin.action(description="Crawl now", permissions=["change"])
     def crawl_now(self, request: HttpRequest, chosen: QuerySet[Site]) -> None:
@@ -145,12 +153,13 @@ class SiteAdmin(RefreshingAdmin):
             self.message_user(request, f"Left out {others:,}: blocked, or not of a crawled kind.", messages.WARNING)
 
     def save_model(self, request: HttpRequest, site: Site, form: Any, change: bool) -> None:
-        for warning in registry.credential_warnings([site]):
-            self.message_user(request, warning, messages.WARNING)
-        if not change:
+        if change:
+            site = registry.change(site, form.changed_options, confirmed=True)
+        else:
+            site.visible_chosen = "visible" in form.changed_options
             registry.add(site)
-            return
-        site = registry.change(site, form.changed_options, confirmed=True)
+        for notice in reporting.notices(site, viewer_of(request)):
+            self.message_user(request, notice, messages.WARNING)
         if site.status.changes_pending and form.changed_data:
             self.message_user(request, _when_changes_apply(site), messages.WARNING)
         if "pages" in form.changed_data and site.holdings.filter(url__state=State.INDEXED).count() > site.pages:
@@ -178,10 +187,17 @@ def _when_changes_apply(site: Site) -> str:
 
 
 @admin.register(PushToken)
-class PushTokenAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class PushTokenAdmin(ViewerAdmin, CurrentFormAdmin):
     list_display = ("site", "label", "created_at", "used_at", "revoked")
     list_filter = ("revoked",)
     actions = ("revoke",)
+
+    def visible_rows(self, access: Access) -> QuerySet[PushToken]:
+        return PushToken.objects.exclude(site__in=access.hidden_sites)
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        sites = visible_sites(Site.objects.all(), viewer_of(request))
+        return super().formfield_for_foreignkey(db_field, request, queryset=sites, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, token: PushToken | None = None) -> tuple[str, ...]:
         return ("site",) if token else ()

@@ -3,13 +3,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
+from searchsite.corpus.access.visibility import Access, visible_to
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.corpus.wordlists import dictionary
+from searchsite.crawls import visible_counts
 from searchsite.errors import InputError
 from searchsite.search.wordlists import refill
 from searchsite.text.analysis.tokens import clean, lower
@@ -35,6 +37,9 @@ class WordAdmin(RefreshingAdmin, LargeTableAdmin):
     search_fields = ("text",)
     search_help_text = "The start of a word."
     ordering = ("text",)
+
+    def visible_rows(self, access: Access) -> QuerySet[Word]:
+        return visible_counts.words(access) if access.is_limited else Word.objects.all()
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Word], term: str
@@ -69,6 +74,9 @@ class RankAdmin(ReadOnlyAdmin):
     search_fields = ("word__text",)
     search_help_text = "A whole word or phrase, or a whole URL."
     ordering = ("-id",)
+
+    def visible_rows(self, access: Access) -> QuerySet[WordUrl]:
+        return WordUrl.objects.filter(Exists(visible_to(access.viewer).filter(id=OuterRef("url"))))
 
     def get_search_results(
         self, request: HttpRequest, ranks: QuerySet[WordUrl], term: str

@@ -28,7 +28,7 @@ class CrawlForm(forms.Form):
         min_value=1, max_value=MAX_CONCURRENCY, required=False, widget=forms.NumberInput({"placeholder": "polite"})
     )
     name = _text("Source's name", "from the seed")
-    visible = _text("Visible to", "public, users, or groups")
+    visible = _text("Visible to", "public, users, private, or groups")
     boost = _text("Boost", "1")
     login = _text("Sign-in form", "https://wiki.example.org/login")
     login_as = forms.CharField(

@@ -5,13 +5,21 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 
+from searchsite.corpus.access.visibility import access_of
+from searchsite.corpus.viewers import Viewer
 from searchsite.errors import InputError
 from searchsite.search.models import Pin, SynonymGroup
 from searchsite.search.query.pins import check_pinned_query, pin_key
 from searchsite.text.inputs.curation import check_pinned_url, check_synonyms
 
 ONE_LINE = forms.TextInput({"size": 80, "autocomplete": "off"})
+
+
+def visible_pins(pins: QuerySet[Pin], viewer: Viewer) -> QuerySet[Pin]:
+    urls = set(pins.values_list("url", flat=True))
+    return pins.exclude(url__in=urls - access_of(viewer).known_urls(urls))
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from searchsite.search.query.parser import parse
 from searchsite.search.query.pins import pin_key
 from searchsite.search.query.synonyms import listed_in
 from searchsite.web.dashboard import charts
-from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm
+from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm, visible_pins
 from searchsite.web.dashboard.staff import require_permission, staff_only
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.parameters import parameter, whole_number
@@ -30,7 +30,7 @@ def report(request: HttpRequest) -> HttpResponse:
     kept_days = config().query_log_days
     periods = sorted({*(days for days in PERIODS if days < kept_days), kept_days})
     days = whole_number(request.GET.get("days", ""))
-    period = Report(days if days in periods else min(USUAL_DAYS, kept_days))
+    period = Report(days if days in periods else min(USUAL_DAYS, kept_days), viewer_of(request))
     limit = MOST_SHOWN if "all" in request.GET else QUERIES_SHOWN
     by_day = period.by_day()
     context = {
@@ -60,7 +60,7 @@ def curate(request: HttpRequest) -> HttpResponse:
     words, here = tree.words, reverse("curate", query={"q": query})
     pin_form = PinForm({"query": words, "url": request.POST.get("url")} if action == "pin" else None)
     synonym_form = SynonymForm(request.POST if action == "synonyms" else None, initial={"terms": f"{words}, "})
-    pins = Pin.objects.filter(key=pin_key(words)).order_by("id")
+    pins = visible_pins(Pin.objects.filter(key=pin_key(words)), viewer_of(request)).order_by("id")
     for form, permission in ((pin_form, "search.add_pin"), (synonym_form, "search.add_synonymgroup")):
         if form.is_bound:
             require_permission(request, permission)

@@ -4,9 +4,12 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 
-from searchsite.corpus.viewers import OPERATOR, Viewer
+from searchsite.corpus.access.visibility import visible_sites
+from searchsite.corpus.models import Site
+from searchsite.corpus.sites import registry
 from searchsite.web.viewers import viewer_of
 
 View = Callable[..., HttpResponseBase]
@@ -40,6 +43,6 @@ def for_viewers_of_sites(view: View) -> View:
     return staff_only(guarded)
 
 
-def staff_viewer_of(request: HttpRequest) -> Viewer:
-    """The permission to view pages covers those of restricted sites."""
-    return OPERATOR if request.user.has_perm("corpus.view_url") else viewer_of(request)
+def sites_for(request: HttpRequest) -> QuerySet[Site]:
+    """A permission says what staff may do, and never which sites they see."""
+    return visible_sites(registry.listed(), viewer_of(request))

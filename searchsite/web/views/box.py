@@ -14,10 +14,11 @@ from django.views.decorators.http import conditional_page, require_safe
 
 from searchsite.config import config
 from searchsite.corpus.access.visibility import sources
-from searchsite.corpus.viewers import OPERATOR, STRANGER
+from searchsite.corpus.viewers import STRANGER
 from searchsite.text.urls import parts_of
 from searchsite.web.dashboard.staff import for_viewers_of_sites
 from searchsite.web.middleware.cors import is_allowed_origin
+from searchsite.web.viewers import viewer_of
 
 FOLDER = Path(__file__).parent.parent / "static" / "web" / "box"
 MODULES = ("results.js", "dialog.js", "element.js")
@@ -50,7 +51,7 @@ def snippets(request: HttpRequest) -> HttpResponseBase:
     address = request.build_absolute_uri(reverse("embed"))
     public = {} if config().login_required else {source.name: source.pages for source in sources(STRANGER)}
     listed = []
-    for source in sources(OPERATOR):
+    for source in sources(viewer_of(request)):
         origins = {parts_of(seed).origin for seed in source.seeds} - {parts_of(address).origin}
         refused = sorted(origin for origin in origins if not is_allowed_origin(origin))
         listed.append({"source": source, "refused": refused, "needs_token": public.get(source.name) != source.pages})

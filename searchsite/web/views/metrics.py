@@ -3,7 +3,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from searchsite.corpus.sites import registry
+from searchsite.corpus.access.visibility import access_of
 from searchsite.operations.metrics import exposition
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.refusals import unauthorized
@@ -12,11 +12,8 @@ from searchsite.web.views.refusals import unauthorized
 @never_cache
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
-    """A restricted site is listed for those who may search it, or view sites in the admin."""
     if not request.user.is_authenticated:
         return unauthorized("Send a staff member's reading token: Authorization: Bearer TOKEN.")
     if not request.user.is_staff:
         return JsonResponse({"detail": "The metrics are for staff."}, status=403)
-    viewer, sees_all = viewer_of(request), request.user.has_perm("corpus.view_site")
-    shown = [site for site in registry.listed() if sees_all or viewer.may_see(site.visible)]
-    return HttpResponse(exposition(shown), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(exposition(access_of(viewer_of(request))), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -2,16 +2,19 @@ import sys
 
 import pytest
 from django.contrib import admin
+from django.contrib.auth.models import Group
 
 from benchmarks.services import wait_for
 from searchsite.accounts.models import Identity
 from searchsite.corpus.models import Installation, Site, Word
+from searchsite.corpus.sites import registry
 from searchsite.crawls.models import CrawlRun, PushToken
+from searchsite.process.encryption import decrypted
 from searchsite.search.models import Pin, SynonymGroup
 from tests.sources.owners.owner_files import write
 from tests.support.web_server import Answer
 from tests.web.pages import idle_site, store_news, store_shore
-from tests.web.visitors import confirming, links, operator, routes, signed_in, texts, visitor
+from tests.web.visitors import confirming, edit, elements, links, opened, operator, routes, signed_in, texts, visitor
 
 SITES, WORDS = "/admin/corpus/site/", "/admin/corpus/word/"
 SITE_FORM = {"kind": "general", "scope": "path", "depth": 3, "pages": 100}
@@ -87,7 +90,7 @@ def test_a_site_is_added_edited_and_crawled(on_each_database, site):
 
     client.post(SITES + "add/", SITE_FORM | {"seed": site.url("/docs/#top")})
     added = Site.objects.get()
-    client.post(f"{SITES}{added.id}/change/", SITE_FORM | {"depth": 1})
+    edit(client, f"{SITES}{added.id}/change/", SITE_FORM | {"depth": 1})
     client.post(SITES, {"action": "crawl_now", "_selected_action": added.id})
 
     assert list(CrawlRun.objects.get(state="queued").sites.values_list("seed", "depth")) == [(site.url("/docs/"), 1)]
@@ -121,7 +124,7 @@ def test_a_change_is_shown_as_pending_until_the_crawl_that_it_makes_due(orbweave
 
     for name, site in sites.items():
         form = SITE_FORM | ({"ignore": "#ad"} if name == "ignore" else {})
-        page = client.post(f"{SITES}{Site.objects.get(seed=site.url()).id}/change/", form, follow=True)
+        page = edit(client, f"{SITES}{Site.objects.get(seed=site.url()).id}/change/", form)
         assert "The change is pending" in page.text
     assert texts(client.get("/dashboard"), ".entry .tag") == ["Changes pending"] * 3
     orbweave.start(sys.executable, "manage.py", "worker")
@@ -137,14 +140,14 @@ def test_exclude_on_an_owners_site_holds_at_once_and_through_imports(orbweave):
     orbweave.manage("import_site", file)
     client, address = operator(), f"{SITES}{Site.objects.get().id}/change/"
 
-    assert "This takes 1 page of" in client.post(address, {"kind": "owner", "exclude": "/hr/*"}).text
+    assert "This takes 1 page of" in edit(client, address, {"kind": "owner", "exclude": "/hr/*"}).text
     assert len(orbweave.search("otter")) == 2
-    confirming(client, address, {"kind": "owner", "exclude": "/hr/*"})
+    confirming(client, address, {"kind": "owner", "exclude": "/hr/*"} | opened(client, address))
     assert orbweave.search("otter") == ["/"]
     assert "now has 1 page" in orbweave.manage("import_site", file).out
     assert orbweave.search("otter") == ["/"]
 
-    assert "come back with the owner" in client.post(address, {"kind": "owner"}, follow=True).text
+    assert "come back with the owner" in edit(client, address, {"kind": "owner"}).text
     assert texts(client.get("/dashboard"), ".entry .tag") == ["Waiting for its owner's next file"]
     orbweave.manage("import_site", file)
     assert texts(client.get("/dashboard"), ".entry .tag") == ["Supplied by its owner"]
@@ -160,16 +163,60 @@ def test_deleting_a_site_removes_its_pages(on_each_database):
 
 
 def test_credentials_are_never_shown_and_outlive_an_edit(orbweave):
-    idle_site(id=1, **SECRETS)
+    idle_site(id=1, visible="users", **SECRETS)
     client, onlooker = operator(), signed_in("onlooker", "view_site", is_staff=True)
 
-    client.post(f"{SITES}1/change/", SITE_FORM | dict.fromkeys(SECRETS, "(kept)") | {"cookie": ""})
+    edit(client, f"{SITES}1/change/", SITE_FORM | dict.fromkeys(SECRETS, "(kept)") | {"cookie": ""})
 
-    assert Site.objects.values(*SECRETS).get() == SECRETS | {"cookie": ""}
+    assert {name: decrypted(value) for name, value in Site.objects.values(*SECRETS).get().items()} == SECRETS | {
+        "cookie": ""
+    }
     for route in routes():
         if "site" in route or "dashboard" in route:
             assert "hush" not in client.get(route).text + onlooker.get(route).text, route
     assert onlooker.get(SITES, {"auth__startswith": "ada:h"}).status_code == 400
+
+
+@pytest.mark.parametrize("since", [{"visible": "hr"}, {"exclude": "/hr/*"}, {"blocked": True}, {"cookie": "a=b"}])
+def test_a_form_that_was_opened_earlier_undoes_nothing(orbweave, since):
+    site, client, address = idle_site(id=1), operator(), f"{SITES}1/change/"
+    form = SITE_FORM | {"visible": "public"} | opened(client, address)
+    registry.change(site, since)
+    changed = Site.objects.values().get()
+
+    refusal = client.post(address, form)
+    client.post(address, form | {"opened_as": elements(refusal, "[name=opened_as]")[0].attributes["value"]})
+    client.post(address, SITE_FORM)
+
+    assert "changed since you opened the form. Open it again" in texts(refusal, ".errorlist")[0]
+    assert Site.objects.values().get() == changed
+
+
+def test_an_earlier_form_gives_back_no_group_no_permission_and_no_token(orbweave):
+    client, ada, hr = operator(), signed_in().user, Group.objects.create(name="hr")
+    token = PushToken.objects.create(site=idle_site(), digest="0")
+    ada.groups.add(hr)
+    hr.permissions.add(1)
+    user = {"username": "ada", "is_active": "on", "date_joined_0": "2025-01-01", "date_joined_1": "08:00"}
+    forms = {
+        f"/admin/auth/user/{ada.id}/change/": user | {"groups": hr.id},
+        f"/admin/auth/group/{hr.id}/change/": {"name": "hr", "permissions": 1},
+        f"/admin/crawls/pushtoken/{token.id}/change/": {"label": "docs"},
+    }
+    earlier = {address: form | opened(client, address) for address, form in forms.items()}
+    ada.groups.clear()
+    hr.permissions.clear()
+    PushToken.objects.update(revoked=True)
+
+    def granted():
+        return [rows.exists() for rows in (ada.groups, hr.permissions, PushToken.objects.filter(revoked=False))]
+
+    for address, form in earlier.items():
+        client.post(address, form)
+    assert granted() == [False] * 3
+    for address, form in forms.items():
+        edit(client, address, form)
+    assert granted() == [True] * 3
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(orbweave):

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from searchsite.corpus.sites import reporting
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.sources.owners.site_import import import_site
@@ -19,3 +20,5 @@ class Command(OrbweaveCommand):
             checked = SiteFile.check(file, options["file"])
             site = import_site(checked)
         self.say(f"{site.seed} now has {counted(site.urls.filter(refusal='').count(), 'page')}.")
+        for notice in reporting.notices(site):
+            self.say(notice)

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from searchsite.corpus.sites import registry, reporting
 from searchsite.crawls import reports
 from searchsite.operations.backups import restore
 from searchsite.operations.management.base import OrbweaveCommand
@@ -19,3 +20,5 @@ class Command(OrbweaveCommand):
             self.say(f"What was here before is in {kept}")
         totals = reports.totals()
         self.say(f"Restored {counted(totals['sites'], 'site')} and {counted(totals['pages'], 'page')}.")
+        for notice in (notice for site in registry.listed() for notice in reporting.notices(site)):
+            self.say(notice)

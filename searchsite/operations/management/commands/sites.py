@@ -1,14 +1,13 @@
 import json
 import shlex
 from argparse import ArgumentParser
-from collections.abc import Iterable
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
 from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Site
-from searchsite.corpus.sites import registry
+from searchsite.corpus.sites import registry, reporting
 from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.corpus.states import PUBLIC, SiteKind, State
 from searchsite.crawls import reports
@@ -73,19 +72,18 @@ class Command(OrbweaveCommand):
         url = parsing.seed_for(seed.url, options.get("kind"))
         options = ({"auth": seed.auth} if seed.auth else {}) | options
         known = registry.listed().filter(seed=url).first()
-        effects = registry.preview(known or Site(seed=url), options)
+        effects = registry.describe(known, options) if known else registry.preview(Site(seed=url), options)
         if known:
             site = registry.change(known, options)
-            self.say(f"{url} was known already. It keeps its options, but for those given.")
+            self.say(f"{url} was known already. It keeps its options{', but for those given' * bool(effects)}.")
         else:
             registry.check_crawlable(url)
-            site = registry.add(Site(seed=url, **options))
+            site = registry.add(Site(seed=url).with_options(options))
             next_step = "A running server crawls it soon; so does `crawl dictionary`."
             self.say(f"Added {url}. {next_step}" if registry.crawlable().contains(site) else f"Added {url}.")
-        for effect in effects:
+        for effect in (*effects, *reporting.notices(site)):
             self.say(effect)
         self._offer_to_confirm(site)
-        self._warn_of_credentials([site])
         refresh.refresh_all()
 
     def _offer_to_confirm(self, site: Site) -> None:
@@ -93,17 +91,14 @@ class Command(OrbweaveCommand):
             self.say(f"    Held back: the removal of {counted(pages, 'page')}. To carry it out:")
             self.say(f"        sites confirm {shlex.quote(site.seed)}")
 
-    def _warn_of_credentials(self, chosen: Iterable[Site]) -> None:
-        for warning in registry.credential_warnings(chosen):
-            self.stderr.write(f"Warning: {warning}", str)
-
     def _apply(self, path: str | None, *, dry_run: bool = False, prune: bool = False) -> None:
         if not path:
             raise InputError("name the file to apply: sites apply FILE")
         found = (applying.difference if dry_run else applying.apply)(parsing.read(path), prune=prune)
         for text in (*(change.text for change in found.changes), *found.notes):
             self.say(text)
-        self._warn_of_credentials(found.sites)
+        for notice in (notice for site in found.sites for notice in reporting.notices(site)):
+            self.say(notice)
         changes = counted(len(found.changes), "change")
         done = f"Would make {changes}. This was a dry run." if dry_run else f"Made {changes}."
         self.say(done if found.changes else "Nothing to change.")
@@ -138,6 +133,8 @@ class Command(OrbweaveCommand):
         self.say(", ".join(filter(None, [*facts, monitoring.sign_in_trouble(site).lower()])))
         if problem := site.status.current_problem:
             self.say(f"    Problem: {problem}")
+        for notice in reporting.notices(site):
+            self.say(f"    {notice}")
         self._offer_to_confirm(site)
         if set_aside := monitoring.set_aside_of(site).values_list("url__address", flat=True):
             self.say(f"    Set aside, because the crawler kept dying on them: {', '.join(set_aside)}")

@@ -12,6 +12,7 @@ from searchsite.accounts import first_admin
 from searchsite.config import config
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed, read_seeds
+from searchsite.corpus.states import PUBLIC
 from searchsite.crawls import runs
 from searchsite.crawls.worker import child_environment
 from searchsite.errors import InputError, OrbweaveError
@@ -63,7 +64,8 @@ class Command(OrbweaveCommand):
 
 def _prepare(seeds: list[Seed], origin: str, wants_sample: bool) -> str:
     """Returns the greeting."""
-    chosen = registry.remember(seeds, None, {})
+    said: list[str] = []
+    chosen = registry.remember(seeds, None, {}, said.append)
     sample.retire()
     if wants_sample and not chosen and not config().public_url:
         chosen = sample.offer(origin)
@@ -75,9 +77,13 @@ def _prepare(seeds: list[Seed], origin: str, wants_sample: bool) -> str:
             indexer.catch_up(verify=True)
 
     origin = config().public_url.rstrip("/") or origin
-    lines = [f"Orbweave is at {origin}/", *(f"Crawling {site.seed}" for site in chosen)]
+    lines = [f"Orbweave is at {origin}/", *(f"Crawling {site.seed}" for site in chosen), *said]
+    is_restricted = any(site.visible != PUBLIC for site in chosen)
     if first_admin.is_needed():
-        lines.append(f"To make the admin account, open this link once: {origin}/setup/{first_admin.issue()}")
+        purpose = "To make the admin account" + " and see your results" * is_restricted
+        lines.append(f"{purpose}, open this link once: {origin}/setup/{first_admin.issue()}")
+    elif is_restricted:
+        lines.append(f"To see your results, sign in: {origin}/accounts/login/")
     return "\n".join(lines)
 
 

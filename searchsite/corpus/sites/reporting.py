@@ -1,0 +1,61 @@
+"""What an operator is told about a site's options. No secret is ever shown."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from searchsite.corpus.access.visibility import access_of
+from searchsite.corpus.models import Site
+from searchsite.corpus.models.sites import is_secret
+from searchsite.corpus.states import PRIVATE, PUBLIC
+from searchsite.corpus.viewers import OPERATOR, Viewer
+
+
+def shown(name: str, value: Any) -> str:
+    if is_secret(name, value):
+        return "(secret)"
+    if name == "ca" and value:
+        return "(certificate)"
+    return "(default)" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def changes(site: Site, options: Mapping[str, Any]) -> list[str]:
+    """A line for each option that would change, with its old and its new value."""
+    changed = site.changes_by(options)
+    lines = [
+        f"    {name}: {shown(name, getattr(site, name))} -> {shown(name, value)}"
+        for name, value in changed.items()
+        if name != "visible_chosen"
+    ]
+    if changed.get("visible_chosen") and "visible" not in changed:
+        lines.append(f"    visible: (default) -> {shown('visible', site.visible)}")
+    return lines
+
+
+def privacy_notice(site: Site, viewer: Viewer = OPERATOR) -> str:
+    """Empty unless the site is private because nobody has said who may see it."""
+    if site.visible != PRIVATE or site.visible_chosen:
+        return ""
+    notice = (
+        f"{site.seed} is private, because it is read with credentials: only superusers see it. "
+        f"To change that, set its `visible` to {PUBLIC}, to users or to groups."
+    )
+    access = access_of(viewer)
+    others = [each.seed for each in access.directory.overlapping(site) if each.id not in access.hidden_sites]
+    if others:
+        notice += f" Pages of {', '.join(others[:5])} that lie in its scope are private too, unless you `exclude` them."
+    return notice
+
+
+def secrets_notice(site: Site) -> str:
+    """Empty unless this installation's key does not open the site's secrets."""
+    if not (names := site.unreadable_secrets):
+        return ""
+    return (
+        f"{site.seed} is not crawled until you enter its {' and '.join(names)} again, "
+        "or restore the secret key that was used for encrypting."
+    )
+
+
+def notices(site: Site, viewer: Viewer = OPERATOR) -> list[str]:
+    return list(filter(None, (privacy_notice(site, viewer), secrets_notice(site))))
