@@ -27,7 +27,8 @@ class CrawledSite(WebSite):
     def crawl(self, path="/", **typed):
         """Stores the site with these `-a` options, and returns its seed. Earlier requests are forgotten."""
         self.asked.clear()
-        parsed = {name: options.PARSERS[name](str(text)) for name, text in ({"delay": 0} | typed).items()}
+        typed = {"delay": 0, "visible": "public"} | typed  # since it is asked as a stranger
+        parsed = {name: options.PARSERS[name](str(text)) for name, text in typed.items()}
         return [each.seed for each in registry.remember([seeds.parse_seed(self.url(path))], None, parsed)]
 
     def found(self, word):

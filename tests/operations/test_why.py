@@ -155,7 +155,7 @@ def test_each_remedy_brings_its_page_in_behind_a_password_and_none_is_offered_in
     for path, answer in site.answers.items():
         site.answers[path] = lambda asked, answer=answer: answer if asked.headers["Authorization"] else Answer("", 401)
     site.answers["/robots.txt"] = plain("User-agent: *\nDisallow: /wiki/\nDisallow: /docs/private/")
-    orbweave.crawl(seeds=site.url("/docs/"), depth=1, exclude="/old/*", auth="ann:secret")
+    orbweave.crawl(seeds=site.url("/docs/"), depth=1, exclude="/old/*", auth="ann:secret", visible="public")
 
     for path, words in in_vain.items():
         assert (path, words in said(site.url(path)), explain(site.url(path)).fix) == (path, True, None)

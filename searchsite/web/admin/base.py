@@ -57,7 +57,7 @@ class CurrentFormAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return super().render_change_form(request, context, *args, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        class Form(super().get_form(request, obj, change, **kwargs)):  # type: ignore[misc]
+        class Form(super().get_form(request, obj, change=change, **kwargs)):  # type: ignore[misc]
             viewer = viewer_of(request)
 
             def clean(self) -> Any:

@@ -59,8 +59,8 @@ def test_most_of_a_site_is_hidden_before_the_pass_ends_and_comes_back(orbweave, 
         ("403", {}, 13),
         ("401", {}, 0),
         ("form", {}, 0),
-        ("401", {"auth": "a:stale"}, 13),
-        ("form", {"cookie": "a=b"}, 13),
+        ("401", {"auth": "a:stale", "visible": "public"}, 13),
+        ("form", {"cookie": "a=b", "visible": "public"}, 13),
     ],
 )
 def test_a_whole_site_that_turns_the_crawler_away_is_down_unless_it_has_gone_behind_a_sign_in(

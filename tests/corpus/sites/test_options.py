@@ -1,6 +1,7 @@
 import pytest
 
-from searchsite.corpus.sites.options import PARSERS, SECRETS
+from searchsite.corpus.models.sites import SECRETS
+from searchsite.corpus.sites.options import PARSERS
 from searchsite.errors import InputError
 
 

@@ -136,7 +136,9 @@ def test_a_setting_allows_a_private_network(orbweave, site, new_site):
 def test_credentials_are_in_no_log_and_no_answer_of_the_api(orbweave, site):
     site.page("/", "otter", ["/gone"])
     seed = site.url().replace("://", "://ann:s3cret@")
-    ended = orbweave.crawl("dictionary", "-L", "DEBUG", seeds=seed, header="X-Key: s3cret", cookie="key=s3cret")
+    ended = orbweave.crawl(
+        "dictionary", "-L", "DEBUG", seeds=seed, header="X-Key: s3cret", cookie="key=s3cret", visible="public"
+    )
     assert site.asked[-1].headers["Authorization"] == BASIC
     shown = str([ended, orbweave.api("search", q="otter"), orbweave.page(site.url()), orbweave.api("stats")])
     assert "s3cret" not in shown

@@ -25,7 +25,7 @@ class Members:
         site.answers["/robots.txt"] = plain("User-agent: *\nDisallow: /login")
 
     def crawl(self, password="a&b c", **options):
-        return self.site.crawl(login=self.site.url("/login"), login_as=f"ann:{password}", visible="public", **options)
+        return self.site.crawl(login=self.site.url("/login"), login_as=f"ann:{password}", **options)
 
     def passwords_sent(self):
         return sum(each.method == "POST" for each in self.site.asked)

@@ -9,6 +9,7 @@ from benchmarks.services import wait_for
 from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun
 from searchsite.operations import monitoring
+from searchsite.process.encryption import decrypted
 from searchsite.search.refresh import refresh_all
 from tests.corpus.frontier.by_hand import HandFedHost, HandFedSite
 from tests.crawler.middlewares.test_sign_in import Members
@@ -45,12 +46,12 @@ def test_the_form_stores_its_folded_options_and_never_shows_the_password(orbweav
 
     assert texts(refused, "details[open] #id_login_as_error")
     assert "hush" not in refused.text + taken.text
-    assert Site.objects.values(*more).get() == more
+    assert {name: decrypted(value) for name, value in Site.objects.values(*more).get().items()} == more
 
 
 def test_a_known_site_keeps_every_option_that_was_not_changed_in_the_form(orbweave):
     own = {"kind": "news", "scope": "host", "depth": 50, "pages": 7, "concurrency": 2, "login_as": "ann:hush"}
-    idle_site(landing="http://127.0.0.1:9/start", **own)
+    own["login_as"] = idle_site(landing="http://127.0.0.1:9/start", **own).login_as  # as it is stored
     untouched = {"kind": "general", "scope": "path", "depth": 20, "pages": 100_000, "render": "auto", "login_as": ""}
     client = operator()
 
@@ -194,7 +195,7 @@ def test_a_site_behind_a_form_says_what_it_needs_and_its_remedies_sign_in_too(or
 
     assert state_after_a_crawl() == ["Needs sign-in"]
     assert "needs sign-in" in orbweave.manage("sites", "list").out
-    assert state_after_a_crawl(login=site.url("/login"), login_as="ann:wrong") == ["Sign-in failed"]
+    assert state_after_a_crawl(login=site.url("/login"), login_as="ann:wrong", visible="public") == ["Sign-in failed"]
     assert "password" in texts(client.get("/dashboard/why", {"url": site.url()}), ".steps dd")[-1]
     assert state_after_a_crawl(login_as="ann:a&b c") == ["Up to date"]
 
