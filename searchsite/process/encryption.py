@@ -40,8 +40,9 @@ def decrypted(text: str) -> str:
 def _decrypted(text: str, key: str) -> str:
     from cryptography.fernet import InvalidToken
 
+    token = text.removeprefix(PREFIX)
     with suppress(InvalidToken):
-        return _fernet(key).decrypt(text.removeprefix(PREFIX) + "==").decode()
+        return _fernet(key).decrypt(token + "=" * (-len(token) % 4)).decode()
     return ""
 
 

@@ -50,6 +50,11 @@ def test_a_stored_secret_cannot_be_typed_in_to_have_it_decrypted(orbweave, name)
     assert not is_encrypted(parse_seed(f"https://{stored}@a.example/").auth)
 
 
+def test_a_secret_of_any_length_comes_back(orbweave):
+    secrets = ["ä:" + "x" * length for length in range(70)]
+    assert [decrypted(encrypted(secret)) for secret in secrets] == secrets
+
+
 def test_the_homes_key_still_opens_its_secrets_once_the_variable_is_set(orbweave):
     orbweave.set(secret_key="")
     stored = encrypted("ann:hunter2")
@@ -93,7 +98,7 @@ def test_the_upgrade_closes_sites_and_files_and_leaves_no_clear_text(new_install
         old.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA secure_delete=OFF;"
             "CREATE TABLE removed AS SELECT cookie FROM corpus_site, corpus_url, corpus_link; DROP TABLE removed;"
-            "UPDATE corpus_site SET visible = 'private' WHERE visible = 'hr'"
+            "UPDATE corpus_site SET visible = 'private' WHERE visible = 'hr'; UPDATE corpus_site SET exclude = ''"
         )
 
     said = orbweave.manage("sites", "list").out
