@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
+from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
@@ -189,6 +190,8 @@ def test_the_migrations_keep_a_database_of_version_2_whole_on_postgresql(new_ins
                 for row in copy.execute(f"SELECT {names} FROM {table}"):
                     values = [each if each is None or isinstance(each, bytes) else str(each) for each in row]
                     cursor.execute(f"INSERT INTO {table} ({names}) VALUES %s ON CONFLICT DO NOTHING", [tuple(values)])
+            for statement in connection.ops.sequence_reset_sql(no_style(), tables):
+                cursor.execute(statement)
 
     orbweave.manage("migrate")
     catch_up()

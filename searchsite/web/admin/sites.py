@@ -118,6 +118,7 @@ class SiteAdmin(ViewerAdmin, CurrentFormAdmin, RefreshingAdmin):
     )
     list_filter = ("kind", "blocked", "paused")
     search_fields = ("seed", "name")
+    ordering = ("-id",)
     actions = ("crawl_now",)
     fieldsets = (
         (None, {"fields": ("seed", "kind", *options.RULES, "pages", "blocked", "paused", "confirmed")}),
