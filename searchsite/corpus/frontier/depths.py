@@ -28,7 +28,7 @@ def repair(site: Site) -> None:
             further, hops = (depth, redirects + 1) if kind == LinkKind.REDIRECT else (depth + 1, 0)
             heapq.heappush(offers, (way(further, Via.LINK, source, hops), target))
 
-    reachable = site.urls.filter(url__among=steps.keys() - cut_off.keys(), refusal="")
+    reachable = site.urls.admitted().filter(url__among=steps.keys() - cut_off.keys())
     for url_id, depth, redirects in reachable.values_list("url_id", "depth", "redirects"):
         offer_ways_from(url_id, depth, redirects)
     listed = site.urls.filter(url__among=cut_off, listed_by__isnull=False)

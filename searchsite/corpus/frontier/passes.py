@@ -100,7 +100,7 @@ def _survey(site: Site, plan: Plan, lead: Lead) -> None:
     lead.depth = 1
     lead.refusal = refusal_of(lead.url, lead.role, lead.via, lead.depth, plan.rules)
     admission.admit(site, plan, [lead])
-    due = site.urls.filter(url=stable_id(lead.url), refusal="").exclude(pass_number=site.status.pass_number)
+    due = site.urls.admitted().filter(url=stable_id(lead.url)).exclude(pass_number=site.status.pass_number)
     site.status.surveying |= bool(due.update(queued=True, priority=SURVEY_PRIORITY))
 
 

@@ -26,7 +26,7 @@ class SiteUrl(models.Model):
     depth = models.IntegerField()
     parent_id = models.BigIntegerField(null=True)
     redirects = models.SmallIntegerField(default=0, help_text="How many in a row led here.")
-    refusal = models.CharField(max_length=12, choices=REFUSALS, blank=True, help_text="Empty if the rules admit it.")
+    refusal = models.CharField(max_length=12, choices=REFUSALS, blank=True)  # empty if the rules admit it
     trap = models.BigIntegerField(null=True, help_text="The suspected trap that it counts against.")
     on_demand = models.BooleanField(default=False, help_text="Only an on-demand crawl has fetched it.")
     listed_by = models.BigIntegerField(null=True, help_text="The id of a sitemap or a feed that names it.")

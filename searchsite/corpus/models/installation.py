@@ -33,7 +33,7 @@ class Change(models.Model):
 
     url_id = models.BigIntegerField()
     stamp = models.BigIntegerField()
-    urgent = models.BooleanField(default=False, help_text="Searches must allow for it before their index has it.")
+    urgent = models.BooleanField(default=False)  # searches must allow for it before their index has it
 
     class Meta:
         indexes = (models.Index(fields=["id"], name="change_urgent", condition=models.Q(urgent=True)),)

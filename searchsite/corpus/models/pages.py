@@ -40,15 +40,13 @@ class Url(models.Model):
 
     id = models.BigIntegerField(primary_key=True)  # stable_id(address)
     address = models.TextField()
-    link = models.TextField(blank=True, default="", help_text="Where people open it, if not at its address.")
+    link = models.TextField(blank=True, default="")  # where people open it, if not at its address
     host = models.ForeignKey(Host, DO_NOTHING, related_name="+", db_index=False)
-    site = models.ForeignKey(
-        "Site", DO_NOTHING, null=True, blank=True, related_name="documents", db_index=False,
-        help_text="The site that it belongs to, which gives it its readers, its source and its boost.",
-    )  # fmt: skip
+    # The site that it belongs to, which gives it its readers, its source and its boost.
+    site = models.ForeignKey("Site", DO_NOTHING, null=True, blank=True, related_name="documents", db_index=False)
     state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN)
     reason = models.TextField(blank=True, default="")
-    reason_code = models.CharField(max_length=24, blank=True, default="", help_text="See reasons.py.")
+    reason_code = models.CharField(max_length=24, blank=True, default="")  # see reasons.py
     status = models.SmallIntegerField(null=True, blank=True)
     target = models.ForeignKey(
         "self", DO_NOTHING, null=True, blank=True, related_name="aliases", db_index=False,
@@ -117,7 +115,7 @@ class Grant(models.Model):
     the others if it has any."""
 
     url = models.ForeignKey(Url, DO_NOTHING, related_name="grants", db_index=False)
-    principal = models.TextField(help_text="user:NAME, group:NAME, or site:ID for those who may see that site.")
+    principal = models.TextField()  # user:NAME, group:NAME, or site:ID for those who may see that site
     required = models.BooleanField(default=False)
 
     class Meta:

@@ -111,25 +111,25 @@ class SiteStatus(models.Model):
     """How a site is doing, and its latest pass, which every crawl of the site shares."""
 
     site = models.OneToOneField(Site, CASCADE, primary_key=True, related_name="status")
-    changes_pending = models.BooleanField(default=False, help_text="Its options changed since its last pass began.")
+    changes_pending = models.BooleanField(default=False)  # its options changed since its last pass began
     problem = models.TextField(blank=True)
-    needs_sign_in = models.BooleanField(default=False, help_text="Its latest pass was turned away by a login wall.")
-    held_back = models.IntegerField(default=0, help_text="Pages whose removal waits for the operator to confirm it.")
+    needs_sign_in = models.BooleanField(default=False)  # its latest pass was turned away by a login wall
+    held_back = models.IntegerField(default=0)  # pages whose removal waits for the operator to confirm it
     held_back_since = models.DateTimeField(null=True, blank=True)
-    outages = models.IntegerField(default=0, help_text="Passes in a row that found it down.")
+    outages = models.IntegerField(default=0)  # passes in a row that found it down
     last_success_at = models.DateTimeField(null=True, blank=True)
     due_at = models.DateTimeField("next visit", null=True, blank=True)
 
     pass_number = models.IntegerField(default=0)
     pass_open = models.BooleanField(default=False)
     pass_started_at = models.DateTimeField(null=True, blank=True)
-    surveying = models.BooleanField(default=False, help_text="Pages wait until sitemap.xml and the probe are read.")
+    surveying = models.BooleanField(default=False)  # pages wait until sitemap.xml and the probe are read
     fetched = models.IntegerField(default=0)
     seed_read = models.BooleanField(default=False)
     seed_moved = models.BooleanField(default=False)
-    redirects_to = models.TextField(blank=True, help_text="A page outside the scope that the seed has led to.")
-    error_page = models.JSONField(null=True, blank=True, help_text="What it answers, with 200, for a wrong path.")
-    applied_rules = models.BigIntegerField(default=0, help_text="A digest of the rules that its URLs were judged by.")
+    redirects_to = models.TextField(blank=True)  # a page outside the scope that the seed has led to
+    error_page = models.JSONField(null=True, blank=True)  # what it answers, with 200, for a wrong path
+    applied_rules = models.BigIntegerField(default=0)  # a digest of the rules that its URLs were judged by
 
     class Meta:
         verbose_name_plural = "site statuses"
@@ -148,7 +148,7 @@ class Holding(models.Model):
 
     site = models.ForeignKey(Site, CASCADE, related_name="holdings", db_index=False)
     url = models.ForeignKey(Url, DO_NOTHING, related_name="holdings")
-    left_out = models.BooleanField(default=False, help_text="The site's rules now leave it out; its removal waits.")
+    left_out = models.BooleanField(default=False)  # the site's rules now leave it out; its removal waits
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["site", "url"], name="one_holding_a_site_and_url"),)
