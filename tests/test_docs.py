@@ -23,7 +23,9 @@ def test_links_and_source_files_exist(page):
         assert linked.exists(), target
         assert not anchor or anchor in anchors_of(linked), f"{target}#{anchor}"
     for path in re.findall(r"`(\w[\w/]*/\w+\.py)`", text):
-        assert any((ROOT / folder / path).exists() for folder in ("", "searchsite", "searchsite/search")), path
+        assert any(
+            (ROOT / folder / path).exists() for folder in ("", "searchsite", "searchsite/search", "searchsite/corpus")
+        ), path
 
 
 def test_the_readme_lists_every_page():
