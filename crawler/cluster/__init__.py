@@ -1,1 +1,1 @@
-"""Several crawls at once: their one queue in Redis, which may be lost, and each host's shared pace."""
+"""Several crawls at once: their one queue in Redis, which may be lost."""

@@ -1,19 +1,27 @@
 """The one queue that all workers share."""
 
+import logging
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, cast
 
 from django.db import connections
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 from scrapy import Spider
 from scrapy_redis.queue import PriorityQueue
 
 from crawler.cluster import serializer
-from crawler.cluster.connection import Connection, connection_to
 from crawler.runtime.requests import request_for
 from searchsite.corpus.frontier.protocol import Ticket
+from searchsite.errors import InputError
 from searchsite.text.urls import parts_of
 
+logger = logging.getLogger(__name__)
+
+SECONDS_BEFORE_ANOTHER_TRY = 5
 SECONDS_KEPT = 60  # longer than an offer lasts, even by clocks that differ
 LARGEST_ID = 2**63 - 1
 
@@ -33,17 +41,35 @@ class TicketQueue:
     that it has room on, so it reads the queue and removes the entries that it chooses.
     """
 
-    def __init__(self, connection: Connection, spider: Spider, key: str) -> None:
-        self._connection, self._spider, self.key = connection, spider, key
+    def __init__(self, url: str, spider: Spider) -> None:
+        try:
+            self._server = Redis.from_url(url, socket_timeout=1, socket_connect_timeout=1, retry=Retry(NoBackoff(), 0))
+        except ValueError:
+            raise InputError("REDIS_URL must look like redis://host:6379/0") from None
+        # Named after the database, so that installations may share a Redis.
+        self.key = f"orbweave:{connections['default'].settings_dict['NAME']}:requests"
+        self._spider = spider
+        self._failed_at: float | None = None
 
     @property
     def is_reachable(self) -> bool:
-        return not self._connection.has_failed
+        return self._failed_at is None
+
+    @contextmanager
+    def _trying(self) -> Iterator[None]:
+        """A crawl goes on without Redis when that is away, and returns to it when it is back."""
+        try:
+            yield
+            self._failed_at = None
+        except RedisError as error:
+            if self.is_reachable:
+                logger.warning("Redis does not answer (%s); going on with the database alone.", type(error).__name__)
+            self._failed_at = time.monotonic()
 
     def push(self, tickets: Iterable[tuple[Ticket, int]]) -> None:
         """Each ticket comes with its row's priority, where the lowest is first. In Scrapy the highest is."""
-        with self._connection.trying():
-            commands = self._connection.server.pipeline(transaction=False)
+        with self._trying():
+            commands = self._server.pipeline(transaction=False)
             queue = PriorityQueue(commands, self._spider, self.key.replace("%", "%%"), serializer)
             for ticket, priority in tickets:
                 request = request_for(ticket)
@@ -55,23 +81,23 @@ class TicketQueue:
     def entries(self, site_ids: Collection[int]) -> list[Entry]:
         """These sites' entries, the most urgent first. What is too old, or is no ticket, is removed."""
         entries, useless, wanted = [], [], set(site_ids)
-        if self._connection.is_worth_trying:
-            with self._connection.trying():
-                everything = self._connection.server.zrange(self.key, 0, -1, withscores=True)
+        if self._failed_at is None or time.monotonic() - self._failed_at > SECONDS_BEFORE_ANOTHER_TRY:
+            with self._trying():
+                everything = self._server.zrange(self.key, 0, -1, withscores=True)
                 for stored, score in cast(list[tuple[bytes, float]], everything):
                     if not (entry := _read(stored, score)):
                         useless.append(stored)
                     elif entry.site_id in wanted:
                         entries.append(entry)
                 if useless:
-                    self._connection.server.zrem(self.key, *useless)
+                    self._server.zrem(self.key, *useless)
         return sorted(entries)
 
     def pop(self, entries: Collection[Entry]) -> list[Entry]:
         """Removes the entries, and returns those that no other worker has removed first."""
         if entries and self.is_reachable:
-            with self._connection.trying():
-                commands = self._connection.server.pipeline()
+            with self._trying():
+                commands = self._server.pipeline()
                 for entry in entries:
                     commands.zrem(self.key, entry.stored)
                 return [entry for entry, removed in zip(entries, commands.execute(), strict=True) if removed]
@@ -79,16 +105,11 @@ class TicketQueue:
 
     def put_back(self, entries: Collection[Entry]) -> None:
         if entries and self.is_reachable:
-            with self._connection.trying():
-                commands = self._connection.server.pipeline()
+            with self._trying():
+                commands = self._server.pipeline()
                 commands.zadd(self.key, {entry.stored: entry.priority for entry in entries})
                 commands.expire(self.key, SECONDS_KEPT)
                 commands.execute()
-
-
-def shared_queue(url: str, spider: Spider) -> TicketQueue:
-    """It is named after the database, so that installations may share a Redis."""
-    return TicketQueue(connection_to(url), spider, f"orbweave:{connections['default'].settings_dict['NAME']}:requests")
 
 
 def _read(stored: bytes, score: float) -> Entry | None:

@@ -1,11 +1,16 @@
 """The connections made for one seed's host. They are never shared, so no site inherits another's permissions."""
 
 import asyncio
+import re
 import socket
 import ssl
 import time
 from functools import cache
-from urllib.request import getproxies_environment
+from ipaddress import ip_address, ip_network
+from urllib.request import (
+    getproxies_environment,
+    proxy_bypass_environment,  # type: ignore[attr-defined]
+)
 
 import aiohttp
 import certifi
@@ -15,7 +20,6 @@ from yarl import URL
 from crawler.download.credentials import has_credentials, headers_for, is_same_site, with_secrets
 from crawler.download.faults import PrivateAddressError
 from crawler.download.lenient import LenientConnector
-from crawler.download.proxies import proxy_for
 from searchsite.config import config
 from searchsite.corpus.frontier.protocol import Credentials
 from searchsite.text.urls import Parts, parts_of
@@ -24,6 +28,7 @@ from searchsite.text.urls.addresses import Address, is_public, may_connect, pars
 SECONDS_BETWEEN_LOOKUPS = 600
 MAX_HEADER_BYTES = 65_536
 MAX_HEADERS = 300
+NEVER_PROXIED = ("localhost", "127.0.0.0/8", "::1")
 
 
 class Client:
@@ -111,3 +116,24 @@ def _tls(private_ca: str) -> ssl.SSLContext:
     if private_ca:
         context.load_verify_locations(cadata=private_ca)
     return context
+
+
+def proxy_for(url: Parts, environment: dict[str, str]) -> str:
+    """The proxy that the environment names for a URL.
+
+    `environment` is from `urllib.request.getproxies_environment`. Empty means a direct connection.
+    """
+    if not (proxy := environment.get(url.scheme)):
+        return ""
+    exceptions = (*NEVER_PROXIED, *re.findall(r"[^\s,]+", environment.get("no", "")))
+    if any(_is_excepted(url, exception) for exception in exceptions):
+        return ""
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _is_excepted(url: Parts, exception: str) -> bool:
+    """urllib knows names and ports, but neither networks nor `*.`."""
+    try:
+        return ip_address(url.hostname) in ip_network(exception, strict=False)
+    except ValueError:
+        return bool(proxy_bypass_environment(url.host, {"no": exception.removeprefix("*.")}))

@@ -1,1 +1,1 @@
-"""What watches a run from the side: crashes, progress and the heartbeat."""
+"""What watches a run from the side: crashes and progress."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime
+from functools import partial
 
 from cachetools import LRUCache
 from scrapy.crawler import Crawler
@@ -12,9 +13,10 @@ from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.requests import BodyType, internal_request
 from crawler.runtime.run import feeder_of
 from searchsite.corpus.frontier.protocol import Plan, Ticket
-from searchsite.extract import UnreadableError, error_pages
+from searchsite.extract import UnreadableError
 from searchsite.extract.sandbox.pool import within_budget
-from searchsite.extract.web_page import WebPage
+from searchsite.extract.web_page import read_web_page
+from searchsite.text.documents import soft_errors
 from searchsite.text.urls import calendars, canonical, parts_of
 from searchsite.text.urls.scope import OUT_OF_SCOPE
 
@@ -56,9 +58,8 @@ async def _says_missing(response: Response, plan: Plan) -> bool:
         return target is not None and not calendars.names_a_date(target)
     if response.status != 200:
         return response.status in (404, 410)
-    content_type = header(response, "Content-Type")
-    page = WebPage(response.url, response.body, content_type, content=plan.content, ignore=plan.ignore)
-    document = (await within_budget(len(response.body), page.read, False, None))[0].document
-    if plan.error_page and error_pages.matches(document, response.url, plan.error_page):
+    read = partial(read_web_page, response.body, header(response, "Content-Type"), response.url, as_news=False)
+    page, _ = await within_budget(len(response.body), read, content=plan.content, ignore=plan.ignore)
+    if plan.error_page and soft_errors.matches(page.document, response.url, plan.error_page):
         return True
-    return error_pages.by_title(document, response.url) is error_pages.SoftError.MISSING
+    return soft_errors.by_title(page.document, response.url) is soft_errors.SoftError.MISSING

@@ -54,9 +54,8 @@ class HealthMiddleware(Component):
     async def process_exception(self, request: Request, exception: Exception) -> None:
         failed = isinstance(exception, NoAnswer) and exception.state == State.FAILED and not exception.host_down
         if failed and isinstance(exception, NoAnswer) and not request.meta.get("internal"):
-            await self._strike(
-                request, STRIKES_FOR_A_TIMEOUT if exception.timed_out else 1, exception.reason, exception.code
-            )
+            strikes = STRIKES_FOR_A_TIMEOUT if exception.timed_out else 1
+            await self._strike(request, strikes, exception.reason, exception.code)
 
     def _health(self, request: Request) -> Health:
         return self._hosts.setdefault(parts_of(request.url).host, Health())

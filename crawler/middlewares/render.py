@@ -5,13 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from scrapy import signals
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.headers import header
 from crawler.download.media import Media, actual_media
-from crawler.download.sign_in import is_login_wall, needs_sign_in
 from crawler.items import Visit
+from crawler.middlewares.sign_in import is_login_wall, needs_sign_in
 from crawler.runtime.component import Component
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.requests import forget_version
@@ -19,10 +18,10 @@ from crawler.runtime.run import feeder_of
 from searchsite.corpus.frontier.protocol import Plan
 from searchsite.corpus.states import Render, Role, State
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.extract import error_pages
 from searchsite.extract.html.page import PLACEHOLDER
 from searchsite.reasons import Reason
 from searchsite.text.documents import Document
+from searchsite.text.documents.soft_errors import SoftError, by_title
 
 if TYPE_CHECKING:
     from crawler.download.browser.renderer import Renderer
@@ -41,9 +40,7 @@ class RenderMiddleware(Component):
     It is a spider middleware because the spider's parse tells which pages are empty, so others cost nothing extra.
     """
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._has_warned = False
+    _has_warned = False
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item in result:
@@ -70,21 +67,17 @@ class RenderMiddleware(Component):
         if self._renderer is None:
             return self._without_a_browser(visit)
         try:
-            rendering = await self._renderer.render(response, ticket)
-            if await is_login_wall(rendering.response):
+            rendered, faults = await self._renderer.render(response, ticket)
+            if await is_login_wall(rendered):
                 raise needs_sign_in(plan.credentials)
         except NoAnswer as fault:
             return Visit(ticket, Outcome(ticket.url, fault.state, fault.reason, response.status, code=fault.code))
         self.crawler.stats.inc_value("render/pages")
-        visit = await self._read(rendering.response.replace(request=response.request))
-        _judge(visit, rendering.faults)
+        parse = cast(Any, self.crawler.spider).parse
+        (visit,) = [item async for item in parse(rendered.replace(request=response.request))]
+        _judge(visit, faults)
         if visit.outcome.document:
             _drop_anchors_among_routes(visit.outcome.document)
-        return visit
-
-    async def _read(self, response: Response) -> Visit:
-        assert self.crawler.spider
-        (visit,) = [item async for item in cast(AsyncIterator[Visit], self.crawler.spider.parse(response))]
         return visit
 
     def _without_a_browser(self, visit: Visit) -> Visit:
@@ -121,14 +114,8 @@ def _judge(visit: Visit, faults: dict[str, NoAnswer]) -> None:
         cause = next((f"; they could not load {url}: {fault.reason}" for url, fault in faults.items()), "")
         outcome.conclude(State.SKIPPED, Reason.NO_TEXT, f"it is still empty after its scripts have run{cause}")
         forget_version(outcome)
-    elif (
-        says_little
-        and len(text) < LONGEST_SOFT_ERROR
-        and (error := error_pages.by_title(Document(title=text), outcome.url))
-    ):
-        outcome.conclude_soft_error(
-            error is error_pages.SoftError.BROKEN, "its scripts show an error in place of a page"
-        )
+    elif says_little and len(text) < LONGEST_SOFT_ERROR and (error := by_title(Document(title=text), outcome.url)):
+        outcome.conclude_soft_error(error is SoftError.BROKEN, "its scripts show an error in place of a page")
         outcome.document = None
         forget_version(outcome)
     if visit.error_page and not visit.error_page["sketch"]:

@@ -70,9 +70,8 @@ class RobotsMiddleware(Component):
             asking = internal_request(request.meta["ticket"], f"{origin}/robots.txt", BodyType.ROBOTS)
             response = await self.crawler.engine.download_async(asking)
         except NoAnswer as fault:
-            return Robots(
-                soon, fault=NoAnswer(fault.reason, fault.state, host_down=fault.state == State.FAILED, code=fault.code)
-            )
+            is_down = fault.state == State.FAILED
+            return Robots(soon, fault=NoAnswer(fault.reason, fault.state, host_down=is_down, code=fault.code))
         if problem := _why_unusable(response):
             reason = f"robots.txt {problem}, so the host is left for later"
             return Robots(soon, fault=NoAnswer(reason, host_down=True, code=Reason.ROBOTS_UNAVAILABLE))

@@ -4,13 +4,21 @@ import asyncio
 import math
 import time
 from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Protocol
+from typing import TypeVar
 
-from crawler.runtime.faults import NoAnswer
+from asgiref.sync import sync_to_async
+from django.db import Error as DatabaseError
+
+from crawler.runtime.faults import NoAnswer, Stopped
+from searchsite.corpus.db.locking import allows_many_writers
 from searchsite.corpus.frontier.protocol import Plan
+from searchsite.crawls import pace
 from searchsite.reasons import Reason
 
+T = TypeVar("T")
 SHORTEST_GAP, FIRST_GAP, LONGEST_GAP = 0.05, 0.2, 10.0  # when it adapts to the host
 LONGEST_CRAWL_DELAY = 24 * 3600
 LONGEST_WAIT_FOR_A_PAUSE = 120
@@ -18,16 +26,20 @@ SLOW = 0.25
 HOSTS_REMEMBERED = 5000
 
 
-class SharedPace(Protocol):
-    """How crawls in other processes are kept in step."""
+class SharedPace:
+    """Keeps step with crawls in other processes, through the host's row."""
 
-    @property
-    def has_company(self) -> bool: ...
+    def __init__(self, fail: Callable[[BaseException], None], *, has_company: bool) -> None:
+        self._fail, self.has_company = fail, has_company
+        # A turn does not wait behind a batch of pages, where the database lets two threads write.
+        self._thread = ThreadPoolExecutor(1) if allows_many_writers() else None
 
-    async def claim(self, host: str, gap: float) -> float:
-        """Take the host's next turn and return 0, or return the seconds until it comes."""
-
-    async def pause(self, host: str, until: float) -> None: ...
+    async def write(self, change: Callable[[str, float], T], host: str, value: float) -> T:
+        try:
+            return await sync_to_async(change, thread_sensitive=not self._thread, executor=self._thread)(host, value)
+        except DatabaseError as error:  # the run's fault, not the page's
+            self._fail(error)
+            raise Stopped from None
 
 
 class HostPace:
@@ -53,11 +65,8 @@ class HostPace:
         if (now := time.time()) < until:
             raise NoAnswer(reason, host_down=True, code=code)
         if self.paused_until - now > LONGEST_WAIT_FOR_A_PAUSE:
-            raise NoAnswer(
-                "the host asked for a long pause (Retry-After), so it is left for later",
-                host_down=True,
-                code=Reason.RATE_LIMITED,
-            )
+            reason = "the host asked for a long pause (Retry-After), so it is left for later"
+            raise NoAnswer(reason, host_down=True, code=Reason.RATE_LIMITED)
 
     def wake(self) -> None:
         if self.waiting:
@@ -117,7 +126,7 @@ class Pace:
         try:
             # An adapted gap changes with every answer, and is worth sharing only while another crawl runs.
             if self._shared and (firm_gap or (gap and self._shared.has_company)):
-                wait = await self._shared.claim(name, gap)
+                wait = await self._shared.write(pace.claim, name, gap)
             wait = max(wait, host.paused_until - time.time(), 0)
         except BaseException:
             self._downloads.release()
@@ -142,7 +151,7 @@ class Pace:
     async def pause(self, name: str, seconds: float) -> None:
         self.note_pause(name, time.time() + seconds)
         if self._shared:
-            await self._shared.pause(name, self.host(name).paused_until)
+            await self._shared.write(pace.pause, name, self.host(name).paused_until)
 
     def note_pause(self, name: str, until: float) -> None:
         host = self.host(name)

@@ -29,6 +29,7 @@ class FrontierSpider(Spider):
 
     accepted: ClassVar[tuple[str, ...]] = ()
     feeder: Feeder
+    shared_pace: SharedPace | None = None
 
     def __init__(self, parsed: dict[str, Any] | None = None, **typed: str) -> None:
         super().__init__()
@@ -44,9 +45,6 @@ class FrontierSpider(Spider):
 
     def open_frontier(self) -> Frontier:
         raise NotImplementedError
-
-    def shared_pace(self) -> SharedPace | None:
-        return None
 
     def on_open(self) -> None:
         """Called in the event loop, once there is a feeder."""
@@ -76,8 +74,9 @@ class FrontierSpider(Spider):
                 self.feeder.stop()
 
     async def _open(self) -> None:
+        self.loop = asyncio.get_running_loop()
         frontier = await sync_to_async(self.open_frontier)()
-        pace = Pace(self.settings.getint("CONCURRENT_DOWNLOADS"), self.shared_pace())
+        pace = Pace(self.settings.getint("CONCURRENT_DOWNLOADS"), self.shared_pace)
         self.feeder = Feeder(frontier, pace, obeys_robots=self.arguments.get("robots") != "ignore")
         self._reader = ResponseReader(agent_of(self.crawler))
         self.on_open()

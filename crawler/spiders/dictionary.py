@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 from django.db.models import Count
 
+from crawler.extensions.progress import summary_of
 from crawler.spiders.stored import StoringSpider
-from crawler.spiders.summary import summary_of
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Holding, Site
@@ -62,9 +62,9 @@ class DictionarySpider(StoringSpider):
         if not self.settings.get("REDIS_URL") or "pages" in overrides:
             return PassFrontier
         from crawler.cluster.frontier import SharedFrontier
-        from crawler.cluster.queue import shared_queue
+        from crawler.cluster.queue import TicketQueue
 
-        return partial(SharedFrontier, queue=shared_queue(self.settings["REDIS_URL"], self))
+        return partial(SharedFrontier, queue=TicketQueue(self.settings["REDIS_URL"], self))
 
     def _known_sites_with(self, options: dict[str, Any]) -> list[Site]:
         known = self.known_sites()
@@ -91,11 +91,21 @@ class DictionarySpider(StoringSpider):
         if down and len(down) == len(crawled):
             self.summary += (site.status.problem for site in down[1:10])
             raise OrbweaveError(f"no seed could be read: {down[0].status.problem}")
-        self.summary += [f"Problem: {site.status.current_problem}" for site in crawled if site.status.current_problem][
-            :20
-        ]
+        troubled = [site for site in crawled if site.status.current_problem]
+        self.summary += (f"Problem: {site.status.current_problem}" for site in troubled[:20])
         left_out = Holding.objects.filter(site__among=self._site_ids, left_out=True)
         self.summary += (
             f"The rules of {seed} now leave out {pages:,} pages, which are hidden. `sites confirm {seed}` deletes them."
             for seed, pages in left_out.values_list("site__seed").annotate(Count("id"))[:20]
         )
+
+
+class NewsSpider(DictionarySpider):
+    """A focused crawl. A site of this kind has its likeliest articles fetched first, and only articles indexed."""
+
+    name = "news"
+    accepted = (*DictionarySpider.accepted, "topic")
+    kind = SiteKind.NEWS
+
+    def known_sites(self) -> list[Site]:
+        return [site for site in super().known_sites() if site.kind == SiteKind.NEWS]

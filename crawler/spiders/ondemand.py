@@ -1,4 +1,3 @@
-import asyncio
 from typing import Any
 
 from scrapy import signals
@@ -57,8 +56,7 @@ class OnDemandSpider(StoringSpider):
         return self._lookup
 
     def on_open(self) -> None:
-        super().on_open()
-        self._deadline = asyncio.get_running_loop().call_later(self.arguments["seconds"], self._time_is_up)
+        self.loop.call_later(self.arguments["seconds"], self._time_is_up)
         self.crawler.signals.connect(self._note_visit, signals.item_scraped)
 
     def _note_visit(self, item: Visit) -> None:
@@ -83,9 +81,8 @@ class OnDemandSpider(StoringSpider):
         self.was_interrupted &= not self._ran_out_of_time
         score, lookup = self.feeder.score, self._lookup
         found = f"found {lookup.word!r} on {lookup.hits}" if lookup.hits else f"did not find {lookup.word!r}"
-        self.summary = [
-            f"Looked at {counted(score.fetched, 'page')} on {counted(len(score.hosts), 'site')}, and {found}."
-        ]
+        looked_at = f"{counted(score.fetched, 'page')} on {counted(len(score.hosts), 'site')}"
+        self.summary = [f"Looked at {looked_at}, and {found}."]
         named = list(Site.objects.filter(id__among=self._site_ids, kind=SiteKind.LOOKUP))
         unread = [site for site in named if not site.status.seed_read]
         for site in unread:

@@ -8,8 +8,7 @@ from crawler.download.headers import REDIRECTS, header, headers, redirect_target
 from crawler.items import Visit
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import extractor_for
-from crawler.spiders import pages
-from crawler.spiders.bodies import BodyReader
+from crawler.spiders import bodies
 from searchsite.corpus.frontier.leads import leads_from
 from searchsite.corpus.frontier.pending_removals import WHOLE_PAGE
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
@@ -17,6 +16,7 @@ from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract import UnreadableError
 from searchsite.extract.html.directives import limits_use, robots_directives
+from searchsite.extract.sandbox.pool import start_reader
 from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import canonical, parts_of, resolve
@@ -27,8 +27,8 @@ MAX_VALIDATOR_LENGTH = 500
 class ResponseReader:
     def __init__(self, agent: str) -> None:
         self._agent = agent
-        self._bodies = BodyReader(agent)
         self._surveyed: set[tuple[int, str]] = set()  # the origins in each site's domain
+        start_reader()
 
     async def read(self, response: Response, plan: Plan) -> Visit:
         ticket: Ticket = response.meta["ticket"]
@@ -53,10 +53,8 @@ class ResponseReader:
             if plan.rules.scope == "domain" and visit.outcome.was_read():
                 visit.leads += self._sitemap_of_a_new_host(ticket, plan)
         elif _is_a_usual_sitemap(ticket.url, plan):
-            named = (resolve(ticket.url, href)[0] for href in response.meta.get("sitemaps", ()))
-            visit.leads += (
-                Lead(url, ticket.url, Via.LISTING, Role.LISTING) for url in named if url and url != ticket.url
-            )
+            named = filter(None, (resolve(ticket.url, href)[0] for href in response.meta.get("sitemaps", ())))
+            visit.leads += (Lead(url, ticket.url, Via.LISTING, Role.LISTING) for url in named if url != ticket.url)
         return visit
 
     def _read_not_modified(self, response: Response, visit: Visit) -> None:
@@ -64,7 +62,7 @@ class ResponseReader:
         ticket, outcome = visit.ticket, visit.outcome
         directives = robots_directives(headers(response, "X-Robots-Tag"), self._agent)
         if "noindex" in directives:
-            outcome.conclude(State.SKIPPED, Reason.NOINDEX, pages.NOINDEX)
+            outcome.conclude(State.SKIPPED, Reason.NOINDEX, bodies.NOINDEX)
             outcome.deliberate = True
         elif not response.meta["conditions"]:
             _read_status(response, visit)
@@ -88,7 +86,9 @@ class ResponseReader:
             outcome.conclude(State.FAILED, Reason.CUT_OFF, "the answer was cut off")
             return
         if not outcome.unchanged:
-            await self._bodies.read(response, visit, plan)
+            read_as = await bodies.read_body(response, visit, plan, self._agent)
+            if outcome.extractor:  # an answer that was cut off has none, so that it is read again
+                outcome.extractor = extractor_for(ticket, plan, read_as)
 
 
 def _is_a_usual_sitemap(url: str, plan: Plan) -> bool:
@@ -102,7 +102,7 @@ def _read_status(response: Response, visit: Visit) -> None:
     outcome, status = visit.outcome, response.status
     answer = f"it answered {status} {HTTPStatus(status).phrase if status in tuple(HTTPStatus) else ''}".strip()
     if target := canonical(redirect_target(response)):
-        pages.redirect(outcome, target)
+        bodies.redirect(outcome, target)
     elif status in REDIRECTS:
         outcome.conclude(State.FAILED, Reason.BAD_REDIRECT, "it redirects, but to no http(s) URL")
     else:

@@ -4,10 +4,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO, Any
 
+from crawler.extensions.progress import summary_of
 from crawler.items import Visit
 from crawler.runtime.memory_frontier import MemoryFrontier
 from crawler.spiders.base import FrontierSpider
-from crawler.spiders.summary import summary_of
 from searchsite.corpus.access.directory import Directory
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Frontier

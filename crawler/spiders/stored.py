@@ -1,14 +1,11 @@
-import asyncio
-from collections.abc import Collection
+import threading
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from crawler.cluster.row_pace import RowPace
-from crawler.extensions.heartbeat import Heartbeat
-from crawler.extensions.periodic import Periodic
 from crawler.runtime.pace import SharedPace
 from crawler.spiders.base import FrontierSpider
 from searchsite.corpus.db.locking import allows_many_writers
@@ -21,7 +18,31 @@ from searchsite.search import refresh
 from searchsite.startup import open_database
 
 SQLITE_CACHE_KB = 24_000
+SECONDS_BETWEEN_BEATS = 1
 SECONDS_BETWEEN_BACKLOG_LOOKS = 0.25
+
+
+class Periodic(threading.Thread):
+    """Repeats a job during a run, with a thread and a connection of its own: it neither holds up the crawl's writes
+    nor waits behind them."""
+
+    def __init__(self, job: Callable[[], object], seconds: float) -> None:
+        super().__init__(daemon=True)
+        self._job, self._seconds, self._ended = job, seconds, threading.Event()
+
+    def run(self) -> None:
+        while not self._ended.wait(self._seconds):
+            try:
+                self._job()
+            except (DatabaseError, OSError):  # if the fault lasts, the crawl's own writes report it
+                with suppress(DatabaseError):
+                    connection.close()
+        connection.close()
+
+    def stop(self) -> None:
+        self._ended.set()
+        if self.is_alive():
+            self.join()
 
 
 class StoringSpider(FrontierSpider):
@@ -30,7 +51,7 @@ class StoringSpider(FrontierSpider):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.run: runs.LiveRun | None = None
-        self._heartbeat: Heartbeat | None = None
+        self._heartbeat = Periodic(self._beat, SECONDS_BETWEEN_BEATS)
         self._backlog_thread = Periodic(BacklogWorker().keep_up, SECONDS_BETWEEN_BACKLOG_LOOKS)
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
@@ -57,23 +78,24 @@ class StoringSpider(FrontierSpider):
 
     def begin_run(self, site_ids: Collection[int], word: str = "") -> int:
         self.run = runs.LiveRun(self.name, site_ids, word=word, run_id=self.arguments.get("run"))
-        self._heartbeat = Heartbeat(self.run, self.counters)
+        self.shared_pace = SharedPace(self.fail, has_company=self.run.has_company())
         self._heartbeat.start()
         if allows_many_writers():
             self._backlog_thread.start()
         return self.run.row.id
 
-    def shared_pace(self) -> SharedPace:
-        assert self._heartbeat
-        return RowPace(self._heartbeat, self.fail)
-
-    def on_open(self) -> None:
-        assert self._heartbeat
-        loop = asyncio.get_running_loop()
-        self._heartbeat.on_stop_request = lambda: loop.call_soon_threadsafe(self.feeder.stop)
+    def _beat(self) -> None:
+        """Sends the run's heartbeat, and frees the leases of dead runs. No long write can make a run seem dead."""
+        assert self.run
+        assert self.shared_pace
+        if not self.run.beat(**self.counters()) and self.has_started:
+            self.loop.call_soon_threadsafe(self.feeder.stop)
+        runs.reap()
+        self.shared_pace.has_company = self.run.has_company()
+        reports.take_snapshot()
 
     def finish(self) -> None:
-        if not self.run or not self._heartbeat:
+        if not self.run:
             return
         self._backlog_thread.stop()
         try:

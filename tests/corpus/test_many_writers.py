@@ -19,7 +19,7 @@ from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.corpus.writing.ingest import ingest
 from searchsite.search.refresh import refresh_all
 from searchsite.text.ids import stable_id
-from tests.corpus.frontier.by_hand import HandFedSite
+from tests.corpus.frontier.by_hand import HandFedSite, exchange
 from tests.crawler.disturbing import ANIMALS, stored_rows
 from tests.support.corpus import ORIGIN, outcome_of, store
 from tests.support.web_server import page_html
@@ -44,7 +44,7 @@ def crawl(site, runs):
     def run(run_id):
         frontier, visits, chance = PassFrontier(run_id, [site.row.id], {}), [], random.Random(run_id)
         worker = BacklogWorker()
-        while not (batch := frontier.exchange(visits, Capacity(chance.randint(1, 4), Counter()))).finished:
+        while not (batch := exchange(frontier, visits, Capacity(chance.randint(1, 4), Counter()))).finished:
             visits = [site.visit(ticket) for ticket in batch.tickets]
             if visits and chance.random() < 0.4:
                 worker.elect_and_log(wait=False)

@@ -166,11 +166,3 @@ class Frontier(Protocol):
         """Close the passes that have nothing left to fetch, and write what waited for that."""
 
     def queue_length(self) -> int: ...
-
-    def exchange(self, visits: list[Visit], room: Capacity) -> Batch:
-        """All three steps in one call, for a caller that is not a Scrapy crawl."""
-        self.store(visits)
-        batch = self.lease(room)
-        if batch.pass_ended:
-            self.end_passes()
-        return batch

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from searchsite.extract.html.json_ld import is_an_article, things_in, values_of
-from searchsite.extract.html.refresh import Refresh, parse_refresh
 from searchsite.text.analysis.tokens import clean
+from searchsite.text.urls import resolve
 
+REFRESH = re.compile(r"\s*(?=[\d.])(\d*)[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?+(.*)", re.IGNORECASE | re.DOTALL)
+LONGEST_REDIRECT = 10  # seconds
+LONGEST_NOTICE = 60  # one that waits longer mostly ends a session
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 CANONICAL_LINK = re.compile(r"""<([^<>]*)>[^<>,]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
 PUBLISHED_NAMES = ("article:published_time", "og:published_time", "og:article:published_time", "datepublished")
@@ -19,6 +22,28 @@ DATE_NAMES = (
 )  # fmt: skip
 # JSON-LD may also date these.
 NOT_THE_PAGE = re.compile(r"WebSite|Organization|Periodical|Newspaper|PublicationIssue|Comment|ImageObject")
+
+
+class Refresh(NamedTuple):
+    redirect: str = ""
+    link: str = ""  # where a page that is meant to be read first goes on to
+
+    def target(self, base: str, url: str) -> str:
+        """Where the page at `url` redirects to. Empty if it only reloads."""
+        target = resolve(base, self.redirect)[0] if self.redirect else None
+        return target if target and target != url else ""
+
+
+def parse_refresh(value: str) -> Refresh:
+    """The value of a meta refresh or a Refresh header."""
+    if not (match := REFRESH.match(value)):
+        return Refresh()
+    seconds, href = int(match[1][:9] or 0), match[2].strip()
+    if href.startswith(("'", '"')):
+        href = href[1:].partition(href[0])[0].strip()
+    if seconds <= LONGEST_REDIRECT:
+        return Refresh(redirect=href)
+    return Refresh(link=href if seconds <= LONGEST_NOTICE else "")
 
 
 class Head:

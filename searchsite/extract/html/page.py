@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import accumulate, islice
+from itertools import islice
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -38,15 +38,7 @@ class HtmlPage:
     head: Head
     related: dict[str, str]  # frames and feeds
     refresh: str = ""  # where a meta refresh leads
-    has_empty_mount: bool = False  # the element that a script would fill
-    is_frameset: bool = False
-
-    @property
-    def needs_javascript(self) -> bool:
-        text = self.document.main_text()
-        if not self.head.has_scripts or self.is_frameset or len(text) >= LONGEST_SHELL:
-            return False
-        return self.has_empty_mount or (len(text) < LONGEST_PLACEHOLDER and bool(PLACEHOLDER.search(text)))
+    needs_javascript: bool = False
 
 
 def read_html(
@@ -98,19 +90,16 @@ def read_html(
         for href in hrefs
         if (target := resolve(base, href)[0]) and target != url
     }
-    refresh = resolve(base, head.refresh.redirect)[0] if head.refresh.redirect else None
-    page = HtmlPage(document, head, related, refresh if refresh and refresh != url else "")
-    if head.has_scripts and _is_short(document):
-        page.has_empty_mount, page.is_frameset = _has_empty_mount(tree), tree.css_first("frameset") is not None
-    return page
+    is_a_shell = head.has_scripts and _is_a_shell(tree, document.main_text())
+    return HtmlPage(document, head, related, head.refresh.target(base, url), is_a_shell)
 
 
-def _is_short(document: Document) -> bool:
-    lengths = accumulate(len(block.text) for block in document.blocks if block.main)
-    return all(length < LONGEST_SHELL for length in lengths)
-
-
-def _has_empty_mount(tree: LexborHTMLParser) -> bool:
+def _is_a_shell(tree: LexborHTMLParser, text: str) -> bool:
+    """Whether it only shows a placeholder, or has an empty element for a script to fill."""
+    if len(text) >= LONGEST_SHELL or tree.css_first("frameset") is not None:
+        return False
+    if len(text) < LONGEST_PLACEHOLDER and PLACEHOLDER.search(text):
+        return True
     mounts = (node for node in tree.css("body *") if MOUNT.fullmatch(node.id or "") or MOUNT.fullmatch(node.tag or ""))
     return any(PLACEHOLDER.search(node.text(strip=True)) for node in islice(mounts, 5))
 

@@ -16,6 +16,15 @@ from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import page_html
 
 
+def exchange(frontier, visits, room):
+    """The three steps that a crawl takes by turns."""
+    frontier.store(visits)
+    batch = frontier.lease(room)
+    if batch.pass_ended:
+        frontier.end_passes()
+    return batch
+
+
 def redirect(path, status=302):
     target = path if "://" in path else ORIGIN + path
     return lambda ticket: Outcome(
@@ -62,7 +71,7 @@ class HandFedHost:
     def batches(self):
         """The tickets of each lease. Their visits are stored when the next is asked for."""
         visits = []
-        while not (batch := self.frontier.exchange(visits, Capacity(100, Counter()))).finished:
+        while not (batch := exchange(self.frontier, visits, Capacity(100, Counter()))).finished:
             yield batch.tickets
             visits = [self.visit(ticket) for ticket in batch.tickets]
         for site in self.sites:

@@ -13,6 +13,7 @@ from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import State
 from searchsite.corpus.writing.outcomes import Outcome
+from tests.corpus.frontier.by_hand import exchange
 from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import page_html
 
@@ -41,7 +42,7 @@ def ways_after_a_pass(web, order):
     [site] = registry.remember([Seed(ORIGIN + "/")], None, {"delay": 0, "depth": 4})
     frontier, chance, out, visits = PassFrontier(1, [site.id], {}), random.Random(order), [], []
     frontier.begin(full=True)
-    while not (answer := frontier.exchange(visits, Capacity(100, Counter()))).finished:
+    while not (answer := exchange(frontier, visits, Capacity(100, Counter()))).finished:
         out += answer.tickets
         chance.shuffle(out)
         visits, out = [visit_of(ticket, web, frontier.plans[site.id].rules) for ticket in out[:2]], out[2:]
@@ -66,7 +67,7 @@ def beside_a_busy_site(orbweave):
     frontier.begin(full=True)
     visits, waiting = [], Counter()
     while Site.objects.get(id=done.id).status.pass_open:
-        tickets = frontier.exchange(visits, Capacity(100, waiting)).tickets
+        tickets = exchange(frontier, visits, Capacity(100, waiting)).tickets
         visits = [visit_of(t, {"/": ["/"]}, frontier.plans[done.id].rules) for t in tickets if t.site_id == done.id]
         waiting = Counter({"127.0.0.9": 1})
     return frontier, settled
@@ -75,14 +76,14 @@ def beside_a_busy_site(orbweave):
 def test_a_run_settles_once_it_has_nothing_to_download(beside_a_busy_site):
     frontier, settled = beside_a_busy_site
     assert settled == []
-    frontier.exchange([], Capacity(0, Counter()))
+    exchange(frontier, [], Capacity(0, Counter()))
     assert settled == [True]
 
 
 def test_a_run_that_is_never_idle_settles_too(beside_a_busy_site, monkeypatch):
     frontier, settled = beside_a_busy_site
     monkeypatch.setattr(database, "LONGEST_WITHOUT_A_REFRESH", 0)
-    frontier.exchange([], Capacity(0, Counter({"127.0.0.9": 1})))
+    exchange(frontier, [], Capacity(0, Counter({"127.0.0.9": 1})))
     assert settled == [True]
 
 

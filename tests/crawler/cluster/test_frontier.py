@@ -10,9 +10,9 @@ import pytest
 from redis import Redis
 from scrapy import Spider
 
-from crawler.cluster import connection, serializer
+from crawler.cluster import queue, serializer
 from crawler.cluster.frontier import SharedFrontier
-from crawler.cluster.queue import shared_queue
+from crawler.cluster.queue import TicketQueue
 from searchsite.corpus.db.locking import sharing
 from searchsite.corpus.frontier.leases import leasing
 from searchsite.corpus.frontier.protocol import Capacity, Ticket
@@ -29,7 +29,7 @@ class Cluster:
 
     def __init__(self, installation, redis):
         self.database_url, self.redis = installation.environment["DATABASE_URL"], Redis.from_url(redis.url)
-        self.queue = shared_queue(redis.url, Spider("test"))
+        self.queue = TicketQueue(redis.url, Spider("test"))
         self.site = HandFedSite(PAGES)
         self.site.begin()
         self.first = self.site.frontier = self.run(1)
@@ -64,8 +64,7 @@ class Cluster:
 
 @pytest.fixture
 def cluster(new_installation, redis):
-    yield Cluster(new_installation("postgresql"), redis)
-    connection.connection_to.cache_clear()
+    return Cluster(new_installation("postgresql"), redis)
 
 
 def on_offer():
@@ -142,14 +141,14 @@ def test_a_run_takes_its_offers_back_while_redis_is_away_and_shares_again_when_i
     assert not on_offer().exists()
 
     redis.start()
-    monkeypatch.setattr(connection, "SECONDS_BEFORE_ANOTHER_TRY", 0)
+    monkeypatch.setattr(queue, "SECONDS_BEFORE_ANOTHER_TRY", 0)
     cluster.held += cluster.lease(cluster.first, 4)
     assert len(cluster.in_queue()) == 4
     assert cluster.finish(cluster.run(2)) == sorted(cluster.site.paths)
 
 
 def test_a_redis_that_is_full_holds_up_no_page(cluster, monkeypatch):
-    monkeypatch.setattr(connection, "SECONDS_BEFORE_ANOTHER_TRY", 0)
+    monkeypatch.setattr(queue, "SECONDS_BEFORE_ANOTHER_TRY", 0)
     cluster.redis.config_set("maxmemory", 1)
     assert cluster.finish(cluster.first) == sorted(cluster.site.paths)
 

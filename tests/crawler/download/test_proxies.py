@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.download.proxies import proxy_for
+from crawler.download.client import proxy_for
 from searchsite.text.urls import parts_of
 
 
