@@ -7,10 +7,7 @@ import ssl
 import time
 from functools import cache
 from ipaddress import ip_address, ip_network
-from urllib.request import (
-    getproxies_environment,
-    proxy_bypass_environment,  # type: ignore[attr-defined]
-)
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import certifi

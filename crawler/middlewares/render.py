@@ -1,6 +1,6 @@
 import logging
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -73,7 +73,7 @@ class RenderMiddleware(Component):
         except NoAnswer as fault:
             return Visit(ticket, Outcome(ticket.url, fault.state, fault.reason, response.status, code=fault.code))
         self.crawler.stats.inc_value("render/pages")
-        parse = cast(Any, self.crawler.spider).parse
+        parse: Callable[[Response], AsyncIterator[Visit]] = cast(Any, self.crawler.spider).parse
         (visit,) = [item async for item in parse(rendered.replace(request=response.request))]
         _judge(visit, faults)
         if visit.outcome.document:

@@ -8,10 +8,8 @@ from typing import NamedTuple
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
-from searchsite.corpus.models import Host, SiteUrl, Word
-from searchsite.corpus.sites import registry
+from searchsite.corpus.models import Host, SiteUrl
 from searchsite.corpus.states import Role, State
-from searchsite.crawls import runs
 from searchsite.crawls.models import Snapshot
 from searchsite.text.urls.scope import IMAGE, OUTSIDE_IMAGE, REFUSALS
 
@@ -31,9 +29,8 @@ def states_by_reason(site_ids: Collection[int]) -> list[StateCount]:
     counts: Counter[tuple[str, str]] = Counter()
     for state, reason, urls in held.admitted().values_list("url__state", "url__reason").annotate(Count("id")):
         counts[(State.QUEUED, "not fetched yet") if state == State.UNKNOWN else (state, reason)] += urls
-    for refusal, urls in (
-        held.exclude(refusal__in=("", IMAGE, OUTSIDE_IMAGE)).values_list("refusal").annotate(Count("id"))
-    ):
+    refused = held.exclude(refusal__in=("", IMAGE, OUTSIDE_IMAGE))
+    for refusal, urls in refused.values_list("refusal").annotate(Count("id")):
         counts[State.SKIPPED, REFUSALS[refusal]] += urls
     found = [StateCount(str(state), reason, urls) for (state, reason), urls in counts.items()]
     return sorted(found, key=lambda each: (each.state != State.INDEXED, each.state, -each.urls, each.reason))
@@ -43,18 +40,6 @@ def size() -> tuple[int, int]:
     """Indexed pages, and the hosts that they are on."""
     totals = Host.objects.aggregate(all_pages=Sum("pages"), hosts=Count("id", filter=Q(pages__gt=0)))
     return totals["all_pages"] or 0, totals["hosts"]
-
-
-def totals() -> dict[str, int]:
-    pages, hosts = size()
-    return {
-        "pages": pages,
-        "words": Word.objects.count(),
-        "hosts": hosts,
-        "sites": registry.listed().count(),
-        "queued": SiteUrl.objects.filter(queued=True).count(),
-        "runs": runs.active().count(),
-    }
 
 
 def take_snapshot(*, final: bool = False) -> None:

@@ -80,6 +80,15 @@ def request_stop(site: Site) -> None:
             request_pass(unfinished, full=False)
 
 
+def claimed_by(worker: str) -> dict[str, object]:
+    return {"state": State.RUNNING, "worker": worker, "machine": machine_name(), "heartbeat_at": timezone.now()}
+
+
+def claim(run: CrawlRun, worker: str = "") -> bool:
+    """Of the processes that see a queued run, the one whose update finds it still queued has it."""
+    return bool(CrawlRun.objects.filter(id=run.id, state=State.QUEUED).update(**claimed_by(worker)))
+
+
 def _lock_file(run: CrawlRun) -> Path:
     return home.folder("runs") / f"{run.public_id}.lock"
 

@@ -1,4 +1,4 @@
-"""The counts of `reports`, without what is hidden from a viewer."""
+"""Counts of pages, words and runs, without what is hidden from a viewer."""
 
 from functools import lru_cache
 
@@ -43,13 +43,12 @@ def is_crawling(viewer: Viewer) -> bool:
 
 def totals(viewer: Viewer) -> dict[str, int]:
     access = access_of(viewer)
-    embedded = {"embedded": progress(access.urls() if access.is_limited else None).embedded}
-    if not access.is_limited:
-        return reports.totals() | embedded
     pages, hosts = size(viewer)
-    return embedded | {
+    listed = Word.objects.filter(listed=True)
+    return {
+        "embedded": progress(access.urls() if access.is_limited else None).embedded,
         "pages": pages,
-        "words": _words(access, changes.head(), Word.objects.filter(listed=True).count()),
+        "words": _words(access, changes.head(), listed.count()) if access.is_limited else Word.objects.count(),
         "hosts": hosts,
         "sites": registry.listed().exclude(id__among=access.hidden_sites).count(),
         "queued": SiteUrl.objects.filter(queued=True).exclude(site__among=access.hidden_sites).count(),

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from itertools import takewhile
 
 from django.core.management import call_command
@@ -48,7 +49,12 @@ def child_environment() -> dict[str, str]:
     return os.environ | {"PYTHONPATH": path, "ORBWEAVE_HOME": str(config().home), "PYTHONUNBUFFERED": "1"}
 
 
-def repeat(job: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+def start_crawler(run: CrawlRun) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "crawler", "crawl", run.spider, "-a", f"run={run.id}"]
+    return subprocess.Popen(command, env=child_environment(), stdin=subprocess.DEVNULL)
+
+
+def repeat(job: Callable[[], object], seconds: float, stop: threading.Event) -> None:
     """Run the job every so many seconds. An error, such as a database restart, is logged once and retried."""
     complaint = ""
     while not stop.is_set():
@@ -76,7 +82,7 @@ class Dispatcher:
         jobs = [
             (IndexFollower(), INDEX_SECONDS),
             (expiry.remove_expired, CHORE_SECONDS),
-            (_clear_expired_sessions, HOUR),
+            (partial(call_command, "clearsessions"), HOUR),
             (query_counts.remove_expired, HOUR),
         ]
         if self._crawls:  # in a thread of its own, as `_tick` may wait long for the corpus's write lock
@@ -103,8 +109,8 @@ class Dispatcher:
             self._chores_at = time.monotonic()
             self._chores()
         for run in CrawlRun.objects.filter(state=CrawlRun.State.QUEUED).order_by("id"):
-            if self._has_room(run.spider) and self._claim(run):
-                self._start(run)
+            if self._has_room(run.spider) and runs.claim(run, self._name):
+                self._children[run] = start_crawler(run)
 
     def _send_heartbeats(self) -> None:
         """Its own, and those of the children that are still starting and cannot send theirs yet."""
@@ -146,11 +152,8 @@ class Dispatcher:
         failed = list(takewhile(lambda run: run.state == CrawlRun.State.FAILED, latest))
         if not failed or not failed[0].finished_at:
             return False
-        ended_its_pass = (
-            not site.status.pass_open
-            and site.status.pass_started_at
-            and site.status.pass_started_at > failed[0].created_at
-        )
+        begun = site.status.pass_started_at
+        ended_its_pass = not site.status.pass_open and begun and begun > failed[0].created_at
         wait = REST_AFTER_A_FAILURE * (1 << len(failed) - 1)
         return not ended_its_pass and timezone.now() < failed[0].finished_at + wait
 
@@ -162,26 +165,14 @@ class Dispatcher:
             if lead.worker == self._name or lead.joiners.filter(worker=self._name).exists():
                 continue
             if self._has_room(lead.spider) and (unfinished := list(other.sites.filter(status__pass_open=True))):
-                run = CrawlRun.objects.create(spider=lead.spider, joins=lead, state="running", **self._claimed())
+                run = CrawlRun.objects.create(spider=lead.spider, joins=lead, **runs.claimed_by(self._name))
                 run.sites.set(unfinished)
-                self._start(run)
+                self._children[run] = start_crawler(run)
 
     def _has_room(self, spider: str) -> bool:
         is_lookup = spider == CrawlRun.LOOKUP
         mine = sum((run.spider == CrawlRun.LOOKUP) == is_lookup for run in self._children)
         return mine < (config().lookups_at_once if is_lookup else config().crawls_at_once)
-
-    def _claimed(self) -> dict[str, object]:
-        return {"worker": self._name, "machine": runs.machine_name(), "heartbeat_at": timezone.now()}
-
-    def _claim(self, run: CrawlRun) -> bool:
-        """Of the workers that see a queued run, the one whose update finds it still queued has it."""
-        queued = CrawlRun.objects.filter(id=run.id, state=CrawlRun.State.QUEUED)
-        return bool(queued.update(state=CrawlRun.State.RUNNING, **self._claimed()))
-
-    def _start(self, run: CrawlRun) -> None:
-        command = [sys.executable, "-P", "-m", "crawler", "crawl", run.spider, "-a", f"run={run.id}"]
-        self._children[run] = subprocess.Popen(command, env=child_environment(), stdin=subprocess.DEVNULL)
 
     def _stop_children(self) -> None:
         for process in self._children.values():
@@ -216,7 +207,3 @@ class IndexFollower:
         if head != self._announced:
             self._announced = head
             index_caught_up.send(sender=Dispatcher)
-
-
-def _clear_expired_sessions() -> None:
-    call_command("clearsessions")

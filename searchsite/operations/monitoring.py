@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
-from cachetools import TLRUCache
+from cachetools import TLRUCache, cached
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
@@ -44,19 +44,17 @@ def _expiry(key: Hashable, count: _Count, now: float) -> float:
 
 
 _remembered: TLRUCache[Hashable, _Count] = TLRUCache(COUNTS_KEPT, _expiry)
-_lock = threading.Lock()
+
+
+@cached(_remembered, key=lambda key, count: key, lock=threading.Lock())
+def _timed(key: Hashable, count: Callable[[], object]) -> _Count:
+    started = time.monotonic()
+    return _Count(count(), time.monotonic() - started)
 
 
 def _throttled(key: Hashable, count: Callable[[], T]) -> T:
     """The dashboard asks every two seconds. A count that is slow, on a large site, is made that much less often."""
-    with _lock:
-        known = _remembered.get(key)
-    if known is None:
-        started = time.monotonic()
-        known = _Count(count(), time.monotonic() - started)
-        with _lock:
-            _remembered[key] = known
-    return cast(T, known.value)
+    return cast(T, _timed(key, count).value)
 
 
 @dataclass
@@ -149,9 +147,7 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
     if site.paused:
         return "Stopped", "calm"
     if has_dead_run or site.status.pass_open:
-        died = (
-            has_dead_run or site.runs.order_by("-id").values_list("state", flat=True).first() == CrawlRun.State.FAILED
-        )
+        died = has_dead_run or site.runs.order_by("-id").values_list("state").first() == (CrawlRun.State.FAILED,)
         return ("Its crawler died", "bad") if died else ("Interrupted", "calm")
     if site.status.changes_pending:
         return "Changes pending", "busy"
@@ -176,11 +172,8 @@ def is_cut_short(site: Site) -> bool:
 
 
 def sign_in_trouble(site: Site) -> str:
-    codes = (Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED)
-    if (
-        not site.status.needs_sign_in
-        and not site.urls.filter(url=stable_id(site.seed), url__reason_code__in=codes).exists()
-    ):
+    failed = site.urls.filter(url__reason_code__in=(Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED))
+    if not site.status.needs_sign_in and not failed.filter(url=stable_id(site.seed)).exists():
         return ""
     return "Sign-in failed" if site.login_as else "Needs sign-in"
 

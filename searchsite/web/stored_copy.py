@@ -8,16 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from searchsite.search.results.highlights import Span
 from searchsite.text.documents import HEADINGS, Block, Document, layout
-from searchsite.text.documents.boxes import (
-    TABLE_PARTS,
-    holds_data,
-    indexes_in,
-    is_empty,
-    number_of,
-    numbered_items,
-    struck_offsets,
-)
-from searchsite.text.documents.layout import Box
+from searchsite.text.documents.layout import TABLE_PARTS, Box
 
 WRAPPERS = {
     "blockquote": "<blockquote>{}</blockquote>",
@@ -55,22 +46,22 @@ class StoredCopy:
     def _child(self, child: Box | int) -> str:
         if isinstance(child, int):
             return self._block(child)
-        if is_empty(child):
+        if child.is_empty():
             return ""
-        if (struck := struck_offsets(child)) is not None:
-            return self._block(next(indexes_in(child)), struck)
+        if (struck := child.struck_offsets()) is not None:
+            return self._block(next(child.indexes()), struck)
         if child.name in ("ul", "ol"):
             return self._list(child)
-        if child.name == "table" and holds_data(child, self._blocks):
+        if child.is_a_data_table(lambda index: self._blocks[index].kind in HEADINGS):
             return f'<div class="table" tabindex="0"><table>{self._rows(child)}</table></div>'
         return WRAPPERS.get(child.name, "{}").format("\n".join(map(self._child, child.children)))
 
     def _list(self, box: Box) -> str:
         """Each item is given its number, since some may have been left out."""
         parts = []
-        for number, item in numbered_items(box):
+        for number, item in box.numbered_items():
             attributes = ' class="unnumbered"' if not item.name else f' value="{number}"' if box.name == "ol" else ""
-            if not is_empty(item):
+            if not item.is_empty():
                 parts.append(self._element("li", item.children, attributes))
         style = box.attributes.get("type")
         attributes = f' type="{style}"' if style in ("a", "A", "i", "I") else ""
@@ -78,13 +69,13 @@ class StoredCopy:
 
     def _rows(self, box: Box, in_head: bool = False) -> str:
         parts = []
-        for part in (child for child in box.children if isinstance(child, Box)):
+        for part in box.parts():
             if part.name in TABLE_PARTS:
                 parts.append(f"<{part.name}>{self._rows(part, in_head or part.name == 'thead')}</{part.name}>\n")
                 continue
             names = (name for name in ("colspan", "rowspan") if name in part.attributes)
-            attributes = "".join(f' {name}="{number_of(part, name, 1)}"' for name in names)
-            if any(len(self._blocks[index].text) > PROSE_CELL for index in indexes_in(part)):
+            attributes = "".join(f' {name}="{part.number(name, 1)}"' for name in names)
+            if any(len(self._blocks[index].text) > PROSE_CELL for index in part.indexes()):
                 attributes += ' class="prose"'
             tag = "th" if in_head else part.name
             if tag == "th" and not part.children:

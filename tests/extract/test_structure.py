@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.extract.files.plain import read_plain
+from searchsite.extract.files import read_plain
 from searchsite.extract.html.page import read_html
 from searchsite.text.documents import layout
 from tests.support.web_server import filler

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from searchsite.text.analysis.language_detection import detect_language
-from searchsite.text.analysis.languages import declared_language
+from searchsite.text.analysis.languages import declared_language, detect_language
 from searchsite.text.analysis.tokens import Memo, clean, identifiers_of, terms_of, word_counts_of, word_spans, words_of
 
 

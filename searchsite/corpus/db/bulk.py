@@ -51,7 +51,7 @@ def insert(
 ) -> None:  # fmt: skip
     """Add rows with the named fields; every other field gets its default."""
     connection = connections[using]
-    given = _fields(model, names)
+    given: list[Any] = [model._meta.get_field(name) for name in names]
     others = [f for f in model._meta.concrete_fields if f not in given and not f.primary_key and not f.null]
     defaults = tuple(field.get_db_prep_save(field.get_default(), connection) for field in others)
     values = list(_adapted(given, rows, connection))
@@ -104,7 +104,7 @@ def insert_missing(model: type[models.Model], names: Sequence[str], rows: Iterab
 def update(model: type[models.Model], names: Sequence[str], rows: Iterable[Row]) -> None:
     """Set the named fields. Each row has their values, and then its primary key."""
     connection = connections[DEFAULT_DB_ALIAS]
-    given = _fields(model, names)
+    given: list[Any] = [model._meta.get_field(name) for name in names]
     if not (values := list(_adapted(given, rows, connection))):
         return
     assignments = ", ".join(f'"{field.column}" = %s' for field in given)
@@ -125,10 +125,6 @@ def save(model: type[models.Model], names: Sequence[str], instances: Iterable[mo
 def delete(unwanted: models.QuerySet[Any]) -> None:
     """One statement, for rows that nothing refers to any more. Django's public delete() would load them all first."""
     unwanted._raw_delete(unwanted.db)
-
-
-def _fields(model: type[models.Model], names: Sequence[str]) -> list[Any]:
-    return [model._meta.get_field(name) for name in names]
 
 
 def _adapted(fields: Sequence[Any], rows: Iterable[Row], connection: Any) -> Iterable[Row]:

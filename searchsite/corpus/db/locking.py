@@ -8,7 +8,7 @@ import logging
 import random
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
@@ -43,20 +43,16 @@ def allows_many_writers() -> bool:
     return connection.vendor == "postgresql"
 
 
-@contextmanager
-def writing() -> Iterator[Installation]:
+def writing() -> AbstractContextManager[Installation]:
     """A transaction that is the corpus's only writer: for imports, restores, and changes to sites or the dictionary."""
-    with _holding(EXCLUSIVE) as held:
-        yield held
+    return _holding(EXCLUSIVE)
 
 
-@contextmanager
-def sharing(*, snapshot: bool = False) -> Iterator[Installation]:
+def sharing(*, snapshot: bool = False) -> AbstractContextManager[Installation]:
     """A transaction that writes beside others. With `snapshot` it sees one moment, and fails with a conflict if it
     changes a row that has changed since."""
     is_alone = _mode.get() == EXCLUSIVE or not allows_many_writers()
-    with _holding(EXCLUSIVE if is_alone else SHARED, snapshot=snapshot) as held:
-        yield held
+    return _holding(EXCLUSIVE if is_alone else SHARED, snapshot=snapshot)
 
 
 def installation() -> Installation:

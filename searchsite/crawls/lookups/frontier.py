@@ -21,8 +21,7 @@ from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.wordlists import dictionary
 from searchsite.corpus.writing import content, links
-from searchsite.crawls.lookups.link_meaning import LinkMeaning
-from searchsite.crawls.lookups.link_scorer import LinkScorer
+from searchsite.crawls.lookups.link_scorer import LinkMeaning, LinkScorer
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import any_of
 from searchsite.search.indexing.opening import with_index
@@ -213,9 +212,8 @@ class LookupFrontier(StoredFrontier):
     def _lease_listings(self, sites: dict[int, Site]) -> list[Ticket]:
         tickets = []
         unread = self._held().filter(role=Role.LISTING, lease=None).exclude(url__among=self._taken)
-        for site_url in unread.select_related("url").order_by(
-            "priority", F("pass_number").asc(nulls_first=True), "due_at"
-        ):
+        unread = unread.order_by("priority", F("pass_number").asc(nulls_first=True), "due_at")
+        for site_url in unread.select_related("url"):
             if site_url.site_id in sites and self._listings[site_url.site_id] < LISTINGS_A_SITE:
                 self._listings[site_url.site_id] += 1
                 tickets += self._lease(sites[site_url.site_id], site_url)

@@ -1,10 +1,13 @@
-"""How likely a link is to lead to a word, by its text, its URL and its neighbourhood."""
+"""How likely a link is to lead to a word, by its text and its meaning, its URL and its neighbourhood."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
+from searchsite.corpus.db.bulk import batches
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.query.units import units_of
+from searchsite.search.vectors.availability import current_space
 from searchsite.text.analysis.languages import stems_in
 from searchsite.text.analysis.tokens import fold, lower, terms_of
 from searchsite.text.documents import Document
@@ -13,6 +16,8 @@ from searchsite.text.urls import readable
 IN_TEXT, IN_URL, NEARBY, ON_PARENT = 4.0, 3.0, 1.0, 1.0
 SHORTEST_INSIDE_A_WORD = 4
 BLOCKS_BEFORE = 1
+IN_MEANING, UNRELATED = 4.0, 0.2
+TEXTS_AT_ONCE, TEXTS_A_ROUND, MOST_TEXTS = 32, 600, 3000  # each takes 2 ms or so
 
 
 class LinkScorer:
@@ -70,3 +75,34 @@ class LinkScorer:
                 inside = sum(len(stem) for stem in stems if len(stem) >= SHORTEST_INSIDE_A_WORD and stem in term)
                 share += 0.6 * weight * min(1, inside / len(term))
         return share
+
+
+class LinkMeaning:
+    """Finds that "Parental leave" is a lead for "maternity". With no model, every score is 0."""
+
+    def __init__(self, phrase: str) -> None:
+        self._space = current_space()
+        self._phrase = self._space.encode(phrase) if self._space else None
+        self._texts: dict[int, str] = {}  # by URL id
+        self._scores: dict[str, float] = {}
+
+    @property
+    def is_on(self) -> bool:
+        return self._phrase is not None
+
+    def note(self, url_id: int, texts: Iterable[str]) -> None:
+        """The longest text says most: the others tend to be "Next" and "Section 2"."""
+        self._texts[url_id] = max([self._texts.get(url_id, ""), *texts], key=lambda text: (len(text), text))
+
+    def compare(self, url_ids: Iterable[int]) -> None:
+        """Embed the texts of the first few of these that are new. It is slow, so call it outside the write lock."""
+        if self._space is None or self._phrase is None:
+            return
+        texts = dict.fromkeys(text for pk in url_ids if (text := self._texts.get(pk)) and text not in self._scores)
+        for batch in batches(list(texts)[: min(TEXTS_A_ROUND, MOST_TEXTS - len(self._scores))], TEXTS_AT_ONCE):
+            if (vectors := self._space.encode(*batch)) is not None:
+                nearness = self._space.calibration.similarity(vectors @ self._phrase[0]).tolist()
+                self._scores |= {t: IN_MEANING * max(0, s - UNRELATED) for t, s in zip(batch, nearness, strict=True)}
+
+    def score(self, url_id: int) -> float:
+        return self._scores.get(self._texts.get(url_id, ""), 0)

@@ -1,7 +1,6 @@
 """The worker's jobs, for a process that may be the only one running. Each is left to a worker if there is one."""
 
 import subprocess
-import sys
 import threading
 
 from django.db import connection
@@ -10,7 +9,7 @@ from django.utils import timezone
 from searchsite.config import config
 from searchsite.crawls import runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
-from searchsite.crawls.worker import CHORE_SECONDS, child_environment
+from searchsite.crawls.worker import CHORE_SECONDS, start_crawler
 from searchsite.search.indexing import indexer
 
 _claiming = threading.Lock()
@@ -31,16 +30,12 @@ def start(run: CrawlRun) -> None:
         return
     with _claiming:
         running = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, state=CrawlRun.State.RUNNING)
-        if sum(map(runs.is_alive, running)) >= config().lookups_at_once:
-            return
-        queued = CrawlRun.objects.filter(id=run.id, state=CrawlRun.State.QUEUED)
-        if queued.update(state=CrawlRun.State.RUNNING, machine=runs.machine_name(), heartbeat_at=timezone.now()):
+        if sum(map(runs.is_alive, running)) < config().lookups_at_once and runs.claim(run):
             threading.Thread(target=_supervise, args=(run,), daemon=True).start()
 
 
 def _supervise(run: CrawlRun) -> None:
-    command = [sys.executable, "-P", "-m", "crawler", "crawl", run.spider, "-a", f"run={run.id}"]
-    with subprocess.Popen(command, env=child_environment(), stdin=subprocess.DEVNULL) as process:
+    with start_crawler(run) as process:
         while process.returncode is None:
             try:
                 process.wait(CHORE_SECONDS)

@@ -1,21 +1,23 @@
-"""Documents that are no web pages. Each is converted to HTML, and that is read as a page's would be."""
+"""Documents that are no web pages. Each but plain text is converted to HTML, and that is read as a page's would be."""
 
+import re
 from datetime import datetime
 from typing import NamedTuple
 
 from searchsite.extract import UnreadableError, formats
 from searchsite.extract.encoding import decode_text
 from searchsite.extract.files.converted import Converted, check_length
-from searchsite.extract.files.plain import read_plain
 from searchsite.extract.files.titles import title_of
 from searchsite.extract.formats import Format
 from searchsite.extract.html.page import read_html
 from searchsite.reasons import Reason
 from searchsite.text.analysis.dates import parse_date
+from searchsite.text.analysis.languages import language_of
 from searchsite.text.analysis.tokens import clean
-from searchsite.text.documents import MAX_TITLE_LENGTH, Document
+from searchsite.text.documents import MAX_TITLE_LENGTH, Block, Document, layout
 
 EXPANSION = 8  # files are dense or compressed, so each gets the budget of a page this many times its size
+EMPTY_LINES = re.compile(r"\n{2,}")
 
 
 class File(NamedTuple):
@@ -65,3 +67,13 @@ def _text(file: File) -> str:
     text = decode_text(file.body, file.content_type, file.url)
     check_length(len(text))
     return text
+
+
+def read_plain(text: str, language: str = "") -> Document:
+    """A text file lays itself out, with line breaks and indentation."""
+    lines = "\n".join(line.rstrip() for line in clean(text, keep_lines=True).splitlines())
+    blocks = [Block("text", paragraph.strip("\n")) for paragraph in EMPTY_LINES.split(lines) if paragraph.strip()]
+    boxes = layout.serialize([(0, layout.opening("pre")), (len(blocks), layout.CLOSE)], len(blocks))
+    document = Document(blocks=blocks, kind="text", layout=boxes)
+    document.lang = language_of(document, language)
+    return document

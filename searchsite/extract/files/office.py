@@ -11,11 +11,10 @@ import anydoc
 import olefile
 
 from searchsite.extract import UnreadableError, formats
-from searchsite.extract.files.archive import Archive
 from searchsite.extract.files.converted import Converted, damaged, locked
 from searchsite.extract.files.office_html import HtmlWriter
 from searchsite.extract.files.places import places_in
-from searchsite.extract.files.properties import OLE_FAULTS, properties_of
+from searchsite.extract.files.properties import OLE_FAULTS, Archive, properties_of
 from searchsite.extract.formats import Format
 from searchsite.reasons import Reason
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from searchsite.extract import formats
-from searchsite.extract.files.archive import Archive
+from searchsite.extract.files.properties import Archive
 from searchsite.extract.formats import Format
 
 DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"

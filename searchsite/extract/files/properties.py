@@ -1,20 +1,47 @@
-"""The title, author and dates that an office file declares. anydoc does not give them."""
+"""What anydoc does not give of an office file: its parts, and the title, author and dates that it declares."""
 
 import re
 import struct
+import zipfile
+import zlib
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
 import olefile
+from lxml import etree
 
-from searchsite.extract.files.archive import Archive
 from searchsite.extract.files.converted import Converted
 
+MAX_PART_BYTES = 20 * 2**20
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 OLE_FAULTS = (OSError, ValueError, LookupError, ArithmeticError, struct.error)
 RTF_TEXT = r"\{\\%s ?((?:\\.|[^\\{}])*)\}"
 RTF_ESCAPE = re.compile(r"\\u(-?\d{1,5}) ?(?:\\'..|\?)?|((?:\\'[0-9a-f]{2})+)|\\[a-z]+-?\d* ?|\\(.)|[\r\n]", re.I)
 RTF_DATE = r"\\%s\s*\\yr(\d{4})\s*\\mo(\d\d?)\s*\\dy(\d\d?)"
+
+
+class Archive:
+    """The XML parts of a ZIP archive. They only add to a file's text, so one that cannot be read is empty."""
+
+    def __init__(self, body: bytes) -> None:
+        self.names: list[str] = []
+        if body.startswith(b"PK"):
+            with suppress(*ZIP_FAULTS):
+                self._zip = zipfile.ZipFile(BytesIO(body))
+                self.names = self._zip.namelist()
+
+    def xml(self, name: str) -> Any:
+        if self.names:
+            parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+            with suppress(etree.XMLSyntaxError, *ZIP_FAULTS), self._zip.open(name) as part:
+                return etree.fromstring(part.read(MAX_PART_BYTES), parser)
+        return etree.Element("missing")
+
+    def epub_package(self) -> str:
+        """The name of the part that holds an EPUB's metadata and its order of chapters."""
+        roots = self.xml("META-INF/container.xml").iter("{*}rootfile")
+        return next((root.get("full-path", "") for root in roots), "")
 
 
 def properties_of(body: bytes, archive: Archive) -> Converted:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from searchsite.extract.html.json_ld import is_an_article, things_in, values_of
+from searchsite.extract.html.visibility import lineage
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.urls import resolve
 
@@ -64,8 +65,10 @@ class Head:
                 self._meta(attributes, inside == "noscript")
             elif node.tag == "link":
                 self._link(attributes)
+            elif node.tag == "script" and attributes.get("type", "").lower() == "application/ld+json":
+                self.things += things_in(node.text())
             elif node.tag == "script":
-                self._script(attributes.get("type", "").lower(), node.text)
+                self.has_scripts = True
             elif node.tag == "base":
                 self.base = self.base or attributes.get("href", "")
             elif node.tag != "title":
@@ -106,19 +109,10 @@ class Head:
         if is_feed and "comment" not in f"{href} {attributes.get('title')}".lower():  # blogs have one for every post
             self.feeds.append(href)
 
-    def _script(self, kind: str, read: Any) -> None:
-        if kind != "application/ld+json":
-            self.has_scripts = True
-            return
-        self.things += things_in(read())
-
 
 def _is_in_a_drawing(node: LexborNode) -> bool:
     """A page's own title may be anywhere else, since one stray tag ends the head."""
-    outer = node.parent
-    while outer is not None and outer.tag not in ("head", "svg"):
-        outer = outer.parent
-    return outer is not None and outer.tag == "svg"
+    return next((outer.tag for outer in lineage(node) if outer.tag in ("head", "svg")), "") == "svg"
 
 
 def canonicals_in(link_headers: Sequence[str]) -> list[str]:

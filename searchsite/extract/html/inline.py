@@ -3,11 +3,9 @@
 import re
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from searchsite.extract.html.formulas import formula_text
 from searchsite.text.analysis.tokens import clean
 
 # Unicode's noncharacters stand in the text of a block while it is being read.
@@ -35,12 +33,11 @@ SET_APART = re.compile(
     re.IGNORECASE,
 )
 ICON_FONT = re.compile(r"material-(?:icons|symbols)")  # draws a word, such as "home", as a picture
-
-
-class Styled(NamedTuple):
-    text: str
-    struck: list[int]  # where struck text starts and ends, by turns
-    quotable: str
+FORMULA_SOURCES = ("annotation", "annotation-xml", "mphantom")
+JOINTS = {"msup": ("^",), "msub": ("_",), "msubsup": ("_", "^"), "munderover": ("_", "^"), "munder": ("_",)}
+JOINTS |= {"mfrac": ("/",), "mroot": ("^1/",)}
+INVISIBLE_OPERATORS = dict.fromkeys(range(0x2061, 0x2065), " ")
+MAX_FORMULA_DEPTH = 50
 
 
 @lru_cache(maxsize=4096)
@@ -83,7 +80,7 @@ def affixes(
         return GAP
     match tag:
         case "math":
-            return GAP + formula_text(node) + GAP
+            return GAP + _formula_text(node) + GAP
         case "svg" if not node.css_first("text, foreignObject"):
             return GAP
         case "sup":
@@ -129,15 +126,15 @@ def unmarked(raw: str) -> str:
     return clean(STYLE.sub("", _with_gaps(raw.replace(BREAK, " "))))
 
 
-def styled(raw: str, kind: str, *, one_line: bool) -> Styled:
-    """A block's text, from what was collected for it."""
+def styled(raw: str, kind: str, *, one_line: bool) -> tuple[str, list[int], str]:
+    """A block's text, where struck text starts and ends in it by turns, and what may be quoted of it."""
     if kind == "code":
         text = clean(_with_gaps(raw.replace(BREAK, "\n")), keep_lines=True)
     else:
         lines = (_with_gaps(line) for line in ([raw.replace(BREAK, " ")] if one_line else raw.split(BREAK)))
         text = BLANK_LINES.sub("\n\n", "\n".join(map(clean, lines))).strip()
     if not any(mark in text for mark in STYLES):
-        return Styled(text, [], text)
+        return text, [], text
     if kind != "code":
         text = STYLES_AND_SPACE.sub(_one_style, text).replace("  ", " ").strip()
     first, *runs = STYLE.split(text)
@@ -151,13 +148,11 @@ def styled(raw: str, kind: str, *, one_line: bool) -> Styled:
         quotable.append(" " if flags & UNQUOTABLE else run)
         length += len(run)
     whole = "".join(parts).rstrip()
-    return Styled(whole, struck, whole if quotable == parts else clean("".join(quotable)))
+    return whole, struck, whole if quotable == parts else clean("".join(quotable))
 
 
 def _with_gaps(raw: str) -> str:
-    if GAP not in raw:
-        return raw
-    return GAPS.sub(_gap, raw)
+    return GAPS.sub(_gap, raw) if GAP in raw else raw
 
 
 def _gap(run: re.Match[str]) -> str:
@@ -170,3 +165,28 @@ def _one_style(run: re.Match[str]) -> str:
     """Space goes in front of a change of style, where it can be seen to be double or at the text's edge."""
     space = "\n" if "\n" in run[0] else " " if " " in run[0] else ""
     return space + run[0].rstrip()[-1]
+
+
+def _formula_text(math: LexborNode) -> str:
+    """MathML as a line of text: x^2, (a+b)/c."""
+    return " ".join(_mathml(math, 0).translate(INVISIBLE_OPERATORS).split()) or math.attributes.get("alttext") or ""
+
+
+def _mathml(node: LexborNode, depth: int) -> str:
+    children = [child for child in node.iter() if child.is_element_node]
+    if not children or depth > MAX_FORMULA_DEPTH:
+        text = node.text(strip=True)
+        return f" {text} " if node.tag in ("mtext", "mspace") or (node.tag == "mi" and len(text) > 1) else text
+    parts = [_mathml(child, depth + 1) for child in children if child.tag not in FORMULA_SOURCES]
+    joints = JOINTS.get(node.tag or "", ())
+    if joints and len(parts) == len(joints) + 1:
+        first = _grouped(parts[0]) if node.tag == "mfrac" else parts[0].rstrip()
+        return first + "".join(joint + _grouped(part) for joint, part in zip(joints, parts[1:], strict=True)) + " "
+    if node.tag == "msqrt":
+        return f"√{_grouped(''.join(parts))} "
+    return (" " if node.tag in ("mtable", "mtr") else "").join(parts)
+
+
+def _grouped(text: str) -> str:
+    text = text.strip()
+    return text if text.isalnum() or len(text) == 1 else f"({text})"

@@ -39,9 +39,8 @@ def walk_of(tree: LexborHTMLParser, head: Head, content: str, ignore: str) -> Wa
         wrappers.append(wrapper)
         walk = Walk(tree.root, (), ignored, wrappers)
         lengths = _unlinked_lengths(walk)
-    is_article = head.first("og:type") == "article" or any(
-        ARTICLE_TYPE.search(str(t.get("@type"))) for t in head.things
-    )
+    types = (str(thing.get("@type")) for thing in head.things)
+    is_article = head.first("og:type") == "article" or any(map(ARTICLE_TYPE.search, types))
     if (headline := _headline(walk.blocks, head.first("og:title") or head.title)) is not None:
         if is_article:
             _drop_what_is_beside(walk, lengths, headline)

@@ -11,19 +11,8 @@ LISTS = frozenset("dl ol table ul".split())
 
 
 def is_too_deep(html: str) -> bool:
-    return _may_be_too_deep(html) and _depth_passes_limit(html)
-
-
-def _may_be_too_deep(html: str) -> bool:
-    unclosed = 0
-    for start in range(0, len(html), CHUNK):
-        opened = html.count("<", start, start + CHUNK) - 2 * html.count("</", start, start + CHUNK + 1)
-        if (unclosed := max(0, unclosed + opened)) > MAX_NESTING:
-            return True
-    return False
-
-
-def _depth_passes_limit(html: str) -> bool:
+    if not _may_be_too_deep(html):
+        return False
     stack: list[str] = []
     for _, closing, name, self_closing in TAG.findall(html):
         name = name.lower()
@@ -38,4 +27,13 @@ def _depth_passes_limit(html: str) -> bool:
             stack.append(name)
             if len(stack) > MAX_NESTING:
                 return True
+    return False
+
+
+def _may_be_too_deep(html: str) -> bool:
+    unclosed = 0
+    for start in range(0, len(html), CHUNK):
+        opened = html.count("<", start, start + CHUNK) - 2 * html.count("</", start, start + CHUNK + 1)
+        if (unclosed := max(0, unclosed + opened)) > MAX_NESTING:
+            return True
     return False

@@ -15,7 +15,7 @@ from searchsite.extract.html.main_text import walk_of
 from searchsite.extract.html.nesting import MAX_NESTING, is_too_deep
 from searchsite.extract.html.templates import expand_templates
 from searchsite.text.analysis.dates import parse_date
-from searchsite.text.analysis.language_detection import language_of
+from searchsite.text.analysis.languages import language_of
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import FEED, MAX_LINKS, MAX_TITLE_LENGTH, RELATED, Document, Mention, as_mention
 from searchsite.text.urls import names_anchor, resolve, with_query_in

@@ -4,6 +4,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from searchsite.extract.html.visibility import is_shown_by_script, lineage
+
 MAX_NESTING = 10
 # React sends <div hidden id="S:1"> for the place of <template id="B:1"> or "P:1".
 PLACEHOLDER = re.compile(r"(.*)[BP](:\w+)")
@@ -11,8 +13,7 @@ PLACEHOLDER = re.compile(r"(.*)[BP](:\w+)")
 
 def expand_templates(tree: LexborHTMLParser) -> None:
     templates = tree.css("template")
-    if templates:
-        _move_streamed_parts(tree, templates)
+    _move_streamed_parts(tree, templates)
     for _ in range(MAX_NESTING):
         shown = [template for template in templates if _is_shadow_root(template) or is_shown_by_script(template)]
         if not shown:
@@ -20,14 +21,6 @@ def expand_templates(tree: LexborHTMLParser) -> None:
         for template in reversed(shown):  # inner hosts first, since they move with their outer host's children
             _expand(template)
         templates = tree.css("template")
-
-
-def is_shown_by_script(node: LexborNode) -> bool:
-    """A streamed part is followed at once by the short script that puts it in place."""
-    script = node.next
-    if not node.id or script is None or script.tag != "script":
-        return False
-    return f'"{node.id}"' in script.text()[-300:].replace("'", '"') and "{{" not in (node.html or "")
 
 
 def _is_shadow_root(template: LexborNode) -> bool:
@@ -39,17 +32,12 @@ def _move_streamed_parts(tree: LexborHTMLParser, templates: list[LexborNode]) ->
     if not places:
         return
     for part in tree.css("body > [hidden][id]"):
-        if (place := places.pop(part.id or "", None)) is None or _is_inside(place, part):
+        place = places.pop(part.id or "", None)
+        if place is None or any(outer.mem_id == part.mem_id for outer in lineage(place)):
             continue
         _remove_fallback(place)
         for child in list(part.iter(include_text=True)):
             place.insert_before(child, move=True)
-
-
-def _is_inside(node: LexborNode | None, outer: LexborNode) -> bool:
-    while node is not None and node.mem_id != outer.mem_id:
-        node = node.parent
-    return node is not None
 
 
 def _remove_fallback(place: LexborNode) -> None:

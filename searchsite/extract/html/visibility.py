@@ -1,11 +1,10 @@
 """Which elements a reader never sees, or should not see twice. Text that is a click away counts as seen."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from selectolax.lexbor import LexborNode
-
-from searchsite.extract.html.templates import is_shown_by_script
 
 NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 FOLDED = re.compile(r"accordion|collaps|spoiler|answer|faq|\btab[-_]?(?:pane|content|panel)|expand|(?:read|show)-?more")
@@ -46,6 +45,14 @@ class Visibility:
         return set(NAME.findall(" ".join(values)))
 
 
+def is_shown_by_script(node: LexborNode) -> bool:
+    """A streamed part is followed at once by the short script that puts it in place."""
+    script = node.next
+    if not node.id or script is None or script.tag != "script":
+        return False
+    return f'"{node.id}"' in script.text()[-300:].replace("'", '"') and "{{" not in (node.html or "")
+
+
 def is_picture_of_a_formula(node: LexborNode) -> bool:
     """KaTeX, MathJax and MediaWiki draw a formula beside its MathML, and hide the drawing from screen readers."""
     return _is_a_formula(sibling_of(node, "prev")) or _is_a_formula(sibling_of(node, "next"))
@@ -63,3 +70,10 @@ def sibling_of(node: LexborNode, side: str) -> LexborNode | None:
     while sibling is not None and not sibling.is_element_node:
         sibling = getattr(sibling, side)
     return sibling
+
+
+def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
+    """The element, and those around it."""
+    while node and node.is_element_node:
+        yield node
+        node = node.parent

@@ -1,15 +1,15 @@
 """When an article was published. Its page has many other dates: in the masthead, the comments and the teasers."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from searchsite.extract.html.page import HtmlPage
-from searchsite.text.analysis.dates import date_in_url, parse_date
-from searchsite.text.analysis.days import days_in
+from searchsite.extract.html.visibility import lineage
+from searchsite.text.analysis.dates import date_in_url, days_in, parse_date
 
 OTHER_TAGS = ("aside", "nav", "figcaption", "script", "style", "select", "noscript", "template")
 OTHER_NAMES = re.compile(
@@ -69,20 +69,14 @@ def _heading(tree: LexborHTMLParser, headline: str) -> LexborNode | None:
 
 
 def _keep_only_the_article(tree: LexborHTMLParser, heading: LexborNode | None) -> None:
-    around = {node.mem_id for node in _lineage(heading)}
+    around = {node.mem_id for node in lineage(heading)}
     for node in reversed(tree.css("body *")):
         if node.mem_id not in around and _is_about_something_else(node):
             node.decompose()
     # A masthead may have any name, but it comes before the element that holds the article.
-    for outer in _lineage(next(filter(_holds_an_article, _lineage(heading)), None)):
+    for outer in lineage(next(filter(_holds_an_article, lineage(heading)), None)):
         while outer.tag not in ("body", "html") and (earlier := outer.prev):
             earlier.decompose()
-
-
-def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:
-    while node and node.is_element_node:
-        yield node
-        node = node.parent
 
 
 def _holds_an_article(node: LexborNode) -> bool:
@@ -90,7 +84,7 @@ def _holds_an_article(node: LexborNode) -> bool:
 
 
 def _is_about_something_else(node: LexborNode) -> bool:
-    if node.tag in ("header", "footer") and not any(map(_holds_an_article, _lineage(node))):
+    if node.tag in ("header", "footer") and not any(map(_holds_an_article, lineage(node))):
         return True
     is_teaser = node.tag == "article" and bool(node.css_first("h2 a, h3 a, a h2, a h3"))
     return is_teaser or node.tag in OTHER_TAGS or bool(OTHER_NAMES.search(f"{node.attributes.get('class')} {node.id}"))

@@ -50,9 +50,7 @@ class UrlStatus:
 def address_of(text: str) -> str:
     """The canonical URL for what someone typed, which may lack its scheme."""
     text = text.strip()
-    spellings = (
-        [canonical(text)] if "://" in text else [canonical(f"{scheme}://{text}") for scheme in ("https", "http")]
-    )
+    spellings = map(canonical, [text] if "://" in text else [f"https://{text}", f"http://{text}"])
     if not (urls := [url for url in spellings if url]) or " " in text.partition("/")[0]:
         raise InputError(f"{text[:100]!r} is not an http or https URL")
     known = (url for url in urls if Url.objects.filter(id=stable_id(url)).exists())

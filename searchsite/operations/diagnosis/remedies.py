@@ -129,13 +129,10 @@ def _would_reach(site: Site, fix: Fix, site_url: SiteUrl) -> bool:
     changed = copy(site)
     vars(changed).update(fix.changes)
     rules = plan_of(changed).rules
-    if (
-        site.kind == SiteKind.NEWS
-        or site_url.trap
-        or site_url.depth > rules.depth
-        or rules.refusal(site_url.url.address)
-    ):
-        return False  # a news site would drop it if it turned out to be no article
+    if site.kind == SiteKind.NEWS:
+        return False  # it would drop the page if that turned out to be no article
+    if site_url.trap or site_url.depth > rules.depth or rules.refusal(site_url.url.address):
+        return False
     ahead = site.urls.filter(role=Role.PAGE, depth__lte=site_url.depth).values_list("url__address", "refusal")
     let_in = site_url.refusal
     return sum(not refusal or (refusal == let_in and not rules.refusal(url)) for url, refusal in ahead) <= changed.pages

@@ -52,12 +52,9 @@ def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation
         placing = place_of(shown, query, viewer)
         steps.append(Step("Rank", placing.in_words(), placing.position is not None and placing.position <= 10))
     before = link_paths.way_to(site_url) if site_url else []
-    way = (
-        [step.address for step in before] + [page.url]
-        if site_url and link_paths.still_leads_to(site_url, before)
-        else []
-    )
-    way = way if visible_urls(way, viewer) == set(way) else []
+    way = [*(step.address for step in before), page.url]
+    if not (site_url and link_paths.still_leads_to(site_url, before) and visible_urls(way, viewer) == set(way)):
+        way = []
     return Explanation(page, status.site, steps, way, remedies.fix_for(status), page.target or status.known_as)
 
 
@@ -113,9 +110,8 @@ def _unread(site: Site) -> str:
     if site.blocked:
         return ""
     if not site.status.pass_number or site.status.pass_open:
-        cause = (
-            " The site's crawl is not finished." if site.status.pass_number else " The site has not been crawled yet."
-        )
+        has_begun = site.status.pass_number
+        cause = " The site's crawl is not finished." if has_begun else " The site has not been crawled yet."
         return cause if _is_being_crawled(site) else cause + IDLE
     if site.status.problem and not site.status.seed_read:
         return f" The site's seed could not be read: {site.status.problem}."
@@ -128,10 +124,8 @@ def _unread(site: Site) -> str:
         "The site's patterns": pages.filter(refusal__in=(scope.EXCLUDED, scope.NOT_INCLUDED)),
         "Failed requests": pages.admitted().filter(url__state=State.FAILED),
     }
-    counts = {cause: urls.count() for cause, urls in unread.items()}
-    return "".join(
-        f" {cause} left {counted(n, 'URL')} unread, which may lead to it." for cause, n in counts.items() if n
-    )
+    counts = {cause: counted(n, "URL") for cause, urls in unread.items() if (n := urls.count())}
+    return "".join(f" {cause} left {urls} unread, which may lead to it." for cause, urls in counts.items())
 
 
 def _rules(status: UrlStatus) -> list[Step]:

@@ -40,7 +40,7 @@ def _refill(keys: dict[int, str], reader: Reader) -> None:
     lists: dict[int, list[Entry]] = {}
     for batch in bulk.batches(keys, WORDS_A_SEARCH):
         counts = counts_of_each([keys[pk] for pk in batch], reader)
-        lists |= {pk: _best(counts[keys[pk]], size + MAX_PAGES_BEHIND) for pk in batch}
+        lists |= {pk: best_entries(counts[keys[pk]], size + MAX_PAGES_BEHIND) for pk in batch}
     by_lane: dict[int, dict[int, str]] = defaultdict(dict)
     for pk, key in keys.items():
         by_lane[lane_of(pk) if locking.allows_many_writers() else 0][pk] = key
@@ -68,7 +68,7 @@ def _replace_lists(lane: int, keys: dict[int, str], lists: dict[int, list[Entry]
         Installation.objects.update(ranks_stamp=new_stamp())
 
 
-def _best(pages: list[Counted], size: int) -> list[Entry]:
+def best_entries(pages: list[Counted], size: int) -> list[Entry]:
     """The best entries, and all that tie with the last of them."""
     weights = config().rank_weights
     ranks = [rank(matches, children, length, weights) for _, matches, children, length in pages]
@@ -89,7 +89,7 @@ def _count_stored(url_ids: Collection[int], keys: dict[int, str]) -> dict[int, l
         for pk, key in keys.items():
             if matches := counted.matches[key]:
                 found[pk].append((url_id, matches, children[url_id], counted.length))
-    return {pk: _best(pages, len(url_ids)) for pk, pages in found.items()}
+    return {pk: best_entries(pages, len(url_ids)) for pk, pages in found.items()}
 
 
 def rank_anew() -> None:

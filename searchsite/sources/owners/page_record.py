@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from searchsite.errors import InputError
 from searchsite.text.analysis.dates import parse_date
-from searchsite.text.analysis.language_detection import language_of
+from searchsite.text.analysis.languages import language_of
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import (
     BLOCK_KINDS,

@@ -1,14 +1,17 @@
-"""Language codes, stop words and stems."""
+"""Languages: their codes, stop words and stems, and which one a text is in."""
 
 import re
 import threading
 import unicodedata
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from math import fsum, sqrt
 
 import Stemmer
 
-from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, Memo, fold, pieces_of
+from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, Memo, fold, pieces_of, words_of
+from searchsite.text.documents import Document
 
 # One list of stop words serves every page, so words that mean something in English text are left out of it.
 FUNCTION_WORDS = {
@@ -45,6 +48,13 @@ BRITISH = re.compile(
     r"|ll(?<=(?:ance|labe|mode|rave|igna)ll)(?=ed$|ing$)"
 )
 AMERICAN = {"our": "or", "is": "iz", "ys": "yz", "re": "er", "ce": "se", "ue": "", "ll": "l"}
+SCRIPTS = {  # kana before Han: Japanese has both
+    "ja": "\u3041-\u30ff", "ko": "\uac00-\ud7a3", "zh": "\u4e00-\u9fff", "uk": "іїєґ", "ru": "а-я",
+    "el": "α-ω", "ar": "\u0621-\u064a", "he": "\u05d0-\u05ea", "hi": "\u0900-\u097f", "th": "\u0e00-\u0e7f",
+}  # fmt: skip
+TELLING = {code: frozenset(words.split()) for code, words in FUNCTION_WORDS.items()}
+ANY_TELLING = frozenset[str]().union(*TELLING.values())
+BEYOND_LATIN = re.compile("[^\0-\u024f]+")
 
 
 def declared_language(tag: str) -> str:
@@ -88,3 +98,23 @@ def _with_tone_last(word: str) -> str:
     """Vietnamese accents tell words apart, so they stay. But hòa and hoà are one word."""
     letters = unicodedata.normalize("NFD", word)
     return unicodedata.normalize("NFC", TONE.sub("", letters) + "".join(TONE.findall(letters)))
+
+
+def language_of(document: Document, declared: str) -> str:
+    return declared_language(declared) or detect_language(words_of(f"{document.title} {document.main_text()[:2000]}"))
+
+
+def detect_language(words: Sequence[str]) -> str:
+    """py3langid knows more, but costs each process a second and 100 MB; pycld2 has no wheel for Linux on ARM."""
+    sample = words[:400]
+    letters = "".join(sample)
+    if foreign := BEYOND_LATIN.findall(letters):
+        for language, script in SCRIPTS.items():
+            share = 0.02 if language in ("ja", "uk") else 0.2
+            if len(re.findall(f"[{script}]", "".join(foreign))) > share * len(letters):
+                return language
+    counts = Counter(filter(ANY_TELLING.__contains__, sample))
+    # Repeats count less, since a repeated word may be a variable's name.
+    scores = {code: fsum(sqrt(counts[word]) for word in known.intersection(counts)) for code, known in TELLING.items()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] >= 2 else DEFAULT

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from searchsite.text.documents import HEADINGS, NAMING, Document, layout
-from searchsite.text.documents.boxes import boxes_in, indexes_in
 from searchsite.text.documents.markdown import MarkdownWriter
 from searchsite.text.documents.passages import PASSAGE_LENGTH
 
@@ -69,16 +68,13 @@ class MainText:
             return next((n for n in later if blocks[n].anchor.startswith("page=")), len(blocks))
         if opening.kind in HEADINGS and not first and opening.text in self._title:
             return len(blocks)  # the page's own heading, even if its sections are of the same level
-        if opening.kind in HEADINGS:
-            return next(
-                (n for n in later if blocks[n].kind in HEADINGS and blocks[n].kind <= opening.kind), len(blocks)
-            )
         if opening.kind == "term":
             definitions = {indexes[0]: indexes[-1] + 1 for indexes in reversed(self._contents_of("dd"))}
             body = next((n for n in later if n in definitions or blocks[n].kind != "term"), len(blocks))
             ends = (n for n in range(body, len(blocks)) if blocks[n].kind in NAMING)
             return definitions.get(body) or next(ends, len(blocks))
-        return next((n for n in later if blocks[n].kind in HEADINGS), len(blocks))
+        level = opening.kind if opening.kind in HEADINGS else "h6"
+        return next((n for n in later if blocks[n].kind in HEADINGS and blocks[n].kind <= level), len(blocks))
 
     def parts(self, stretch: range, tokens: int) -> list[range]:
         """Of about that many tokens at most. Each ends at the best break in its second half."""
@@ -112,4 +108,4 @@ class MainText:
         return range(bisect_right(self._starts, stretch.start) - 1, bisect_left(self._starts, stretch.stop))
 
     def _contents_of(self, name: str) -> list[list[int]]:
-        return [indexes for box in boxes_in(self._root) if box.name == name and (indexes := list(indexes_in(box)))]
+        return [indexes for box in self._root.descendants() if box.name == name and (indexes := list(box.indexes()))]

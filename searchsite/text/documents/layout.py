@@ -8,12 +8,14 @@ it, and a number stands for that many of the next blocks:
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 CLOSE = ")"
 MAX_DEPTH = 40
 TOKEN = re.compile(r"(?<!\S)(?:([0-9]{1,9})|([a-z]+)((?:,[a-z]+=[\w-]+)*)\(|\))(?!\S)", re.ASCII)
+NUMBER = re.compile(r"-?[0-9]{1,9}")
+TABLE_PARTS = {"table": ("caption", "thead", "tr"), "thead": ("tr",), "tr": ("th", "td")}
 
 
 @dataclass
@@ -26,6 +28,63 @@ class Box:
     name: str = ""
     attributes: dict[str, str] = field(default_factory=dict)
     children: list["Box | int"] = field(default_factory=list)  # a number is a block's index
+
+    def parts(self) -> list["Box"]:
+        return [child for child in self.children if isinstance(child, Box)]
+
+    def descendants(self) -> Iterator["Box"]:
+        for part in self.parts():
+            yield part
+            yield from part.descendants()
+
+    def indexes(self) -> Iterator[int]:
+        for child in self.children:
+            if isinstance(child, int):
+                yield child
+            else:
+                yield from child.indexes()
+
+    def is_empty(self) -> bool:
+        return next(self.indexes(), None) is None
+
+    def number(self, attribute: str, default: int) -> int:
+        return int(value) if NUMBER.fullmatch(value := self.attributes.get(attribute, "")) else default
+
+    def struck_offsets(self) -> list[int] | None:
+        """Where struck text starts and ends in the one block of a `del`. None for any other box."""
+        if self.name != "del" or len(self.children) != 1 or not isinstance(self.children[0], int):
+            return None
+        return [int(offset) for offset in re.findall("[0-9]{1,9}", self.attributes.get("at", ""))]
+
+    def numbered_items(self) -> Iterator[tuple[int, "Box"]]:
+        """A list's items. What stands before the first comes as a box with no name."""
+        items: list[Box] = []
+        for child in self.children:
+            if isinstance(child, Box) and child.name == "li":
+                items.append(Box("li", child.attributes, list(child.children)))
+            elif items:  # a list is often nested directly in another
+                items[-1].children.append(child)
+            else:
+                items.append(Box(children=[child]))
+        step = -1 if "reversed" in self.attributes else 1
+        number = self.number("start", 1 if step > 0 else len(items))
+        for item in items:
+            yield (number := item.number("value", number)), item
+            number += step if item.name else 0
+
+    def is_a_data_table(self, is_heading: Callable[[int], bool]) -> bool:
+        """Other tables only lay a page out."""
+        if self.name != "table" or self.attributes.get("role") == "none" or not self._is_well_formed():
+            return False
+        inside = list(self.descendants())
+        if sum(box.name in ("td", "th") and not box.is_empty() for box in inside) < 2:
+            return False
+        names = {box.name for box in inside}
+        return "th" in names or not ("table" in names or any(map(is_heading, self.indexes())))
+
+    def _is_well_formed(self) -> bool:
+        names = TABLE_PARTS.get(self.name)
+        return not names or all(isinstance(c, Box) and c.name in names and c._is_well_formed() for c in self.children)
 
 
 def opening(name: str, **attributes: object) -> str:

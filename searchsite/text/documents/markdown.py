@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from searchsite.text.documents import HEADINGS, Block
-from searchsite.text.documents.boxes import boxes_in, holds_data, indexes_in, number_of, numbered_items, struck_offsets
 from searchsite.text.documents.layout import Box
 
 # No more than needed, since a model reads the escapes too: max_wal_size and a < b stay as they are.
@@ -40,9 +39,8 @@ def _fenced(code: str) -> str:
 
 
 def _indented(text: str, first: str, rest: str) -> str:
-    return "\n".join(
-        (rest if n else first) + line if line else rest.rstrip() for n, line in enumerate(text.split("\n"))
-    )
+    lines = enumerate(text.split("\n"))
+    return "\n".join((rest if n else first) + line if line else rest.rstrip() for n, line in lines)
 
 
 class MarkdownWriter:
@@ -55,19 +53,19 @@ class MarkdownWriter:
             return self._block(child) if child in self._shown else ""
         if not self._shows(child):
             return ""
-        if (struck := struck_offsets(child)) is not None:
-            return self._block(next(indexes_in(child)), struck)
+        if (struck := child.struck_offsets()) is not None:
+            return self._block(next(child.indexes()), struck)
         if child.name in ("ul", "ol"):
             return "\n".join(self._items(child))
-        if child.name == "table" and holds_data(child, self._blocks):
+        if child.is_a_data_table(lambda index: self._blocks[index].kind in HEADINGS):
             return self._table(child)
         if child.name == "pre":
-            return _fenced("\n\n".join(self._text(index) for index in indexes_in(child) if index in self._shown))
+            return _fenced("\n\n".join(self._text(index) for index in child.indexes() if index in self._shown))
         text = self._flow(child.children)
         return _indented(text, "> ", "> ") if text and child.name in ("blockquote", "aside") else text
 
     def _shows(self, box: Box) -> bool:
-        return any(index in self._shown for index in indexes_in(box))
+        return any(index in self._shown for index in box.indexes())
 
     def _text(self, index: int) -> str:
         return self._blocks[index].text[self._shown[index]]
@@ -89,20 +87,20 @@ class MarkdownWriter:
         return _as_paragraph(("Image: " if kind == "alt" else "") + _with_struck(text, offsets))
 
     def _items(self, box: Box) -> Iterator[str]:
-        for number, item in numbered_items(box):
+        for number, item in box.numbered_items():
             if text := self._flow(item.children):
                 marker = f"{min(max(number, 0), 10**9 - 1)}. " if box.name == "ol" and item.name else "- "
                 yield _indented(text, marker, " " * len(marker))
 
     def _table(self, table: Box) -> str:
         """The header is written whichever rows are shown. Markdown needs one, so a table with none gets it empty."""
-        parts = [part for part in table.children if isinstance(part, Box)]
-        rows = [row for part in parts for row in (_children(part) if part.name == "thead" else [part])]
+        parts = table.parts()
+        rows = [row for part in parts for row in (part.parts() if part.name == "thead" else [part])]
         captions = [self._flow(row.children) for row in rows if row.name == "caption"]
         rows = [row for row in rows if row.name == "tr"]
         if not any(map(self._shows, rows)):
             return "\n\n".join(filter(None, captions))
-        has_header = any(part.name == "thead" for part in parts) or all(c.name == "th" for c in _children(rows[0]))
+        has_header = any(part.name == "thead" for part in parts) or all(c.name == "th" for c in rows[0].parts())
         grid = list(_grid(rows))
         header = [self._cell(*cell, is_header=True) for cell in grid[0]] if has_header else []
         body = [
@@ -117,12 +115,12 @@ class MarkdownWriter:
     def _cell(self, cell: Box, is_repeat: bool, *, is_header: bool = False) -> str:
         """A cell that spans others is repeated in them, so that they do not read as empty."""
         if is_header or is_repeat:
-            text = " ".join(self._blocks[index].text[: LONGEST_REPEATED_CELL + 1] for index in indexes_in(cell))
+            text = " ".join(self._blocks[index].text[: LONGEST_REPEATED_CELL + 1] for index in cell.indexes())
             if is_repeat or not self._shows(cell):
                 text = text if len(text) <= LONGEST_REPEATED_CELL else text[:LONGEST_REPEATED_CELL] + "…"
                 return escaped_line(text).replace("|", "\\|")
-        struck = {next(indexes_in(box)): at for box in boxes_in(cell) if (at := struck_offsets(box))}
-        texts = (_with_struck(self._text(n), struck.get(n, ())) for n in indexes_in(cell) if n in self._shown)
+        struck = {next(box.indexes()): at for box in cell.descendants() if (at := box.struck_offsets())}
+        texts = (_with_struck(self._text(n), struck.get(n, ())) for n in cell.indexes() if n in self._shown)
         return "<br>".join(line.strip() for text in texts for line in text.splitlines()).replace("|", "\\|")
 
 
@@ -134,24 +132,20 @@ def _with_struck(text: str, offsets: Sequence[int]) -> str:
     return "".join(pieces)
 
 
-def _children(box: Box) -> list[Box]:
-    return [child for child in box.children if isinstance(child, Box)]
-
-
 def _grid(rows: Iterable[Box]) -> Iterator[list[tuple[Box, bool]]]:
     """Each row's cell for each column, and whether that only spans there from another."""
     above: dict[int, tuple[Box, int]] = {}  # by column: a cell, and the last row that it covers
     for number, row in enumerate(rows):
         above = {column: span for column, span in above.items() if span[1] >= number}
-        cells = _children(row)
+        cells = row.parts()
         line: list[tuple[Box, bool]] = []
         for cell in cells:
             while len(line) in above:
                 line.append((above[len(line)][0], True))
-            columns = min(number_of(cell, "colspan", 1), WIDEST_SPAN - len(line)) if len(cells) > 1 else 1
+            columns = min(cell.number("colspan", 1), WIDEST_SPAN - len(line)) if len(cells) > 1 else 1
             for column in range(max(1, columns)):
                 if len(line) < WIDEST_SPAN:
-                    above[len(line)] = cell, number + number_of(cell, "rowspan", 1) - 1
+                    above[len(line)] = cell, number + cell.number("rowspan", 1) - 1
                 line.append((cell, column > 0))
         rest = range(len(line), max(above, default=-1) + 1)
         yield line + [(above[column][0] if column in above else Box(), True) for column in rest]

@@ -1,18 +1,18 @@
 """The latest stories, as a page and as a feed."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.syndication.views import Feed
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
-from django.utils.functional import lazy
 from django.utils.html import escape
+from django.utils.http import http_date
+from django.utils.translation import get_language
 from django.views.decorators.cache import never_cache
 
 from searchsite.accounts import feed_keys
@@ -21,7 +21,6 @@ from searchsite.corpus.models import Site
 from searchsite.corpus.states import PUBLIC
 from searchsite.corpus.viewers import Viewer
 from searchsite.search import engine
-from searchsite.search.results.listing import Result
 from searchsite.web.middleware.bearer_tokens import has_token
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.own_data import user_of
@@ -62,9 +61,8 @@ class Filters(forms.Form):
         # Two filters of one name widen a search, so the words must not repeat one of the form's.
         names = [each.partition(":")[0] for each in filters] + (["site", "source"] if source else [])
         taken = tuple(f"{sign}{name}:" for name in names for sign in ("", "+"))
-        return " ".join(
-            [*filters, *(word for word in chosen.get("q", "").split() if not word.lower().startswith(taken))]
-        )
+        words = [word for word in chosen.get("q", "").split() if not word.lower().startswith(taken)]
+        return " ".join(filters + words)
 
     def search(self, limit: int, offset: int = 0) -> engine.Answer:
         return engine.search(
@@ -73,10 +71,8 @@ class Filters(forms.Form):
 
 
 def latest(request: HttpRequest) -> HttpResponse:
-    filters, paging = (
-        Filters(request.GET, viewer=viewer_of(request)),
-        Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET),
-    )
+    filters = Filters(request.GET, viewer=viewer_of(request))
+    paging = Paging.of(request, STORIES_A_PAGE, engine.MAX_OFFSET)
     answer = filters.search(paging.size, paging.offset)
     paging.has_next = paging.offset + paging.size < answer.total
     context = {"filters": filters, "answer": answer, "paging": paging, "sources": filters.sources}
@@ -91,49 +87,25 @@ def _feed_key(request: HttpRequest) -> str | None:
     return feed_keys.news_key_of(user_of(request)) if is_needed else None
 
 
-class NewsFeed(Feed):  # type: ignore[type-arg]
-    feed_type = Atom1Feed
-    title = lazy(lambda: f"{config().name}: news", str)()
-    author_name = lazy(lambda: config().name, str)()
-
-    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Filters:
-        return Filters(request.GET, viewer=viewer_of(request))
-
-    def link(self, filters: Filters) -> str:
-        """Also the feed's id, by which a feed reader tells it from one with other filters."""
-        return reverse("news", query=filters.chosen())
-
-    def feed_url(self, filters: Filters) -> str:
-        return reverse("news-feed", query=filters.chosen())
-
-    def items(self, filters: Filters) -> list[Result]:
-        return filters.search(STORIES_IN_THE_FEED).results
-
-    def item_title(self, item: Result) -> str:
-        return item.title
-
-    def item_description(self, item: Result) -> str:
-        return escape(item.snippet)  # a feed's summary is HTML
-
-    def item_link(self, item: Result) -> str:
-        return item.url
-
-    def item_author_name(self, item: Result) -> str:
-        return item.author
-
-    def item_pubdate(self, item: Result) -> datetime | None:
-        return item.published
-
-    def item_updateddate(self, item: Result) -> datetime:
-        return item.published or item.stored_at
-
-
-class OwnNewsFeed(NewsFeed):
-    def __init__(self, key: str) -> None:
-        self._key = key
-
-    def feed_url(self, filters: Filters) -> str:
-        return reverse("own-news-feed", args=[self._key], query=filters.chosen())
+def feed(request: HttpRequest, key: str = "") -> HttpResponse:
+    filters, name = Filters(request.GET, viewer=viewer_of(request)), config().name
+    # The link is also the feed's id, by which a feed reader tells it from one with other filters.
+    link = request.build_absolute_uri(reverse("news", query=filters.chosen()))
+    own = reverse("own-news-feed" if key else "news-feed", args=[key] if key else [], query=filters.chosen())
+    address = request.build_absolute_uri(own)
+    atom = Atom1Feed(f"{name}: news", link, None, get_language(), author_name=name, feed_url=address)
+    for story in filters.search(STORIES_IN_THE_FEED).results:
+        atom.add_item(
+            story.title,
+            story.url,
+            escape(story.snippet),  # a feed's summary is HTML
+            unique_id=story.url,
+            author_name=story.author,
+            pubdate=story.published,
+            updateddate=story.published or story.stored_at,
+        )
+    headers = {"Last-Modified": http_date(atom.latest_post_date().timestamp())}
+    return HttpResponse(atom.writeString("utf-8"), atom.content_type, headers=headers)
 
 
 @login_not_required  # a feed reader cannot sign in; the address is the secret
@@ -142,4 +114,4 @@ def own_feed(request: HttpRequest, key: str) -> HttpResponse:
     if not (user := feed_keys.user_with_news_key(key)):
         raise Http404
     request.user = user
-    return OwnNewsFeed(key)(request)
+    return feed(request, key)

@@ -15,8 +15,7 @@ from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.corpus.viewers import Viewer
 from searchsite.search.indexing.opening import with_index
-from searchsite.search.wordlists.pages import pages_of
-from searchsite.search.wordlists.visible import with_list_lengths
+from searchsite.search.wordlists.pages import pages_of, with_list_lengths
 from searchsite.text.analysis.tokens import clean, lower
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.parameters import Paging, parameter

@@ -1,5 +1,6 @@
 from typing import Any
 
+from searchsite.corpus.models import Word
 from searchsite.crawls import reports
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search import refresh
@@ -11,5 +12,5 @@ class Command(OrbweaveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         refresh.rebuild_all()
-        totals = reports.totals()
-        self.say(f"Indexed {counted(totals['pages'], 'page')}, and ranked {counted(totals['words'], 'word')}.")
+        pages, _ = reports.size()
+        self.say(f"Indexed {counted(pages, 'page')}, and ranked {counted(Word.objects.count(), 'word')}.")

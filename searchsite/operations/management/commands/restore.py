@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from searchsite.corpus.sites import registry
 from searchsite.crawls import reports
 from searchsite.operations.backups import restore
 from searchsite.operations.management.base import OrbweaveCommand
@@ -17,5 +18,5 @@ class Command(OrbweaveCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if kept := restore(options["file"]):
             self.say(f"What was here before is in {kept}")
-        totals = reports.totals()
-        self.say(f"Restored {counted(totals['sites'], 'site')} and {counted(totals['pages'], 'page')}.")
+        pages, _ = reports.size()
+        self.say(f"Restored {counted(registry.listed().count(), 'site')} and {counted(pages, 'page')}.")

@@ -35,12 +35,6 @@ def passage_schema() -> tantivy.Schema:
     return builder.build()
 
 
-def create_indexes(folder: Path) -> None:
-    (folder / PASSAGES).mkdir()
-    tantivy.Index(schema(), str(folder))
-    tantivy.Index(passage_schema(), str(folder / PASSAGES))
-
-
 def open_index(folder: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")

@@ -9,14 +9,7 @@ import tantivy
 
 from searchsite.process import memory
 from searchsite.search.backends.embedded.collapsing import member_terms
-from searchsite.search.backends.embedded.schema import (
-    MEMBER,
-    PASSAGES,
-    create_indexes,
-    open_index,
-    passage_schema,
-    schema,
-)
+from searchsite.search.backends.embedded.schema import MEMBER, PASSAGES, open_index, passage_schema, schema
 from searchsite.search.fields import Entry, keywords_of, numbers_of
 
 WRITER_MEMORY, PASSAGE_MEMORY = 64_000_000, 24_000_000
@@ -41,7 +34,9 @@ def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) ->
 
 def fill(folder: Path, entries: Iterable[Entry]) -> None:
     """With a new writer for each segment, so that no merge needs its memory while a segment is being filled."""
-    create_indexes(folder)
+    (folder / PASSAGES).mkdir()
+    tantivy.Index(schema(), str(folder))
+    tantivy.Index(passage_schema(), str(folder / PASSAGES))
     rest = iter(entries)
     for first in rest:
         replace(folder, (), _one_segment(chain([first], rest)))
