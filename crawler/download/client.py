@@ -15,7 +15,6 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from crawler.download.credentials import has_credentials, headers_for, is_same_site, with_secrets
-from crawler.download.faults import PrivateAddressError
 from crawler.download.lenient import LenientConnector
 from searchsite.config import config
 from searchsite.corpus.frontier.protocol import Credentials
@@ -26,6 +25,11 @@ SECONDS_BETWEEN_LOOKUPS = 600
 MAX_HEADER_BYTES = 65_536
 MAX_HEADERS = 300
 NEVER_PROXIED = ("localhost", "127.0.0.0/8", "::1")
+
+
+class PrivateAddressError(OSError):
+    def __init__(self) -> None:
+        super().__init__("refused: it is at a private address, which ORBWEAVE_ALLOWED_NETWORKS does not allow")
 
 
 class Client:

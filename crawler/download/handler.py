@@ -1,4 +1,7 @@
 import asyncio
+import errno
+import socket
+import ssl
 import time
 from contextlib import suppress
 
@@ -9,17 +12,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.body import Body, SizeLimits
-from crawler.download.client import Client
-from crawler.download.faults import explain
+from crawler.download.client import Client, PrivateAddressError
 from crawler.download.media import Media, declared_media
 from crawler.download.packing import CompressionError, Decompressed
 from crawler.runtime.faults import NoAnswer
 from crawler.runtime.requests import BodyType
 from crawler.runtime.run import feeder_of, plan_of
 from searchsite.corpus.frontier.protocol import Credentials
-from searchsite.corpus.states import Via
+from searchsite.corpus.states import State, Via
 from searchsite.reasons import Reason
-from searchsite.text.urls import Parts, parts_of
+from searchsite.text.urls import parts_of
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 TIME_FOR_LARGE_FILES = 4  # times DOWNLOAD_TIMEOUT
@@ -38,7 +40,9 @@ class GuardedHandler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         plan = plan_of(self.crawler, request)
-        client = self._client(parts_of(plan.rules.seed), plan.credentials)
+        seed = parts_of(plan.rules.seed)
+        if not (client := self._clients.get((seed.origin, plan.credentials))):
+            client = self._clients[seed.origin, plan.credentials] = Client(seed, plan.credentials)
         started = request.meta["sent_at"] = time.monotonic()
         allowed = self._timeout
         async with feeder_of(self.crawler).until_stopped():
@@ -50,7 +54,7 @@ class GuardedHandler(BaseDownloadHandler):
                         deadline.reschedule(asyncio.get_running_loop().time() + allowed)
                     body, is_whole = await self._read(answer, request)
             except (aiohttp.ClientError, OSError, ValueError, CompressionError) as error:
-                fault = explain(error, allowed)
+                fault = _explain(error, allowed)
                 if fault.code == Reason.NOT_HTTP and "lenient" not in request.meta:
                     request.meta["lenient"] = fault.worth_retrying = True
                 raise fault from None
@@ -59,12 +63,6 @@ class GuardedHandler(BaseDownloadHandler):
     async def close(self) -> None:
         for client in self._clients.values():
             await client.close()
-
-    def _client(self, seed: Parts, credentials: Credentials) -> Client:
-        key = seed.origin, credentials
-        if key not in self._clients:
-            self._clients[key] = Client(seed, credentials)
-        return self._clients[key]
 
     async def _send(self, client: Client, request: Request) -> aiohttp.ClientResponse:
         meta, url = request.meta, request.url.partition("#")[0]
@@ -86,3 +84,30 @@ class GuardedHandler(BaseDownloadHandler):
 def _may_be_a_large_file(answer: aiohttp.ClientResponse, request: Request) -> bool:
     media = declared_media(answer.headers.get("Content-Type", ""))
     return request.meta["body_type"] == BodyType.PAGE and media not in (Media.HTML, Media.TEXT, Media.XML)
+
+
+def _explain(error: Exception, timeout: float) -> NoAnswer:
+    """Why there was no answer, in plain words. No message quotes a library's, which may hold a proxy's password."""
+    cause = getattr(error, "os_error", error) if not isinstance(error, aiohttp.ClientSSLError) else error
+    if isinstance(cause, PrivateAddressError):
+        return NoAnswer(str(cause), State.SKIPPED, code=Reason.PRIVATE_ADDRESS)
+    if isinstance(error, CompressionError):
+        return NoAnswer("its compression is damaged", worth_retrying=True, code=Reason.BAD_COMPRESSION)
+    if isinstance(error, TimeoutError):
+        return NoAnswer(f"timed out: no whole answer within {timeout:g} seconds", timed_out=True, code=Reason.TIMEOUT)
+    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
+        return NoAnswer("the proxy cannot be reached, or refused the request", code=Reason.PROXY)
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        detail = getattr(error.certificate_error, "verify_message", "it is not valid")
+        return NoAnswer(f"its TLS certificate was refused: {detail}", code=Reason.CERTIFICATE)
+    if isinstance(cause, ssl.SSLError):
+        return NoAnswer("the TLS handshake failed", code=Reason.TLS)
+    if isinstance(cause, socket.gaierror) or isinstance(error, aiohttp.ClientConnectorDNSError):
+        is_temporary = getattr(cause, "errno", 0) == socket.EAI_AGAIN
+        return NoAnswer("its host name is unknown (DNS)", worth_retrying=is_temporary, code=Reason.DNS)
+    if isinstance(error, aiohttp.ClientConnectorError):
+        refused = error.errno in (errno.ECONNREFUSED, None)
+        return NoAnswer("the connection was refused" if refused else "the host is unreachable", worth_retrying=True)
+    if isinstance(error, aiohttp.ClientResponseError | aiohttp.InvalidURL | ValueError):
+        return NoAnswer("the answer is not valid HTTP", code=Reason.NOT_HTTP)
+    return NoAnswer("the connection broke off", worth_retrying=True)

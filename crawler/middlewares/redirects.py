@@ -36,9 +36,7 @@ class RedirectMiddleware(Component):
 
     def _is_followed_here(self, request: Request, target: str) -> bool:
         ticket, rules = request.meta["ticket"], plan_of(self.crawler, request).rules
-        if request.meta["body_type"] == BodyType.ROBOTS:
-            return True
-        if target == ticket.url:
+        if request.meta["body_type"] == BodyType.ROBOTS or target == ticket.url:
             return True
         if request.meta.get("internal") or target in (rules.seed, rules.landing):
             return False

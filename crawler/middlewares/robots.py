@@ -41,8 +41,7 @@ class RobotsMiddleware(Component):
         self._known: LRUCache[object, asyncio.Task[Robots]] = LRUCache(ORIGINS_REMEMBERED)
 
     async def process_request(self, request: Request) -> None:
-        feeder = feeder_of(self.crawler)
-        if request.meta["body_type"] == BodyType.ROBOTS or not feeder.obeys_robots:
+        if request.meta["body_type"] == BodyType.ROBOTS or not feeder_of(self.crawler).obeys_robots:
             return
         if request.meta.get("dont_obey_robotstxt"):  # the sign-in form that the operator named
             return

@@ -1,7 +1,6 @@
 """A spider's `-a` arguments, checked before anything is stored or fetched."""
 
-import difflib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from searchsite.config import parse_number, parse_switch
@@ -32,12 +31,3 @@ PARSERS: dict[str, Callable[[str], Any]] = options.PARSERS | {
     "output": str,
     "run": lambda text: parse_number("run", text, whole=True, least=1, most=2**62),
 }
-
-
-def parse_arguments(spider: str, accepted: Collection[str], given: Mapping[str, str]) -> dict[str, Any]:
-    for name in given:
-        if name not in accepted:
-            close = difflib.get_close_matches(name, accepted, 1)
-            hint = f"did you mean {close[0]}?" if close else f"it takes {', '.join(sorted(set(accepted) - {'run'}))}"
-            raise InputError(f"the {spider} spider has no argument {name!r}; {hint}")
-    return {name: PARSERS[name](str(text).strip()) for name, text in given.items()}

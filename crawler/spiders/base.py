@@ -1,4 +1,5 @@
 import asyncio
+import difflib
 import logging
 from collections.abc import AsyncIterator
 from typing import Any, ClassVar
@@ -12,12 +13,12 @@ from crawler.middlewares.robots import agent_of
 from crawler.runtime.feeder import Feeder
 from crawler.runtime.pace import Pace, SharedPace
 from crawler.runtime.requests import request_for
-from crawler.spiders.arguments import parse_arguments
+from crawler.spiders.arguments import PARSERS
 from crawler.spiders.responses import ResponseReader
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.states import State
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.errors import OrbweaveError
+from searchsite.errors import InputError, OrbweaveError
 from searchsite.reasons import Reason
 from searchsite.startup import as_fault
 
@@ -41,7 +42,12 @@ class FrontierSpider(Spider):
 
     @classmethod
     def parse_arguments(cls, typed: dict[str, str]) -> dict[str, Any]:
-        return parse_arguments(cls.name, cls.accepted, typed)
+        for name in typed:
+            if name not in cls.accepted:
+                close, others = difflib.get_close_matches(name, cls.accepted, 1), sorted(set(cls.accepted) - {"run"})
+                hint = f"did you mean {close[0]}?" if close else f"it takes {', '.join(others)}"
+                raise InputError(f"the {cls.name} spider has no argument {name!r}; {hint}")
+        return {name: PARSERS[name](str(text).strip()) for name, text in typed.items()}
 
     def open_frontier(self) -> Frontier:
         raise NotImplementedError

@@ -1,8 +1,7 @@
 import gzip
 from collections import Counter
-from contextlib import ExitStack
 from dataclasses import replace
-from typing import IO, Any
+from typing import Any
 
 from crawler.extensions.progress import summary_of
 from crawler.items import Visit
@@ -47,9 +46,8 @@ class SiteSpider(FrontierSpider):
         seed, path = with_scheme(self.arguments["url"]), self.arguments["output"]
         options = {"auth": seed.auth} | {name: value for name, value in self.arguments.items() if name in PARSERS}
         site = Site(seed=seed.url, **options)
-        self._files = ExitStack()
         try:
-            self._file: IO[bytes] = self._files.enter_context((gzip.open if path.endswith(".gz") else open)(path, "wb"))
+            self._file = (gzip.open if path.endswith(".gz") else open)(path, "wb")
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
         self._states: Counter[tuple[str, str]] = Counter()
@@ -76,7 +74,7 @@ class SiteSpider(FrontierSpider):
             self._states[State.SKIPPED, REFUSALS[refusal]] += count
         states = [StateCount(str(state), reason, count) for (state, reason), count in sorted(self._states.items())]
         self.summary = summary_of(self.feeder.score, states)
-        with self._files:
+        with self._file:
             if self.failure:
                 return
             if problem := frontier.problem or ("it was stopped" if self.was_interrupted else ""):

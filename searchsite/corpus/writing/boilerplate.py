@@ -69,18 +69,15 @@ def _keys_of(site: Site) -> list[int]:
 @retried_on_conflict
 def _mark(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
     with sharing():
-        _rewrite(list(locked(Url.objects.filter(id__among=url_ids)).values_list("id", flat=True)), keys_by_site)
-
-
-def _rewrite(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
-    keys: dict[int, set[int]] = defaultdict(set)
-    for url_id, site_id in Holding.objects.filter(url__among=url_ids).values_list("url_id", "site_id"):
-        keys[url_id].update(keys_by_site.get(site_id, ()))
-    pages, now, rewritten = Page.objects.filter(url__among=url_ids), timezone.now(), []
-    for url_id, host, stored in pages.filter(kind="html").values_list("url_id", "url__host_id", "content"):
-        before = content.decode("", stored)
-        if (after := with_boilerplate(before, keys[url_id], host)).repeated != before.repeated:
-            rewritten.append((content.encode(after), now, False, url_id))
-    bulk.update(Page, ("content", "stored_at", "frame_pending"), rewritten)
-    pages.filter(frame_pending=True).update(frame_pending=False)
-    changes.log(url_id for *_, url_id in rewritten)
+        url_ids = list(locked(Url.objects.filter(id__among=url_ids)).values_list("id", flat=True))
+        keys: dict[int, set[int]] = defaultdict(set)
+        for url_id, site_id in Holding.objects.filter(url__among=url_ids).values_list("url_id", "site_id"):
+            keys[url_id].update(keys_by_site.get(site_id, ()))
+        pages, now, rewritten = Page.objects.filter(url__among=url_ids), timezone.now(), []
+        for url_id, host, stored in pages.filter(kind="html").values_list("url_id", "url__host_id", "content"):
+            before = content.decode("", stored)
+            if (after := with_boilerplate(before, keys[url_id], host)).repeated != before.repeated:
+                rewritten.append((content.encode(after), now, False, url_id))
+        bulk.update(Page, ("content", "stored_at", "frame_pending"), rewritten)
+        pages.filter(frame_pending=True).update(frame_pending=False)
+        changes.log(url_id for *_, url_id in rewritten)

@@ -87,15 +87,13 @@ def regroup_backlog() -> dict[int, tuple[str, str]]:
 def _regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) -> dict[int, tuple[str, str]]:
     of_removed_pages = Url.objects.filter(target__among=left, state=State.DUPLICATE)
     orphaned_copies = of_removed_pages.values_list("id", "target_id", "page__canonical_id") if left else ()
-    groups = _Groups()
-    for url_id, original, declared in orphaned_copies:
-        # Copies of one page stay together when it goes. Pages that only named it may be nothing like each other.
-        groups.join(url_id, url_id if declared == original else -original)
+    # Copies of one page stay together when it goes. Pages that only named it may be nothing like each other.
+    joined = [(url_id, url_id if declared == original else -original) for url_id, original, declared in orphaned_copies]
     for one, other in _pairs(came):
-        groups.join(one.id, other.id)
+        joined.append((one.id, other.id))
         if other.state == State.DUPLICATE and other.shown_id is not None and other.shown_id not in left:
-            groups.join(other.id, other.shown_id)
-    return _elect(groups, left, came)
+            joined.append((other.id, other.shown_id))
+    return _elect(_groups_of(joined), left, came)
 
 
 def finish_elections() -> dict[int, tuple[str, str]]:
@@ -106,10 +104,7 @@ def finish_elections() -> dict[int, tuple[str, str]]:
     if not stand_ins:
         return {}
     pending.update(election_pending=False)
-    groups = _Groups()
-    for url_id, stand_in in _copies_of(stand_ins):
-        groups.join(url_id, stand_in)
-    return _elect(groups, final=True)
+    return _elect(_groups_of(_copies_of(stand_ins)), final=True)
 
 
 def _copies_of(originals: Collection[int]) -> list[tuple[int, int]]:
@@ -173,17 +168,17 @@ def are_copies(one: Comparable, other: Comparable) -> bool:
 
 
 def _elect(
-    groups: "_Groups", left: Collection[int] = (), came: Collection[int] = (), *, final: bool = False
+    groups: list[list[int]], left: Collection[int] = (), came: Collection[int] = (), *, final: bool = False
 ) -> dict[int, tuple[str, str]]:
     """A group needs to list only its originals and its new members: the other copies have lost to one before."""
-    pages = comparables(groups.members())
+    pages = comparables([url_id for ids in groups for url_id in ids])
     if not pages:
         return {}
     namers = Page.objects.filter(canonical_id=OuterRef("url_id"), canonical_id__isnull=False)
     named = set(Page.objects.filter(Exists(namers), url__among=pages).values_list("url_id", flat=True))
     originals: dict[int, int] = {}  # of each page
     stand_ins = []
-    for ids in groups.all():
+    for ids in groups:
         if members := [pages[url_id] for url_id in ids if url_id in pages]:
             elected = min(members, key=lambda page: precedence(page, page.id in named))
             if not final and (stand_in := _stand_in(members, elected, left, came)):
@@ -238,26 +233,19 @@ def comparables(url_ids: Collection[int]) -> dict[int, Comparable]:
     return {row[0]: Comparable(*row[:-1], similarity.unpack(row[-1])) for row in found}
 
 
-class _Groups:
-    """Union-find over ids."""
+def _groups_of(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The ids that these pairs connect, by union-find."""
+    parents: dict[int, int] = {}
 
-    def __init__(self) -> None:
-        self._parents: dict[int, int] = {}
-
-    def join(self, one: int, other: int) -> None:
-        self._parents[self._root(one)] = self._root(other)
-
-    def members(self) -> list[int]:
-        return list(self._parents)
-
-    def all(self) -> Iterable[list[int]]:
-        groups = defaultdict(list)
-        for member in self.members():
-            groups[self._root(member)].append(member)
-        return groups.values()
-
-    def _root(self, member: int) -> int:
-        while (parent := self._parents.setdefault(member, member)) != member:
-            grandparent = self._parents[member] = self._parents[parent]
+    def root(member: int) -> int:
+        while (parent := parents.setdefault(member, member)) != member:
+            grandparent = parents[member] = parents[parent]
             member = grandparent
         return member
+
+    for one, other in pairs:
+        parents[root(one)] = root(other)
+    groups = defaultdict(list)
+    for member in parents:
+        groups[root(member)].append(member)
+    return list(groups.values())

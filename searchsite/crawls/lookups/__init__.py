@@ -84,11 +84,8 @@ def _latest(lookups: QuerySet[CrawlRun], site_ids: SiteIds) -> CrawlRun | None:
     latest = lookups.order_by("-id")
     if site_ids is None:
         return latest.first()
-    return next((run for run in latest[:RUNS_COMPARED] if _site_ids_of(run) == site_ids), None)
-
-
-def _site_ids_of(run: CrawlRun) -> set[int]:
-    return set(run.sites.values_list("id", flat=True))
+    same = (run for run in latest[:RUNS_COMPARED] if set(run.sites.values_list("id", flat=True)) == site_ids)
+    return next(same, None)
 
 
 @transaction.atomic

@@ -1,23 +1,62 @@
 """Documents that are no web pages. Each but plain text is converted to HTML, and that is read as a page's would be."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from searchsite.extract import UnreadableError, formats
 from searchsite.extract.encoding import decode_text
-from searchsite.extract.files.converted import Converted, check_length
-from searchsite.extract.files.titles import title_of
 from searchsite.extract.formats import Format
 from searchsite.extract.html.page import read_html
 from searchsite.reasons import Reason
 from searchsite.text.analysis.dates import parse_date
 from searchsite.text.analysis.languages import language_of
 from searchsite.text.analysis.tokens import clean
-from searchsite.text.documents import MAX_TITLE_LENGTH, Block, Document, layout
+from searchsite.text.documents import HEADINGS, MAX_TITLE_LENGTH, Block, Document, layout
 
+MAX_CHARACTERS = 10_000_000
 EXPANSION = 8  # files are dense or compressed, so each gets the budget of a page this many times its size
 EMPTY_LINES = re.compile(r"\n{2,}")
+LEFT_BY_A_PROGRAM = re.compile(
+    r"""^Microsoft\ (?:Office\ )?\w+\ -\ | ^(?:[a-z]:\\|\\\\|/\S+/|\w+://)
+    | \.(?:do[ct][xm]?|xl[st][xmb]?|p[op][ts][xm]?|od[tspg]|rtf|pdf|txt|csv|md|html?|tex|dvi|e?ps|indd|qxd|cdr|tmp)$
+    | ^[\W\d_]*(?:untitled.{0,15}|no\ title|title|unknown(?:\ title)?|unnamed|anonymous|unspecified|none|default
+        |(?:word\ |new\ |scanned\ )?document|(?:work)?book|sheet|slide|(?:powerpoint[ -])?pr[eéä]sentation
+        |présentation\ powerpoint|presentaci[oó]n(?:\ de\ powerpoint)?|dokument|documento|folie|diapositiv[ae]|mappe
+        |tabelle|classeur|feuille|unbenannt|ohne\ titel|sans\ titre|sin\ título|scan|layout)[\W\d_]*$
+    | ^[\W_]*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+MAX_LINE_LENGTH = 150  # of a first line that may be a title
+OPENING_BLOCKS = 5
+
+
+@dataclass
+class Converted:
+    """A file as HTML, with what it says about itself."""
+
+    html: str = ""
+    title: str = ""
+    author: str = ""
+    created: str = ""
+    modified: str = ""
+    language: str = ""
+    largest_text: str = ""  # on a PDF's first page
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise UnreadableError(f"too large: it has more than {MAX_CHARACTERS:,} characters", Reason.TOO_LARGE)
+
+
+def damaged() -> UnreadableError:
+    return UnreadableError("the file is damaged or incomplete", Reason.DAMAGED)
+
+
+def locked() -> UnreadableError:
+    return UnreadableError("the file is locked with a password", Reason.LOCKED)
 
 
 class File(NamedTuple):
@@ -39,7 +78,7 @@ def read_file(file: File, read_as: Format, now: datetime) -> tuple[Format, Docum
     document = read_html(f"<main>{converted.html}</main>", file.url, now, converted.language or file.language).document
     check_length(sum(len(block.text) for block in document.blocks))
     document.kind, document.canonical = read_as.kind, ""
-    document.title = title_of(document, converted, file.name)[:MAX_TITLE_LENGTH]
+    document.title = _title_of(document, converted, file.name)[:MAX_TITLE_LENGTH]
     document.author = clean(converted.author)[:MAX_TITLE_LENGTH]
     dates = (parse_date(text, now) for text in (converted.created, converted.modified, file.last_modified) if text)
     document.published = next(filter(None, dates), None)
@@ -77,3 +116,29 @@ def read_plain(text: str, language: str = "") -> Document:
     document = Document(blocks=blocks, kind="text", layout=boxes)
     document.lang = language_of(document, language)
     return document
+
+
+def _title_of(document: Document, converted: Converted, file_name: str) -> str:
+    """The one in a file's properties is often what a program or a template left there."""
+    blocks = [block for block in document.blocks if block.main and block.kind != "alt"]
+    stem = PurePosixPath(file_name).stem if formats.by_name(file_name) != formats.OTHER else ""
+    by_name, first_heading = re.sub(r"[_\s]+", " ", stem), document.first_heading()
+    if not blocks:
+        candidates = [converted.title]
+    elif document.kind == "sheet":  # its headings are the names of its tabs, and its first line those of its columns
+        candidates = [converted.title, by_name, first_heading, " ".join(block.text for block in blocks[:3])]
+    else:
+        declared = "" if converted.title == stem and " " not in stem else converted.title
+        candidates = [declared, converted.largest_text, _opening(blocks), first_heading, by_name]
+    return next((title for title in map(clean, candidates) if not LEFT_BY_A_PROGRAM.search(title[:500])), "")
+
+
+def _opening(blocks: list[Block]) -> str:
+    """The top heading if it comes early and is the only one of its level, else a first line that is no sentence."""
+    headings = [block for block in blocks if block.kind in HEADINGS]
+    top = [block for block in headings if block.kind == headings[0].kind]
+    if len(top) == 1 and top[0].kind == "h1" and top[0] in blocks[:OPENING_BLOCKS]:
+        return top[0].text
+    line = blocks[0].text.partition("\n")[0]
+    is_a_line = blocks[0].kind == "text" and len(line) <= MAX_LINE_LENGTH and not line.endswith((".", ",", ":", "。"))
+    return line if is_a_line else ""

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-from searchsite.extract.files.converted import Converted
+from searchsite.extract.files import Converted
 
 FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(?=[\w-]+ ?[:=])(.*?)^\1[ \t\r]*$", re.DOTALL | re.MULTILINE)
 FIELD = re.compile(r"^(\w+) ?[:=](.*)", re.MULTILINE)  # YAML or TOML, as far as it stays on one line

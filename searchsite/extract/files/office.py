@@ -11,9 +11,8 @@ import anydoc
 import olefile
 
 from searchsite.extract import UnreadableError, formats
-from searchsite.extract.files.converted import Converted, damaged, locked
-from searchsite.extract.files.office_html import HtmlWriter
-from searchsite.extract.files.places import places_in
+from searchsite.extract.files import Converted, damaged, locked
+from searchsite.extract.files.office_html import HtmlWriter, places_in
 from searchsite.extract.files.properties import OLE_FAULTS, Archive, properties_of
 from searchsite.extract.formats import Format
 from searchsite.reasons import Reason

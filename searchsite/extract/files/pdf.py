@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 
-from searchsite.extract.files.converted import Converted
+from searchsite.extract.files import Converted
 from searchsite.extract.files.pdf_text import Line, Link, Page, load
 
 HEADING_SCALE = 1.15  # times the size of the body text

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from searchsite.extract.files.converted import check_length, damaged, locked
+from searchsite.extract.files import check_length, damaged, locked
 
 SYMBOL_BULLETS = dict.fromkeys((0xF0B7, 0xF0A7, 0xF0D8, 0xF076), "•")  # as the fonts Symbol and Wingdings have them
 BROKEN_WORD = re.compile("[\x02\ufffe]")  # pdfium's mark for a hyphen that only breaks a word at a line's end

@@ -11,7 +11,7 @@ from typing import Any
 import olefile
 from lxml import etree
 
-from searchsite.extract.files.converted import Converted
+from searchsite.extract.files import Converted
 
 MAX_PART_BYTES = 20 * 2**20
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)

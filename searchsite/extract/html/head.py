@@ -1,12 +1,14 @@
 """What a page declares about itself."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from html import unescape
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from searchsite.extract.html.json_ld import is_an_article, things_in, values_of
 from searchsite.extract.html.visibility import lineage
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.urls import resolve
@@ -23,6 +25,11 @@ DATE_NAMES = (
 )  # fmt: skip
 # JSON-LD may also date these.
 NOT_THE_PAGE = re.compile(r"WebSite|Organization|Periodical|Newspaper|PublicationIssue|Comment|ImageObject")
+Thing = dict[str, Any]
+ARTICLE_TYPE = re.compile(r"Article|BlogPosting|Report")
+WRAPPERS = ("@graph", "mainEntity")
+DEEPEST_WRAPPING = 5
+MEMBER = re.compile(r"""(@type|datePublished)["']?\s*:[\s\[]*["']([^"']{1,80})""")
 
 
 class Refresh(NamedTuple):
@@ -55,7 +62,7 @@ class Head:
         self.canonicals: list[str] = []
         self.feeds: list[str] = []
         self.refresh = Refresh()
-        self.things: list[dict[str, Any]] = []  # from JSON-LD
+        self.things: list[Thing] = []  # from JSON-LD
         self.times: list[str] = []  # of <time> and microdata elements that give the publication time
         self.has_scripts = False
         for node in tree.css("title, base, meta, link, script, time, [itemprop=datePublished]"):
@@ -66,7 +73,7 @@ class Head:
             elif node.tag == "link":
                 self._link(attributes)
             elif node.tag == "script" and attributes.get("type", "").lower() == "application/ld+json":
-                self.things += things_in(node.text())
+                self.things += _things_in(node.text())
             elif node.tag == "script":
                 self.has_scripts = True
             elif node.tag == "base":
@@ -85,10 +92,10 @@ class Head:
         """The likeliest first. `in_text` adds the date that the page's text marks as its publication time."""
         articles = [thing for thing in self.things if is_an_article(thing)]
         others = [thing for thing in self.things if not NOT_THE_PAGE.search(str(thing.get("@type")))]
-        yield from values_of(articles, "datePublished")
+        yield from _values_of(articles, "datePublished")
         yield from (self.meta[name][0] for name in PUBLISHED_NAMES if name in self.meta)
-        yield from values_of(others, "datePublished")
-        yield from values_of(articles, "dateCreated")
+        yield from _values_of(others, "datePublished")
+        yield from _values_of(articles, "dateCreated")
         yield from (self.meta[name][0] for name in DATE_NAMES if name in self.meta)
         if in_text and len(set(self.times)) == 1:  # several are a list of other pages
             yield self.times[0]
@@ -117,3 +124,42 @@ def _is_in_a_drawing(node: LexborNode) -> bool:
 
 def canonicals_in(link_headers: Sequence[str]) -> list[str]:
     return [href for header in link_headers for href in CANONICAL_LINK.findall(header)]
+
+
+def _things_in(script: str) -> list[Thing]:
+    """JSON-LD as sites write it, which is often not JSON."""
+    with suppress(ValueError, RecursionError):
+        return list(_unwrapped(json.loads(script, strict=False)))
+    return _salvaged(unescape(script))
+
+
+def _unwrapped(data: Any, depth: int = 0) -> Iterator[Thing]:
+    if depth > DEEPEST_WRAPPING:
+        return
+    if isinstance(data, dict):
+        yield data
+        data = [data.get(key) for key in WRAPPERS]
+    for item in data if isinstance(data, list) else ():
+        yield from _unwrapped(item, depth + 1)
+
+
+def _salvaged(script: str) -> list[Thing]:
+    """What a script with a stray comma, quote or comment says of its one article."""
+    members: dict[str, list[str]] = {"@type": [], "datePublished": []}
+    for key, value in MEMBER.findall(script):
+        members[key].append(value)
+    if len(set(members["datePublished"])) != 1:
+        return []
+    return [{"@type": members["@type"], "datePublished": members["datePublished"][0]}]
+
+
+def is_an_article(thing: Thing) -> bool:
+    return bool(ARTICLE_TYPE.search(str(thing.get("@type"))))
+
+
+def _values_of(things: list[Thing], key: str) -> Iterator[str]:
+    for thing in things:
+        value = thing.get(key)
+        value = value[0] if value and isinstance(value, list) else value
+        if value := value.get("@value") if isinstance(value, dict) else value:
+            yield unescape(str(value))

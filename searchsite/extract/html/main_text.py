@@ -104,7 +104,7 @@ def _drop_what_is_beside(walk: Walk, lengths: list[int], headline: int) -> None:
 
 def _names(node: LexborNode) -> tuple[str, str]:
     """A section's id is made from its heading, and says nothing about its role."""
-    classes = _classes(node) or ""
+    classes = node.attributes.get("class") or ""
     return classes, "" if node.tag == "section" or "sect" in classes else node.id or ""
 
 
@@ -133,14 +133,11 @@ def _share_needed(region: Region, is_article: bool) -> float | None:
     if node.tag == "main" or node.attributes.get("role") == "main":
         return SHARE_OF_A_LANDMARK
     following = sibling_of(node, "next")
-    is_one_of_many = following and (following.tag, _classes(following)) == (node.tag, _classes(node))
+    classes = node.attributes.get("class")
+    is_one_of_many = following and (following.tag, following.attributes.get("class")) == (node.tag, classes)
     if not is_article or is_one_of_many or (following and following.tag in ("p", "pre", "table", "h2", "section")):
         return None
     return SHARE_OF_A_LANDMARK if node.tag == "article" else SHARE_OF_A_DIV if node.tag == "div" else None
-
-
-def _classes(node: LexborNode) -> str | None:
-    return node.attributes.get("class")
 
 
 def _drop(blocks: list[Block], start: int, end: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from searchsite.extract.html.json_ld import is_an_article
+from searchsite.extract.html.head import is_an_article
 from searchsite.extract.html.page import HtmlPage
 from searchsite.extract.news.publication import publication_time
 from searchsite.text.analysis.tokens import clean

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from math import log1p
 
 from searchsite.config import RankWeights
-from searchsite.text.analysis.tokens import ASCII_WORD, word_counts_of, words_of
+from searchsite.text.analysis.tokens import BLANKING, word_counts_of, words_of
 from searchsite.text.documents import Document
-
-ASCII_WORDS = bytes(ord(each.lower() if ASCII_WORD.match(each) else " ") for each in map(chr, range(256)))
 
 
 @dataclass
@@ -80,5 +78,5 @@ class SpacedWords:
 
 def _with_two_spaces(text: str) -> bytes:
     if text.isascii() and "++" not in text and "#" not in text:  # C++ and C# need the tokenizer
-        return b"  ".join(text.encode().translate(ASCII_WORDS).split())
+        return b"  ".join(text.replace("+", " ").encode().translate(BLANKING).split())
     return "  ".join(words_of(text)).encode()

@@ -1,7 +1,7 @@
 import pytest
 
 from searchsite.extract import UnreadableError
-from searchsite.extract.files.converted import MAX_CHARACTERS
+from searchsite.extract.files import MAX_CHARACTERS
 from tests.extract.files.making import read
 
 GUIDE = """---
