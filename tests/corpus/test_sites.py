@@ -27,8 +27,7 @@ def test_blocking_or_removing_a_site_removes_its_pages(on_each_database, site, n
     other.page("/", "otter", [site.url()])
     on_each_database.crawl(seeds=f"{site.url()},{other.url()}")
 
-    Site.objects.filter(seed=site.url()).update(blocked=True)
-    registry.apply_changes(registry.find(site.url()))
+    registry.change(registry.find(site.url()), {"blocked": True})
     refresh.refresh_all()
     assert on_each_database.search("otter") == ["/"]
     with pytest.raises(InputError, match="is blocked"):

@@ -15,6 +15,7 @@ from searchsite.search import query_counts
 from searchsite.search.models import Pin, QueryCount, SynonymGroup
 from tests.accounts.test_tokens import program_of
 from tests.support.corpus import ORIGIN, store
+from tests.web.pages import idle_site
 from tests.web.visitors import elements, main_text, operator, signed_in, texts, visitor
 
 PAGES = {"/travel": "<title>Travel</title><p>The daily allowance.", "/otter": "<title>Otters</title><p>An otter."}
@@ -123,7 +124,7 @@ def samples(client):
 def test_metrics(orbweave):
     store(PAGES)
     seed, now = ORIGIN + "/", timezone.now()
-    site = Site.objects.create(seed=seed, name="a\\b", last_success_at=now, outages=1)
+    site = idle_site(seed, name="a\\b", last_success_at=now, outages=1)
     for url in Url.objects.all():
         site.urls.create(url=url, host_id=url.host_id, depth=1)
     Site.objects.create(seed="https://hr.example.org/", visible="hr")
