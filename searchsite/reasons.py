@@ -60,4 +60,5 @@ class Reason(StrEnum):
     NO_LISTING = "no_listing"
     ONLY_CHECKED = "only_checked"
     COPY = "copy"
+    TAKEN_DOWN = "taken_down"
     LEFT_OUT = "left_out"  # by a change to its site's rules

@@ -3,7 +3,7 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from searchsite.web import api, search_counts
-from searchsite.web.dashboard import links, searches, sites
+from searchsite.web.dashboard import links, searches, sites, takedowns
 from searchsite.web.mcp import view as mcp
 from searchsite.web.views import (
     accounts,
@@ -71,6 +71,8 @@ urlpatterns = [
     path("dashboard/searches", searches.report, name="searches"),
     path("dashboard/searches/steer", searches.curate, name="curate"),
     path("dashboard/why", sites.why, name="why"),
+    path("dashboard/takedowns", takedowns.page, name="takedowns"),
+    path("dashboard/takedowns/<int:pk>/remove", takedowns.remove, name="takedown-remove"),
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
     path("admin/", admin.site.urls),

@@ -4,7 +4,7 @@ from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
 
 from searchsite.config import config
-from searchsite.corpus.signals import restricted_pages_removed
+from searchsite.corpus.signals import pages_taken_down, restricted_pages_removed
 from searchsite.search.signals import index_caught_up
 
 
@@ -18,6 +18,7 @@ class AccountsConfig(AppConfig):
         user_logged_in.connect(note_sign_in, dispatch_uid="update_last_login")
         index_caught_up.connect(_check_watches)
         restricted_pages_removed.connect(_forget_texts)
+        pages_taken_down.connect(_forget_taken_down)
         if config().oidc_issuer or config().oidc_allow:
             from searchsite.accounts.admission import check_settings
 
@@ -34,3 +35,9 @@ def _forget_texts(addresses: list[str], **_: Any) -> None:
     from searchsite.accounts import kept_pages
 
     kept_pages.forget_texts(addresses)
+
+
+def _forget_taken_down(addresses: list[str], takedowns: Any, **_: Any) -> None:
+    from searchsite.accounts import kept_pages
+
+    kept_pages.forget_taken_down(addresses, takedowns)

@@ -6,10 +6,12 @@ from typing import TypeVar
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from searchsite.accounts.models import KeptResult, Sighting
+from searchsite.accounts.models import KeptResult, Search, Sighting, Watch
 from searchsite.accounts.viewers import viewer_for
+from searchsite.corpus.access.takedowns import Takedowns
 from searchsite.corpus.access.visibility import visible_urls
 from searchsite.corpus.db.bulk import batches
+from searchsite.corpus.models import Url
 
 Kept = TypeVar("Kept", KeptResult, Sighting)
 
@@ -34,3 +36,15 @@ def forget_texts(addresses: Collection[str]) -> None:
         Sighting.objects.filter(url__in=batch).delete()
         KeptResult.objects.filter(url__in=batch, saved=False).delete()
         KeptResult.objects.filter(url__in=batch).update(title="")
+
+
+def forget_taken_down(addresses: Collection[str], takedowns: Takedowns) -> None:
+    """Also what quotes a page that has since gone or changed, and the queries that have the phrase."""
+    forget_texts(addresses)
+    for model in (Sighting, KeptResult):
+        urls = model.objects.values_list("url", flat=True).distinct()
+        forget_texts([url for url in urls if takedowns.covering(Url(address=url))])
+    takedowns.delete_forbidden(Sighting.objects.all(), "title", "snippet")
+    takedowns.delete_forbidden(KeptResult.objects.all(), "title")
+    takedowns.delete_forbidden(Search.objects.all(), "query")
+    takedowns.delete_forbidden(Watch.objects.all(), "query")

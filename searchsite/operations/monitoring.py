@@ -198,6 +198,7 @@ def _doing(site: Site, alive: list[CrawlRun]) -> str:
 
 def problems_of(site: Site) -> QuerySet[SiteUrl]:
     troubled = site.urls.admitted().filter(role=Role.PAGE, url__state__in=TROUBLED)
+    troubled = troubled.exclude(url__reason_code=Reason.TAKEN_DOWN)
     return troubled.select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
 
 

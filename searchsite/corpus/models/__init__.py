@@ -2,6 +2,7 @@ from searchsite.corpus.models.frontier import PendingRemoval, SiteUrl
 from searchsite.corpus.models.installation import Backlog, Change, Installation
 from searchsite.corpus.models.pages import Fingerprint, Grant, Host, HostLink, Link, Page, Url
 from searchsite.corpus.models.sites import Holding, Site, SiteFrame, SiteStatus
+from searchsite.corpus.models.takedowns import Takedown
 from searchsite.corpus.models.words import Word, WordUrl
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "SiteFrame",
     "SiteStatus",
     "SiteUrl",
+    "Takedown",
     "Url",
     "Word",
     "WordUrl",

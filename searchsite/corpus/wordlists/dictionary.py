@@ -58,12 +58,13 @@ def load_list(entries: Collection[str]) -> None:
 
 
 def remove_words(ids: Iterable[int]) -> None:
-    """Take words off the list. One that the mode counts anyway keeps its ranks."""
+    """Take words off the list. One that the mode counts anyway keeps its ranks, if it has any."""
     with writing() as installation:
         words = Word.objects.filter(id__among=list(ids))
         words.update(listed=False)
         dictionary = Dictionary.load(installation)
         Word.objects.filter(id__among=[word.id for word in words if not dictionary.counts(key_of(word.text))]).delete()
+        words.filter(stale=False, ranks__isnull=True).delete()
         _changed(installation)
 
 

@@ -48,10 +48,10 @@ def _rows_of(kinds: Iterable[str] = (), *others: Iterable[object]) -> Iterator[t
 
 def documents_of(url_ids: Iterable[int]) -> Iterator[tuple[int, Document]]:
     """The stored text of those URLs that have one, without their links."""
-    pages = Page.objects.filter(url__among=url_ids).values_list("url_id", "url__title", "lang", "content")
-    for url_id, title, lang, content in list(pages):
+    pages = Page.objects.filter(url__among=url_ids).values_list("url_id", "url__title", "lang", "author", "content")
+    for url_id, title, lang, author, content in list(pages):
         document = decode(title, content)
-        document.lang = lang
+        document.lang, document.author = lang, author
         yield url_id, document
 
 

@@ -2,22 +2,24 @@
 it. Call these under the write lock."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.utils import timezone
 
 from searchsite.corpus.access import grants
 from searchsite.corpus.access.directory import Directory, directory
+from searchsite.corpus.access.takedowns import Takedowns, hiding
 from searchsite.corpus.db import bulk, locking
 from searchsite.corpus.models import Holding, PendingRemoval, Site, SiteStatus, SiteUrl, Url
 from searchsite.corpus.models.sites import HAS_CREDENTIALS
 from searchsite.corpus.states import CRAWLED, SHOWN, STORED, State
-from searchsite.corpus.writing import changes, hosts
+from searchsite.corpus.writing import changes, content, hosts
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.corpus.writing.writer import PageWriter
+from searchsite.text.documents import Document
 
-URLS_AT_ONCE = 2000
+URLS_AT_ONCE, DOCUMENTS_AT_ONCE = 2000, 200
 
 
 def ingest(outcomes: Sequence[Outcome], writer: PageWriter | None = None) -> dict[str, Url]:
@@ -33,7 +35,9 @@ def ingest(outcomes: Sequence[Outcome], writer: PageWriter | None = None) -> dic
     holders.save()
     readers = {url.id: each.readers for url, each in accepted.items() if each.is_an_answer and not each.unchanged}
     _assign_access(holders, urls.values(), readers)
-    (writer or PageWriter()).write(urls.values(), accepted)
+    writer = writer or PageWriter()
+    writer.write(urls.values(), accepted)
+    _take_down({url: outcome.document for url, outcome in accepted.items()}, writer)
     _drop_older_removals([url.id for url, each in accepted.items() if each.is_an_answer])
     return urls
 
@@ -45,6 +49,22 @@ def hold(site: Site, urls: Collection[Url]) -> None:
         holders.by_url[url.id][site.id] = False
     holders.save()
     reassign_access([url.id for url in urls])
+
+
+def enforce_takedowns(url_ids: Iterable[int]) -> None:
+    """For pages that are stored already."""
+    writer = PageWriter()
+    for batch in bulk.batches(url_ids, DOCUMENTS_AT_ONCE):
+        documents = dict(content.documents_of(batch))
+        _take_down({url: documents[url.id] for url in locking.locked(Url.objects.filter(id__among=documents))}, writer)
+
+
+def show_again(url_ids: Iterable[int]) -> None:
+    """These hidden pages come back with the text that they had, unless a takedown covers them."""
+    writer = PageWriter()
+    for batch in bulk.batches(url_ids, DOCUMENTS_AT_ONCE):
+        writer.show_again(batch)
+        enforce_takedowns(batch)
 
 
 def reassign_access(url_ids: Iterable[int]) -> None:
@@ -100,6 +120,14 @@ class Holders:
             bulk.delete(Holding.objects.filter(id__among=ended))
         bulk.insert_missing(Holding, ("url_id", "site_id", "left_out"), sorted(now - self._stored.keys()))
         read_again_soon(self._in_doubt)
+
+
+def _take_down(documents: Mapping[Url, Document | None], writer: PageWriter) -> None:
+    """In the transaction that has shown them, so nobody sees them. They are stored so that their links are followed,
+    and so that they can come back."""
+    if takedowns := Takedowns():
+        covered = [url for url in documents if url.state in SHOWN and takedowns.covering(url, documents[url])]
+        writer.write(covered, {url: hiding(url) for url in covered})
 
 
 def _see_the_same(site_ids: Collection[int]) -> bool:

@@ -11,7 +11,7 @@ from searchsite.corpus.models import Holding, Host, HostLink, Link, Site, SiteUr
 from searchsite.corpus.signals import restricted_pages_removed
 from searchsite.corpus.states import ORIGINALS, PUBLIC, SHOWN, STORED, SiteKind, State
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
-from searchsite.corpus.writing.ingest import ingest, read_again_soon
+from searchsite.corpus.writing.ingest import ingest, read_again_soon, show_again
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.corpus.writing.writer import PageWriter
 from searchsite.reasons import Reason
@@ -61,10 +61,8 @@ def leave_out(site: Site, url_ids: Collection[int], *, confirmed: bool = False) 
 
 def take_back(site: Site, url_ids: Collection[int]) -> None:
     """Undoes `leave_out`."""
-    writer, waiting = PageWriter(), site.holdings.filter(url__among=url_ids, left_out=True)
-    hidden = waiting.filter(url__reason_code=Reason.LEFT_OUT).values_list("url", flat=True)
-    for batch in bulk.batches(list(hidden), PAGES_AT_ONCE):
-        writer.show_again(batch)
+    waiting = site.holdings.filter(url__among=url_ids, left_out=True)
+    show_again(list(waiting.filter(url__reason_code=Reason.LEFT_OUT).values_list("url", flat=True)))
     waiting.update(left_out=False)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef
 
+from searchsite.corpus.access.takedowns import Takedowns
 from searchsite.corpus.access.visibility import Access, access_of, visible_to, visible_urls
 from searchsite.corpus.frontier import link_paths
 from searchsite.corpus.frontier.plans import rules_of
@@ -14,6 +15,7 @@ from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.crawls import robots_files
 from searchsite.errors import InputError
 from searchsite.reasons import Reason
+from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import canonical, parts_of, scope
 from searchsite.text.urls.scope import OUT_OF_SCOPE, REFUSALS
@@ -97,6 +99,8 @@ def _known(page: PageState, site_url: SiteUrl, access: Access) -> UrlStatus:
         page.state, page.reason = url.state, url.reason
     else:
         page.state, page.reason, page.children, page.title = url.state, url.reason, url.children, url.title
+        if url.state not in STORED and (takedowns := Takedowns()):  # its title is all that is kept of it
+            page.title = "" if takedowns.covering(url, Document(url.title)) else url.title
         if url.target and not access.known_urls([url.target.address]):
             is_copy = url.state == State.DUPLICATE
             page.state, page.reason = (State.INDEXED, "") if is_copy else (url.state, "it redirects")

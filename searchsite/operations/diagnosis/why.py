@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from searchsite.corpus.access.visibility import visible_urls
+from searchsite.corpus.access.visibility import access_of, visible_urls
 from searchsite.corpus.frontier import link_paths
 from searchsite.corpus.models import Site, SiteUrl
-from searchsite.corpus.states import STORED, Role, SiteKind, State, Via
+from searchsite.corpus.states import SHOWN, STORED, Role, SiteKind, State, Via
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import redirect_chains
 from searchsite.crawls import runs
 from searchsite.errors import InputError
+from searchsite.operations import takedowns
 from searchsite.operations.diagnosis import remedies
 from searchsite.operations.diagnosis.advice import advice_for
 from searchsite.operations.diagnosis.page_states import PageState, UrlStatus, status_of_url
@@ -42,7 +43,12 @@ class Explanation:
 
 def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation:
     status = status_of_url(url, viewer)
-    page, site_url = status.page, status.site_url
+    page, site_url, visible = status.page, status.site_url, access_of(viewer).known_urls([status.page.url])
+    if page.state not in SHOWN and visible and (takedown := takedowns.covering(page.url)):
+        made = f"{takedown.made_by} on {takedown.made_at:%Y-%m-%d}: {takedown.reason}"
+        return Explanation(
+            page, status.site, [Step("Takedown", f"Number {takedown.id} keeps it out, by {made}", False)]
+        )
     if status.known_as and site_url is None:
         step = Step("Discovery", f"No crawl has read this address, but {status.known_as} is stored.", False)
         return Explanation(page, status.site, [step], see_also=status.known_as)

@@ -8,6 +8,7 @@ from math import ceil
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
 
 from searchsite.corpus.access.directory import Directory
+from searchsite.corpus.access.takedowns import Takedowns
 from searchsite.corpus.models import Grant, Link, Url
 from searchsite.corpus.states import LinkKind, State
 from searchsite.corpus.writing import content
@@ -54,11 +55,12 @@ def _inbound_links(url_ids: Collection[int], links: QuerySet[Link]) -> dict[int,
     """A link to a redirect counts for the page that it leads to."""
     redirects = Url.objects.filter(target__among=url_ids, target__isnull=False, state=State.REDIRECT)
     credited = {url_id: url_id for url_id in url_ids} | dict(redirects.values_list("id", "target_id"))
-    links = links.filter(target__among=credited)
+    links, takedowns = links.filter(target__among=credited), Takedowns()
     inbound: dict[int, Inbound] = defaultdict(Inbound)
     for target, mentions, pages in links.values_list("target_id", "mentions").annotate(Count("source_id")).iterator():
         own = inbound[credited[target]]
         own.pages += pages
         for text in content.texts_of_mentions(mentions):
-            own.pages_by_text[text] += pages
+            if not (takedowns and takedowns.forbid(text)):  # its page may not be stored, and so not hidden
+                own.pages_by_text[text] += pages
     return inbound

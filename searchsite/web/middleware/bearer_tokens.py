@@ -22,10 +22,14 @@ READING_ROUTES = re.compile(
 ROUTES_TO_POST_TO = ("/api/lookups", "/mcp")
 
 
+def takes_a_sites_token(request: HttpRequest) -> bool:
+    """That is a token of another kind, which the view checks."""
+    return request.path_info == PUSH or request.path_info.startswith("/api/takedowns")
+
+
 def has_token(request: HttpRequest) -> bool:
-    """A push has a token of another kind, which its view checks."""
     scheme = request.headers.get("Authorization", "").partition(" ")[0]
-    return scheme.lower() == "bearer" and request.path_info != PUSH
+    return scheme.lower() == "bearer" and not takes_a_sites_token(request)
 
 
 class BearerTokens:

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from searchsite.config import config
 from searchsite.web.middleware import Handler, middleware
-from searchsite.web.middleware.body_limits import PUSH
+from searchsite.web.middleware.bearer_tokens import takes_a_sites_token
 from searchsite.web.views.parameters import is_from_another_site
 from searchsite.web.views.refusals import unauthorized
 
@@ -21,7 +21,7 @@ class SignInGate(LoginRequiredMiddleware):
     """With ORBWEAVE_LOGIN_REQUIRED, every view needs a user unless it is marked `login_not_required`."""
 
     def process_view(self, request: HttpRequest, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
-        if not config().login_required or request.path_info == PUSH:  # a push has a token of its own
+        if not config().login_required or takes_a_sites_token(request):
             return None
         refusal = super().process_view(request, view_func, view_args, view_kwargs)
         if refusal and request.path_info.startswith(ROUTES_FOR_PROGRAMS):
