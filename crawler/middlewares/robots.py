@@ -41,8 +41,7 @@ class RobotsMiddleware(Component):
         self._known: LRUCache[object, asyncio.Task[Robots]] = LRUCache(ORIGINS_REMEMBERED)
 
     async def process_request(self, request: Request) -> None:
-        feeder = feeder_of(self.crawler)
-        if request.meta["body_type"] == BodyType.ROBOTS or not feeder.obeys_robots:
+        if request.meta["body_type"] == BodyType.ROBOTS or not feeder_of(self.crawler).obeys_robots:
             return
         if request.meta.get("dont_obey_robotstxt"):  # the sign-in form that the operator named
             return
@@ -70,9 +69,8 @@ class RobotsMiddleware(Component):
             asking = internal_request(request.meta["ticket"], f"{origin}/robots.txt", BodyType.ROBOTS)
             response = await self.crawler.engine.download_async(asking)
         except NoAnswer as fault:
-            return Robots(
-                soon, fault=NoAnswer(fault.reason, fault.state, host_down=fault.state == State.FAILED, code=fault.code)
-            )
+            is_down = fault.state == State.FAILED
+            return Robots(soon, fault=NoAnswer(fault.reason, fault.state, host_down=is_down, code=fault.code))
         if problem := _why_unusable(response):
             reason = f"robots.txt {problem}, so the host is left for later"
             return Robots(soon, fault=NoAnswer(reason, host_down=True, code=Reason.ROBOTS_UNAVAILABLE))

@@ -18,7 +18,7 @@ class Command(OrbweaveCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if kept := restore(options["file"]):
             self.say(f"What was here before is in {kept}")
-        totals = reports.totals()
-        self.say(f"Restored {counted(totals['sites'], 'site')} and {counted(totals['pages'], 'page')}.")
+        pages, _ = reports.size()
+        self.say(f"Restored {counted(registry.listed().count(), 'site')} and {counted(pages, 'page')}.")
         for notice in (notice for site in registry.listed() for notice in reporting.notices(site)):
             self.say(notice)

@@ -18,6 +18,6 @@ def erase(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     atomic = False
-    dependencies = [("corpus", "0015_private_sites_and_encrypted_secrets")]
+    dependencies = [("corpus", "0016_private_sites_and_encrypted_secrets")]
 
     operations = [migrations.RunPython(erase)]

@@ -58,7 +58,7 @@ def reassign_access(rows: Any, directory: Directory, closed: list[Any]) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("corpus", "0014_drop_moved_columns")]
+    dependencies = [("corpus", "0015_takedowns")]
 
     operations = [
         migrations.AddField("site", "visible_chosen", models.BooleanField(default=False, editable=False)),
