@@ -79,7 +79,7 @@ def api_docs(request: HttpRequest) -> HttpResponse:
             "path": path,
             "description": operation.get("description", ""),
             "parameters": [each | {"type": _type_of(each["schema"])} for each in operation.get("parameters", ())],
-            "answer": _type_of(next(iter(operation["responses"].values()))["content"]["application/json"]["schema"]),
+            "answer": _answer_of(operation),
         }
         for path, methods in schema["paths"].items()
         for method, operation in methods.items()
@@ -89,6 +89,11 @@ def api_docs(request: HttpRequest) -> HttpResponse:
         for name, shape in schema["components"]["schemas"].items()
     }
     return render(request, "web/api.html", {"operations": operations, "shapes": shapes})
+
+
+def _answer_of(operation: dict[str, Any]) -> str:
+    content = next(iter(operation["responses"].values())).get("content")
+    return _type_of(content["application/json"]["schema"]) if content else ""
 
 
 def _type_of(schema: dict[str, Any]) -> str:
