@@ -19,7 +19,7 @@ from searchsite.text.documents import KINDS, Document
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.locales import language_named_by
 
-REVISION = 4  # raise it when a field's terms or values change: every index then rebuilds itself
+REVISION = 5  # raise it when a field's terms or values change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
 EVERYONE = "everyone"  # the reader of a page that leaves it to its site
 NO_DATE = -(2**62)

@@ -4,20 +4,26 @@ tests/search/backends/test_contract.py holds every back end to this.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from searchsite.corpus.writing.changes import Position
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends.queries import Query, Term
-from searchsite.search.fields import Entry
+from searchsite.search.fields import MEASURED, Entry
+from searchsite.text.analysis.languages import DEFAULT
 
 ByPage = dict[int, float]  # by URL id
 MAX_LANGUAGES = 24
 FACET_VALUES_READ = 100  # at least, from each part of an index, so that the commonest are counted in full
+PASSAGE = "passages.text"  # the field of a passage's stems: its terms are counted in passages, not in pages
+TERMS_COUNTED_AT_ONCE = 500
+# Aggregations, which both engines read alike.
+MEANS = {name: {"avg": {"field": f"{name}_length"}} for name in MEASURED}
+LANGUAGES = {"lang": {"terms": {"field": "lang", "size": FACET_VALUES_READ}}}
 
 
 class IndexFaultError(OrbweaveError):
@@ -91,6 +97,27 @@ class Misspelling(NamedTuple):
     within: Query | None = None  # only on these pages
 
 
+class Statistics(NamedTuple):
+    pages: int
+    passages: int
+    languages: list[str]
+    mean_lengths: dict[str, float]
+
+
+def means_in(aggregated: Mapping[str, Any]) -> dict[str, float]:
+    return {name: aggregated[name]["value"] or 1.0 for name in MEANS}
+
+
+def languages_in(aggregated: Mapping[str, Any]) -> list[str]:
+    pages = {each["key"]: each["doc_count"] for each in aggregated["lang"]["buckets"]}
+    return list(commonest(pages, MAX_LANGUAGES)) or [DEFAULT]
+
+
+def idf(with_it: int, out_of: int) -> float:
+    """Inverse document frequency, as BM25 has it."""
+    return log(1 + (max(out_of, with_it) - with_it + 0.5) / (with_it + 0.5))
+
+
 class Reader(ABC):
     """The index at one moment."""
 
@@ -135,8 +162,7 @@ class Reader(ABC):
         """For each, the terms that the fewest edits lead to, with their numbers of pages."""
 
     def idf(self, pages_with_it: int) -> float:
-        """Inverse document frequency, as BM25 has it."""
-        return log(1 + (max(self.size_with_replaced, pages_with_it) - pages_with_it + 0.5) / (pages_with_it + 0.5))
+        return idf(pages_with_it, self.size_with_replaced)
 
     # One question at a time, for code that has no more.
 
@@ -145,6 +171,21 @@ class Reader(ABC):
 
     def scores(self, query: Query, limit: int) -> ByPage:
         return self.search(Search(query, limit))[0].by_page
+
+
+class WholeReader(Reader):
+    """A back end's own, with what it takes to score some pages as if there were no others."""
+
+    @abstractmethod
+    def statistics_of(self, pages: Query) -> Statistics: ...
+
+    @abstractmethod
+    def frequencies_on(self, pages: Query, terms: Sequence[Term]) -> dict[Term, int]:
+        """Here and below, either all the terms are of the field PASSAGE, or none is."""
+
+    @abstractmethod
+    def engine_idfs(self, terms: Sequence[Term]) -> dict[Term, float]:
+        """What the engine multiplies each term's scores by. Some page must have the term."""
 
 
 class Backend(ABC):
@@ -160,7 +201,7 @@ class Backend(ABC):
         """How far it has followed the change log. None if there is no such index."""
 
     @abstractmethod
-    def reader(self) -> Reader: ...
+    def reader(self) -> WholeReader: ...
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[object]: ...

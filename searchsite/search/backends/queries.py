@@ -3,7 +3,7 @@
 A term or a phrase scores by BM25, and a Bool by the sum of its clauses.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 
@@ -104,6 +104,18 @@ def among(url_ids: Iterable[int]) -> Query:
 
 def in_groups(group_ids: Iterable[int]) -> Query:
     return Among(tuple(group_ids), "group")
+
+
+def scored_terms(query: Query) -> Iterator[Term]:
+    match query:
+        case Term():
+            yield query
+        case Phrase(field, terms):
+            yield from (Term(field, text) for text in terms)
+        case Boost(inner):
+            yield from scored_terms(inner)
+        case Bool(must, should):
+            yield from (term for each in (*must, *should) for term in scored_terms(each))
 
 
 def within(allowed: Query, scored: Query) -> Query:

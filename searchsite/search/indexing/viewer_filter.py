@@ -5,10 +5,11 @@ An entry names its site and its grants, and nothing of the site's options, so a 
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from threading import Lock
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -16,11 +17,20 @@ from searchsite.corpus.access.grants import site_principal
 from searchsite.corpus.access.visibility import Access
 from searchsite.corpus.states import SHOWN
 from searchsite.corpus.writing import changes
-from searchsite.search.backends.interface import Completion, Reader
+from searchsite.search.backends.batch_cache import BatchCache
+from searchsite.search.backends.interface import Completion, Reader, Statistics
 from searchsite.search.backends.queries import EVERYTHING, Bool, Query, Term, among, any_of, filtered
 from searchsite.search.fields import EVERYONE
 
-VIEWERS_REMEMBERED = 256
+VIEWERS_REMEMBERED, TERMS_REMEMBERED = 256, 1000
+
+
+@dataclass
+class Counted:
+    """What is known so far of the pages that a filter leaves."""
+
+    statistics: Statistics | None = None
+    frequencies: BatchCache[int] = field(default_factory=lambda: BatchCache(TERMS_REMEMBERED))
 
 
 class Contents(NamedTuple):
@@ -30,6 +40,7 @@ class Contents(NamedTuple):
     required: list[str]
     has_readers: bool
     filters: LRUCache[tuple[Access, frozenset[int]], "ViewerFilter"]
+    counted: WeakValueDictionary[Query, Counted]  # shared by the viewers whose filters are equal
 
 
 class ViewerFilter:
@@ -50,6 +61,7 @@ class ViewerFilter:
             self._readers = any_of(Term("readers", name) for name in (EVERYONE, *sorted(access.principals)))
         self.goes_by_site = not self._barred and self._readers == EVERYTHING
         self.shows_all = self.goes_by_site and not self._hidden_sites
+        self.counted = contents.counted.setdefault(self(EVERYTHING), Counted())
 
     def __call__(self, query: Query) -> Query:
         if len(self.boosts) < len(self._hidden_sites):
@@ -101,6 +113,5 @@ def _contents_of(reader: Reader) -> Contents:
         *(Completion(name, "", every, EVERYTHING) for name in ("site_key", "required"))
     )
     has_readers = reader.has(Bool(must=(EVERYTHING,), must_not=(Term("readers", EVERYONE),)))
-    return Contents(
-        {int(key): n for key, n in sites.items()}, list(required), has_readers, LRUCache(VIEWERS_REMEMBERED)
-    )
+    pages = {int(key): n for key, n in sites.items()}
+    return Contents(pages, list(required), has_readers, LRUCache(VIEWERS_REMEMBERED), WeakValueDictionary())

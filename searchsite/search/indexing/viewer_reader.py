@@ -1,10 +1,12 @@
-"""The index as one viewer sees it. Every search, completion and near spelling is filtered here, and nowhere else."""
+"""The index as one viewer sees it. Searches, spellings and statistics are filtered here, and nowhere else."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.search.backends.interface import (
+    PASSAGE,
     Completion,
     Counting,
     Features,
@@ -13,16 +15,30 @@ from searchsite.search.backends.interface import (
     PassageHit,
     Reader,
     Search,
+    Statistics,
+    WholeReader,
+    idf,
 )
-from searchsite.search.backends.queries import EVERYTHING, Query, Term, among
+from searchsite.search.backends.queries import (
+    EVERYTHING,
+    NOTHING,
+    Bool,
+    Boost,
+    Phrase,
+    Query,
+    Term,
+    among,
+    scored_terms,
+)
+from searchsite.search.fields import MEASURED
 from searchsite.search.indexing.viewer_filter import ViewerFilter, filter_for
 
-RARE = 1000  # pages
 MOST_SIFTED, SPARE_HITS = 600, 8
+Idfs = dict[Term, tuple[float, float]]  # of each term that a visible page has: the viewer's, and the engine's
 
 
 class ViewerReader(Reader):
-    def __init__(self, whole: Reader, viewer: Viewer) -> None:
+    def __init__(self, whole: WholeReader, viewer: Viewer) -> None:
         self.whole, self.position, self.size = whole, whole.position, whole.size
         self.has_copies = whole.has_copies
         self.filter = filter_for(whole, access_of(viewer))
@@ -35,22 +51,29 @@ class ViewerReader(Reader):
         return hash(self.filter)
 
     @property
+    def _statistics(self) -> Statistics:
+        counted = self.filter.counted
+        counted.statistics = counted.statistics or self.whole.statistics_of(self.filter(EVERYTHING))
+        return counted.statistics
+
+    @property
     def size_with_replaced(self) -> int:
-        return self.whole.size_with_replaced
+        return self.whole.size_with_replaced if self.filter.shows_all else self._statistics.pages
 
     @property
     def languages(self) -> list[str]:
-        return self.whole.languages
+        return (self.whole if self.filter.shows_all else self._statistics).languages
 
     @property
     def mean_lengths(self) -> dict[str, float]:
-        return self.whole.mean_lengths
+        return (self.whole if self.filter.shows_all else self._statistics).mean_lengths
 
     def search(self, *searches: Search) -> list[Found]:
         """A filter keeps an index from skipping the pages that cannot win. So a search for a few hits asks for more
         without one, and is repeated with it only if too few of them are visible."""
         if self.filter.shows_all:
             return self.whole.search(*searches)
+        searches = self._with_own_idfs(searches)
         widened = [self._widened(each) for each in searches]
         tried = self.whole.search(*(wide or self._filtered(own) for own, wide in zip(searches, widened, strict=True)))
         found = [
@@ -62,6 +85,19 @@ class ViewerReader(Reader):
         visible = [each or next(repeated) for each in found]
         self._known_visible.update(*(each.ids for each in visible))
         return visible
+
+    def _with_own_idfs(self, searches: tuple[Search, ...]) -> tuple[Search, ...]:
+        scored = {each.query for each in searches if each.limit and not each.order_by}
+        terms = (term for query in scored for term in scored_terms(query) if term.field in MEASURED)
+        idfs = self._idfs(terms, self._statistics.pages)
+        return tuple(
+            each._replace(query=_reweighted(each.query, idfs)) if each.query in scored else each for each in searches
+        )
+
+    def _idfs(self, terms: Iterable[Term], out_of: int) -> Idfs:
+        counts = {term: count for term, count in self.frequencies(terms).items() if count}
+        engines = self.whole.engine_idfs(list(counts)) if counts else {}
+        return {term: (idf(count, out_of), engines[term]) for term, count in counts.items()}
 
     def _filtered(self, search: Search) -> Search:
         return search._replace(query=self.filter(search.query))
@@ -87,21 +123,19 @@ class ViewerReader(Reader):
         return Found([found.ids[place] for place in kept], [found.scores[place] for place in kept], numbers)
 
     def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
-        found = self.whole.passages(url_ids, stems)
         if self.filter.shows_all:
-            return found
+            return self.whole.passages(url_ids, stems)
+        idfs = self._idfs((Term(PASSAGE, stem) for stem in stems), self._statistics.passages)
+        weights = {str(term.value): stems[str(term.value)] * own / engine for term, (own, engine) in idfs.items()}
+        found = self.whole.passages(url_ids, weights) if weights else []
         if unknown := {hit.url_id for hit in found} - self._known_visible:
             self.search(Search(among(unknown), len(unknown)))
         return [hit for hit in found if hit.url_id in self._known_visible]
 
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
-        """Those of the whole index, but 0 for a rare term that only hidden pages have: scores would give it away."""
-        frequencies = self.whole.frequencies(terms)
         if self.filter.shows_all:
-            return frequencies
-        rare = [term for term, pages in frequencies.items() if 0 < pages <= RARE]
-        found = self.search(*(Search(term, 1) for term in rare))
-        return frequencies | {term: 0 for term, each in zip(rare, found, strict=True) if not each.ids}
+            return self.whole.frequencies(terms)
+        return self.filter.counted.frequencies.get(terms, partial(self.whole.frequencies_on, self.filter(EVERYTHING)))
 
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
         """The ids come from this reader's own searches."""
@@ -117,6 +151,21 @@ class ViewerReader(Reader):
         return allowed if self.filter.shows_all else self.filter(allowed or EVERYTHING)
 
 
+def _reweighted(query: Query, idfs: Idfs) -> Query:
+    """With the engine's IDFs divided out of its scores, and the viewer's put in. A phrase has the sum of its terms'."""
+    match query:
+        case Term() | Phrase() if query.field in MEASURED:
+            if not all(map(idfs.get, terms := list(scored_terms(query)))):
+                return NOTHING
+            return Boost(query, sum(idfs[term][0] for term in terms) / sum(idfs[term][1] for term in terms))
+        case Boost(inner, factor):
+            return Boost(_reweighted(inner, idfs), factor)
+        case Bool(must, should, must_not):
+            must, should = (tuple(_reweighted(each, idfs) for each in clauses) for clauses in (must, should))
+            return Bool(must, should, must_not)
+    return query
+
+
 def filter_of(reader: Reader) -> ViewerFilter:
     """A back end's own reader shows everything."""
-    return (reader if isinstance(reader, ViewerReader) else ViewerReader(reader, OPERATOR)).filter
+    return reader.filter if isinstance(reader, ViewerReader) else filter_for(reader, access_of(OPERATOR))

@@ -59,7 +59,7 @@ def _shown_id(url: str, viewer: Viewer) -> int:
 @lru_cache(maxsize=4)  # for the next page of the same list
 def _hits(reader: ViewerReader, url_id: int, site_id: int | None) -> list[Hit]:
     counts = next((_term_counts(document) for _, document in content.documents_of([url_id])), {})
-    frequencies = _frequencies(counts, reader.whole)
+    frequencies = _frequencies(counts, reader)
     own = _vector(counts, frequencies, reader)
     heaviest = heapq.nlargest(QUERY_TERMS, (text for text in own if frequencies[text] > 1), key=own.__getitem__)
     query = any_of(Boost(Term("exact", text), own[text]) for text in heaviest)
@@ -69,7 +69,7 @@ def _hits(reader: ViewerReader, url_id: int, site_id: int | None) -> list[Hit]:
     hits = []
     for batch in bulk.batches(candidates, CANDIDATES):
         others = {other_id: _term_counts(document) for other_id, document in content.documents_of(batch)}
-        frequencies |= _frequencies(set().union(*others.values()) - frequencies.keys(), reader.whole)
+        frequencies |= _frequencies(set().union(*others.values()) - frequencies.keys(), reader)
         for other_id, counts in others.items():
             other = _vector(counts, frequencies, reader)
             cosine = sum(own[text] * other[text] for text in own.keys() & other.keys())

@@ -7,24 +7,33 @@ from functools import cached_property
 import tantivy
 from tantivy import DocAddress
 
+from searchsite.corpus.db import bulk
 from searchsite.search.backends.embedded.collapsing import first_of_each, groups_by_value
 from searchsite.search.backends.embedded.counts import TermCounter
 from searchsite.search.backends.embedded.near_spellings import near_spellings
 from searchsite.search.backends.embedded.schema import PASSAGES, open_index, passage_schema, reporting_faults
 from searchsite.search.backends.embedded.storage import Pointer
-from searchsite.search.backends.embedded.translation import Translator
+from searchsite.search.backends.embedded.translation import Translator, as_text
 from searchsite.search.backends.interface import (
     FACET_VALUES_READ,
+    LANGUAGES,
     MAX_LANGUAGES,
+    MEANS,
+    PASSAGE,
+    TERMS_COUNTED_AT_ONCE,
     Completion,
     Counting,
     Features,
     Found,
     Misspelling,
     PassageHit,
-    Reader,
     Search,
+    Statistics,
+    WholeReader,
     commonest,
+    idf,
+    languages_in,
+    means_in,
 )
 from searchsite.search.backends.queries import (
     COPIES,
@@ -39,19 +48,21 @@ from searchsite.search.backends.queries import (
     any_of,
     filtered,
 )
-from searchsite.search.fields import MEASURED, feature_names
+from searchsite.search.fields import feature_names
 from searchsite.text.analysis.languages import DEFAULT
 
 PASSAGES_A_PAGE = 10  # a first guess
+TOTAL = {"total": {"value_count": {"field": "id"}}}
 
 
-class EmbeddedReader(Reader):
+class EmbeddedReader(WholeReader):
     def __init__(self, pointer: Pointer) -> None:
         self.pointer, self.position = pointer, pointer.position
         self.searcher: tantivy.Searcher = open_index(pointer.folder).searcher()
         self.size = self.searcher.num_docs
         self.translate = Translator(self.searcher)
         self._passage_searcher = open_index(pointer.folder / PASSAGES).searcher()
+        self._for_passages = Translator(self._passage_searcher, passage_schema())
         self.has_copies = self.searcher.doc_freq(COPIES.field, COPIES.value) > 0
 
     @cached_property
@@ -67,9 +78,30 @@ class EmbeddedReader(Reader):
     @cached_property
     @reporting_faults()
     def mean_lengths(self) -> dict[str, float]:
-        means = {name: {"avg": {"field": f"{name}_length"}} for name in MEASURED}
-        found = self.searcher.aggregate(tantivy.Query.all_query(), means)
-        return {name: found[name]["value"] or 1.0 for name in MEASURED}
+        return means_in(self.searcher.aggregate(tantivy.Query.all_query(), MEANS))
+
+    @reporting_faults()
+    def statistics_of(self, pages: Query) -> Statistics:
+        found = self.searcher.aggregate(self.translate(pages), MEANS | LANGUAGES | TOTAL)
+        passages = self._passage_searcher.aggregate(self._for_passages(pages), TOTAL)["total"]["value"]
+        return Statistics(int(found["total"]["value"]), int(passages), languages_in(found), means_in(found))
+
+    @reporting_faults()
+    def frequencies_on(self, pages: Query, terms: Sequence[Term]) -> dict[Term, int]:
+        """Many terms in one pass, since the filter costs the most. Rare terms go together, and touch few pages."""
+        translate = self._for_passages if terms[0].field == PASSAGE else self.translate
+        counts = {term: translate.searcher.doc_freq(term.field, term.value) for term in terms}
+        for batch in bulk.batches(sorted(filter(counts.get, terms), key=counts.__getitem__), TERMS_COUNTED_AT_ONCE):
+            each = {str(place): {"filter": as_text(term)} for place, term in enumerate(batch)}
+            found = translate.searcher.aggregate(translate(filtered(any_of(batch), pages)), each)
+            counts |= {term: found[str(place)]["doc_count"] for place, term in enumerate(batch)}
+        return counts
+
+    @reporting_faults()
+    def engine_idfs(self, terms: Sequence[Term]) -> dict[Term, float]:
+        searcher = self._passage_searcher if terms[0].field == PASSAGE else self.searcher
+        size = sum(count for _, count in searcher.terms_with_prefix("site_key", ""))  # with what was replaced
+        return {term: idf(searcher.doc_freq(term.field, term.value), size) for term in terms}
 
     @reporting_faults()
     def search(self, *searches: Search) -> list[Found]:
@@ -77,10 +109,9 @@ class EmbeddedReader(Reader):
 
     @reporting_faults()
     def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
-        query = filtered(any_of(Boost(Term("text", stem), weight) for stem, weight in stems.items()), among(url_ids))
+        query = filtered(any_of(Boost(Term(PASSAGE, stem), weight) for stem, weight in stems.items()), among(url_ids))
         searcher = self._passage_searcher
-        translated = Translator(searcher, passage_schema())(query)
-        hits = first_of_each("id", searcher, translated, len(url_ids), hits_each=PASSAGES_A_PAGE)
+        hits = first_of_each("id", searcher, self._for_passages(query), len(url_ids), hits_each=PASSAGES_A_PAGE)
         addresses = [address for _, address in hits]
         columns = (searcher.fast_field_values(name, addresses) for name in ("id", "start", "end"))
         return list(map(PassageHit._make, zip(*columns, (score for score, _ in hits), strict=True)))
@@ -139,7 +170,7 @@ class EmbeddedReader(Reader):
     def _counts(self, query: Query, search: Search) -> dict[str, Counter[str]]:
         facets, size = search.facets, max(search.facet_values, FACET_VALUES_READ)
         asked: dict[str, object] = {name: {"terms": {"field": name, "size": size}} for name in facets}
-        counted = self.searcher.aggregate(self.translate(query), asked | {"total": {"value_count": {"field": "id"}}})
+        counted = self.searcher.aggregate(self.translate(query), asked | TOTAL)
         counts = {name: {each["key"]: each["doc_count"] for each in counted[name]["buckets"]} for name in facets}
         counts["total"] = {"": int(counted["total"]["value"] or 0)}
         return {name: Counter(values) for name, values in counts.items()}

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import tantivy
 
-from searchsite.search.backends.interface import IndexFaultError
+from searchsite.search.backends.interface import PASSAGE, IndexFaultError
 from searchsite.search.fields import GAP, TEXT_FIELDS, keywords, numbers
 
 MEMBER = "member"  # see `collapsing`
 PASSAGES = "passages"  # their index, in a folder inside that of the pages
+ACCESS = ("site_key", "required", "readers")  # a passage has its page's, so that one filter fits both indexes
+TOKENIZER = "whitespace"  # ours takes the name of tantivy's own, since an aggregation knows no others
 
 
 @cache
@@ -20,7 +22,7 @@ def schema() -> tantivy.Schema:
     for name, is_searched in numbers().items():
         builder.add_integer_field(name, indexed=is_searched, fast=True)
     for name, detail in TEXT_FIELDS.items():
-        builder.add_text_field(name, tokenizer_name="spaced", index_option=detail)
+        builder.add_text_field(name, tokenizer_name=TOKENIZER, index_option=detail)
     for name, is_counted in (keywords() | {MEMBER: False}).items():
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic", fast=is_counted)
     return builder.build()
@@ -31,7 +33,9 @@ def passage_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in ("id", "start", "end"):
         builder.add_integer_field(name, indexed=name == "id", fast=True)
-    builder.add_text_field("text", tokenizer_name="spaced", index_option="freq")
+    builder.add_text_field(PASSAGE, tokenizer_name=TOKENIZER, index_option="freq")
+    for name in ACCESS:
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     return builder.build()
 
 
@@ -39,7 +43,7 @@ def open_index(folder: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")
     spaced = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.custom_stopword([GAP]))
-    index.register_tokenizer("spaced", spaced.build())
+    index.register_tokenizer(TOKENIZER, spaced.build())
     return index
 
 

@@ -10,9 +10,14 @@ FEW_IDS = 200  # tantivy's query for a set of terms takes a millisecond to start
 LONGEST_PREFIX = 240  # tantivy refuses a pattern of over 1,000 states
 
 
+def as_text(term: q.Term) -> str:
+    """In tantivy's query language, the only form that an aggregation takes."""
+    return '{}:"{}"'.format(term.field, str(term.value).replace("\\", "\\\\").replace('"', '\\"'))
+
+
 class Translator:
     def __init__(self, searcher: tantivy.Searcher, fields: tantivy.Schema | None = None) -> None:
-        self._searcher, self._schema = searcher, fields or schema()
+        self.searcher, self._schema = searcher, fields or schema()
 
     def __call__(self, query: q.Query) -> tantivy.Query:
         made, fields = tantivy.Query, self._schema
@@ -40,7 +45,7 @@ class Translator:
             case q.Among(ids, field):
                 return made.term_set_query(fields, field, ids)
             case q.WordCount(word):
-                tallies = (text for text, _ in self._searcher.terms_with_prefix("tally", f"{word}:"))
+                tallies = (text for text, _ in self.searcher.terms_with_prefix("tally", f"{word}:"))
                 return self(q.any_of(q.Constant(q.Term("tally", t), int(t.rpartition(":")[2])) for t in tallies))
             case q.Everything():
                 return made.all_query()

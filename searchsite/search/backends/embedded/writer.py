@@ -9,7 +9,8 @@ import tantivy
 
 from searchsite.process import memory
 from searchsite.search.backends.embedded.collapsing import member_terms
-from searchsite.search.backends.embedded.schema import MEMBER, PASSAGES, open_index, passage_schema, schema
+from searchsite.search.backends.embedded.schema import ACCESS, MEMBER, PASSAGES, open_index, passage_schema, schema
+from searchsite.search.backends.interface import PASSAGE
 from searchsite.search.fields import Entry, keywords_of, numbers_of
 
 WRITER_MEMORY, PASSAGE_MEMORY = 64_000_000, 24_000_000
@@ -25,11 +26,12 @@ def replace(folder: Path, removed: Collection[int], entries: Iterable[Entry]) ->
             pages.delete_documents_by_term("id", url_id)
             passages.delete_documents_by_term("id", url_id)
         for entry in entries:
-            for start, end, stems in entry.passages:
-                passage = {"id": entry.id, "start": start, "end": end, "text": stems}
-                passages.add_document(tantivy.Document.from_dict(passage, passage_schema()))
             fields = {**entry.texts._asdict(), **keywords_of(entry), **numbers_of(entry), MEMBER: member_terms(entry)}
             pages.add_document(tantivy.Document.from_dict(fields, schema()))
+            of_page = {name: fields[name] for name in ("id", *ACCESS)}
+            for start, end, stems in entry.passages:
+                passage = {**of_page, "start": start, "end": end, PASSAGE: stems}
+                passages.add_document(tantivy.Document.from_dict(passage, passage_schema()))
 
 
 def fill(folder: Path, entries: Iterable[Entry]) -> None:

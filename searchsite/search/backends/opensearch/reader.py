@@ -1,45 +1,45 @@
 """A view of the index in OpenSearch at one moment."""
 
-import threading
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from cachetools import LRUCache
-
 from searchsite.corpus.writing.changes import Position
+from searchsite.search.backends.batch_cache import BatchCache
 from searchsite.search.backends.interface import (
+    LANGUAGES,
     MAX_LANGUAGES,
+    PASSAGE,
     Completion,
     Counting,
     Features,
     Found,
     Misspelling,
     PassageHit,
-    Reader,
     Search,
+    Statistics,
+    WholeReader,
+    languages_in,
 )
-from searchsite.search.backends.opensearch import counts, vocabulary
+from searchsite.search.backends.opensearch import counts, statistics, vocabulary
 from searchsite.search.backends.opensearch.client import Client, Json
 from searchsite.search.backends.opensearch.searches import RunningSearch
 from searchsite.search.backends.opensearch.snapshot import Snapshot
 from searchsite.search.backends.opensearch.translation import as_filter, fitted, translate
-from searchsite.search.backends.queries import COPIES, EVERYTHING, Boost, Range, Term, among, any_of
-from searchsite.search.fields import MEASURED
+from searchsite.search.backends.queries import COPIES, EVERYTHING, Boost, Query, Term, among, any_of
 from searchsite.text.analysis.languages import DEFAULT
 
-FREQUENCIES_REMEMBERED = 50_000
-PAGES_FOR_MEANS = 50_000
+TERMS_REMEMBERED = 50_000
 MOST_PASSAGE_STEMS = 1000
 
 
-class OpenSearchReader(Reader):
+class OpenSearchReader(WholeReader):
     def __init__(self, client: Client, position: Position) -> None:
         self.position = position
         self._snapshot = Snapshot(client)
         self.size, copies = vocabulary.totals_of(self._snapshot, [EVERYTHING, COPIES])
         self.has_copies = copies > 0
-        self._frequencies: LRUCache[Term, int] = LRUCache(FREQUENCIES_REMEMBERED)
-        self._remembering = threading.Lock()
+        self._frequencies = BatchCache[int](TERMS_REMEMBERED)
+        self._idfs = BatchCache[float](TERMS_REMEMBERED)
 
     @cached_property
     def languages(self) -> list[str]:
@@ -47,12 +47,19 @@ class OpenSearchReader(Reader):
 
     @cached_property
     def mean_lengths(self) -> dict[str, float]:
-        means = {name: {"avg": {"field": f"{name}_length"}} for name in MEASURED}
-        # Ids are hashes, so a range of them is a fair sample.
-        sample = Range("id", 0, 2**63 * PAGES_FOR_MEANS // max(self.size, 1))
-        pages = EVERYTHING if self.size <= PAGES_FOR_MEANS else sample
-        found = self._snapshot.search({"query": as_filter(pages), "size": 0, "aggs": means})["aggregations"]
-        return {name: found[name]["value"] or 1.0 for name in MEASURED}
+        return statistics.mean_lengths_of(self._snapshot, EVERYTHING, self.size)
+
+    def statistics_of(self, pages: Query) -> Statistics:
+        asked = {**LANGUAGES, "pages": {"filter": {"match_all": {}}}, "passages": statistics.IN_PASSAGES}
+        found = statistics.aggregated(self._snapshot, asked, as_filter(pages))
+        size, passages = found["pages"]["doc_count"], found["passages"]["doc_count"]
+        return Statistics(size, passages, languages_in(found), statistics.mean_lengths_of(self._snapshot, pages, size))
+
+    def frequencies_on(self, pages: Query, terms: Sequence[Term]) -> dict[Term, int]:
+        return statistics.frequencies_on(self._snapshot, pages, terms)
+
+    def engine_idfs(self, terms: Sequence[Term]) -> dict[Term, float]:
+        return self._idfs.get(terms, lambda new: statistics.idfs_of(self._snapshot, new))
 
     def search(self, *searches: Search) -> list[Found]:
         running = [
@@ -72,13 +79,9 @@ class OpenSearchReader(Reader):
         return list(map(_passage_of, answer["hits"]["hits"]))
 
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
-        with self._remembering:
-            known = {term: self._frequencies.get(term, -1) for term in terms}
-        unknown = [term for term, pages in known.items() if pages < 0]
-        counted = dict(zip(unknown, vocabulary.totals_of(self._snapshot, unknown), strict=True))
-        with self._remembering:
-            self._frequencies.update(counted)
-        return known | counted
+        return self._frequencies.get(
+            terms, lambda new: dict(zip(new, vocabulary.totals_of(self._snapshot, new), strict=True))
+        )
 
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
         return counts.features_of(self._snapshot, url_ids, countings)
@@ -95,7 +98,7 @@ def _passage_request(url_ids: Collection[int], weights: Mapping[str, float]) -> 
     best = {
         "path": "passages",
         "score_mode": "max",
-        "query": translate(any_of(Boost(Term("passages.text", stem), weights[stem]) for stem in stems)),
+        "query": translate(any_of(Boost(Term(PASSAGE, stem), weights[stem]) for stem in stems)),
         "inner_hits": {"size": 1, "_source": False, "docvalue_fields": ["passages.start", "passages.end"]},
     }
     return {

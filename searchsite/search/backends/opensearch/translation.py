@@ -19,7 +19,7 @@ def fitted(query: q.Query, frequencies: Frequencies) -> Json:
     enough, its terms match as sets, which score alike for any of their members."""
     if _clauses(translated := translate(query)) <= MOST_CLAUSES:
         return translated
-    absent = {term for term, pages in frequencies(set(_terms_in(query))).items() if not pages}
+    absent = {term for term, pages in frequencies(q.scored_terms(query)).items() if not pages}
     if _clauses(translated := _Translator(absent)(query)) <= MOST_CLAUSES:
         return translated
     return _Translator(absent, uses_sets=True)(query)
@@ -80,6 +80,7 @@ class _Translator:
         others = []
         for query in _flattened(queries):
             term, factor = (query.query, query.factor) if isinstance(query, q.Boost) else (query, 1)
+            term = term.query if isinstance(term, q.Boost) else term  # a set has no IDF to correct
             if self._uses_sets and isinstance(term, q.Term):
                 sets[term.field, factor].append(term.value)
             elif (translated := self(query)) is not NOTHING:
@@ -93,17 +94,6 @@ def _flattened(alternatives: Iterable[q.Query]) -> Iterator[q.Query]:
             yield from _flattened(query.should)
         else:
             yield query
-
-
-def _terms_in(query: q.Query) -> Iterator[q.Term]:
-    """Those that score."""
-    match query:
-        case q.Term():
-            yield query
-        case q.Boost(inner):
-            yield from _terms_in(inner)
-        case q.Bool(must, should):
-            yield from (term for each in (*must, *should) for term in _terms_in(each))
 
 
 def _clauses(query: Json) -> int:
