@@ -51,7 +51,6 @@ class ViewerFilter:
         shown = [pk for pk in contents.pages_by_site if pk in sites or not pk or sees_all]
         self.boosts = {pk: sites[pk].boost if pk in sites else 1.0 for pk in shown if pk not in access.hidden_sites}
         self.sources = {pk: sites[pk].source for pk in self.boosts if pk in sites}
-        self.pages = sum(contents.pages_by_site[pk] for pk in self.boosts)  # at most, with copies
         self._hidden_sites = tuple(map(_of_site, contents.pages_by_site.keys() - self.boosts.keys()))
         self._barred: tuple[Query, ...] = (among(outdated),) if outdated else ()
         self._readers: Query = EVERYTHING

@@ -103,7 +103,7 @@ class ViewerReader(Reader):
         return search._replace(query=self.filter(search.query))
 
     def _widened(self, search: Search) -> Search | None:
-        limit = 2 * search.limit * self.size // max(self.filter.pages, 1) + SPARE_HITS
+        limit = 2 * search.limit * self.size // max(self._statistics.pages, 1) + SPARE_HITS
         if not search.limit or search.total or search.facets or limit > MOST_SIFTED or not self.filter.goes_by_site:
             return None
         numbers = {*search.numbers, "site_id", *(["group"] if search.collapse else [])}

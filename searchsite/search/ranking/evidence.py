@@ -1,24 +1,29 @@
 """What is known about a query's best candidates. `scoring` weighs it."""
 
 from collections.abc import Collection, Iterator
+from heapq import nlargest
 from itertools import pairwise
 from math import log1p
 from typing import NamedTuple
 
+from searchsite.config import config
 from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Host, WordUrl
 from searchsite.search.backends.interface import ByPage, Counting, Features, Reader
-from searchsite.search.backends.queries import Term
+from searchsite.search.backends.queries import Term, among
 from searchsite.search.fields import STEMMED
+from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query.matching import Match, counted_words
 from searchsite.search.query.units import Unit
+from searchsite.search.ranking.word_counts import counts_of_each
+from searchsite.text.analysis.counting import rank
 from searchsite.text.ids import stable_id
 
 NEAR = 6  # words apart
 MAX_PAIRS = 12
 
 _host_links = compiled(lambda: Host.objects.filter(id__in=Ids(0)).values_list("id", "hosts_in", "hosts_out"))
-_stored_ranks = compiled(lambda: WordUrl.objects.filter(word__in=Ids(0)).values_list("url_id", "rank"))
+_stored_ranks = compiled(lambda: WordUrl.objects.filter(word__in=Ids(0)).values_list("word", "url", "rank"))
 
 
 class Feature(NamedTuple):
@@ -57,7 +62,7 @@ def gather(match: Match, reader: Reader, url_ids: Collection[int]) -> Evidence:
             name: {pk: length / reader.mean_lengths[name] for pk, length in found.numbers[f"{name}_length"].items()}
             for name in STEMMED
         },
-        signals=_signals(match, found),
+        signals=_signals(match, found, reader),
     )
 
 
@@ -91,13 +96,27 @@ def _other_countings(match: Match) -> Iterator[tuple[str, Counting]]:
         yield "nearness", Counting("exact", (*one.terms, *other.terms), is_phrase=True, slop=NEAR)
 
 
-def _signals(match: Match, found: Features) -> dict[str, ByPage]:
+def _listed_ranks(words: list[str], url_ids: Collection[int], reader: Reader) -> Iterator[tuple[int, float]]:
+    """Hidden pages push others off a word's stored list. Where there are any, it is made anew from the candidates."""
+    stored = _stored_ranks(set(map(stable_id, words)))
+    if not isinstance(reader, ViewerReader) or reader.filter.shows_all:
+        yield from ((url_id, value) for _, url_id, value in stored)
+        return
+    listed, weights = {word_id for word_id, _, _ in stored}, config().rank_weights
+    keys = [word for word in words if stable_id(word) in listed]
+    for pages in counts_of_each(keys, reader.whole, among(url_ids), own_ids=True).values():
+        ranks = [(pk, rank(matches, children, length, weights)) for pk, matches, children, length in pages]
+        floor = min(nlargest(config().pages_per_word, (value for _, value in ranks)), default=0)
+        yield from (each for each in ranks if each[1] >= floor)
+
+
+def _signals(match: Match, found: Features, reader: Reader) -> dict[str, ByPage]:
     hosts = found.numbers["host_id"]
     links = {host_id: (hosts_in, hosts_out) for host_id, hosts_in, hosts_out in _host_links(set(hosts.values()))}
-    word_ids = {stable_id(word) for word in counted_words(match.tree)}
+    words = counted_words(match.tree)
     ranks: ByPage = {}
-    for url_id, rank in _stored_ranks(word_ids):
-        ranks[url_id] = ranks.get(url_id, 0) + rank / len(word_ids)
+    for url_id, value in _listed_ranks(words, hosts, reader):
+        ranks[url_id] = ranks.get(url_id, 0) + value / len(words)
     return {
         "stored_rank": ranks,
         "inbound_links": {pk: log1p(count) for pk, count in found.numbers["inbound"].items()},

@@ -15,6 +15,7 @@ from searchsite.search.vectors.space import Space
 from searchsite.search.vectors.storage import Vectors
 
 ROUGHLY_NEAR, COMPARED, NEAR_PAGES = 300, 80, 40
+GROWTH = 4
 CHECKED_AT_ONCE = 100  # of the roughly near pages: as a rule, the first of them are enough
 FEW_ALLOWED = 3000  # a filter that leaves more is applied after the rough search, and not before
 # Similarities, on the scale of `Calibration.similarity`.
@@ -63,20 +64,23 @@ class Meaning:
 
     def _roughly_near(self, allowed: Query, reader: Reader) -> dict[int, int]:
         """One page of each group that the filters allow, with the group's id."""
-        few, visible = None, filter_of(reader)
-        is_narrow = allowed != EVERYTHING or (not visible.shows_all and visible.pages <= FEW_ALLOWED)
+        few, is_limited, pages = None, not filter_of(reader).shows_all, max(reader.size_with_replaced, 1)
+        is_narrow = allowed != EVERYTHING or (is_limited and pages <= FEW_ALLOWED)
         if is_narrow and len(ids := reader.scores(allowed, FEW_ALLOWED + 1)) <= FEW_ALLOWED:
             few = ids
-        enough = 2 * COMPARED * reader.size // max(visible.pages, 1) if few is None else 0  # with the hidden ones
-        rough = self._space.roughly_near(self._query, max(ROUGHLY_NEAR, enough), few)
-        firsts: dict[int, int] = {}
-        for batch in batches(rough, CHECKED_AT_ONCE * reader.size // max(visible.pages, 1) or 1):
-            [found] = reader.search(Search(filtered(among(batch), allowed), len(batch), numbers=("group",)))
-            groups = dict(zip(found.ids, found.numbers["group"], strict=True))
-            for url_id in filter(groups.__contains__, batch):
-                firsts.setdefault(groups[url_id], url_id)
-            if len(firsts) >= COMPARED:
+        spread = reader.size / pages if is_limited and few is None else 1  # all pages, for each visible one
+        asked, firsts = max(ROUGHLY_NEAR, int(2 * COMPARED * spread)), dict[int, int]()
+        while True:
+            for batch in batches(self._space.roughly_near(self._query, asked, few), int(CHECKED_AT_ONCE * spread)):
+                [found] = reader.search(Search(filtered(among(batch), allowed), len(batch), numbers=("group",)))
+                groups = dict(zip(found.ids, found.numbers["group"], strict=True))
+                for url_id in filter(groups.__contains__, batch):
+                    firsts.setdefault(groups[url_id], url_id)
+                if len(firsts) >= COMPARED:
+                    break
+            if len(firsts) >= COMPARED or not is_limited or few is not None or asked >= reader.size:
                 break
+            asked *= GROWTH  # hidden pages may have taken the places
         return {url_id: group for group, url_id in list(firsts.items())[:COMPARED]}
 
     def _compare(self, url_ids: Collection[int]) -> None:

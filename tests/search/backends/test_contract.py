@@ -7,6 +7,7 @@ import pytest
 from searchsite.corpus.writing.changes import Position
 from searchsite.search.backends import backend as configured_backend
 from searchsite.search.backends.interface import (
+    PASSAGE,
     Completion,
     Counting,
     IndexFaultError,
@@ -190,6 +191,29 @@ def test_statistics_and_features(reader):
     assert counts[otter] == pytest.approx({1: 1, 2: 4}, rel=0.2)
     assert counts[pair] == pytest.approx({2: 2}, rel=0.2)
     assert counts[Counting("title", ("otter",))] == {}
+
+
+def test_the_statistics_of_some_pages(backend):
+    odd = ['a"b', "c\\", "de:tang", "*", "(x", "AND"]
+    backend.apply([], [entry(8, " ".join(odd), site_id=2, lang="de")], SECOND)
+    reader, pages = backend.reader(), among([1, 3, 8])
+    size, passages, languages, mean_lengths = reader.statistics_of(pages)
+    assert (size, passages, languages, mean_lengths["text"]) == (3, 4, ["en", "de"], pytest.approx(14 / 3))
+    assert reader.statistics_of(NOTHING)[:3] == (0, 0, ["en"])
+    for field in ("text", PASSAGE):
+        counts = {"otter": 1, "urchin": 2, "limpet": 0, "absent": 0} | dict.fromkeys(odd, 1)
+        expected = {Term(field, text): count for text, count in counts.items()}
+        assert reader.frequencies_on(pages, list(expected)) == expected
+
+
+def test_a_score_without_the_engines_idf_is_the_same_for_a_rare_and_a_common_term(backend):
+    backend.apply([2], [entry(8, "otter limpet rare")], SECOND)  # the engine still counts what was removed
+    reader, texts = backend.reader(), ["otter", "limpet", "rare"]
+    idfs, of_passages = (reader.engine_idfs([Term(field, text) for text in texts]) for field in ("text", PASSAGE))
+    by_page = [scores(reader, term)[8] / idf for term, idf in idfs.items()]
+    by_passage = [reader.passages([8], {term.value: 1 / idf})[0].score for term, idf in of_passages.items()]
+    assert by_page == pytest.approx([by_page[0]] * 3, rel=1e-5)
+    assert by_passage == pytest.approx([by_passage[0]] * 3, rel=1e-5)
 
 
 def test_completions_and_near_spellings(reader):

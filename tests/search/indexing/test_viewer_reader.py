@@ -1,4 +1,7 @@
 import random
+from dataclasses import replace
+
+import pytest
 
 from searchsite.corpus.models import Site
 from searchsite.corpus.viewers import STRANGER
@@ -31,7 +34,12 @@ def test_a_search_finds_just_what_the_visible_pages_give(orbweave):
 
     expected = whole.search(*(each._replace(query=filtered(each.query, among(visible))) for each in searches))
 
-    assert ViewerReader(whole, STRANGER).search(*searches) == expected
+    found = ViewerReader(whole, STRANGER).search(*searches)
+    for own, other in zip(found, expected, strict=True):  # the IDFs differ, and so all scores by one factor
+        assert replace(own, scores=[]) == replace(other, scores=[])
+        assert [score / own.scores[0] for score in own.scores] == pytest.approx(
+            [score / other.scores[0] for score in other.scores], rel=1e-5
+        )
 
 
 def test_passages_are_those_of_visible_pages_whatever_was_found_before(orbweave):

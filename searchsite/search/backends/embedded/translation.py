@@ -1,5 +1,7 @@
 """From a query tree to tantivy's queries."""
 
+from functools import lru_cache
+
 import tantivy
 from tantivy import Occur
 
@@ -7,12 +9,20 @@ from searchsite.search.backends import queries as q
 from searchsite.search.backends.embedded.schema import schema
 
 FEW_IDS = 200  # tantivy's query for a set of terms takes a millisecond to start, so fewer are asked for one by one
+MANY_TERMS = 32
 LONGEST_PREFIX = 240  # tantivy refuses a pattern of over 1,000 states
 
 
 def as_text(term: q.Term) -> str:
     """In tantivy's query language, the only form that an aggregation takes."""
     return '{}:"{}"'.format(term.field, str(term.value).replace("\\", "\\\\").replace('"', '\\"'))
+
+
+@lru_cache(maxsize=64)
+def _any_term(terms: tuple[q.Term, ...], fields: tantivy.Schema) -> tantivy.Query:
+    """A viewer's filter comes again with every call of a search."""
+    each = (tantivy.Query.term_query(fields, term.field, term.value, "basic") for term in terms)
+    return tantivy.Query.boolean_query([(Occur.Should, query) for query in each])
 
 
 class Translator:
@@ -29,6 +39,8 @@ class Translator:
                 return made.boolean_query([(occur, self(each)) for occur, queries in clauses for each in queries])
             case q.Boost():
                 return made.boost_query(self(query.query), query.factor)
+            case q.Constant(q.Bool((), some, ()), score) if len(some) >= MANY_TERMS and {*map(type, some)} == {q.Term}:
+                return made.const_score_query(_any_term(some, fields), score)
             case q.Constant(inner, score):
                 return made.const_score_query(self(inner), score)
             case q.Phrase(field, terms, slop):
