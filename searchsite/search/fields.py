@@ -162,7 +162,7 @@ FIELDS = [
     Keyword("is_copy", lambda page: ["no" if page.group == page.id else "yes"]),
     Keyword("is_grouped", lambda page: ["yes" if page.is_grouped else "no"]),
     Keyword("site_key", lambda page: [str(page.site_id)], is_counted=True),
-    Keyword("required", lambda page: [name for name in page.grants if page.grants[name]], many=True),
+    Keyword("required", lambda page: [name for name in page.grants if page.grants[name]], many=True, is_counted=True),
     Keyword("readers", lambda page: [name for name in page.grants if not page.grants[name]] or [EVERYONE], many=True),
     Number("published", _published, is_searched=True),
     *(Number(name, attrgetter(name), is_searched=True) for name in ("id", "group")),

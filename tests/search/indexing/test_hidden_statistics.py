@@ -18,7 +18,7 @@ from tests.search.backends.test_contract import BACKENDS
 from tests.support.embeddings import embed
 
 OPEN, CLOSED = "https://open.example/", "https://closed.example/"
-ANN = Viewer(True, frozenset({"it"}), name="ann")
+ANN = Viewer(True, frozenset(f"team{n}" for n in range(40)), name="ann")
 WORDS = "otter kelp urchin river merger marker harbor limpet barnacle oyster salmon heron tide reef gull crab".split()
 SECRETS = ["otterhound", "mergers", "kelpie", "layoff"]
 QUERIES = [

@@ -6,7 +6,7 @@ import tantivy
 from tantivy import Occur
 
 from searchsite.search.backends import queries as q
-from searchsite.search.backends.embedded.schema import schema
+from searchsite.search.backends.embedded.schema import passage_schema, schema
 
 FEW_IDS = 200  # tantivy's query for a set of terms takes a millisecond to start, so fewer are asked for one by one
 MANY_TERMS = 32
@@ -19,8 +19,9 @@ def as_text(term: q.Term) -> str:
 
 
 @lru_cache(maxsize=64)
-def _any_term(terms: tuple[q.Term, ...], fields: tantivy.Schema) -> tantivy.Query:
+def _any_term(terms: tuple[q.Term, ...], of_pages: bool) -> tantivy.Query:
     """A viewer's filter comes again with every call of a search."""
+    fields = schema() if of_pages else passage_schema()
     each = (tantivy.Query.term_query(fields, term.field, term.value, "basic") for term in terms)
     return tantivy.Query.boolean_query([(Occur.Should, query) for query in each])
 
@@ -40,7 +41,7 @@ class Translator:
             case q.Boost():
                 return made.boost_query(self(query.query), query.factor)
             case q.Constant(q.Bool((), some, ()), score) if len(some) >= MANY_TERMS and {*map(type, some)} == {q.Term}:
-                return made.const_score_query(_any_term(some, fields), score)
+                return made.const_score_query(_any_term(some, fields is schema()), score)
             case q.Constant(inner, score):
                 return made.const_score_query(self(inner), score)
             case q.Phrase(field, terms, slop):
