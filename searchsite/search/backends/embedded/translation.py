@@ -1,29 +1,18 @@
 """From a query tree to tantivy's queries."""
 
-from functools import lru_cache
-
 import tantivy
 from tantivy import Occur
 
 from searchsite.search.backends import queries as q
-from searchsite.search.backends.embedded.schema import passage_schema, schema
+from searchsite.search.backends.embedded.schema import schema
 
 FEW_IDS = 200  # tantivy's query for a set of terms takes a millisecond to start, so fewer are asked for one by one
-MANY_TERMS = 32
 LONGEST_PREFIX = 240  # tantivy refuses a pattern of over 1,000 states
 
 
 def as_text(term: q.Term) -> str:
     """In tantivy's query language, the only form that an aggregation takes."""
     return '{}:"{}"'.format(term.field, str(term.value).replace("\\", "\\\\").replace('"', '\\"'))
-
-
-@lru_cache(maxsize=64)
-def _any_term(terms: tuple[q.Term, ...], of_pages: bool) -> tantivy.Query:
-    """A viewer's filter comes again with every call of a search."""
-    fields = schema() if of_pages else passage_schema()
-    each = (tantivy.Query.term_query(fields, term.field, term.value, "basic") for term in terms)
-    return tantivy.Query.boolean_query([(Occur.Should, query) for query in each])
 
 
 class Translator:
@@ -40,8 +29,6 @@ class Translator:
                 return made.boolean_query([(occur, self(each)) for occur, queries in clauses for each in queries])
             case q.Boost():
                 return made.boost_query(self(query.query), query.factor)
-            case q.Constant(q.Bool((), some, ()), score) if len(some) >= MANY_TERMS and {*map(type, some)} == {q.Term}:
-                return made.const_score_query(_any_term(some, fields is schema()), score)
             case q.Constant(inner, score):
                 return made.const_score_query(self(inner), score)
             case q.Phrase(field, terms, slop):
