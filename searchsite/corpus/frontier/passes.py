@@ -16,13 +16,7 @@ from searchsite.corpus.states import PUBLIC, STORED, Role, State, Via
 from searchsite.corpus.writing import retention
 from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import parts_of
-from searchsite.text.urls.scope import (
-    CHECK_ONLY,
-    OUT_OF_SCOPE,
-    REFUSALS,
-    Rules,
-)
+from searchsite.text.urls import parts_of, scope
 
 NO_LISTING = "neither a sitemap nor a feed"
 PROBE_NAME = "orbweave-asks-for-a-page-that-is-not-here"
@@ -48,7 +42,7 @@ def begin(site: Site, *, full: bool = True) -> None:
     if named := site.also.split():  # before the page limit is reached
         site.urls.filter(url__among=set(map(stable_id, named))).update(priority=1)
     if seed.refusal:
-        status.problem = f"{site.seed}: {REFUSALS[seed.refusal]}"
+        status.problem = f"{site.seed}: {scope.REFUSALS[seed.refusal]}"
     waiting = site.urls.filter(refusal__in=("", *plan.checked_refusals))
     waiting = waiting.filter(queued=False).exclude(pass_number=status.pass_number).exclude(role=Role.PROBE)
     if not full and not status.outages:
@@ -86,7 +80,7 @@ def probe_if_needed(site: Site, plan: Plan, sitemap_status: int | None) -> None:
         _survey(site, plan, Lead(probe_url(site.landing or site.seed), role=Role.PROBE))
 
 
-def needs_a_probe(rules: Rules, sitemap_status: int | None) -> bool:
+def needs_a_probe(rules: scope.Rules, sitemap_status: int | None) -> bool:
     """The probe finds out whether missing pages answer 200. A 404 for sitemap.xml shows that already, but only for
     the host's root: an application in a folder may behave otherwise."""
     return sitemap_status not in (404, 410) or rules.folder != "/"
@@ -160,7 +154,9 @@ def _forget_long_gone(site: Site) -> None:
 
 def _forget_unlinked_checks(site: Site) -> None:
     """Otherwise images and outside links that no page has any more would be checked for ever."""
-    unlinked = site.urls.filter(refusal__in=(OUT_OF_SCOPE, *CHECK_ONLY), via=Via.LINK, url__inbound__isnull=True)
+    unlinked = site.urls.filter(
+        refusal__in=(scope.OUT_OF_SCOPE, *scope.CHECK_ONLY), via=Via.LINK, url__inbound__isnull=True
+    )
     if url_ids := list(unlinked.values_list("url_id", flat=True)):
         bulk.delete(site.urls.filter(url__among=url_ids))
         unused = Url.objects.filter(

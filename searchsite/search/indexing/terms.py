@@ -9,21 +9,9 @@ from operator import itemgetter
 from string import punctuation
 
 from searchsite.search.fields import GAP, in_language
+from searchsite.text.analysis import tokens
 from searchsite.text.analysis.compounds import LINKS, compound_parts
 from searchsite.text.analysis.languages import stems_in
-from searchsite.text.analysis.tokens import (
-    MAX_WORD_LENGTH,
-    SYMBOL,
-    VERSION_MARK,
-    Memo,
-    fold,
-    identifiers_of,
-    lower,
-    pieces_in,
-    recounted,
-    tails_of,
-    words_in_chunk,
-)
 from searchsite.text.analysis.unspaced import IS_UNSPACED, is_unspaced, pairs_in, regrouped
 from searchsite.text.analysis.word_variants import EMOJI, VERSION, name_parts, variants_of, versions
 
@@ -73,7 +61,7 @@ class CutText:
 
 def word_counts(*texts: CutText) -> Counter[str]:
     counts = Counter(chain.from_iterable(text.words() for text in texts))
-    return recounted(counts, {words: words for words in counts if " " in words or not words})
+    return tokens.recounted(counts, {words: words for words in counts if " " in words or not words})
 
 
 def _spaced(terms: Iterable[str]) -> str:
@@ -81,12 +69,12 @@ def _spaced(terms: Iterable[str]) -> str:
 
 
 @lru_cache(maxsize=4)
-def _cuts_in(language: str) -> Memo[Cut]:
+def _cuts_in(language: str) -> tokens.Memo[Cut]:
     stem = stems_in(language).__getitem__
     has_compounds = language in LINKS
 
     def cut(chunk: str) -> Cut:
-        is_one_word = chunk.isalnum() and chunk.isascii() and len(chunk) <= MAX_WORD_LENGTH
+        is_one_word = chunk.isalnum() and chunk.isascii() and len(chunk) <= tokens.MAX_WORD_LENGTH
         if is_one_word and not has_compounds and not name_parts(chunk):
             word = chunk if chunk.islower() else chunk.lower()
             stems = in_language(stem(word), language)
@@ -94,11 +82,11 @@ def _cuts_in(language: str) -> Memo[Cut]:
         if chunk == BETWEEN_BLOCKS:
             return "", GAP, "", BETWEEN_BLOCKS
         pieces = SEPARATORS.split(chunk, MOST_PIECES)
-        if not 1 < len(pieces) <= MOST_PIECES or SYMBOL.fullmatch(chunk):
+        if not 1 < len(pieces) <= MOST_PIECES or tokens.SYMBOL.fullmatch(chunk):
             return _cut(chunk, language, stem)
         return _joined([cuts[piece] for piece in pieces if len(piece) > 1 or piece not in PUNCTUATION])
 
-    cuts = Memo(cut, CHUNKS_REMEMBERED)
+    cuts = tokens.Memo(cut, CHUNKS_REMEMBERED)
     return cuts
 
 
@@ -109,27 +97,27 @@ def _joined(cuts: list[Cut]) -> Cut:
 
 
 def _cut(chunk: str, language: str, stem: Callable[[str], str]) -> Cut:
-    lowered = lower(chunk)
-    words = words_in_chunk(lowered)
-    searched = [piece for piece in "_".join(words).split("_") if 0 < len(piece) <= MAX_WORD_LENGTH]
+    lowered = tokens.lower(chunk)
+    words = tokens.words_in_chunk(lowered)
+    searched = [piece for piece in "_".join(words).split("_") if 0 < len(piece) <= tokens.MAX_WORD_LENGTH]
     others = list(map(WORD_OF, variants_of(chunk)))
     parts = list(map(WORD_OF, name_parts(chunk)))
     if VERSION.search(lowered):
         others += map(WORD_OF, versions(lowered))
         parts += (word for word in searched if word[0] == "v" and word[1:].isdigit())  # v1 still finds v1.2
-        searched, lowered = pieces_in(lowered), VERSION_MARK.sub("", lowered)
-    folded = fold(" ".join(searched))
+        searched, lowered = tokens.pieces_in(lowered), tokens.VERSION_MARK.sub("", lowered)
+    folded = tokens.fold(" ".join(searched))
     if language in LINKS:
         parts += (part for word in searched for part in compound_parts(word, language))
     if not chunk.isascii():
         # A stemmer may not know a word without its accents, and many people type none.
-        others += (fold(word) for word in searched if not is_unspaced(word))
+        others += (tokens.fold(word) for word in searched if not is_unspaced(word))
         if IS_UNSPACED.search(lowered):
             searched = regrouped(searched)
             others += pairs_in(searched)
         own = set(map(stem, searched))
         others = [word for word in (*others, *EMOJI.findall(chunk)) if word and stem(word) not in own]
-    identifiers = " ".join(chain.from_iterable(map(tails_of, identifiers_of(lowered))))
+    identifiers = " ".join(chain.from_iterable(map(tokens.tails_of, tokens.identifiers_of(lowered))))
     stems = in_language(" ".join(map(stem, searched)), language)
     if not (identifiers or others or parts):
         return " ".join(words), folded, stems, stems

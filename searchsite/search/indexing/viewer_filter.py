@@ -107,10 +107,8 @@ def filter_for(reader: Reader, access: Access) -> ViewerFilter:
 
 
 def _contents_of(reader: Reader) -> Contents:
-    every = max(reader.size, 1)
-    sites, required = reader.completions(
-        *(Completion(name, "", every, EVERYTHING) for name in ("site_key", "required"))
-    )
-    has_readers = reader.has(Bool(must=(EVERYTHING,), must_not=(Term("readers", EVERYONE),)))
+    limits = {"site_key": reader.size + 1, "required": reader.size + 1, "readers": 2}
+    sites, required, readers = reader.completions(*(Completion(name, "", n, EVERYTHING) for name, n in limits.items()))
+    has_readers = bool(readers.keys() - {EVERYONE})
     pages = {int(key): n for key, n in sites.items()}
     return Contents(pages, list(required), has_readers, LRUCache(VIEWERS_REMEMBERED), WeakValueDictionary())

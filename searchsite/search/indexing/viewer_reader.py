@@ -5,31 +5,9 @@ from functools import partial
 
 from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.viewers import OPERATOR, Viewer
-from searchsite.search.backends.interface import (
-    PASSAGE,
-    Completion,
-    Counting,
-    Features,
-    Found,
-    Misspelling,
-    PassageHit,
-    Reader,
-    Search,
-    Statistics,
-    WholeReader,
-    idf,
-)
-from searchsite.search.backends.queries import (
-    EVERYTHING,
-    NOTHING,
-    Bool,
-    Boost,
-    Phrase,
-    Query,
-    Term,
-    among,
-    scored_terms,
-)
+from searchsite.search.backends import interface, queries
+from searchsite.search.backends.interface import Completion, Features, Found, PassageHit, Reader, Search, Statistics
+from searchsite.search.backends.queries import Bool, Boost, Phrase, Query, Term
 from searchsite.search.fields import MEASURED
 from searchsite.search.indexing.viewer_filter import ViewerFilter, filter_for
 
@@ -38,7 +16,7 @@ Idfs = dict[Term, tuple[float, float]]  # of each term that a visible page has: 
 
 
 class ViewerReader(Reader):
-    def __init__(self, whole: WholeReader, viewer: Viewer) -> None:
+    def __init__(self, whole: interface.WholeReader, viewer: Viewer) -> None:
         self.whole, self.position, self.size = whole, whole.position, whole.size
         self.has_copies = whole.has_copies
         self.filter = filter_for(whole, access_of(viewer))
@@ -53,7 +31,7 @@ class ViewerReader(Reader):
     @property
     def _statistics(self) -> Statistics:
         counted = self.filter.counted
-        counted.statistics = counted.statistics or self.whole.statistics_of(self.filter(EVERYTHING))
+        counted.statistics = counted.statistics or self.whole.statistics_of(self.filter(queries.EVERYTHING))
         return counted.statistics
 
     @property
@@ -88,7 +66,7 @@ class ViewerReader(Reader):
 
     def _with_own_idfs(self, searches: tuple[Search, ...]) -> tuple[Search, ...]:
         scored = {each.query for each in searches if each.limit and not each.order_by}
-        terms = (term for query in scored for term in scored_terms(query) if term.field in MEASURED)
+        terms = (term for query in scored for term in queries.scored_terms(query) if term.field in MEASURED)
         idfs = self._idfs(terms, self._statistics.pages)
         return tuple(
             each._replace(query=_reweighted(each.query, idfs)) if each.query in scored else each for each in searches
@@ -97,7 +75,7 @@ class ViewerReader(Reader):
     def _idfs(self, terms: Iterable[Term], out_of: int) -> Idfs:
         counts = {term: count for term, count in self.frequencies(terms).items() if count}
         engines = self.whole.engine_idfs(list(counts)) if counts else {}
-        return {term: (idf(count, out_of), engines[term]) for term, count in counts.items()}
+        return {term: (interface.idf(count, out_of), engines[term]) for term, count in counts.items()}
 
     def _filtered(self, search: Search) -> Search:
         return search._replace(query=self.filter(search.query))
@@ -125,38 +103,40 @@ class ViewerReader(Reader):
     def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
         if self.filter.shows_all:
             return self.whole.passages(url_ids, stems)
-        idfs = self._idfs((Term(PASSAGE, stem) for stem in stems), self._statistics.passages)
+        idfs = self._idfs((Term(interface.PASSAGE, stem) for stem in stems), self._statistics.passages)
         weights = {str(term.value): stems[str(term.value)] * own / engine for term, (own, engine) in idfs.items()}
         found = self.whole.passages(url_ids, weights) if weights else []
         if unknown := {hit.url_id for hit in found} - self._known_visible:
-            self.search(Search(among(unknown), len(unknown)))
+            self.search(Search(queries.among(unknown), len(unknown)))
         return [hit for hit in found if hit.url_id in self._known_visible]
 
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
         if self.filter.shows_all:
             return self.whole.frequencies(terms)
-        return self.filter.counted.frequencies.get(terms, partial(self.whole.frequencies_on, self.filter(EVERYTHING)))
+        return self.filter.counted.frequencies.get(
+            terms, partial(self.whole.frequencies_on, self.filter(queries.EVERYTHING))
+        )
 
-    def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
+    def features(self, url_ids: Collection[int], countings: Iterable[interface.Counting]) -> Features:
         """The ids come from this reader's own searches."""
         return self.whole.features(url_ids, countings)
 
     def completions(self, *completions: Completion) -> list[dict[str, int]]:
         return self.whole.completions(*(each._replace(within=self._within(each.within)) for each in completions))
 
-    def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
+    def near_spellings(self, *misspellings: interface.Misspelling) -> list[dict[str, int]]:
         return self.whole.near_spellings(*(each._replace(within=self._within(each.within)) for each in misspellings))
 
     def _within(self, allowed: Query | None) -> Query | None:
-        return allowed if self.filter.shows_all else self.filter(allowed or EVERYTHING)
+        return allowed if self.filter.shows_all else self.filter(allowed or queries.EVERYTHING)
 
 
 def _reweighted(query: Query, idfs: Idfs) -> Query:
     """With the engine's IDFs divided out of its scores, and the viewer's put in. A phrase has the sum of its terms'."""
     match query:
         case Term() | Phrase() if query.field in MEASURED:
-            if not all(map(idfs.get, terms := list(scored_terms(query)))):
-                return NOTHING
+            if not all(map(idfs.get, terms := list(queries.scored_terms(query)))):
+                return queries.NOTHING
             return Boost(query, sum(idfs[term][0] for term in terms) / sum(idfs[term][1] for term in terms))
         case Boost(inner, factor):
             return Boost(_reweighted(inner, idfs), factor)

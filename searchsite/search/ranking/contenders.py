@@ -11,19 +11,9 @@ from math import inf, log1p
 from typing import NamedTuple
 
 from searchsite.config import RankWeights
+from searchsite.search.backends import queries
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import (
-    GROUPED,
-    Bool,
-    Boost,
-    Constant,
-    Query,
-    Range,
-    WordCount,
-    among,
-    any_of,
-    filtered,
-)
+from searchsite.search.backends.queries import Bool, Boost, Constant, Query, Range, WordCount
 
 Parts = dict[str, dict[int, float]]  # each word's values, by page
 Standing = tuple[int, float]  # a tier, and a sum
@@ -43,7 +33,7 @@ class Bound(NamedTuple):
 
 
 def tfidf_bound(idfs: Mapping[str, float]) -> Bound:
-    query = any_of(Boost(WordCount(word), idf) for word, idf in idfs.items())
+    query = queries.any_of(Boost(WordCount(word), idf) for word, idf in idfs.items())
     return Bound(query, False, lambda score, floor: ROUNDING * score / floor[1] if floor[1] > 0 else inf)
 
 
@@ -52,7 +42,7 @@ def rank_bound(wanted: Collection[str], weights: RankWeights, reader: Reader) ->
 
     @cache
     def most_children() -> float:
-        return max(reader.search(Search(any_of(counts), 1, order_by="children"))[0].scores, default=0)
+        return max(reader.search(Search(queries.any_of(counts), 1, order_by="children"))[0].scores, default=0)
 
     def longest(score: float, floor: Standing) -> float:
         words, least = floor
@@ -65,7 +55,7 @@ def rank_bound(wanted: Collection[str], weights: RankWeights, reader: Reader) ->
         missing = least - words * certain
         return ROUNDING * weights.frequency * matches / missing if missing > 0 else inf
 
-    return Bound(any_of([*counts, *(Constant(each, A_WORD) for each in counts)]), True, longest)
+    return Bound(queries.any_of([*counts, *(Constant(each, A_WORD) for each in counts)]), True, longest)
 
 
 def parts_of_contenders(
@@ -80,17 +70,17 @@ def parts_of_contenders(
 
     Copies are always scored, since a group takes each word from the copy that has most of it.
     """
-    parts = parts_among(any_of([GROUPED, among(known)]))
+    parts = parts_among(queries.any_of([queries.GROUPED, queries.among(known)]))
     scored, asked, longest = set(known), max(FIRST_ROUND, limit), inf
-    rest = Bool(must=(filtered(bound.query, allowed),), must_not=(GROUPED,))
+    rest = Bool(must=(queries.filtered(bound.query, allowed),), must_not=(queries.GROUPED,))
     floor = floor_of(standings_of(parts, bound.more_words_first), limit)
     while longest >= 1:
-        short_enough = rest if longest == inf else filtered(rest, Range("length", 0, int(longest)))
+        short_enough = rest if longest == inf else queries.filtered(rest, Range("length", 0, int(longest)))
         [found] = reader.search(Search(short_enough, asked, numbers=("length",)))
         pages = zip(found.ids, found.scores, found.numbers["length"], strict=True)
         if new := [pk for pk, score, length in pages if pk not in scored and length <= bound.longest(score, floor)]:
             scored.update(new)
-            for name, values in parts_among(among(new)).items():
+            for name, values in parts_among(queries.among(new)).items():
                 parts.setdefault(name, {}).update(values)
             floor = floor_of(standings_of(parts, bound.more_words_first), limit)
         if len(found.ids) < asked:

@@ -6,30 +6,11 @@ from math import log
 
 from searchsite.config import SearchWeights, config
 from searchsite.corpus.models import WordUrl
+from searchsite.search.backends import queries
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import (
-    COPIES,
-    EVERYTHING,
-    GROUPED,
-    ORIGINALS,
-    Query,
-    Term,
-    WordCount,
-    all_of,
-    among,
-    any_of,
-    filtered,
-    within,
-)
+from searchsite.search.backends.queries import Query, Term, WordCount
 from searchsite.search.query.matching import Match, counted_words
-from searchsite.search.ranking.contenders import (
-    Parts,
-    floor_of,
-    parts_of_contenders,
-    rank_bound,
-    standings_of,
-    tfidf_bound,
-)
+from searchsite.search.ranking import contenders
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.scoring import candidate_query
 from searchsite.search.ranking.word_counts import MOST_READ, counts_of_each
@@ -48,8 +29,8 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
     ranks = {(keys[word_id], url_id): value for word_id, url_id, value in stored}
     rank_weights = config().rank_weights
 
-    def parts_among(pages: Query) -> Parts:
-        counts = counts_of_each(keys.values(), reader, filtered(match.pages, pages), MOST_READ)
+    def parts_among(pages: Query) -> contenders.Parts:
+        counts = counts_of_each(keys.values(), reader, queries.filtered(match.pages, pages), MOST_READ)
         return {
             f"rank of “{key}”": {
                 url_id: ranks.get((key, url_id)) or rank(matches, children, length, rank_weights)
@@ -59,10 +40,10 @@ def by_hits(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
         }
 
     if _has_many_pages(keys.values(), reader) and min(astuple(rank_weights)) >= 0:
-        bound, known = rank_bound(keys.values(), rank_weights, reader), {url_id for _, url_id in ranks}
-        parts = parts_of_contenders(parts_among, bound, match.allowed, known, limit, reader)
+        bound, known = contenders.rank_bound(keys.values(), rank_weights, reader), {url_id for _, url_id in ranks}
+        parts = contenders.parts_of_contenders(parts_among, bound, match.allowed, known, limit, reader)
     else:
-        parts = parts_among(EVERYTHING)
+        parts = parts_among(queries.EVERYTHING)
     return _best_sums(parts, match, reader, limit, more_words_first=True)
 
 
@@ -71,24 +52,27 @@ def by_tfidf(match: Match, reader: Reader, limit: int, weights: SearchWeights) -
     words = [key for key in keys if " " not in key]
     phrases = counts_of_each([key for key in keys if " " in key], reader, most_read=MOST_READ)
     originals, *found = reader.search(
-        Search(ORIGINALS, total=True), *(Search(filtered(WordCount(word), ORIGINALS), total=True) for word in words)
+        Search(queries.ORIGINALS, total=True),
+        *(Search(queries.filtered(WordCount(word), queries.ORIGINALS), total=True) for word in words),
     )
     pages_with = {key: len(own) for key, own in phrases.items()} | {
         w: n.total for w, n in zip(words, found, strict=True)
     }
     idfs = {key: 1 + log((originals.total or 1) / (pages_with[key] or 1)) for key in keys}
 
-    def parts_among(pages: Query) -> Parts:
-        counts = counts_of_each(keys, reader, filtered(match.pages, pages), MOST_READ)
+    def parts_among(pages: Query) -> contenders.Parts:
+        counts = counts_of_each(keys, reader, queries.filtered(match.pages, pages), MOST_READ)
         return {
             f"TF-IDF of “{key}”": {url_id: matches / length * idfs[key] for url_id, matches, _, length in counts[key]}
             for key in keys
         }
 
     if _has_many_pages(keys, reader):
-        parts = parts_of_contenders(parts_among, tfidf_bound(idfs), match.allowed, (), limit, reader)
+        parts = contenders.parts_of_contenders(
+            parts_among, contenders.tfidf_bound(idfs), match.allowed, (), limit, reader
+        )
     else:
-        parts = parts_among(EVERYTHING)
+        parts = parts_among(queries.EVERYTHING)
     return _best_sums(parts, match, reader, limit, more_words_first=False)
 
 
@@ -101,10 +85,12 @@ def _has_many_pages(keys: Collection[str], reader: Reader) -> bool:
     )
 
 
-def _best_sums(parts: Parts, match: Match, reader: Reader, limit: int, *, more_words_first: bool) -> list[Hit]:
+def _best_sums(
+    parts: contenders.Parts, match: Match, reader: Reader, limit: int, *, more_words_first: bool
+) -> list[Hit]:
     """The best pages, and all that tie with the last. Those that match only by stem or by meaning score 0."""
-    sums = standings_of(parts, more_words_first)
-    floor = floor_of(sums, limit)
+    sums = contenders.standings_of(parts, more_words_first)
+    floor = contenders.floor_of(sums, limit)
     hits = {
         pk: Hit(pk, own[1], {name: values[pk] for name, values in parts.items() if pk in values}, tier=own[0])
         for pk, own in sums.items()
@@ -122,11 +108,15 @@ def by_date(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
     [newest] = reader.search(Search(pages, max(1, limit), order_by="published"))
     if not newest.ids:
         return []
-    scored, last_date = within(match.pages, candidate_query(match, weights)), int(newest.scores[-1])
+    scored, last_date = queries.within(match.pages, candidate_query(match, weights)), int(newest.scores[-1])
     later = [url_id for url_id, date in newest.by_page.items() if date != last_date]
     found = reader.search(
-        Search(within(among(later), scored), len(later), numbers=("group", "published")),
-        Search(within(all_of([pages, Term("published", last_date)]), scored), limit, numbers=("group", "published")),
+        Search(queries.within(queries.among(later), scored), len(later), numbers=("group", "published")),
+        Search(
+            queries.within(queries.all_of([pages, Term("published", last_date)]), scored),
+            limit,
+            numbers=("group", "published"),
+        ),
     )
     return [
         Hit(url_id, score, tier=date)
@@ -138,12 +128,12 @@ def by_date(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
 def _one_of_each_group(pages: Query, reader: Reader) -> Query:
     """A story is as old as its original, or as a copy if only that matches."""
     copies, originals = reader.search(
-        Search(all_of([COPIES, pages]), reader.size, numbers=("group",), collapse=True),
-        Search(all_of([GROUPED, ORIGINALS, pages]), reader.size),
+        Search(queries.all_of([queries.COPIES, pages]), reader.size, numbers=("group",), collapse=True),
+        Search(queries.all_of([queries.GROUPED, queries.ORIGINALS, pages]), reader.size),
     )
     matched = set(originals.ids)
     alone = (url_id for url_id, group in zip(copies.ids, copies.numbers["group"], strict=True) if group not in matched)
-    return filtered(pages, any_of([ORIGINALS, among(alone)])) if copies.ids else pages
+    return queries.filtered(pages, queries.any_of([queries.ORIGINALS, queries.among(alone)])) if copies.ids else pages
 
 
 ORDERS: dict[str, Callable[[Match, Reader, int, SearchWeights], list[Hit]]] = {

@@ -4,19 +4,9 @@ from collections.abc import Sequence
 
 from searchsite.corpus.models import Page
 from searchsite.corpus.writing import copies
+from searchsite.search.backends import queries
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import (
-    GROUPED,
-    ORIGINALS,
-    Bool,
-    Constant,
-    Query,
-    Term,
-    all_of,
-    any_of,
-    in_groups,
-    within,
-)
+from searchsite.search.backends.queries import Bool, Constant, Query, Term
 from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking.hits import Hit
@@ -31,7 +21,9 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
     by the query's words, news aside; then the one that the corpus chose as the original."""
     if not hits or not reader.has_copies:
         return hits
-    in_a_group = all_of([GROUPED, in_groups(hit.group for hit in hits)])  # the original itself may be hidden
+    in_a_group = queries.all_of(
+        [queries.GROUPED, queries.in_groups(hit.group for hit in hits)]
+    )  # the original itself may be hidden
     grouped = reader.search(Search(in_a_group, len(hits), numbers=("group",), collapse=True))[0].numbers["group"]
     if not grouped:
         return hits
@@ -61,10 +53,12 @@ def _members(group: int, match: Match, languages: list[str]) -> Search:
     wanted += (Term("exact", completion) for completion in match.completions)
     for unit in match.content_units:
         wanted += (unit.anywhere(link_text=False), unit.exact())
-    linked = tuple(any_of(Term("link_text", stem) for stem in unit.stems) for unit in match.content_units)
+    linked = tuple(queries.any_of(Term("link_text", stem) for stem in unit.stems) for unit in match.content_units)
     linked_so = Bool(must=linked, must_not=(Term("kind", "news"),))
-    preferred: list[Query] = [*(Term("locale", language) for language in languages), linked_so, ORIGINALS]
+    preferred: list[Query] = [*(Term("locale", language) for language in languages), linked_so, queries.ORIGINALS]
     points = [*(Constant(each, 1) for each in wanted), *(Constant(q, 0.5**n) for n, q in enumerate(preferred, 1))]
     return Search(
-        within(all_of([Term("group", group), match.allowed]), any_of(points)), MEMBERS_COMPARED, numbers=("site_id",)
+        queries.within(queries.all_of([Term("group", group), match.allowed]), queries.any_of(points)),
+        MEMBERS_COMPARED,
+        numbers=("site_id",),
     )

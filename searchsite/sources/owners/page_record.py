@@ -6,20 +6,10 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from searchsite.errors import InputError
+from searchsite.text import documents
 from searchsite.text.analysis.dates import parse_date
 from searchsite.text.analysis.languages import language_of
 from searchsite.text.analysis.tokens import clean
-from searchsite.text.documents import (
-    BLOCK_KINDS,
-    KINDS,
-    MAX_LINK_TEXT_LENGTH,
-    MAX_LINKS,
-    MAX_TITLE_LENGTH,
-    NAMING,
-    Block,
-    Document,
-    Mention,
-)
 from searchsite.text.urls import MAX_URL_LENGTH, canonical, names_anchor, parts_of, resolve, route_in
 
 T = TypeVar("T")
@@ -27,7 +17,7 @@ TYPE_NAMES = {str: "text", list: "a list", dict: "an object", bool: "true or fal
 NEVER = datetime(2999, 1, 1, tzinfo=UTC)
 
 
-def record_of(url: str, document: Document) -> dict[str, Any]:
+def record_of(url: str, document: documents.Document) -> dict[str, Any]:
     links = [
         {"url": f"{target}#{fragment}" if fragment else target, "text": text}
         | ({"nofollow": True} if target in document.nofollow else {})
@@ -57,7 +47,7 @@ def record_of(url: str, document: Document) -> dict[str, Any]:
     }
 
 
-def _text_of(blocks: list[Block]) -> str:
+def _text_of(blocks: list[documents.Block]) -> str:
     return "\n".join(block.text for block in blocks if block.main and block.kind != "alt")
 
 
@@ -87,19 +77,19 @@ def _text(record: dict[str, Any], name: str) -> str:
     return clean(field_of(record, name, str, ""))
 
 
-def page_from(record: dict[str, Any], urls: Container[str] = ()) -> tuple[str, Document]:
+def page_from(record: dict[str, Any], urls: Container[str] = ()) -> tuple[str, documents.Document]:
     """`urls` are those of the file's pages: a link's route (#/guide) names a page only if it is among them."""
     url = canonical(field_of(record, "url", str, ""))
     if not url or len(url) > MAX_URL_LENGTH:
         raise InputError(f'"url" must be an http or https URL of at most {MAX_URL_LENGTH:,} characters')
     original = canonical(_text(record, "canonical")) or ""
-    document = Document(
-        title=_text(record, "title")[:MAX_TITLE_LENGTH],
+    document = documents.Document(
+        title=_text(record, "title")[: documents.MAX_TITLE_LENGTH],
         description=_text(record, "description"),
         keywords=[clean(word) for word in _items(record, "keywords", str)],
         anchors=_items(record, "anchors", str),
-        kind=kind if (kind := _text(record, "kind")) in KINDS else "html",
-        author=_text(record, "author")[:MAX_TITLE_LENGTH],
+        kind=kind if (kind := _text(record, "kind")) in documents.KINDS else "html",
+        author=_text(record, "author")[: documents.MAX_TITLE_LENGTH],
         published=parse_date(_text(record, "published"), datetime.now(UTC)),
         canonical=original if original != url and parts_of(original).host == parts_of(url).host else "",
         quotable={
@@ -120,31 +110,31 @@ def page_from(record: dict[str, Any], urls: Container[str] = ()) -> tuple[str, D
     return url, document
 
 
-def _blocks(record: dict[str, Any], document: Document) -> tuple[list[Block], str]:
+def _blocks(record: dict[str, Any], document: documents.Document) -> tuple[list[documents.Block], str]:
     """The blocks and their layout. If they differ from `text`, someone edited only the text, so it wins."""
     blocks = []
     for block in _items(record, "blocks", dict):
-        kind = kind if (kind := _text(block, "kind")) in BLOCK_KINDS else "text"
-        if text := clean(field_of(block, "text", str, ""), keep_lines=kind not in NAMING):
-            blocks.append(Block(kind, text, _text(block, "anchor"), field_of(block, "main", bool, True)))
+        kind = kind if (kind := _text(block, "kind")) in documents.BLOCK_KINDS else "text"
+        if text := clean(field_of(block, "text", str, ""), keep_lines=kind not in documents.NAMING):
+            blocks.append(documents.Block(kind, text, _text(block, "anchor"), field_of(block, "main", bool, True)))
     text = field_of(record, "text", str, _text_of(blocks))
     if blocks and _text_of(blocks).split() == text.split():
         return blocks, clean(field_of(record, "layout", str, ""))
-    lines = [Block("text", line) for line in map(clean, text.splitlines()) if line]
-    return lines + [Block("alt", alt) for alt in document.images.values() if alt], ""
+    lines = [documents.Block("text", line) for line in map(clean, text.splitlines()) if line]
+    return lines + [documents.Block("alt", alt) for alt in document.images.values() if alt], ""
 
 
-def _add_links(document: Document, url: str, links: list[dict[str, Any]], urls: Container[str]) -> None:
+def _add_links(document: documents.Document, url: str, links: list[dict[str, Any]], urls: Container[str]) -> None:
     anchors, followed = frozenset(document.anchors), set()
     for link in links:
         target, fragment = resolve(url, field_of(link, "url", str, ""))
         if target and (route := route_in(fragment)) and target + route in urls:
             target, fragment = target + route, ""
         if target and not (target == url and (not anchors or names_anchor(fragment, anchors))):
-            mention = Mention(clean(fragment), _text(link, "text")[:MAX_LINK_TEXT_LENGTH])
+            mention = documents.Mention(clean(fragment), _text(link, "text")[: documents.MAX_LINK_TEXT_LENGTH])
             document.links.setdefault(target, []).append(mention)
             if not field_of(link, "nofollow", bool, False):
                 followed.add(target)
-    if len(document.links) > MAX_LINKS:
-        raise InputError(f"a page may link to {MAX_LINKS:,} URLs")
+    if len(document.links) > documents.MAX_LINKS:
+        raise InputError(f"a page may link to {documents.MAX_LINKS:,} URLs")
     document.nofollow = document.links.keys() - followed

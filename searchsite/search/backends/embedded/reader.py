@@ -8,46 +8,15 @@ import tantivy
 from tantivy import DocAddress
 
 from searchsite.corpus.db import bulk
+from searchsite.search.backends import interface, queries
 from searchsite.search.backends.embedded.collapsing import first_of_each, groups_by_value
 from searchsite.search.backends.embedded.counts import TermCounter
 from searchsite.search.backends.embedded.near_spellings import near_spellings
 from searchsite.search.backends.embedded.schema import PASSAGES, open_index, passage_schema, reporting_faults
 from searchsite.search.backends.embedded.storage import Pointer
 from searchsite.search.backends.embedded.translation import Translator, as_text
-from searchsite.search.backends.interface import (
-    FACET_VALUES_READ,
-    LANGUAGES,
-    MAX_LANGUAGES,
-    MEANS,
-    PASSAGE,
-    TERMS_COUNTED_AT_ONCE,
-    Completion,
-    Counting,
-    Features,
-    Found,
-    Misspelling,
-    PassageHit,
-    Search,
-    Statistics,
-    WholeReader,
-    commonest,
-    idf,
-    languages_in,
-    means_in,
-)
-from searchsite.search.backends.queries import (
-    COPIES,
-    GROUPED,
-    Bool,
-    Boost,
-    Constant,
-    Query,
-    Term,
-    all_of,
-    among,
-    any_of,
-    filtered,
-)
+from searchsite.search.backends.interface import Counting, Features, Found, PassageHit, Search, Statistics, WholeReader
+from searchsite.search.backends.queries import Bool, Boost, Constant, Query, Term
 from searchsite.search.fields import feature_names
 from searchsite.text.analysis.languages import DEFAULT
 
@@ -63,12 +32,14 @@ class EmbeddedReader(WholeReader):
         self.translate = Translator(self.searcher)
         self._passage_searcher = open_index(pointer.folder / PASSAGES).searcher()
         self._for_passages = Translator(self._passage_searcher, passage_schema())
-        self.has_copies = self.searcher.doc_freq(COPIES.field, COPIES.value) > 0
+        self.has_copies = self.searcher.doc_freq(queries.COPIES.field, queries.COPIES.value) > 0
 
     @cached_property
     @reporting_faults()
     def languages(self) -> list[str]:
-        return [code for code, _ in self.searcher.terms_with_prefix("lang", "", limit=MAX_LANGUAGES)] or [DEFAULT]
+        return [code for code, _ in self.searcher.terms_with_prefix("lang", "", limit=interface.MAX_LANGUAGES)] or [
+            DEFAULT
+        ]
 
     @cached_property
     @reporting_faults()
@@ -78,30 +49,34 @@ class EmbeddedReader(WholeReader):
     @cached_property
     @reporting_faults()
     def mean_lengths(self) -> dict[str, float]:
-        return means_in(self.searcher.aggregate(tantivy.Query.all_query(), MEANS))
+        return interface.means_in(self.searcher.aggregate(tantivy.Query.all_query(), interface.MEANS))
 
     @reporting_faults()
     def statistics_of(self, pages: Query) -> Statistics:
-        found = self.searcher.aggregate(self.translate(pages), MEANS | LANGUAGES | TOTAL)
+        found = self.searcher.aggregate(self.translate(pages), interface.MEANS | interface.LANGUAGES | TOTAL)
         passages = self._passage_searcher.aggregate(self._for_passages(pages), TOTAL)["total"]["value"]
-        return Statistics(int(found["total"]["value"]), int(passages), languages_in(found), means_in(found))
+        return Statistics(
+            int(found["total"]["value"]), int(passages), interface.languages_in(found), interface.means_in(found)
+        )
 
     @reporting_faults()
     def frequencies_on(self, pages: Query, terms: Sequence[Term]) -> dict[Term, int]:
         """Many terms in one pass, since the filter costs the most. Rare terms go together, and touch few pages."""
-        translate = self._for_passages if terms[0].field == PASSAGE else self.translate
+        translate = self._for_passages if terms[0].field == interface.PASSAGE else self.translate
         counts = {term: translate.searcher.doc_freq(term.field, term.value) for term in terms}
-        for batch in bulk.batches(sorted(filter(counts.get, terms), key=counts.__getitem__), TERMS_COUNTED_AT_ONCE):
+        for batch in bulk.batches(
+            sorted(filter(counts.get, terms), key=counts.__getitem__), interface.TERMS_COUNTED_AT_ONCE
+        ):
             each = {str(place): {"filter": as_text(term)} for place, term in enumerate(batch)}
-            found = translate.searcher.aggregate(translate(filtered(any_of(batch), pages)), each)
+            found = translate.searcher.aggregate(translate(queries.filtered(queries.any_of(batch), pages)), each)
             counts |= {term: found[str(place)]["doc_count"] for place, term in enumerate(batch)}
         return counts
 
     @reporting_faults()
     def engine_idfs(self, terms: Sequence[Term]) -> dict[Term, float]:
-        searcher = self._passage_searcher if terms[0].field == PASSAGE else self.searcher
+        searcher = self._passage_searcher if terms[0].field == interface.PASSAGE else self.searcher
         size = sum(count for _, count in searcher.terms_with_prefix("site_key", ""))  # with what was replaced
-        return {term: idf(searcher.doc_freq(term.field, term.value), size) for term in terms}
+        return {term: interface.idf(searcher.doc_freq(term.field, term.value), size) for term in terms}
 
     @reporting_faults()
     def search(self, *searches: Search) -> list[Found]:
@@ -109,7 +84,10 @@ class EmbeddedReader(WholeReader):
 
     @reporting_faults()
     def passages(self, url_ids: Collection[int], stems: Mapping[str, float]) -> list[PassageHit]:
-        query = filtered(any_of(Boost(Term(PASSAGE, stem), weight) for stem, weight in stems.items()), among(url_ids))
+        query = queries.filtered(
+            queries.any_of(Boost(Term(interface.PASSAGE, stem), weight) for stem, weight in stems.items()),
+            queries.among(url_ids),
+        )
         searcher = self._passage_searcher
         hits = first_of_each("id", searcher, self._for_passages(query), len(url_ids), hits_each=PASSAGES_A_PAGE)
         addresses = [address for _, address in hits]
@@ -122,7 +100,7 @@ class EmbeddedReader(WholeReader):
 
     @reporting_faults()
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
-        wanted = self.translate(Constant(among(url_ids), 0))
+        wanted = self.translate(Constant(queries.among(url_ids), 0))
         addresses = [address for _, address in self.best(wanted, len(url_ids))]
         ids = self.numbers("id", addresses)
         by_page = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in feature_names()}
@@ -130,7 +108,7 @@ class EmbeddedReader(WholeReader):
         return Features(by_page, {counting: count(counting) for counting in set(countings)})
 
     @reporting_faults()
-    def completions(self, *completions: Completion) -> list[dict[str, int]]:
+    def completions(self, *completions: interface.Completion) -> list[dict[str, int]]:
         found = (
             self.searcher.terms_with_prefix(field, prefix, self._optional(within), limit)
             for field, prefix, limit, within in completions
@@ -138,7 +116,7 @@ class EmbeddedReader(WholeReader):
         return [{text: pages for text, pages in terms if pages} for terms in found]
 
     @reporting_faults()
-    def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
+    def near_spellings(self, *misspellings: interface.Misspelling) -> list[dict[str, int]]:
         return [near_spellings(self.searcher, each, self._optional(each.within)) for each in misspellings]
 
     def best(self, query: tantivy.Query, limit: int, order_by: str = "") -> list[tuple[float, DocAddress]]:
@@ -164,11 +142,11 @@ class EmbeddedReader(WholeReader):
         if search.total or search.facets:
             counts = self._group_counts(search) if collapse else self._counts(search.query, search)
             found.total = counts["total"].total()
-            found.facets = {name: commonest(counts[name], search.facet_values) for name in search.facets}
+            found.facets = {name: interface.commonest(counts[name], search.facet_values) for name in search.facets}
         return found
 
     def _counts(self, query: Query, search: Search) -> dict[str, Counter[str]]:
-        facets, size = search.facets, max(search.facet_values, FACET_VALUES_READ)
+        facets, size = search.facets, max(search.facet_values, interface.FACET_VALUES_READ)
         asked: dict[str, object] = {name: {"terms": {"field": name, "size": size}} for name in facets}
         counted = self.searcher.aggregate(self.translate(query), asked | TOTAL)
         counts = {name: {each["key"]: each["doc_count"] for each in counted[name]["buckets"]} for name in facets}
@@ -176,6 +154,6 @@ class EmbeddedReader(WholeReader):
         return {name: Counter(values) for name, values in counts.items()}
 
     def _group_counts(self, search: Search) -> dict[str, Counter[str]]:
-        single = self._counts(Bool(must=(search.query,), must_not=(GROUPED,)), search)
-        grouped = self.translate(all_of([GROUPED, search.query]))
+        single = self._counts(Bool(must=(search.query,), must_not=(queries.GROUPED,)), search)
+        grouped = self.translate(queries.all_of([queries.GROUPED, search.query]))
         return {name: single[name] + groups_by_value(self.searcher, grouped, name) for name in single}

@@ -4,22 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from searchsite.corpus.writing.changes import Position
+from searchsite.search.backends import interface
 from searchsite.search.backends.batch_cache import BatchCache
-from searchsite.search.backends.interface import (
-    LANGUAGES,
-    MAX_LANGUAGES,
-    PASSAGE,
-    Completion,
-    Counting,
-    Features,
-    Found,
-    Misspelling,
-    PassageHit,
-    Search,
-    Statistics,
-    WholeReader,
-    languages_in,
-)
+from searchsite.search.backends.interface import Completion, Counting, Features, Found, PassageHit, Search, Statistics
 from searchsite.search.backends.opensearch import counts, statistics, vocabulary
 from searchsite.search.backends.opensearch.client import Client, Json
 from searchsite.search.backends.opensearch.searches import RunningSearch
@@ -32,7 +19,7 @@ TERMS_REMEMBERED = 50_000
 MOST_PASSAGE_STEMS = 1000
 
 
-class OpenSearchReader(WholeReader):
+class OpenSearchReader(interface.WholeReader):
     def __init__(self, client: Client, position: Position) -> None:
         self.position = position
         self._snapshot = Snapshot(client)
@@ -43,17 +30,19 @@ class OpenSearchReader(WholeReader):
 
     @cached_property
     def languages(self) -> list[str]:
-        return list(self.completions(Completion("lang", "", MAX_LANGUAGES))[0]) or [DEFAULT]
+        return list(self.completions(Completion("lang", "", interface.MAX_LANGUAGES))[0]) or [DEFAULT]
 
     @cached_property
     def mean_lengths(self) -> dict[str, float]:
         return statistics.mean_lengths_of(self._snapshot, EVERYTHING, self.size)
 
     def statistics_of(self, pages: Query) -> Statistics:
-        asked = {**LANGUAGES, "pages": {"filter": {"match_all": {}}}, "passages": statistics.IN_PASSAGES}
+        asked = {**interface.LANGUAGES, "pages": {"filter": {"match_all": {}}}, "passages": statistics.IN_PASSAGES}
         found = statistics.aggregated(self._snapshot, asked, as_filter(pages))
         size, passages = found["pages"]["doc_count"], found["passages"]["doc_count"]
-        return Statistics(size, passages, languages_in(found), statistics.mean_lengths_of(self._snapshot, pages, size))
+        return Statistics(
+            size, passages, interface.languages_in(found), statistics.mean_lengths_of(self._snapshot, pages, size)
+        )
 
     def frequencies_on(self, pages: Query, terms: Sequence[Term]) -> dict[Term, int]:
         return statistics.frequencies_on(self._snapshot, pages, terms)
@@ -89,7 +78,7 @@ class OpenSearchReader(WholeReader):
     def completions(self, *completions: Completion) -> list[dict[str, int]]:
         return vocabulary.completions_of(self._snapshot, completions)
 
-    def near_spellings(self, *misspellings: Misspelling) -> list[dict[str, int]]:
+    def near_spellings(self, *misspellings: interface.Misspelling) -> list[dict[str, int]]:
         return vocabulary.near_spellings_of(self._snapshot, misspellings)
 
 
@@ -98,7 +87,7 @@ def _passage_request(url_ids: Collection[int], weights: Mapping[str, float]) -> 
     best = {
         "path": "passages",
         "score_mode": "max",
-        "query": translate(any_of(Boost(Term(PASSAGE, stem), weights[stem]) for stem in stems)),
+        "query": translate(any_of(Boost(Term(interface.PASSAGE, stem), weights[stem]) for stem in stems)),
         "inner_hits": {"size": 1, "_source": False, "docvalue_fields": ["passages.start", "passages.end"]},
     }
     return {
