@@ -2,24 +2,10 @@ from django.contrib import admin
 from django.contrib.auth import views as auth
 from django.urls import path
 
-from searchsite.web import api, search_counts
-from searchsite.web.dashboard import links, searches, sites
+from searchsite.web import api, refusals, search_counts
+from searchsite.web.dashboard import links, metrics, searches, sites
 from searchsite.web.mcp import view as mcp
-from searchsite.web.views import (
-    accounts,
-    box,
-    history,
-    meta,
-    metrics,
-    news,
-    reader,
-    refusals,
-    search,
-    sign_on,
-    tokens,
-    watches,
-    words,
-)
+from searchsite.web.views import accounts, box, history, meta, news, reader, search, sign_on, tokens, watches, words
 
 admin.autodiscover()
 

@@ -21,13 +21,6 @@ def hides_at_once(site: Site, outcome: Outcome) -> bool:
     return is_closed(outcome) and (site.status.seed_read or (_asks_to_sign_in(outcome) and not site.has_credentials))
 
 
-def hiding(outcome: Outcome) -> Outcome:
-    return Outcome(
-        outcome.url, outcome.state, outcome.reason, outcome.status, code=outcome.code, site_id=outcome.site_id,
-        hides=True,
-    )  # fmt: skip
-
-
 def note_a_redirect_to_sign_in(outcome: Outcome) -> None:
     """A sign-in page is often out of scope, where nothing but its address tells what it is."""
     is_sent_there = outcome.state == State.REDIRECT and is_named_for_signing_in(outcome.target)

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from searchsite.corpus.access.directory import directory
@@ -195,10 +195,9 @@ class PassFrontier(StoredFrontier):
         leased = SiteUrl.objects.filter(site__among=self.site_ids, lease__isnull=False)
         return self._is_idle and not leased.exclude(lease=self.run_id).exists()
 
-    def begin(self, *, full: bool) -> None:
-        self._begin(self._sites(), full=full)
-
-    def _begin(self, sites: QuerySet[Site], *, full: bool) -> None:
+    def begin(self, *, full: bool, only_due: bool = False) -> None:
+        due = Q(paused=False, status__pass_open=False, status__due_at__lte=timezone.now())
+        sites = self._sites().filter(due) if only_due else self._sites()
         for site_ids in _by_transaction(list(sites.order_by("id").values_list("id", flat=True))):
             self._begin_together(sites.filter(id__among=site_ids), full=full)
 
@@ -216,8 +215,7 @@ class PassFrontier(StoredFrontier):
 
     def _next_batch(self, room: Capacity) -> Batch:
         if self._continuous:
-            due = self._sites().filter(paused=False, status__pass_open=False, status__due_at__lte=timezone.now())
-            self._begin(due, full=False)
+            self.begin(full=False, only_due=True)
         open_ids = list(self._active_sites().order_by("id").values_list("id", flat=True))
         tickets = self._lease_alone(open_ids, room) if crashes.has_suspects(open_ids) else []
         self._spent = set()

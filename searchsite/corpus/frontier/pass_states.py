@@ -13,7 +13,7 @@ class PassStates:
 
     def __init__(self, sites: Iterable[Site], plans: dict[int, Plan], *, are_locked: bool) -> None:
         self.sites, self._plans = {site.id: site for site in sites}, plans
-        self._stored = {site.id: _state_of(site) for site in self.sites.values()}
+        self._stored = {site.id: model_to_dict(site.status) for site in self.sites.values()}
         self._is_locked = are_locked or not locking.is_shared()
 
     def lock(self) -> bool:
@@ -23,7 +23,11 @@ class PassStates:
         for latest in locking.locked_sites(Site.objects.filter(id__among=self.sites)):
             site = self.sites[latest.id]
             is_replanned = (site.landing, site.status.error_page) != (latest.landing, latest.status.error_page)
-            site.landing, site.status, self._stored[site.id] = latest.landing, latest.status, _state_of(latest)
+            site.landing, site.status, self._stored[site.id] = (
+                latest.landing,
+                latest.status,
+                model_to_dict(latest.status),
+            )
             if is_replanned:
                 self._plans[site.id] = plan_of(site)
         self._is_locked = True
@@ -31,11 +35,7 @@ class PassStates:
 
     def save(self) -> None:
         for site in self.sites.values():
-            if _state_of(site) != self._stored[site.id]:
+            if model_to_dict(site.status) != self._stored[site.id]:
                 site.status.save()
                 if site.status.error_page != self._plans[site.id].error_page:
                     self._plans[site.id] = plan_of(site)
-
-
-def _state_of(site: Site) -> dict[str, object]:
-    return model_to_dict(site.status)

@@ -171,7 +171,7 @@ class Recorder:
         if removal is None or (self._on_demand and not site.status.held_back and self._cannot_wait(removal)):
             return [outcome]
         self._removals[row] = removal
-        return [closures.hiding(outcome)] if hides else []
+        return [replace(outcome, hides=True)] if hides else []
 
     def _cannot_wait(self, removal: Removal) -> bool:
         """A visitor is waiting for an on-demand crawl's new text. The same text a second time is a notice, and

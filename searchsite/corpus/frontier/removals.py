@@ -6,7 +6,7 @@ if the site is down, or more than half of it would go, the pages stay until it r
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.db.models import F, QuerySet
@@ -208,7 +208,7 @@ def _hide_closed_pages(site: Site, pending: Pending) -> None:
         if closures.is_closed(failure) and not failure.hides:
             closed[url.id] = Removal(failure, Kind.CLOSED)
     if not outages.is_down(site, closed):
-        failures += (closures.hiding(each.outcome) for each in closed.values())
+        failures += (replace(each.outcome, hides=True) for each in closed.values())
     for failure in failures:
         failure.site_id = site.id
     if failures or closed:

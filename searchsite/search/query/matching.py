@@ -6,20 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby, pairwise
 
+from searchsite.search.backends import queries
 from searchsite.search.backends.interface import Completion, Reader
-from searchsite.search.backends.queries import (
-    EVERYTHING,
-    NOTHING,
-    Bool,
-    Prefix,
-    Query,
-    Range,
-    Term,
-    all_of,
-    any_of,
-    filtered,
-    phrase,
-)
+from searchsite.search.backends.queries import EVERYTHING, NOTHING, Prefix, Query, Range, Term, any_of, filtered, phrase
 from searchsite.search.fields import NO_DATE, filters
 from searchsite.search.indexing.names import name_of
 from searchsite.search.indexing.viewer_reader import filter_of
@@ -166,7 +155,11 @@ def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
     required = [any_of(queries) for queries in choices.values()]
     excluded = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.NOT]
     excluded += (_filtered(each, reader) for each in tree.filters if each.negated)
-    return Bool(must=tuple(required or [EVERYTHING]), must_not=tuple(excluded)) if required or excluded else EVERYTHING
+    return (
+        queries.Bool(must=tuple(required or [EVERYTHING]), must_not=tuple(excluded))
+        if required or excluded
+        else EVERYTHING
+    )
 
 
 def _names(text: str, reader: Reader, is_title: bool = False) -> list[str]:
@@ -194,7 +187,7 @@ def _whole(text: Text, reader: Reader, completions: Completions) -> Query:
     elif terms:
         needed.append(having(units_of(text.text, reader)[0]))
     others = [] if text.is_phrase else _spelt_otherwise(text, reader)[:1]
-    return any_of([all_of(needed), *map(having, others)])
+    return any_of([queries.all_of(needed), *map(having, others)])
 
 
 def _in_title(text: Text, reader: Reader, completions: Completions) -> Query:

@@ -13,21 +13,10 @@ from searchsite.search.page_texts.folded_texts import FoldedTexts, bare
 from searchsite.search.query.parser import FLAG, Text, Tree
 from searchsite.search.query.units import WHOLE_VERSION
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
-from searchsite.text.analysis import word_variants
+from searchsite.text.analysis import tokens, word_variants
 from searchsite.text.analysis.compounds import compound_parts
 from searchsite.text.analysis.languages import STOP_WORDS, stems_in
-from searchsite.text.analysis.tokens import (
-    MAX_WORD_LENGTH,
-    VERSION_MARK,
-    WORD,
-    Memo,
-    fold,
-    identifiers_of,
-    is_unspaced,
-    lower,
-    pieces_in,
-    terms_of,
-)
+from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, VERSION_MARK, Memo, fold, is_unspaced, lower, pieces_in
 from searchsite.text.analysis.word_variants import EMOJI, Placed
 
 Span = tuple[int, int]
@@ -46,7 +35,7 @@ class Highlighter:
         self._unspaced = UnspacedWords()
         self._signs = {sign for text in tree.wanted for sign in _signs_in(text, is_alone=len(tree.wanted) == 1)}
         self._any_sign = re.compile("|".join(map(_sign_pattern, sorted(self._signs, key=len, reverse=True))))
-        self.prefixes = tuple(terms_of(text.text)[-1] for text in tree.wanted if text.is_prefix)
+        self.prefixes = tuple(tokens.terms_of(text.text)[-1] for text in tree.wanted if text.is_prefix)
 
         quoted = [self._quoted_words(text) for text in tree.wanted if text.is_phrase]
         loose = [word for text in tree.wanted if not text.is_phrase for word in self._loose_words(text)]
@@ -209,7 +198,7 @@ def _words_in(chunk: str, language: str) -> list[Placed]:
         if not compound_parts(word, language):
             return [(*plain.span(1), word)]
     words = []
-    for word in WORD.finditer(VERSION_MARK.sub(" ", chunk)):
+    for word in tokens.WORD.finditer(VERSION_MARK.sub(" ", chunk)):
         for piece in () if is_unspaced(word[0]) else PIECE.finditer(chunk, *word.span()):
             (start, end), lowered = piece.span(), lower(piece[0])
             words.append((start, end, lowered))
@@ -232,7 +221,7 @@ def _signs_in(text: Text, *, is_alone: bool) -> list[str]:
     """What is marked as it is written: operators, emoji and flags such as -f."""
     if text.is_short_flag and text.text[1:].isalnum() and text.text.isascii() and (len(text.text) == 2 or not is_alone):
         return [text.text.lower()]
-    operators = [name for name in identifiers_of(text.text) if not NEXT_WORD.search(name) and "_" not in name]
+    operators = [name for name in tokens.identifiers_of(text.text) if not NEXT_WORD.search(name) and "_" not in name]
     return [sign for sign in operators if is_alone or sign not in PUNCTUATION] + EMOJI.findall(text.text)
 
 

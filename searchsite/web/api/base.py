@@ -16,7 +16,7 @@ from searchsite.crawls import lookups
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search.results.stored_pages import NotStoredError, WithheldError
 from searchsite.sources.owners.site_import import ForeignSiteError
-from searchsite.web.views import refusals
+from searchsite.web import refusals
 
 REFUSAL = {"properties": {"detail": {"type": "string", "description": "The cause, and what to do about it."}}}
 REFUSED = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}

@@ -11,7 +11,7 @@ from django.utils.functional import SimpleLazyObject
 from searchsite.accounts import tokens
 from searchsite.web.middleware import Handler
 from searchsite.web.middleware.body_limits import PUSH
-from searchsite.web.views.refusals import unauthorized
+from searchsite.web.refusals import unauthorized
 
 # A route that is not listed is closed to tokens.
 READING_ROUTES = re.compile(

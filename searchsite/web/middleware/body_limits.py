@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from searchsite.accounts.history_import import MAX_HISTORY_BYTES
 from searchsite.crawls.models import PushToken
 from searchsite.sources.owners.site_file import MAX_FILE_BYTES
+from searchsite.web import refusals
 from searchsite.web.middleware import Handler, middleware
-from searchsite.web.views import refusals
 
 PUSH, HISTORY_IMPORT = "/api/sites/push", "/history/import"
 DEFAULT = 2560 * 1024  # Django's own limit for a form

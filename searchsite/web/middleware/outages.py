@@ -8,8 +8,9 @@ from django.utils.deprecation import MiddlewareMixin
 
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.startup import as_fault
+from searchsite.web import refusals
 from searchsite.web.middleware import Handler, middleware
-from searchsite.web.views import meta, refusals
+from searchsite.web.views import meta
 
 logger = logging.getLogger(__name__)
 

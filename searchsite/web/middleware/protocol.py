@@ -3,9 +3,9 @@
 from django.http import HttpRequest, HttpResponse, QueryDict
 from whitenoise.middleware import WhiteNoiseMiddleware
 
+from searchsite.web import refusals
 from searchsite.web.middleware import Handler, middleware
 from searchsite.web.server import sample
-from searchsite.web.views import refusals
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; "

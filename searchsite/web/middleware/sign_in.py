@@ -11,8 +11,8 @@ from django.urls import reverse
 from searchsite.config import config
 from searchsite.web.middleware import Handler, middleware
 from searchsite.web.middleware.body_limits import PUSH
+from searchsite.web.refusals import unauthorized
 from searchsite.web.views.parameters import is_from_another_site
-from searchsite.web.views.refusals import unauthorized
 
 ROUTES_FOR_PROGRAMS = ("/api/", "/mcp", "/metrics")
 

@@ -4,8 +4,8 @@ import threading
 
 from django.http import HttpRequest, HttpResponse
 
+from searchsite.web import refusals
 from searchsite.web.middleware import Handler, middleware
-from searchsite.web.views import refusals
 
 THREADS = 16
 FORMS_THAT_NEVER_WAIT = ("/accounts/login/", "/accounts/logout/", "/lookups", "/api/lookups", "/search/clicks")

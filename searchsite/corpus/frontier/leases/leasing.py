@@ -99,7 +99,7 @@ def split_by_need_to_fetch(
         if url.id in busy or site_url.crashes >= crashes.TRIED_ALONE:
             continue
         fresh = bool(url.fetched_at and since and url.fetched_at >= since)
-        if _is_check(site_url):
+        if is_for_the_link_check(site_url.refusal):
             known = fresh or (url.id in shared and url.fetched_at is not None)
         else:
             same_reading = url.extractor.endswith(reading) or url.state in (State.REDIRECT, State.GONE)
@@ -119,10 +119,8 @@ def _reading(site: Site, address: str, kinds: set[str]) -> str:
 
 
 def lease(run_id: int, site: Site, site_urls: list[tuple[SiteUrl, str]]) -> list[Ticket]:
-    if site_urls:
-        SiteUrl.objects.filter(id__among=[site_url.id for site_url, _ in site_urls]).update(
-            lease=run_id, offered_until=None
-        )
+    if row_ids := [site_url.id for site_url, _ in site_urls]:
+        SiteUrl.objects.filter(id__among=row_ids).update(lease=run_id, offered_until=None)
     return [_ticket(site, site_url, reading) for site_url, reading in site_urls]
 
 
@@ -151,7 +149,7 @@ def _ticket(site: Site, site_url: SiteUrl, reading: str) -> Ticket:
         site_id=site.id,
         row_id=site_url.id,
         pass_number=site.status.pass_number,
-        role=Role.CHECK if _is_check(site_url) else site_url.role,
+        role=Role.CHECK if is_for_the_link_check(site_url.refusal) else site_url.role,
         via=site_url.via,
         depth=site_url.depth,
         redirects=site_url.redirects,
@@ -169,10 +167,6 @@ def _ticket(site: Site, site_url: SiteUrl, reading: str) -> Ticket:
     return ticket._replace(
         extractor=url.extractor, etag=url.etag, last_modified=url.last_modified, body_digest=url.body_digest
     )
-
-
-def _is_check(site_url: SiteUrl) -> bool:
-    return is_for_the_link_check(site_url.refusal)
 
 
 def release(run_ids: Collection[int], *, refund: bool = True, died: bool = False) -> None:

@@ -5,8 +5,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from searchsite.corpus.sites import registry
 from searchsite.operations.metrics import exposition
+from searchsite.web.refusals import unauthorized
 from searchsite.web.viewers import viewer_of
-from searchsite.web.views.refusals import unauthorized
 
 
 @never_cache
