@@ -108,10 +108,6 @@ class SiteReport:
         return self.site.holdings.filter(left_out=True).count()
 
     @property
-    def awaiting_confirmation(self) -> int:
-        return self.site.status.held_back + self.left_out
-
-    @property
     def set_aside(self) -> int:
         return _throttled(("set aside", self.site.id), set_aside_of(self.site).count)
 

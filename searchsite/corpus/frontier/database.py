@@ -98,7 +98,7 @@ class StoredFrontier(Frontier):
         """Reads the sites anew, since they may have been edited, and saves the state of their passes. Without
         `lock`, the recorder locks them when it needs to."""
         with sharing():
-            self.dictionary = self._writer.dictionary()
+            self.dictionary = self._writer.derived.dictionary()
             sites = self._read_sites(site_ids, lock=lock)
             states, new_texts = PassStates(sites, self.plans, are_locked=lock), self._new_texts.copy()
             recorder = Recorder(

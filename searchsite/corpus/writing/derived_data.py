@@ -56,7 +56,7 @@ class DerivedData:
         gains: Counter[int] = Counter()
         for url_id, host_id in Url.objects.filter(id__among=left ^ came).values_list("id", "host_id"):
             gains[host_id] += 1 if url_id in came else -1
-        hosts.count_pages(gains)
+        hosts.count(gains, Counter())
 
     def rank(self, left: Collection[int], came: Mapping[int, RankedPage]) -> None:
         if locking.is_shared():

@@ -31,19 +31,14 @@ def ensure_urls(addresses: Iterable[str]) -> dict[str, int]:
     return ids
 
 
-def count_pages(gained: Counter[int]) -> None:
-    _count([(host_id, change) for host_id, change in gained.items() if change], [])
-
-
-def count_links(gained: Counter[tuple[int, int]]) -> None:
-    """`gained` has the change in the number of links for pairs of different hosts."""
-    _count([], [(source, target, change) for (source, target), change in gained.items() if change])
-
-
-def _count(pages: list[tuple[int, int]], links: list[tuple[int, int, int]]) -> None:
-    if not pages and not links:
+def count(pages: Counter[int], links: Counter[tuple[int, int]]) -> None:
+    """Each has the gains: of a host's pages, and of the links from one host to another."""
+    write = {
+        "pages": [(host_id, gain) for host_id, gain in pages.items() if gain],
+        "links": [(source, target, gain) for (source, target), gain in links.items() if gain and source != target],
+    }
+    if not any(write.values()):
         return
-    write = {"pages": pages, "links": links}
     if locking.is_shared():
         backlog.add({backlog.HOSTS: write})
     else:

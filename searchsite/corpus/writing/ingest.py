@@ -86,7 +86,9 @@ class Holders:
             return False  # it was on its way when the address became another site's
         others = [pk for pk in held if pk != site_id and not held[pk] and not self.sites.keeps_out(pk, url.address)]
         keepers = list(filter(self.sites.is_listed, others)) if url.state in STORED else []
-        if keepers and outcome.takes_the_page_away and not (outcome.hides and _see_the_same([site_id, *keepers])):
+        if keepers and outcome.hides and not Site.objects.filter(HAS_CREDENTIALS, id__among=[site_id, *keepers]):
+            return True  # they all get the same answers, and hiding loses nothing
+        if keepers and outcome.takes_the_page_away:
             if held.pop(site_id, None) is not None:
                 self._in_doubt += ((pk, url.id) for pk in keepers)
             return False
@@ -100,10 +102,6 @@ class Holders:
             bulk.delete(Holding.objects.filter(id__among=ended))
         bulk.insert_missing(Holding, ("url_id", "site_id", "left_out"), sorted(now - self._stored.keys()))
         read_again_soon(self._in_doubt)
-
-
-def _see_the_same(site_ids: Collection[int]) -> bool:
-    return not Site.objects.filter(HAS_CREDENTIALS, id__among=site_ids).exists()
 
 
 def _assign_access(holders: Holders, urls: Collection[Url], readers: dict[int, Collection[str] | None]) -> list[Url]:

@@ -56,7 +56,7 @@ def replace(edges_by_source: Mapping[Url, Edges]) -> None:
         _mark_orphans(set(old))
     if outdated := reworded | {target_id for _, target_id in old}:
         changes.log(_credited(outdated))
-    hosts.count_links(Counter({pair: gain for pair, gain in between_hosts.items() if pair[0] != pair[1]}))
+    hosts.count(Counter(), between_hosts)
 
 
 def _wording(kind: str, mentions: str) -> tuple[str, set[str]]:

@@ -11,7 +11,6 @@ from django.utils import timezone
 from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Page, Url
 from searchsite.corpus.states import SHOWN, STORED, State
-from searchsite.corpus.wordlists.dictionary import Dictionary
 from searchsite.corpus.wordlists.ranks import RankedPage
 from searchsite.corpus.writing import changes, content, copies, links
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
@@ -51,10 +50,7 @@ class PageWriter:
     """Call its methods under the write lock, and make a new one after a rollback: it remembers what it wrote."""
 
     def __init__(self) -> None:
-        self._derived = DerivedData()
-
-    def dictionary(self) -> Dictionary:
-        return self._derived.dictionary()
+        self.derived = DerivedData()
 
     def write(self, urls: Collection[Url], outcomes: Mapping[Url, Outcome]) -> None:
         """All of `urls` are saved, and are left as they now are."""
@@ -75,10 +71,7 @@ class PageWriter:
             pk: copies.keys_of(replace(document, kind=pages[pk].kind, published=pages[pk].published), pages[pk].sketch)
             for pk, document in content.documents_of(pages)
         }
-        self._derived.update(Turnover(came=self._derived.recount(pages)), copies.regroup((), keys))
-
-    def rank_stored(self, url_ids: Collection[int]) -> None:
-        self._derived.rank((), self._derived.recount(url_ids))
+        self.derived.update(Turnover(came=self.derived.recount(pages)), copies.regroup((), keys))
 
     def _replace_pages(self, changed: "_Changed", now: datetime, urls: dict[int, Url]) -> None:
         old_pages = Page.objects.filter(url__among=changed.pages.left - changed.hidden)
@@ -114,12 +107,12 @@ class PageWriter:
             url = urls[now_stored.id]
             url.state, url.target_id = now_stored.state, now_stored.target_id
             url.reason, url.reason_code = now_stored.reason, now_stored.reason_code
-        self._derived.update(changed.pages, regrouped)
+        self.derived.update(changed.pages, regrouped)
 
     def _ranked(self, outcome: Outcome, document: Document) -> RankedPage:
-        if outcome.tally and outcome.ranks is not None and outcome.dictionary_stamp == self.dictionary().stamp:
+        if outcome.tally and outcome.ranks is not None and outcome.dictionary_stamp == self.derived.dictionary().stamp:
             return RankedPage(outcome.tally, outcome.ranks)
-        return self._derived.count(document, document.children(outcome.url))
+        return self.derived.count(document, document.children(outcome.url))
 
 
 def finish_writing() -> None:

@@ -14,7 +14,7 @@ from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.wordlists.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, lane_of, new_entry
 from searchsite.corpus.writing import changes, content
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
-from searchsite.corpus.writing.writer import PageWriter
+from searchsite.corpus.writing.derived_data import DerivedData
 from searchsite.search.backends.interface import Reader
 from searchsite.search.indexing import indexer
 from searchsite.search.indexing.opening import with_index
@@ -93,7 +93,7 @@ def _count_stored(url_ids: Collection[int], keys: dict[int, str]) -> dict[int, l
 
 
 def rank_anew() -> None:
-    writer = PageWriter()
+    derived = DerivedData()
     with locking.writing() as installation:
         BacklogWorker().catch_up()
         WordUrl.objects.all().delete()
@@ -102,4 +102,4 @@ def rank_anew() -> None:
         installation.ranks_stamp = new_stamp()
         installation.save()
         for batch in bulk.batches(bulk.ids(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
-            writer.rank_stored(batch)
+            derived.rank((), derived.recount(batch))
