@@ -75,11 +75,11 @@ class Directory:
         )
 
     def place(self, address: str, holders: Collection[int] = ()) -> Placement:
-        """A restricted site guards what it holds on its own hosts, and its whole scope but for the inner ones."""
+        """A restricted site guards what it holds on its own hosts, and its scope but for the folders of others."""
         on_host = self._on_host.get(parts_of(address).host, set())
         if guards := {pk for pk in on_host & self.restricted if pk in holders or self._scopes[pk].takes(address)}:
-            innermost = max(self._scopes[pk].narrowness for pk in guards)
-            guards = {pk for pk in guards if pk in holders or self._scopes[pk].narrowness == innermost}
+            innermost = max(self._scopes[pk].narrowness[0] for pk in guards)
+            guards = {pk for pk in guards if pk in holders or self._scopes[pk].narrowness[0] == innermost}
             return Placement(site := self._closest(guards, on_host), all_of=frozenset(guards - {site}))
         sites = [pk for pk in holders if pk in self._scopes]
         sites = sites or [pk for pk in on_host if self._scopes[pk].takes(address)] or list(holders)

@@ -16,7 +16,7 @@ def taken_by(site: Site) -> Counter[str]:
         return taken
     sites, scope = directory(), scope_of(site)
     before = scope_of(sites.sites[site.id]) if site.id in sites.restricted else None
-    inner = sites.closed_to(site)
+    inner = [other for other in sites.closed_to(site) if other.narrowness[0] > scope.narrowness[0]]
 
     def is_taken(address: str) -> bool:
         return scope.takes(address) and not any(other.takes(address) for other in (*inner, before) if other)
