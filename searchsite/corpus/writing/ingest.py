@@ -106,7 +106,9 @@ class Holders:
             return False  # it was on its way when the address became another site's
         others = [pk for pk in held if pk != site_id and not held[pk] and not self.sites.keeps_out(pk, url.address)]
         keepers = list(filter(self.sites.is_listed, others)) if url.state in STORED else []
-        if keepers and outcome.takes_the_page_away and not (outcome.hides and _see_the_same([site_id, *keepers])):
+        if keepers and outcome.hides and not Site.objects.filter(HAS_CREDENTIALS, id__among=[site_id, *keepers]):
+            return True  # they all get the same answers, and hiding loses nothing
+        if keepers and outcome.takes_the_page_away:
             if held.pop(site_id, None) is not None:
                 self._in_doubt += ((pk, url.id) for pk in keepers)
             return False
@@ -128,10 +130,6 @@ def _take_down(documents: Mapping[Url, Document | None], writer: PageWriter) -> 
     if takedowns := Takedowns():
         covered = [url for url in documents if url.state in SHOWN and takedowns.covering(url, documents[url])]
         writer.write(covered, {url: hiding(url) for url in covered})
-
-
-def _see_the_same(site_ids: Collection[int]) -> bool:
-    return not Site.objects.filter(HAS_CREDENTIALS, id__among=site_ids).exists()
 
 
 def _assign_access(holders: Holders, urls: Collection[Url], readers: dict[int, Collection[str] | None]) -> list[Url]:
