@@ -37,6 +37,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "searchsite.web.middleware.path_prefix.under_path_prefix",
+    "searchsite.web.middleware.hosts.known_host",
     "django.middleware.security.SecurityMiddleware",
     "searchsite.web.middleware.protocol.content_security_policy",
     "searchsite.web.middleware.outages.health_check",
@@ -44,7 +45,8 @@ MIDDLEWARE = [
     "searchsite.web.middleware.protocol.StaticFiles",
     "corsheaders.middleware.CorsMiddleware",
     "searchsite.web.middleware.cors.other_origins",
-    "django.contrib.sessions.middleware.SessionMiddleware",
+    "searchsite.web.middleware.writes.watch_writes",
+    "searchsite.web.middleware.outages.Sessions",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -54,6 +56,7 @@ MIDDLEWARE = [
     "searchsite.web.middleware.proxy_headers.proxy_sign_in",
     "searchsite.web.middleware.bearer_tokens.BearerTokens",
     "searchsite.web.middleware.outages.ServiceUnavailable",
+    "searchsite.web.middleware.protocol.keep_out_of_caches",
     "searchsite.web.middleware.body_limits.limit_body",
     "searchsite.web.middleware.threads.reserve_threads_for_searches",
     "searchsite.web.middleware.sign_in.form_without_session",
@@ -113,13 +116,14 @@ AUTH_PASSWORD_VALIDATORS = [
 
 _public = urlsplit(config().public_url)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *config().allowed_hosts, *filter(None, [_public.hostname])]
+ALLOW_IP_ADDRESSES = False  # as hosts; `serve --host` may turn this on
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
 if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = ["(^|/)healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
-    SILENCED_SYSTEM_CHECKS = ["security.W021"]  # `preload` is hard to take back, so it is the operator's to add
+    # `includeSubDomains` and `preload` bind other programs and are hard to take back, so the operator adds them.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 if config().path_prefix:  # the host is shared with other programs, so its HSTS and its cookies' names are not ours
     FORCE_SCRIPT_NAME = config().path_prefix
     SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "orbweave-sessionid", "orbweave-csrftoken"

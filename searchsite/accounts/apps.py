@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.contrib.auth.signals import user_logged_in
 
 from searchsite.config import config
 from searchsite.corpus.signals import restricted_pages_removed
@@ -12,10 +11,6 @@ class AccountsConfig(AppConfig):
     name = "searchsite.accounts"
 
     def ready(self) -> None:
-        from searchsite.accounts.sessions import note_sign_in
-
-        # Django's own receiver has this id, and is then not connected: this app comes before `auth`.
-        user_logged_in.connect(note_sign_in, dispatch_uid="update_last_login")
         index_caught_up.connect(_check_watches)
         restricted_pages_removed.connect(_forget_texts)
         if config().oidc_issuer or config().oidc_allow:

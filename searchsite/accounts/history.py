@@ -3,9 +3,11 @@
 A page is saved for the user as a whole, so every search that lists it has the same `saved` flag.
 """
 
+import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import count
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -13,29 +15,56 @@ from django.db.models import Count, Prefetch, Q, QuerySet
 from django.utils import timezone
 
 from searchsite.accounts import kept_pages
-from searchsite.accounts.models import KeptResult, Search, lock_user
+from searchsite.accounts.models import KeptResult, Preferences, Search, lock_user
 from searchsite.corpus.db.bulk import batches
+from searchsite.corpus.models import Url
+from searchsite.corpus.states import SHOWN
+from searchsite.process.durable_writes import DurableWrites, Values
 from searchsite.search.results.listing import Result
 from searchsite.text.analysis.tokens import clean
+from searchsite.text.ids import stable_id
 
 SAME_SEARCH_WITHIN = timedelta(minutes=30)
 SEARCHES_AT_ONCE = 200
 
 
-@transaction.atomic
-def record(
-    user: User, query: str, results: Sequence[Result], first_position: int, *, at: datetime, may_create: bool
-) -> None:
-    """Another page or another order of the same query adds to the same search."""
-    if not lock_user(user):
+class Listed(NamedTuple):
+    url: str
+    title: str
+    position: int
+
+
+def record(user: User, query: str, results: Sequence[Result], first_position: int, *, may_create: bool) -> None:
+    """This never waits for the database."""
+    listed = [Listed(each.url, each.title, position) for position, each in enumerate(results, first_position)]
+    at = timezone.now().isoformat()
+    search = {"query": query, "at": at, "results": listed, "may_create": may_create}
+    _unwritten.put(f"{user.id}-{time.time_ns()}", {"user": [user.id, user.username], **search})
+
+
+def _write(search: Values) -> None:
+    user, at = User(id=search["user"][0], username=search["user"][1]), datetime.fromisoformat(search["at"])
+    unwanted = Preferences.objects.filter(Q(keep_history=False) | Q(history_cleared_at__gte=at), user=user)
+    if not lock_user(user) or unwanted.exists():
         return
+    listed = {stable_id(each[0]): Listed(*each) for each in search["results"]}
+    # What was removed while this waited must not come back as a title in a history.
+    shown = set(Url.objects.filter(id__among=listed, state__in=SHOWN).values_list("id", flat=True))
+    _add(user, search["query"], [listed[pk] for pk in listed if pk in shown], at, search["may_create"])
+
+
+_unwritten = DurableWrites("search", _write)
+
+
+def _add(user: User, query: str, results: Sequence[Listed], at: datetime, may_create: bool) -> None:
+    """Another page or another order of the same query adds to the same search."""
     search = _latest_or_new(user, query, at)
     if not search.recorded and not may_create:
         return
     search.recorded = True
     search.save()
     kept = {result.url: result for result in search.results.all()}
-    positions = {result.url: position for position, result in enumerate(results, first_position)}
+    positions = {result.url: result.position for result in results}
     positions |= _make_way([result for result in kept.values() if result.url not in positions], positions.values())
     saved = saved_among(user, [result.url for result in results])
     KeptResult.objects.bulk_create(
@@ -109,11 +138,30 @@ def delete(user: User, search_id: int, *, with_saved: bool = False) -> None:
     """Unless `with_saved`, saved results that no other search has stay, under their query."""
     if not lock_user(user) or not (search := user.searches.filter(id=search_id).first()):
         return
+    for key in _unwritten.waiting(f"{user.id}-"):  # the user's other searches are still wanted
+        _unwritten.write_now(key)
+    _drop_unwritten(user)
     if not with_saved and (staying := saved_only_in(search, saved_urls(user))):
         search.results.exclude(id__among=staying).delete()
         user.searches.filter(id=search_id).update(recorded=False)
     else:
         search.delete()
+
+
+def delete_all(user: User) -> None:
+    _drop_unwritten(user)
+    user.searches.all().delete()
+
+
+def turn(user: User, *, on: bool) -> None:
+    if not on:
+        _drop_unwritten(user)
+    Preferences.objects.update_or_create(user=user, defaults={"keep_history": on})
+
+
+def _drop_unwritten(user: User) -> None:
+    """By a time in the database, since another machine may hold them."""
+    Preferences.objects.update_or_create(user=user, defaults={"history_cleared_at": timezone.now()})
 
 
 def searches_of(user: User, words: str = "", *, only_saved: bool = False) -> QuerySet[Search]:

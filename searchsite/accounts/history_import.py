@@ -9,12 +9,12 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from searchsite.accounts.history_export import VERSION
 from searchsite.accounts.models import KeptResult, Search
 from searchsite.corpus.db import bulk
 from searchsite.errors import InputError
+from searchsite.process.write_turns import storing
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import MAX_TITLE_LENGTH
@@ -99,7 +99,7 @@ def _add_search(history: History, element: Element, number: int) -> None:
 
 def merge(user: User, history: History) -> int:
     """Add what the user does not have yet. Returns the number of new searches."""
-    with transaction.atomic():
+    with storing():
         User.objects.select_for_update().get(id=user.id)  # two imports at once must not both add a search
 
         def searches() -> dict[tuple[str, datetime], int]:

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from concurrent.futures import Future
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import chain, count
 
@@ -12,13 +11,13 @@ from django.db import IntegrityError, transaction
 
 from searchsite.accounts.models import Identity, lock_user
 from searchsite.errors import OrbweaveError
-from searchsite.process.deferred_writes import write_soon
+from searchsite.process.durable_writes import DurableWrites, Values
+from searchsite.process.write_turns import storing
 from searchsite.text.inputs.groups import split_groups
 
 PROXY = "proxy"  # in place of an issuer
 MAX_SUBJECT_LENGTH, MAX_GROUP_LENGTH = 255, 150
 USERNAME_LENGTH = 140  # of Django's 150, which leaves room for a number
-SECONDS_TO_WAIT = 3
 
 
 def known_account(issuer: str, subject: str) -> User | None:
@@ -29,15 +28,16 @@ def account_of(issuer: str, subject: str, name: str) -> User:
     """Made on first sight. `name` only suggests a username, since some providers let people choose theirs."""
     if user := known_account(issuer, subject):
         return user
-    wait_for(write_soon(lambda: _create(issuer, subject, name)))
+    with storing():
+        _create(issuer, subject, name)
     if not (user := known_account(issuer, subject)):
         raise OrbweaveError("Someone else took a new account's username at the same moment. Try again.")
     return user
 
 
-def group_names(header_parts: Iterable[str]) -> frozenset[str]:
-    """From a proxy's header, cut at each comma. A comma in quotes is part of a name."""
-    return valid_groups(split_groups(",".join(header_parts)))
+def group_names(header: str) -> frozenset[str]:
+    """A comma in quotes is part of a name."""
+    return valid_groups(split_groups(header))
 
 
 def valid_groups(names: Iterable[object]) -> frozenset[str]:
@@ -46,32 +46,38 @@ def valid_groups(names: Iterable[object]) -> frozenset[str]:
     return frozenset(name for name in texts if 0 < len(name) <= MAX_GROUP_LENGTH and name.isprintable())
 
 
-def store_groups(user: User, names: frozenset[str]) -> Future[None] | None:
-    """Make these the user's only groups. Returns the write, if one was needed."""
-
-    def write() -> None:
-        if lock_user(user):
-            Group.objects.bulk_create([Group(name=name) for name in sorted(names)], ignore_conflicts=True)
-            user.groups.set(Group.objects.filter(name__in=names))
-
-    return None if names == set(user.groups.values_list("name", flat=True)) else write_soon(write)
+def groups_of(user: User) -> frozenset[str]:
+    """With a change that still waits for the database."""
+    if (waiting := _unwritten_groups.get(str(user.id))) and waiting["username"] == user.username:
+        return frozenset(waiting["groups"])
+    return frozenset(user.groups.values_list("name", flat=True))
 
 
-def store_domain(user: User, domain: str) -> Future[None] | None:
-    """Returns the write, if one was needed."""
-    outdated = Identity.objects.filter(user=user).exclude(domain=domain)
-
-    def write() -> None:
-        outdated.update(domain=domain)
-
-    return write_soon(write) if outdated.exists() else None
+def follow_groups(user: User, names: frozenset[str]) -> None:
+    """Make these the user's only groups, at once for `groups_of`. This never waits for the database."""
+    if names != groups_of(user):
+        _unwritten_groups.put(str(user.id), {"id": user.id, "username": user.username, "groups": sorted(names)})
 
 
-def wait_for(write: Future[None]) -> None:
-    try:
-        write.result(SECONDS_TO_WAIT)
-    except TimeoutError:
-        raise OrbweaveError("The database is too busy to store an account. Try again later.") from None
+def store_claims(user: User, domain: str, groups: frozenset[str] | None) -> None:
+    """What a sign-on has shown. With None, the groups stay."""
+    with storing():
+        if groups is not None:
+            _set_groups(user, groups)
+        Identity.objects.filter(user=user).update(domain=domain)
+
+
+def _set_groups(user: User, names: Collection[str]) -> None:
+    if lock_user(user):
+        Group.objects.bulk_create([Group(name=name) for name in sorted(names)], ignore_conflicts=True)
+        user.groups.set(Group.objects.filter(name__in=names))
+
+
+def _write_groups(change: Values) -> None:
+    _set_groups(User(id=change["id"], username=change["username"]), change["groups"])
+
+
+_unwritten_groups = DurableWrites("groups", _write_groups)
 
 
 def _create(issuer: str, subject: str, name: str) -> None:

@@ -32,6 +32,8 @@ class Preferences(models.Model):
     density = models.CharField("list density", max_length=12, choices=Density, default=Density.COMFORTABLE)
     per_page = models.IntegerField("results per page", choices=[(n, str(n)) for n in (10, 20, 50)], default=10)
     keep_history = models.BooleanField("keep my searches", default=True)
+    # A search from before this time that still waits for the database is dropped.
+    history_cleared_at = models.DateTimeField(null=True, editable=False)
     feed_secret = models.CharField(max_length=40, unique=True, default=new_secret, editable=False)
 
     def __str__(self) -> str:

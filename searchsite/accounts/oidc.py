@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 
 from searchsite.accounts import identities
 from searchsite.accounts.admission import allow_list
-from searchsite.accounts.oidc_claims import Person, person_of
+from searchsite.accounts.oidc_claims import person_of
 from searchsite.accounts.oidc_provider import SignOnError, is_its_issuer, provider
 from searchsite.config import config
 
@@ -51,9 +51,11 @@ def account_from_callback(request: HttpRequest) -> User:
             raise SignOnError("the provider sent no ID token")
         person = person_of(client, token)
     if allow_list().admits(person.domain, person.groups or ()):
-        return _updated(identities.account_of(person.issuer, person.subject, person.name), person)
+        account = identities.account_of(person.issuer, person.subject, person.name)
+        identities.store_claims(account, person.domain, person.groups)
+        return account
     if user := identities.known_account(person.issuer, person.subject):
-        _updated(user, person)  # this ends its tokens, its feeds and its other sessions
+        identities.store_claims(user, person.domain, person.groups)  # this ends its tokens, feeds and sessions
     domain = f"the verified domain {person.domain}" if person.domain else "no verified mail domain"
     groups = ", ".join(sorted(person.groups or ())) or "none"
     raise NotAllowedError(f"ORBWEAVE_OIDC_ALLOW does not admit {person.name[:100]}, with {domain}; groups: {groups}")
@@ -65,12 +67,3 @@ def _scopes_to_try(offered: list[str]) -> list[str]:
     choices = [[*usual, "groups", claim], [*usual, claim], [*usual, "groups"], usual, ["email"], []]
     scopes = (dict.fromkeys(["openid", *(each for each in wanted if each in offered)]) for wanted in choices)
     return list(dict.fromkeys(map(" ".join, scopes)))
-
-
-def _updated(user: User, person: Person) -> User:
-    writes = [identities.store_domain(user, person.domain)]
-    if person.groups is not None:
-        writes.append(identities.store_groups(user, person.groups))
-    for write in filter(None, writes):
-        identities.wait_for(write)  # or the session would start with the old groups
-    return user

@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AnonymousUser, User
 
+from searchsite.accounts.identities import groups_of
 from searchsite.corpus.viewers import OPERATOR, STRANGER, Viewer
 
 
@@ -9,7 +10,5 @@ def viewer_for(user: User | AnonymousUser) -> Viewer:
         return STRANGER
     if user.is_superuser:
         return OPERATOR
-    groups = getattr(user, "current_groups", None)  # from a proxy's header; a busy database may not have them yet
-    if groups is None:
-        groups = frozenset(user.groups.values_list("name", flat=True))
-    return Viewer(signed_in=True, groups=groups, name=user.get_username())
+    groups = getattr(user, "current_groups", None)  # this very request's header
+    return Viewer(signed_in=True, groups=groups_of(user) if groups is None else groups, name=user.get_username())

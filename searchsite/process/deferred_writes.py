@@ -1,25 +1,26 @@
-"""Small writes that must not keep a visitor waiting: history, sessions, missed words, on-demand crawls.
+"""Small writes that nobody is told of, and that must not keep a visitor waiting: counts, times of last use.
 
 An import holds SQLite's only write lock for minutes, and a restore locks every row on PostgreSQL too. A write that
 meets such a lock waits in this process's memory, and a thread makes it later, in the order of the calls.
+So it may be lost: what a user is told of goes through `write_turns.storing`, and what must last `durable_writes`.
 """
 
 import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 from typing import NamedTuple
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection
 
 from searchsite.errors import OrbweaveError
+from searchsite.process.write_turns import storing
 
 logger = logging.getLogger(__name__)
 
-LOCK_TIMEOUT_MS = 100
+SECONDS_A_TRY = 0.1
 SECONDS_BETWEEN_TRIES = 0.2
 MAX_DEFERRED = 10_000
 
@@ -85,25 +86,8 @@ def _work_off_queue() -> None:
 
 def _succeeds(write: Callable[[], object]) -> bool:
     try:
-        with _transaction_with_lock_timeout():
+        with storing(SECONDS_A_TRY):
             write()
     except (OperationalError, InterfaceError):  # locked, full or away
         return False
     return True
-
-
-@contextmanager
-def _transaction_with_lock_timeout() -> Iterator[None]:
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with transaction.atomic():
-                cursor.execute(f"SET LOCAL lock_timeout = {LOCK_TIMEOUT_MS}")
-                yield
-            return
-        [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_MS}")
-        try:
-            with transaction.atomic():
-                yield
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {usual}")

@@ -1,4 +1,4 @@
-"""What the web processes of one `serve` must agree on: limits, metrics, and writes that wait for the database.
+"""What the web processes of one `serve` must agree on: limits, metrics, and lookups that wait for the database.
 
 It lives in the memory of their supervisor, so it needs no lock in the database and leaves nothing on disk. A process
 that has no supervisor keeps its own.

@@ -17,6 +17,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import Model, QuerySet
 
 from searchsite.corpus.models import Installation, Site, SiteStatus
+from searchsite.process.write_turns import give_way
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +73,8 @@ def is_shared() -> bool:
 @contextmanager
 def _holding(mode: str, *, snapshot: bool = False) -> Iterator[Installation]:
     begins = not connection.in_atomic_block
+    if begins and not allows_many_writers():
+        give_way()
     with transaction.atomic():
         if allows_many_writers():
             # Unlike an advisory lock, LOCK TABLE takes no snapshot, so the transaction sees what it waited for.

@@ -1,4 +1,4 @@
-"""On-demand crawls that visitors start. Nothing here waits for the corpus's writer."""
+"""On-demand crawls that visitors start."""
 
 import re
 import threading
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import partial
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from filelock import FileLock
@@ -21,6 +21,7 @@ from searchsite.errors import InputError, OrbweaveError
 from searchsite.process import home
 from searchsite.process.deferred_writes import write_if_free, write_soon
 from searchsite.process.shared_state import SharedDict
+from searchsite.process.write_turns import storing
 from searchsite.text.ids import stable_id
 from searchsite.text.inputs.lists import check_entry
 
@@ -33,7 +34,7 @@ PUBLIC_ID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 
 SiteIds = frozenset[int] | None  # None for all, where no site is restricted
 
-# By word and sites: runs whose row waits for a busy database.
+# By word and sites: runs whose row is not written yet.
 # Read this before the table, since a run leaves it once written.
 _unwritten: SharedDict[tuple[str, SiteIds], CrawlRun] = SharedDict("lookups")
 _admitting = threading.Lock()
@@ -44,22 +45,46 @@ class BusyError(OrbweaveError):
 
 
 def request(word: str, may_start: Callable[[], bool], *, retry: bool = False, viewer: Viewer = STRANGER) -> CrawlRun:
-    """The run that looks for the word: one that is under way or has just ended, else a new one. It visits only the
-    sites that the viewer sees, so only viewers of the same sites share it.
+    """The stored run that looks for the word: one that is under way or has just ended, else a new one. It visits only
+    the sites that the viewer sees, so only viewers of the same sites share it.
 
     `may_start` counts a new run against the visitor's rate. With `retry`, a run that has just failed does not count.
     """
+    site_ids = _sites_for(viewer)
+    run, is_new = _admit(word, site_ids, may_start, retry)
+    if run.id:
+        return run
+    try:
+        with storing():
+            return _enqueue(run, site_ids)
+    finally:
+        if is_new:
+            _unwritten.discard((run.word, site_ids))
+
+
+def after_a_miss(word: str, may_start: Callable[[], bool], viewer: Viewer) -> CrawlRun:
+    """Like `request`, but this never waits, and the run may not be stored yet. If it is lost, the page that follows
+    it misses the word again, and starts another."""
+    site_ids = _sites_for(viewer)
+    run, is_new = _admit(word, site_ids, may_start, retry=False)
+    if is_new:
+        key = run.word, site_ids
+        write_soon(partial(_enqueue, run, site_ids)).add_done_callback(lambda _: _unwritten.discard(key))
+    return _recent(run.word, site_ids) or run
+
+
+def _admit(word: str, site_ids: SiteIds, may_start: Callable[[], bool], retry: bool) -> tuple[CrawlRun, bool]:
+    """The run, and whether it is new. A new one waits in `_unwritten`."""
     word = check_entry(word)
     if "://" in word:
         raise InputError("Only a word or a phrase can be looked for, not a URL.")
-    site_ids = _sites_for(viewer)
     if run := _recent(word, site_ids, retry):
-        return run
+        return run, False
     if site_ids == frozenset() or not registry.crawlable().exists():
         raise InputError("There is no site to look on yet.")
     with _admitting, FileLock(home.folder() / "lookups.lock"):  # the file is for the other web processes
         if run := _recent(word, site_ids, retry):
-            return run
+            return run, False
         queued = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, state=CrawlRun.State.QUEUED)
         if len(_unwritten.items()) + queued.count() >= config().lookup_queue:
             raise BusyError("Too many on-demand crawls are waiting. Try again in a minute.")
@@ -67,10 +92,7 @@ def request(word: str, may_start: Callable[[], bool], *, retry: bool = False, vi
             raise BusyError("You have started many on-demand crawls. Try again in a few minutes.")
         run = CrawlRun(spider=CrawlRun.LOOKUP, word=word)
         _unwritten.put((word, site_ids), run)
-    write_soon(partial(_enqueue, run, site_ids)).add_done_callback(lambda _: _unwritten.discard((word, site_ids)))
-    if not (started := _recent(word, site_ids)):
-        raise BusyError("The database is busy. Try again in a few minutes.")
-    return started
+    return run, True
 
 
 def _sites_for(viewer: Viewer) -> SiteIds:
@@ -91,13 +113,14 @@ def _site_ids_of(run: CrawlRun) -> set[int]:
     return set(run.sites.values_list("id", flat=True))
 
 
-@transaction.atomic
-def _enqueue(run: CrawlRun, site_ids: SiteIds) -> None:
+def _enqueue(run: CrawlRun, site_ids: SiteIds) -> CrawlRun:
     if connection.vendor == "postgresql":  # another web process may be adding the same word
         connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [stable_id(f"lookup {run.word}")])
-    if not _latest(runs.active().filter(spider=run.spider, word=run.word), site_ids):
+    same = CrawlRun.objects.filter(public_id=run.public_id).first()
+    if not (row := same or _latest(runs.active().filter(spider=run.spider, word=run.word), site_ids)):
         row = CrawlRun.objects.create(spider=run.spider, word=run.word, public_id=run.public_id)
         row.sites.set(registry.crawlable().filter(id__among=site_ids) if site_ids else ())
+    return row
 
 
 def _recent(word: str, site_ids: SiteIds, retry: bool = False) -> CrawlRun | None:

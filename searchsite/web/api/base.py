@@ -57,8 +57,8 @@ def refuse(request: HttpRequest, error: Any) -> HttpResponse:
     statuses = {ForeignSiteError: 403, WithheldError: 403, NotStoredError: 404, InputError: 400, lookups.BusyError: 429}
     status = next((status for kind, status in statuses.items() if isinstance(error, kind)), 503)
     response = api.create_response(request, {"detail": str(error)}, status=status)
-    if status == 429:
-        response["Retry-After"] = "60"
+    if status in (429, 503):
+        response["Retry-After"] = "60" if status == 429 else "10"
     return response
 
 

@@ -18,6 +18,7 @@ from searchsite.crawls.models import CrawlRun, PushToken
 from searchsite.errors import InputError
 from searchsite.operations.diagnosis.page_states import status_of_url
 from searchsite.process import home
+from searchsite.process.deferred_writes import write_soon
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.sources.owners.site_import import import_site
 from searchsite.web.api.base import api
@@ -118,5 +119,5 @@ def push(request: HttpRequest) -> dict[str, Any]:
         shutil.copyfileobj(request, file)
         checked = SiteFile.check(file, "the file")
         site = import_site(checked, only=token.site)
-    PushToken.objects.filter(id=token.id).update(used_at=timezone.now())
+    write_soon(lambda: PushToken.objects.filter(id=token.id).update(used_at=timezone.now()))
     return {"site": site.seed, "pages": len(checked.urls)}

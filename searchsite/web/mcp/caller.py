@@ -12,4 +12,5 @@ class Caller:
     viewer: Callable[[], Viewer]  # asked for each call, so that a change of groups holds at once
     visitor: str  # whom the rate limits count
     on_search: Callable[[Answer], None] = lambda answer: None
+    is_cancelled: Callable[[], bool] = lambda: False
     is_local: bool = False  # a process of its own, which does the worker's jobs if no worker runs

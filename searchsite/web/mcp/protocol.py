@@ -21,6 +21,7 @@ Message = dict[str, Any]
 # From 2026-07-28 on there is no `initialize`: each request names its version in `_meta`.
 WITH_A_HANDSHAKE = HANDSHAKE_PROTOCOL_VERSIONS[::-1]
 VERSIONS = ("2026-07-28", *WITH_A_HANDSHAKE)
+WITH_BATCHES, LARGEST_BATCH = "2025-03-26", 20  # a client that names no version counts as this one
 NEWER_THAN_THE_HANDSHAKE = {"result_type", "ttl_ms", "cache_scope"}
 SERVER = {"name": "orbweave", "title": "Orbweave", "version": VERSION}
 OFFER: Message = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
@@ -37,11 +38,23 @@ class RpcError(Exception):
         return {"jsonrpc": "2.0", "id": request_id, "error": self.error.model_dump(exclude_none=True)}
 
 
-def respond(body: bytes, caller: Caller, headers: Mapping[str, str] | None = None) -> Message | None:
-    """None for a notification or a response, which get no answer. `headers` are HTTP's."""
+def respond(body: bytes, caller: Caller, headers: Mapping[str, str] | None = None) -> Message | list[Message] | None:
+    """None for notifications and responses, which get no answer. `headers` are HTTP's."""
+    try:
+        sent = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        return RpcError(mcp.PARSE_ERROR, f"The message is not JSON: {error}").response()
+    if not isinstance(sent, list) or (headers or {}).get("MCP-Protocol-Version", WITH_BATCHES) != WITH_BATCHES:
+        return _respond_to_one(sent, caller, headers)
+    if not 1 <= len(sent) <= LARGEST_BATCH:
+        return RpcError(mcp.INVALID_REQUEST, f"A batch must have from 1 to {LARGEST_BATCH} messages.").response()
+    return [response for each in sent if (response := _respond_to_one(each, caller, headers))] or None
+
+
+def _respond_to_one(sent: Any, caller: Caller, headers: Mapping[str, str] | None) -> Message | None:
     request = None
     try:
-        if not (request := _request_in(body)):
+        if not (request := _request_in(sent)):
             _check_supported(headers.get("MCP-Protocol-Version") if headers else None)
             return None
         method, params = request.method, request.params or {}
@@ -55,11 +68,7 @@ def respond(body: bytes, caller: Caller, headers: Mapping[str, str] | None = Non
     return {"jsonrpc": "2.0", "id": request.id, "result": fields}
 
 
-def _request_in(body: bytes) -> mcp.JSONRPCRequest | None:
-    try:
-        sent = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
-        raise RpcError(mcp.PARSE_ERROR, f"The message is not JSON: {error}") from None
+def _request_in(sent: Any) -> mcp.JSONRPCRequest | None:
     with suppress(ValidationError):
         if isinstance(message := mcp.jsonrpc_message_adapter.validate_python(sent), mcp.JSONRPCRequest):
             return message

@@ -86,7 +86,7 @@ def _after_waiting(run: CrawlRun, caller: Caller) -> CrawlRun:
     """The run once it has ended, or the time is up. While too many others wait, the run as it is."""
     deadline, may_wait = time.monotonic() + SECONDS_TO_WAIT, _waiting.acquire(blocking=False)
     try:
-        while run.is_active and time.monotonic() < deadline:
+        while run.is_active and time.monotonic() < deadline and not caller.is_cancelled():
             if caller.is_local:
                 without_worker.start(run)
             if not may_wait:

@@ -31,7 +31,8 @@ def endpoint(request: HttpRequest) -> HttpResponse:
     caller = Caller(partial(viewer_of, request), limits.visitor_of(request), partial(search_counts.count, request))
     if (response := respond(request.body, caller, request.headers)) is None:
         return HttpResponse(status=202)
-    return _as_json(response, _status_of(response["error"]["code"], request) if "error" in response else 200)
+    error = response.get("error") if isinstance(response, dict) else None
+    return _as_json(response, _status_of(error["code"], request) if error else 200)
 
 
 def _is_own_origin(request: HttpRequest) -> bool:
@@ -55,5 +56,5 @@ def _refusal(status: int, message: str) -> HttpResponse:
     return _as_json(RpcError(mcp.INVALID_REQUEST, message).response(), status)
 
 
-def _as_json(message: Message, status: int) -> HttpResponse:
+def _as_json(message: Message | list[Message], status: int) -> HttpResponse:
     return HttpResponse(orjson.dumps(message), "application/json", status=status)

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.utils.cache import patch_cache_control
 from django.utils.functional import SimpleLazyObject
 
 from searchsite.accounts import tokens
@@ -39,9 +38,7 @@ class BearerTokens:
             return self.get_response(request)
         secret = request.headers["Authorization"].partition(" ")[2].strip()
         request.user = SimpleLazyObject(lambda: tokens.authenticate(secret) or AnonymousUser())  # type: ignore[assignment]
-        response = self.get_response(request)
-        patch_cache_control(response, private=True)
-        return response
+        return self.get_response(request)
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
         if not has_token(request):

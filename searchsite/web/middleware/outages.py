@@ -2,6 +2,7 @@
 
 import logging
 
+from django.contrib.sessions.middleware import SessionMiddleware
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
@@ -36,5 +37,23 @@ class ServiceUnavailable(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, OUTAGES) or isinstance(error, InputError):
             return None
-        logger.error("%s", as_fault(error))
-        return refusals.unavailable(request)
+        return _refuse(request, error)
+
+
+class Sessions(SessionMiddleware):
+    def process_request(self, request: HttpRequest) -> None:
+        super().process_request(request)
+        # Any request deletes a session from before a change of password, and a search must not wait for that.
+        request.session.may_wait_to_delete = request.method == "POST"  # type: ignore[attr-defined]
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """The session is stored after `ServiceUnavailable` has had its turn."""
+        try:
+            return super().process_response(request, response)
+        except OUTAGES as error:
+            return _refuse(request, error)
+
+
+def _refuse(request: HttpRequest, error: Exception) -> HttpResponse:
+    logger.error("%s", as_fault(error))
+    return refusals.unavailable(request)

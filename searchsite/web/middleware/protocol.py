@@ -22,6 +22,16 @@ def content_security_policy(get_response: Handler, request: HttpRequest) -> Http
 
 
 @middleware
+def keep_out_of_caches(get_response: Handler, request: HttpRequest) -> HttpResponse:
+    """An answer for a user is never stored, unless its view says that it is the same for all."""
+    was_signed_in = request.user.is_authenticated  # the view may sign out
+    response = get_response(request)
+    if was_signed_in or request.user.is_authenticated:
+        response.headers.setdefault("Cache-Control", "private, no-store")
+    return response
+
+
+@middleware
 def without_nul(get_response: Handler, request: HttpRequest) -> HttpResponse:
     """PostgreSQL refuses NUL in text, and any part of an address may reach a query, in Django's own views too."""
     request.path_info = request.path_info.replace("\0", "\ufffd")

@@ -8,7 +8,6 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import BadRequest
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
-from django.utils.cache import patch_cache_control
 from django.utils.functional import SimpleLazyObject
 
 from searchsite.accounts import identities
@@ -33,9 +32,7 @@ def proxy_sign_in(get_response: Handler) -> Handler:
         if len(name) > identities.MAX_SUBJECT_LENGTH or not name.isprintable():
             raise BadRequest
         request.user = SimpleLazyObject(lambda: _user(request, name))  # type: ignore[assignment]
-        response = get_response(request)
-        patch_cache_control(response, private=True)
-        return response
+        return get_response(request)
 
     return middleware
 
@@ -49,9 +46,9 @@ def _user(request: HttpRequest, name: str) -> User | AnonymousUser:
         return AnonymousUser()
     user.is_named_by_proxy = True  # type: ignore[attr-defined]
     if config().groups_header:
-        groups = identities.group_names(_header(request, config().groups_header).split(","))
+        groups = identities.group_names(_header(request, config().groups_header))
         user.current_groups = groups  # type: ignore[attr-defined]
-        identities.store_groups(user, groups)  # for the user's tokens, feeds and watches
+        identities.follow_groups(user, groups)  # for the user's tokens, feeds and watches
     return user
 
 

@@ -8,7 +8,7 @@ from searchsite.web.middleware import Handler, middleware
 from searchsite.web.views import refusals
 
 THREADS = 16
-FORMS_THAT_NEVER_WAIT = ("/accounts/login/", "/accounts/logout/", "/lookups", "/api/lookups", "/search/clicks")
+NEVER_WAITS, SIGN_ON = "/search/clicks", "/accounts/oidc/"
 HAS_ITS_OWN_THREAD_LIMIT = "/mcp"
 SECONDS_TO_WAIT_FOR_A_THREAD = 0.5
 
@@ -18,7 +18,8 @@ _for_forms = threading.Semaphore(THREADS // 2)
 @middleware
 def reserve_threads_for_searches(get_response: Handler, request: HttpRequest) -> HttpResponse:
     """A form may wait for the corpus's writer, so forms get half of the threads at most."""
-    if request.method != "POST" or request.path_info in (*FORMS_THAT_NEVER_WAIT, HAS_ITS_OWN_THREAD_LIMIT):
+    writes = request.method == "POST" or request.path_info.startswith(SIGN_ON)
+    if not writes or request.path_info in (NEVER_WAITS, HAS_ITS_OWN_THREAD_LIMIT):
         return get_response(request)
     if not _for_forms.acquire(timeout=SECONDS_TO_WAIT_FOR_A_THREAD):
         return refusals.unavailable(request)

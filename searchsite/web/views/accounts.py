@@ -11,7 +11,7 @@ from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import PermissionDenied
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse, reverse_lazy
@@ -20,6 +20,7 @@ from django.utils import timezone
 from searchsite.accounts import first_admin, limits
 from searchsite.accounts.preferences import LooksForm, keep, preferences_of
 from searchsite.config import config
+from searchsite.process.write_turns import storing
 from searchsite.web.views.own_data import change_own_data
 from searchsite.web.views.parameters import way_back
 
@@ -45,11 +46,16 @@ class SignIn(auth.LoginView):
         if not limits.SIGN_INS_TO_A_NAME.allows(account):
             limits.SIGN_INS_FROM_AN_ADDRESS.refund(address)  # no password was tried
             return _too_many(request, limits.SIGN_INS_TO_A_NAME)
-        response = super().post(request, *args, **kwargs)
-        if response.status_code == 302:
-            limits.SIGN_INS_FROM_AN_ADDRESS.refund(address)
-            limits.SIGN_INS_TO_A_NAME.refund(account)
-        return response
+        self._counted = address, account
+        return super().post(request, *args, **kwargs)
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        """The password was right, so it is no failed attempt even if the database is too busy for the session."""
+        address, account = self._counted
+        limits.SIGN_INS_FROM_AN_ADDRESS.refund(address)
+        limits.SIGN_INS_TO_A_NAME.refund(account)
+        with storing():
+            return super().form_valid(form)
 
 
 @login_not_required
@@ -65,6 +71,10 @@ class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):  # type: ign
     success_url = reverse_lazy("preferences")
     success_message = "Your password is changed."
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        with storing():
+            return super().form_valid(form)
+
 
 @login_not_required
 def sign_up(request: HttpRequest) -> HttpResponse:
@@ -76,7 +86,11 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         if not limits.SIGN_UPS.allows(limits.address_of(request)):
             return _too_many(request, limits.SIGN_UPS)
         try:
-            user = form.save()
+            with storing():
+                user = form.save()
+        except OperationalError:
+            limits.SIGN_UPS.refund(limits.address_of(request))
+            raise
         except IntegrityError:  # another request took the name since it was checked
             limits.SIGN_UPS.refund(limits.address_of(request))
             form.add_error("username", "A user with that username already exists.")
@@ -94,7 +108,7 @@ def make_admin(request: HttpRequest, secret: str) -> HttpResponse:
     user = None
     if first_admin.links_with(secret).exists() and form.is_valid():
         form.instance.is_staff = form.instance.is_superuser = True
-        with transaction.atomic():
+        with storing():
             if first_admin.links_with(secret).delete()[0]:  # else another request was faster
                 user = form.save()
     if not user and first_admin.links_with(secret).exists():

@@ -5,13 +5,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from searchsite.accounts import history
 from searchsite.accounts.history_export import FORMATS
 from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history
-from searchsite.accounts.models import KeptResult, Preferences
+from searchsite.accounts.models import KeptResult
 from searchsite.corpus.access.visibility import visible_urls
 from searchsite.corpus.models import Url
 from searchsite.errors import InputError
@@ -27,7 +26,6 @@ SEARCHES_A_PAGE = 25
 
 
 @login_required
-@never_cache
 def page(request: HttpRequest, error: str = "") -> HttpResponse:
     words, only_saved, paging = request.GET.get("q", ""), "saved" in request.GET, Paging.of(request, SEARCHES_A_PAGE)
     searches = paging.trimmed(list(history.searches_of(user_of(request), words, only_saved=only_saved)[paging.window]))
@@ -62,8 +60,7 @@ def save(request: HttpRequest) -> HttpResponse:
 @login_required
 @require_POST
 def keep(request: HttpRequest) -> HttpResponse:
-    user, choice = user_of(request), {"keep_history": parameter(request, "keep") == "on"}
-    change_own_data(request, lambda: Preferences.objects.update_or_create(user=user, defaults=choice))
+    change_own_data(request, lambda: history.turn(user_of(request), on=parameter(request, "keep") == "on"))
     return redirect("history")
 
 
@@ -79,7 +76,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 @require_POST
 def delete_all(request: HttpRequest) -> HttpResponse:
-    change_own_data(request, user_of(request).searches.all().delete, "Your history is deleted.")
+    change_own_data(request, lambda: history.delete_all(user_of(request)), "Your history is deleted.")
     return redirect("history")
 
 

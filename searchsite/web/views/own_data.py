@@ -5,12 +5,11 @@ from typing import cast
 
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
 from searchsite.accounts.models import lock_user
-from searchsite.process.deferred_writes import write_soon
-
-SECONDS_TO_WAIT = 1
+from searchsite.process.write_turns import storing
 
 
 def user_of(request: HttpRequest) -> User:
@@ -19,11 +18,9 @@ def user_of(request: HttpRequest) -> User:
 
 
 def change_own_data(request: HttpRequest, write: Callable[[], object], confirmation: str = "") -> None:
-    """Write for the signed-in user. If the database is busy the write is deferred, and the user is told."""
-    user = user_of(request)
-    try:
-        write_soon(lambda: lock_user(user) and write()).result(SECONDS_TO_WAIT)
-    except TimeoutError:
-        messages.info(request, "The database is busy. Your change will be made as soon as it is free.")
-    else:
-        messages.success(request, confirmation)
+    """Write for the signed-in user. If the database stays busy, this raises the error that is answered with 503."""
+    with storing():
+        if not lock_user(user_of(request)):
+            raise PermissionDenied
+        write()
+    messages.success(request, confirmation)

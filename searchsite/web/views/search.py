@@ -10,7 +10,6 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
@@ -22,7 +21,6 @@ from searchsite.corpus.sites import registry
 from searchsite.crawls import lookups, visible_counts
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
-from searchsite.process.deferred_writes import write_soon
 from searchsite.search import engine
 from searchsite.search.engine import Answer
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
@@ -88,8 +86,7 @@ def results(request: HttpRequest) -> HttpResponse:
         is_poll = "look" in request.GET
         is_idle_poll = is_poll and is_live and not any(run.found for run in looking)
         if preferences.keep_history and not is_idle_poll and not has_token(request):
-            search = (user, query, answer.results, paging.offset + 1)
-            write_soon(partial(history.record, *search, at=timezone.now(), may_create=not is_poll))
+            history.record(user, query, answer.results, paging.offset + 1, may_create=not is_poll)
 
     following = request.GET.copy()
     following.setlist("look", [str(run.public_id) for run in looking])
@@ -147,7 +144,7 @@ def _look_for(request: HttpRequest, words: list[str]) -> list[CrawlRun]:
     if not is_from_another_site(request):
         for word in words:
             with suppress(lookups.BusyError, InputError):
-                looking.append(lookups.request(word, lambda: limits.LOOKUPS.allows(visitor), viewer=viewer_of(request)))
+                looking.append(lookups.after_a_miss(word, lambda: limits.LOOKUPS.allows(visitor), viewer_of(request)))
     return looking
 
 

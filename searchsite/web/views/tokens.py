@@ -5,7 +5,6 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from searchsite.accounts import tokens
@@ -15,7 +14,6 @@ from searchsite.web.views.parameters import parameter
 
 
 @login_required
-@never_cache
 def page(request: HttpRequest) -> HttpResponse:
     """A new secret is in the answer to the form itself: a redirect would have to store it somewhere."""
     user, secret = user_of(request), ""

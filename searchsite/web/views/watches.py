@@ -25,7 +25,6 @@ FINDS_IN_THE_OVERVIEW, FINDS_A_PAGE, IN_THE_FEED = 20, 50, 100
 
 
 @login_required
-@never_cache
 def page(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if request.method == "POST":
@@ -52,7 +51,6 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
-@never_cache
 def finds(request: HttpRequest, pk: int) -> HttpResponse:
     watch = get_object_or_404(user_of(request).watches.defer("known", "known_texts"), pk=pk)
     paging = Paging.of(request, FINDS_A_PAGE)

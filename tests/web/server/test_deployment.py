@@ -5,21 +5,23 @@ import re
 import shutil
 import subprocess
 import tempfile
-from contextlib import closing
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
 import feedparser
 import pytest
 import yaml
-from django.db import connection
+from django.db import close_old_connections, connection
 
 from benchmarks.services import QUIET, free_port, is_listening, wait_for
 from searchsite import VERSION
 from searchsite.config import ROOT, Config
 from searchsite.crawls.models import PushToken
 from searchsite.web.middleware import body_limits
-from tests.web.pages import idle_site, owners_file
+from tests.web.pages import idle_site, owners_file, store_shore
 from tests.web.visitors import body_of, signed_in, visitor
 
 NOT_FOR_A_CONTAINER = {"ORBWEAVE_HOME", "ORBWEAVE_PUSH_TOKEN"}
@@ -73,7 +75,7 @@ def test_the_server_answers_health_checks_by_any_name_and_refuses_large_bodies_u
 
     assert ask(f"/accounts/login/?next=/search?q={'%E5%9B%BE' * 2000}").status == 200
     assert [ask(path, Host="192.0.2.7:8000").status for path in ("/healthz", "/")] == [200, 400]
-    assert ask("/accounts/login/").headers["Strict-Transport-Security"] == "max-age=31536000; includeSubDomains"
+    assert ask("/accounts/login/").headers["Strict-Transport-Security"] == "max-age=31536000"
 
     announced = {"Content-Length": str(400 * 2**20)}  # and never sent
     paths = ["/search", "/nothing", "/accounts/login/", "/api/lookups", "/history/import"]
@@ -87,7 +89,7 @@ def test_the_server_answers_health_checks_by_any_name_and_refuses_large_bodies_u
     assert [ask(body_limits.PUSH, body, **bearer).status for body in (large, iter([large]))] == [200, 200]
 
 
-@pytest.fixture(params=["session", "transaction"])
+@pytest.fixture
 def behind_pgbouncer(request, new_installation, postgres):
     if not PGBOUNCER:
         pytest.skip("PgBouncer is not installed")
@@ -112,6 +114,7 @@ def behind_pgbouncer(request, new_installation, postgres):
                 pool.terminate()
 
 
+@pytest.mark.parametrize("behind_pgbouncer", ["session", "transaction"], indirect=True)
 def test_a_crawl_a_search_and_an_export_work_through_pgbouncer(behind_pgbouncer, site):
     site.page("/", "A walrus.")
     behind_pgbouncer.crawl(seeds=site.url())
@@ -120,6 +123,31 @@ def test_a_crawl_a_search_and_an_export_work_through_pgbouncer(behind_pgbouncer,
     ada.get("/search", {"q": "walrus"})
 
     assert site.url() in body_of(ada.get("/history/export"))
+
+
+@pytest.mark.parametrize("behind_pgbouncer", ["session"], indirect=True)
+def test_more_threads_than_pgbouncer_has_connections_all_get_their_answers(behind_pgbouncer):
+    def search(number):
+        with closing(HTTPConnection(behind_pgbouncer.origin.removeprefix("http://"), timeout=30)) as client:
+            client.request("GET", f"/api/search?q=otter+{number}")
+            with suppress(TimeoutError):
+                return client.getresponse().status
+
+    store_shore()
+    behind_pgbouncer.serve(processes=3)
+
+    with ThreadPoolExecutor(56) as pool:
+        assert Counter(pool.map(search, range(56))) == {200: 56}
+
+
+def test_without_a_pooler_a_connection_is_kept_between_requests(new_installation):
+    new_installation("postgresql")
+    connection.settings_dict["CONN_MAX_AGE"] = None
+    connection.connect()
+
+    close_old_connections()
+
+    assert connection.connection is not None
 
 
 def test_a_connection_to_postgresql_is_tuned(new_installation):

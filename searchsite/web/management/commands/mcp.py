@@ -1,22 +1,17 @@
 import os
 import sys
-import threading
 from argparse import ArgumentParser
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, BinaryIO
 
-import orjson
 from django.contrib.auth.models import AnonymousUser, User
-from django.db import close_old_connections
 
 from searchsite.accounts.viewers import viewer_for
 from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.errors import InputError
 from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.web.mcp import stdio
 from searchsite.web.mcp.caller import Caller
-from searchsite.web.mcp.protocol import respond
-from searchsite.web.mcp.searching import MOST_WAITING
 
 
 class Command(OrbweaveCommand):
@@ -30,20 +25,9 @@ class Command(OrbweaveCommand):
         if name is not None and not User.objects.filter(username=name, is_active=True).exists():
             raise InputError(f"there is no active account named {name!r}")
         caller = Caller(partial(_viewer_named, name), "standard input", is_local=True)
-        output, writing = _take_standard_output(), threading.Lock()
         if sys.stdin.isatty():
             print("Waiting for an assistant's messages. Ctrl-D stops.", file=sys.stderr)
-
-        def answer(line: bytes) -> None:
-            close_old_connections()
-            if response := respond(line, caller):
-                with writing:
-                    output.write(orjson.dumps(response) + b"\n")
-                    output.flush()
-
-        with ThreadPoolExecutor(2 * MOST_WAITING) as threads:  # so that a crawl holds up no other call
-            for line in filter(bytes.strip, sys.stdin.buffer):
-                threads.submit(answer, line)
+        stdio.serve(sys.stdin.buffer, _take_standard_output(), caller)
 
 
 def _viewer_named(name: str | None) -> Viewer:

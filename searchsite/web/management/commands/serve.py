@@ -6,8 +6,6 @@ from argparse import ArgumentParser
 from functools import partial
 from typing import Any
 
-from django.conf import settings
-
 from searchsite.accounts import first_admin
 from searchsite.config import config
 from searchsite.corpus.sites import registry
@@ -17,11 +15,11 @@ from searchsite.crawls.worker import child_environment
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.indexing import indexer
+from searchsite.web.middleware.hosts import answer_to_this_machine
 from searchsite.web.server import sample, web_process
 from searchsite.web.server.gateway import load_application
 from searchsite.web.server.supervisor import Child, Job, Supervisor, in_a_child
 
-EVERY_ADDRESS = ("0.0.0.0", "::")
 MOST_PROCESSES_BY_DEFAULT = 4
 MOST_PROCESSES = 64
 
@@ -49,9 +47,7 @@ class Command(OrbweaveCommand):
         listener = _listen(options["host"], options["port"])
         origin = _origin(options["host"], listener.getsockname()[1])
         if options["host"] != "127.0.0.1" and not (config().allowed_hosts or config().public_url):
-            settings.ALLOWED_HOSTS = (
-                ["*"] if options["host"] in EVERY_ADDRESS else [*settings.ALLOWED_HOSTS, _name(origin)]
-            )
+            answer_to_this_machine(_name(origin))
         wants_sample = options["sample"] or not (options["no_recrawl"] or options["no_crawls"])
 
         greeting = in_a_child(partial(_prepare, seeds, origin, wants_sample), load_application)
