@@ -3,7 +3,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import Error as DatabaseError
-from django.db import connection
+from django.db import close_old_connections, connection
 
 
 class Periodic(threading.Thread):
@@ -18,6 +18,7 @@ class Periodic(threading.Thread):
         while not self._ended.wait(self._seconds):
             try:
                 self._job()
+                close_old_connections()
             except (DatabaseError, OSError):  # if the fault lasts, the crawl's own writes report it
                 with suppress(DatabaseError):
                     connection.close()

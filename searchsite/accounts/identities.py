@@ -74,7 +74,8 @@ def _set_groups(user: User, names: Collection[str]) -> None:
 
 
 def _write_groups(change: Values) -> None:
-    _set_groups(User(id=change["id"], username=change["username"]), change["groups"])
+    if user := User.objects.filter(id=change["id"], username=change["username"]).first():
+        _set_groups(user, change["groups"])
 
 
 _unwritten_groups = DurableWrites("groups", _write_groups)

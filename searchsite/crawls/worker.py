@@ -12,7 +12,7 @@ from datetime import timedelta
 from itertools import takewhile
 
 from django.core.management import call_command
-from django.db import connection
+from django.db import close_old_connections, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from filelock import FileLock
@@ -54,6 +54,7 @@ def repeat(job: Callable[[], None], seconds: float, stop: threading.Event) -> No
     while not stop.is_set():
         try:
             job()
+            close_old_connections()
             complaint = ""
         except Exception as error:
             fault = as_fault(error)

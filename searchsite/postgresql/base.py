@@ -21,7 +21,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """By SET, since PgBouncer refuses a connection that has the `options` parameter."""
         super().init_connection_state()
         with self.connection.cursor() as cursor:
-            cursor.execute("; ".join(f"SET {name} = {value}" for name, value in SETTINGS.items()))
+            cursor.execute(
+                "".join(f"SET {name} = {value}; " for name, value in SETTINGS.items()) + "SELECT pg_backend_pid()"
+            )
+            # A pooler makes up the process id that it announces. In session mode, an idle connection to it keeps one
+            # of its few servers from everyone else. So `close_old_connections` ends it, and a new one is cheap.
+            if cursor.fetchone()[0] != self.connection.info.backend_pid:
+                self.close_at = 0
 
     def chunked_cursor(self) -> Any:
         """`iterator()` streams only inside a transaction: after one, PgBouncer may hand out another connection."""

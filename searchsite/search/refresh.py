@@ -1,6 +1,7 @@
 """Brings what is derived from the stored pages up to date: link text, sites' boilerplate, word lists and the index."""
 
 from searchsite.corpus.db.locking import writing
+from searchsite.corpus.wordlists.reranking import rank_anew
 from searchsite.corpus.writing import boilerplate, changes, expiry, writer
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.search.backends.interface import IndexUnavailableError
@@ -25,11 +26,12 @@ def refresh_all() -> None:
 
 def rebuild_all() -> None:
     """The word lists, and every machine's index."""
+    rank_anew()
     with writing():
-        refill.rank_anew()
         changes.restart()
     try:
         indexer.catch_up()
     except IndexUnavailableError:
         indexer.rebuild()
+    refill.refill()
     update_shared_index()

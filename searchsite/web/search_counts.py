@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from django.core.signals import request_finished
+from django.db import close_old_connections
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -66,3 +67,7 @@ def click(request: HttpRequest) -> HttpResponse:
 def _store(**_: Any) -> None:
     """The answer has been sent by now, so the visitor does not wait for the write."""
     query_counts.flush()
+
+
+request_finished.disconnect(close_old_connections)
+request_finished.connect(close_old_connections)  # now after that write, which would open a connection again

@@ -3,13 +3,14 @@ from types import SimpleNamespace
 
 from django.contrib.auth.models import User
 from django.db.models import F
-from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from searchsite.accounts import history
 from searchsite.accounts.models import KeptResult, Search
+from searchsite.corpus.models import Page
 from searchsite.crawls.models import CrawlRun
+from tests.support.corpus import ORIGIN
 from tests.web.pages import idle_site, store_shore, store_texts
 from tests.web.visitors import elements, links, signed_in, texts, visitor
 
@@ -164,15 +165,23 @@ def test_polling_adds_results_to_a_search_but_never_brings_a_deleted_one_back(or
 
 
 @settings(max_examples=25)
-@given(st.lists(st.tuples(st.permutations("abcdefg"), st.integers(0, 2)), min_size=1, max_size=4))
+@given(
+    st.lists(
+        st.tuples(st.permutations([f"{ORIGIN}/{letter}" for letter in "abcdefg"]), st.integers(0, 2)),
+        min_size=1,
+        max_size=4,
+    )
+)
 def test_in_whatever_orders_and_pages_no_two_results_share_a_position(orbweave, views):
     ada = User.objects.get_or_create(username="ada")[0]
     ada.searches.all().delete()
+    if not Page.objects.exists():
+        store_texts({f"/{letter}": letter * 5 for letter in "abcdefg"})
 
     for order, page in views:
         shown = dict(enumerate(order[3 * page :][:3], 3 * page + 1))
         results = [SimpleNamespace(url=url, title="") for url in shown.values()]
-        history.record(ada, "otter", results, min(shown), at=timezone.now(), may_create=True)
+        history.record(ada, "otter", results, min(shown), may_create=True)
 
     positions = dict(KeptResult.objects.values_list("position", "url"))
     assert len(positions) == KeptResult.objects.count()

@@ -5,10 +5,10 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import connection
 
-from searchsite.accounts import identities
+from searchsite.accounts.viewers import viewer_for
 from searchsite.config import read_config
 from searchsite.errors import InputError
-from searchsite.process import deferred_writes
+from searchsite.process import deferred_writes, write_turns
 from searchsite.web.viewers import viewer_of
 from tests.web.test_busy_database import writer
 from tests.web.visitors import PASSWORD, main_text, visitor
@@ -82,11 +82,12 @@ def test_an_inactive_account_and_a_malformed_name_are_refused(proxied):
 
 
 def test_a_busy_database_delays_no_change_of_groups(proxied, monkeypatch):
-    monkeypatch.setattr(identities, "SECONDS_TO_WAIT", 0.1)
+    monkeypatch.setattr(write_turns, "SECONDS_TO_WAIT", 0.1)
     seen_as("ada", "hr")
 
     with writer():
         assert seen_as("ada", "sales") == ("ada", {"sales"})
+        assert viewer_for(User.objects.get(username="ada")).groups == {"sales"}  # as her tokens and feeds see it
         assert visitor().get("/help", headers={"X-User": "new"}).status_code == 503
 
     assert deferred_writes.flush(30) == 0

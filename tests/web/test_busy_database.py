@@ -3,20 +3,27 @@
 The lock is held until the test lets go, so a request that waited for it would hang.
 """
 
+import io
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from urllib.request import Request, urlopen
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
-from django.db import connection, connections
+from django.db import OperationalError, connection, connections
 
-from benchmarks.services import free_port
+from benchmarks.services import free_port, wait_for
 from searchsite.accounts.models import KeptResult, Search
+from searchsite.accounts.sessions import SessionStore
 from searchsite.corpus.db.locking import writing
+from searchsite.corpus.models import Url
 from searchsite.crawls.models import CrawlRun, MissedWord
-from searchsite.process import deferred_writes
+from searchsite.process import deferred_writes, durable_writes, write_turns
+from searchsite.process.durable_writes import FOLDER, DurableWrites
 from searchsite.web.middleware.threads import THREADS
 from tests.web.pages import idle_site, store_shore
 from tests.web.visitors import PASSWORD, elements, main_text, operator, routes, signed_in, texts, visitor
@@ -52,25 +59,21 @@ ALL_THAT_A_VISIT_WRITES = "auth_user, django_session, crawls_crawlrun, crawls_mi
 def test_a_whole_visit_is_answered_at_once_and_written_afterwards(on_each_database):
     store_shore()
     idle_site()
-    User.objects.create_user("ada", password=PASSWORD)
     dead = CrawlRun.objects.create(spider="ondemand", word="dugong", state="running")
-    ada = visitor()
+    ada = signed_in()
 
     with writer(tables=ALL_THAT_A_VISIT_WRITES):
-        ada.post("/accounts/login/", {"username": "ada", "password": PASSWORD})
         page = ada.get("/search", {"q": "foresst walrus"})
         assert (texts(page, ".target"), "Sign out" in page.text) == (["kelp"], True)
         assert "Looking for “walrus”" in main_text(ada.get(elements(page, "#lookups")[0].attributes["data-live"]))
-        asked = visitor().post("/api/lookups", {"word": "walrus"}).json()
-        assert on_each_database.api(f"lookups/{asked['id']}")["state"] == "queued"
         for path in ("/healthz", "/watches", "/history", f"/api/lookups/{dead.public_id}"):
             assert ada.get(path).status_code == 200
         assert not Search.objects.exists()
 
     assert list(KeptResult.objects.values_list("search__query", "title")) == [("foresst walrus", "kelp")]
     assert set(MissedWord.objects.values_list("word", "times")) == {("foresst", 1), ("walrus", 1)}
-    assert str(CrawlRun.objects.get(word="walrus").public_id) == asked["id"]
-    assert (Session.objects.get().get_decoded()["_auth_user_id"], bool(User.objects.get().last_login)) == ("1", True)
+    assert CrawlRun.objects.get(word="walrus").state == "queued"
+    assert list((on_each_database.home / FOLDER).iterdir()) == []
 
 
 def test_on_postgresql_an_import_defers_nothing(new_installation):
@@ -83,18 +86,156 @@ def test_on_postgresql_an_import_defers_nothing(new_installation):
         assert (Search.objects.count(), CrawlRun.objects.count(), MissedWord.objects.count()) == (1, 1, 1)
 
 
-def test_deferred_writes_keep_their_order_and_signing_out_counts_at_once(orbweave):
-    ada, same_cookie = signed_in(), visitor()
-    same_cookie.cookies["sessionid"] = ada.cookies["sessionid"].value
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(write_turns, "SECONDS_TO_WAIT", 0.01)
+
+
+def test_a_change_that_cannot_be_stored_is_refused_and_never_made(on_each_database, impatient):
+    def everything():
+        return [list(model.objects.values()) for model in (*apps.get_app_config("accounts").get_models(), *others)]
+
+    others = (User, Session, CrawlRun)
+    on_each_database.set(signup="on", rate_limits="on")
+    store_shore()
+    idle_site()
+    ada = signed_in(password=PASSWORD)
+    ada.get("/search", {"q": "otter"})
+    ada.post("/watches", {"q": "otter"})
+    ada.post("/accounts/tokens/")
+    new = "high water at six"
+    sign_in = {"username": "ada", "password": PASSWORD}
+    forms = {
+        "/accounts/logout/": {},
+        "/accounts/password/": {"old_password": PASSWORD, "new_password1": new, "new_password2": new},
+        "/accounts/signup/": {"username": "bob", "password1": new, "password2": new},
+        "/accounts/tokens/": {},
+        "/accounts/tokens/1/revoke": {},
+        "/history/1/delete": {},
+        "/history/delete": {},
+        "/history/keep": {},
+        "/history/save": {"q": "otter", "url": KeptResult.objects.first().url},
+        "/history/import": {"file": io.BytesIO(b"<history/>")},
+        "/preferences": {"theme": "dark", "density": "compact", "per_page": 20},
+        "/watches": {"q": "kelp"},
+        "/watches/1/delete": {},
+        "/watches/feed": {},
+        "/lookups": {"q": "walrus"},
+        "/api/lookups": {"word": "dugong"},
+    }
+    before = everything()
+
+    with writer(tables=ALL_THAT_A_VISIT_WRITES):
+        answers = [ada.post(address, fields) for address, fields in forms.items()]
+        answers += [visitor().post("/accounts/login/", sign_in) for _ in range(6)]  # more than may fail
+        assert "Sign out" in ada.get("/history").text
+
+    for answer in answers:
+        refusal = answer.status_code, answer.get("Retry-After"), "Nothing was changed" in answer.text
+        assert refusal == (503, "10", True), answer.request["PATH_INFO"]
+    assert "you are still signed in" in answers[0].text
+    assert everything() == before
+    assert visitor().post("/accounts/login/", sign_in).status_code == 302
+
+
+def test_a_refusal_does_not_deny_what_was_stored_before_it(orbweave, monkeypatch):
+    def fail(*_, **__):
+        raise OperationalError
+
+    orbweave.set(signup="on")
+    monkeypatch.setattr(SessionStore, "save", fail)
+
+    answer = visitor().post("/accounts/signup/", {"username": "bob", "password1": PASSWORD, "password2": PASSWORD})
+
+    assert (answer.status_code, "may be unfinished" in answer.text, User.objects.count()) == (503, True, 1)
+
+
+def test_a_search_with_a_session_from_before_a_new_password_does_not_wait(orbweave):
+    ada = signed_in()
+    User.objects.update(password="another")
 
     with writer():
-        ada.get("/search", {"q": "otter"})
-        assert "as soon as it is free" in main_text(ada.post("/history/delete", follow=True))
-        ada.get("/search", {"q": "kelp"})
-        ada.post("/accounts/logout/")
-        assert same_cookie.get("/history").status_code == 302
+        assert "Sign in" in ada.get("/search", {"q": "otter"}).text
 
-    assert ([search.query for search in Search.objects.all()], Session.objects.count()) == (["kelp"], 0)
+    assert not Session.objects.exists()
+
+
+def test_history_and_a_proxys_groups_survive_a_kill_while_the_database_is_locked(orbweave):
+    def get(path, groups):
+        asked = Request(orbweave.origin + path, headers={"X-User": "ada", "X-Groups": groups})
+        with urlopen(asked) as answer:
+            return answer.read().decode()
+
+    store_shore()
+    orbweave.set(trusted_proxy="127.0.0.1", user_header="X-User", groups_header="X-Groups")
+    server = orbweave.serve("--no-crawls")
+    get("/", "hr")
+
+    with writer():
+        get("/search?q=otter", "sales")
+        server.kill_group()
+    orbweave.serve("--no-crawls")
+    urlopen(f"{orbweave.origin}/help").close()
+
+    wait_for(lambda: not any((orbweave.home / FOLDER).iterdir()))
+    assert list(User.objects.values_list("groups__name", "searches__query")) == [("sales", "otter")]
+    assert KeptResult.objects.count() == 2
+
+
+@pytest.mark.parametrize(
+    ("forms", "left"),
+    [
+        ([("/history/delete", {})], []),
+        ([("/history/keep", {}), ("/history/keep", {"keep": "on"})], ["otter"]),
+        ([("/history/1/delete", {})], ["kelp"]),
+    ],
+)
+def test_a_search_that_waited_does_not_undo_what_the_user_did_later(orbweave, monkeypatch, forms, left):
+    ada = signed_in()
+    ada.get("/search", {"q": "otter"})
+    with monkeypatch.context() as killed:
+        killed.setattr(DurableWrites, "write_soon", lambda *_: None)
+        ada.get("/search", {"q": "otter"})
+        ada.get("/search", {"q": "kelp"})
+    elsewhere = shutil.copytree(orbweave.home / FOLDER, orbweave.folder / "another machine")
+
+    for address, fields in forms:
+        ada.post(address, fields)
+    shutil.copytree(elsewhere, orbweave.home / FOLDER, dirs_exist_ok=True)
+    durable_writes.resume()
+
+    wait_for(lambda: not any((orbweave.home / FOLDER).iterdir()))
+    assert [search.query for search in Search.objects.all()] == left
+
+
+def test_a_search_that_waited_keeps_no_title_of_a_page_that_was_removed_meanwhile(orbweave):
+    store_shore()
+    ada = signed_in()
+
+    with writer():
+        deferred_writes.write_soon(lambda: Url.objects.filter(title="kelp").update(state="hidden"))
+        ada.get("/search", {"q": "otter"})
+
+    assert [result.title for result in KeptResult.objects.all()] == ["otter"]
+
+
+def test_a_form_gets_its_turn_between_a_jobs_transactions(orbweave):
+    ada, has_begun, may_end = signed_in(), threading.Event(), threading.Event()
+
+    def write_batch_after_batch():
+        with closing(connection):
+            while not may_end.is_set():
+                with writing():
+                    has_begun.set()
+                    may_end.wait(0.2)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(write_batch_after_batch)
+        has_begun.wait()
+        statuses = [ada.post("/history/keep").status_code for _ in range(3)]
+        may_end.set()
+
+    assert statuses == [302] * 3
 
 
 def test_a_deferred_search_is_not_given_to_whoever_has_the_id_after_a_restore(orbweave):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from searchsite.corpus.access.directory import directory, scope_of
@@ -208,6 +208,11 @@ def drop_excluded(site: Site) -> None:
 
 
 def remove(site: Site) -> None:
+    """Its pages go in batches, so that others can write in between. The site is listed until the last has gone."""
+    copies_first = site.holdings.order_by(F("url__target").asc(nulls_last=True))  # so that none is promoted
+    for batch in bulk.batches(list(copies_first.values_list("url", flat=True)), retention.PAGES_AT_ONCE):
+        with writing():
+            retention.release(site, batch)
     with writing():
         _empty(site)
         placed = list(site.documents.values_list("id", flat=True))

@@ -77,9 +77,6 @@ class PageWriter:
         }
         self._derived.update(Turnover(came=self._derived.recount(pages)), copies.regroup((), keys))
 
-    def rank_stored(self, url_ids: Collection[int]) -> None:
-        self._derived.rank((), self._derived.recount(url_ids))
-
     def _replace_pages(self, changed: "_Changed", now: datetime, urls: dict[int, Url]) -> None:
         old_pages = Page.objects.filter(url__among=changed.pages.left - changed.hidden)
         first_stored = dict(old_pages.values_list("url_id", "first_stored_at"))

@@ -5,7 +5,7 @@ import os
 import time
 from contextlib import suppress
 
-from django.db import connection
+from django.db import close_old_connections, connection
 
 from searchsite.corpus.models import Page
 from searchsite.corpus.writing import changes
@@ -42,6 +42,7 @@ def keep_embedding() -> None:
 
 def _follow() -> None:
     while not Page.objects.exists():  # an installation with no page needs no model yet
+        close_old_connections()
         time.sleep(SECONDS_BETWEEN_ROUNDS)
     from searchsite.search.vectors.embedding import Embedder
 
@@ -55,4 +56,5 @@ def _follow() -> None:
         if time.monotonic() - cleaned_at > SECONDS_BETWEEN_CLEANUPS:
             embedder.remove_unused()
             cleaned_at = time.monotonic()
+        close_old_connections()
         time.sleep(SECONDS_BETWEEN_ROUNDS + min(rest, 60))

@@ -1,4 +1,4 @@
-"""Ranks from the stored pages: for a word that lost a page or was just added, and for all after a change of weights."""
+"""Ranks from the stored pages: for a word that lost a page or was just added."""
 
 import heapq
 from collections import defaultdict
@@ -14,7 +14,6 @@ from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.wordlists.ranks import URL_ID, Entry, drop_unused, insert_new, keep_best, lane_of, new_entry
 from searchsite.corpus.writing import changes, content
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
-from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search.backends.interface import Reader
 from searchsite.search.indexing import indexer
 from searchsite.search.indexing.opening import with_index
@@ -90,16 +89,3 @@ def _count_stored(url_ids: Collection[int], keys: dict[int, str]) -> dict[int, l
             if matches := counted.matches[key]:
                 found[pk].append((url_id, matches, children[url_id], counted.length))
     return {pk: _best(pages, len(url_ids)) for pk, pages in found.items()}
-
-
-def rank_anew() -> None:
-    writer = PageWriter()
-    with locking.writing() as installation:
-        BacklogWorker().catch_up()
-        WordUrl.objects.all().delete()
-        bulk.delete(Word.objects.filter(listed=False))
-        Word.objects.update(stale=False)
-        installation.ranks_stamp = new_stamp()
-        installation.save()
-        for batch in bulk.batches(bulk.ids(Url.objects.filter(state=State.INDEXED).values_list("id", flat=True)), 200):
-            writer.rank_stored(batch)

@@ -10,8 +10,8 @@ from django.utils.html import format_html
 
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.corpus.wordlists import dictionary
+from searchsite.corpus.wordlists.reranking import rank_anew
 from searchsite.errors import InputError
-from searchsite.search.wordlists import refill
 from searchsite.text.analysis.tokens import clean, lower
 from searchsite.text.ids import stable_id
 from searchsite.text.inputs.lists import check_entry
@@ -89,4 +89,4 @@ class ModeAdmin(RefreshingAdmin):
     def save_model(self, request: HttpRequest, installation: Installation, form: Any, change: bool) -> None:
         dictionary.set_mode(installation.dictionary_mode)
         if form.has_changed() and installation.dictionary_mode == Installation.Mode.ALL:
-            refill.rank_anew()
+            rank_anew()

@@ -3,6 +3,8 @@
 import threading
 import time
 
+from django.db import close_old_connections
+
 from searchsite.accounts import limits
 from searchsite.corpus.access import visibility
 from searchsite.corpus.viewers import Viewer
@@ -91,6 +93,7 @@ def _after_waiting(run: CrawlRun, caller: Caller) -> CrawlRun:
                 without_worker.start(run)
             if not may_wait:
                 break
+            close_old_connections()
             time.sleep(SECONDS_BETWEEN_POLLS)
             run = next(iter(lookups.by_ids([run.public_id.hex], caller.viewer())), run)
     finally:

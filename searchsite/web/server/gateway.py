@@ -94,8 +94,10 @@ async def _receive(request: web.BaseRequest, body: IO[bytes], environ: dict[str,
 
 
 def _limit_for(environ: dict[str, Any], size: int) -> int:
-    close_old_connections()  # as Django does before a request
-    return body_limits.limit_for(without_prefix(environ["PATH_INFO"]), environ.get("HTTP_AUTHORIZATION", ""), size)
+    close_old_connections()  # as Django does before a request, and after it
+    limit = body_limits.limit_for(without_prefix(environ["PATH_INFO"]), environ.get("HTTP_AUTHORIZATION", ""), size)
+    close_old_connections()
+    return limit
 
 
 def _environ_of(request: web.BaseRequest) -> dict[str, Any]:

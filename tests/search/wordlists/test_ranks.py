@@ -5,7 +5,7 @@ from math import log1p
 import pytest
 
 from searchsite.corpus.models import Host, Url, Word, WordUrl
-from searchsite.corpus.wordlists import dictionary
+from searchsite.corpus.wordlists import dictionary, reranking
 from searchsite.corpus.writing.writer import PageWriter
 from searchsite.search import refresh
 from searchsite.search.wordlists import refill
@@ -84,6 +84,21 @@ def test_a_word_that_no_page_has_any_more_leaves_the_dictionary(orbweave):
 def test_only_visible_text_is_counted(orbweave):
     store({"/a": '<title>Otter</title><meta name=description content=otter><nav>otter</nav><img alt="otter">'})
     assert [row[1] for row in stored("otter")] == [2]
+
+
+def test_a_page_that_is_written_while_a_rebuild_counts_is_ranked_too(orbweave, monkeypatch):
+    def count_then_write(*arguments):
+        counted = count(*arguments)
+        store({"/late": "<p>otter otter</p>"}, refresh=False)
+        return counted
+
+    store({"/early": "<p>otter</p>"})
+    count = reranking._count
+    monkeypatch.setattr(reranking, "_count", count_then_write)
+
+    refresh.rebuild_all()
+
+    assert [row[0] for row in stored("otter")] == [ORIGIN + "/late", ORIGIN + "/early"]
 
 
 def test_new_weights_take_hold_with_a_rebuild(orbweave):

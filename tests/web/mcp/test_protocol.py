@@ -1,3 +1,4 @@
+import io
 import json
 
 from django.test import override_settings
@@ -5,10 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from searchsite.corpus.viewers import STRANGER
+from searchsite.web.mcp import stdio
 from searchsite.web.mcp.caller import Caller
 from searchsite.web.mcp.protocol import VERSIONS, respond
 from searchsite.web.mcp.tools import TOOLS
 from tests.web.mcp.calls import post, request
+from tests.web.pages import idle_site
 from tests.web.visitors import visitor
 
 META = "io.modelcontextprotocol/"
@@ -43,13 +46,44 @@ def test_only_json_is_taken_and_only_by_post(orbweave):
 
 def test_a_fault_in_a_message_has_its_code(orbweave):
     assert error_of(post("{")) == (400, -32700)
-    for message in ([request("ping")], {"id": 1, "method": "ping"}, request("ping") | {"id": None}, request(3)):
+    for message in (
+        [],
+        [request("ping")] * 21,
+        {"id": 1, "method": "ping"},
+        request("ping") | {"id": None},
+        request(3),
+    ):
         assert error_of(post(message)) == (400, -32600)
     assert error_of(post(request("resources/list"))) == (200, -32601)
     assert error_of(post(request("tools/call", name="add_site"))) == (200, -32602)
     unsupported = post(request("ping"), MCP_Protocol_Version="1999-01-01")
     assert error_of(unsupported) == (400, -32022)
     assert unsupported.json()["error"]["data"] == {"supported": list(VERSIONS), "requested": "1999-01-01"}
+
+
+def test_a_batch_is_answered_in_the_one_version_that_has_them(orbweave):
+    notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    batch = [request("ping"), notification, request("resources/list") | {"id": 8}, 1]
+
+    for headers in ({}, {"MCP_Protocol_Version": "2025-03-26"}):
+        answers = [(each["id"], each.get("error", {}).get("code")) for each in post(batch, **headers).json()]
+        assert answers == [(7, None), (8, -32601), (None, -32600)]
+    assert post([notification]).status_code == 202
+    assert error_of(post(batch, MCP_Protocol_Version="2025-06-18")) == (400, -32600)
+
+
+def test_on_standard_input_a_cancelled_request_gets_no_answer(orbweave):
+    def cancelling(request_id):
+        return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": request_id}}
+
+    idle_site()  # and no worker, so a lookup waits
+    waiting, output = request("tools/call", name="look_for", arguments={"word": "walrus"}), io.BytesIO()
+    batch = [request("ping") | {"id": "a"}, request("ping") | {"id": "b"}, cancelling("a")]
+    messages = [waiting, cancelling(99), cancelling([]), cancelling(7), batch]
+
+    stdio.serve([json.dumps(each).encode() for each in messages], output, Caller(lambda: STRANGER, "somebody"))
+
+    assert list(map(json.loads, output.getvalue().splitlines())) == [[{"jsonrpc": "2.0", "id": "b", "result": {}}]]
 
 
 def test_the_newest_version_needs_headers_that_agree_with_the_body(orbweave):

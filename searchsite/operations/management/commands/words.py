@@ -3,6 +3,7 @@ from typing import Any
 
 from searchsite.corpus.models import Installation, Word
 from searchsite.corpus.wordlists import dictionary
+from searchsite.corpus.wordlists.reranking import rank_anew
 from searchsite.errors import InputError
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.indexing import indexer
@@ -29,7 +30,7 @@ class Command(OrbweaveCommand):
             return
         if action == "all":
             dictionary.set_mode(Installation.Mode.ALL)
-            refill.rank_anew()
+            rank_anew()
         elif not names:
             raise InputError(f"words {action} needs {'a file' if action == 'load' else 'a word'}")
         elif action == "load":

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from django.contrib.auth.models import AnonymousUser, User
+from django.db import close_old_connections
 
 from searchsite.accounts.viewers import viewer_for
 from searchsite.corpus.viewers import OPERATOR, Viewer
@@ -24,6 +25,7 @@ class Command(OrbweaveCommand):
         name = options["user"]
         if name is not None and not User.objects.filter(username=name, is_active=True).exists():
             raise InputError(f"there is no active account named {name!r}")
+        close_old_connections()
         caller = Caller(partial(_viewer_named, name), "standard input", is_local=True)
         if sys.stdin.isatty():
             print("Waiting for an assistant's messages. Ctrl-D stops.", file=sys.stderr)
