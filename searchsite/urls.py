@@ -3,7 +3,7 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from searchsite.web import api, search_counts
-from searchsite.web.dashboard import links, searches, sites
+from searchsite.web.dashboard import links, searches, sites, takedowns
 from searchsite.web.mcp import view as mcp
 from searchsite.web.views import (
     accounts,
@@ -37,7 +37,7 @@ urlpatterns = [
     path("words/", words.dictionary, name="words"),
     path("words/<path:word>", words.word, name="word"),
     path("news", news.latest, name="news"),
-    path("news/feed", news.NewsFeed(), name="news-feed"),
+    path("news/feed", news.feed, name="news-feed"),
     path("news/feed/<str:key>", news.own_feed, name="own-news-feed"),
     path("help", meta.help_page, name="help"),
     path("preferences", accounts.preferences, name="preferences"),
@@ -71,6 +71,8 @@ urlpatterns = [
     path("dashboard/searches", searches.report, name="searches"),
     path("dashboard/searches/steer", searches.curate, name="curate"),
     path("dashboard/why", sites.why, name="why"),
+    path("dashboard/takedowns", takedowns.page, name="takedowns"),
+    path("dashboard/takedowns/<int:pk>/remove", takedowns.remove, name="takedown-remove"),
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
     path("admin/", admin.site.urls),

@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 
 from searchsite.config import config
-from searchsite.corpus.signals import restricted_pages_removed
+from searchsite.corpus.signals import pages_taken_down, restricted_pages_removed
 from searchsite.search.signals import index_caught_up
 
 
@@ -13,6 +13,7 @@ class AccountsConfig(AppConfig):
     def ready(self) -> None:
         index_caught_up.connect(_check_watches)
         restricted_pages_removed.connect(_forget_texts)
+        pages_taken_down.connect(_forget_taken_down)
         if config().oidc_issuer or config().oidc_allow:
             from searchsite.accounts.admission import check_settings
 
@@ -29,3 +30,9 @@ def _forget_texts(addresses: list[str], **_: Any) -> None:
     from searchsite.accounts import kept_pages
 
     kept_pages.forget_texts(addresses)
+
+
+def _forget_taken_down(addresses: list[str], takedowns: Any, **_: Any) -> None:
+    from searchsite.accounts import kept_pages
+
+    kept_pages.forget_taken_down(addresses, takedowns)

@@ -24,15 +24,17 @@ def chromium(chromium):
 
 
 @pytest.mark.parametrize("address", ["/search?q=salary", "/api/search?q=salary"])
-def test_back_shows_nothing_restricted_once_access_has_ended(orbweave, new_tab, address):
+def test_back_shows_nothing_restricted_once_access_has_ended(orbweave, new_tab, site, address):
     add_hr()
+    site.page("/", "Elsewhere.")
+    site.page("/favicon.ico")
     orbweave.set(secret_key=settings.SECRET_KEY).serve("--no-crawls")
     tab = new_tab(orbweave, in_group("hr"))
     tab.add_init_script(NOTE_A_RESTORE)
     tab.goto("/help")
     tab.goto(address)
     expect(tab.locator("body")).to_contain_text("Zanzibar", timeout=10_000)
-    tab.goto("/help")
+    tab.goto(site.url())  # a page of our own would set a cookie, which empties that cache
 
     Session.objects.all().delete()
     with tab.expect_response(f"**{address}", timeout=20_000) as asked_again:
