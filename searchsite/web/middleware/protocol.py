@@ -17,7 +17,11 @@ POLICY = (
 def content_security_policy(get_response: Handler, request: HttpRequest) -> HttpResponse:
     response = get_response(request)
     ancestors = "self" if response.get("X-Frame-Options") == "SAMEORIGIN" else "none"
-    response.headers.setdefault("Content-Security-Policy", POLICY.format(ancestors))
+    policy = POLICY.format(ancestors)
+    # Chromium's Back restores even a `no-store` answer, but no sandboxed one. Pages have private.js instead.
+    if "no-store" in response.get("Cache-Control", "") and not response.get("Content-Type", "").startswith("text/html"):
+        policy += "; sandbox allow-downloads"
+    response.headers.setdefault("Content-Security-Policy", policy)
     return response
 
 

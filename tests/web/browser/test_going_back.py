@@ -8,15 +8,13 @@ from playwright.sync_api import expect
 from tests.web.browser.conftest import QUIET
 from tests.web.test_restricted_sites import add_hr, in_group
 
-NOTE_A_RESTORE = "addEventListener('pageshow', (event) => { if (event.persisted) sessionStorage.restored = 1 })"
-
 
 @pytest.fixture(scope="module")
 def chromium(chromium):
     """Playwright turns the back/forward cache off, and people's browsers have it on."""
     browser = chromium.browser_type.launch(
         executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-        args=[*QUIET.split(), "--enable-features=CacheControlNoStoreEnterBackForwardCache"],
+        args=QUIET.split(),
         ignore_default_args=["--disable-back-forward-cache"],
     )
     yield browser
@@ -30,22 +28,15 @@ def test_back_shows_nothing_restricted_once_access_has_ended(orbweave, new_tab, 
     site.page("/favicon.ico")
     orbweave.set(secret_key=settings.SECRET_KEY).serve("--no-crawls")
     tab = new_tab(orbweave, in_group("hr"))
-    tab.add_init_script(NOTE_A_RESTORE)
     tab.goto("/help")
     tab.goto(address)
-    expect(tab.locator("body")).to_contain_text("Zanzibar", timeout=10_000)
+    expect(tab.locator("body")).to_contain_text("Zanzibar")
     tab.goto(site.url())  # a page of our own would set a cookie, which empties that cache
 
     Session.objects.all().delete()
-    with tab.expect_response(f"**{address}", timeout=20_000) as asked_again:
+    with tab.expect_response(f"**{address}") as asked_again:
         tab.evaluate("history.back()")
 
-    print(
-        "RESTORED",
-        tab.wait_for_timeout(1000),
-        tab.evaluate("sessionStorage.restored"),
-        asked_again.value.request.all_headers(),
-    )
     assert "Zanzibar" not in asked_again.value.text()
     expect(tab.locator("body")).to_contain_text("salary")
     expect(tab.locator("body")).not_to_contain_text("Zanzibar")
