@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import Error as DatabaseError
-from django.db import connection
+from django.db import close_old_connections, connection
 
 from crawler.runtime.pace import SharedPace
 from crawler.spiders.base import FrontierSpider
@@ -34,6 +34,7 @@ class Periodic(threading.Thread):
         while not self._ended.wait(self._seconds):
             try:
                 self._job()
+                close_old_connections()
             except (DatabaseError, OSError):  # if the fault lasts, the crawl's own writes report it
                 with suppress(DatabaseError):
                     connection.close()

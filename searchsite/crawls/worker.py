@@ -13,7 +13,7 @@ from functools import partial
 from itertools import takewhile
 
 from django.core.management import call_command
-from django.db import connection
+from django.db import close_old_connections, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from filelock import FileLock
@@ -60,6 +60,7 @@ def repeat(job: Callable[[], object], seconds: float, stop: threading.Event) -> 
     while not stop.is_set():
         try:
             job()
+            close_old_connections()
             complaint = ""
         except Exception as error:
             fault = as_fault(error)

@@ -12,8 +12,8 @@ from searchsite.corpus.access.visibility import Access, visible_to
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.corpus.wordlists import dictionary
 from searchsite.crawls import visible_counts
+from searchsite.corpus.wordlists.reranking import rank_anew
 from searchsite.errors import InputError
-from searchsite.search.wordlists import refill
 from searchsite.text.analysis.tokens import clean, lower
 from searchsite.text.ids import stable_id
 from searchsite.text.inputs.lists import check_entry
@@ -97,4 +97,4 @@ class ModeAdmin(RefreshingAdmin):
     def save_model(self, request: HttpRequest, installation: Installation, form: Any, change: bool) -> None:
         dictionary.set_mode(installation.dictionary_mode)
         if form.has_changed() and installation.dictionary_mode == Installation.Mode.ALL:
-            refill.rank_anew()
+            rank_anew()

@@ -3,6 +3,8 @@
 import threading
 import time
 
+from django.db import close_old_connections
+
 from searchsite.accounts import limits
 from searchsite.corpus.access import visibility
 from searchsite.corpus.viewers import Viewer
@@ -86,11 +88,12 @@ def _after_waiting(run: CrawlRun, caller: Caller) -> CrawlRun:
     """The run once it has ended, or the time is up. While too many others wait, the run as it is."""
     deadline, may_wait = time.monotonic() + SECONDS_TO_WAIT, _waiting.acquire(blocking=False)
     try:
-        while run.is_active and time.monotonic() < deadline:
+        while run.is_active and time.monotonic() < deadline and not caller.is_cancelled():
             if caller.is_local:
                 without_worker.start(run)
             if not may_wait:
                 break
+            close_old_connections()
             time.sleep(SECONDS_BETWEEN_POLLS)
             run = next(iter(lookups.by_ids([run.public_id.hex], caller.viewer())), run)
     finally:
