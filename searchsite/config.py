@@ -70,6 +70,7 @@ class SearchWeights:
     # Added for a question, as shares of the best score so far.
     passage: float = 0.8
     meaning: float = 1.5
+    sentence: float = 0.5
 
 
 def default_home() -> Path:
@@ -103,6 +104,7 @@ class Config:
     embeddings_model: str = ""
     embeddings_key: str = field(default="", repr=False)
     embeddings_languages: tuple[str, ...] = ()
+    cross_encoder: str = ""
     name: str = "Orbweave"
     logo: str = ""
     user_header: str = ""

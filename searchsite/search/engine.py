@@ -9,14 +9,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from searchsite.config import SearchWeights, config
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.errors import InputError
+from searchsite.search.answers.judging import judged
+from searchsite.search.answers.quoting import QuotedAnswer, quoted
+from searchsite.search.answers.reranking import with_best_sentences
+from searchsite.search.answers.shortlist import Excerpt, shortlist, with_positions
 from searchsite.search.backends import queries
+from searchsite.search.query.flags import with_flags
+from searchsite.search.query.questions import is_question, worth_looking_for
+from searchsite.search.ranking.questions import is_sentence
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.indexing.opening import consistently, with_index
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
 from searchsite.search.ranking import scoring
-from searchsite.search.ranking.hits import Hit, in_order, standing
+from searchsite.search.ranking.hits import Hit, in_order, standing, with_pages
 from searchsite.search.ranking.orders import ORDERS
 from searchsite.search.ranking.pinning import Pinned, pinned_first, pinned_for, with_pinned
 from searchsite.search.results.copies import with_best_copies
@@ -32,6 +39,7 @@ MAX_LIMIT, MAX_OFFSET = 100, 10_000
 TIES_AT_THE_END = 100
 SORTS, MODES = ("best", *ORDERS), ("auto", "words")
 RELATED = 5
+PAGES_READ = 5
 
 
 @dataclass
@@ -47,6 +55,12 @@ class Answer:
     suggestion: str | None = None  # a spelling that was not applied
     excluded: list[str] = field(default_factory=list)  # the words and phrases that a - left out
     by_meaning: bool = False
+    answer: QuotedAnswer | None = None
+    to_look_for: list[str] = field(default_factory=list)  # the missing and mended words, without a sentence's filler
+
+    @property
+    def notably_missing(self) -> list[str]:
+        return [word for word in self.missing if word in self.to_look_for]
 
 
 class Understood(NamedTuple):
@@ -59,9 +73,12 @@ class Understood(NamedTuple):
 def search(
     query: str, *, sort: str = "best", limit: int = 10, offset: int = 0, mend: bool = True, facets: bool = False,
     weights: SearchWeights | None = None, mode: str = "auto", languages: Sequence[str] = (),
-    viewer: Viewer = STRANGER,
+    viewer: Viewer = STRANGER, closely: bool = True,
 ) -> Answer:  # fmt: skip
-    """`mend` allows spelling correction. `languages` are the visitor's, and decide between copies."""
+    """`mend` allows spelling correction. `languages` are the visitor's, and decide between copies.
+
+    Unless `closely`, the leading pages are not read for a question: that is quicker, and gives no answer.
+    """
     for name, value, choices in (("sort", sort, SORTS), ("mode", mode, MODES)):
         if value not in choices:
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {value[:40]!r}")
@@ -76,30 +93,35 @@ def search(
         understood = understand(typed, reader, mend=mend, by_meaning=mode == "auto")
         candidates = retrieve(understood, reader, sort, end, weights)
         scored = rescore(candidates, understood, reader, sort, weights)
-        shown = page(scored, understood, offset, end)
+        is_read = closely and sort == "best" and limit and offset < PAGES_READ
+        excerpts = read(scored, understood, reader, languages, viewer) if is_read else []
+        shown = page(with_best_sentences(scored, excerpts, weights.sentence), understood, offset, end)
         results = present(shown, understood, reader, languages, viewer)
 
         spelt, match, meaning, pinned = understood
         counted = count(with_pinned(match.pages, pinned), reader, facets=facets)
         related = _related(match, reader) if not counted.total and mode == "auto" and match.tree.is_one_word else []
+        missing = [] if pinned else spelt.missing
         return Answer(
             query,
             total=counted.total,
             corrected=spelt.corrected,
             mended=spelt.mended,
-            missing=[] if pinned else spelt.missing,
+            missing=missing,
             results=results,
             facets=counted.facets,
             related=present(related, understood, reader, languages, viewer),
             suggestion=spelt.suggestion,
             excluded=[text.text for text in match.tree.texts if text.occur is Occur.NOT],
             by_meaning=meaning is not None,
+            answer=None if offset else answer(excerpts, understood),
+            to_look_for=[*worth_looking_for(missing, match.tree), *worth_looking_for(spelt.mended, typed)],
         )
 
     started = time.perf_counter()
-    answer = consistently(run, viewer)
+    found = consistently(run, viewer)
     query_answered.send(sender=None, seconds=time.perf_counter() - started)
-    return answer
+    return found
 
 
 def understand(typed: Tree, reader: Reader, *, mend: bool, by_meaning: bool) -> Understood:
@@ -132,6 +154,15 @@ def rescore(hits: list[Hit], query: Understood, reader: Reader, sort: str, weigh
     return scoring.rescored(hits, query.match, reader, weights, query.meaning) if sort == "best" else hits
 
 
+def read(hits: list[Hit], query: Understood, reader: Reader, languages: Sequence[str], viewer: Viewer) -> list[Excerpt]:
+    """For a sentence, the leading pages' excerpts that may answer it, the best first. Pins leave no others."""
+    if not is_sentence(query.match):
+        return []
+    leading = page(hits, query, 0, min(len(query.pinned) or PAGES_READ, PAGES_READ))
+    leading = with_pages(with_best_copies(leading, query.match, reader, languages), viewer)
+    return judged(shortlist(leading, query.match, query.meaning), query.match.tree, query.meaning)
+
+
 def page(hits: list[Hit], query: Understood, start: int, end: int) -> list[Hit]:
     """The hits at these places, once the pinned pages and then the best come first."""
     return pinned_first(in_order(hits, 0, end), query.pinned)[start:end] if query.pinned else in_order(hits, start, end)
@@ -142,7 +173,15 @@ def present(
 ) -> list[Result]:
     """The best copy of each, with its snippet."""
     match = query.match
-    return results_of(with_best_copies(hits, match, reader, languages), match.tree, match.term_idfs, viewer)
+    hits = with_best_copies(hits, match, reader, languages)
+    if hits and is_sentence(match):
+        hits = with_positions(with_pages(hits, viewer), match)
+    return results_of(hits, match.tree, match.term_idfs, viewer)
+
+
+def answer(excerpts: list[Excerpt], query: Understood) -> QuotedAnswer | None:
+    """Only a question has one."""
+    return quoted(excerpts, query.match) if excerpts and is_question(query.match.tree) else None
 
 
 def _related(match: matching.Match, reader: Reader) -> list[Hit]:
@@ -154,6 +193,12 @@ def _related(match: matching.Match, reader: Reader) -> list[Hit]:
 
 def suggest(query: str, viewer: Viewer = STRANGER) -> list[str]:
     return with_index(lambda reader: suggestions.suggest(query, reader), viewer)
+
+
+def tree_of(query: str, viewer: Viewer = STRANGER) -> Tree:
+    """The query as a search reads it, in which a pasted flag is no exclusion."""
+    tree = parse(query)
+    return with_index(partial(with_flags, tree), viewer) if "-" in query else tree
 
 
 def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:

@@ -6,12 +6,13 @@ from functools import partial
 
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search import engine
+from searchsite.search.answers.quoting import QuotedAnswer
 from searchsite.search.indexing.opening import with_index
 from searchsite.search.query.last_word import open_word, readings
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
+from searchsite.search.query.questions import is_question
 from searchsite.search.results.listing import Result
 from searchsite.search.results.sections import Section, sections_of
-from searchsite.text.analysis.languages import STOP_WORDS
 
 LEADING_PAGES = 3
 FURTHER_SECTIONS = 2  # of each leading page
@@ -24,6 +25,7 @@ class InstantAnswer:
     suggestion: str | None = None
     look_for: str | None = None
     are_related: bool = False
+    answer: QuotedAnswer | None = None
     results: list[tuple[Result, list[Section]]] = field(default_factory=list)
 
 
@@ -36,21 +38,21 @@ def search(
         return InstantAnswer()
     filters = "".join(f'source:"{name}" ' for name in sources)
     find = partial(engine.search, limit=limit, languages=languages, viewer=viewer)
-    answer, *others = map(find, with_index(lambda reader: readings(filters + typed, reader), viewer))
+    likeliest, *less_likely = with_index(lambda reader: readings(filters + typed, reader), viewer)
+    answer, others = find(likeliest), [find(query, closely=False) for query in less_likely]
     found = _merged([answer, *others], LEADING_PAGES)[:limit]
     if not others and len(found) < limit and open_word(typed) and len(filters + typed) < MAX_QUERY_LENGTH:
-        found = _merged([answer, find(f"{filters}{typed}*", mode="words")], limit)[:limit]
+        found = _merged([answer, find(f"{filters}{typed}*", mode="words", closely=False)], limit)[:limit]
 
     related = [(result, answer.query) for result in answer.related[:limit]]
-    missed = [word for word in (*answer.missing, *answer.mended) if word not in STOP_WORDS]
-    if not found and not missed:
-        missed = [parse(typed).words]
+    missed = answer.to_look_for or ([] if found or is_question(parse(typed)) else [parse(typed).words])
     return InstantAnswer(
         query=answer.query,
         corrected=answer.corrected and answer.corrected.removeprefix(filters),
         suggestion=answer.suggestion and answer.suggestion.removeprefix(filters),
         look_for=next(filter(None, missed), None),
         are_related=bool(related) and not found,
+        answer=answer.answer,
         results=[
             (result, sections_of(result, parse(query), FURTHER_SECTIONS if place < LEADING_PAGES else 0))
             for place, (result, query) in enumerate(found or related)

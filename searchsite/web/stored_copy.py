@@ -119,10 +119,11 @@ class StoredCopy:
             is_struck = start in strike_starts or (is_struck and start not in strike_edges)
             part = escape(text[start:end])
             part = part if self._blocks[index].kind == "code" else part.replace("\n", " <br>")
-            if is_marked:
-                # autofocus scrolls to the match without a script, also if the address has no fragment.
-                target = ' id="match" tabindex="-1" autofocus' if (index, start) == self._opens_at else ""
-                part = f"<mark{target}>{part}</mark>"
+            # autofocus scrolls to the match without a script, also if the address has no fragment.
+            target = ' id="match" tabindex="-1" autofocus' if (index, start) == self._opens_at else ""
+            if is_marked or target:
+                tag = "mark" if is_marked else "span"
+                part = f"<{tag}{target}>{part}</{tag}>"
             parts.append(f"<del>{part}</del>" if is_struck else part)
         return "".join(parts)
 

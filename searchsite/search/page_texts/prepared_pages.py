@@ -2,19 +2,22 @@
 
 import sys
 from array import array
-from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from threading import Lock
 
 from cachetools import LRUCache
 
 from searchsite.corpus.writing import content
+from searchsite.search.indexing.names import NUMBERING
 from searchsite.search.page_texts.folded_texts import FoldedTexts, JoinedTexts
+from searchsite.search.page_texts.table_rows import Row, rows_by_place
 from searchsite.text.analysis.counting import SpacedWords, WordCounts
 from searchsite.text.analysis.tokens import fold, lower
-from searchsite.text.documents import NAMING, Block, Document
+from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 
+LONGEST_NAME = 200
 CACHED_BYTES = 96 * 2**20
 BYTES_A_BLOCK, BYTES_A_CHARACTER, BYTES_A_PAGE = 170, 4, 2500  # about, in all the forms below
 
@@ -41,6 +44,54 @@ class PreparedPage:
         top = self._first_h1 if self._first_h1 <= place else -1
         between = self._landmarks[bisect_right(self._landmarks, top) : bisect_right(self._landmarks, place)]
         return map(self.blocks.__getitem__, reversed(between))
+
+    def name_above(self, place: int) -> int | None:
+        """The place of the nearest heading or term, which may be this one."""
+        found = self.is_name.rfind(1, 0, place + 1)
+        return found if found >= 0 else None
+
+    def names_above(self, place: int) -> list[str]:
+        """The term and the two innermost headings that a block stands under, the outermost first."""
+        names: list[Block] = []
+        for block in self.landmarks_above(place):
+            is_around = block.kind in HEADINGS and (not names or block.kind < names[-1].kind)  # "term" sorts last
+            if is_around or (block.kind == "term" and not names):
+                names.append(block)
+                if len(names) == 3 or block.kind <= "h2":
+                    break
+        return [block.text[:LONGEST_NAME] for block in reversed(names)]
+
+    def row_at(self, place: int) -> Row | None:
+        return self._rows.get(place)
+
+    def is_contents(self, place: int) -> bool:
+        """Whether the block only repeats a heading that comes later, as a table of contents does."""
+        block = self.blocks[place]
+        is_short = block.kind not in HEADINGS and len(block.text) < LONGEST_NAME
+        return is_short and self._last_headings.get(NUMBERING.sub("", block.text), 0) > place
+
+    def places_of(self, indexes: range) -> range:
+        """Of the blocks that have these indexes in the document."""
+        return range(bisect_left(self.indexes, indexes.start), bisect_left(self.indexes, indexes.stop))
+
+    @cached_property
+    def indexes(self) -> Sequence[int]:
+        """Of each block, among all of the document's."""
+        blocks, left = self.document.blocks, self.document.quotable
+        kept = [index for index, block in enumerate(blocks) if not left or left.get(block.text, block.text)]
+        return array("I", [index for index in kept if blocks[index].main] or kept)
+
+    @cached_property
+    def _rows(self) -> dict[int, Row]:
+        if "table" not in self.quotable.layout:
+            return {}
+        is_whole = len(self.blocks) == len(self.quotable.blocks)
+        main = self.quotable if is_whole else self.quotable.keeping(lambda block: block.main)
+        return rows_by_place(self.blocks, main.layout)
+
+    @cached_property
+    def _last_headings(self) -> dict[str, int]:
+        return {NUMBERING.sub("", block.text): n for n, block in enumerate(self.blocks) if block.kind in HEADINGS}
 
     def matches(self, keys: Collection[str]) -> int:
         """Of these words and phrases together."""

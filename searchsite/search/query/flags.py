@@ -2,16 +2,18 @@
 
 import re
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import Query, Term, all_of, any_of
+from searchsite.search.backends.queries import Query, Term, all_of, any_of, phrase
 from searchsite.search.indexing.names import name_of
-from searchsite.search.query.parser import Occur, Text, Tree, as_flag
+from searchsite.search.query.parser import MAX_CLAUSES, Occur, Text, Tree, as_flag
 from searchsite.search.query.units import units_of
 from searchsite.text.analysis.lexicon import is_standard_english
+from searchsite.text.analysis.tokens import terms_of
 
-NAME = re.compile(r"[a-zA-Z\d][a-zA-Z\d_-]*(?=$|[=/,:.])")
+NAME = re.compile(r"[a-zA-Z\d][a-zA-Z\d_-]*(?=$|[=/,:.\"'])")
 WITH_A_NUMBER = re.compile(r"([a-z]?)\d+[a-z]?")  # -j4; and -10 is short for -n 10
 LONGEST_BUNDLE = 8
 MOST_FLAGS = MOST_COMMAND_WORDS = 8
@@ -28,7 +30,26 @@ class Signs(NamedTuple):
 
 
 def with_flags(tree: Tree, reader: Reader) -> Tree:
-    """The tree, with each exclusion that is really a flag turned into a wanted text."""
+    """The tree, with each exclusion that is really a flag turned into a wanted text, and no argument required."""
+    return _with_loose_arguments(_with_wanted_flags(tree, reader), reader)
+
+
+def _with_loose_arguments(tree: Tree, reader: Reader) -> Tree:
+    """A command's quoted text is the asker's own. It helps to rank if a page has it, and is left out otherwise."""
+    command = next((text.start for text in tree.texts if text.occur is Occur.MAY and not text.is_flag), inf)
+    if not any(text.is_flag and text.start > command for text in tree.wanted):
+        return tree
+    texts: list[Text] = []
+    for text in tree.texts:
+        is_plain_phrase = text.is_phrase and not text.group and tree.source[text.start - 2 : text.start] == ' "'
+        if not is_plain_phrase or text.start < command or text.occur is Occur.NOT:
+            texts.append(text)
+        elif (terms := terms_of(text.text)) and reader.has(phrase("exact", terms)):
+            texts += (Text(word[0], start=text.start + word.start()) for word in re.finditer(r"\S+", text.text))
+    return replace(tree, texts=tuple(texts[:MAX_CLAUSES]))
+
+
+def _with_wanted_flags(tree: Tree, reader: Reader) -> Tree:
     doubtful = [(text, name) for text in tree.texts if (name := _flag_name(text, tree))][:MOST_FLAGS]
     if not doubtful:
         return tree

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from searchsite.corpus.models import Url
 from searchsite.corpus.viewers import Viewer
 from searchsite.search.backends.interface import PassageHit
+from searchsite.search.page_texts.excerpts import Position
 from searchsite.search.page_texts.loading import LoadedPage, load_pages
 
 
@@ -21,6 +22,7 @@ class Hit(NamedTuple):
     length: float = 1  # of its text, relative to the mean
     passage: PassageHit | None = None  # that the snippet should come from
     passage_is_by_meaning: bool = False
+    position: Position | None = None  # of the sentence or row that best answers a question
     pinned: bool = False
     page: LoadedPage | None = None  # see `with_pages`
 
@@ -32,7 +34,7 @@ class Hit(NamedTuple):
         """The same hit on another page of its group. A passage's place holds only in the page that was scored."""
         if url_id == self.url_id:
             return self
-        return self._replace(url_id=url_id, original=self.group, passage=None, page=None)
+        return self._replace(url_id=url_id, original=self.group, passage=None, position=None, page=None)
 
 
 def with_pages(hits: Sequence[Hit], viewer: Viewer) -> list[Hit]:

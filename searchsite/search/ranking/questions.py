@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from searchsite.config import SearchWeights
 from searchsite.search.backends.interface import Reader
 from searchsite.search.query.matching import Match
+from searchsite.search.query.questions import is_question
 from searchsite.search.ranking.hits import Hit
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ def question_weight(match: Match, best_coverage: float) -> float:
         weight *= WITHOUT_STOP_WORDS
     weight = max(weight, 1 - best_coverage)
     return weight * WITH_AN_IDENTIFIER if match.identifiers else max(weight, AT_TWO_WORDS)
+
+
+def is_sentence(match: Match) -> bool:
+    """Whether it is worth reading the pages' sentences for it. For a name it never is."""
+    return bool(match.units) and (question_weight(match, 1) >= WITHOUT_STOP_WORDS or is_question(match.tree))
 
 
 def with_passages_and_meaning(

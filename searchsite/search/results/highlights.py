@@ -104,6 +104,13 @@ class Highlighter:
         by_sign = (folded.written.places_with(sign.encode(), among) for sign in self._signs)
         return Counter(chain(*by_start, *by_sign))
 
+    def places_by_term(self, folded: FoldedTexts, among: range) -> dict[str, set[int]]:
+        """The texts that may have each term."""
+        places = {sign: set(folded.written.places_with(sign.encode(), among)) for sign in self._signs}
+        for start, term in self._starts_with_terms:
+            places.setdefault(term, set()).update(folded.bare.places_with(start, among))
+        return places
+
     def find(self, text: str) -> list[Placed]:
         """Each place, with the query's term that it stands for. Places may overlap."""
         if (found := self._found.get(text)) is None:  # a snippet's block is asked about several times

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from searchsite.corpus.viewers import Viewer
+from searchsite.search.page_texts.excerpts import LONGEST_EXCERPT
 from searchsite.search.page_texts.loading import LoadedPage
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
 from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.ranking.hits import Hit, with_pages
 from searchsite.search.results.highlights import Highlighter, Span
-from searchsite.search.results.snippets import snippet_in
+from searchsite.search.results.snippets import MOST, Snippet, snippet_at, snippet_in
+from searchsite.search.results.text_fragments import KINDS, text_directive, with_directive
 from searchsite.text.documents import Document
 from searchsite.text.urls import readable, with_fragment
 
@@ -40,6 +42,8 @@ class Result:
     noarchive: bool = False
     source: str = ""
     pinned: bool = False
+    deep_link: str = ""  # `link`, with a text fragment where the snippet stands far from its anchor
+    block: int | None = None  # the snippet's, among those of the stored page
 
 
 def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer) -> list[Result]:
@@ -53,12 +57,16 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
     def result_of(hit: Hit, page: LoadedPage) -> Result:
         text, highlighter = page.text, highlighters[page.lang]
         document = text.document
-        passage = range(hit.passage.start, hit.passage.end) if hit.passage else None
-        snippet = snippet_in(text, highlighter, words, passage, bool(passage) and hit.passage_is_by_meaning)
-        title = title_of(document, page.address)
+        if hit.position:
+            snippet = snippet_at(text, highlighter, hit.position, LONGEST_EXCERPT if hit is loaded[0][0] else MOST)
+        else:
+            passage = range(hit.passage.start, hit.passage.end) if hit.passage else None
+            snippet = snippet_in(text, highlighter, words, passage, bool(passage) and hit.passage_is_by_meaning)
+        title, position = title_of(document, page.address), snippet.position
+        link, deep_link = links_to(page, snippet)
         return Result(
             url=page.address,
-            link=with_fragment(page.link or page.address, snippet.anchor),
+            link=link,
             title=title,
             section="" if snippet.section in title else snippet.section,
             snippet=snippet.text,
@@ -79,9 +87,17 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             noarchive=document.noarchive,
             source=page.source,
             pinned=hit.pinned,
+            deep_link=deep_link,
+            block=text.indexes[position.place] if position and position.place else None,
         )
 
     return [result_of(hit, page) for hit, page in loaded]
+
+
+def links_to(page: LoadedPage, snippet: Snippet) -> tuple[str, str]:
+    """To the snippet's section, and as near to its words as a browser can get."""
+    link = with_fragment(page.link or page.address, snippet.anchor)
+    return link, with_directive(link, text_directive(page.text, snippet.position)) if snippet.position and page.kind in KINDS else link
 
 
 def title_of(document: Document, address: str) -> str:

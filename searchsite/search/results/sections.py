@@ -32,7 +32,7 @@ def sections_of(result: Result, tree: Tree, further: int) -> list[Section]:
     """The result's own section, then others whose headings have all the query's words that it shows."""
     highlighter = Highlighter(tree, result.lang)
     sections = [
-        Section(result.link, result.section, highlighter.spans(result.section), result.snippet, result.highlights)
+        Section(result.deep_link, result.section, highlighter.spans(result.section), result.snippet, result.highlights)
     ]
     shown = {term for *_, term in highlighter.find(f"{result.section} {result.snippet}")}
     if not further or not shown:
@@ -42,7 +42,7 @@ def sections_of(result: Result, tree: Tree, further: int) -> list[Section]:
         for place in _headings_with(shown, page.document, highlighter)[: further + 1]:
             snippet = snippet_in(page, highlighter, "", range(place, place + 1))
             link, heading = with_fragment(result.url, snippet.anchor), snippet.section
-            is_new = all(link != each.link and heading != each.heading for each in sections)
+            is_new = all(link != each.link.partition(":~:")[0] and heading != each.heading for each in sections)
             if snippet.anchor and heading not in result.title and is_new:
                 sections.append(Section(link, heading, highlighter.spans(heading), snippet.text, snippet.highlights))
     return sections[: further + 1]

@@ -1,10 +1,10 @@
 """The part of a page that explains a match: its section, and a few whole sentences."""
 
-import re
 from dataclasses import dataclass
-from itertools import pairwise
 
+from searchsite.search.page_texts.excerpts import Position, excerpt_at
 from searchsite.search.page_texts.prepared_pages import PreparedPage
+from searchsite.search.page_texts.sentences import sentences_of
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import HEADINGS, NAMING, Block, Document
@@ -14,9 +14,7 @@ LONGEST_SECTION = 2000
 MUCH_MORE = 1.15
 BLOCKS_READ = 8
 LONGEST_BLOCK_READ = 5000
-SENTENCE_END = re.compile(  # it starts with the set of signs, so that the scan skips to them
-    r"""[.!?。！？](?:(?<![.!?])|(?<!\b[A-Za-z]\.)(?<![\d.]\d\.)["'”’)]?\s+(?=[^a-z]))"""
-)
+FOR_CONTENTS = 0.3
 KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
 
 
@@ -27,6 +25,16 @@ class Snippet:
     anchor: str = ""
     section: str = ""
     passage: str = ""
+    position: Position | None = None  # None for the page's opening
+
+
+def snippet_at(page: PreparedPage, highlighter: Highlighter, position: Position, length: int = MOST) -> Snippet:
+    """From the sentence or row that was chosen for a question."""
+    limit = page.document.max_snippet
+    text = " ".join(excerpt_at(page, position, min(length, limit or length)).split())
+    passage = _section_text(page.blocks, position.place, highlighter)
+    snippet = Snippet(text, highlighter.spans(text), *_section(page, position.place), passage, position)
+    return snippet if limit is None else _cut(snippet, limit)
 
 
 def snippet_in(
@@ -54,6 +62,7 @@ def snippet_in(
         text = _text_at(page, place, highlighter)
         snippet = Snippet(text, highlighter.spans(text), *_section(page, place))
         snippet.passage = _section_text(blocks, first, highlighter)
+        snippet.position = Position(place, max(0, blocks[place].text.find(text.lstrip("…")[:30])))
     return snippet if document.max_snippet is None else _cut(snippet, document.max_snippet)
 
 
@@ -65,7 +74,7 @@ def _worth(blocks: list[Block], highlighter: Highlighter) -> float:
 def _cut(snippet: Snippet, length: int) -> Snippet:
     text = snippet.text if len(snippet.text) <= length else snippet.text[: length + 1].rpartition(" ")[0]
     highlights = [span for span in snippet.highlights if span[1] <= len(text)]
-    return Snippet(text, highlights, snippet.anchor, snippet.section if length else "", text)
+    return Snippet(text, highlights, snippet.anchor, snippet.section if length else "", text, snippet.position)
 
 
 def _section_text(blocks: list[Block], place: int, highlighter: Highlighter) -> str:
@@ -85,6 +94,9 @@ def _section_text(blocks: list[Block], place: int, highlighter: Highlighter) -> 
 
 def _text_at(page: PreparedPage, place: int, highlighter: Highlighter) -> str:
     blocks = page.blocks
+    row = page.row_at(place) if blocks[place].kind == "cell" else None
+    if row and row.cells and highlighter.find(text := excerpt_at(page, Position(place), MOST)):
+        return text.replace("\n", " · ")
     section = _section(page, place)[1] if blocks[place].kind in HEADINGS else ""
     if blocks[place].kind in HEADINGS and (following := _text_from(blocks, place + 1)):
         # The heading is shown anyway, as the title or the section, so it opens the snippet only as a last resort.
@@ -128,6 +140,8 @@ def _best_block(
             score *= 1 + sum(end - start for start, end, _ in found) / len(block.text.partition("(")[0] or "(")
         elif block.kind == "text" and len(block.text) < 40:
             score *= 0.8
+        if score * for_whole > best_score and not block.anchor and page.is_contents(place):
+            score *= FOR_CONTENTS
         if (score := score * for_whole) > best_score:
             best, best_score = place, score
     return best
@@ -181,22 +195,17 @@ def _opening(document: Document) -> str:
     prose = (b.text for b in document.blocks if b.main and b.kind == "text" and len(b.text) >= 60)
     anything = (block.text for block in document.blocks if block.main)
     text = document.description or next(prose, "") or next(anything, "")
-    return _joined(_sentences(" ".join(text[: 2 * MOST].split())), 0, 0)
+    return _joined(sentences_of(" ".join(text[: 2 * MOST].split())), 0, 0)
 
 
 def _excerpt(text: str, highlighter: Highlighter, *, from_start: bool = False) -> str:
-    sentences = _sentences(_around_first(text, highlighter))
+    sentences = sentences_of(_around_first(text, highlighter))
     if from_start:
         return _joined(sentences, 0, 0)
     found = [highlighter.find(sentence) for sentence in sentences]
     best = max(range(len(sentences)), key=lambda n: highlighter.worth_of(found[n]))
     rarest = max(found[best], key=lambda each: highlighter.worth(each[2]), default=(0, 0, ""))
     return _joined(sentences, best, rarest[0])
-
-
-def _sentences(text: str) -> list[str]:
-    ends = [0, *(match.end() for match in SENTENCE_END.finditer(text)), len(text)]
-    return [text[start:end] for start, end in pairwise(ends) if start < end] or [""]
 
 
 def _joined(sentences: list[str], first: int, offset: int) -> str:

@@ -62,7 +62,7 @@ def read(
     text = MainText(document)
     if document.noarchive or (document.max_snippet is not None and document.max_snippet < len(text.text)):
         raise WithheldError(f"This page forbids showing a copy of it. Open it at {page.url.address} instead.")
-    name = section.removeprefix("#") or unquote(url.partition("#")[2])
+    name = section.removeprefix("#") or unquote(url.partition("#")[2].partition(":~:")[0])
     stretch = text.section(name) if name else None
     if section and stretch is None:
         known = (anchor or title[:LONGEST_HEADING] for _, title, anchor in text.headings(text.whole))

@@ -1,6 +1,6 @@
 """How near the pages are to a query, in meaning."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -60,6 +60,11 @@ class Meaning:
         floor = max(ranked[NEAR_PAGES] if len(ranked) > NEAR_PAGES else 0, UNRELATED)
         scaled = np.maximum(similarities - floor, 0) / max(ranked[0] - floor, LEAST_SPREAD)
         return {pk: score for pk, score in zip(self._known, scaled.tolist(), strict=True) if pk in url_ids}
+
+    def similarities_of(self, texts: Sequence[str]) -> list[float] | None:
+        """Of texts that have no stored vectors. None while the model is away."""
+        vectors = self._space.encode(*texts)
+        return None if vectors is None else self._similarities(vectors)
 
     def _roughly_near(self, allowed: Query, reader: Reader) -> dict[int, int]:
         """One page of each group that the filters allow, with the group's id."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Container
 from functools import cache, lru_cache
+from heapq import nlargest
 
+COMMON_WORDS = 1500
 LISTED_AS = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 
 
@@ -22,12 +24,17 @@ def is_listed(word: str, language: str) -> bool:
 
 def is_standard_english(word: str) -> bool:
     """simplemma knows newer words, but also takes "occured" and "supercede" for English. This list does not."""
-    return f" {word} " in _standard_english()
+    return f" {word} " in _english()[0]
+
+
+def is_common_english(word: str) -> bool:
+    return word in _english()[1]
 
 
 @cache
-def _standard_english() -> str:
-    """One string takes a twentieth of the memory of the spell checker."""
+def _english() -> tuple[str, frozenset[str]]:
+    """All words, and the commonest. One string takes a twentieth of the memory of the spell checker."""
     from spellchecker import SpellChecker
 
-    return f" {' '.join(SpellChecker('en'))} "
+    words = SpellChecker("en")
+    return f" {' '.join(words)} ", frozenset(nlargest(COMMON_WORDS, words, key=words.__getitem__))

@@ -1,12 +1,13 @@
 """What the boxes of a layout mean, for whoever writes a page out: which tables hold data, and how lists count."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from searchsite.text.documents import HEADINGS, Block
 from searchsite.text.documents.layout import Box
 
 TABLE_PARTS = {"table": ("caption", "thead", "tr"), "thead": ("tr",), "tr": ("th", "td")}
+WIDEST_SPAN = 40  # columns
 NUMBER = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -55,6 +56,25 @@ def numbered_items(box: Box) -> Iterator[tuple[int, Box]]:
     for item in items:
         yield (number := number_of(item, "value", number)), item
         number += step if item.name else 0
+
+
+def grid_of(rows: Iterable[Box]) -> Iterator[list[tuple[Box, bool]]]:
+    """Each row's cell for each column, and whether that only spans there from another."""
+    above: dict[int, tuple[Box, int]] = {}  # by column: a cell, and the last row that it covers
+    for number, row in enumerate(rows):
+        above = {column: span for column, span in above.items() if span[1] >= number}
+        cells = [child for child in row.children if isinstance(child, Box)]
+        line: list[tuple[Box, bool]] = []
+        for cell in cells:
+            while len(line) in above:
+                line.append((above[len(line)][0], True))
+            columns = min(number_of(cell, "colspan", 1), WIDEST_SPAN - len(line)) if len(cells) > 1 else 1
+            for column in range(max(1, columns)):
+                if len(line) < WIDEST_SPAN:
+                    above[len(line)] = cell, number + number_of(cell, "rowspan", 1) - 1
+                line.append((cell, column > 0))
+        rest = range(len(line), max(above, default=-1) + 1)
+        yield line + [(above[column][0] if column in above else Box(), True) for column in rest]
 
 
 def holds_data(table: Box, blocks: Sequence[Block]) -> bool:

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from searchsite.text.documents import HEADINGS, Block
-from searchsite.text.documents.boxes import boxes_in, holds_data, indexes_in, number_of, numbered_items, struck_offsets
+from searchsite.text.documents.boxes import boxes_in, grid_of, holds_data, indexes_in, numbered_items, struck_offsets
 from searchsite.text.documents.layout import Box
 
 # No more than needed, since a model reads the escapes too: max_wal_size and a < b stay as they are.
 INLINE_MARKUP = re.compile(r"[\\`*\[~]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 LINE_MARKUP = re.compile(r"^(?:[0-9]+(?=[.)](?:\s|$))|(?=[#>+=|:-]))")
-WIDEST_SPAN = 40  # columns
 LONGEST_REPEATED_CELL = 100  # characters
 
 
@@ -103,7 +102,7 @@ class MarkdownWriter:
         if not any(map(self._shows, rows)):
             return "\n\n".join(filter(None, captions))
         has_header = any(part.name == "thead" for part in parts) or all(c.name == "th" for c in _children(rows[0]))
-        grid = list(_grid(rows))
+        grid = list(grid_of(rows))
         header = [self._cell(*cell, is_header=True) for cell in grid[0]] if has_header else []
         body = [
             [self._cell(*cell) for cell in cells]
@@ -136,22 +135,3 @@ def _with_struck(text: str, offsets: Sequence[int]) -> str:
 
 def _children(box: Box) -> list[Box]:
     return [child for child in box.children if isinstance(child, Box)]
-
-
-def _grid(rows: Iterable[Box]) -> Iterator[list[tuple[Box, bool]]]:
-    """Each row's cell for each column, and whether that only spans there from another."""
-    above: dict[int, tuple[Box, int]] = {}  # by column: a cell, and the last row that it covers
-    for number, row in enumerate(rows):
-        above = {column: span for column, span in above.items() if span[1] >= number}
-        cells = _children(row)
-        line: list[tuple[Box, bool]] = []
-        for cell in cells:
-            while len(line) in above:
-                line.append((above[len(line)][0], True))
-            columns = min(number_of(cell, "colspan", 1), WIDEST_SPAN - len(line)) if len(cells) > 1 else 1
-            for column in range(max(1, columns)):
-                if len(line) < WIDEST_SPAN:
-                    above[len(line)] = cell, number + number_of(cell, "rowspan", 1) - 1
-                line.append((cell, column > 0))
-        rest = range(len(line), max(above, default=-1) + 1)
-        yield line + [(above[column][0] if column in above else Box(), True) for column in rest]

@@ -8,6 +8,7 @@ from ninja import Field, Query, Schema
 
 from searchsite.search import instant as instant_search
 from searchsite.web.api.base import api
+from searchsite.web.api.searching import QuotedAnswer
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.languages import languages_of
 
@@ -16,7 +17,7 @@ SPANS = "Each match's start and end, in code points of the {}."
 
 
 class InstantSection(Schema):
-    link: str = Field(description="The page's address, with the section's #fragment.")
+    link: str = Field(description="The page's address, with a #fragment that opens it at the snippet.")
     heading: str = Field(description="Empty at the top of the page.")
     heading_highlights: list[tuple[int, int]] = Field(description=SPANS.format("heading"))
     snippet: str = Field(description="A few sentences that show the match, in plain text.")
@@ -38,6 +39,7 @@ class InstantAnswer(Schema):
     suggestion: str | None = Field(description="The query in a spelling that was not applied.")
     look_for: str | None = Field(description="After a miss, what an on-demand crawl could look for.")
     are_related: bool = Field(description="Whether nothing matched, and the pages are only near in meaning.")
+    answer: QuotedAnswer | None = Field(description="For a question, the text that is likely to answer it.")
     pages: list[InstantPage] = Field(description="The best first.")
 
 

@@ -23,6 +23,7 @@ QUERY = f'Words or a question. It may have "phrases", +required and -excluded wo
 SORT = "By relevance, by the number of matches, by TF-IDF alone, or by the date of publication."
 MODE = "`words` leaves meaning out."
 RECORD = "Whether it counts as a search in the dashboard. Send false while a person is still typing."
+ANSWER = "For a question, the text that is likely to answer it. It comes with the first results, in the order `best`."
 CHILDREN = "How many different URLs it links to."
 Limit = Annotated[int, Query(description=f"How many results. Over {engine.MAX_LIMIT} counts as {engine.MAX_LIMIT}.")]
 
@@ -49,6 +50,19 @@ class Result(BaseModel):
     passage: str = Field("", description="The text of its best section.")
     source: str = Field("", description="The name of the source that it belongs to.")
     pinned: bool = Field(False, description="Whether an operator has put it first for this query.")
+    deep_link: str = Field("", description="`link`, with a text fragment if the snippet is far below its anchor.")
+
+
+class QuotedAnswer(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    text: str = Field(description="A page's own sentences, table row, list or command: up to 400 characters.")
+    highlights: list[tuple[int, int]] = Field(description="Each match's start and end, in characters of the text.")
+    url: str = Field(description="The page's address.")
+    link: str = Field(description="The URL, with a #fragment that opens it at the text.")
+    title: str = Field(description="The page's title.")
+    section: str = Field(description="The heading that the text stands under. Empty at the top of the page.")
+    lang: str = Field(description="The page's language's code, such as en.")
 
 
 class Answer(BaseModel):
@@ -58,6 +72,7 @@ class Answer(BaseModel):
     total: int = Field(description="How many pages match. Copies count once.")
     corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
     missing: list[str] = Field(description="The query's words that no page has.")
+    answer: QuotedAnswer | None = Field(None, description=ANSWER)
     results: list[Result] = Field(description="In the order that was asked for.")
     facets: dict[str, dict[str, int]] = Field(description=f"Counts by {FACETS}, if asked for.")
     related: list[Result] = Field([], description="Pages that are near in meaning, if there are no results.")

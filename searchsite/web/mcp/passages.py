@@ -1,9 +1,11 @@
 """A search's results as passages, within a size."""
 
 from datetime import date
+from typing import Self
 
 from pydantic import BaseModel, Field
 
+from searchsite.search.answers.quoting import QuotedAnswer
 from searchsite.search.results.listing import Result
 from searchsite.search.results.stored_pages import passage_as_markdown
 from searchsite.text.documents.excerpts import tokens_in
@@ -37,6 +39,19 @@ class Passage(BaseModel):
     def tokens(self) -> int:
         """A client shows its model either the text or the JSON."""
         return max(tokens_in(f"{self}\n\n"), tokens_in(self.model_dump_json(exclude_defaults=True)) + 1)
+
+
+class Quotation(BaseModel):
+    text: str = Field(description="A page's own words, in Markdown. Check that they answer the question.")
+    title: str = Field(description="The page's title.")
+    link: str = Field(description="Cite this.")
+
+    @classmethod
+    def of(cls, answer: QuotedAnswer) -> Self:
+        return cls(text=escaped(answer.text), title=answer.title, link=answer.link)
+
+    def __str__(self) -> str:
+        return f"Likely answer, quoted from **{escaped_line(self.title)}**\n<{self.link}>\n\n{self.text}"
 
 
 def results_for(tokens: int) -> int:

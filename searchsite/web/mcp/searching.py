@@ -14,7 +14,7 @@ from searchsite.search import engine
 from searchsite.search.engine import Answer
 from searchsite.text.documents.markdown import escaped_line
 from searchsite.web.mcp.caller import Caller
-from searchsite.web.mcp.passages import passages_within, results_for
+from searchsite.web.mcp.passages import Quotation, passages_within, results_for
 from searchsite.web.mcp.shapes import Crawled, Found, LookForArguments, SearchArguments
 
 SECONDS_TO_WAIT = 45  # a crawl takes 30 at most, and many clients give up after 60
@@ -33,6 +33,8 @@ def search(arguments: SearchArguments, caller: Caller) -> Found:
         caller.on_search(answer)
     results = answer.results or answer.related
     found = Found(note=_note(answer, offset, len(results)), total=answer.total, results=[])
+    if answer.answer and results_for(arguments.max_tokens) > 1:  # else the first result needs the room
+        found.answer = Quotation.of(answer.answer)
     found.results = passages_within(results, arguments.max_tokens - found.tokens - 1)
     found.note = _note(answer, offset, len(found.results))
     return found
@@ -65,7 +67,7 @@ def _note(answer: Answer, offset: int, shown: int) -> str:
         notes.append(f"Another spelling is {quoted(answer.suggestion)}.")
     if answer.excluded:
         notes.append(f"Pages with {quoted(', '.join(answer.excluded))} were left out, because of the -.")
-    if missing := [*answer.missing, *answer.mended]:
+    if missing := answer.to_look_for:
         notes.append(f"No page has {quoted(', '.join(missing))}; `look_for` can crawl the sites for a word.")
     return " ".join(notes)
 

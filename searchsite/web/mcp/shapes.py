@@ -7,7 +7,7 @@ from searchsite.search.query.parser import MAX_QUERY_LENGTH
 from searchsite.search.results.stored_pages import FEWEST_TOKENS, MOST_TOKENS, PART_TOKENS
 from searchsite.text.documents.excerpts import tokens_in
 from searchsite.web.api import pages
-from searchsite.web.mcp.passages import Passage
+from searchsite.web.mcp.passages import Passage, Quotation
 
 SEARCH_TOKENS = 2000
 SIZE = "About how long the answer may be. More gives more results, and more of them whole."
@@ -39,10 +39,11 @@ class LookForArguments(Arguments):
 class Found(BaseModel):
     note: str = Field(description="What was found, and what to do next.")
     total: int = Field(description="How many pages match.")
+    answer: Quotation | None = Field(None, description="For a question, the text that is likely to answer it.")
     results: list[Passage] = Field(description="The best first.")
 
     def __str__(self) -> str:
-        return "\n\n".join([self.note, *map(str, self.results)])
+        return "\n\n".join(map(str, filter(None, [self.note, self.answer, *self.results])))
 
     @property
     def tokens(self) -> int:

@@ -5,10 +5,11 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from searchsite.search.results.listing import Result
 from searchsite.text.urls import readable
 
 FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
-SCORE_LABELS = {"passage": "best passage", "meaning": "nearness in meaning"}
+SCORE_LABELS = {"passage": "best passage", "sentence": "best sentence", "meaning": "nearness in meaning"}
 
 register = template.Library()
 register.filter(readable)
@@ -35,9 +36,11 @@ def host(url: str) -> str:
 
 
 @register.filter
-def fragment_in_reader(link: str) -> str:
-    """The end of a link to the reader, which looks for the match in the result's section first."""
-    fragment = link.partition("#")[2]
+def place_in_reader(result: Result) -> str:
+    """The end of a link to the reader, which opens at the snippet's block, or else looks in its section first."""
+    if result.block:
+        return f"&block={result.block}#match"
+    fragment = result.link.partition("#")[2]
     return f"&at={quote(fragment, safe='%')}#match" if fragment else "#match"
 
 

@@ -10,7 +10,8 @@ from searchsite.corpus.access.visibility import visible_sites, visible_to
 from searchsite.corpus.models import Page, Site
 from searchsite.corpus.writing import content
 from searchsite.errors import InputError
-from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree, parse
+from searchsite.search import engine
+from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree
 from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.listing import title_of
@@ -31,7 +32,7 @@ def _not_stored(request: HttpRequest) -> HttpResponse:
 
 
 def read(request: HttpRequest) -> HttpResponse:
-    """`at` is the anchor of the section in which to look for the match first."""
+    """`block` is the one to open at. Without it, `at` is the anchor of the section in which to look first."""
     url, query = canonical(parameter(request, "url")), parameter(request, "q")[:MAX_QUERY_LENGTH]
     visible = visible_to(viewer_of(request)).filter(id=stable_id(url or ""))
     if not (page := Page.objects.filter(url__in=visible).select_related("url").first()):
@@ -40,14 +41,20 @@ def read(request: HttpRequest) -> HttpResponse:
     context = {"page": page, "query": query, "results_url": _results_url(request, query)}
     if document.noarchive:
         return render(request, "web/search/reader.html", context | {"title": document.title or page.url.address})
-    title, tree = title_of(document, page.url.address), parse(query)
+    title, tree = title_of(document, page.url.address), engine.tree_of(query, viewer_of(request))
+    index = whole_number(parameter(request, "block"))
+    chosen = document.blocks[index] if 0 < index < len(document.blocks) else None
     highlighter = Highlighter(for_highlighting(tree), page.lang)
     if any(block.main for block in document.blocks):
         document = document.keeping(lambda block: block.main)
     if document.blocks and (first := document.blocks[0]).kind in HEADINGS and first.text in title:
         title, document = first.text, document.keeping(lambda block: block is not first)
     spans = {index: found for index, block in enumerate(document.blocks) if (found := highlighter.spans(block.text))}
-    opens_at = _first_match(title, document.blocks, spans, tree, highlighter, parameter(request, "at"))
+    opens_at = next(((index, 0) for index, block in enumerate(document.blocks) if block is chosen), None)
+    if opens_at is None:
+        opens_at = _first_match(title, document.blocks, spans, tree, highlighter, parameter(request, "at"))
+    elif opens_at[0] in spans:
+        opens_at = opens_at[0], spans[opens_at[0]][0][0]
     context |= {
         "title": title,
         "title_spans": highlighter.spans(title),

@@ -26,8 +26,7 @@ from searchsite.process.deferred_writes import write_soon
 from searchsite.search import engine
 from searchsite.search.engine import Answer
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
-from searchsite.text.analysis.languages import STOP_WORDS
-from searchsite.text.analysis.tokens import lower, terms_of
+from searchsite.text.analysis.tokens import terms_of
 from searchsite.web import search_counts
 from searchsite.web.middleware.bearer_tokens import has_token
 from searchsite.web.viewers import viewer_of
@@ -79,7 +78,7 @@ def results(request: HttpRequest) -> HttpResponse:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
     paging.has_next = paging.offset + paging.size < min(answer.total, engine.MAX_OFFSET + 1)
 
-    looking = looking or _look_for(request, _missed_words(answer))
+    looking = looking or _look_for(request, answer.to_look_for[:LOOKUPS_A_SEARCH])
     is_live = any(run.is_active for run in looking)
     saved = set()
     if isinstance(user := request.user, User):
@@ -132,12 +131,6 @@ def _followed(request: HttpRequest) -> list[CrawlRun]:
 
 def _view_options(request: HttpRequest) -> dict[str, str]:
     return {name: value[:20] for name in VIEW_OPTIONS if (value := parameter(request, name))}
-
-
-def _missed_words(answer: Answer) -> list[str]:
-    """A question's stop words are not worth a crawl."""
-    missed = [*answer.missing, *answer.mended]
-    return [word for word in missed if word not in STOP_WORDS or word == lower(answer.query)][:LOOKUPS_A_SEARCH]
 
 
 def _look_for(request: HttpRequest, words: list[str]) -> list[CrawlRun]:

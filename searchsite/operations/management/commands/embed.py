@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from searchsite.operations.management.base import OrbweaveCommand
+from searchsite.search.answers import cross_encoder
 from searchsite.search.vectors import background
-from searchsite.search.vectors.encoders import model_name
+from searchsite.search.vectors.encoders import NoModelError, model_name
 from searchsite.search.vectors.progress import progress
 from searchsite.text.wording import counted
 
@@ -29,9 +30,14 @@ class Command(OrbweaveCommand):
             self.say("Search by meaning is off (ORBWEAVE_EMBEDDINGS=off), so there is nothing to embed.")
         elif options["attached"]:
             threading.Thread(target=_end_with_the_parent, daemon=True).start()
+            threading.Thread(target=cross_encoder.keep_preparing, daemon=True).start()
             background.keep_embedding()
         else:
             self._embed()
+            try:
+                cross_encoder.prepare()
+            except NoModelError as error:
+                self.stderr.write(str(error))
 
     def _embed(self) -> None:
         from searchsite.search.vectors.embedding import Embedder

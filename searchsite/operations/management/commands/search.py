@@ -35,6 +35,12 @@ class Command(OrbweaveCommand):
             return
         if answer.corrected:
             self.say(f"Showing results for: {answer.corrected}")
+        if quoted := answer.answer:
+            source = " › ".join(filter(None, [quoted.title, quoted.section]))
+            self.say(f"Answer, quoted from {source}:")
+            for line in (*quoted.text.splitlines(), quoted.link):
+                self.say(f"   {line}")
+            self.say()
         for position, result in enumerate(answer.results, offset + 1):
             mark = "[Pinned] " * result.pinned
             self.say(f"{position}. {mark}{result.title}{' › ' if result.section else ''}{result.section}")
@@ -51,5 +57,5 @@ class Command(OrbweaveCommand):
             self.say(f"Did you mean: {answer.suggestion}")
         for result in answer.related:
             self.say(f"Related: {result.title}  {result.link}")
-        for word in answer.missing:
+        for word in answer.notably_missing:
             self.say(f"No page has “{word}”. To start an on-demand crawl: crawl ondemand -a word={word}")

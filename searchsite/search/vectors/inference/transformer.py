@@ -23,13 +23,13 @@ GRAPH_VERSION = 2  # raise it when bert_graph writes something else
 class Transformer:
     """It reads one text at a time. A batch is hardly faster on a CPU, and changes a quantized model's results."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, may_build: bool = True) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         with naming_failures(folder):
             weights = weights_in(folder)
-            graph = _graph_of(weights) if weights and weights.name == SAFETENSORS else weights
+            graph = _graph_of(weights, may_build) if weights and weights.name == SAFETENSORS else weights
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             self._tokenize = tokenizer_in(folder)
         self._inputs = [each.name for each in self._session.get_inputs()]
@@ -65,11 +65,11 @@ def naming_failures(folder: Path) -> Iterator[None]:
         raise NoModelError(f"the model in {folder} cannot be run: {' '.join(str(error).split())[:200]}") from None
 
 
-def _graph_of(weights: Path) -> Path:
+def _graph_of(weights: Path, may_build: bool) -> Path:
     """Built once for each file of weights. It gets its name only when it is whole."""
     stat, graphs = weights.stat(), home.folder("models") / "graphs"
     folder = graphs / f"{stable_id(f'{GRAPH_VERSION} {stat.st_size} {stat.st_mtime_ns} {weights.parent.name}'):x}"
-    if not folder.exists():
+    if may_build and not folder.exists():
         graphs.mkdir(exist_ok=True)
         with FileLock(graphs / "building.lock"):
             if not folder.exists():

@@ -4,7 +4,7 @@ const form = document.getElementById("clicks");
 let isReported = false;
 
 function report(event) {
-  if (isReported || event.button > 1 || !event.target.closest(".result :is(a.target, a.read, details a)")) return;
+  if (isReported || event.button > 1 || !event.target.closest(".result :is(a.target, a.read, details a), .quoted-answer a")) return;
   isReported = navigator.sendBeacon(form.action, new URLSearchParams(new FormData(form)));
 }
 

@@ -1,6 +1,6 @@
 // The search dialog: a combobox over the results, and the offer of an on-demand crawl.
 
-import { element, groupOf, Latest, select } from "./results.js";
+import { element, groupOf, Latest, quotedGroupOf, select } from "./results.js";
 
 const POLL_MS = 700;
 
@@ -132,7 +132,7 @@ export class SearchDialog {
     const show = (answer) => {
       this.#answer = answer;
       const actions = outcome ? [] : this.#offers(answer);
-      this.#show(`${outcome ?? ""} ${summaryOf(answer, q.trim())}`.trim(), actions, answer.pages);
+      this.#show(`${outcome ?? ""} ${summaryOf(answer, q.trim())}`.trim(), actions, answer.pages, answer.answer);
       if (this.#opensOnAnswer) this.#enter();
     };
     const fail = (error) => this.#show(explanationOf(error), [button("Try again", () => this.#search())]);
@@ -175,9 +175,9 @@ export class SearchDialog {
     this.actions.replaceChildren(...actions);
   }
 
-  #show(message, actions, pages = []) {
+  #show(message, actions, pages = [], quoted = null) {
     this.#say(message, actions);
-    this.list.replaceChildren(...pages.map(groupOf));
+    this.list.replaceChildren(...(quoted ? [quotedGroupOf(quoted)] : []), ...pages.map(groupOf));
     this.list.removeAttribute("aria-busy");
     this.list.hidden = !pages.length;
     this.list.scrollTop = 0;

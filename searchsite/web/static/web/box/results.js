@@ -45,6 +45,17 @@ export function groupOf(page) {
   return element("div", { role: "group", "aria-label": page.title, lang: page.lang }, ...options);
 }
 
+// The answer to a question, as a group of one.
+export function quotedGroupOf({ text, highlights, link, title, section, lang }) {
+  const option = element(
+    "a",
+    { role: "option", href: link, tabindex: -1, "aria-selected": false, dir: "auto", lang },
+    element("span", { class: "quoted" }, ...marked(text, highlights)),
+    element("span", { class: "excerpt" }, section ? `${title} › ${section}` : title),
+  );
+  return element("div", { role: "group", "aria-label": "Answer" }, option);
+}
+
 // The focus stays in the input, which tells a screen reader which option is chosen. Any other `place` chooses none.
 export function select(input, list, place) {
   const options = [...list.querySelectorAll("[role=option]")];

@@ -1,0 +1,104 @@
+"""Answers with no model at all."""
+
+import pytest
+
+from searchsite.corpus.viewers import OPERATOR
+from searchsite.search import engine
+from searchsite.search.query.parser import parse
+from searchsite.search.query.questions import is_english, is_question
+from tests.search.answers.handbook import HANDBOOK, page
+from tests.support.corpus import store
+from tests.support.installation import path_of
+
+PAYDAY = "<p>Salaries are paid on the 25th of each month."
+
+
+def test_an_answer_is_a_sentence_a_row_a_list_or_a_command(orbweave):
+    store(HANDBOOK)
+    for question, text in {
+        "when are salaries paid": "Tax forms are in the portal. Salaries are paid on the 25th of each month.",
+        "what is the maximum number of snapshots": "Resource: Maximum number of snapshots · Default: 7,500 · Adjustable: No",
+        "how do I clear a paper jam": "To clear a paper jam:\n• Open the tray.\n• Pull the sheet out.",
+        "how do I restore a backup": "Restore a backup with this command:\nvault restore \\\n  --latest",
+    }.items():
+        found = engine.search(question)
+        assert (found.answer.text, found.results[0].snippet) == (text, " ".join(text.split()))
+
+
+def test_there_is_none_for_a_name_for_what_no_page_says_or_past_the_first_results(orbweave):
+    store(HANDBOOK)
+    for query in ("payroll", "maximum number of snapshots", "how do I renew my parking permit", "when are bonuses paid"):
+        assert engine.search(query).answer is None, query
+    for options in ({"offset": 1}, {"sort": "newest"}, {"limit": 0}):
+        assert engine.search("when are salaries paid", **options).answer is None, options
+    assert engine.search("when are salaries paid -portal").answer is None
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "is_quoted"),
+    [
+        ('<meta name=robots content="nosnippet">', PAYDAY, False),
+        ('<meta name=robots content="max-snippet:25">', PAYDAY, False),
+        ('<meta name=robots content="max-snippet:100">', PAYDAY, True),
+        ("", "<p>Salaries are paid <span data-nosnippet>on the 25th</span>.", False),
+        ("", f"<div data-nosnippet>{PAYDAY}</div><p>Ask us.", False),
+        ("", "<table><tr><th>Sum<th data-nosnippet>25th<tr><td>Salaries paid<td>Always</table>", False),
+    ],
+)
+def test_what_a_page_forbids_is_never_quoted(orbweave, head, body, is_quoted):
+    store(HANDBOOK | {"/payroll": page("Payroll", f"<p>{'Forms. ' * 60}</p><h2>Dates</h2>{body}", head)})
+    found = engine.search("when are salaries paid")
+    assert path_of(found.results[0].url) == "/payroll"
+    assert ("25th" in repr(found), "25th" in repr(found.answer)) == (is_quoted, is_quoted)
+
+
+def test_only_those_who_see_a_page_get_its_answer(orbweave):
+    store(HANDBOOK | {"https://hr.example.org/": page("Board", "<p>The board's bonus is paid in Zanzibar.")})
+    orbweave.manage("sites", "add", "https://hr.example.org/", "--visible", "hr")
+    question = "where is the board's bonus paid"
+    assert "Zanzibar" in engine.search(question, viewer=OPERATOR).answer.text
+    assert "Zanzibar" not in repr(engine.search(question))
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "question"),
+    [
+        ("de", "Das Gehalt wird am 25. jedes Monats bezahlt.", "Wann wird das Gehalt bezahlt"),
+        ("ru", "Зарплата выплачивается 25 числа.", "когда выплачивается зарплата"),
+        ("zh", "工资每月25日发放。", "工资什么时候发放"),
+    ],
+)
+def test_questions_in_other_languages_are_answered(orbweave, lang, text, question):
+    store(HANDBOOK | {"/own": page("Info", f"<p>{text}", lang=lang)})
+    assert engine.search(question).answer.text == text
+    assert not is_english(parse(question))
+
+
+def test_the_best_sentence_lifts_its_page_and_paging_keeps_that_order(orbweave):
+    scattered = "Restore it. Then rest. Tables, tables. Then rest. All deleted, deleted. Then rest. Restore, restore."
+    store(HANDBOOK | {"/a": page("A", f"<p>{scattered}"), "/b": page("B", "<p>Undo will restore deleted tables.")})
+
+    def paths(**options):
+        return [path_of(each.url) for each in engine.search("how do I restore the tables I deleted", **options).results]
+
+    assert (paths()[0], paths(weights=engine.SearchWeights(sentence=0))[0]) == ("/b", "/a")
+    assert [path for offset in range(3) for path in paths(limit=1, offset=offset)] == paths()
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("in which version was it added", True),
+        ("can I bring my dog", True),
+        ("dogs allowed inside?", True),
+        ("¿Cuándo se paga", True),
+        ("給料はいつですか", True),
+        ("WHERE clause syntax", False),
+        ("IS NOT DISTINCT FROM", False),
+        ("do while loop", False),
+        ("jsonb ? operator", False),
+        ("who", False),
+    ],
+)
+def test_a_question_is_told_by_its_form(query, expected):
+    assert is_question(parse(query)) == expected
