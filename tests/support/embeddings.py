@@ -1,27 +1,38 @@
 """The default sentence model, and an OpenAI-compatible server with made-up vectors."""
 
 import json
+import os
+import tempfile
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from searchsite.search.vectors.encoders import DEFAULT_MODEL, NoModelError
-from searchsite.search.vectors.model_files import folder_of
+from searchsite.search.vectors.encoders import NoModelError
+from searchsite.search.vectors.inference.model_files import folder_of
 from searchsite.text.analysis.tokens import words_of
 
 SYNONYMS = {"automobile": "car", "repair": "mend", "physician": "doctor"}
 
 
 @pytest.fixture(scope="session")
-def model_folder(tmp_path_factory):
-    from tests.support.installation import Installation
+def shared_models():
+    """A `models/` folder that outlasts the run, so that a model is fetched and its graph built only once."""
+    folder = Path(tempfile.gettempdir(), f"orbweave-test-models-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
 
-    Installation(tmp_path_factory.mktemp("model")).activate()
+
+def with_models(installation, shared_models, *names):
+    """Activates the installation, with these models in its home. Returns their folders."""
+    installation.home.mkdir(exist_ok=True)
+    (installation.home / "models").symlink_to(shared_models)
+    installation.activate()
     try:
-        return folder_of(DEFAULT_MODEL, fetch=True)
+        return [folder_of(name, fetch=True) for name in names]
     except NoModelError as error:
         pytest.skip(str(error))
 

@@ -44,7 +44,7 @@ def load_encoder(*, fetch: bool = False) -> Encoder:
         from searchsite.search.vectors.server_encoder import ServerEncoder
 
         return ServerEncoder(config().embeddings, config().embeddings_model, config().embeddings_key, model_name())
-    from searchsite.search.vectors.model_files import folder_of
+    from searchsite.search.vectors.inference.model_files import folder_of
     from searchsite.search.vectors.onnx_encoder import OnnxEncoder
 
     return OnnxEncoder(folder_of(model_name(), fetch=fetch))

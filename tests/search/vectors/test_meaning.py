@@ -8,8 +8,9 @@ import pytest
 from benchmarks.services import wait_for
 from searchsite.errors import InputError
 from searchsite.search import engine
+from searchsite.search.vectors.encoders import DEFAULT_MODEL
 from tests.support.corpus import ORIGIN, store
-from tests.support.embeddings import embed
+from tests.support.embeddings import embed, with_models
 from tests.support.installation import Installation, path_of
 
 pytestmark = pytest.mark.xdist_group("model")
@@ -28,12 +29,12 @@ HOUSE = (
 
 
 @pytest.fixture(scope="module")
-def embedded(tmp_path_factory, migrated_sqlite, model_folder):
-    settings = {"ORBWEAVE_EMBEDDINGS": str(model_folder), "ORBWEAVE_EMBEDDINGS_LANGUAGES": "en"}
+def embedded(tmp_path_factory, migrated_sqlite, shared_models):
+    settings = {"ORBWEAVE_EMBEDDINGS": "", "ORBWEAVE_EMBEDDINGS_LANGUAGES": "en"}
     installation = Installation(tmp_path_factory.mktemp("embedded"), **settings)
     installation.home.mkdir()
     shutil.copy(migrated_sqlite, installation.home)
-    installation.activate()
+    with_models(installation, shared_models, DEFAULT_MODEL)
     pages = {path: f"<title>{title}</title><h1>{title}</h1><p>{text}</p>" for path, (title, text) in TEXTS.items()}
     store(pages | {"/house": f"<title>The house</title><h1>The house</h1>{HOUSE}"})
     assert embed() == 5  # not the German page
@@ -116,7 +117,7 @@ def test_the_stats_count_pages_with_vectors_and_a_wrong_mode_is_refused(office):
         engine.search("lunch", mode="vectors")
 
 
-def test_serve_fetches_the_default_model_and_embeds_in_the_background(orbweave, model_folder):
+def test_serve_fetches_the_default_model_and_embeds_in_the_background(orbweave, shared_models):
     orbweave.set(embeddings="")
     store({"/canteen": "<title>Canteen</title><p>Hot meals are served from noon until two.</p>"})
     orbweave.serve()
@@ -127,8 +128,9 @@ def test_serve_fetches_the_default_model_and_embeds_in_the_background(orbweave, 
     assert "2 pages have their vectors" in orbweave.manage("embed").out
 
 
-def test_an_on_demand_crawl_follows_the_link_that_is_near_in_meaning(orbweave, site, model_folder):
-    orbweave.set(embeddings=model_folder)
+def test_an_on_demand_crawl_follows_the_link_that_is_near_in_meaning(orbweave, site, shared_models):
+    orbweave.set(embeddings="")
+    with_models(orbweave, shared_models, DEFAULT_MODEL)
     topics = ["Printers", "Parking", "Invoices", "Servers", "Canteen", "Travel", "Hardware", "Marketing", "Security"]
     links = {f"/{n}": text for n, text in enumerate([*topics, "Parental leave"])}
     for path, text in links.items():

@@ -1,0 +1,1 @@
+"""Runs transformer models on the CPU, without PyTorch."""
