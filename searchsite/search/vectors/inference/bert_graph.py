@@ -77,7 +77,11 @@ class _Builder:
             attended, states = self._leading(attended, "states_wanted"), self._leading(states, "states_wanted")
         attended = self._dense(f"{name}.attention.output.dense", attended)
         states = self._normalized_sum(f"{name}.attention.output", attended, states)
-        wide = self._node("Gelu", self._dense(f"{name}.intermediate.dense", states), domain=FUSED)
+        # This norm makes a few numbers far larger than the rest, which would leave those no precision in 8 bits.
+        gains = np.abs(self._floats(f"{name}.attention.output.LayerNorm.weight"))
+        gains = np.maximum(gains / np.median(gains), 1)
+        wide = self._dense(f"{name}.intermediate.dense", self._node("Mul", states, 1 / gains), gains)
+        wide = self._node("Gelu", wide, domain=FUSED)
         return self._normalized_sum(f"{name}.output", self._dense(f"{name}.output.dense", wide), states)
 
     def _classifier(self, states: str) -> str:
@@ -86,8 +90,8 @@ class _Builder:
         first_token = self._node("Gather", states, np.array(0), axis=1)
         return self._exact_dense(last, self._node("Tanh", self._exact_dense(pooler, first_token)))
 
-    def _dense(self, name: str, given: str) -> str:
-        weights, scales = _quantized(self._stored(f"{name}.weight"), LARGEST_FACTOR)
+    def _dense(self, name: str, given: str, gains: NDArray[Any] | float = 1) -> str:
+        weights, scales = _quantized(self._floats(f"{name}.weight") * gains, LARGEST_FACTOR)
         bias = self._floats(f"{name}.bias")
         return self._node("DynamicQuantizeMatMul", given, weights.T, scales, "", bias, domain=FUSED)
 

@@ -17,7 +17,7 @@ from searchsite.search.vectors.inference.model_files import CONFIG, SAFETENSORS,
 from searchsite.search.vectors.inference.tokenizing import tokenizer_in
 from searchsite.text.ids import stable_id
 
-GRAPH_VERSION = 1  # raise it when bert_graph writes something else
+GRAPH_VERSION = 2  # raise it when bert_graph writes something else
 
 
 class Transformer:
