@@ -21,6 +21,7 @@ import numpy as np
 from benchmarks import generated
 from benchmarks.harness import verdict
 from benchmarks.searching import p95
+from searchsite.search.vectors.encoders import Model, chosen_models
 from searchsite.startup import load_django, open_database
 
 SITES, QUERIES, WARM_UP = 50, 400, 30
@@ -59,10 +60,8 @@ def store_pages(pages: int) -> None:
 
 
 class SyntheticPassages:
-    def __init__(self, queries: list[str]) -> None:
-        from searchsite.search.vectors.encoders import load_encoder
-
-        self._model, self._chance = load_encoder(fetch=True), np.random.default_rng(0)
+    def __init__(self, model: Model, queries: list[str]) -> None:
+        self._model, self._chance = model.load(fetch=True), np.random.default_rng(0)
         self._topics = self.encode_queries(queries)
 
     def encode_queries(self, texts: Sequence[str]) -> Any:
@@ -103,7 +102,8 @@ def measure(pages: int) -> None:
     queries = [" ".join(generated.telling_words(chance, 2 + number % 4)) for number in range(WARM_UP + QUERIES)]
     store_pages(pages)
     refresh_all()
-    sum(Embedder(SyntheticPassages(queries)).embed())
+    model = chosen_models()[0]
+    sum(Embedder(model, SyntheticPassages(model, queries)).embed())
     print(f"{engine.index_size():,} pages, {Vector.objects.count():,} vectors", flush=True)
     for site in Site.objects.order_by("id")[::RESTRICTED_EVERY]:
         site.visible = "staff"

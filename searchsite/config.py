@@ -103,6 +103,8 @@ class Config:
     embeddings_model: str = ""
     embeddings_key: str = field(default="", repr=False)
     embeddings_languages: tuple[str, ...] = ()
+    embeddings_query_prefix: str = ""
+    embeddings_passage_prefix: str = ""
     name: str = "Orbweave"
     logo: str = ""
     user_header: str = ""

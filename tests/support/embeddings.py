@@ -38,11 +38,12 @@ def with_models(installation, shared_models, *names):
 
 
 def embed():
-    from searchsite.search.vectors.embedding import Embedder  # Django is loaded after this plugin
+    from searchsite.search.vectors.embedding import embedders  # Django is loaded after this plugin
 
-    embedder = Embedder()
-    pages = sum(embedder.embed())
-    embedder.remove_unused()
+    pages = 0
+    for embedder in embedders():
+        pages += sum(embedder.embed())
+        embedder.remove_unused()
     return pages
 
 

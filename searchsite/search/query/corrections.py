@@ -1,7 +1,7 @@
 """The nearest spelling that the pages have for a word, and whether it is safe to search for that instead."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from rapidfuzz.distance import OSA
 from searchsite.corpus.writing import content
 from searchsite.search.backends.interface import Completion, Misspelling, Reader, Search
 from searchsite.search.backends.queries import EVERYTHING, Query, Term
+from searchsite.search.query.language import other_languages
 from searchsite.search.query.parser import Tree
 from searchsite.text.analysis.compounds import compound_parts
 from searchsite.text.analysis.languages import DEFAULT, STOP_WORDS
@@ -21,6 +22,7 @@ SHORTEST_CORRECTED, SHORTEST_FOR_TWO_EDITS = 4, 7
 MOST_CANDIDATES = MOST_CONTEXT_WORDS = 6
 MOST_WORD_LISTS = 3  # each takes up to a second to load, and with many, most typos would be a word somewhere
 ALL_LANGUAGES = 50
+PAGES_OF_A_TYPO, TIMES_AS_COMMON = 3, 5
 
 
 class Correction(NamedTuple):
@@ -35,7 +37,7 @@ def corrections_of(
     asked = {word: misspelling for word in words if (misspelling := _misspelling(word))}
     if not asked:
         return {}
-    near = reader.near_spellings(*asked.values())
+    near = _near_spellings(asked.values(), reader)
     longer = reader.completions(*(Completion(each.field, each.term, 1, EVERYTHING) for each in asked.values()))
     candidates = {
         word: [Term(each.field, text) for text in _likeliest_first(each.term, found)[:MOST_CANDIDATES]]
@@ -43,7 +45,8 @@ def corrections_of(
     }
     context = context[:MOST_CONTEXT_WORDS] if any(near) else []
     languages = _languages_of([*context, *(term for terms in candidates.values() for term in terms)], reader)
-    spoken = _query_languages(tree, [languages[query] for query in context], reader)
+    foreign = other_languages(words_of(" ".join(text.text for text in tree.wanted)), words) if any(near) else []
+    spoken = _query_languages(tree, foreign, [languages[query] for query in context], reader)
     main = (spoken or reader.languages)[0]
 
     chosen = {}
@@ -75,6 +78,34 @@ def _misspelling(word: str) -> Misspelling | None:
     return Misspelling(name, folded, 2 if len(folded) >= SHORTEST_FOR_TWO_EDITS else 1)
 
 
+def _near_spellings(typed: Collection[Misspelling], reader: Reader) -> list[dict[str, int]]:
+    """Pages have typos too: the "committ" of one gives way to the "commit" of many.
+
+    A word with nothing near it is tried in the same way, since doubling the wrong letter is two edits.
+    """
+    near = reader.near_spellings(*typed)
+    for each, found in zip(typed, near, strict=True):
+        for rare in [text for text, pages in found.items() if pages <= PAGES_OF_A_TYPO] if found else [each.term]:
+            least = max(TIMES_AS_COMMON * found.get(rare, 0), 1)
+            slips = reader.frequencies(Term(each.field, text) for text in _common_slips(rare))
+            if not (terms := [term for term, pages in slips.items() if pages >= least]):  # hidden ones count here
+                continue
+            visible = zip(terms, reader.search(*(Search(term, total=True) for term in terms)), strict=True)
+            commoner = {str(term.value): hits.total for term, hits in visible if hits.total >= least}
+            if commoner and not _is_real(rare, min(commoner), reader.languages[0]):
+                found.pop(rare, None)
+                found |= commoner
+    return near
+
+
+def _common_slips(word: str) -> set[str]:
+    """The word with two letters swapped, or with one doubled, one undoubled, or both."""
+    swapped = {word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1)}
+    single = {word, *(word[:n] + word[n + 1 :] for n in range(1, len(word)) if word[n] == word[n - 1])}
+    doubled = {text[: n + 1] + text[n:] for text in single for n in range(len(text))}
+    return (swapped | single | doubled) - {word}
+
+
 def _likeliest_first(typed: str, pages: dict[str, int]) -> list[str]:
     """A doubled letter is the commonest slip, so "oter" is "otter" though more pages have "over"."""
     return sorted(pages, key=lambda found: (_undoubled(found) != _undoubled(typed), -pages[found], found))
@@ -92,12 +123,12 @@ def _languages_of(queries: list[Query], reader: Reader) -> dict[Query, list[str]
     return {query: list(each.facets["lang"]) for query, each in zip(queries, found, strict=True)}
 
 
-def _query_languages(tree: Tree, of_words: list[list[str]], reader: Reader) -> list[str]:
-    """Those of its filters, or else those that have most of its other words. Empty if nothing tells."""
+def _query_languages(tree: Tree, foreign: list[str], of_words: list[list[str]], reader: Reader) -> list[str]:
+    """Those of its filters, of its unknown words, or of the pages with most of its other words. Empty if none tells."""
     if filtered := [each.value for each in tree.filters if each.name == "lang" and not each.negated]:
         return filtered
     votes = Counter(language for languages in of_words for language in languages)
-    return [language for language in reader.languages if votes and votes[language] == max(votes.values())]
+    return foreign or [language for language in reader.languages if votes and votes[language] == max(votes.values())]
 
 
 def _is_real(word: str, near: str, language: str) -> bool:

@@ -25,7 +25,7 @@ from searchsite.search.indexing.names import name_of
 from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
-from searchsite.search.query.synonyms import listed_in, rewordings_of, standing_for, with_synonyms
+from searchsite.search.query.synonyms import equivalents_in, rewordings_of, standing_for, with_synonyms
 from searchsite.search.query.units import Unit, idfs_of, stems_of, units_of
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
@@ -84,7 +84,7 @@ def _keys_of(text: Text) -> list[str]:
 def read(tree: Tree, reader: Reader) -> Match:
     """The match has a tree of its own, in which a flag such as -f is no exclusion."""
     tree = with_flags(tree, reader)
-    completions, listed = _completions(tree, reader), listed_in(tree)
+    completions, listed = _completions(tree, reader), equivalents_in(tree, reader)
     prefixes = [text for text in tree.wanted if text.is_prefix]
     texts = [text for text in tree.wanted if not text.is_prefix]
     chunks = [chunk for text in texts for chunk in VERSION_MARK.sub("", lower(text.text)).split()]

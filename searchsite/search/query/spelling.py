@@ -7,7 +7,7 @@ from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import NOTHING, Query, Term, any_of, phrase
 from searchsite.search.query.corrections import corrections_of
 from searchsite.search.query.parser import Text, Tree
-from searchsite.search.query.synonyms import listed_in
+from searchsite.search.query.synonyms import equivalents_in
 from searchsite.search.query.units import WHOLE_VERSION, units_of
 from searchsite.text.analysis.tokens import terms_of, word_spans
 from searchsite.text.analysis.unspaced import is_unspaced, typed_words
@@ -40,7 +40,7 @@ def check(tree: Tree, reader: Reader, *, mend: bool) -> Spelling:
     pages = {word: _pages_with(word, reader) for word in spellings}
     known = {word: pages[word] for word in _known_among(pages, reader)}
     unknown = [each for each in typed if known.keys().isdisjoint((each.word, *each.others))]
-    for listed in listed_in(tree) if unknown else ():  # a word with synonyms is meant as it is
+    for listed in equivalents_in(tree, reader) if unknown else ():  # a word with synonyms is meant as it is
         unknown = [each for each in unknown if each.is_quoted or not listed.covers(terms_of(each.word))]
     written = {each.word: tree.source[each.start : each.end] for each in unknown}
 

@@ -1,13 +1,14 @@
-"""The operator's synonyms. They widen a query as it is read, so a change needs no reindex.
+"""The operator's synonyms, and 750 ml for 750ml. They widen a query as it is read, so a change needs no reindex.
 
 A page that has a synonym counts as having the words that were typed. A synonym of several words must stand in a row.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from django.db.models import Func
@@ -20,10 +21,11 @@ from searchsite.search.models import SynonymGroup
 from searchsite.search.query.parser import Occur, Text, Tree
 from searchsite.search.query.units import Synonyms, Unit, units_of
 from searchsite.text.analysis.languages import DEFAULT, stems_in
-from searchsite.text.analysis.tokens import terms_of
+from searchsite.text.analysis.tokens import is_unspaced, terms_of
 
-MOST_IN_A_QUERY = 60
+MOST_IN_A_QUERY, MOST_QUANTITIES = 60, 4
 FORMS_COMPARED = 20
+QUANTITY = re.compile(r"(\d{1,9}) ?([^\W\d_]{1,4})")  # 750ml, 16 GB
 
 Key = tuple[str, ...]
 
@@ -53,13 +55,20 @@ _version = compiled(
 def listed_in(tree: Tree) -> list[Listed]:
     if not (table := _table(*_version()[0])).others:
         return []
-    runs = (" ".join(text.text for text in run) for is_widened, run in groupby(tree.texts, _is_widened) if is_widened)
     found, room = [], MOST_IN_A_QUERY
-    for terms, others in dict.fromkeys(each for run in runs for each in _listed_among(terms_of(run), table)):
+    for terms, others in dict.fromkeys(each for run in _runs_in(tree) for each in _listed_among(run, table)):
         if others := others[:room]:
             found.append(Listed(terms, others))
             room -= len(others)
     return found
+
+
+def equivalents_in(tree: Tree, reader: Reader | None = None) -> list[Listed]:
+    """What the operator has listed, and each quantity written the other way, if the reader has a page with that."""
+    quantities = list(dict.fromkeys(each for run in _runs_in(tree) for each in _quantities_among(run)))
+    del quantities[MOST_QUANTITIES:]
+    found = (each for each in quantities if not reader or reader.has(phrase("exact", each.others[0].split())))
+    return [*found, *listed_in(tree)]
 
 
 def with_synonyms(units: list[Unit], tree: Tree, all_listed: list[Listed], reader: Reader) -> list[Unit]:
@@ -74,7 +83,7 @@ def with_synonyms(units: list[Unit], tree: Tree, all_listed: list[Listed], reade
 
 def standing_for(text: Text, tree: Tree, reader: Reader) -> list[Query]:
     """The pages that have a synonym of a required word."""
-    listed = listed_in(tree) if _is_widened(text) else []
+    listed = equivalents_in(tree, reader) if _is_widened(text) else []
     return [_looked_up(each.others, reader).pages for each in listed if each.covers(terms_of(text.text))]
 
 
@@ -85,8 +94,20 @@ def rewordings_of(tree: Tree, listed: list[Listed]) -> tuple[str, ...]:
 
 def for_highlighting(tree: Tree) -> Tree:
     """The tree with each synonym as one more phrase."""
-    others = (Text(other, is_phrase=True) for each in listed_in(tree) for other in each.others)
+    others = (Text(other, is_phrase=True) for each in equivalents_in(tree) for other in each.others)
     return replace(tree, texts=(*tree.texts, *others))
+
+
+def _runs_in(tree: Tree) -> list[Sequence[str]]:
+    runs = (run for is_widened, run in groupby(tree.texts, _is_widened) if is_widened)
+    return [terms_of(" ".join(text.text for text in run)) for run in runs]
+
+
+def _quantities_among(terms: Sequence[str]) -> Iterator[Listed]:
+    """750ml is also 750 ml, and the reverse."""
+    for typed in (*zip(terms), *pairwise(terms)):
+        if (parts := QUANTITY.fullmatch(" ".join(typed))) and not is_unspaced(parts[2]):
+            yield Listed(typed, (("" if len(typed) > 1 else " ").join(parts.groups()),))
 
 
 def _is_widened(text: Text) -> bool:

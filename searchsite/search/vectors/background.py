@@ -2,15 +2,15 @@
 
 import logging
 import os
+import threading
 import time
 from contextlib import suppress
 
 from django.db import connection
 
-from searchsite.corpus.models import Page
 from searchsite.corpus.writing import changes
-from searchsite.search.vectors.encoders import NoModelError
-from searchsite.search.vectors.progress import model_row
+from searchsite.search.vectors.encoders import Model, NoModelError, chosen_models
+from searchsite.search.vectors.progress import model_rows, served_pages
 from searchsite.startup import as_fault
 
 logger = logging.getLogger(__name__)
@@ -22,17 +22,25 @@ REST_FOR_EACH_SECOND_OF_LOOKING = 20  # on a large index, finding the pages that
 
 
 def keep_embedding() -> None:
-    """Never returns. A fault is logged once, and tried again less and less often."""
+    """Never returns. Each model has a thread, so that one that is behind, or cannot be had, holds up no other."""
     os.nice(NICENESS)
+    *others, last = chosen_models()
+    for model in others:
+        threading.Thread(target=_keep_following, args=(model,), daemon=True).start()
+    _keep_following(last)
+
+
+def _keep_following(model: Model) -> None:
+    """A fault is logged once, and tried again less and less often."""
     complaint, wait = "", FIRST_WAIT
     while True:
         started = time.monotonic()
         try:
-            _follow()
+            _follow(model)
         except Exception as error:
             fault = as_fault(error)
             if complaint != (complaint := str(fault or repr(error))):
-                prefix = "Searching by words alone: " if isinstance(error, NoModelError) else ""
+                prefix = "Vectors cannot be made: " if isinstance(error, NoModelError) else ""
                 logger.warning("%s%s", prefix, complaint, exc_info=fault is None)
             with suppress(Exception):
                 connection.close()
@@ -40,14 +48,14 @@ def keep_embedding() -> None:
         time.sleep(wait)
 
 
-def _follow() -> None:
-    while not Page.objects.exists():  # an installation with no page needs no model yet
+def _follow(model: Model) -> None:
+    while not served_pages(model).exists():  # until then, the model is not needed
         time.sleep(SECONDS_BETWEEN_ROUNDS)
     from searchsite.search.vectors.embedding import Embedder
 
-    embedder, seen, cleaned_at = Embedder(), None, -float("inf")
+    embedder, seen, cleaned_at = Embedder(model), None, -float("inf")
     while True:
-        started, row = time.monotonic(), model_row()
+        started, row = time.monotonic(), model_rows().get(model.name)
         state, pages = (changes.head(), row and row.generation), 0
         if state != seen:
             pages, seen = sum(embedder.embed()), state

@@ -15,8 +15,8 @@ from searchsite.corpus.writing import content
 from searchsite.search.models import EmbeddedPage, EmbeddingModel, Vector
 from searchsite.search.vectors import storage
 from searchsite.search.vectors.calibration import Calibration
-from searchsite.search.vectors.encoders import Encoder, NoModelError, load_encoder, model_name
-from searchsite.search.vectors.pgvector_index import PgvectorIndex
+from searchsite.search.vectors.encoders import Encoder, Model, NoModelError, chosen_models
+from searchsite.search.vectors.pgvector_index import PgvectorIndex, remove_tables_except
 from searchsite.search.vectors.progress import has_vectors, served_pages
 from searchsite.search.vectors.texts import PageText, texts_of
 from searchsite.text.ids import stable_id
@@ -27,9 +27,9 @@ UNUSED_SHARE_KEPT, UNUSED_ALWAYS_KEPT = 0.25, 1000
 
 
 @contextmanager
-def noting_problems() -> Iterator[None]:
+def noting_problems(model: Model) -> Iterator[None]:
     """For the dashboard, which may be on another machine."""
-    row = EmbeddingModel.objects.get_or_create(id=stable_id(model_name()), defaults={"name": model_name()})[0]
+    row = EmbeddingModel.objects.get_or_create(id=stable_id(model.name), defaults={"name": model.name})[0]
     try:
         yield
     except NoModelError as error:
@@ -38,13 +38,14 @@ def noting_problems() -> Iterator[None]:
 
 
 class Embedder:
-    def __init__(self, encoder: Encoder | None = None) -> None:
-        with noting_problems():
-            self._encoder = encoder or load_encoder(fetch=True)
+    def __init__(self, model: Model, encoder: Encoder | None = None) -> None:
+        self._model = model
+        with noting_problems(self._model):
+            self._encoder = encoder or model.load(fetch=True)
         self._check_model()
 
     def waiting(self) -> QuerySet[Page]:
-        return served_pages().exclude(has_vectors(self._generation))
+        return served_pages(self._model).exclude(has_vectors(self._generation))
 
     def embed(self) -> Iterator[int]:
         """Yields each number of pages done. It starts anywhere, so that several embedders share the work."""
@@ -57,7 +58,7 @@ class Embedder:
             titled = self.waiting().filter(url__gt=after).annotate(title=F("url__title"))
             pages = list(titled.order_by("url")[:PAGES_AT_ONCE])
             if pages:
-                with noting_problems():
+                with noting_problems(self._model):
                     self._embed({page: texts_of(content.decode(page.title, page.content)) for page in pages})
                 self._shared_signs.follow()
                 yield len(pages)
@@ -66,11 +67,15 @@ class Embedder:
             after = pages[-1].url_id if pages else -1
 
     def remove_unused(self) -> None:
-        """Those of removed pages, of old texts and of other models."""
-        with self._writing():
-            EmbeddingModel.objects.exclude(id=stable_id(model_name())).delete()
-            kept = EmbeddedPage.objects.filter(generation=self._generation, url_id__in=served_pages().values("url"))
-            bulk.delete(EmbeddedPage.objects.exclude(id__in=kept.values("id")))
+        """Those of removed pages, of old texts and of earlier models, which searches go by until `embed` is done."""
+        with transaction.atomic():
+            list(EmbeddingModel.objects.select_for_update().order_by("id"))  # no embedder adds vectors meanwhile
+            if self._model == (chosen := chosen_models())[-1]:
+                EmbeddingModel.objects.exclude(name__in=[model.name for model in chosen]).delete()
+            generations = list(EmbeddingModel.objects.values_list("generation", flat=True))
+            bulk.delete(EmbeddedPage.objects.exclude(generation__in=generations))
+            own = EmbeddedPage.objects.filter(generation=self._generation)
+            bulk.delete(own.exclude(url_id__in=served_pages(self._model).values("url")))
             passages = b"".join(EmbeddedPage.objects.values_list("passages", flat=True).iterator())
             used = np.unique(np.frombuffer(passages, storage.PASSAGE)["key"])
             if Vector.objects.count() > (1 + UNUSED_SHARE_KEPT) * len(used) + UNUSED_ALWAYS_KEPT:
@@ -78,14 +83,14 @@ class Embedder:
                 for batch in bulk.batches(np.setdiff1d(keys, used).tolist(), 10_000):
                     bulk.delete(Vector.objects.filter(id__among=batch))
         self._shared_signs.follow(thoroughly=True)
-        self._shared_signs.remove_others()
+        remove_tables_except(generations)
 
     def _check_model(self) -> None:
         """A folder or a server may hold another model than it did. Its vectors are then a new generation."""
-        with noting_problems():
+        with noting_problems(self._model):
             calibration = Calibration.of(self._encoder)
         with transaction.atomic():
-            row = EmbeddingModel.objects.select_for_update().get(id=stable_id(model_name()))
+            row = EmbeddingModel.objects.select_for_update().get(id=stable_id(self._model.name))
             if not row.probe or not Calibration(row.probe).is_like(calibration):
                 row.probe, row.generation = calibration.probe, new_stamp()
             row.problem = ""
@@ -99,7 +104,7 @@ class Embedder:
         if new := [key for key in by_key if key not in values]:
             vectors = self._encoder.encode_passages([by_key[key] for key in new])
             if vectors.shape[1] != self._calibration.size:
-                raise NoModelError(f"{model_name()} has become another model while it was in use")
+                raise NoModelError(f"{self._model.name} has become another model while it was in use")
             values |= dict(zip(new, map(storage.packed, vectors), strict=True))
         embedded = [self._row_of(page, own, values) for page, own in texts.items()]
         with self._writing():
@@ -122,7 +127,13 @@ class Embedder:
     def _writing(self) -> Iterator[None]:
         """The update locks the model's row, so that the ids of EmbeddedPage rise in the order of their commits."""
         with transaction.atomic():
-            own = EmbeddingModel.objects.filter(id=stable_id(model_name()), generation=self._generation)
+            own = EmbeddingModel.objects.filter(id=stable_id(self._model.name), generation=self._generation)
             if not own.update(stamp=new_stamp(), problem=""):
-                raise NoModelError(f"the vectors of {model_name()} were replaced while it was in use")
+                raise NoModelError(f"the vectors of {self._model.name} were replaced while it was in use")
             yield
+
+
+def embedders() -> Iterator[Embedder]:
+    """One after the other. The English model is not fetched for pages that are all in other languages."""
+    models = chosen_models()
+    return (Embedder(model) for model in models if model == models[-1] or served_pages(model).exists())

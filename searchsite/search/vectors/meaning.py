@@ -19,8 +19,10 @@ CHECKED_AT_ONCE = 100  # of the roughly near pages: as a rule, the first of them
 FEW_ALLOWED = 3000  # a filter that leaves more is applied after the rough search, and not before
 # Similarities, on the scale of `Calibration.similarity`.
 NEAR_ENOUGH = 0.29  # for a page with none of the query's words to be listed
+NEAR_IN_TRANSLATION, LEAD = 0.2, 0.15  # across languages less is enough, for a page that far ahead of the 40th
 UNRELATED, LEAST_SPREAD = 0.12, 0.1
 FEEDBACK_PAGES, FEEDBACK = 5, 0.3
+FOREIGN_EMPHASIS = 3  # the few words that two languages share say little
 
 
 class Nearness(NamedTuple):
@@ -30,22 +32,28 @@ class Nearness(NamedTuple):
 
 
 class Meaning:
-    def __init__(self, space: Space, query: Vectors, allowed: Query, reader: Reader) -> None:
+    def __init__(self, space: Space, query: Vectors, allowed: Query, reader: Reader, foreign_share: float) -> None:
+        """`foreign_share` is how much of the query seems to be in another language than the pages."""
         self._space, self._query = space, query
+        self._emphasis = 1 + FOREIGN_EMPHASIS * foreign_share
         self._known: dict[int, Nearness] = {}
         groups = self._roughly_near(allowed, reader)
         self._compare(groups)
         nearest = sorted(self._known, key=lambda url_id: -self._known[url_id].whole)[:NEAR_PAGES]
+        enough = NEAR_ENOUGH
+        if foreign_share and nearest:
+            enough = min(enough, max(NEAR_IN_TRANSLATION, self._known[nearest[-1]].best.score + LEAD))
         # The pages that match by meaning alone, the nearest first, each with its group.
-        self.near = {pk: groups[pk] for pk in nearest if self._known[pk].best.score >= NEAR_ENOUGH}
+        self.near = {pk: groups[pk] for pk in nearest if self._known[pk].best.score >= enough}
 
     def passage_of(self, url_id: int) -> PassageHit | None:
         return self._known[url_id].best if url_id in self._known else None
 
     def scores(self, url_ids: Collection[int], so_far: Mapping[int, float] | None = None) -> dict[int, float]:
-        """From 0 for the 40th nearest page to 1 for the nearest. Pages without vectors are left out.
+        """From 0 for the 40th nearest page to 1 for the nearest, or more for a query in another language.
 
-        With `so_far`, pages gain by being like those that score best there: pseudo-relevance feedback.
+        Pages without vectors are left out. With `so_far`, pages gain by being like those that score best there:
+        pseudo-relevance feedback.
         """
         self._compare([url_id for url_id in url_ids if url_id not in self._known])
         if not self._known:
@@ -58,7 +66,7 @@ class Meaning:
             similarities += FEEDBACK * (alike - alike.mean())
         ranked = np.sort(similarities)[::-1]
         floor = max(ranked[NEAR_PAGES] if len(ranked) > NEAR_PAGES else 0, UNRELATED)
-        scaled = np.maximum(similarities - floor, 0) / max(ranked[0] - floor, LEAST_SPREAD)
+        scaled = self._emphasis * np.maximum(similarities - floor, 0) / max(ranked[0] - floor, LEAST_SPREAD)
         return {pk: score for pk, score in zip(self._known, scaled.tolist(), strict=True) if pk in url_ids}
 
     def _roughly_near(self, allowed: Query, reader: Reader) -> dict[int, int]:

@@ -32,7 +32,7 @@ def is_wanted() -> bool:
 class PgvectorIndex:
     def __init__(self, generation: int, size: int) -> None:
         self._generation, self._bytes = generation, (size + 63) // 64 * 8
-        self._table = f"{PREFIX}{generation % 2**64:x}"
+        self._table = _table_of(generation)
         self._has_tried = False  # to make the table
 
     def exists(self) -> bool:
@@ -69,13 +69,6 @@ class PgvectorIndex:
             _run(f"DELETE FROM {self._table} own WHERE NOT {self._is_current()}")
             after = 0
         self._add_after(after)
-
-    def remove_others(self) -> None:
-        """The tables of other models."""
-        if is_wanted():
-            for table in connection.introspection.table_names():
-                if table.startswith(PREFIX) and table != self._table:
-                    _run(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)}")
 
     def _create(self) -> None:
         """Searches see the table only once it is full. The graph is built last, which is several times faster."""
@@ -117,6 +110,17 @@ class PgvectorIndex:
         """
         while page_id is not None:
             [(page_id,)] = _run(statement, self._generation, page_id)
+
+
+def remove_tables_except(generations: Collection[int]) -> None:
+    if is_wanted():
+        for table in set(connection.introspection.table_names()) - set(map(_table_of, generations)):
+            if table.startswith(PREFIX):
+                _run(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)}")
+
+
+def _table_of(generation: int) -> str:
+    return f"{PREFIX}{generation % 2**64:x}"
 
 
 def _has_extension() -> bool:

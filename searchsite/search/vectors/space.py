@@ -4,11 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Collection
+from pathlib import Path
 
 from searchsite.config import config
 from searchsite.search.models import EmbeddingModel
 from searchsite.search.vectors.calibration import Calibration
-from searchsite.search.vectors.encoders import Encoder, NoModelError, load_encoder
+from searchsite.search.vectors.encoders import Encoder, Model, NoModelError, chosen_models
 from searchsite.search.vectors.pgvector_index import PgvectorIndex
 from searchsite.search.vectors.sign_index import SignIndex
 from searchsite.search.vectors.storage import Vectors
@@ -19,9 +20,9 @@ SECONDS_AFTER_A_FAILURE = 20
 
 
 class Space:
-    def __init__(self, row: EmbeddingModel) -> None:
+    def __init__(self, row: EmbeddingModel, model: Model) -> None:
         self.generation, self.calibration = row.generation, Calibration(row.probe)
-        self.stamp = row.stamp
+        self.stamp, self._model = row.stamp, model
         self._signs = SignIndex(row.generation, self.calibration.size)
         self._shared_signs = PgvectorIndex(row.generation, self.calibration.size)
         self._encoder: Encoder | None = None
@@ -37,10 +38,14 @@ class Space:
             if vectors.shape[1] != self.calibration.size:
                 raise NoModelError("the model has changed, and its vectors are not made yet")
         except NoModelError as error:
-            logger.warning("Searching by words alone: %s.", error)
+            logger.warning("Searching without the vectors of %s: %s.", self._model.name, error)
             self._encoder, self._failed_at = None, time.monotonic()
             return None
         return vectors
+
+    def has_model(self) -> bool:
+        """Its files may be gone, or on another machine."""
+        return bool(self._encoder) or self.encode("a first try") is not None
 
     def roughly_near(self, query: Vectors, limit: int, among: Collection[int] | None) -> list[int]:
         signs = self.calibration.signs(query[None])
@@ -55,22 +60,28 @@ class Space:
         with self._loading:
             if time.monotonic() - self._failed_at < SECONDS_AFTER_A_FAILURE:
                 raise NoModelError("the model failed just now")
-            encoder = self._encoder or load_encoder()
-            if not self._encoder and not self.calibration.fits(encoder):
-                raise NoModelError("the model has changed, and its vectors are not made yet")
-            self._encoder = encoder
+            if not (encoder := self._encoder):
+                encoder = self._model.load()
+                if not self.calibration.fits(encoder):
+                    raise NoModelError("the model has changed, and its vectors are not made yet")
+                self._encoder = encoder
         return encoder
 
 
-_spaces: dict[object, Space] = {}
+_spaces: dict[tuple[Path, Model, int], Space] = {}
 _choosing = threading.Lock()
 
 
-def space_of(row: EmbeddingModel) -> Space:
-    key = config().home, row.generation
+def spaces_of(rows: list[EmbeddingModel]) -> list[Space]:
+    """Those of any other rows are freed."""
+    chosen = {model.name: model for model in chosen_models()}
+    spaces = {}
     with _choosing:
-        if key not in _spaces:
-            _spaces.clear()
-            _spaces[key] = Space(row)
-        _spaces[key].stamp = row.stamp
-        return _spaces[key]
+        for row in rows:
+            model = chosen.get(row.name) or Model(row.name)
+            key = config().home, model, row.generation
+            spaces[key] = _spaces.get(key) or Space(row, model)
+            spaces[key].stamp = row.stamp
+        _spaces.clear()
+        _spaces.update(spaces)
+    return list(spaces.values())

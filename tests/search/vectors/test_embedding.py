@@ -80,7 +80,7 @@ def test_an_unchanged_passage_is_never_embedded_again(server, orbweave):
 
 def test_a_kill_loses_only_the_batch_that_was_under_way(server, monkeypatch):
     monkeypatch.setattr(embedding, "PAGES_AT_ONCE", 1)
-    next(embedding.Embedder().embed())
+    next(next(embedding.embedders()).embed())
     assert (progress().embedded, embed(), len(pages_sent(server))) == (1, 2, 3)
 
 
@@ -93,12 +93,21 @@ def test_another_model_under_the_same_name_embeds_anew(server, change):
     assert (found(), found("unrelated question")) == (["/car"], [])
 
 
-def test_the_vectors_of_another_name_are_not_used_and_then_removed(server, orbweave, monkeypatch):
+def test_the_vectors_of_a_server_that_is_no_longer_named_are_not_used_and_then_removed(server, orbweave, monkeypatch):
     embed()
     orbweave.set(embeddings_model="other")
     assert (progress().embedded, found()) == (0, [])
     monkeypatch.setattr(embedding, "UNUSED_ALWAYS_KEPT", 0)
     assert (embed(), Vector.objects.count(), found()) == (3, 3, ["/car"])
+
+
+def test_a_server_gets_the_prefixes_and_a_new_one_for_passages_embeds_anew(server, orbweave):
+    embed()
+    orbweave.set(embeddings_query_prefix="query:", embeddings_passage_prefix="passage: ")
+    server.requests = []
+    assert embed() == 3
+    assert all(text.startswith("passage: ") for text in server.texts)
+    assert (found(), server.texts[-1]) == (["/car"], "query: automobile repair")
 
 
 def test_requests_are_batched_and_tried_again(server, monkeypatch):

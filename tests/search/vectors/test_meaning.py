@@ -1,4 +1,4 @@
-"""With the real default model."""
+"""With the real default models."""
 
 import shutil
 from math import prod
@@ -8,7 +8,8 @@ import pytest
 from benchmarks.services import wait_for
 from searchsite.errors import InputError
 from searchsite.search import engine
-from searchsite.search.vectors.encoders import DEFAULT_MODEL
+from searchsite.search.vectors.encoders import ENGLISH_MODEL, MULTILINGUAL_MODEL, NoModelError
+from searchsite.search.vectors.progress import progress
 from tests.support.corpus import ORIGIN, store
 from tests.support.embeddings import embed, with_models
 from tests.support.installation import Installation, path_of
@@ -30,14 +31,13 @@ HOUSE = (
 
 @pytest.fixture(scope="module")
 def embedded(tmp_path_factory, migrated_sqlite, shared_models):
-    settings = {"ORBWEAVE_EMBEDDINGS": "", "ORBWEAVE_EMBEDDINGS_LANGUAGES": "en"}
-    installation = Installation(tmp_path_factory.mktemp("embedded"), **settings)
+    installation = Installation(tmp_path_factory.mktemp("embedded"), ORBWEAVE_EMBEDDINGS="")
     installation.home.mkdir()
     shutil.copy(migrated_sqlite, installation.home)
-    with_models(installation, shared_models, DEFAULT_MODEL)
+    with_models(installation, shared_models, ENGLISH_MODEL, MULTILINGUAL_MODEL)
     pages = {path: f"<title>{title}</title><h1>{title}</h1><p>{text}</p>" for path, (title, text) in TEXTS.items()}
     store(pages | {"/house": f"<title>The house</title><h1>The house</h1>{HOUSE}"})
-    assert embed() == 5  # not the German page
+    assert embed() == 5 + 6  # the English model leaves out the German page
     return installation
 
 
@@ -54,6 +54,11 @@ def office(embedded):
         ("where to leave my bicycle", "/bikes"),
         ("wifi password", "/wifi"),
         ("wann wird das Essen ausgegeben", "/de/kantine"),
+        ("Wo kann ich mein Fahrrad abstellen?", "/bikes"),
+        ("¿Qué hago si estoy enfermo?", "/sick"),
+        ("как подключиться к беспроводной сети", "/wifi"),
+        ("自行车应该停在哪里", "/bikes"),
+        ("when is food served lang:de", "/de/kantine"),
     ],
 )
 def test_a_question_finds_its_page(office, question, path):
@@ -87,8 +92,11 @@ def test_near_pages_are_checked_in_batches_until_there_are_enough(office, monkey
     assert at_once.total == 3
 
 
-def test_nothing_far_fetched_is_listed(office):
-    answer = engine.search("medieval siege weapons")
+@pytest.mark.parametrize(
+    "query", ["medieval siege weapons", "mittelalterliche Belagerungswaffen", "извержения вулканов"]
+)
+def test_nothing_far_fetched_is_listed(office, query):
+    answer = engine.search(query)
     assert (answer.total, answer.results, answer.related, answer.by_meaning) == (0, [], [], True)
 
 
@@ -112,13 +120,13 @@ def test_totals_facets_and_pages_agree(office, sort):
 
 
 def test_the_stats_count_pages_with_vectors_and_a_wrong_mode_is_refused(office):
-    assert (office.api("stats")["embedded"], office.api("stats")["pages"]) == (5, 6)
+    assert (office.api("stats")["embedded"], office.api("stats")["pages"]) == (6, 6)
     with pytest.raises(InputError, match="mode must be one of auto, words"):
         engine.search("lunch", mode="vectors")
 
 
-def test_serve_fetches_the_default_model_and_embeds_in_the_background(orbweave, shared_models):
-    orbweave.set(embeddings="")
+def test_serve_embeds_in_the_background(orbweave, shared_models):
+    with_models(orbweave.set(embeddings=""), shared_models, ENGLISH_MODEL, MULTILINGUAL_MODEL)
     store({"/canteen": "<title>Canteen</title><p>Hot meals are served from noon until two.</p>"})
     orbweave.serve()
     wait_for(lambda: orbweave.api("stats")["embedded"] == 1, 120)
@@ -128,9 +136,17 @@ def test_serve_fetches_the_default_model_and_embeds_in_the_background(orbweave, 
     assert "2 pages have their vectors" in orbweave.manage("embed").out
 
 
+def test_without_the_multilingual_model_english_is_served_as_before(orbweave, shared_models, monkeypatch):
+    with_models(orbweave.set(embeddings=""), shared_models, ENGLISH_MODEL)
+    monkeypatch.setattr("searchsite.search.vectors.encoders.MULTILINGUAL_MODEL", "/absent")
+    store({"/bikes": "<title>Bicycles</title><p>Lock your bike in the shed behind the building.</p>"})
+    with pytest.raises(NoModelError, match="/absent"):
+        embed()
+    assert (orbweave.search("cycle parking"), progress().searched_by) == (["/bikes"], ENGLISH_MODEL)
+
+
 def test_an_on_demand_crawl_follows_the_link_that_is_near_in_meaning(orbweave, site, shared_models):
-    orbweave.set(embeddings="")
-    with_models(orbweave, shared_models, DEFAULT_MODEL)
+    with_models(orbweave.set(embeddings=ENGLISH_MODEL), shared_models, ENGLISH_MODEL)
     topics = ["Printers", "Parking", "Invoices", "Servers", "Canteen", "Travel", "Hardware", "Marketing", "Security"]
     links = {f"/{n}": text for n, text in enumerate([*topics, "Parental leave"])}
     for path, text in links.items():

@@ -9,6 +9,7 @@ from searchsite.search.vectors import pgvector_index
 from searchsite.search.vectors.availability import current_space
 from searchsite.search.vectors.sign_index import SignIndex
 from searchsite.text.ids import stable_id
+from tests.search.vectors.test_changing_models import change_the_model
 from tests.search.vectors.test_embedding import PAGES, found
 from tests.support.corpus import ORIGIN, store
 from tests.support.embeddings import embed
@@ -59,6 +60,16 @@ def test_it_follows_the_vectors_through_changes_a_restore_and_another_model(
 
     before, embedding_server.size = tables(), 130
     assert (embed(), found(), len(tables()), tables() == before) == (4, ["/car"], 1, False)
+
+
+def test_the_old_models_table_serves_until_the_new_vectors_are_made(
+    pgvector, in_opensearch, new_installation, shared_models, embedding_server, monkeypatch
+):
+    orbweave = new_installation(None, DATABASE_URL=pgvector.url(), **in_opensearch)
+    orbweave.manage("migrate")
+    monkeypatch.delattr(SignIndex, "follow")
+    change_the_model(orbweave, shared_models, embedding_server, monkeypatch)
+    assert len(tables()) == 1
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

@@ -9,7 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from searchsite.operations.management.base import OrbweaveCommand
 from searchsite.search.vectors import background
-from searchsite.search.vectors.encoders import model_name
+from searchsite.search.vectors.encoders import chosen_models
 from searchsite.search.vectors.progress import progress
 from searchsite.text.wording import counted
 
@@ -25,7 +25,7 @@ class Command(OrbweaveCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not model_name():
+        if not chosen_models():
             self.say("Search by meaning is off (ORBWEAVE_EMBEDDINGS=off), so there is nothing to embed.")
         elif options["attached"]:
             threading.Thread(target=_end_with_the_parent, daemon=True).start()
@@ -34,17 +34,18 @@ class Command(OrbweaveCommand):
             self._embed()
 
     def _embed(self) -> None:
-        from searchsite.search.vectors.embedding import Embedder
+        from searchsite.search.vectors.embedding import embedders
 
-        embedder, console = Embedder(), Console(stderr=True)
+        console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("Embedding", total=embedder.waiting().count())
-            for pages in embedder.embed():
-                bar.advance(task, pages)
-        embedder.remove_unused()
+        for embedder in embedders():
+            with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+                task = bar.add_task("Embedding", total=embedder.waiting().count())
+                for pages in embedder.embed():
+                    bar.advance(task, pages)
+            embedder.remove_unused()
         done = progress()
-        languages = f", which serves the languages: {', '.join(done.languages)}" if done.languages else ""
+        languages = f", for the languages: {', '.join(done.languages)}" if done.languages else ""
         self.say(f"{counted(done.embedded, 'page has its', 'pages have their')} vectors from {done.model}{languages}.")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from searchsite.crawls.worker import Dispatcher, child_environment
 from searchsite.operations.management.base import OrbweaveCommand
-from searchsite.search.vectors.encoders import model_name
+from searchsite.search.vectors.encoders import chosen_models
 
 SECONDS_BEFORE_A_RESTART = 5
 
@@ -36,7 +36,7 @@ class Command(OrbweaveCommand):
             threading.Thread(target=wait_for_the_parent, daemon=True).start()
         else:
             self.say("The worker is running. Ctrl-C stops it.")
-        if model_name():
+        if chosen_models():
             threading.Thread(target=_keep_an_embedder_running, args=(stop,), daemon=True).start()
         Dispatcher(recrawl=not options["no_recrawl"], crawls=not options["index_only"]).work(stop)
 

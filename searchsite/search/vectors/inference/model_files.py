@@ -14,10 +14,11 @@ WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx
 CONFIG, TOKENIZER, SENTENCEPIECE = "config.json", "tokenizer.json", "sentencepiece.bpe.model"
 MODULES, POOLING, PROMPTS = "modules.json", "1_Pooling/config.json", "config_sentence_transformers.json"
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-# The models that were measured, each at its commit and from its safetensors.
+# The models that were measured, each with its commit and its weights.
 PINNED = {
-    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
-    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "ibm-granite/granite-embedding-107m-multilingual": ("d6cffd338414d6a1c1f5decfad5fec62eebc90d5", SAFETENSORS),
+    "cross-encoder/ms-marco-MiniLM-L6-v2": ("233902d25c440f23af6f7d6e94d2946bac0bee0a", SAFETENSORS),
+    "Xenova/all-MiniLM-L6-v2": ("751bff37182d3f1213fa05d7196b954e230abad9", WEIGHTS[0]),
 }
 
 
@@ -50,10 +51,10 @@ def _download(model: str, folder: Path, setting: str) -> None:
 
     disable_progress_bars()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    revision = PINNED.get(model)
+    revision, weights = PINNED.get(model, (None, ""))
     try:
         files = huggingface_hub.list_repo_files(model, revision=revision)
-        weights = SAFETENSORS if revision else next((name for name in WEIGHTS if name in files), "")
+        weights = weights or next((name for name in WEIGHTS if name in files), "")
         # The weights come last, so that a download that was cut off is never taken for a whole one.
         for name in (CONFIG, TOKENIZER, SENTENCEPIECE, MODULES, POOLING, PROMPTS, f"{weights}_data", weights):
             if name in files:

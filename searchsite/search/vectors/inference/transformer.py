@@ -34,7 +34,8 @@ class Transformer:
             self._tokenize = tokenizer_in(folder)
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
-        self._states = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self.pools_by_itself = "sentence_embedding" in outputs
+        self._states = "sentence_embedding" if self.pools_by_itself else outputs[0]
 
     def states(self, text: str, most_tokens: int, *, first_only: bool = False) -> NDArray[np.float32]:
         """A row for each token, or a single row from a model that pools by itself."""
