@@ -70,7 +70,7 @@ class SearchWeights:
     # Added for a question, as shares of the best score so far.
     passage: float = 0.8
     meaning: float = 1.5
-    sentence: float = 0.5
+    sentence: float = 0.2
 
 
 def default_home() -> Path:

@@ -14,18 +14,18 @@ from searchsite.search.answers.quoting import QuotedAnswer, quoted
 from searchsite.search.answers.reranking import with_best_sentences
 from searchsite.search.answers.shortlist import Excerpt, shortlist, with_positions
 from searchsite.search.backends import queries
-from searchsite.search.query.flags import with_flags
-from searchsite.search.query.questions import is_question, worth_looking_for
-from searchsite.search.ranking.questions import is_sentence
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.indexing.opening import consistently, with_index
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
+from searchsite.search.query.flags import with_flags
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
+from searchsite.search.query.questions import is_question, worth_looking_for
 from searchsite.search.ranking import scoring
 from searchsite.search.ranking.hits import Hit, in_order, standing, with_pages
 from searchsite.search.ranking.orders import ORDERS
 from searchsite.search.ranking.pinning import Pinned, pinned_first, pinned_for, with_pinned
+from searchsite.search.ranking.questions import is_sentence
 from searchsite.search.results.copies import with_best_copies
 from searchsite.search.results.facets import count
 from searchsite.search.results.listing import Result, results_of

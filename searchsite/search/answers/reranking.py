@@ -1,25 +1,28 @@
 """A page's best sentence counts for its rank."""
 
 from collections.abc import Sequence
-from math import exp, prod
+from math import prod
 
 from searchsite.search.answers.shortlist import Excerpt
 from searchsite.search.ranking.hits import Hit
 
-SPREAD = 4  # an excerpt that scores this much less than the best gains about a third as much
-
 
 def with_best_sentences(hits: list[Hit], excerpts: Sequence[Excerpt], weight: float) -> list[Hit]:
     """`excerpts` come best first. Pages only gain, so those that were not read keep their places."""
-    if not excerpts:
-        return hits
-    best_of = {excerpt.hit.group: excerpt for excerpt in reversed(excerpts) if not excerpt.hit.pinned}
-    most = weight * max(excerpt.hit.score / excerpt.hit.factors.get("boost", 1) for excerpt in excerpts)
+    by_group: dict[int, list[Excerpt]] = {}
+    for excerpt in excerpts:
+        if not excerpt.hit.pinned:
+            by_group.setdefault(excerpt.hit.group, []).append(excerpt)
+    scale = weight * max((each.hit.score / _boost_of(each.hit) for each in excerpts), default=0)
 
-    def rescored(excerpt: Excerpt) -> Hit:
-        hit = excerpt.hit
-        gain = most * exp((excerpt.score - excerpts[0].score) / SPREAD) * hit.factors.get("boost", 1)
+    def rescored(own: list[Excerpt]) -> Hit:
+        hit = own[0].hit
+        gain = scale * _boost_of(hit) * max(each.by_words + each.by_model for each in own)
         parts = {**hit.parts, "sentence": gain / prod(hit.factors.values())} if gain else hit.parts
-        return hit._replace(score=hit.score + gain, parts=parts, position=excerpt.position)
+        return hit._replace(score=hit.score + gain, parts=parts, position=own[0].position)
 
-    return [rescored(best_of[hit.group]) if hit.group in best_of else hit for hit in hits]
+    return [rescored(by_group[hit.group]) if hit.group in by_group else hit for hit in hits]
+
+
+def _boost_of(hit: Hit) -> float:
+    return hit.factors.get("boost", 1) or 1

@@ -1,14 +1,16 @@
 """The excerpts of the leading pages that are worth a model's time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from searchsite.search.answers.candidates import Candidate, body_of, candidates_in
 from searchsite.search.backends.interface import PassageHit
 from searchsite.search.indexing.names import NUMBERING
-from searchsite.search.page_texts.excerpts import BLOCKS_OF_A_DEFINITION, Position, excerpt_at
+from searchsite.search.page_texts.excerpts import BLOCKS_OF_A_DEFINITION, Position, excerpt_at, sentence_starts
 from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.query.matching import Match
+from searchsite.search.query.questions import asking_terms, is_question
 from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.highlights import Highlighter
@@ -16,8 +18,11 @@ from searchsite.search.results.highlights import Highlighter
 if TYPE_CHECKING:
     from searchsite.search.vectors.meaning import Meaning
 
-BY_WORDS, PAGES_BY_MEANING = 8, 3
+BY_WORDS, BY_WORDS_FOR_RANKING = 9, 1
+BY_MEANING = (3, 2)  # from the nearest passages of the first pages; one from each other
+FEW_WORDS = 0.5  # with less of the question than this, a page's words do not show where its answer is
 FOR_THE_PAGE = 0.7
+MOST_TRIED = 12  # sentences of a passage
 LONGEST_HEADING = 70
 ENOUGH_TO_TELL = 60  # characters of a sentence
 
@@ -29,8 +34,8 @@ class Excerpt(NamedTuple):
     text: str
     by_words: float
     coverage: float
-    of_its_page: float  # the page's score, as a share of the first's
-    score: float = 0  # see `judged`
+    page_share: float  # the page's score, as a share of the first's
+    by_model: float = 0  # on the scale of `by_words`
     is_likely_right: bool = False
 
     @property
@@ -38,7 +43,9 @@ class Excerpt(NamedTuple):
         """As a model reads it."""
         document, names = self.page.document, self.page.names_above(self.position.place)
         section = [name for name in names if name[:ENOUGH_TO_TELL] not in self.text.partition("\n")[0]][-1:]
-        headings = (NUMBERING.sub("", each)[:LONGEST_HEADING] for each in (document.first_heading() or document.title, *section))
+        headings = (
+            NUMBERING.sub("", each)[:LONGEST_HEADING] for each in (document.first_heading() or document.title, *section)
+        )
         return ". ".join([*dict.fromkeys(headings), self.text])
 
     def includes(self, hit: Hit, position: Position) -> bool:
@@ -52,6 +59,7 @@ def shortlist(hits: Sequence[Hit], match: Match, meaning: "Meaning | None") -> l
     """The best by words of all the pages together, the best of each, and the passages nearest in meaning."""
     best_score, pages = max((hit.score for hit in hits), default=0) or 1, list(_with_candidates(hits, match))
     chosen: list[Excerpt] = []
+    is_asked = is_question(match.tree)
 
     def add(hit: Hit, page: PreparedPage, candidate: Candidate | None) -> None:
         if candidate and not any(each.includes(hit, candidate.position) for each in chosen):
@@ -61,12 +69,17 @@ def shortlist(hits: Sequence[Hit], match: Match, meaning: "Meaning | None") -> l
 
     together = [(hit, page, candidate) for hit, page, candidates in pages for candidate in candidates]
     for each in sorted(together, key=lambda each: -each[2].score - FOR_THE_PAGE * each[0].score / best_score):
-        if len(chosen) < BY_WORDS:
+        if len(chosen) < (BY_WORDS if is_asked else BY_WORDS_FOR_RANKING):
             add(*each)
-    for rank, (hit, page, candidates) in enumerate(pages):
+    for (hit, page, candidates), most in zip(pages, chain(BY_MEANING, repeat(1)), strict=False):
         add(hit, page, next(iter(candidates), None))
-        if meaning and (rank < PAGES_BY_MEANING or not candidates):
-            add(hit, page, _best_in(meaning.passage_of(hit.url_id), page, candidates))
+        if meaning and not (is_asked and candidates and candidates[0].coverage >= FEW_WORDS):
+            enough = len(chosen) + (most if is_asked else 1)
+            for candidate in islice(
+                _within(meaning.passage_of(hit.url_id), page, candidates), MOST_TRIED if is_asked else 1
+            ):
+                if len(chosen) < enough:
+                    add(hit, page, candidate)
     return chosen
 
 
@@ -74,14 +87,15 @@ def with_positions(hits: Sequence[Hit], match: Match) -> list[Hit]:
     """Those that have no place for their snippet yet get that of their best sentence by words."""
     positions = {}
     for hit, page, candidates in _with_candidates([hit for hit in hits if not hit.position], match):
-        near = _best_in(hit.passage, page, candidates) if hit.passage_is_by_meaning else None
+        near = next(_within(hit.passage, page, candidates), None) if hit.passage_is_by_meaning else None
         if best := near or next(iter(candidates), None):
             positions[hit.url_id] = best.position
     return [hit._replace(position=positions.get(hit.url_id, hit.position)) for hit in hits]
 
 
 def _with_candidates(hits: Sequence[Hit], match: Match) -> Iterator[tuple[Hit, PreparedPage, list[Candidate]]]:
-    terms = {"".join(unit.terms): match.idfs[unit] for unit in match.content_units}
+    asking = asking_terms(match.tree)
+    terms = {"".join(unit.terms): match.idfs[unit] for unit in match.content_units if asking.isdisjoint(unit.terms)}
     loaded = [(hit, hit.page) for hit in hits if hit.page]
     marked = for_highlighting(match.tree) if loaded else match.tree
     highlighters = {lang: Highlighter(marked, lang) for lang in {page.lang for _, page in loaded}}
@@ -90,8 +104,11 @@ def _with_candidates(hits: Sequence[Hit], match: Match) -> Iterator[tuple[Hit, P
         yield hit, page, candidates_in(page, highlighters[stored.lang], terms)
 
 
-def _best_in(passage: PassageHit | None, page: PreparedPage, candidates: list[Candidate]) -> Candidate | None:
-    """Its start, if it has none of the words."""
+def _within(passage: PassageHit | None, page: PreparedPage, candidates: list[Candidate]) -> Iterator[Candidate]:
+    """The passage's best sentence by words, and then each of its sentences."""
     places = page.places_of(range(passage.start, passage.end)) if passage else range(0)
-    starts = (Candidate(Position(body), 0, 0) for place in places if (body := body_of(page, place)) is not None)
-    return next((each for each in candidates if each.position.place in places), None) or next(starts, None)
+    own = {each.position: each for each in candidates if each.position.place in places}
+    yield from islice(own.values(), 1)
+    for place in (place for place in places if body_of(page, place) == place):
+        for offset, _ in sentence_starts(page, place):
+            yield own.get(Position(place, offset), Candidate(Position(place, offset), 0, 0))

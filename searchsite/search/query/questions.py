@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from searchsite.search.query.parser import Occur, Tree
 from searchsite.text.analysis.languages import FUNCTION_WORDS, STOP_WORDS
 from searchsite.text.analysis.lexicon import is_common_english
-from searchsite.text.analysis.tokens import words_of
+from searchsite.text.analysis.tokens import terms_of, words_of
 
 QUESTION_WORDS = {
     "en": "how what whats when where which who whom whose why",
@@ -31,9 +31,10 @@ ENGLISH_WORDS = frozenset(f"{FUNCTION_WORDS['en']} {QUESTION_WORDS['en']}".split
 FOREIGN_WORDS = (STOP_WORDS | OPENING_WORDS) - ENGLISH_WORDS
 # Languages that ask in the middle of a sentence, or at its end.
 ASKS_ANYWHERE = re.compile(
-    "什么|什麼|怎么|怎麼|如何|多少|多久|哪|谁|誰|是否|[吗嗎]$|(?:です|ます)か$|어떻게|무엇|언제|어디|อะไร|อย่างไร|เท่าไร|ที่ไหน"
+    "什[么麼](?:时候|時候)?|怎么|怎麼|如何|多少|多久|哪|谁|誰|是否|[吗嗎]$|(?:です|ます)か$|어떻게|무엇|언제|어디|อะไร|อย่างไร|เท่าไร|ที่ไหน"
     "|क्या|कैसे|कब |कहाँ|कितन|bao nhiêu|thế nào|là gì|ở đâu|nasıl|nedir|nerede"
 )
+HOW_MUCH = re.compile(r"(?:(?<=\bhow )|(?<=\bwie ))(?:many|much|often|viele?|oft)\b", re.IGNORECASE)
 QUESTION_MARK = re.compile(r"^¿|\w\)?[?？؟]+ |[?？؟]$")
 FEWEST_WORDS, FEWEST_AFTER_A_VERB = 3, 4
 
@@ -49,6 +50,12 @@ def is_question(tree: Tree) -> bool:
         return False
     opening = words[: 1 + (words[0] in STOP_WORDS)]  # in which version
     return not OPENING_WORDS.isdisjoint(opening) or (words[0] in OPENING_VERBS and len(words) >= FEWEST_AFTER_A_VERB)
+
+
+def asking_terms(tree: Tree) -> set[str]:
+    """Those that a question has and its answer lacks."""
+    asking = [word for word in words_of(tree.words) if word in OPENING_WORDS]
+    return set(terms_of(" ".join([*asking, *ASKS_ANYWHERE.findall(tree.words), *HOW_MUCH.findall(tree.words)])))
 
 
 def is_english(tree: Tree) -> bool:

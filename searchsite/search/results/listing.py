@@ -97,7 +97,9 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
 def links_to(page: LoadedPage, snippet: Snippet) -> tuple[str, str]:
     """To the snippet's section, and as near to its words as a browser can get."""
     link = with_fragment(page.link or page.address, snippet.anchor)
-    return link, with_directive(link, text_directive(page.text, snippet.position)) if snippet.position and page.kind in KINDS else link
+    return link, with_directive(
+        link, text_directive(page.text, snippet.position)
+    ) if snippet.position and page.kind in KINDS else link
 
 
 def title_of(document: Document, address: str) -> str:

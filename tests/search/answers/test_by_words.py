@@ -27,7 +27,12 @@ def test_an_answer_is_a_sentence_a_row_a_list_or_a_command(orbweave):
 
 def test_there_is_none_for_a_name_for_what_no_page_says_or_past_the_first_results(orbweave):
     store(HANDBOOK)
-    for query in ("payroll", "maximum number of snapshots", "how do I renew my parking permit", "when are bonuses paid"):
+    for query in (
+        "payroll",
+        "maximum number of snapshots",
+        "how do I renew my parking permit",
+        "when are bonuses paid",
+    ):
         assert engine.search(query).answer is None, query
     for options in ({"offset": 1}, {"sort": "newest"}, {"limit": 0}):
         assert engine.search("when are salaries paid", **options).answer is None, options

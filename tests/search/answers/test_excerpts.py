@@ -48,7 +48,9 @@ def test_a_row_too_long_to_quote_keeps_its_label():
     assert (text.startswith("Key: ttl · Use: It is kept."), text.endswith("Here.")) == (True, True)
 
 
-TEXTS = st.lists(st.sampled_from(["Word ", "end. ", "字。", "\n", "x" * 90]), max_size=60).map(lambda parts: "A" + "".join(parts).rstrip())
+TEXTS = st.lists(st.sampled_from(["Word ", "end. ", "字。", "\n", "x" * 90]), max_size=60).map(
+    lambda parts: "A" + "".join(parts).rstrip()
+)
 BLOCKS = st.builds(Block, st.sampled_from(["h2", "term", "text", "code", "item", "cell"]), TEXTS)
 
 
@@ -68,7 +70,10 @@ def test_an_excerpt_is_never_empty_or_too_long(blocks, is_a_table, length):
         ("<p>core.eol", ""),
         (f"<p>{LONG}<h2 id=near>Near</h2><p>core.eol", ""),
         (f"<p>{LONG}<p>core.eol", "text=core.eol"),
-        (f"<p>See core.eol. {LONG}<dl><dt>core.eol<dd>Sets the line's end.</dl>", "text=core.eol,-Sets the line's end."),
+        (
+            f"<p>See core.eol. {LONG}<dl><dt>core.eol<dd>Sets the line's end.</dl>",
+            "text=core.eol,-Sets the line's end.",
+        ),
     ],
 )
 def test_a_text_fragment_is_added_far_from_an_anchor_and_matches_nothing_earlier(body, expected):

@@ -140,3 +140,12 @@ def test_orbweaves_own_field_shows_the_same_results(served, new_tab):
         tab.keyboard.press(key)
 
     tab.wait_for_url(served[1].url("/docs/kilns#cooling"))
+
+
+def test_a_questions_answer_is_the_first_option(host_page):
+    tab = host_page()
+    type_in_box(tab, "when do I lift the lid?")
+
+    answer = tab.get_by_role("group", name="Answer").get_by_role("option")
+    expect(answer).to_contain_text("Wait until the morning")
+    expect(answer).to_have_attribute("aria-selected", "true")
