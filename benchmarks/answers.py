@@ -16,9 +16,10 @@ from benchmarks.harness import MANUALS, Installation, serve_manual, verdict
 from searchsite.config import ROOT
 from searchsite.startup import load_django
 
+Manuals = dict[str, tuple[str, list[str]]]
 QUESTIONS = Path(__file__).with_name("answered")
-TUNED_ON = MANUALS | {"Git": ("git-doc", [])}
-HELD_OUT = {"Apache": ("apache2-doc", [])}
+TUNED_ON: Manuals = MANUALS | {"Git": ("git-doc", [])}
+HELD_OUT: Manuals = {"Apache": ("apache2-doc", [])}
 FRONT_PAGES = {"Apache": "/en/index.html"}
 SHOWN = 400
 

@@ -68,7 +68,7 @@ class SearchWeights:
     shallowness: float = 0.01
     parts: float = 0.5  # one more field of BM25F
     # Added for a question, as shares of the best score so far.
-    passage: float = 0.8
+    passage: float = 0.6
     meaning: float = 1.5
     sentence: float = 0.2
 

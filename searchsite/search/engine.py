@@ -160,7 +160,8 @@ def read(hits: list[Hit], query: Understood, reader: Reader, languages: Sequence
         return []
     leading = page(hits, query, 0, min(len(query.pinned) or PAGES_READ, PAGES_READ))
     leading = with_pages(with_best_copies(leading, query.match, reader, languages), viewer)
-    return judged(shortlist(leading, query.match, query.meaning), query.match.tree, query.meaning)
+    meaning = query.meaning if is_question(query.match.tree) else None  # the models gain nothing on other sentences
+    return judged(shortlist(leading, query.match, meaning), query.match.tree, meaning)
 
 
 def page(hits: list[Hit], query: Understood, start: int, end: int) -> list[Hit]:

@@ -9,7 +9,7 @@ from searchsite.search.answers import cross_encoder
 from searchsite.search.answers.shortlist import Excerpt
 from searchsite.search.page_texts.excerpts import LONGEST_EXCERPT
 from searchsite.search.query.parser import Tree
-from searchsite.search.query.questions import is_english, is_question
+from searchsite.search.query.questions import is_english
 
 if TYPE_CHECKING:
     from searchsite.search.vectors.inference.transformer import Transformer
@@ -31,7 +31,7 @@ def judged(excerpts: Sequence[Excerpt], tree: Tree, meaning: "Meaning | None") -
     if not excerpts:
         return []
     is_in_english = is_english(tree) and (first := excerpts[0].hit.page) and first.lang == "en"
-    if meaning and is_in_english and is_question(tree) and (model := cross_encoder.ready_model()):
+    if meaning and is_in_english and (model := cross_encoder.ready_model()):
         return _by_cross_encoder(excerpts, tree.words[:LONGEST_QUESTION], model)
     return (meaning and _by_sentence_model(excerpts, meaning)) or _by_words(excerpts)
 

@@ -19,7 +19,8 @@ def with_best_sentences(hits: list[Hit], excerpts: Sequence[Excerpt], weight: fl
         hit = own[0].hit
         gain = scale * _boost_of(hit) * max(each.by_words + each.by_model for each in own)
         parts = {**hit.parts, "sentence": gain / prod(hit.factors.values())} if gain else hit.parts
-        return hit._replace(score=hit.score + gain, parts=parts, position=own[0].position)
+        is_only_by_words = hit.passage_is_by_meaning and not own[0].by_model  # then its passage knows better
+        return hit._replace(score=hit.score + gain, parts=parts, position=None if is_only_by_words else own[0].position)
 
     return [rescored(by_group[hit.group]) if hit.group in by_group else hit for hit in hits]
 

@@ -1,6 +1,6 @@
 """The excerpts of the leading pages that are worth a model's time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +10,7 @@ from searchsite.search.indexing.names import NUMBERING
 from searchsite.search.page_texts.excerpts import BLOCKS_OF_A_DEFINITION, Position, excerpt_at, sentence_starts
 from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.query.matching import Match
-from searchsite.search.query.questions import asking_terms, is_question
+from searchsite.search.query.questions import asking_terms
 from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.results.highlights import Highlighter
@@ -18,11 +18,10 @@ from searchsite.search.results.highlights import Highlighter
 if TYPE_CHECKING:
     from searchsite.search.vectors.meaning import Meaning
 
-BY_WORDS, BY_WORDS_FOR_RANKING = 9, 1
+BY_WORDS = 9
 BY_MEANING = (3, 2)  # from the nearest passages of the first pages; one from each other
 FEW_WORDS = 0.5  # with less of the question than this, a page's words do not show where its answer is
 FOR_THE_PAGE = 0.7
-MOST_TRIED = 12  # sentences of a passage
 LONGEST_HEADING = 70
 ENOUGH_TO_TELL = 60  # characters of a sentence
 
@@ -56,30 +55,22 @@ class Excerpt(NamedTuple):
 
 
 def shortlist(hits: Sequence[Hit], match: Match, meaning: "Meaning | None") -> list[Excerpt]:
-    """The best by words of all the pages together, the best of each, and the passages nearest in meaning."""
+    """The best by words of all the pages together, the best of each, and some of the passages nearest in meaning."""
     best_score, pages = max((hit.score for hit in hits), default=0) or 1, list(_with_candidates(hits, match))
     chosen: list[Excerpt] = []
-    is_asked = is_question(match.tree)
 
-    def add(hit: Hit, page: PreparedPage, candidate: Candidate | None) -> None:
-        if candidate and not any(each.includes(hit, candidate.position) for each in chosen):
-            position, by_words, coverage = candidate
+    def add(most: int, offered: Iterable[tuple[Hit, PreparedPage, Candidate]]) -> None:
+        new = (each for each in offered if not any(old.includes(each[0], each[2].position) for old in chosen))
+        for hit, page, (position, by_words, coverage) in islice(new, most):
             text = excerpt_at(page, position)
             chosen.append(Excerpt(hit, page, position, text, by_words, coverage, hit.score / best_score))
 
     together = [(hit, page, candidate) for hit, page, candidates in pages for candidate in candidates]
-    for each in sorted(together, key=lambda each: -each[2].score - FOR_THE_PAGE * each[0].score / best_score):
-        if len(chosen) < (BY_WORDS if is_asked else BY_WORDS_FOR_RANKING):
-            add(*each)
+    add(BY_WORDS, sorted(together, key=lambda each: -each[2].score - FOR_THE_PAGE * each[0].score / best_score))
     for (hit, page, candidates), most in zip(pages, chain(BY_MEANING, repeat(1)), strict=False):
-        add(hit, page, next(iter(candidates), None))
-        if meaning and not (is_asked and candidates and candidates[0].coverage >= FEW_WORDS):
-            enough = len(chosen) + (most if is_asked else 1)
-            for candidate in islice(
-                _within(meaning.passage_of(hit.url_id), page, candidates), MOST_TRIED if is_asked else 1
-            ):
-                if len(chosen) < enough:
-                    add(hit, page, candidate)
+        add(1, [(hit, page, each) for each in candidates[:1]])
+        if meaning and not (candidates and candidates[0].coverage >= FEW_WORDS):
+            add(most, ((hit, page, each) for each in _within(meaning.passage_of(hit.url_id), page, candidates)))
     return chosen
 
 

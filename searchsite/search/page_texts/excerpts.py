@@ -31,7 +31,7 @@ def excerpt_at(page: PreparedPage, position: Position, length: int = LONGEST_EXC
         return _filled(text, _following(page, row.places.stop), length) if row.is_property else text
     lead = _lead_in_row(page, row, place) if row and row.cells else _term_above(page, place)
     lead = lead if 2 * len(lead) < length else ""
-    first, *rest = _pieces(block.kind, block.text[offset : offset + 2 * length])
+    first, *rest = _pieces(block.kind, block.text[offset : offset + 2 * LONGEST_EXCERPT].lstrip("\n"))
     pieces = [*rest, *(_rest_of_row(page, row, place) if row and row.cells else _following(page, place + 1))]
     text = _filled(shortened(first.rstrip(), length - len(lead)), iter(pieces), length - len(lead))
     # The sentence before often says what "it" is.

@@ -16,7 +16,7 @@ AT_TWO_WORDS, WORDS_OF_A_QUESTION = 0.08, 5
 WITHOUT_STOP_WORDS, WITH_AN_IDENTIFIER = 0.4, 0.5
 PASSAGE_GIVES_THE_SNIPPET = 0.15
 LENGTH_PENALTY, SHORTEST_LENGTH = 0.05, 0.2  # the best of many passages is good by chance alone
-PASSAGE_WITHOUT_MEANING = 1.5
+PASSAGE_WITHOUT_MEANING = 2
 IDF_DAMPING = 0.4  # a question's rarest word is often the asker's own, and not the page's
 
 

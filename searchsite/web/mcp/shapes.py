@@ -39,7 +39,7 @@ class LookForArguments(Arguments):
 class Found(BaseModel):
     note: str = Field(description="What was found, and what to do next.")
     total: int = Field(description="How many pages match.")
-    answer: Quotation | None = Field(None, description="For a question, the text that is likely to answer it.")
+    answer: Quotation | None = Field(default=None, description="For a question, the text that is likely to answer it.")
     results: list[Passage] = Field(description="The best first.")
 
     def __str__(self) -> str:

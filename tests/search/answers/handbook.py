@@ -14,8 +14,8 @@ BODIES = {
 }
 
 
-def page(title, body, head="", lang="en"):
-    return f"<html lang={lang}><title>{title}</title>{head}<main><h1>{title}</h1>{body}</main>"
+def page(title, body, lang="en"):
+    return f"<html lang={lang}><title>{title}</title><main><h1>{title}</h1>{body}</main>"
 
 
 HANDBOOK = {f"/{title.split()[-1].lower()}": page(title, body) for title, body in BODIES.items()}

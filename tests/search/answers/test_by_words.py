@@ -2,14 +2,17 @@
 
 import pytest
 
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.viewers import OPERATOR
+from searchsite.corpus.writing.ingest import ingest
 from searchsite.search import engine
 from searchsite.search.query.parser import parse
 from searchsite.search.query.questions import is_english, is_question
 from tests.search.answers.handbook import HANDBOOK, page
-from tests.support.corpus import store
+from tests.support.corpus import outcome_of, store
 from tests.support.installation import path_of
 
+ROW = "Resource: Maximum number of snapshots · Default: 7,500 · Adjustable: No"
 PAYDAY = "<p>Salaries are paid on the 25th of each month."
 
 
@@ -17,7 +20,7 @@ def test_an_answer_is_a_sentence_a_row_a_list_or_a_command(orbweave):
     store(HANDBOOK)
     for question, text in {
         "when are salaries paid": "Tax forms are in the portal. Salaries are paid on the 25th of each month.",
-        "what is the maximum number of snapshots": "Resource: Maximum number of snapshots · Default: 7,500 · Adjustable: No",
+        "what is the maximum number of snapshots": ROW,
         "how do I clear a paper jam": "To clear a paper jam:\n• Open the tray.\n• Pull the sheet out.",
         "how do I restore a backup": "Restore a backup with this command:\nvault restore \\\n  --latest",
     }.items():
@@ -40,18 +43,22 @@ def test_there_is_none_for_a_name_for_what_no_page_says_or_past_the_first_result
 
 
 @pytest.mark.parametrize(
-    ("head", "body", "is_quoted"),
+    ("limit", "body", "is_quoted"),
     [
-        ('<meta name=robots content="nosnippet">', PAYDAY, False),
-        ('<meta name=robots content="max-snippet:25">', PAYDAY, False),
-        ('<meta name=robots content="max-snippet:100">', PAYDAY, True),
-        ("", "<p>Salaries are paid <span data-nosnippet>on the 25th</span>.", False),
-        ("", f"<div data-nosnippet>{PAYDAY}</div><p>Ask us.", False),
-        ("", "<table><tr><th>Sum<th data-nosnippet>25th<tr><td>Salaries paid<td>Always</table>", False),
+        (0, PAYDAY, False),
+        (25, PAYDAY, False),
+        (100, PAYDAY, True),
+        (None, "<p>Salaries are paid <span data-nosnippet>on the 25th</span>.", False),
+        (None, f"<div data-nosnippet>{PAYDAY}</div><p>Ask us.", False),
+        (None, "<table><tr><th>Sum<th data-nosnippet>25th<tr><td>Salaries paid<td>Always</table>", False),
     ],
 )
-def test_what_a_page_forbids_is_never_quoted(orbweave, head, body, is_quoted):
-    store(HANDBOOK | {"/payroll": page("Payroll", f"<p>{'Forms. ' * 60}</p><h2>Dates</h2>{body}", head)})
+def test_what_a_page_forbids_is_never_quoted(orbweave, limit, body, is_quoted):
+    outcome = outcome_of("/payroll", page("Payroll", f"<p>{'Forms. ' * 60}</p><h2>Dates</h2>{body}"))
+    outcome.document.max_snippet = limit
+    with writing():
+        ingest([outcome])
+    store({"/leave": HANDBOOK["/leave"]})
     found = engine.search("when are salaries paid")
     assert path_of(found.results[0].url) == "/payroll"
     assert ("25th" in repr(found), "25th" in repr(found.answer)) == (is_quoted, is_quoted)
@@ -80,11 +87,14 @@ def test_questions_in_other_languages_are_answered(orbweave, lang, text, questio
 
 
 def test_the_best_sentence_lifts_its_page_and_paging_keeps_that_order(orbweave):
-    scattered = "Restore it. Then rest. Tables, tables. Then rest. All deleted, deleted. Then rest. Restore, restore."
-    store(HANDBOOK | {"/a": page("A", f"<p>{scattered}"), "/b": page("B", "<p>Undo will restore deleted tables.")})
+    apart = "<p>Deleted, green tea.<p>Tables, white sugar.<p>Restore, black coffee."
+    together = "<p>Deleted, green tables, white restore.<p>Cold sugar.<p>Black coffee here."
+    store({"/a": page("Notes", apart), "/b": page("Hints", together)})
 
     def paths(**options):
-        return [path_of(each.url) for each in engine.search("how do I restore the tables I deleted", **options).results]
+        return [
+            path_of(each.url) for each in engine.search("how do I restore my deleted big tables", **options).results
+        ]
 
     assert (paths()[0], paths(weights=engine.SearchWeights(sentence=0))[0]) == ("/b", "/a")
     assert [path for offset in range(3) for path in paths(limit=1, offset=offset)] == paths()

@@ -51,7 +51,7 @@ def test_a_row_too_long_to_quote_keeps_its_label():
 TEXTS = st.lists(st.sampled_from(["Word ", "end. ", "字。", "\n", "x" * 90]), max_size=60).map(
     lambda parts: "A" + "".join(parts).rstrip()
 )
-BLOCKS = st.builds(Block, st.sampled_from(["h2", "term", "text", "code", "item", "cell"]), TEXTS)
+BLOCKS = st.builds(Block, st.sampled_from(["h2", "term", "text", "code", "item", "cell"]), TEXTS, main=st.just(True))
 
 
 @given(st.lists(BLOCKS, min_size=4, max_size=4), st.booleans(), st.integers(1, 400))
