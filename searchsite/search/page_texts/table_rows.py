@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from searchsite.text.documents import Block, layout
-from searchsite.text.documents.boxes import boxes_in, grid_of, holds_data, indexes_in
+from searchsite.text.documents import HEADINGS, Block, layout
 from searchsite.text.documents.layout import Box
+from searchsite.text.documents.markdown import grid_of
 
 LONGEST_NAME = 60  # of a column
 BETWEEN_CELLS = " · "
@@ -36,14 +36,15 @@ def named(column: str, text: str) -> str:
 
 def rows_by_place(blocks: Sequence[Block], boxes: str) -> dict[int, Row]:
     """`boxes` is the blocks' layout. Of tables within tables, the innermost counts."""
-    tables = (box for box in boxes_in(layout.parse(boxes, len(blocks))) if box.name == "table")
-    rows = (row for table in tables if holds_data(table, blocks) for row in _rows_of(table, blocks))
+    every = layout.parse(boxes, len(blocks)).descendants()
+    tables = (box for box in every if box.is_a_data_table(lambda place: blocks[place].kind in HEADINGS))
+    rows = (row for table in tables for row in _rows_of(table, blocks))
     return {place: row for row in rows for place in row.places}
 
 
 def _rows_of(table: Box, blocks: Sequence[Block]) -> Iterator[Row]:
-    parts = [part for part in table.children if isinstance(part, Box)]
-    head = [row for part in parts if part.name == "thead" for row in part.children if isinstance(row, Box)]
+    parts = table.parts()
+    head = [row for part in parts if part.name == "thead" for row in part.parts()]
     rows = [*head, *(part for part in parts if part.name == "tr")]
     columns: dict[int, list[str]] = {}
     is_in_header = False
@@ -70,7 +71,7 @@ def _name_of(headers: list[str]) -> str:
 
 
 def _places_of(box: Box) -> range:
-    places = list(indexes_in(box))
+    places = list(box.indexes())
     return range(places[0], places[-1] + 1) if places else range(0)
 
 
