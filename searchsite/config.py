@@ -68,8 +68,9 @@ class SearchWeights:
     shallowness: float = 0.01
     parts: float = 0.5  # one more field of BM25F
     # Added for a question, as shares of the best score so far.
-    passage: float = 0.8
+    passage: float = 0.6
     meaning: float = 1.5
+    sentence: float = 0.2
 
 
 def default_home() -> Path:
@@ -103,6 +104,9 @@ class Config:
     embeddings_model: str = ""
     embeddings_key: str = field(default="", repr=False)
     embeddings_languages: tuple[str, ...] = ()
+    embeddings_query_prefix: str = ""
+    embeddings_passage_prefix: str = ""
+    cross_encoder: str = ""
     name: str = "Orbweave"
     logo: str = ""
     user_header: str = ""

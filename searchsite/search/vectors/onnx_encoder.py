@@ -1,59 +1,66 @@
-"""A sentence model in ONNX, on one core."""
+"""A sentence model that runs in this process, as sentence-transformers' files describe it."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import onnxruntime
-import tokenizers
 
-from searchsite.search.vectors.encoders import NoModelError
-from searchsite.search.vectors.model_files import POOLING, PROMPTS, TOKENIZER, weights_in
+from searchsite.search.vectors.encoders import Prefixes
+from searchsite.search.vectors.inference.model_files import MODULES, POOLING, PROMPTS, settings_in
+from searchsite.search.vectors.inference.transformer import Transformer, naming_failures
 from searchsite.search.vectors.storage import Vectors, normalized
 from searchsite.search.vectors.texts import SECTION_LENGTH
 
 TOKENS_A_SECTION = 80  # the time goes by tokens, and code has many for its length
+POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
+    "cls": lambda states: states[0],
+    "mean": lambda states: states.mean(axis=0),
+    "mean_sqrt_len": lambda states: states.mean(axis=0),  # it differs only in its length
+    "max": lambda states: states.max(axis=0),
+    "lasttoken": lambda states: states[-1],
+}
+KNOWN_MODULES = ("Transformer", "Pooling", "Normalize")
 
 
 class OnnxEncoder:
-    def __init__(self, folder: Path) -> None:
-        onnxruntime.disable_telemetry_events()
-        tokenizers.set_max_threads(1)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(folder / TOKENIZER).compile()
-            self._session = onnxruntime.InferenceSession(weights_in(folder), options, ["CPUExecutionProvider"])
-            self._takes_first_token = _settings(folder / POOLING).get("pooling_mode_cls_token", False)
-            prompts = _settings(folder / PROMPTS).get("prompts") or {}
-            self._query_prompt = prompts.get("query", "")
-            self._passage_prompt = prompts.get("passage", prompts.get("document", ""))
-            self._inputs = [each.name for each in self._session.get_inputs()]
-            outputs = [each.name for each in self._session.get_outputs()]
-            self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-            self._encode("a first try")
-        except Exception as error:  # onnxruntime's errors share no other base
-            raise NoModelError(f"the model in {folder} cannot be run: {' '.join(str(error).split())[:200]}") from None
+    def __init__(self, folder: Path, prefixes: Prefixes) -> None:
+        """Where a prefix is empty, the model's own is taken."""
+        self._model = Transformer(folder)
+        with naming_failures(folder):
+            self._pooling = "cls" if self._model.pools_by_itself else pooling_in(folder)
+            own = prefixes_in(folder)
+            self._prefixes = Prefixes(prefixes.query or own.query, prefixes.passage or own.passage)
+            self._encode("", "a first try")
 
     def encode_passages(self, texts: Sequence[str]) -> Vectors:
-        """One at a time. A batch is hardly faster on a CPU, and changes a quantized model's results."""
-        return normalized(np.array([self._encode(self._passage_prompt + text) for text in texts]))
+        return normalized(np.array([self._encode(self._prefixes.passage, text) for text in texts]))
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors:
-        return normalized(np.array([self._encode(self._query_prompt + text) for text in texts]))
+        return normalized(np.array([self._encode(self._prefixes.query, text) for text in texts]))
 
-    def _encode(self, text: str) -> Any:
-        most = TOKENS_A_SECTION * (1 if len(text) <= SECTION_LENGTH + len(self._passage_prompt) else 2)
-        tokens = self._tokenizer.encode(text, padding=None, truncation=tokenizers.Truncation(most))
-        ids = np.array([tokens.ids], dtype=np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        [[output]] = self._session.run([self._output], {name: given[name] for name in self._inputs})
-        if output.ndim == 1:  # the model pools by itself
-            return output
-        return output[0] if self._takes_first_token else output.mean(axis=0)
+    def _encode(self, prefix: str, text: str) -> Vectors:
+        most = TOKENS_A_SECTION * (1 if len(text) <= SECTION_LENGTH else 2)
+        return POOLINGS[self._pooling](self._model.states(prefix + text, most, first_only=self._pooling == "cls"))
 
 
-def _settings(path: Path) -> Any:
-    return json.loads(path.read_bytes()) if path.exists() else {}
+def pooling_in(folder: Path) -> str:
+    """Newer files have `"pooling_mode": "cls"`, and older ones `"pooling_mode_cls_token": true`."""
+    for module in settings_in(folder / MODULES):
+        if (kind := module["type"].rpartition(".")[2]) not in KNOWN_MODULES:
+            raise ValueError(f"it has a {kind} module, so it needs ONNX weights that give a sentence_embedding")
+    settings = settings_in(folder / POOLING)
+    flags = [
+        key.removeprefix("pooling_mode_") for key, on in settings.items() if on and key.startswith("pooling_mode_")
+    ]
+    modes = settings.get("pooling_mode") or flags or "mean"
+    mode = (modes if isinstance(modes, str) else " and ".join(modes)).replace("_tokens", "").replace("_token", "")
+    if mode not in POOLINGS:
+        raise ValueError(f"its pooling is {mode}, and not one of {', '.join(POOLINGS)}")
+    return mode
+
+
+def prefixes_in(folder: Path) -> Prefixes:
+    settings = settings_in(folder / PROMPTS)
+    prompts, default = settings.get("prompts") or {}, settings.get("default_prompt_name")
+    names = ("query", default), ("passage", "document", "corpus", default)
+    return Prefixes(*(next((prompts[name] for name in own if name in prompts), "") for own in names))

@@ -101,7 +101,7 @@ class MarkdownWriter:
         if not any(map(self._shows, rows)):
             return "\n\n".join(filter(None, captions))
         has_header = any(part.name == "thead" for part in parts) or all(c.name == "th" for c in rows[0].parts())
-        grid = list(_grid(rows))
+        grid = list(grid_of(rows))
         header = [self._cell(*cell, is_header=True) for cell in grid[0]] if has_header else []
         body = [
             [self._cell(*cell) for cell in cells]
@@ -132,7 +132,7 @@ def _with_struck(text: str, offsets: Sequence[int]) -> str:
     return "".join(pieces)
 
 
-def _grid(rows: Iterable[Box]) -> Iterator[list[tuple[Box, bool]]]:
+def grid_of(rows: Iterable[Box]) -> Iterator[list[tuple[Box, bool]]]:
     """Each row's cell for each column, and whether that only spans there from another."""
     above: dict[int, tuple[Box, int]] = {}  # by column: a cell, and the last row that it covers
     for number, row in enumerate(rows):
