@@ -70,6 +70,8 @@ class SearchWeights:
     # Added for a question, as shares of the best score so far.
     passage: float = 0.8
     meaning: float = 1.5
+    # The whole is multiplied by up to 1 + this, for the page that people choose most.
+    chosen: float = 2.0
 
 
 def default_home() -> Path:
@@ -103,6 +105,10 @@ class Config:
     embeddings_model: str = ""
     embeddings_key: str = field(default="", repr=False)
     embeddings_languages: tuple[str, ...] = ()
+    llm: str = ""
+    llm_model: str = ""
+    llm_key: str = field(default="", repr=False)
+    llm_seconds: float = 45
     name: str = "Orbweave"
     logo: str = ""
     user_header: str = ""
@@ -121,6 +127,10 @@ class Config:
             raise InputError(f"ORBWEAVE_PAGES_PER_WORD must be from 1 to 100, not {self.pages_per_word}")
         if not 1 <= self.query_log_days <= 1000:
             raise InputError(f"ORBWEAVE_QUERY_LOG_DAYS must be from 1 to 1,000, not {self.query_log_days}")
+        if self.llm and not self.llm.startswith(("http://", "https://")):  # not quoted: it may hold a password
+            raise InputError("ORBWEAVE_LLM must be a server's URL, like http://localhost:11434/v1")
+        if not 1 <= self.llm_seconds <= 600:
+            raise InputError(f"ORBWEAVE_LLM_SECONDS must be from 1 to 600, not {self.llm_seconds:g}")
         if self.opensearch_shards > 1024:
             raise InputError(f"ORBWEAVE_OPENSEARCH_SHARDS must be at most 1,024, not {self.opensearch_shards}")
         if self.opensearch_ca_file and not Path(self.opensearch_ca_file).is_file():

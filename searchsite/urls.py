@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.contrib.auth import views as auth
 from django.urls import path
 
-from searchsite.web import api, search_counts
+from searchsite.web import api, search_counts, written_answers
 from searchsite.web.dashboard import links, searches, sites
 from searchsite.web.mcp import view as mcp
 from searchsite.web.views import (
@@ -30,6 +30,7 @@ urlpatterns = [
     path("", search.home, name="home"),
     path("search", search.results, name="search"),
     path("search/clicks", search_counts.click, name="clicks"),
+    path("search/answer", written_answers.page, name="written-answer"),
     path("lookups", search.look_further, name="look-further"),
     path("lookups/progress", search.progress, name="lookup-progress"),
     path("similar", reader.similar, name="similar"),
@@ -69,6 +70,7 @@ urlpatterns = [
     path("dashboard/sites/<int:pk>/confirm", sites.confirm, name="dashboard-confirm"),
     path("dashboard/box", box.snippets, name="dashboard-box"),
     path("dashboard/searches", searches.report, name="searches"),
+    path("dashboard/searches/export", searches.export, name="searches-export"),
     path("dashboard/searches/steer", searches.curate, name="curate"),
     path("dashboard/why", sites.why, name="why"),
     path("dashboard/links", links.page, name="links"),

@@ -57,6 +57,7 @@ MISSES_NOTED = Limit(60, 300)
 SIGN_INS_FROM_AN_ADDRESS = Limit(20, 300)
 SIGN_INS_TO_A_NAME = Limit(5, 300)
 SIGN_UPS = Limit(5, 3600)
+WRITTEN_ANSWERS = Limit(10, 300)
 
 
 def address_of(request: HttpRequest) -> str:

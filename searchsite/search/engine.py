@@ -16,6 +16,7 @@ from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
 from searchsite.search.ranking import scoring
+from searchsite.search.ranking.choices import with_choices
 from searchsite.search.ranking.hits import Hit, in_order, standing
 from searchsite.search.ranking.orders import ORDERS
 from searchsite.search.ranking.pinning import Pinned, pinned_first, pinned_for, with_pinned
@@ -76,6 +77,7 @@ def search(
         understood = understand(typed, reader, mend=mend, by_meaning=mode == "auto")
         candidates = retrieve(understood, reader, sort, end, weights)
         scored = rescore(candidates, understood, reader, sort, weights)
+        scored = with_choices(scored, query, reader, weights) if sort == "best" else scored
         shown = page(scored, understood, offset, end)
         results = present(shown, understood, reader, languages, viewer)
 

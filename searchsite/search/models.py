@@ -33,19 +33,51 @@ class SynonymGroup(models.Model):
         return self.terms.split(", ")
 
 
-class QueryCount(models.Model):
-    """One query on one day. Nothing says who searched, or at what time."""
+class Audience(models.TextChoices):
+    PEOPLE = "people"
+    PROGRAMS = "programs"
+    ASSISTANTS = "assistants"
 
-    id = models.BigIntegerField(primary_key=True)  # a hash of the day and the query, so it tells no order
+
+class QueryCount(models.Model):
+    """One query on one day, by one audience. Nothing says who searched, or at what time."""
+
+    id = models.BigIntegerField(primary_key=True)  # a hash of those three, so it tells no order
     day = models.DateField(db_index=True)
     query = models.TextField()
+    audience = models.TextField(choices=Audience, default=Audience.PEOPLE)
     searches = models.IntegerField(default=0)
     found_nothing = models.IntegerField(default=0)
+    withheld = models.IntegerField(default=0, help_text="Searches that found only pages which the visitor may not see.")
     shown = models.IntegerField(default=0, help_text="Searches with results, on a page that reports clicks.")
     clicked = models.IntegerField(default=0, help_text="Those of them in which a result was opened.")
 
     def __str__(self) -> str:
         return f"“{self.query}” on {self.day}"
+
+
+class QueryVisitor(models.Model):
+    """That one more visitor made a query."""
+
+    id = models.BigIntegerField(primary_key=True)  # see query_counts.visitor_id
+    day = models.DateField(db_index=True)  # the latest
+    query = models.TextField()
+
+    def __str__(self) -> str:
+        return f"a visitor of “{self.query}”"
+
+
+class Choice(models.Model):
+    """The result that a visitor opened last for a query."""
+
+    id = models.BigIntegerField(primary_key=True)  # see query_counts.visitor_id
+    day = models.DateField(db_index=True)
+    query = models.TextField(db_index=True)
+    url_id = models.BigIntegerField()
+    position = models.IntegerField(help_text="Where it stood in the results, from 1.")
+
+    def __str__(self) -> str:
+        return f"result {self.position} of “{self.query}”"
 
 
 class EmbeddingModel(models.Model):

@@ -36,7 +36,7 @@ class Answer:
     headers: dict = field(default_factory=dict)
     delay: float = 0
     hang_up: bool = False  # after the body, which may be shorter than a Content-Length in `headers`
-    verbatim: bool = False  # the body is the whole answer, status line and all
+    verbatim: bool = False  # the body is the whole answer, status line and all; it may be an iterator of bytes
 
 
 def moved(location, status=301, **headers):
@@ -132,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(answer.delay)
         body = answer.body.encode() if isinstance(answer.body, str) else answer.body
         if answer.verbatim:
-            self.wfile.write(body)
+            self.wfile.writelines([body] if isinstance(body, bytes) else body)
             return
         self.send_response(answer.status)
         for name, value in ({"Content-Type": answer.type, "Content-Length": len(body)} | answer.headers).items():

@@ -2,50 +2,66 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from searchsite.config import config
 from searchsite.errors import InputError
-from searchsite.operations.query_report import Report
+from searchsite.operations.query_report import USUAL_DAYS, Report
 from searchsite.search import engine
-from searchsite.search.models import Pin
+from searchsite.search.models import Audience, Pin
 from searchsite.search.query.parser import parse
 from searchsite.search.query.pins import pin_key
 from searchsite.search.query.synonyms import listed_in
+from searchsite.search.query_counts import FEWEST_VISITORS
 from searchsite.web.dashboard import charts
 from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm
 from searchsite.web.dashboard.staff import require_permission, staff_only
 from searchsite.web.viewers import viewer_of
+from searchsite.web.views.downloads import download
 from searchsite.web.views.parameters import parameter, whole_number
 
-PERIODS, USUAL_DAYS = (1, 7, 30), 30
+PERIODS = (1, 7, 30)
 QUERIES_SHOWN, MOST_SHOWN = 10, 200
 
 
 @staff_only
 def report(request: HttpRequest) -> HttpResponse:
-    require_permission(request, "search.view_querycount")
-    kept_days = config().query_log_days
-    periods = sorted({*(days for days in PERIODS if days < kept_days), kept_days})
-    days = whole_number(request.GET.get("days", ""))
-    period = Report(days if days in periods else min(USUAL_DAYS, kept_days))
-    limit = MOST_SHOWN if "all" in request.GET else QUERIES_SHOWN
-    by_day = period.by_day()
+    period, limit = _report_for(request), MOST_SHOWN if "all" in request.GET else QUERIES_SHOWN
     context = {
         "is_on": config().query_log,
-        "kept_days": kept_days,
-        "periods": periods,
+        "kept_days": config().query_log_days,
+        "periods": _periods(),
         "period": period,
+        "audiences": Audience.choices,
         "totals": period.totals(),
-        "columns": charts.columns([(day, each.searches, each.found_nothing) for day, each in by_day]),
-        "without_results": period.without_results(limit),
+        "columns": charts.columns([(day, each.searches, each.found_nothing) for day, each in period.by_day()]),
+        "without_results": period.most("found_nothing", limit),
+        "withheld": period.most("withheld", limit),
         "without_clicks": period.without_clicks(limit),
-        "top": period.top(limit),
+        "top": period.most("searches", limit),
         "shown": QUERIES_SHOWN,
+        "fewest_visitors": FEWEST_VISITORS,
     }
     return render(request, "dashboard/searches.html", context)
+
+
+@staff_only
+def export(request: HttpRequest) -> StreamingHttpResponse:
+    return download(_report_for(request).as_csv(), "text/csv", "searches.csv")
+
+
+def _report_for(request: HttpRequest) -> Report:
+    require_permission(request, "search.view_querycount")
+    days, audience = whole_number(request.GET.get("days", "")), request.GET.get("by", "")
+    days = days if days in _periods() else min(USUAL_DAYS, config().query_log_days)
+    return Report(days, viewer_of(request), audience if audience in Audience.values else "")
+
+
+def _periods() -> list[int]:
+    kept_days = config().query_log_days
+    return sorted({*(days for days in PERIODS if days < kept_days), kept_days})
 
 
 @staff_only

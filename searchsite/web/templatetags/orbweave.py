@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from searchsite.text.urls import readable
 
 FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
-SCORE_LABELS = {"passage": "best passage", "meaning": "nearness in meaning"}
+SCORE_LABELS = {"passage": "best passage", "meaning": "nearness in meaning", "chosen": "chosen by others"}
 
 register = template.Library()
 register.filter(readable)

@@ -17,6 +17,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from searchsite.accounts import history, limits
 from searchsite.accounts.preferences import preferences_of
+from searchsite.config import config
 from searchsite.corpus.access.visibility import visible_sites
 from searchsite.corpus.sites import registry
 from searchsite.crawls import lookups, visible_counts
@@ -103,7 +104,11 @@ def results(request: HttpRequest) -> HttpResponse:
         "without_exclusions": _without_exclusions(answer),
         "view_options": _view_options(request),
         "saved": saved,
-        "reports_clicks": search_counts.count_page(request, answer),
+        "reports_clicks": (reports_clicks := search_counts.count_page(request, answer)),
+        "receipt": search_counts.receipt_for(request, answer, paging.offset)
+        if reports_clicks and sort == "best"
+        else "",
+        "can_write": bool(config().llm and answer.results and not paging.offset),
         "lookups": looking,
         "is_live": is_live,
         "live_url": f"{request.path}?{following.urlencode()}",

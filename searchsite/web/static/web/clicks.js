@@ -1,11 +1,15 @@
-// Reports, once for each page of results, that one of them was opened. The links themselves stay plain.
+// Reports which result was opened. The links themselves stay plain.
 
 const form = document.getElementById("clicks");
 let isReported = false;
 
 function report(event) {
-  if (isReported || event.button > 1 || !event.target.closest(".result :is(a.target, a.read, details a)")) return;
-  isReported = navigator.sendBeacon(form.action, new URLSearchParams(new FormData(form)));
+  const link = event.button <= 1 && event.target.closest(".result :is(a.target, a.read, details a)");
+  if (!link) return;
+  const fields = new URLSearchParams(new FormData(form));
+  fields.set("position", link.closest(".result").id.replace("result-", ""));
+  if (isReported) fields.set("again", "true");
+  isReported = navigator.sendBeacon(form.action, fields) || isReported;
 }
 
 document.addEventListener("click", report);
