@@ -55,10 +55,9 @@ def _audience_of(request: HttpRequest) -> Audience:
     """A browser that calls the API is showing it to a person."""
     if request.path_info == "/mcp":
         return Audience.ASSISTANTS
-    is_a_browser = not request.path_info.startswith("/api/") or any(
-        map(request.headers.get, ("Origin", "Sec-Fetch-Site"))
-    )
-    return Audience.PEOPLE if is_a_browser and not has_token(request) else Audience.PROGRAMS
+    is_a_browser = any(map(request.headers.get, ("Origin", "Referer", "Sec-Fetch-Site")))
+    is_a_program = has_token(request) or (request.path_info.startswith("/api/") and not is_a_browser)
+    return Audience.PROGRAMS if is_a_program else Audience.PEOPLE
 
 
 def _visitor_of(request: HttpRequest) -> str:
@@ -113,10 +112,8 @@ def click(request: HttpRequest) -> HttpResponse:
     if is_kept(request, query := parameter(request, "q")):
         query_counts.add(query, clicked="again" not in request.POST)
         with suppress(BadSignature):
-            offset, *url_ids = _signer(request, query).unsign_object(
-                parameter(request, "receipt"), max_age=RECEIPT_LASTS
-            )
-            position = whole_number(parameter(request, "position"))
+            receipt, position = parameter(request, "receipt"), whole_number(parameter(request, "position"))
+            offset, *url_ids = _signer(request, query).unsign_object(receipt, max_age=RECEIPT_LASTS)
             if url_id := dict(enumerate(url_ids, offset + 1)).get(position):
                 query_counts.add_choice(query, _visitor_of(request), url_id, position)
     return HttpResponse(status=204)

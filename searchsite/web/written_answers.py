@@ -50,7 +50,7 @@ def answer_within_limits(request: HttpRequest, question: str) -> Iterator[Writte
 
 @require_POST
 def page(request: HttpRequest) -> StreamingHttpResponse:
-    """A whole page, which a browser shows as it arrives. With JavaScript, the results page copies the answer from it."""
+    """A whole page, which a browser shows as it arrives. The results page's script copies the answer from it."""
     if not config().llm:
         raise Http404
     question = parameter(request, "q")

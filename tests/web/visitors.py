@@ -7,11 +7,19 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from selectolax.lexbor import LexborHTMLParser
 
+from searchsite.search.query_counts import visitor_id
+
 PASSWORD = "low water at noon"
 
 
 def visitor(address="127.0.0.1", **options):
     return Client(SERVER_NAME="localhost", REMOTE_ADDR=address, **options)
+
+
+def different_visitors(query, count):
+    """Strangers that the query log tells apart. It takes one pair in 256 for the same visitor."""
+    addresses = {visitor_id(query, f"192.0.2.{n}"): f"192.0.2.{n}" for n in range(64)}
+    return [visitor(address) for address in list(addresses.values())[:count]]
 
 
 def signed_in(name="ada", *permissions, **flags):

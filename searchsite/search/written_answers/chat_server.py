@@ -54,11 +54,10 @@ def reply_to(instructions: str, message: str) -> Generator[str, None, None]:
 def _post(body: dict[str, Any], deadline: float) -> requests.Response:
     address, mark, query = config().llm.partition("?")
     url = f"{address.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
-    headers = {"Accept-Encoding": "identity"} | (
-        {"Authorization": f"Bearer {key}"} if (key := config().llm_key) else {}
-    )
+    headers = {"Authorization": f"Bearer {config().llm_key}"} if config().llm_key else {}
+    headers["Accept-Encoding"] = "identity"  # compression would hold the events back
     for sampling in (SAMPLING, {}):  # OpenAI's reasoning models refuse both settings
-        timeout = urllib3.Timeout(total=deadline - time.monotonic())
+        timeout = deadline - time.monotonic()
         response = requests.post(
             url, json=body | sampling, headers=headers, timeout=timeout, stream=True, allow_redirects=False
         )

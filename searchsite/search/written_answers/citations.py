@@ -7,7 +7,6 @@ CITATION = re.compile(r"( *)[\[【](\d{1,9}(?: ?[,;，、–-] ?\d{1,9})*)[\]】
 NUMBERS = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
 UNFINISHED = re.compile(r"\s*(?:[\[【][\d ,;，、–-]*)?\Z")
 NAME_AT_THE_END = re.compile(r"\w{1,40}(?:\[\d+\])*\Z", re.ASCII)
-CODE_MARKS = re.compile("`+")
 UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -15,7 +14,7 @@ def with_citations(chunks: Iterable[str], passages: Sequence[str]) -> Iterator[s
     """The reply's text, and a passage's index wherever it is cited. A number that names none is dropped."""
     written, quotable = "", "\n".join(passages).replace("\\", "")  # without Markdown's escapes
     for text in _settled(chunks):
-        start, place = len(written), len(written)
+        start = place = len(written)
         written += text
         for citation in CITATION.finditer(written, start):
             if _is_code(written[: citation.start()], citation[0], quotable):
@@ -43,4 +42,5 @@ def _is_code(before: str, brackets: str, quotable: str) -> bool:
     """`argv[1]` cites nothing, if it stands between backticks or a passage has it too."""
     name = NAME_AT_THE_END.search(before[-80:])
     is_quoted = name is not None and brackets[0] == "[" and name[0] + brackets in quotable
-    return is_quoted or len(CODE_MARKS.findall(before)) % 2 == 1
+    line = before.rpartition("\n")[2].rpartition("```")[2]
+    return is_quoted or before.count("```") % 2 == 1 or line.count("`") % 2 == 1

@@ -31,9 +31,7 @@ def written_answer(
     if not config().llm:
         raise HttpError(404, "There are no written answers, since ORBWEAVE_LLM is not set.")
     if _may_be_from_another_site(request):
-        raise HttpError(
-            403, "Another site's page may not ask for this. A program that poses as a browser needs a token."
-        )
+        raise HttpError(403, "Other sites may not ask for this. A program that poses as a browser needs a token.")
     if not (question := parameter(request, "q")):
         raise InputError("q must be a question.")
     with answer_within_limits(request, question) as answer:

@@ -104,10 +104,8 @@ def results(request: HttpRequest) -> HttpResponse:
         "without_exclusions": _without_exclusions(answer),
         "view_options": _view_options(request),
         "saved": saved,
-        "reports_clicks": (reports_clicks := search_counts.count_page(request, answer)),
-        "receipt": search_counts.receipt_for(request, answer, paging.offset)
-        if reports_clicks and sort == "best"
-        else "",
+        "reports_clicks": search_counts.count_page(request, answer),
+        "receipt": search_counts.receipt_for(request, answer, paging.offset) if sort == "best" else "",
         "can_write": bool(config().llm and answer.results and not paging.offset),
         "lookups": looking,
         "is_live": is_live,

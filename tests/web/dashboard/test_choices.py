@@ -61,7 +61,8 @@ def test_a_choice_far_down_counts_for_more_but_never_one_alone(orbweave):
     chosen_by(4, ORIGIN + "/5", position=5, first=5)
     chosen_by(3, ORIGIN + "/2", position=1, first=9)
     chosen_by(1, ORIGIN + "/2", position=10, first=12)
-    assert sorted(found := factors(), key=found.get) == [ORIGIN + "/2", ORIGIN + "/1", ORIGIN + "/5"]
+    found = factors()
+    assert sorted(found, key=found.get) == [ORIGIN + "/2", ORIGIN + "/1", ORIGIN + "/5"]
 
 
 def test_one_visitor_has_one_choice(orbweave):

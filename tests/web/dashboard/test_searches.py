@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
+from django.db.models import Sum
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -15,13 +16,14 @@ from searchsite.search import query_counts
 from searchsite.search.models import Pin, QueryCount, SynonymGroup
 from tests.accounts.test_tokens import program_of
 from tests.support.corpus import ORIGIN, store
-from tests.web.visitors import elements, main_text, operator, signed_in, texts, visitor
+from tests.web.visitors import different_visitors, elements, main_text, operator, signed_in, texts, visitor
 
 PAGES = {"/travel": "<title>Travel</title><p>The daily allowance.", "/otter": "<title>Otters</title><p>An otter."}
 
 
 def counted():
-    return {row[0]: row[1:] for row in QueryCount.objects.values_list("query", *query_counts.COUNTS)}
+    sums = map(Sum, ("searches", "found_nothing", "shown", "clicked"))
+    return {row[0]: row[1:] for row in QueryCount.objects.values_list("query").annotate(*sums)}
 
 
 def test_whole_queries_are_counted_once_for_each_search(on_each_database):
@@ -41,10 +43,13 @@ def test_whole_queries_are_counted_once_for_each_search(on_each_database):
     ada.get("/api/instant", {"q": "ott"})
 
     assert counted() == {"per diem": (2, 2, 0, 0), "otter": (2, 0, 1, 1)}
+    for query in ("per diem", "otter"):
+        for other in different_visitors(query, 3):
+            other.get("/api/search", {"q": query})
     page = operator().get("/dashboard/searches")
     rows = {name: texts(page, f"#{name} td:first-child") for name in ("found-nothing", "got-no-click", "top-queries")}
     assert rows == {"found-nothing": ["per diem"], "got-no-click": [], "top-queries": ["otter", "per diem"]}
-    assert texts(page, ".totals dd") == ["4", "50%", "100%"]
+    assert texts(page, ".totals dd") == ["10", "3", "7", "0", "50%", "100%"]
 
 
 def test_history_off_the_switch_and_the_time_limit(orbweave):
@@ -83,7 +88,8 @@ def test_searches_are_answered_while_the_database_is_locked_and_counted_after(or
 def test_a_row_leads_to_a_pin_and_a_synonym(orbweave):
     store(PAGES)
     staff, query = operator(), "per diem lang:en"
-    visitor().get("/search", {"q": query})
+    for each in different_visitors(query, 3):
+        each.get("/search", {"q": query})
     [pin_link, *_] = elements(staff.get("/dashboard/searches"), "#found-nothing .remedies a")
     curate = pin_link.attributes["href"].partition("#")[0]
     assert "No results now" in main_text(staff.get(curate))
