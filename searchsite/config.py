@@ -70,8 +70,8 @@ class SearchWeights:
     # Added for a question, as shares of the best score so far.
     passage: float = 0.8
     meaning: float = 1.5
-    # The whole is multiplied by up to 1 + this, for the page that people choose most.
-    chosen: float = 2.0
+    # The whole is multiplied by up to 1 + this, for a page that everyone chooses.
+    chosen: float = 1.5
 
 
 def default_home() -> Path:

@@ -41,16 +41,17 @@ def with_choices(hits: list[Hit], query: str, reader: Reader, weights: SearchWei
 
 
 def _signals(positions: dict[int, list[int]]) -> dict[int, float]:
-    """From 0 to 1. A choice counts the more, the fewer people look that far down. Each page's weightiest choice is
-    left out, so that no visitor's counts for more than somebody else's."""
+    """Each page's share of the choices. One counts the more, the fewer people look that far down. A page's weightiest
+    is left out, so that no visitor's counts for more than somebody else's."""
     worths = {
         group: sum(min(position, DEEPEST_POSITION) ** POSITION_BIAS for position in sorted(own)[:-1])
         for group, own in positions.items()
         if len(own) >= FEWEST_VISITORS
     }
-    visitors, best = sum(len(positions[group]) for group in worths), max(worths.values(), default=1)
-    certainty = visitors / (visitors + VISITORS_FOR_HALF_THE_WEIGHT)
-    return {group: certainty * worth / best for group, worth in worths.items()}
+    # Choices that are few, or are scattered over many pages, say little.
+    agreeing, everyone = sum(len(positions[group]) for group in worths), sum(map(len, positions.values()))
+    certainty, whole = agreeing / (everyone + VISITORS_FOR_HALF_THE_WEIGHT), sum(worths.values())
+    return {group: certainty * worth / whole for group, worth in worths.items()}
 
 
 def _raised(hit: Hit, factor: float) -> Hit:

@@ -61,12 +61,12 @@ class WrittenAnswer:
             yield _instead_of(opening)
 
     def _message(self) -> str:
-        """As JSON, a page's text cannot pass for the next passage or for the question."""
-        lines = [
-            f"[{number}] {json.dumps({'title': _title_of(result), 'text': text}, ensure_ascii=False)}"
+        """A small model copies what it reads, so each number stands where a citation should."""
+        passages = [
+            f"{_as_string(_title_of(result))}: {_as_string(text)} [{number}]"
             for number, (result, text) in enumerate(self._passages, 1)
         ]
-        return "\n\n".join([*lines, f"Question: {self.question}"])
+        return "\n\n".join(["Passages, each followed by its number:", *passages, f"Question: {self.question}"])
 
     def _number_of(self, result: Result) -> int:
         if result not in self.sources:
@@ -90,6 +90,11 @@ def _quotable(results: list[Result]) -> Iterator[tuple[Result, str]]:
 
 def _title_of(result: Result) -> str:
     return " › ".join(filter(None, [result.title, result.section]))[:LONGEST_TITLE]
+
+
+def _as_string(text: str) -> str:
+    """Quoted, a page's text cannot pass for the next passage or for the question."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _says_not_found(reply: str) -> bool:

@@ -51,7 +51,7 @@ def test_a_page_rises_once_three_visitors_choose_it(on_each_database):
 
     assert first_pages == ["/1", "/1", "/4"]
     assert on_each_database.search("otters")[0] == on_each_database.search("otter", sort="hits")[0] == "/1"
-    assert "× chosen 1.86" in on_each_database.manage("search", "otter", "--explain", "--limit=1").out
+    assert "× chosen 1.64" in on_each_database.manage("search", "otter", "--explain", "--limit=1").out
     assert texts(operator().get("/dashboard/searches"), "#top-queries .chosen li") == ["3 chose Page 4"]
 
 
