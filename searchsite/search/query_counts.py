@@ -2,12 +2,11 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
-from urllib.parse import unquote
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import DateField, Model, QuerySet
@@ -15,14 +14,13 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from searchsite.config import config
+from searchsite.corpus.access.takedowns import Takedowns
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.compiled_queries import Parameter, compiled
-from searchsite.corpus.models import Url
 from searchsite.process.deferred_writes import write_soon
 from searchsite.search.models import Audience, Choice, QueryCount, QueryVisitor
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.ids import stable_id
-from searchsite.text.inputs.curation import key_of
 
 LONGEST_QUERY = 300  # anything longer is pasted text
 MOST_WAITING = 10_000  # rows of each table
@@ -144,20 +142,8 @@ def remove_expired() -> None:
             table.objects.filter(day__lt=first_kept).delete()
 
 
-def forget(*, phrase: str = "", url: str = "") -> None:
-    """Delete the queries that have the phrase's words in a row, or the URL, and the choices of the page at that URL.
-
-    The URL is canonical. If it ends in *, it stands for all that start so.
-    """
-    start = url.removesuffix("*")
-    # In a query, an address may lack its scheme. Of one that ends in *, the last word may go on.
-    typed = {key_of(each.partition("://")[2]) for each in (start, unquote(start))} - {""}
-    wanted = [f" {key}{'' if url.endswith('*') else ' '}" for key in typed]
-    wanted += [f" {key} " for key in [key_of(phrase)] if key]
+def forget(takedowns: Takedowns, addresses: Iterable[str]) -> None:
+    """Delete the queries that the takedowns forbid, and the choices of the pages at these addresses."""
     for table in TABLES:
-        rows = table.objects.values_list("id", "query").iterator()
-        unwanted = [pk for pk, query in rows if any(map(f" {key_of(query)} ".__contains__, wanted))]
-        table.objects.filter(id__among=unwanted).delete()
-    if url:
-        named = {"address__startswith": start} if url.endswith("*") else {"id": stable_id(url)}
-        Choice.objects.exclude(url_id__in=Url.objects.exclude(**named).values("id")).delete()  # deleted pages' too
+        takedowns.delete_forbidden(table.objects.all(), "query")
+    Choice.objects.filter(url_id__among=list(map(stable_id, addresses))).delete()

@@ -1,4 +1,5 @@
 """The JSON API."""
 
-from searchsite.web.api import as_you_type, crawling, pages, searching, written_answers  # noqa: F401 (they add their routes)
+# Importing them adds their routes.
+from searchsite.web.api import as_you_type, crawling, pages, searching, takedowns, written_answers  # noqa: F401
 from searchsite.web.api.base import api as api

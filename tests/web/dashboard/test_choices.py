@@ -4,9 +4,9 @@ import csv
 import io
 from datetime import timedelta
 
-import pytest
 from django.utils import timezone
 
+from searchsite.operations import takedowns
 from searchsite.search import query_counts
 from searchsite.search.models import Choice, QueryCount, QueryVisitor
 from searchsite.text.ids import stable_id
@@ -156,21 +156,11 @@ def test_the_export_sets_audiences_apart_and_is_safe_in_a_spreadsheet(orbweave):
     assert signed_in("intern", is_staff=True).get("/dashboard/searches/export").status_code == 403
 
 
-@pytest.mark.parametrize(
-    ("takedown", "queries", "choices"),
-    [
-        ({"phrase": "Zoë Roe"}, {"zoe roebuck", "example.org/1", "example.org/12"}, 3),
-        ({"url": ORIGIN + "/1"}, {"who is zoe-roe?", "zoe roebuck", "example.org/12"}, 2),
-        ({"url": ORIGIN + "/1*"}, {"who is zoe-roe?", "zoe roebuck"}, 1),
-        ({}, {"who is zoe-roe?", "zoe roebuck", "example.org/1", "example.org/12"}, 4),
-    ],
-)
-def test_a_phrase_or_a_url_can_be_forgotten(orbweave, takedown, queries, choices):
+def test_a_takedown_clears_its_phrase_or_its_page(orbweave):
     store(PAGES)
-    chosen_by(1, ORIGIN + "/1", 1, "zoe roebuck")
-    for query in ("who is zoe-roe?", "example.org/1", "example.org/12"):
-        chosen_by(1, ORIGIN + "/2", 1, query)
-    query_counts.forget(**takedown)
-    for table in (QueryCount, QueryVisitor):
-        assert set(table.objects.values_list("query", flat=True)) == queries
-    assert Choice.objects.count() == choices
+    for path, query in (("/1", "otter"), ("/2", "who is zoe roe?"), ("/2", "page")):
+        chosen_by(1, ORIGIN + path, 1, query)
+    for what in ({"phrase": "Zoe Roe"}, {"url": ORIGIN + "/1"}):
+        takedowns.add(**what, reason="Asked for", made_by="ada")
+    left = [set(table.objects.values_list("query", flat=True)) for table in (QueryCount, QueryVisitor, Choice)]
+    assert left == [{"otter", "page"}, {"otter", "page"}, {"page"}]
