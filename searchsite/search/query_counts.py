@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from searchsite.config import config
-from searchsite.corpus.access.takedowns import Takedowns
+from searchsite.corpus.access.takedowns import Takedowns, any_spelling
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.compiled_queries import Parameter, compiled
 from searchsite.process.deferred_writes import write_soon
@@ -142,8 +142,15 @@ def remove_expired() -> None:
             table.objects.filter(day__lt=first_kept).delete()
 
 
-def forget(takedowns: Takedowns, addresses: Iterable[str]) -> None:
-    """Delete the queries that the takedowns forbid, and the choices of the pages at these addresses."""
+def forget(takedowns: Takedowns, addresses: Collection[str]) -> None:
+    """Delete the queries that have a phrase of the takedowns or one of these addresses, and those pages' choices."""
+    named = {any_spelling(address).lower() for address in addresses}
+
+    def is_unwanted(query: str) -> bool:
+        words = (word.strip('"') for word in query.split() if "." in word)
+        return takedowns.forbid(query) or any(any_spelling(w if "://" in w else f"://{w}") in named for w in words)
+
     for table in TABLES:
-        takedowns.delete_forbidden(table.objects.all(), "query")
+        rows = table.objects.values_list("id", "query").iterator()
+        table.objects.filter(id__among=[pk for pk, query in rows if is_unwanted(query)]).delete()
     Choice.objects.filter(url_id__among=list(map(stable_id, addresses))).delete()

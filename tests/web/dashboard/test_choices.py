@@ -158,7 +158,7 @@ def test_the_export_sets_audiences_apart_and_is_safe_in_a_spreadsheet(orbweave):
 
 def test_a_takedown_clears_its_phrase_or_its_page(orbweave):
     store(PAGES)
-    for path, query in (("/1", "otter"), ("/2", "who is zoe roe?"), ("/2", "page")):
+    for path, query in (("/1", "otter"), ("/2", "who is zoe roe?"), ("/2", "page"), ("/2", "Example.org/1")):
         chosen_by(1, ORIGIN + path, 1, query)
     for what in ({"phrase": "Zoe Roe"}, {"url": ORIGIN + "/1"}):
         takedowns.add(**what, reason="Asked for", made_by="ada")
