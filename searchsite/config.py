@@ -71,6 +71,8 @@ class SearchWeights:
     passage: float = 0.6
     meaning: float = 1.5
     sentence: float = 0.2
+    # The whole is multiplied by up to 1 + this, for a page that everyone chooses.
+    chosen: float = 1.5
 
 
 def default_home() -> Path:
@@ -107,6 +109,10 @@ class Config:
     embeddings_query_prefix: str = ""
     embeddings_passage_prefix: str = ""
     cross_encoder: str = ""
+    llm: str = ""
+    llm_model: str = ""
+    llm_key: str = field(default="", repr=False)
+    llm_seconds: float = 45
     name: str = "Orbweave"
     logo: str = ""
     user_header: str = ""
@@ -125,6 +131,10 @@ class Config:
             raise InputError(f"ORBWEAVE_PAGES_PER_WORD must be from 1 to 100, not {self.pages_per_word}")
         if not 1 <= self.query_log_days <= 1000:
             raise InputError(f"ORBWEAVE_QUERY_LOG_DAYS must be from 1 to 1,000, not {self.query_log_days}")
+        if self.llm and not self.llm.startswith(("http://", "https://")):  # not quoted: it may hold a password
+            raise InputError("ORBWEAVE_LLM must be a server's URL, like http://localhost:11434/v1")
+        if not 1 <= self.llm_seconds <= 600:
+            raise InputError(f"ORBWEAVE_LLM_SECONDS must be from 1 to 600, not {self.llm_seconds:g}")
         if self.opensearch_shards > 1024:
             raise InputError(f"ORBWEAVE_OPENSEARCH_SHARDS must be at most 1,024, not {self.opensearch_shards}")
         if self.opensearch_ca_file and not Path(self.opensearch_ca_file).is_file():

@@ -21,11 +21,10 @@ from searchsite.crawls.models import CrawlRun, MissedWord
 from searchsite.errors import InputError
 from searchsite.operations.diagnosis.page_states import address_of
 from searchsite.reasons import Reason
-from searchsite.search import refresh
+from searchsite.search import query_counts, refresh
 from searchsite.search.backends.queries import Term, all_of, any_of
 from searchsite.search.indexing import indexer
 from searchsite.search.indexing.opening import with_index
-from searchsite.search.models import QueryCount
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import clean, terms_of
 from searchsite.text.ids import stable_id
@@ -131,7 +130,7 @@ def _clear_other_text(takedown: Takedown, addresses: list[str]) -> None:
     """The pages' own words leave the index and the word lists with them."""
     own = Takedowns([takedown])
     pages_taken_down.send(sender=None, addresses=addresses, takedowns=own)
-    own.delete_forbidden(QueryCount.objects.all(), "query")
+    query_counts.forget(own, addresses)
     own.delete_forbidden(MissedWord.objects.all(), "word")
     own.delete_forbidden(CrawlRun.objects.exclude(word="").exclude(finished_at=None), "word")
     if takedown.phrase and not takedown.site:

@@ -23,6 +23,7 @@ from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
 from searchsite.search.query.questions import is_question, worth_looking_for
 from searchsite.search.ranking import scoring
 from searchsite.search.ranking.hits import Hit, in_order, standing, with_pages
+from searchsite.search.ranking.choices import with_choices
 from searchsite.search.ranking.orders import ORDERS
 from searchsite.search.ranking.pinning import Pinned, pinned_first, pinned_for, with_pinned
 from searchsite.search.ranking.questions import is_sentence
@@ -95,7 +96,9 @@ def search(
         scored = rescore(candidates, understood, reader, sort, weights)
         is_read = closely and sort == "best" and limit and offset < PAGES_READ
         excerpts = read(scored, understood, reader, languages, viewer) if is_read else []
-        shown = page(with_best_sentences(scored, excerpts, weights.sentence), understood, offset, end)
+        scored = with_best_sentences(scored, excerpts, weights.sentence)
+        scored = with_choices(scored, query, reader, weights) if sort == "best" else scored
+        shown = page(scored, understood, offset, end)
         results = present(shown, understood, reader, languages, viewer)
 
         spelt, match, meaning, pinned = understood

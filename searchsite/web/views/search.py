@@ -16,6 +16,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from searchsite.accounts import history, limits
 from searchsite.accounts.preferences import preferences_of
+from searchsite.config import config
 from searchsite.corpus.access.visibility import visible_sites
 from searchsite.corpus.sites import registry
 from searchsite.crawls import lookups, visible_counts
@@ -100,6 +101,8 @@ def results(request: HttpRequest) -> HttpResponse:
         "view_options": _view_options(request),
         "saved": saved,
         "reports_clicks": search_counts.count_page(request, answer),
+        "receipt": search_counts.receipt_for(request, answer, paging.offset) if sort == "best" else "",
+        "can_write": bool(config().llm and answer.results and not paging.offset),
         "lookups": looking,
         "is_live": is_live,
         "live_url": f"{request.path}?{following.urlencode()}",
