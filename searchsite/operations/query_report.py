@@ -17,8 +17,8 @@ from searchsite.corpus.db.bulk import batches
 from searchsite.corpus.states import SHOWN
 from searchsite.corpus.viewers import Viewer
 from searchsite.search import engine
-from searchsite.search.query.parser import parse
 from searchsite.search.models import Audience, Choice, QueryCount, QueryVisitor
+from searchsite.search.query.parser import parse
 from searchsite.search.query_counts import COUNTS, FEWEST_VISITORS, first_kept_day
 from searchsite.text.inputs.spreadsheets import csv_lines
 
@@ -32,6 +32,7 @@ class ChosenPage(NamedTuple):
     url: str
     title: str
     visitors: int
+
 
 MOST_PASSED_OVER = 100  # each costs a search
 

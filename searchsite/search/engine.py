@@ -22,8 +22,8 @@ from searchsite.search.query.flags import with_flags
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
 from searchsite.search.query.questions import is_question, worth_looking_for
 from searchsite.search.ranking import scoring
-from searchsite.search.ranking.hits import Hit, in_order, standing, with_pages
 from searchsite.search.ranking.choices import with_choices
+from searchsite.search.ranking.hits import Hit, in_order, standing, with_pages
 from searchsite.search.ranking.orders import ORDERS
 from searchsite.search.ranking.pinning import Pinned, pinned_first, pinned_for, with_pinned
 from searchsite.search.ranking.questions import is_sentence

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from django.core.signals import request_finished
-from django.db import close_old_connections
 from django.core.signing import BadSignature, TimestampSigner
 from django.db import Error as DatabaseError
+from django.db import close_old_connections
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST

@@ -11,8 +11,8 @@ from django.utils.html import format_html
 from searchsite.corpus.access.visibility import Access, visible_to
 from searchsite.corpus.models import Installation, Word, WordUrl
 from searchsite.corpus.wordlists import dictionary
-from searchsite.crawls import visible_counts
 from searchsite.corpus.wordlists.reranking import rank_anew
+from searchsite.crawls import visible_counts
 from searchsite.errors import InputError
 from searchsite.text.analysis.tokens import clean, lower
 from searchsite.text.ids import stable_id

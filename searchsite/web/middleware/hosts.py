@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 
 from searchsite.web.middleware import Handler, middleware
-from searchsite.web.views import refusals
+from searchsite.web import refusals
 
 logger = logging.getLogger(__name__)
 

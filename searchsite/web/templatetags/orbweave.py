@@ -9,7 +9,12 @@ from searchsite.search.results.listing import Result
 from searchsite.text.urls import readable
 
 FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
-SCORE_LABELS = {"passage": "best passage", "sentence": "best sentence", "meaning": "nearness in meaning", "chosen": "chosen by others"}
+SCORE_LABELS = {
+    "passage": "best passage",
+    "sentence": "best sentence",
+    "meaning": "nearness in meaning",
+    "chosen": "chosen by others",
+}
 
 register = template.Library()
 register.filter(readable)
