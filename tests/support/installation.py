@@ -1,12 +1,7 @@
 """An installation in a temporary folder. Its commands are real processes, and the test's Django sees its data."""
 
 import os
-import signal
-import subprocess
 import sys
-import tempfile
-from contextlib import suppress
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -14,44 +9,11 @@ from django.db import connections
 from django.test import Client
 
 from benchmarks.services import free_port, is_listening, wait_for
-from searchsite.config import ROOT, config
+from searchsite.config import config
 from searchsite.settings import database_settings
+from tests.support.processes import Forked, Process
 
-SECONDS_A_COMMAND = 120
 SERVICES = ["DATABASE_URL", "REDIS_URL", "OPENSEARCH_URL"]
-
-
-@dataclass
-class Ended:
-    status: int
-    out: str
-    err: str
-
-    @property
-    def last_line(self):
-        """Where a failure names its cause."""
-        return (self.err.strip() or self.out.strip()).rpartition("\n")[2]
-
-
-class Process(subprocess.Popen):
-    def __init__(self, command, env):
-        self._out, self._err = tempfile.TemporaryFile("a+"), tempfile.TemporaryFile("a+")  # noqa: SIM115
-        streams = {"stdin": subprocess.DEVNULL, "stdout": self._out, "stderr": self._err}
-        super().__init__([str(part) for part in command], cwd=ROOT, env=env, start_new_session=True, **streams)
-
-    def output(self):
-        """What it has written so far, to standard output and to standard error."""
-        return [os.pread(file.fileno(), 10**8, 0).decode() for file in (self._out, self._err)]
-
-    def ended(self):
-        ended = Ended(self.wait(SECONDS_A_COMMAND), *self.output())
-        assert "Traceback" not in ended.err, ended.err
-        return ended
-
-    def kill_group(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.pid, signal.SIGKILL)
-        self.wait()
 
 
 class Installation:
@@ -83,19 +45,22 @@ class Installation:
         return self
 
     def start(self, *command):
-        inherited = {
-            k: v
-            for k, v in os.environ.items()
-            if not k.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_", "OPENSEARCH_URL"))
-        }
-        self.processes.append(Process(command, inherited | self.environment))
+        self.processes.append(Process(command, self._inherited() | self.environment))
         return self.processes[-1]
+
+    def _fork(self, module, *arguments):
+        self.processes.append(Forked(module, arguments, self._inherited() | self.environment))
+        return self.processes[-1]
+
+    def _inherited(self):
+        ours = ("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_", "OPENSEARCH_URL")
+        return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
     def start_crawl(self, spider="dictionary", *flags, **arguments):
         """With no delay, unless one is given. An argument that is None is left out."""
         given = {name: value for name, value in ({"delay": 0} | arguments).items() if value is not None}
         pairs = [part for name, value in given.items() for part in ("-a", f"{name}={value}")]
-        return self.start(sys.executable, "-m", "scrapy", "crawl", spider, *pairs, *flags)
+        return self._fork("scrapy", "crawl", spider, *pairs, *flags)
 
     def crawl(self, spider="dictionary", *flags, status=0, **arguments):
         ended = self.start_crawl(spider, *flags, **arguments).ended()
@@ -103,7 +68,7 @@ class Installation:
         return ended
 
     def manage(self, *arguments, status=0):
-        ended = self.start(sys.executable, "manage.py", *arguments).ended()
+        ended = self._fork("manage", *arguments).ended()
         assert ended.status == status, ended
         return ended
 

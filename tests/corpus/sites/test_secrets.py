@@ -70,7 +70,8 @@ def test_a_restore_with_another_key_keeps_all_else_and_asks_again(new_installati
         return Answer(page_html("/", "otter"))
 
     site.answers["/"] = front_page
-    orbweave.crawl(seeds=site.url(), cookie="id=hunter2")
+    arguments = ["-a", f"seeds={site.url()}", "-a", "cookie=id=hunter2"]
+    assert orbweave.start(sys.executable, "-m", "scrapy", "crawl", "dictionary", *arguments).ended().status == 0
     assert ("crawl" in command_lines[0], "hunter2" in command_lines[0]) == (True, False)
     back_up(tmp_path / "file")
     orbweave = new_installation(ORBWEAVE_SECRET_KEY="another")

@@ -11,7 +11,7 @@ from searchsite.config import ROOT
 from searchsite.corpus.models import Site
 from searchsite.errors import InputError
 from tests.crawler.disturbing import Gate
-from tests.support.installation import SECONDS_A_COMMAND
+from tests.support.processes import SECONDS_A_COMMAND
 from tests.support.web_server import Answer, plain
 
 

@@ -3,10 +3,10 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.services import wait_for
 from searchsite.search.models import Choice
 from tests.support.chat_server import event, slowly, use_model
 from tests.support.corpus import store
-from tests.support.installation import wait_for
 from tests.web.browser.tabs import press, serve
 from tests.web.test_written_answers import PAGES
 
