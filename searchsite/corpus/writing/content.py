@@ -14,9 +14,11 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-FORMAT = 2
+FORMAT = 3
 # Most pages leave these at their defaults, and then they are not stored.
-OPTIONAL = ("layout", "quotable", "repeated", "max_snippet", "noarchive", "unavailable_after")
+OPTIONAL = (
+    "layout", "quotable", "repeated", "max_snippet", "noarchive", "unavailable_after", "tags", "version", "fields",
+)  # fmt: skip
 
 
 def encode(document: Document) -> bytes:
@@ -33,7 +35,7 @@ def encode(document: Document) -> bytes:
 
 
 def decode(title: str, content: bytes | memoryview) -> Document:
-    """Version 1 has a row for each block, and none of the optional parts."""
+    """Version 1 has a row for each block, and none of the optional parts. Version 2 lacks the last three."""
     parts = orjson.loads(zstd.decompress(content))
     rows = parts.pop("blocks") if parts.pop("format") == 1 else _rows_of(*parts.pop("columns"))
     if "unavailable_after" in parts:

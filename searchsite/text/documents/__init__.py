@@ -50,6 +50,9 @@ class Document:
     kind: str = "html"  # one of KINDS
     author: str = ""
     published: datetime | None = None
+    tags: list[str] = field(default_factory=list)
+    version: str = ""  # of the product that it describes
+    fields: dict[str, list[str]] = field(default_factory=dict)  # custom ones, such as a ticket's status
     canonical: str = ""
     images: dict[str, str] = field(default_factory=dict)  # URL: alt text
     # A link to the page itself is kept only if its fragment is missing, for the link check.
