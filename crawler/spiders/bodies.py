@@ -13,8 +13,8 @@ from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.states import LinkKind, Reading, Role, State, Via
 from searchsite.corpus.writing import expiry
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.extract import feeds, formats
-from searchsite.extract.files import EXPANSION, File, read_file
+from searchsite.extract import feeds, formats, reading
+from searchsite.extract.files import EXPANSION, File
 from searchsite.extract.formats import Format
 from searchsite.extract.html.directives import forbids_copy, max_snippet, robots_directives, unavailable_after
 from searchsite.extract.html.head import parse_refresh
@@ -44,17 +44,20 @@ async def read_body(response: Response, visit: Visit, plan: Plan, agent: str) ->
     if media is Media.HTML:
         await _read_page(response, visit, plan, agent)
         return formats.HTML
-    read_as, document = format_of(media, content_type, name), None
-    if read_as != formats.OTHER or media is Media.OFFICE:
+    result = reading.Result(format_of(media, content_type, name), None)
+    if result.format != formats.OTHER or media is Media.OFFICE:
         language, modified = header(response, "Content-Language"), header(response, "Last-Modified")
         file = File(body, ticket.url, name, content_type, language, modified)
-        read_as, document = await within_budget(EXPANSION * len(body), read_file, file, read_as, datetime.now(UTC))
-    if document:
-        _keep(visit.outcome, document, ticket)
+        result = await reading.read(file, result.format)
+    if result.document:
+        if result.code:
+            visit.outcome.conclude(State.INDEXED, result.code, result.reason)
+            forget_version(visit.outcome)
+        _keep(visit.outcome, result.document, ticket)
         _obey(visit.outcome, robots_directives(headers(response, "X-Robots-Tag"), agent))
     else:
         visit.outcome.conclude(State.SKIPPED, Reason.UNSUPPORTED_TYPE, not_indexed(content_type, name))
-    return read_as
+    return result.format
 
 
 async def _read_feed(visit: Visit, body: bytes, kind: str) -> None:

@@ -26,7 +26,7 @@ CSV = Format(
     "csv", 1, "sheet", (".csv", ".tsv"),
     ("text/csv", "text/x-csv", "application/csv", "text/comma-separated-values", "text/tab-separated-values"),
 )  # fmt: skip
-PDF = Format("pdf", 3, "pdf", (".pdf",), ("application/pdf", "application/x-pdf"))
+PDF = Format("pdf", 4, "pdf", (".pdf",), ("application/pdf", "application/x-pdf"))
 WORD = Format(
     "word", 1, "document", (".docx", ".doc", ".docm", ".dotx"),
     (OOXML + "wordprocessingml", "application/msword", "application/vnd.ms-word"),
@@ -44,10 +44,14 @@ ODS = Format("ods", 1, "sheet", (".ods", ".ots"), (ODF + "spreadsheet",))
 ODP = Format("odp", 1, "slides", (".odp", ".otp"), (ODF + "presentation",))
 RTF = Format("rtf", 1, "document", (".rtf",), ("application/rtf", "application/x-rtf", "text/rtf"))
 EPUB = Format("epub", 1, "document", (".epub",), ("application/epub",))
+IMAGE = Format(
+    "image", 1, "image", (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".gif", ".bmp", ".jp2"),
+    ("image/png", "image/jpeg", "image/tiff", "image/webp", "image/gif", "image/bmp", "image/jp2"),
+)  # fmt: skip
 OTHER = Format("other", 1)  # downloaded, and found to be none of these: raise its version when you add a format
 
 OFFICE = (WORD, EXCEL, POWERPOINT, ODT, ODS, ODP, RTF, EPUB)
-FORMATS = {each.name: each for each in (HTML, FEED, TEXT, MARKDOWN, CSV, PDF, *OFFICE, OTHER)}
+FORMATS = {each.name: each for each in (HTML, FEED, TEXT, MARKDOWN, CSV, PDF, *OFFICE, IMAGE, OTHER)}
 
 
 def by_type(media_type: str) -> Format:
