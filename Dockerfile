@@ -8,6 +8,10 @@ RUN if [ "$WITH_CHROMIUM" = yes ]; then \
         && rm -r /var/lib/apt/lists/*; \
     fi
 
+# Tesseract reads scans. For more languages: --build-arg OCR="tesseract-ocr tesseract-ocr-deu". For none: OCR=
+ARG OCR=tesseract-ocr
+RUN apt-get update && apt-get install --yes --no-install-recommends $OCR && rm -r /var/lib/apt/lists/*
+
 WORKDIR /source
 COPY requirements.txt .
 RUN pip install --no-cache-dir --no-deps --requirement requirements.txt

@@ -28,7 +28,7 @@ from searchsite.text.urls import canonical, front_of
 NOINDEX = "it is marked noindex"
 
 
-async def read_body(response: Response, visit: Visit, plan: Plan, agent: str) -> Format:
+async def read_body(response: Response, visit: Visit, plan: Plan, agent: str, site_language: str) -> Format:
     """Concludes the visit, and returns the format that the body was read as."""
     ticket, body, content_type = visit.ticket, response.body, header(response, "Content-Type")
     # Servers put a file's name there in UTF-8, whatever the standard says.
@@ -48,7 +48,7 @@ async def read_body(response: Response, visit: Visit, plan: Plan, agent: str) ->
     if result.format != formats.OTHER or media is Media.OFFICE:
         language, modified = header(response, "Content-Language"), header(response, "Last-Modified")
         file = File(body, ticket.url, name, content_type, language, modified)
-        result = await reading.read(file, result.format)
+        result = await reading.read(file, result.format, site_language)
     if result.document:
         if result.code:
             visit.outcome.conclude(State.INDEXED, result.code, result.reason)

@@ -1,5 +1,6 @@
 """What a response means: its state, its document and its leads."""
 
+from collections import Counter, defaultdict
 from http import HTTPStatus
 
 from scrapy.http import Response
@@ -14,7 +15,7 @@ from searchsite.corpus.frontier.pending_removals import WHOLE_PAGE
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.extract import UnreadableError
+from searchsite.extract import UnreadableError, formats
 from searchsite.extract.html.directives import limits_use, robots_directives
 from searchsite.extract.sandbox.pool import start_reader
 from searchsite.reasons import Reason
@@ -28,6 +29,7 @@ class ResponseReader:
     def __init__(self, agent: str) -> None:
         self._agent = agent
         self._surveyed: set[tuple[int, str]] = set()  # the origins in each site's domain
+        self._languages: dict[int, Counter[str]] = defaultdict(Counter)  # of the pages that each site has sent
         start_reader()
 
     async def read(self, response: Response, plan: Plan) -> Visit:
@@ -86,7 +88,11 @@ class ResponseReader:
             outcome.conclude(State.FAILED, Reason.CUT_OFF, "the answer was cut off")
             return
         if not outcome.unchanged:
-            read_as = await bodies.read_body(response, visit, plan, self._agent)
+            seen = self._languages[ticket.site_id]
+            language = plan.language or max(seen, key=seen.__getitem__, default="")
+            read_as = await bodies.read_body(response, visit, plan, self._agent, language)
+            if read_as == formats.HTML and outcome.state == State.INDEXED and outcome.document:
+                seen[outcome.document.lang] += 1
             if outcome.extractor:  # an answer that was cut off has none, so that it is read again
                 outcome.extractor = extractor_for(ticket, plan, read_as)
 

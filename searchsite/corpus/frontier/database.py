@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -18,7 +19,7 @@ from searchsite.corpus.db.locking import allows_many_writers, locked_sites, retr
 from searchsite.corpus.frontier import passes, removals
 from searchsite.corpus.frontier.leases import crashes, leasing
 from searchsite.corpus.frontier.pass_states import PassStates
-from searchsite.corpus.frontier.plans import plan_of
+from searchsite.corpus.frontier.plans import language_of, plan_of
 from searchsite.corpus.frontier.protocol import Batch, Capacity, Frontier, Plan, Ticket, Visit
 from searchsite.corpus.frontier.recording import Recorder
 from searchsite.corpus.models import Host, PendingRemoval, Site, SiteUrl
@@ -48,6 +49,7 @@ class StoredFrontier(Frontier):
         """`overrides` are site options that hold for this run alone."""
         self.run_id, self.site_ids = run_id, site_ids
         self.plans: dict[int, Plan] = {}
+        self._language_of = cache(language_of)
         self.dictionary: Dictionary | None = None
         self._overrides = overrides
         self._writer = PageWriter()
@@ -114,7 +116,7 @@ class StoredFrontier(Frontier):
         found = self._active_sites().filter(id__among=site_ids).order_by("id")
         sites = [self._overridden(site) for site in (locked_sites(found) if lock else found.select_related("status"))]
         others = directory()
-        self.plans |= {site.id: plan_of(site, others) for site in sites}
+        self.plans |= {site.id: plan_of(site, others, self._language_of(site.id)) for site in sites}
         return sites
 
     def _learn(self, visits: list[Visit]) -> None:

@@ -1,11 +1,14 @@
 from dataclasses import replace
+from statistics import mode
 
 from searchsite.corpus.access.directory import Directory, directory
 from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Credentials, Plan
-from searchsite.corpus.models import Site
+from searchsite.corpus.models import Page, Site
 from searchsite.corpus.models.sites import SECRETS
 from searchsite.process.encryption import decrypted
 from searchsite.text.urls.scope import Rules, globs_of
+
+SAMPLED_PAGES = 25
 
 
 def rules_of(site: Site) -> Rules:
@@ -14,7 +17,7 @@ def rules_of(site: Site) -> Rules:
     return Rules(site.seed, site.landing, site.scope, site.depth, *patterns)
 
 
-def plan_of(site: Site, others: Directory | None = None) -> Plan:
+def plan_of(site: Site, others: Directory | None = None, language: str = "") -> Plan:
     others = others or directory()
     return Plan(
         replace(rules_of(site), owned=others.owned, closed=others.closed_to(site)),
@@ -30,4 +33,11 @@ def plan_of(site: Site, others: Directory | None = None) -> Plan:
         render=site.render,
         content=site.content,
         ignore=site.ignore,
+        language=language,
     )
+
+
+def language_of(site_id: int) -> str:
+    """That of most of its pages, in which its scans are read. Empty while it has none."""
+    pages = Page.objects.filter(url__site_id=site_id).exclude(kind__in=("pdf", "image"))  # not by its own scans
+    return mode(pages.values_list("lang", flat=True)[:SAMPLED_PAGES] or [""])

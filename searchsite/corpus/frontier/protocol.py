@@ -41,6 +41,7 @@ class Plan:
     render: str = Render.AUTO
     content: str = ""
     ignore: str = ""
+    language: str = ""  # of most of its stored pages
 
     @property
     def focused(self) -> bool:

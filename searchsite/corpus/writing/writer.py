@@ -156,7 +156,7 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     digest = url.digest if outcome.unchanged else _digest(outcome, encoded, edges)
     if digest == url.digest and outcome.state != State.UNKNOWN and url.state != State.HIDDEN:
         if url.state == State.INDEXED:
-            url.reason = url.reason_code = ""
+            url.reason, url.reason_code = outcome.reason, str(outcome.code)
         url.status = 200 if outcome.unchanged else outcome.status
         return
 

@@ -1,6 +1,7 @@
 """Documents that are no web pages. Each but plain text is converted to HTML, and that is read as a page's would be."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -9,7 +10,8 @@ from typing import NamedTuple
 from searchsite.extract import UnreadableError, formats
 from searchsite.extract.encoding import decode_text
 from searchsite.extract.formats import Format
-from searchsite.extract.html.page import read_html
+from searchsite.extract.html.page import MAX_KEYWORDS, read_html
+from searchsite.extract.ocr import Scan
 from searchsite.reasons import Reason
 from searchsite.text.analysis.dates import parse_date
 from searchsite.text.analysis.languages import language_of
@@ -44,6 +46,7 @@ class Converted:
     modified: str = ""
     language: str = ""
     largest_text: str = ""  # on a PDF's first page
+    keywords: str = ""  # with commas or semicolons between
 
 
 def check_length(characters: int) -> None:
@@ -66,6 +69,7 @@ class File(NamedTuple):
     content_type: str = ""
     language: str = ""  # from the headers, as is the next
     last_modified: str = ""
+    scans: Mapping[int, Scan] | None = None  # what OCR found on its pages, once that has been asked
 
 
 def read_file(file: File, read_as: Format, now: datetime) -> tuple[Format, Document | None]:
@@ -82,17 +86,17 @@ def read_file(file: File, read_as: Format, now: datetime) -> tuple[Format, Docum
     document.author = clean(converted.author)[:MAX_TITLE_LENGTH]
     dates = (parse_date(text, now) for text in (converted.created, converted.modified, file.last_modified) if text)
     document.published = next(filter(None, dates), None)
-    if read_as == formats.PDF and not document.blocks and not document.title:
-        raise UnreadableError("it has no text: its pages may be scanned pictures", Reason.NO_TEXT)
+    keywords = (clean(each)[:MAX_TITLE_LENGTH] for each in re.split("[,;]", converted.keywords))
+    document.tags = list(dict.fromkeys(filter(None, keywords)))[:MAX_KEYWORDS]
     return read_as, document
 
 
 def _convert(file: File, read_as: Format) -> tuple[Format, Converted | None]:
     """Each library is imported when its first file comes, since most crawls never need it."""
-    if read_as == formats.PDF:
+    if read_as in (formats.PDF, formats.IMAGE):
         from searchsite.extract.files import pdf
 
-        return read_as, pdf.convert(file.body)
+        return read_as, (pdf.convert if read_as == formats.PDF else pdf.convert_picture)(file.body, file.scans)
     if read_as == formats.MARKDOWN:
         from searchsite.extract.files import markdown
 

@@ -43,9 +43,13 @@ def framed(message: object) -> bytes:
     return LENGTH.pack(len(pickled)) + pickled
 
 
-def serve(crawl_pid: int) -> None:
-    if sys.platform == "linux":  # elsewhere, a busy reader outlives a killed crawl until its time is up
+def die_with_parent() -> None:
+    if sys.platform == "linux":  # elsewhere, a busy process outlives a killed crawl until its time is up
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def serve(crawl_pid: int) -> None:
+    die_with_parent()
     if os.getppid() != crawl_pid:  # it was killed before that took effect
         return
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -175,7 +175,7 @@ def _fetch(status: UrlStatus) -> list[Step]:
         return [Step("Fetch", f"It is not indexed: {page.reason}.{advice}", False)]
     steps = [Step("Fetch", f"It was last read on {site_url.url.fetched_at:%Y-%m-%d at %H:%M} UTC.")]
     if page.state == State.INDEXED:
-        note = f" It is {page.reason}." if page.reason else ""
+        note = f" It is {page.reason}.{advice}" if page.reason else ""
         return [*steps, Step("Index", f"It is indexed, with the title “{page.title}”.{note}")]
     if page.state == State.DUPLICATE:
         when = "A search shows this copy instead when its words or filters ask for it."

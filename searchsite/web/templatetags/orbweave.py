@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from searchsite.search.results.listing import Result
 from searchsite.text.urls import readable
 
-FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
+FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides", "image": "Image"}
 SCORE_LABELS = {
     "passage": "best passage",
     "sentence": "best sentence",
