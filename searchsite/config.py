@@ -93,6 +93,7 @@ class Config:
     pages_per_word: int = 10
     rank_weights: RankWeights = RankWeights()
     search_weights: SearchWeights = SearchWeights()
+    folders: tuple[str, ...] = ()
     allowed_networks: tuple[str, ...] = ()
     revisit_min_seconds: float = 15 * 60
     revisit_max_seconds: float = 30 * 24 * 3600

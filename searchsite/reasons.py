@@ -36,6 +36,7 @@ class Reason(StrEnum):
     ERROR_PAGE = "error_page"
     ROBOT_CHECK = "robot_check"
     NEEDS_SIGN_IN = "needs_sign_in"
+    DENIED = "denied"  # by a source
     WRONG_PASSWORD = "wrong_password"
 
     # The page could not be read.

@@ -3,9 +3,22 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from searchsite.web import api, refusals, search_counts, written_answers
-from searchsite.web.dashboard import links, metrics, searches, sites, takedowns
+from searchsite.web.dashboard import links, metrics, searches, site_tokens, sites, takedowns
 from searchsite.web.mcp import view as mcp
-from searchsite.web.views import accounts, box, history, meta, news, reader, search, sign_on, tokens, watches, words
+from searchsite.web.views import (
+    accounts,
+    box,
+    files,
+    history,
+    meta,
+    news,
+    reader,
+    search,
+    sign_on,
+    tokens,
+    watches,
+    words,
+)
 
 admin.autodiscover()
 
@@ -21,6 +34,7 @@ urlpatterns = [
     path("lookups/progress", search.progress, name="lookup-progress"),
     path("similar", reader.similar, name="similar"),
     path("read", reader.read, name="read"),
+    path("files/<path:path>", files.download, name="file"),
     path("words/", words.dictionary, name="words"),
     path("words/<path:word>", words.word, name="word"),
     path("news", news.latest, name="news"),
@@ -54,6 +68,8 @@ urlpatterns = [
     path("dashboard/sites/<int:pk>/crawl", sites.crawl, name="dashboard-crawl"),
     path("dashboard/sites/<int:pk>/stop", sites.stop, name="dashboard-stop"),
     path("dashboard/sites/<int:pk>/confirm", sites.confirm, name="dashboard-confirm"),
+    path("dashboard/sites/<int:pk>/tokens", site_tokens.create, name="dashboard-token"),
+    path("dashboard/sites/<int:pk>/tokens/<int:token>/revoke", site_tokens.revoke, name="dashboard-token-revoke"),
     path("dashboard/box", box.snippets, name="dashboard-box"),
     path("dashboard/searches", searches.report, name="searches"),
     path("dashboard/searches/export", searches.export, name="searches-export"),

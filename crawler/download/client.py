@@ -14,10 +14,11 @@ import certifi
 from multidict import CIMultiDict
 from yarl import URL
 
-from crawler.download.credentials import has_credentials, headers_for, is_same_site, with_secrets
+from crawler.download.credentials import has_credentials, is_same_site, usable
 from crawler.download.lenient import LenientConnector
 from searchsite.config import config
 from searchsite.corpus.frontier.protocol import Credentials
+from searchsite.corpus.sites.credentials import headers_for
 from searchsite.text.urls import Parts, parts_of
 from searchsite.text.urls.addresses import Address, is_public, may_connect, parse_address
 
@@ -34,7 +35,7 @@ class PrivateAddressError(OSError):
 
 class Client:
     def __init__(self, seed: Parts, credentials: Credentials) -> None:
-        self._seed, self._access = seed, with_secrets(credentials)
+        self._seed, self._access = seed, usable(credentials)
         self._credentials = headers_for(self._access)
         self._own: frozenset[Address] = frozenset()
         self._looked_up_at = -float("inf")

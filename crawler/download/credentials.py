@@ -1,53 +1,20 @@
-"""A site's credentials: where they come from, and where they may go."""
-
-import os
-from base64 import b64encode
-from dataclasses import replace
+"""Where a site's credentials may go."""
 
 from crawler.runtime.faults import NoAnswer
 from searchsite.corpus.frontier.protocol import Credentials
-from searchsite.corpus.models.sites import SECRETS
-from searchsite.corpus.sites import options
-from searchsite.errors import InputError
-from searchsite.process.encryption import is_encrypted
-from searchsite.reasons import Reason
+from searchsite.corpus.sites.credentials import MissingSecretError, with_secrets
 from searchsite.text.urls import Parts
 
 
-def with_secrets(credentials: Credentials) -> Credentials:
-    """With each `env:NAME` replaced by the variable's value."""
-    if locked := [name for name in SECRETS if is_encrypted(getattr(credentials, name))]:
-        problem = f"its {' and '.join(locked)} must be entered again: another secret key was used for encrypting"
-        raise NoAnswer(problem, host_down=True, code=Reason.SIGN_IN_FAILED)
-    variables = {name: options.variable_of(getattr(credentials, name)) for name in SECRETS}
-    return replace(credentials, **{name: _secret(name, variable) for name, variable in variables.items() if variable})
-
-
-def _secret(option: str, variable: str) -> str:
-    value = os.environ.get(variable, "").strip("\r\n")
+def usable(credentials: Credentials) -> Credentials:
     try:
-        if value and not options.variable_of(value):
-            return str(options.PARSERS[option](value))
-        problem = f"its {option} comes from {variable}, which is not set where the crawl runs"
-    except InputError as error:
-        problem = f"{variable}: {error}"
-    raise NoAnswer(problem, host_down=True, code=Reason.NEEDS_SIGN_IN)
+        return with_secrets(credentials)
+    except MissingSecretError as error:
+        raise NoAnswer(str(error), host_down=True, code=error.code) from None
 
 
 def has_credentials(credentials: Credentials) -> bool:
     return any((credentials.auth, credentials.header, credentials.cookie, credentials.login, credentials.login_as))
-
-
-def headers_for(credentials: Credentials) -> dict[str, str]:
-    headers = {}
-    if credentials.auth:
-        headers["Authorization"] = "Basic " + b64encode(credentials.auth.encode()).decode()
-    if credentials.cookie:
-        headers["Cookie"] = credentials.cookie
-    if credentials.header:
-        name, _, value = credentials.header.partition(":")
-        headers[name.strip()] = value.strip()
-    return headers
 
 
 def is_same_site(url: Parts, own: Parts) -> bool:

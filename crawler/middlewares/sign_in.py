@@ -12,7 +12,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.download.credentials import has_credentials, is_same_site, with_secrets
+from crawler.download.credentials import has_credentials, is_same_site, usable
 from crawler.download.headers import header, redirect_target
 from crawler.download.hops import follow, single_hop
 from crawler.download.media import Media, actual_media
@@ -181,7 +181,7 @@ def _is_login_page(url: str, credentials: Credentials) -> bool:
 async def _send_the_form(crawler: Crawler, waiting: Request, *, again: bool) -> None:
     """Sends the password once at most. Raises NoAnswer, which holds for the whole site."""
     ticket, plan = waiting.meta["ticket"], plan_of(crawler, waiting)
-    credentials = with_secrets(plan.credentials)
+    credentials = usable(plan.credentials)
     if not (credentials.login and credentials.login_as):
         raise _failure("a site needs both login and login_as")
     own = parts_of(canonical(credentials.login) or ""), parts_of(plan.rules.seed)

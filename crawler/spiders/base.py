@@ -24,6 +24,8 @@ from searchsite.startup import as_fault
 
 logger = logging.getLogger(__name__)
 
+SECONDS_BETWEEN_LOOKS = 0.05
+
 
 class FrontierSpider(Spider):
     """Fetches what its frontier hands out, and yields a visit for each."""
@@ -55,6 +57,10 @@ class FrontierSpider(Spider):
     def on_open(self) -> None:
         """Called in the event loop, once there is a feeder."""
 
+    def has_other_work(self) -> bool:
+        """Whether the run goes on after its last ticket."""
+        return False
+
     def finish(self) -> None:
         """Sets `summary`, and raises if the run did not do its job."""
 
@@ -72,6 +78,8 @@ class FrontierSpider(Spider):
                 reader.add_done_callback(lambda _: self.feeder.stop())
             async for ticket in self.feeder.tickets():
                 yield request_for(ticket, self.feeder.plan(ticket))
+            while self.has_other_work() and not self.feeder.is_stopped:
+                await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
             self.was_interrupted = self.feeder.is_stopped
         except Exception as error:
             self.fail(error)

@@ -1,6 +1,6 @@
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.db.models import Count
 
@@ -9,7 +9,7 @@ from crawler.spiders.stored import StoringSpider
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Holding, Site
-from searchsite.corpus.sites import registry
+from searchsite.corpus.sites import registry, source_types
 from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING, RULES, SOURCE
 from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import SiteKind
@@ -18,6 +18,9 @@ from searchsite.crawls import reports
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search import refresh
+
+if TYPE_CHECKING:
+    from crawler.runtime.source_passes import SourcePasses
 
 FOR_ONE_RUN = (*PACE, "pages", "check_external", "topic")  # when no seeds are given
 
@@ -28,12 +31,13 @@ class DictionarySpider(StoringSpider):
     name = "dictionary"
     accepted: ClassVar[tuple[str, ...]] = (
         "seeds", "words", "pages", "continuous", "check_external", "run", *RULES, *PACE, *CONNECTION, *READING,
-        *SOURCE,
+        *SOURCE, *source_types.OPTIONS,
     )  # fmt: skip
     kind = SiteKind.GENERAL
+    _sources: "SourcePasses | None" = None
 
     def known_sites(self) -> list[Site]:
-        return list(registry.crawlable())
+        return list(registry.scheduled())
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         options = {name: value for name, value in self.arguments.items() if name in PARSERS}
@@ -48,6 +52,7 @@ class DictionarySpider(StoringSpider):
         if "words" in self.arguments:
             dictionary.load_list(self.arguments["words"])
         self._site_ids = [site.id for site in chosen]
+        self._source_ids = [site.id for site in chosen if site.kind == SiteKind.SOURCE]
         continuous = self.arguments.get("continuous", False)
         new_frontier = self._frontier_class(overrides)
         run_id = self.begin_run(self._site_ids)
@@ -55,6 +60,24 @@ class DictionarySpider(StoringSpider):
         if not (asked and asked.joins_id):
             frontier.begin(full=asked.full if asked else True)
         return frontier
+
+    def on_open(self) -> None:
+        if self._source_ids and self.run:
+            from crawler.runtime.source_passes import SourcePasses
+
+            fail, continuous = partial(self.loop.call_soon_threadsafe, self.fail), self.arguments.get("continuous")
+            self._sources = SourcePasses(
+                self.run.row.id, self._source_ids, self.feeder, fail, continuous=bool(continuous)
+            )
+            self._sources.start()
+
+    def has_other_work(self) -> bool:
+        return bool(self._sources and self._sources.is_alive())
+
+    def finish(self) -> None:
+        if self._sources:
+            self._sources.stop()
+        super().finish()
 
     def _frontier_class(self, overrides: dict[str, Any]) -> Callable[..., PassFrontier]:
         """A run with a budget of its own shares no queue, whose tickets were leased within other budgets."""
@@ -83,7 +106,7 @@ class DictionarySpider(StoringSpider):
         self.summary += (
             f"{site.seed} has reached its limit of {site.status.fetched:,} pages a pass."
             for site in crawled
-            if site.status.fetched >= self.arguments.get("pages", site.pages)
+            if not site.is_a_source and site.status.fetched >= self.arguments.get("pages", site.pages)
         )
         if self.was_interrupted:
             self.summary.append("Stopped. The next run goes on from here.")

@@ -9,7 +9,7 @@ from itertools import chain, count
 from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
 
-from searchsite.accounts.models import Identity, lock_user
+from searchsite.accounts.models import Identity, ReaderName, lock_user
 from searchsite.errors import OrbweaveError
 from searchsite.process.durable_writes import DurableWrites, Values
 from searchsite.process.write_turns import storing
@@ -86,6 +86,8 @@ def _create(issuer: str, subject: str, name: str) -> None:
     with suppress(IntegrityError), transaction.atomic():
         user = (issuer == PROXY and _prepared_account(subject)) or User.objects.create_user(_free_username(name))
         Identity.objects.create(user=user, issuer=issuer, subject=subject)
+        if user.username != name:  # a provider's name that is taken may be a look-alike; the proxy's are unique
+            ReaderName.objects.create(user=user, name=subject if issuer == PROXY else "")
 
 
 def _prepared_account(name: str) -> User | None:

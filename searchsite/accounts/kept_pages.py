@@ -12,6 +12,7 @@ from searchsite.corpus.access.takedowns import Takedowns
 from searchsite.corpus.access.visibility import visible_urls
 from searchsite.corpus.db.bulk import batches
 from searchsite.corpus.models import Url
+from searchsite.text.urls import keys
 
 Kept = TypeVar("Kept", KeptResult, Sighting)
 
@@ -32,6 +33,9 @@ def _visible(kept: QuerySet[Kept], user: User) -> QuerySet[Kept]:
 
 def forget_texts(addresses: Collection[str]) -> None:
     """For pages that a restricted site has let go of: nothing would hide these copies any more."""
+    if own := set(filter(keys.is_key, addresses)):  # Orbweave may have handed these out under any of its names
+        kept = (model.objects.filter(url__contains=keys.ROUTE).values_list("url") for model in (Sighting, KeptResult))
+        addresses = [*addresses, *(url for urls in kept for (url,) in urls if keys.key_in(url) in own)]
     for batch in batches(addresses, 500):
         Sighting.objects.filter(url__in=batch).delete()
         KeptResult.objects.filter(url__in=batch, saved=False).delete()

@@ -136,3 +136,14 @@ class Identity(models.Model):
 
     def __str__(self) -> str:
         return f"{self.subject} at {self.issuer}"
+
+
+class ReaderName(models.Model):
+    """What sources call a user, where that is not their username. A name that someone chose for themselves must not
+    make them the reader of that name."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="reader_name")
+    name = models.CharField(max_length=255, blank=True, help_text="The NAME in user:NAME. Empty for none.")
+
+    def __str__(self) -> str:
+        return self.name

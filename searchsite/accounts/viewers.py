@@ -11,4 +11,5 @@ def viewer_for(user: User | AnonymousUser) -> Viewer:
     if user.is_superuser:
         return OPERATOR
     groups = getattr(user, "current_groups", None)  # this very request's header
-    return Viewer(signed_in=True, groups=groups_of(user) if groups is None else groups, name=user.get_username())
+    name = user.reader_name.name if hasattr(user, "reader_name") else user.get_username()
+    return Viewer(signed_in=True, groups=groups_of(user) if groups is None else groups, name=name)

@@ -134,23 +134,24 @@ def _sightings(watch: Watch, url_ids: Collection[int]) -> list[Sighting]:
     """A page that has not changed since the watch was made is no find, whatever made it match."""
     pages = Page.objects.filter(url__among=url_ids, stored_at__gte=watch.created_at).order_by("-stored_at")
     hits = [Hit(url_id) for url_id in pages.values_list("url", flat=True)[:KEPT_SIGHTINGS]]
+    viewer = viewer_for(watch.user)
     return [
         Sighting(
             watch=watch, url=each.url, title=each.title, snippet=each.snippet, found_at=each.stored_at, is_new=True
         )
-        for each in results_of(hits, _strict(watch.query), {}, viewer_for(watch.user))
+        for each in results_of(hits, _strict(watch.query, viewer), {}, viewer)
     ]
 
 
-def _strict(query: str) -> Tree:
+def _strict(query: str, viewer: Viewer) -> Tree:
     """A watch waits for all of its words but the stop words, as they were typed."""
-    tree = parse(query)
+    tree = engine.tree_of(query, viewer) if ":" in query else parse(query)
     required = [text for text in tree.wanted if terms_of(text.text) and lower(text.text) not in STOP_WORDS]
     return replace(tree, texts=tuple(replace(t, occur=Occur.MUST) if t in required else t for t in tree.texts))
 
 
 def _matches(query: str, among: set[int] | None, viewer: Viewer) -> Texts:
-    if among == set() or not (url_ids := engine.matching_ids(_strict(query), MOST_MATCHES, among, viewer)):
+    if among == set() or not (url_ids := engine.matching_ids(_strict(query, viewer), MOST_MATCHES, among, viewer)):
         return {}
     pages = Page.objects.filter(url__among=url_ids).values_list("url", "url__title", "sketch")
     return {url_id: stable_id(title.encode() + bytes(sketch)) for url_id, title, sketch in pages}

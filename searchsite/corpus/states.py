@@ -28,12 +28,21 @@ class SiteKind(TextChoices):
     NEWS = "news"
     OWNER = "owner", "Supplied by its owner"
     LOOKUP = "lookup", "Unlisted: holds what an on-demand crawl found"
+    SOURCE = "source", "A source that lists its documents"
+    PUSH = "push", "A source whose documents are pushed"
 
 
 CRAWLED = (SiteKind.GENERAL, SiteKind.NEWS)
+TYPED_KINDS = (*CRAWLED, SiteKind.OWNER)  # the others follow from a seed, or from a search
+SCHEDULED = (*CRAWLED, SiteKind.SOURCE)
 
 
 PUBLIC, USERS, PRIVATE = "public", "users", "private"  # any other value of a site's `visible` names groups
+
+
+class Permissions(TextChoices):
+    SITE = "site", "All who may see the site"
+    SOURCE = "source", "Of those, whom the source lets read it"
 
 
 class Render(TextChoices):

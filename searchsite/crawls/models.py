@@ -101,7 +101,7 @@ class Snapshot(models.Model):
 
 
 class PushToken(models.Model):
-    """Lets a site's owner replace that site's pages over HTTP."""
+    """Lets a site's owner write that site alone over HTTP."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="tokens")
     label = models.CharField(max_length=100, blank=True, help_text="Who has it.")
@@ -116,6 +116,12 @@ class PushToken(models.Model):
     @staticmethod
     def digest_of(secret: str) -> str:
         return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+    @classmethod
+    def issue(cls, site: Site, label: str = "") -> tuple["PushToken", str]:
+        secret = (token := cls(site=site, label=label[:100])).new_secret()
+        token.save()
+        return token, secret
 
     def new_secret(self) -> str:
         secret = "ow_" + secrets.token_urlsafe(32)

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from searchsite.corpus.db.locking import lock, lock_sites, retried_on_conflict, sharing
 from searchsite.corpus.frontier.leases import leasing
 from searchsite.corpus.models import Site, SiteStatus, SiteUrl
+from searchsite.corpus.states import SiteKind
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun
 from searchsite.errors import InputError
 from searchsite.process import home
@@ -57,7 +58,8 @@ def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None
         lock_sites(ids := [site.id for site in sites])
         Site.objects.filter(id__in=ids).update(paused=False)
         # A continuous run starts the site's next pass when it is due.
-        SiteStatus.objects.filter(site__in=ids, pass_open=False).update(due_at=timezone.now())
+        at_rest = Q(pass_open=False) | Q(site__kind=SiteKind.SOURCE)  # an open listing may be past what has changed
+        SiteStatus.objects.filter(at_rest, site__in=ids).update(due_at=timezone.now())
         if not (free := [site_id for site_id in ids if site_id not in taken]):
             return None
         run = CrawlRun.objects.create(spider="dictionary", full=full)

@@ -22,6 +22,7 @@ from searchsite.config import ROOT, config
 from searchsite.corpus.db.locking import allows_many_writers
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry
+from searchsite.corpus.states import CRAWLED
 from searchsite.corpus.writing import changes, expiry
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.crawls import runs
@@ -141,7 +142,7 @@ class Dispatcher:
     def _schedule(self) -> None:
         now = timezone.now()
         is_due = Q(status__due_at__lte=now) | Q(status__due_at__isnull=True) | Q(status__pass_open=True)
-        due = registry.crawlable().filter(is_due, paused=False)
+        due = registry.scheduled().filter(is_due, paused=False)
         due = due.exclude(id__in=runs.sites_being_crawled())
         if waiting := [site for site in due if not self._is_backing_off(site)]:
             runs.request_pass(waiting, full=False)
@@ -165,7 +166,8 @@ class Dispatcher:
             lead = other.joins or other
             if lead.worker == self._name or lead.joiners.filter(worker=self._name).exists():
                 continue
-            if self._has_room(lead.spider) and (unfinished := list(other.sites.filter(status__pass_open=True))):
+            unfinished = other.sites.filter(status__pass_open=True, kind__in=CRAWLED)
+            if self._has_room(lead.spider) and unfinished:
                 run = CrawlRun.objects.create(spider=lead.spider, joins=lead, **runs.claimed_by(self._name))
                 run.sites.set(unfinished)
                 self._children[run] = start_crawler(run)

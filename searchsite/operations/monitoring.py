@@ -16,7 +16,7 @@ from searchsite.corpus.access.visibility import Access
 from searchsite.corpus.models import Page, Site, SiteUrl
 from searchsite.corpus.models.frontier import SiteUrls
 from searchsite.corpus.sites import reporting
-from searchsite.corpus.states import CRAWLED, SHOWN, Role, State
+from searchsite.corpus.states import SCHEDULED, SHOWN, Role, SiteKind, State
 from searchsite.corpus.writing import changes
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
@@ -93,11 +93,13 @@ class SiteReport:
 
     @property
     def planned(self) -> int:
+        if self.site.is_a_source:  # a listing does not say how long it is
+            return max(self.fetched, sum(each.urls for each in self.states))
         return min(self.site.status.fetched + self.queued, self.site.pages)
 
     @property
     def can_be_crawled(self) -> bool:
-        return self.site.kind in CRAWLED and not self.site.blocked
+        return self.site.kind in SCHEDULED and not self.site.blocked
 
     @property
     def problem(self) -> str:
@@ -145,7 +147,9 @@ def report_on(site: Site) -> SiteReport:
 def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
     if site.blocked:
         return "Blocked", "calm"
-    if site.kind not in CRAWLED:
+    if site.kind == SiteKind.PUSH:
+        return "Takes pushed documents", "calm"
+    if site.kind == SiteKind.OWNER:
         return ("Waiting for its owner's next file" if site.status.changes_pending else "Supplied by its owner"), "calm"
     if site.paused:
         return "Stopped", "calm"
@@ -165,6 +169,8 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
     is_searchable = site.holdings.filter(url__state__in=SHOWN).exists()
     if not is_searchable:
         return "Nothing is indexed", "bad"
+    if site.is_a_source and site.status.current_problem:
+        return "Partly read", "bad"
     return ("Page limit reached", "calm") if is_cut_short(site) else ("Up to date", "good")
 
 

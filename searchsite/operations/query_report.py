@@ -18,7 +18,6 @@ from searchsite.corpus.states import SHOWN
 from searchsite.corpus.viewers import Viewer
 from searchsite.search import engine
 from searchsite.search.models import Audience, Choice, QueryCount, QueryVisitor
-from searchsite.search.query.parser import parse
 from searchsite.search.query_counts import COUNTS, FEWEST_VISITORS, first_kept_day
 from searchsite.text.inputs.spreadsheets import csv_lines
 
@@ -113,14 +112,14 @@ class Report:
         """A query that has results only for others would give away what hidden pages say."""
         if each.found_nothing == each.searches:
             return True
-        tree = parse(each.query)
+        tree = engine.tree_of(each.query, self._reader)
         return not tree.is_empty and bool(engine.matching_ids(tree, 1, viewer=self._reader))
 
     def _chosen_for(self, queries: list[str]) -> dict[str, list[ChosenPage]]:
         choices = self._choices.filter(query__in=queries).values_list("query", "url_id").annotate(visitors=Count("id"))
         rows = list(choices.order_by("-visitors", "url_id"))
         visible = visible_to(self._reader).filter(id__among={url_id for _, url_id, _ in rows}, state__in=SHOWN)
-        pages = {pk: (address, title) for pk, address, title in visible.values_list("id", "address", "title")}
+        pages = {url.id: (url.opens_at, url.title) for url in visible.only("address", "link", "title")}
         chosen = defaultdict(list)
         for query, url_id, visitors in rows:
             if url_id in pages:

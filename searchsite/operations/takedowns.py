@@ -54,7 +54,7 @@ def add(
     confirmed: bool = False,
 ) -> Made:  # fmt: skip
     """With a `site`, it covers only that site's pages."""
-    takedown = Takedown(**_checked(url.strip(), clean(phrase), clean(reason)), made_by=made_by, site=site)
+    takedown = Takedown(**_checked(url.strip(), clean(phrase), clean(reason), viewer), made_by=made_by, site=site)
     covered = _shown_pages_under(takedown)
     if not confirmed and len(covered) > retention.FEW_PAGES and 2 * len(covered) > reports.size()[0]:
         raise TooBroadError(f"{takedown} covers more than half of all pages, which must be confirmed")
@@ -69,7 +69,7 @@ def add(
     covered |= _shown_pages_under(takedown)  # a crawl may have stored more before it was saved
     with writing():
         enforce_takedowns(covered)
-        _clear_other_text(takedown, list(Url.objects.filter(id__among=covered).values_list("address", flat=True)))
+        _clear_other_text(takedown, retention.names_of(Url.objects.filter(id__among=covered)))
     _refresh()
     return Made(takedown, pages, copies)
 
@@ -95,7 +95,7 @@ def covering(address: str) -> Takedown | None:
     return Takedowns().covering(url, dict(content.documents_of([url_id])).get(url_id))
 
 
-def _checked(url: str, phrase: str, reason: str) -> dict[str, str]:
+def _checked(url: str, phrase: str, reason: str, viewer: Viewer) -> dict[str, str]:
     if bool(url) == bool(phrase):
         raise InputError("a takedown needs either a URL or a phrase")
     if not 0 < len(reason) <= LONGEST_REASON:
@@ -104,13 +104,14 @@ def _checked(url: str, phrase: str, reason: str) -> dict[str, str]:
         raise InputError(f"the phrase must have a word that is no stop word, and at most {LONGEST_PHRASE} characters")
     if "*" in (start := url.removesuffix("*")):
         raise InputError("a * may stand only at the end of the URL")
-    return {"url": url and address_of(start) + url[len(start) :], "phrase": phrase, "reason": reason}
+    return {"url": url and address_of(start, viewer) + url[len(start) :], "phrase": phrase, "reason": reason}
 
 
 def _shown_pages_under(takedown: Takedown) -> set[int]:
     """The database and the index give the candidates, and the rule that every later write meets decides."""
     if takedown.url:
-        near = Q(address__contains=any_spelling(takedown.url).removesuffix("*").removesuffix("/"))
+        start = any_spelling(takedown.url).removesuffix("*").removesuffix("/")
+        near = Q(address__contains=start) | Q(link__icontains=start.partition("/")[0])
     else:
         BacklogWorker().catch_up()
         indexer.catch_up()
@@ -120,7 +121,7 @@ def _shown_pages_under(takedown: Takedown) -> set[int]:
         authors = Page.objects.values_list("author", flat=True).distinct()
         near = Q(id__among=found) | Q(page__author__in=[each for each in authors if set(terms) <= set(terms_of(each))])
     covers, covered = Takedowns([takedown]).covering, set[int]()
-    for urls in bulk.batches(list(Url.objects.filter(near, state__in=SHOWN).only("address", "site")), 200):
+    for urls in bulk.batches(list(Url.objects.filter(near, state__in=SHOWN).only("address", "link", "site")), 200):
         documents = dict(content.documents_of([url.id for url in urls])) if takedown.phrase else {}
         covered.update(url.id for url in urls if covers(url, documents.get(url.id)))
     return covered

@@ -11,7 +11,7 @@ from searchsite.config import config
 from searchsite.errors import OrbweaveError
 
 # What may hold private text. A home that was made beforehand may have other things in it, which are not ours to close.
-OWN = ("orbweave.sqlite3*", "secret-key", "*.lock", "index", "runs", "backups", "ocr")
+OWN = ("orbweave.sqlite3*", "secret-key", "*.lock", "index", "runs", "sources", "backups", "ocr")
 
 
 def folder(name: str = "") -> Path:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from searchsite.config import SearchWeights, config
@@ -18,6 +17,7 @@ from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.indexing.opening import consistently, with_index
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
+from searchsite.search.query.custom_fields import with_custom_fields
 from searchsite.search.query.flags import with_flags
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
 from searchsite.search.query.questions import is_question, worth_looking_for
@@ -129,9 +129,10 @@ def search(
 
 def understand(typed: Tree, reader: Reader, *, mend: bool, by_meaning: bool) -> Understood:
     """What a query asks for. The pages that are near in meaning match too, unless it is a single word."""
+    typed = with_custom_fields(typed, reader)
     pinned = pinned_for(typed, reader)
     spelt = spelling.check(typed, reader, mend=mend and not pinned)
-    match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
+    match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH], typed.custom) if spelt.corrected else typed, reader)
     meaning = meaning_of(match, reader) if by_meaning and not match.tree.is_one_word else None
     if meaning and meaning.near:
         near = queries.filtered(queries.in_groups(meaning.near.values()), match.allowed)
@@ -202,14 +203,16 @@ def suggest(query: str, viewer: Viewer = STRANGER) -> list[str]:
 def tree_of(query: str, viewer: Viewer = STRANGER) -> Tree:
     """The query as a search reads it, in which a pasted flag is no exclusion."""
     tree = parse(query)
-    return with_index(partial(with_flags, tree), viewer) if "-" in query else tree
+    if "-" not in query and ":" not in query:
+        return tree
+    return with_index(lambda reader: with_flags(with_custom_fields(tree, reader), reader), viewer)
 
 
 def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
     """The sources that have pages for the query."""
 
     def job(reader: ViewerReader) -> list[str]:
-        pages, names = matching.read(parse(query), reader).pages, reader.filter.sources
+        pages, names = matching.read(with_custom_fields(parse(query), reader), reader).pages, reader.filter.sources
         [found] = reader.search(Search(pages, facets=("site_key",), facet_values=len(reader.filter.boosts)))
         return sorted({names[pk] for pk in map(int, found.facets["site_key"]) if pk in names}, key=str.casefold)
 

@@ -4,7 +4,7 @@ Both back ends' schemas, the query language, the facets, the help page, the API 
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import date
 from functools import cache, partial
@@ -15,15 +15,19 @@ from zlib import crc32
 from django.conf.locale import LANG_INFO
 
 from searchsite.text.analysis.languages import DEFAULT, declared_language
-from searchsite.text.documents import KINDS, Document
-from searchsite.text.urls import parts_of
+from searchsite.text.documents import KINDS, MAX_TITLE_LENGTH, Document
+from searchsite.text.urls import canonical, parts_of
+from searchsite.text.urls.keys import is_key
 from searchsite.text.urls.locales import language_named_by
 
 REVISION = 5  # raise it when a field's terms or values change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
 EVERYONE = "everyone"  # the reader of a page that leaves it to its site
+CUSTOM, FOLDED = "custom", "folded"  # their terms are NAME:value: for facets, and for filters that ignore case
 NO_DATE = -(2**62)
 DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
+CUSTOM_NAME = re.compile(r"[a-zA-Z]\w{0,39}", re.ASCII)
+QUOTATION_MARKS = re.compile('["“”„‟«»＂「」]')  # a filter's value ends at one
 LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}(?:-\w+)?")
 LANGUAGES = {code.partition("-")[0]: str(info["name"]) for code, info in reversed(LANG_INFO.items()) if "name" in info}
 LANGUAGES["zh"] = "Chinese"
@@ -71,6 +75,7 @@ class Entry(NamedTuple):
     depth: int
     site_id: int  # 0 for none
     grants: Mapping[str, bool]  # whether each principal is required
+    link: str = ""
 
 
 def _unless_code(value: str) -> str:
@@ -88,6 +93,7 @@ class Field:
     example: str = ""
     parse: Callable[[str], str] = _unless_code  # what was typed; empty for no value, which is then searched as words
     many: bool = False  # a page may meet several values, so a query that names two asks for both, not for either
+    ignores_case: bool = False
     value_names: Mapping[str, str] = field(default_factory=dict)  # what the facet shows in place of a code
 
 
@@ -111,10 +117,30 @@ def _day(value: str) -> str:
 
 
 def _domains(page: Entry) -> list[str]:
-    place = parts_of(page.address)
+    place = parts_of(_place(page))
     labels = place.hostname.split(".")
     starts = range(1 if labels[-1].isdigit() else len(labels))
     return [place.host, *(".".join(labels[start:]) for start in starts)]
+
+
+def _typable(values: Iterable[str]) -> list[str]:
+    return [typable for value in values if (typable := QUOTATION_MARKS.sub("'", value[:MAX_TITLE_LENGTH]).strip())]
+
+
+def _custom(page: Entry) -> list[str]:
+    named = page.document.fields.items()
+    return [f"{name}:{value}" for name, values in named if is_custom(name) for value in _typable(values)]
+
+
+def _folded(page: Entry) -> list[str]:
+    own = (each for each in FIELDS if each.ignores_case and isinstance(each, Keyword))
+    named = [f"{each.name}:{value}" for each in own for value in each.values(page)]
+    return [term.casefold() for term in (*named, *_custom(page))]
+
+
+def _place(page: Entry) -> str:
+    """The URL that it is opened at. A source's document may have none."""
+    return (canonical(page.link) or "") if is_key(page.address) else page.address
 
 
 def _published(page: Entry) -> int:
@@ -131,7 +157,7 @@ FIELDS = [
     Field("source", label="Source", example='"Staff handbook"', finds="of the source with that name"),
     Keyword(
         "site",
-        lambda page: [parts_of(page.address).host],
+        lambda page: [parts_of(_place(page)).host],
         label="Site",
         example="example.org",
         finds="on a host, or under the start of a URL such as example.org/docs/",
@@ -154,9 +180,28 @@ FIELDS = [
         finds=f"of a kind: {', '.join(KINDS)}",
         parse=lambda value: value.lower() if value.lower() in KINDS else "",
     ),
+    Keyword(
+        "author",
+        lambda page: _typable([page.document.author]),
+        label="Author",
+        example='"Help Desk"',
+        finds="by an author",
+        ignores_case=True,
+    ),
+    Keyword(
+        "tag",
+        lambda page: _typable(page.document.tags),
+        label="Tag",
+        example="printer",
+        finds="with a tag or a label",
+        many=True,
+        ignores_case=True,
+    ),
     Field("after", many=True, example="2025-04-01", finds="that say they were published then or later", parse=_day),
     Field("before", many=True, example="2026", finds="that say they were published before then", parse=_day),
-    Keyword("address", lambda page: [page.address.partition("://")[2]]),
+    Keyword(CUSTOM, _custom, many=True, is_counted=True),
+    Keyword(FOLDED, _folded, many=True),
+    Keyword("address", lambda page: [(_place(page) or page.address).partition("://")[2]]),
     Keyword("domain", _domains, many=True),
     Keyword("locale", lambda page: [language_named_by(page.address, LANGUAGES) or page.document.lang]),
     Keyword("is_copy", lambda page: ["no" if page.group == page.id else "yes"]),
@@ -191,6 +236,19 @@ def facets() -> list[Field]:
 
 def filters() -> dict[str, Field]:
     return {each.name: each for each in FIELDS if each.finds}
+
+
+def is_custom(name: str) -> bool:
+    """Whether a source may give a field of its own this name."""
+    return bool(CUSTOM_NAME.fullmatch(name)) and name.lower() not in (*filters(), "title", "http", "https")
+
+
+def custom(name: str) -> Field:
+    return Field(name, label=name.replace("_", " ").capitalize(), finds=f"with that {name}", ignores_case=True)
+
+
+def named(name: str) -> Field:
+    return filters().get(name) or custom(name)
 
 
 @cache

@@ -66,5 +66,5 @@ def _merged(answers: list[engine.Answer], leading: int) -> list[tuple[Result, st
     for part in (slice(leading), slice(leading, None)):
         for answer in answers:
             for result in answer.results[part]:
-                pages.setdefault(result.url, (result, answer.corrected or answer.query))
+                pages.setdefault(result.address, (result, answer.corrected or answer.query))
     return list(pages.values())

@@ -16,7 +16,7 @@ def unauthorized(detail: str) -> HttpResponse:
 
 
 def wrong_push_token(*_: object) -> HttpResponse:
-    return unauthorized("The token is missing, wrong or revoked. Whoever runs Orbweave makes one in the admin.")
+    return unauthorized("The token is missing, wrong or revoked. Whoever runs Orbweave makes one on the site's page.")
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -99,7 +99,7 @@ def _is_a_new_search(request: HttpRequest) -> bool:
 
 def receipt_for(request: HttpRequest, answer: Answer, offset: int) -> str:
     """Proof of which pages this visitor was shown for this query, and where. A choice counts only with it."""
-    shown = [offset, *(stable_id(result.url) for result in answer.results)]
+    shown = [offset, *(stable_id(result.address) for result in answer.results)]
     return _signer(request, answer.query).sign_object(shown)
 
 

@@ -3,20 +3,24 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import Exists
+from django.db.models import Exists, Subquery
 
 from searchsite.corpus.db.compiled_queries import compiled
-from searchsite.corpus.models import Grant, Site
+from searchsite.corpus.models import AccessList, Grant, Site
 from searchsite.corpus.states import PUBLIC, SiteKind
-from searchsite.text.urls import parts_of
+from searchsite.text.urls import keys, parts_of
 from searchsite.text.urls.scope import Rules, globs_of, is_under
 
 FIELDS = ("id", "seed", "landing", "kind", "scope", "include", "exclude", "also", "name", "visible", "boost")
 
-_sites = compiled(lambda: Site.objects.order_by("id").values_list(*FIELDS, Exists(Grant.objects.all())))
+_sites = compiled(
+    lambda: Site.objects.order_by("id").values_list(
+        *FIELDS, Subquery(AccessList.objects.order_by("-stamp").values("stamp")[:1]), Exists(Grant.objects.all())
+    )
+)
 
 
 class Placement(NamedTuple):
@@ -29,6 +33,8 @@ class Placement(NamedTuple):
 
 def scope_of(site: Site) -> Rules:
     """On the site's own hosts."""
+    if site.is_a_source:
+        return Rules(keys.root_of(site.seed), include=globs_of(site.include), exclude=globs_of(site.exclude))
     if site.kind == SiteKind.OWNER:
         return Rules(site.seed, exclude=globs_of(site.exclude))
     patterns = {"include": globs_of(site.include), "exclude": globs_of(site.exclude), "also": tuple(site.also.split())}
@@ -47,6 +53,15 @@ class Directory:
             for host in scope.hosts:
                 self._on_host[host].add(site_id)
         self._closed: dict[int, tuple[Rules, ...]] = {}
+
+    @cached_property
+    def has_sources(self) -> bool:
+        return any(site.is_a_source for site in self.sites.values())
+
+    @cached_property
+    def acls(self) -> list[tuple[int, int, Any]]:
+        """Each one's id, site and checks."""
+        return list(AccessList.objects.values_list("id", "site", "checks")) if self.has_sources else []
 
     def is_listed(self, site_id: int) -> bool:
         return site_id in self._scopes

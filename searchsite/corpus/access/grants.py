@@ -29,6 +29,16 @@ def stored(url_ids: Iterable[int]) -> dict[int, Grants]:
     return found
 
 
+def of_readers(readers: Collection[str] | None) -> Grants:
+    return dict.fromkeys(() if readers is None else readers or [SUPERUSERS], False)
+
+
+def with_other_readers(readers: Mapping[int, Collection[str] | None]) -> list[int]:
+    """Those of a source's documents whose stored readers are not these."""
+    before = stored(readers)
+    return [url_id for url_id, own in readers.items() if before.get(url_id, {}) != of_readers(own)]
+
+
 def assign(
     sites: Directory, urls: Collection[Url], holders: Mapping[int, Collection[int]],
     readers: Mapping[int, Collection[str] | None],
@@ -41,7 +51,7 @@ def assign(
         old = before.get(url.id, {})
         placement = sites.place(url.address, holders[url.id])
         own = readers.get(url.id, [each for each in old if not each.startswith(SITE)] or None)
-        new = of_placement(placement) | dict.fromkeys(() if own is None else own or [SUPERUSERS], False)
+        new = of_placement(placement) | of_readers(own)
         if new != old:
             replaced[url.id] = new
         if new != old or placement.site != url.site_id:

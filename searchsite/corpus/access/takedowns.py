@@ -11,6 +11,7 @@ from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.reasons import Reason
 from searchsite.text.analysis.tokens import fold, lower, terms_of
 from searchsite.text.documents import Document
+from searchsite.text.urls import canonical
 
 TAKEN_DOWN = "it was taken down"  # anyone may read this, so the takedown's own reason is not in it
 
@@ -26,14 +27,16 @@ class Takedowns:
         return bool(self._by_url or self._by_phrase)
 
     def covering(self, url: Url, document: Document | None = None) -> Takedown | None:
-        address = any_spelling(url.address)
+        addresses = [any_spelling(each) for each in (url.address, url.link and canonical(url.link)) if each]
         found = [
             each
             for each, named in self._by_url
+            for address in addresses
             if address == named or (named.endswith("*") and f"{address}/".startswith(named[:-1]))
         ]
         if document and self._by_phrase:
-            about = (document.title, document.description, document.author, *document.keywords)
+            about = (document.title, document.description, document.author, *document.keywords, *document.tags)
+            about += tuple(value for values in document.fields.values() for value in values)
             blocks = " ".join(block.text for block in document.blocks)  # a name may run over two cells or lines
             found += self._named_in("\n".join((*about, *document.images.values(), blocks)))
         return next((each for each in found if each.site_id in (None, url.site_id)), None)

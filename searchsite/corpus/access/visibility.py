@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from searchsite.corpus.access import acls
 from searchsite.corpus.access.directory import Directory, directory
 from searchsite.corpus.access.grants import site_principal
 from searchsite.corpus.models import Grant, Site, Url
-from searchsite.corpus.states import SiteKind, State
+from searchsite.corpus.states import SHOWN, SiteKind, State
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import canonical
+from searchsite.text.urls import canonical, keys
+
+MOST_WITH_ONE_LINK = 1000
 
 
 class Access:
@@ -23,10 +26,12 @@ class Access:
         self.directory, self.viewer = sites, viewer
         self.hidden_sites = frozenset(pk for pk in sites.restricted if not viewer.may_see(sites.sites[pk].visible))
         self.is_limited = bool(self.hidden_sites) or (sites.has_grants and not viewer.sees_all)
+        own = {f"group:{group}" for group in viewer.groups} | ({f"user:{viewer.name}"} if viewer.name else set())
+        lists = () if viewer.sees_all else (each for each in sites.acls if each[1] not in self.hidden_sites)
         self.principals = frozenset((
+            *own,
             *map(site_principal, sites.restricted - self.hidden_sites),
-            *(f"group:{group}" for group in viewer.groups),
-            *([f"user:{viewer.name}"] if viewer.name else ()),
+            *(acls.principal_of(acl_id) for acl_id, _, checks in lists if acls.allows(checks, own)),
         ))  # fmt: skip
 
     def urls(self) -> QuerySet[Url]:
@@ -44,15 +49,20 @@ class Access:
         """The same for URLs that need not be stored, nor canonical. One that no site holds goes by the scopes."""
         if not self.is_limited:
             return set(urls)
-        addresses = {url: canonical(url) or url for url in urls}
+        addresses = {url: _address_in(url) for url in urls}
         ids = set(map(stable_id, addresses.values()))
         allowed = dict(self.urls().filter(id__among=ids).values_list("id", "site"))
         rest = ids - allowed.keys()
-        barred = set(Url.objects.filter(id__among=rest).values_list("id", flat=True)) if rest else ()
+        barred = set(Url.objects.filter(id__among=rest).values_list("id", flat=True)) if rest else set()
+        if self.directory.has_sources and (unheld := [pk for pk in ids if not allowed.get(pk)]):  # they may be links
+            allowed |= dict(self.urls().filter(link_id__among=unheld).values_list("link_id", "site"))
+            barred |= set(Url.objects.filter(link_id__among=unheld).values_list("link_id", flat=True))
 
         def is_known(address: str) -> bool:
             if allowed.get(url_id := stable_id(address)):
                 return True
+            if keys.is_key(address):
+                return False
             placement = self.directory.place(address)
             return url_id not in barred and self.hidden_sites.isdisjoint({placement.site, *placement.all_of})
 
@@ -76,9 +86,25 @@ def visible_ids(url_ids: Collection[int], viewer: Viewer = STRANGER) -> set[int]
 
 
 def visible_urls(urls: Iterable[str], viewer: Viewer = STRANGER) -> set[str]:
-    ids = {url: stable_id(canonical(url) or url) for url in access_of(viewer).known_urls(urls)}
-    hidden = set(Url.objects.filter(id__among=ids.values(), state=State.HIDDEN).values_list("id", flat=True))
+    ids = {url: stable_id(_address_in(url)) for url in access_of(viewer).known_urls(urls)}
+    at_these = Q(id__among=ids.values()) | Q(link_id__among=ids.values())
+    rows = Url.objects.filter(at_these, state=State.HIDDEN).values_list("id", "link_id")
+    hidden = {pk for row in rows for pk in row}
     return {url for url, url_id in ids.items() if url_id not in hidden}
+
+
+def address_at(url: str, viewer: Viewer = STRANGER) -> str:
+    """Of the document that a result's URL stands for. Several may have one link; a crawled page there comes first."""
+    address = _address_in(url)
+    if keys.is_key(address) or not directory().has_sources:
+        return address
+    at_it = Q(id=stable_id(address), state__in=SHOWN) | Q(link_id=stable_id(address))
+    found = visible_to(viewer).filter(at_it).values_list("link", "address")[:MOST_WITH_ONE_LINK]
+    return min(found, key=lambda each: (bool(each[0]), each[0] != url, each), default=("", address))[1]
+
+
+def _address_in(url: str) -> str:
+    return keys.key_in(url) or canonical(url) or url
 
 
 def visible_sites(sites: QuerySet[Site], viewer: Viewer = STRANGER) -> QuerySet[Site]:

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from statistics import mode
 
-from searchsite.corpus.access.directory import Directory, directory
+from searchsite.corpus.access.directory import Directory, directory, scope_of
 from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Credentials, Plan
 from searchsite.corpus.models import Page, Site
 from searchsite.corpus.models.sites import SECRETS
@@ -13,8 +13,14 @@ SAMPLED_PAGES = 25
 
 def rules_of(site: Site) -> Rules:
     """As if there were no other site."""
+    if site.is_a_source:
+        return scope_of(site)
     patterns = globs_of(site.include), globs_of(site.exclude), tuple(site.also.split())
     return Rules(site.seed, site.landing, site.scope, site.depth, *patterns)
+
+
+def credentials_of(site: Site) -> Credentials:
+    return Credentials(ca=site.ca, login=site.login, **{name: decrypted(getattr(site, name)) for name in SECRETS})
 
 
 def plan_of(site: Site, others: Directory | None = None, language: str = "") -> Plan:
@@ -26,9 +32,7 @@ def plan_of(site: Site, others: Directory | None = None, language: str = "") -> 
         concurrency=site.concurrency or DEFAULT_CONCURRENCY,
         topic=site.topic,
         check_external=site.check_external,
-        credentials=Credentials(
-            ca=site.ca, login=site.login, **{name: decrypted(getattr(site, name)) for name in SECRETS}
-        ),
+        credentials=credentials_of(site),
         error_page=site.status.error_page if site.id else None,
         render=site.render,
         content=site.content,

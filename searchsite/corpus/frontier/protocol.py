@@ -24,6 +24,7 @@ class Credentials:
     proxy: str = ""
     login: str = ""
     login_as: str = ""
+    ssh_key: str = ""
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,11 @@ def confirm(site: Site) -> int:
         retention.release(site, left_out)
         if not status.held_back:
             return len(left_out)
-        _write(site, waiting := _pending_of(site).waiting)
+        waiting = _pending_of(site).waiting
+        if site.is_a_source:
+            retention.release(site, waiting)
+        else:
+            _write(site, waiting)
         status.held_back, status.held_back_since, status.due_at = 0, None, timezone.now()
         status.problem = f"{site.seed}: it seems to be down" if status.outages else ""
         status.save()

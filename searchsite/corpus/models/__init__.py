@@ -1,11 +1,12 @@
 from searchsite.corpus.models.frontier import PendingRemoval, SiteUrl
 from searchsite.corpus.models.installation import Backlog, Change, Installation
 from searchsite.corpus.models.pages import Fingerprint, Grant, Host, HostLink, Link, Page, Url
-from searchsite.corpus.models.sites import Holding, Site, SiteFrame, SiteStatus
+from searchsite.corpus.models.sites import AccessList, Holding, Site, SiteFrame, SiteStatus
 from searchsite.corpus.models.takedowns import Takedown
 from searchsite.corpus.models.words import Word, WordUrl
 
 __all__ = [
+    "AccessList",
     "Backlog",
     "Change",
     "Fingerprint",

@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import DO_NOTHING, Q
 
+from searchsite.corpus.document_urls import url_of
 from searchsite.corpus.states import LinkKind, State
 
 
@@ -41,6 +42,7 @@ class Url(models.Model):
     id = models.BigIntegerField(primary_key=True)  # stable_id(address)
     address = models.TextField()
     link = models.TextField(blank=True, default="")  # where people open it, if not at its address
+    link_id = models.BigIntegerField(null=True, editable=False)  # the id that a page at its link would have
     host = models.ForeignKey(Host, DO_NOTHING, related_name="+", db_index=False)
     # The site that it belongs to, which gives it its readers, its source and its boost.
     site = models.ForeignKey("Site", DO_NOTHING, null=True, blank=True, related_name="documents", db_index=False)
@@ -70,6 +72,7 @@ class Url(models.Model):
         indexes = (
             models.Index(fields=["state", "id"], name="url_state"),
             models.Index(fields=["site", "state"], name="url_site", condition=Q(site__isnull=False)),
+            models.Index(fields=["link_id"], name="url_link", condition=Q(link_id__isnull=False)),
             models.Index(fields=["target"], name="url_aliases", condition=Q(target__isnull=False)),
             models.Index(fields=["id"], name="url_links_pending", condition=Q(links_pending=True)),
             models.Index(fields=["id"], name="url_election_pending", condition=Q(election_pending=True)),
@@ -77,6 +80,10 @@ class Url(models.Model):
 
     def __str__(self) -> str:
         return self.address
+
+    @property
+    def opens_at(self) -> str:
+        return url_of(self.address, self.link)
 
 
 class Page(models.Model):
@@ -115,7 +122,7 @@ class Grant(models.Model):
     the others if it has any."""
 
     url = models.ForeignKey(Url, DO_NOTHING, related_name="grants", db_index=False)
-    principal = models.TextField()  # user:NAME, group:NAME, or site:ID for those who may see that site
+    principal = models.TextField()  # user:NAME, group:NAME, acl:ID, or site:ID for those who may see that site
     required = models.BooleanField(default=False)
 
     class Meta:

@@ -9,7 +9,8 @@ from django.db.models import CASCADE, DO_NOTHING, Q
 from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
-from searchsite.corpus.states import PRIVATE, PUBLIC, Render, SiteKind
+from searchsite.corpus.sites import source_types
+from searchsite.corpus.states import PRIVATE, PUBLIC, Permissions, Render, SiteKind
 from searchsite.process.encryption import decrypted, encrypted, is_encrypted
 from searchsite.text.urls import MAX_URL_LENGTH, parts_of, readable
 from searchsite.text.urls.scope import SCOPES
@@ -20,7 +21,7 @@ MAX_NAME_LENGTH = 100
 MIN_BOOST, MAX_BOOST = 0.01, 100
 CREDENTIALS = ("auth", "header", "cookie", "login_as")
 HAS_CREDENTIALS = ~Q(**dict.fromkeys(CREDENTIALS, ""))
-SECRETS = (*CREDENTIALS, "proxy")  # these are stored encrypted, or as env:NAME
+SECRETS = (*CREDENTIALS, "proxy", "ssh_key")  # these are stored encrypted, or as env:NAME
 FROM_ENVIRONMENT = re.compile(r"env:(\w+)", re.ASCII)
 
 
@@ -71,7 +72,20 @@ class ConnectionOptions(models.Model):
         abstract = True
 
 
-class Site(CrawlOptions, ConnectionOptions):
+class SourceOptions(models.Model):
+    """For a site that is no web site."""
+
+    link = models.TextField(blank=True, default="", help_text="The address under which people open its files.")
+    permissions = models.CharField("a document's readers", max_length=10, choices=Permissions, default=Permissions.SITE)
+    branch = models.TextField(blank=True, default="", help_text="Empty for the repository's default.")
+    endpoint = models.TextField("S3 server", blank=True, default="", help_text="Empty for Amazon's.")
+    ssh_key = models.TextField("SSH key", blank=True, default="", help_text="A private key with no passphrase.")
+
+    class Meta:
+        abstract = True
+
+
+class Site(CrawlOptions, ConnectionOptions, SourceOptions):
     """What the operator wrote. What has been found out since is in its `status`."""
 
     seed = models.CharField(max_length=MAX_URL_LENGTH, unique=True)
@@ -111,13 +125,16 @@ class Site(CrawlOptions, ConnectionOptions):
 
     def changes_by(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The fields that these options would change. Credentials make a site private unless someone has said who
-        may see it, and it stays so without them, since its pages were read with them."""
+        may see it, and it stays so without them, since its pages were read with them. So is a source."""
         wanted = {
             **options,
             "visible_chosen": options.get("visible_chosen", self.visible_chosen or "visible" in options),
         }
+        if self.is_a_source:
+            wanted["kind"] = SiteKind.PUSH if self.seed.startswith("push:") else SiteKind.SOURCE
         is_public_by_default = wanted.get("visible", self.visible) == PUBLIC and not wanted["visible_chosen"]
-        if is_public_by_default and any(wanted.get(name, getattr(self, name)) for name in CREDENTIALS):
+        has_credentials = any(wanted.get(name, getattr(self, name)) for name in CREDENTIALS)
+        if is_public_by_default and (has_credentials or self.is_a_source):
             wanted["visible"] = PRIVATE
         return {name: value for name, value in wanted.items() if not self._has(name, value)}
 
@@ -130,6 +147,14 @@ class Site(CrawlOptions, ConnectionOptions):
         site = copy(self)
         vars(site).update(self.changes_by(options))
         return site
+
+    @property
+    def is_a_source(self) -> bool:
+        return not self.seed.startswith(("http://", "https://"))
+
+    @property
+    def label(self) -> str:
+        return known.label if (known := source_types.type_of(self.seed)) else self.get_kind_display()
 
     @property
     def has_default_visibility(self) -> bool:
@@ -149,7 +174,9 @@ class Site(CrawlOptions, ConnectionOptions):
 
 
 def default_name(seed: str) -> str:
-    """The seed's host and folder, such as example.org/docs."""
+    """The seed's host and folder, such as example.org/docs. For a source, the end of its seed."""
+    if not seed.startswith(("http://", "https://")):
+        return readable(re.split("[:/]", seed)[-1]).removesuffix(".git").replace('"', "'") or seed
     parts = parts_of(seed)
     return readable(parts.origin + parts.folder).partition("://")[2].removeprefix("www.").rstrip("/")
 
@@ -163,6 +190,7 @@ class SiteStatus(models.Model):
     needs_sign_in = models.BooleanField(default=False)  # its latest pass was turned away by a login wall
     held_back = models.IntegerField(default=0)  # pages whose removal waits for the operator to confirm it
     held_back_since = models.DateTimeField(null=True, blank=True)
+    listed_by = models.BigIntegerField(null=True, blank=True)  # the run that has a source's pass
     outages = models.IntegerField(default=0)  # passes in a row that found it down
     last_success_at = models.DateTimeField(null=True, blank=True)
     due_at = models.DateTimeField("next visit", null=True, blank=True)
@@ -213,3 +241,15 @@ class SiteFrame(models.Model):
 
     def __str__(self) -> str:
         return f"the frame of {self.site}"
+
+
+class AccessList(models.Model):
+    """Who may read some of a source's documents, which name it among their readers: see corpus/access/acls."""
+
+    id = models.BigIntegerField(primary_key=True)
+    site = models.ForeignKey(Site, CASCADE, related_name="access_lists")
+    checks = models.JSONField()
+    stamp = models.BigIntegerField(db_index=True)  # the highest tells a process that what it has read is outdated
+
+    def __str__(self) -> str:
+        return f"an access list of {self.site}"

@@ -17,12 +17,12 @@ from searchsite.corpus.models.sites import (
     MAX_NAME_LENGTH,
     MIN_BOOST,
 )
-from searchsite.corpus.states import PRIVATE, PUBLIC, USERS, Render
+from searchsite.corpus.states import PRIVATE, PUBLIC, USERS, Permissions, Render
 from searchsite.errors import InputError
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.inputs.files import read_text
 from searchsite.text.inputs.groups import items_of, join_groups, unquoted
-from searchsite.text.urls import canonical
+from searchsite.text.urls import MAX_URL_LENGTH, canonical
 from searchsite.text.urls.scope import SCOPES
 
 HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
@@ -74,6 +74,26 @@ def login(text: str) -> str:
     if text and (canonical(text) is None or "@" in urlsplit(text).netloc):
         raise InputError("login must be the URL of the sign-in form, like https://wiki.example.org/login")
     return text
+
+
+def web_address(name: str, text: str) -> str:
+    """It stays as it was typed, and is shown to visitors."""
+    is_plain = text.isprintable() and len(text) <= MAX_URL_LENGTH and re.match(r"(?i)https?://[^@/]+(?:/|$)", text)
+    if text and not (is_plain and canonical(text)):
+        raise InputError(f"{name} must be an http or https URL with no password, like https://files.example.org/team/")
+    return text.replace(" ", "%20")
+
+
+def branch(text: str) -> str:
+    if text and not re.fullmatch(r"(?![-/])[^\s~^:?*\[\\\0]+", text):
+        raise InputError(f"branch must be a branch's name, like main, not {text[:100]!r}")
+    return text
+
+
+def ssh_key(text: str) -> str:
+    if text and not variable_of(text) and not re.match(r"-----BEGIN [A-Z ]*PRIVATE KEY-----", text):
+        raise InputError("ssh_key must be a private key, which starts with -----BEGIN")
+    return text.replace("\r", "").strip()
 
 
 def single_pages(text: str) -> str:
@@ -145,7 +165,14 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "render": lambda text: choice("render", text, tuple(Render.values)),
     "content": lambda text: selectors("content", text),
     "ignore": lambda text: selectors("ignore", text),
+    "link": lambda text: web_address("link", text),
+    "permissions": lambda text: choice("permissions", text, tuple(Permissions.values)),
+    "branch": branch,
+    "endpoint": lambda text: web_address("endpoint", text),
+    "ssh_key": lambda text: ssh_key(text if re.match("$|env:|-----", text) else read_text(text).strip()),
 }
+# A form is given what these files hold: it must not read the server's own.
+FORM_PARSERS = PARSERS | {"ca": certificate, "ssh_key": ssh_key}
 RULES = ("scope", "depth", "include", "exclude", "also")
 CONNECTION = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
 READING = ("render", "content", "ignore")

@@ -1,7 +1,10 @@
 """Adding, changing and removing sites."""
 
+import shutil
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from copy import copy
+from pathlib import Path
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
@@ -15,20 +18,22 @@ from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier import rule_changes
 from searchsite.corpus.frontier.plans import plan_of, rules_of
 from searchsite.corpus.models import Holding, Site, SiteStatus, Url
-from searchsite.corpus.sites import reporting
+from searchsite.corpus.sites import reporting, source_rules, source_types
 from searchsite.corpus.sites.options import CONNECTION, PACE, READING
 from searchsite.corpus.sites.seeds import Seed, parse_seed, spellings, with_scheme
-from searchsite.corpus.states import CRAWLED, PRIVATE, PUBLIC, SiteKind, State
+from searchsite.corpus.states import CRAWLED, PRIVATE, PUBLIC, SCHEDULED, SiteKind, State
 from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.corpus.writing import links, retention
 from searchsite.corpus.writing.ingest import reassign_access
 from searchsite.errors import InputError
+from searchsite.process import home
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import parts_of
+from searchsite.text.urls import keys, parts_of
 from searchsite.text.urls.scope import EXCLUDED, REFUSALS, is_under
 from searchsite.text.wording import counted
 
 NEED_A_NEW_PASS = frozenset(("kind", "pages", "also", "check_external", *READING, *CONNECTION))
+CHANGE_A_LISTING = frozenset(("include", "exclude", "blocked", *CONNECTION, *source_types.OPTIONS))
 DECIDE_ACCESS = frozenset(("kind", "scope", "include", "exclude", "also"))
 
 
@@ -38,6 +43,16 @@ def listed() -> QuerySet[Site]:
 
 def crawlable() -> QuerySet[Site]:
     return Site.objects.filter(kind__in=CRAWLED, blocked=False).select_related("status")
+
+
+def scheduled() -> QuerySet[Site]:
+    """Those that have passes: the crawlable ones, and the sources that list their documents."""
+    return Site.objects.filter(kind__in=SCHEDULED, blocked=False).select_related("status")
+
+
+def cache_of(site: Site) -> Path:
+    """Where a source may keep what spares it work, on each machine."""
+    return home.folder("sources") / parts_of(keys.root_of(site.seed)).host
 
 
 def find(text: str) -> Site:
@@ -98,6 +113,9 @@ def add(site: Site) -> Site:
 
 def _stored_as_new(site: Site) -> Site:
     """An unlisted site that an on-demand crawl made at this seed becomes the new one, with its pages."""
+    source_rules.check(site)
+    for outer, url_ids in source_rules.taken_by(site).items():
+        retention.release(outer, url_ids)
     site.id = Site.objects.filter(seed=site.seed, kind=SiteKind.LOOKUP).values_list("id", flat=True).first()
     site.save()
     return site
@@ -109,6 +127,8 @@ def for_one_lookup(seeds: list[Seed]) -> list[Site]:
     for seed in [with_known_scheme(seed) for seed in seeds]:
         with writing():
             check_crawlable(seed.url)
+            if source_types.type_of(seed.url):
+                raise InputError(f"{seed.url} is no web site, so it has no links to follow for a word")
             site = Site.objects.filter(seed=seed.url).first()
             found.append(site or Site.objects.create(seed=seed.url, kind=SiteKind.LOOKUP, **_inherited(seed.url)))
     return found
@@ -153,11 +173,12 @@ def describe(site: Site, options: Mapping[str, Any]) -> list[str]:
 def preview(site: Site, options: Mapping[str, Any], viewer: Viewer = OPERATOR) -> list[str]:
     """What the options would take from this site or from others, in sentences. The site need not be stored."""
     after, access = site.with_options(options), access_of(viewer)
+    source_rules.check(after)
     hidden = {access.directory.sites[pk].seed for pk in access.hidden_sites}
+    losses = taken_by(after) + Counter({each.seed: len(ids) for each, ids in source_rules.taken_by(after).items()})
     taken = (
         "pages of another site" if seed in hidden else f"{counted(pages, 'page')} of {seed}"
-        for seed, pages in taken_by(after).items()
-        if pages
+        for seed, pages in losses.items()
     )
     takes = [f"This hides {pages} from all who may not see {site.seed}." for pages in taken]
     if site.id and (lost := retention.lost_by_release(site, _left_out_by(site, after)).count()):
@@ -168,6 +189,8 @@ def preview(site: Site, options: Mapping[str, Any], viewer: Viewer = OPERATOR) -
 def _left_out_by(site: Site, after: Site) -> list[int]:
     if after.blocked:
         return list(site.holdings.values_list("url", flat=True))
+    if after.is_a_source:
+        return source_rules.left_out(after) if scope_of(after) != scope_of(site) else []
     if after.kind == SiteKind.OWNER:
         held, scope = site.holdings.values_list("url", "url__address"), scope_of(after)
         return [url_id for url_id, address in held if scope.excludes(address)] if after.exclude else []
@@ -185,11 +208,16 @@ def change(site: Site, options: Mapping[str, Any], *, confirmed: bool = False) -
         changed = before.changes_by(options)
         site, status = copy(before), before.status
         vars(site).update(changed)
+        source_rules.check(site)
         site.save(update_fields=changed)
         # What it lets go of was read as it was `before`, perhaps behind a restriction that now ends.
         if site.blocked:
             _empty(before)
             status.pass_open, status.applied_rules, status.changes_pending, status.held_back = False, 0, False, 0
+        elif site.is_a_source:
+            source_rules.apply(site, set(changed), confirmed=confirmed)
+            if site.kind == SiteKind.SOURCE and not CHANGE_A_LISTING.isdisjoint(changed):
+                status.due_at, status.changes_pending = timezone.now(), status.pass_number > 0
         elif site.kind == SiteKind.OWNER:
             _hand_over_to_its_owner(site, is_unblocked="blocked" in changed)
         elif site.kind in CRAWLED:
@@ -237,6 +265,8 @@ def remove(site: Site) -> None:
         site.delete()
         reassign_access(placed)
         reassign([removed])
+    if removed.is_a_source:
+        shutil.rmtree(cache_of(removed), ignore_errors=True)
 
 
 def _empty(site: Site) -> None:

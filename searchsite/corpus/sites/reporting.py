@@ -36,8 +36,9 @@ def privacy_notice(site: Site, viewer: Viewer = OPERATOR) -> str:
     """Empty unless the site is private because nobody has said who may see it."""
     if site.visible != PRIVATE or site.visible_chosen:
         return ""
+    cause = "as every source is at first" if site.is_a_source else "because it is read with credentials"
     notice = (
-        f"{site.seed} is private, because it is read with credentials: only superusers see it. "
+        f"{site.seed} is private, {cause}: only superusers see it. "
         f"To change that, set its `visible` to {PUBLIC}, to users or to groups."
     )
     access = access_of(viewer)

@@ -4,11 +4,13 @@ import re
 from typing import Any
 
 from searchsite.corpus.sites.options import PARSERS
+from searchsite.corpus.sites.source_types import OPTIONS
 from searchsite.errors import InputError
 from searchsite.text.inputs.access_names import means_access
 from searchsite.text.inputs.lists import seed_column
 from searchsite.text.inputs.tables import LineError
 
+COLUMNS = PARSERS.keys() - OPTIONS  # in a list of web sites, "link" and "branch" mean something else
 MARKS_A_SITE_AS_CLOSED = ("private", "restricted", "confidential", "internal")
 HOW_TO_RESTRICT = 'only one column, with the title "visible", says who may see a site'
 
@@ -21,7 +23,7 @@ class SeedColumns:
         self._options: dict[str, int] = {}
         self._ignored = []
         for number, title in titles.items():
-            if (option := re.sub(r"[ -]", "_", title.lower())) in PARSERS and option not in self._options:
+            if (option := re.sub(r"[ -]", "_", title.lower())) in COLUMNS and option not in self._options:
                 self._options[option] = number
             elif column and means_access(title):
                 fault = (

@@ -1,5 +1,6 @@
 """From what an operator types to a site's canonical seed."""
 
+import os
 import re
 import socket
 import ssl
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from searchsite.corpus.sites import source_types
 from searchsite.corpus.sites.seed_columns import SeedColumns
 from searchsite.errors import InputError
 from searchsite.text.inputs.files import read_text
@@ -30,9 +32,11 @@ class SeedList(list[Seed]):
 
 
 def read_seeds(argument: str) -> SeedList:
-    """URLs separated by commas, or the name of a file of them."""
+    """URLs separated by commas, the name of a file of them, or a folder."""
     argument, summary = argument.strip(), ""
-    if "://" not in argument and argument and (_is_file(argument) or FILE_NAME.search(argument)):
+    if source_types.PATH.match(argument) and os.path.isdir(os.path.expanduser(argument)):
+        seeds = [parse_seed(argument)]
+    elif "://" not in argument and argument and (_is_file(argument) or FILE_NAME.search(argument)):
         content = read_text(argument)
         typed, columns = parse_seeds(content, argument), SeedColumns(content, argument)
         seeds = [_from_file(argument, line, text)._replace(options=columns.options_on(line)) for line, text in typed]
@@ -71,14 +75,16 @@ def _from_file(name: str, line: int, text: str) -> Seed:
 
 def parse_seed(text: str) -> Seed:
     text = text.strip()
-    guessed = not HAS_SCHEME.match(text)
-    typed = f"https://{text.removeprefix('//')}" if guessed else text
-    shown = re.sub(r"(?s)^([\w+.-]+://)?.*@", r"\1", text)[:100]
-    if not (url := canonical(typed)) or " " in text.partition("/")[0]:
-        raise InputError(f"the seed {shown!r} is not an http or https URL")
+    guessed, shown = False, re.sub(r"(?s)^([\w+.-]+://)?.*@", r"\1", text)[:100]
+    if not (parsed := source_types.parse(text)):
+        guessed = not HAS_SCHEME.match(text)
+        typed = f"https://{text.removeprefix('//')}" if guessed else text
+        if not (address := canonical(typed)) or " " in text.partition("/")[0]:
+            raise InputError(f"the seed {shown!r} is not an http or https URL, a folder or another known source")
+        parsed = address, unquote(urlsplit(typed).netloc.rpartition("@")[0])
+    url, credentials = parsed
     if len(url) > MAX_URL_LENGTH:
         raise InputError(f"the seed {shown!r}… is longer than {MAX_URL_LENGTH:,} characters")
-    credentials = unquote(urlsplit(typed).netloc.rpartition("@")[0])
     return Seed(url, credentials if ":" in credentials or not credentials else f"{credentials}:", guessed)
 
 

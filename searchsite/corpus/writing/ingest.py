@@ -20,6 +20,7 @@ from searchsite.corpus.writing.writer import PageWriter
 from searchsite.text.documents import Document
 
 URLS_AT_ONCE, DOCUMENTS_AT_ONCE = 2000, 200
+Readers = Mapping[int, Collection[str] | None]  # by URL id
 
 
 def ingest(outcomes: Sequence[Outcome], writer: PageWriter | None = None) -> dict[str, Url]:
@@ -67,11 +68,12 @@ def show_again(url_ids: Iterable[int]) -> None:
         enforce_takedowns(batch)
 
 
-def reassign_access(url_ids: Iterable[int]) -> None:
-    """After a change to the sites, or to who holds these."""
+def reassign_access(url_ids: Iterable[int], readers: Readers | None = None) -> None:
+    """After a change to the sites, to who holds these, or to their `readers`."""
     for batch in bulk.batches(url_ids, URLS_AT_ONCE):
         urls = list(locking.locked(Url.objects.filter(id__among=batch)))
-        bulk.save(Url, ("site_id", "links_pending"), _assign_access(Holders(directory(), batch), urls, {}))
+        changed = _assign_access(Holders(directory(), batch), urls, readers or {})
+        bulk.save(Url, ("site_id", "links_pending"), changed)
 
 
 def read_again_soon(holdings: Collection[tuple[int, int]]) -> None:
@@ -132,7 +134,7 @@ def _take_down(documents: Mapping[Url, Document | None], writer: PageWriter) -> 
         writer.write(covered, {url: hiding(url) for url in covered})
 
 
-def _assign_access(holders: Holders, urls: Collection[Url], readers: dict[int, Collection[str] | None]) -> list[Url]:
+def _assign_access(holders: Holders, urls: Collection[Url], readers: Readers) -> list[Url]:
     changed = grants.assign(holders.sites, urls, holders.by_url, readers)
     if in_the_index := [url for url in changed if url.state in SHOWN]:
         changes.log((url.id for url in in_the_index), urgent=True)

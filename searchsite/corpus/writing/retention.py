@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from searchsite.corpus.access.directory import scope_of
 from searchsite.corpus.db import bulk
-from searchsite.corpus.models import Holding, Host, HostLink, Link, Site, SiteUrl, Url
+from searchsite.corpus.models import Grant, Holding, Host, HostLink, Link, Site, SiteUrl, Url
 from searchsite.corpus.signals import restricted_pages_removed
 from searchsite.corpus.states import ORIGINALS, PUBLIC, SHOWN, STORED, SiteKind, State
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
@@ -39,10 +39,22 @@ def release(site: Site, url_ids: Collection[int]) -> None:
     known = Url.objects.filter(id__among=url_ids).exclude(state=State.UNKNOWN)
     private = _private(site, known.filter(id__in=site.holdings.values("url")) | known.filter(_only_looked_up(site)))
     read_again_soon(list(SiteUrl.objects.filter(url__in=private).exclude(site=site).values_list("site", "url")))
-    withdrawn = delete(private, None)
-    if withdrawn and site.visible != PUBLIC:
+    with_readers = known.filter(Exists(Grant.objects.filter(url=OuterRef("id"))), site=site, holdings__site=site)
+    withdrawn = names_of(private if site.visible != PUBLIC else with_readers)
+    delete(private, None)
+    if withdrawn:
         restricted_pages_removed.send(sender=None, addresses=withdrawn)
     delete(known, site.id)
+    if site.is_a_source:  # nothing links to a key, and it names a file
+        BacklogWorker().catch_up()
+        bulk.delete(site.pending_removals.filter(url__among=url_ids))
+        bulk.delete(site.urls.filter(url__among=url_ids))
+        bulk.delete(Url.objects.filter(id__among=url_ids, state=State.UNKNOWN))
+
+
+def names_of(urls: QuerySet[Url]) -> list[str]:
+    """Their addresses and their links, which is what others keep of them."""
+    return [name for row in urls.values_list("address", "link") for name in row if name]
 
 
 def leave_out(site: Site, url_ids: Collection[int], *, confirmed: bool = False) -> None:
@@ -66,13 +78,12 @@ def take_back(site: Site, url_ids: Collection[int]) -> None:
     waiting.update(left_out=False)
 
 
-def delete(urls: QuerySet[Url], site_id: int | None) -> list[str]:
-    """Returns their addresses. Copies go first, so that none is promoted only to be removed."""
+def delete(urls: QuerySet[Url], site_id: int | None) -> None:
+    """Copies go first, so that none is promoted only to be removed."""
     in_order = sorted((state != State.DUPLICATE, address) for state, address in urls.values_list("state", "address"))
     writer, addresses = PageWriter(), [address for _, address in in_order]
     for batch in bulk.batches(addresses, PAGES_AT_ONCE):
         ingest([Outcome.deletion(address, site_id) for address in batch], writer)
-    return addresses
 
 
 def _private(site: Site, urls: QuerySet[Url]) -> QuerySet[Url]:

@@ -19,11 +19,12 @@ from searchsite.corpus.writing.outcomes import Edges, Outcome
 from searchsite.text.analysis import similarity
 from searchsite.text.documents import MAX_TITLE_LENGTH, Document
 from searchsite.text.ids import stable_id
+from searchsite.text.urls import canonical
 
 KEPT = "kept, though the last visit failed"
 URL_FIELDS = (
     "state", "reason", "status", "target_id", "title", "children", "fetched_at", "failures", "etag", "last_modified",
-    "extractor", "body_digest", "digest", "barren", "links_pending", "reason_code", "link", "site_id",
+    "extractor", "body_digest", "digest", "barren", "links_pending", "reason_code", "link", "link_id", "site_id",
 )  # fmt: skip
 
 
@@ -169,6 +170,7 @@ def _apply(outcome: Outcome, url: Url, now: datetime, changed: _Changed) -> None
     url.digest = 0 if outcome.state == State.UNKNOWN else digest
     url.state, url.reason, url.status, url.barren = outcome.state, outcome.reason, outcome.status, outcome.barren
     url.reason_code, url.link = str(outcome.code), outcome.link
+    url.link_id = stable_id(canonical(url.link) or url.link) if url.link else None
     url.target_id = stable_id(outcome.target) if outcome.state == State.REDIRECT else None
     url.title = document.title if document else ""
     url.children = document.children(url.address) if document else 0

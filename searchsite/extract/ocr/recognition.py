@@ -70,7 +70,7 @@ async def _read(body: bytes, read_as: Format, page: int, packs: list[str], *, ma
         return Entry(packs, fault=str(error), code=error.code)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _turns(loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
     """One page at a time, which leaves the other readers to everything else."""
     return asyncio.Lock()

@@ -140,7 +140,7 @@ def _pool() -> ReaderPool:
     return _pool_of(asyncio.get_running_loop())
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # a crawl's, and that of the sources beside it
 def _pool_of(loop: asyncio.AbstractEventLoop) -> ReaderPool:
     return ReaderPool()
 

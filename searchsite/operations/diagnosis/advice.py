@@ -36,6 +36,7 @@ BY_CODE: dict[str, str] = {
     Reason.ROBOT_CHECK: ASK_THE_OWNER,
     Reason.NEEDS_SIGN_IN: "Give the sign-in form's URL, a user and a password in the site's settings.",
     Reason.WRONG_PASSWORD: "Correct “Sign in as” in the site's settings.",
+    Reason.DENIED: "Let the account that Orbweave reads the source with read it.",
     Reason.SIGN_IN_FAILED: "Check the sign-in form's URL in the site's settings.",
     Reason.SIGNS_OUT: "A crawl with credentials never follows such a link.",
     Reason.ACTS: "A crawl with credentials leaves such links. If it is only a page, add it as a site with depth 0.",

@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 from django.db.models import Exists, OuterRef
 
 from searchsite.corpus.access.takedowns import Takedowns
-from searchsite.corpus.access.visibility import Access, access_of, visible_to, visible_urls
+from searchsite.corpus.access.visibility import Access, access_of, address_at, visible_sites, visible_to, visible_urls
 from searchsite.corpus.frontier import link_paths
 from searchsite.corpus.frontier.plans import rules_of
 from searchsite.corpus.models import Link, Site, SiteUrl, Url
-from searchsite.corpus.sites import registry
+from searchsite.corpus.sites import registry, source_types
 from searchsite.corpus.states import STORED, LinkKind, SiteKind, State
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.crawls import robots_files
 from searchsite.errors import InputError
 from searchsite.reasons import Reason
+from searchsite.search.page_texts.loading import urls_at
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import canonical, parts_of, scope
+from searchsite.text.urls import canonical, keys, parts_of, scope
 from searchsite.text.urls.scope import OUT_OF_SCOPE, REFUSALS
 
 NOFOLLOW = REFUSALS[scope.NOFOLLOW]
@@ -48,10 +49,19 @@ class UrlStatus:
     is_over_page_limit: bool = False
     known_as: str = ""  # another spelling of the URL, which a site does hold
 
+    @property
+    def as_published(self) -> PageState:
+        """With the URLs that results have, in place of sources' keys."""
+        url, target = urls_at([self.page.url, self.page.target or ""])
+        reason = self.page.reason.replace(self.page.target, target) if self.page.target else self.page.reason
+        return replace(self.page, url=url, target=target or None, reason=reason)
 
-def address_of(text: str) -> str:
-    """The canonical URL for what someone typed, which may lack its scheme."""
+
+def address_of(text: str, viewer: Viewer = STRANGER) -> str:
+    """For what someone typed: a URL, which may lack its scheme, or a file's place in its source."""
     text = text.strip()
+    if key := keys.key_in(text) or _key_of_a_file(text, viewer):
+        return key
     spellings = map(canonical, [text] if "://" in text else [f"https://{text}", f"http://{text}"])
     if not (urls := [url for url in spellings if url]) or " " in text.partition("/")[0]:
         raise InputError(f"{text[:100]!r} is not an http or https URL")
@@ -60,9 +70,20 @@ def address_of(text: str) -> str:
     return next(known, None) or next(on_a_site, urls[0])
 
 
+def _key_of_a_file(text: str, viewer: Viewer) -> str | None:
+    """In the innermost source under whose seed it stands."""
+    if not (parsed := source_types.parse(text)):
+        return None
+    seeds = visible_sites(Site.objects.all(), viewer).values_list("seed", flat=True)
+    seed = max((each for each in seeds if parsed[0].startswith(each.rstrip("/") + "/")), key=len, default=None)
+    return seed and keys.root_of(seed) + parsed[0].removeprefix(seed).lstrip("/")
+
+
 def status_of_url(text: str, viewer: Viewer = STRANGER) -> UrlStatus:
     """As it would be if the sites that are hidden from the viewer did not exist."""
-    access, page = access_of(viewer), PageState(address_of(text))
+    access, page = access_of(viewer), PageState(address_at(address_of(text, viewer), viewer))
+    if keys.is_key(page.url):
+        return _in_a_source(page, access)
     if not access.known_urls([page.url]):
         typed = text.strip()
         return _not_known(PageState(canonical(typed if "://" in typed else f"https://{typed}") or typed), access)
@@ -79,6 +100,16 @@ def status_of_url(text: str, viewer: Viewer = STRANGER) -> UrlStatus:
         if page.state == State.UNKNOWN:
             page.state, page.reason = State.BLOCKED, "robots.txt disallows it"
     return status
+
+
+def _in_a_source(page: PageState, access: Access) -> UrlStatus:
+    rows = SiteUrl.objects.filter(url__in=access.urls().filter(id=stable_id(page.url)))
+    if site_url := rows.select_related("site", "url").first():
+        return _known(page, site_url, access)
+    sites = registry.listed().exclude(id__among=access.hidden_sites)
+    site = next((each for each in sites if page.url.startswith(keys.root_of(each.seed))), None)
+    page.reason = "its source has not listed it"
+    return UrlStatus(page, site, None, rules_of(site).refusal(page.url) if site else "")
 
 
 def _known(page: PageState, site_url: SiteUrl, access: Access) -> UrlStatus:

@@ -12,7 +12,7 @@ from searchsite.corpus.states import CRAWLED, Role, SiteKind, State
 from searchsite.crawls import runs
 from searchsite.operations.diagnosis.page_states import UrlStatus
 from searchsite.reasons import Reason
-from searchsite.text.urls import parts_of, scope
+from searchsite.text.urls import keys, parts_of, scope
 from searchsite.text.urls.scope import globs_of
 
 NO_TEXT = {"image": "an image", "audio": "a sound file", "video": "a video", "font": "a font"}
@@ -54,6 +54,8 @@ def _target_of(fix: Fix, status: UrlStatus) -> tuple[Site, dict[str, object]]:
 def _fixes(status: UrlStatus) -> list[Fix]:
     """The best first."""
     page, site, site_url = status.page, status.site, status.site_url
+    if keys.is_key(page.url):
+        return []
     if site and site_url and site_url.url.state != State.UNKNOWN and not status.refusal:
         # The URL would give the same answer again. Only another way of reading it can help.
         return _by_itself(site, page.url) if status.code == Reason.NOT_AN_ARTICLE else []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from searchsite.corpus.access.visibility import access_of, visible_urls
 from searchsite.corpus.frontier import link_paths
-from searchsite.corpus.models import Site, SiteUrl
+from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.states import SHOWN, STORED, Role, SiteKind, State, Via
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import redirect_chains
@@ -18,10 +18,11 @@ from searchsite.operations.diagnosis.page_states import PageState, UrlStatus, st
 from searchsite.operations.diagnosis.remedies import Fix
 from searchsite.operations.diagnosis.result_position import place_of
 from searchsite.reasons import Reason
-from searchsite.text.urls import scope
+from searchsite.text.urls import keys, scope
 from searchsite.text.wording import counted
 
 IDLE = " No crawl of its site is running."
+READERS_NAMED = 20
 IMAGES = (scope.IMAGE, scope.OUTSIDE_IMAGE)
 
 
@@ -57,6 +58,8 @@ def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation
     if query.strip() and shown:
         placing = place_of(shown, query, viewer)
         steps.append(Step("Rank", placing.in_words(), placing.position is not None and placing.position <= 10))
+    if keys.is_key(page.url):
+        return Explanation(status.as_published, status.site, steps, see_also=status.as_published.target or "")
     before = link_paths.way_to(site_url) if site_url else []
     way = [*(step.address for step in before), page.url]
     if not (site_url and link_paths.still_leads_to(site_url, before) and visible_urls(way, viewer) == set(way)):
@@ -77,6 +80,11 @@ def _discovery(status: UrlStatus) -> Step:
     page, site_url, site = status.page, status.site_url, status.site
     if site is None:
         return Step("Discovery", "No known site covers this URL.", False)
+    if site.is_a_source and site_url:
+        return Step("Discovery", f"It is a document of the source {site}.{_readers_of(site_url.url)}")
+    if site.is_a_source:
+        causes = f" {site.status.current_problem or 'Hidden files, lock files and links are left out'}."
+        return Step("Discovery", f"The source {site} has no such document.{causes * (not status.refusal)}", False)
     if site_url:
         return Step("Discovery", _how_it_was_found(site_url, page.parent))
     if site.kind == SiteKind.OWNER and status.refusal == scope.OWNED:
@@ -90,6 +98,15 @@ def _discovery(status: UrlStatus) -> Step:
     return Step("Discovery", f"It {relation} {site}, but {page.reason}.{cause}", False)
 
 
+def _readers_of(url: Url) -> str:
+    readers = sorted(url.grants.values_list("principal", flat=True))
+    if any(each.startswith("acl:") for each in readers):
+        return " Its readers follow the source's permissions."
+    return f" Its readers are {', '.join(readers[:READERS_NAMED])}{'…' * (len(readers) > READERS_NAMED)}." * bool(
+        readers
+    )
+
+
 def _how_it_was_found(site_url: SiteUrl, parent: str | None) -> str:
     site = site_url.site
     if site.kind == SiteKind.OWNER:
@@ -98,6 +115,8 @@ def _how_it_was_found(site_url: SiteUrl, parent: str | None) -> str:
         return f"It is where the site {site} starts."
     if site_url.url.address in site.also.split():
         return f"The site {site} names it in its option `also`."
+    if site_url.via == Via.LISTING and site_url.parent_id is None:
+        return f"A program with a token of the site {site} asked for it."
     if site_url.via == Via.LISTING:
         return f"It was found in {parent or 'a sitemap or a feed'}, a listing of the site {site}."
     if site_url.parent_id is None:
@@ -140,6 +159,8 @@ def _rules(status: UrlStatus) -> list[Step]:
     site, refusal = status.site, status.refusal
     if site is None or (status.site_url is None and not refusal) or refusal in IMAGES:
         return []
+    if site.is_a_source and not refusal:
+        return []
     if not refusal:
         return [Step("Rules", "The site's scope, depth limit and patterns allow it.")]
     patterns = ", ".join(remedies.excluding(site, status.page.url))
@@ -170,7 +191,7 @@ def _fetch(status: UrlStatus) -> list[Step]:
         return [Step("Fetch", f"Not yet: {page.reason}.{idle}", False)]
     if page.state == State.HIDDEN:
         return [Step("Fetch", f"It is hidden until its site serves it again: {page.reason}.{advice}", False)]
-    was_read = page.state in STORED or (page.state == State.SKIPPED and page.status is not None)
+    was_read = page.state in STORED or (page.state == State.SKIPPED and (page.status or site_url.site.is_a_source))
     if not was_read:
         return [Step("Fetch", f"It is not indexed: {page.reason}.{advice}", False)]
     steps = [Step("Fetch", f"It was last read on {site_url.url.fetched_at:%Y-%m-%d at %H:%M} UTC.")]

@@ -20,7 +20,7 @@ from searchsite.search.models import Pin, SynonymGroup
 from searchsite.text.wording import counted
 
 # Any other option that the file leaves out goes back to its default. A forgotten line must not publish a site.
-GUARDS = ("visible", "blocked")
+GUARDS = ("visible", "permissions", "blocked")
 KEPT_UNLESS_GIVEN = (*SECRETS, *GUARDS)
 
 
@@ -78,7 +78,7 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
 
 
 def _compare_site(site: Site, given: dict[str, Any], found: Difference) -> None:
-    usual = Site(seed=site.seed)
+    usual = Site(seed=site.seed).with_options({})
     wanted = {name: getattr(usual, name) for name in PARSERS if name not in KEPT_UNLESS_GIVEN} | given
     if wanted.get("visible") == site.visible == PRIVATE:  # as an export has it, whether or not that was chosen
         del wanted["visible"]

@@ -28,7 +28,7 @@ def secrets_of(site: Site) -> list[str]:
 
 def chosen_options(site: Site) -> dict[str, Any]:
     """Those that are not at their defaults, without the secrets. A `public` that was chosen is no default."""
-    usual, chosen = Site(seed=site.seed), ("visible",) if site.visible_chosen else ()
+    usual, chosen = Site(seed=site.seed).with_options({}), ("visible",) if site.visible_chosen else ()
     return {name: value for name, value in options_of(site).items() if name in chosen or value != getattr(usual, name)}
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeGuard
 from searchsite.config import parse_switch
 from searchsite.corpus.sites import options, registry
 from searchsite.corpus.sites.seeds import parse_seed
-from searchsite.corpus.states import SiteKind
+from searchsite.corpus.states import TYPED_KINDS, SiteKind
 from searchsite.errors import InputError
 from searchsite.search.models import Pin
 from searchsite.search.query.pins import check_pinned_query, pin_key
@@ -21,9 +21,8 @@ from searchsite.text.inputs.files import read_text
 from searchsite.text.inputs.groups import quoted
 from searchsite.text.urls import parts_of
 
-KINDS = tuple(kind for kind in SiteKind.values if kind != SiteKind.LOOKUP)
 PARSERS: dict[str, Callable[[str], Any]] = {
-    "kind": lambda text: options.choice("kind", text, KINDS),
+    "kind": lambda text: options.choice("kind", text, TYPED_KINDS),
     **options.PARSERS,
     "blocked": lambda text: parse_switch("blocked", text),
 }
@@ -48,7 +47,7 @@ def read(path: str) -> SitesFile:
 
 def seed_for(url: str, kind: str | None) -> str:
     """An owner's site is a folder."""
-    return parts_of(url).origin + parts_of(url).folder if kind == SiteKind.OWNER else url
+    return parts_of(url).origin + parts_of(url).folder if kind == SiteKind.OWNER and url.startswith("http") else url
 
 
 class _Reader:
@@ -87,7 +86,8 @@ class _Reader:
                     if key != "seed":
                         chosen[key] = self._option(key, value)
             with self._at("site", number, "seed"):
-                seed = registry.with_known_scheme(parse_seed(_required(table, "seed")))
+                typed = _required(table, "seed")
+                seed = registry.with_known_scheme(parse_seed(self._beside(typed) if typed.startswith(".") else typed))
                 if (url := seed_for(seed.url, chosen.get("kind"))) in found:
                     raise InputError(f"{url} is also the seed of site {list(found).index(url) + 1}")
             found[url] = ({"auth": seed.auth} if seed.auth else {}) | chosen
@@ -95,11 +95,12 @@ class _Reader:
 
     def _option(self, key: str, value: object) -> Any:
         text = _as_text(key, value)
-        if key == "ca" and "-----BEGIN" in text:
-            return options.certificate(text)
-        if key == "ca" and text:
-            text = str(Path(self._path).parent / Path(text).expanduser())
-        return PARSERS[key](text)
+        if key in ("ca", "ssh_key") and "-----BEGIN" not in text and text and not options.variable_of(text):
+            return PARSERS[key](self._beside(text))
+        return (PARSERS | options.FORM_PARSERS)[key](text)
+
+    def _beside(self, path: str) -> str:
+        return str(Path(self._path).absolute().parent / Path(path).expanduser())
 
     def _synonyms(self, groups: object) -> list[str]:
         checked = []

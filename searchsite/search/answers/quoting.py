@@ -33,4 +33,4 @@ def quoted(excerpts: Sequence[Excerpt], match: Match) -> QuotedAnswer | None:
     snippet = snippet_at(best.page, highlighter, best.position)
     title, (_, link) = title_of(best.page.document, stored.address), links_to(stored, snippet)
     section = "" if snippet.section in title else snippet.section
-    return QuotedAnswer(best.text, highlighter.spans(best.text), stored.address, link, title, section, stored.lang)
+    return QuotedAnswer(best.text, highlighter.spans(best.text), stored.url, link, title, section, stored.lang)

@@ -15,7 +15,7 @@ from searchsite.search.fields import Entry
 from searchsite.search.indexing.link_texts import inbound_links
 from searchsite.search.indexing.text_fields import text_fields_of
 
-URL_FIELDS = ("id", "address", "title", "state", "target_id", "host_id", "site_id", "children")
+URL_FIELDS = ("id", "address", "title", "state", "target_id", "host_id", "site_id", "children", "link")
 PAGE_FIELDS = ("content", "lang", "kind", "author", "published")
 
 
@@ -46,6 +46,7 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
             depth=depths.get(page.id, 0),
             site_id=page.site_id or 0,
             grants=granted.get(page.id, {}),
+            link=page.link,
         )
 
 

@@ -1,7 +1,7 @@
 """What the database has of the pages that a search has found."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,10 +9,13 @@ from django.utils import timezone
 
 from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.db.compiled_queries import Ids, compiled
+from searchsite.corpus.document_urls import url_of
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import SHOWN, State
 from searchsite.corpus.viewers import Viewer
 from searchsite.search.page_texts.prepared_pages import PreparedPage, prepared
+from searchsite.text.ids import stable_id
+from searchsite.text.urls.keys import is_key
 
 MOST_COPIES = 50
 
@@ -35,6 +38,10 @@ class LoadedPage(NamedTuple):
     content: bytes
     source: str = ""
     also: tuple[str, ...] = ()  # the addresses of its copies
+
+    @property
+    def url(self) -> str:
+        return url_of(self.address, self.link)
 
     @property
     def text(self) -> PreparedPage:
@@ -64,7 +71,7 @@ def load_pages(url_ids: Collection[int], viewer: Viewer) -> dict[int, LoadedPage
     return {
         page.id: page._replace(
             source=sites[page.site_id].source if page.site_id in sites else "",
-            also=tuple(sorted(groups[page.target_id or page.id] & visible - {page.address})[:MOST_COPIES]),
+            also=tuple(urls_at(sorted(groups[page.target_id or page.id] & visible - {page.address})[:MOST_COPIES])),
         )
         for page in pages
         if page.address in visible
@@ -80,3 +87,9 @@ def _groups_of(pages: Collection[LoadedPage]) -> dict[int, set[str]]:
     for original, address in _copies([page.target_id or page.id for page in pages]):
         groups[original].add(address)
     return groups
+
+
+def urls_at(addresses: Sequence[str]) -> list[str]:
+    url_ids = [stable_id(address) for address in addresses if is_key(address)]
+    links = dict(Url.objects.filter(id__among=url_ids).values_list("address", "link")) if url_ids else {}
+    return [url_of(address, links.get(address, "")) for address in addresses]

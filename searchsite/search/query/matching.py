@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from searchsite.search.backends import queries
 from searchsite.search.backends.interface import Completion, Reader
 from searchsite.search.backends.queries import EVERYTHING, NOTHING, Prefix, Query, Range, Term, any_of, filtered, phrase
-from searchsite.search.fields import NO_DATE, filters
+from searchsite.search.fields import FOLDED, NO_DATE, named
 from searchsite.search.indexing.names import name_of
 from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.flags import command_titles, with_flags
@@ -151,7 +151,7 @@ def _allowed(tree: Tree, reader: Reader, completions: Completions) -> Query:
             choices[text.group or text] += _whole(text, reader, completions), *standing_for(text, tree, reader)
     for each in tree.filters:
         if not each.negated:
-            choices[each.group or (each if filters()[each.name].many else each.name)].append(_filtered(each, reader))
+            choices[each.group or (each if named(each.name).many else each.name)].append(_filtered(each, reader))
     required = [any_of(queries) for queries in choices.values()]
     excluded = [_whole(text, reader, completions) for text in tree.texts if text.occur is Occur.NOT]
     excluded += (_filtered(each, reader) for each in tree.filters if each.negated)
@@ -205,6 +205,8 @@ def _filtered(chosen: Filter, reader: Reader) -> Query:
         return filter_of(reader).of_source(chosen.value)
     if chosen.name == "site":
         return _on_site(chosen.value)
+    if named(chosen.name).ignores_case:
+        return Term(FOLDED, f"{chosen.name}:{chosen.value}".casefold())
     if chosen.name not in ("after", "before"):
         return Term(chosen.name, chosen.value)
     midnight = int(datetime.fromisoformat(chosen.value).replace(tzinfo=UTC).timestamp())

@@ -14,9 +14,9 @@ from searchsite.text.analysis.word_variants import EMOJI
 MAX_QUERY_LENGTH = 2000
 MAX_CLAUSES = 64
 QUOTES = str.maketrans(dict.fromkeys("“”„‟«»＂「」", '"'))
-TOKEN = re.compile(r'(?P<sign>[+-]?)(?:(?P<field>[a-zA-Z]+):)?(?:"(?P<quoted>[^"]*)"|(?P<bare>\S+))')
+TOKEN = re.compile(r'(?P<sign>[+-]?)(?:(?P<field>[a-zA-Z][a-zA-Z0-9_]*):)?(?:"(?P<quoted>[^"]*)"|(?P<bare>\S+))')
 # A bracket that opens a group of filters, phrases or alternatives. Any other is part of the text, as in f(x).
-OPENING = re.compile(r'(?P<sign>[+-]?)(?P<brackets>\(++) ?(?=[+-]?(?:"|[a-zA-Z]+:[^: ])|[^()]* OR )')
+OPENING = re.compile(r'(?P<sign>[+-]?)(?P<brackets>\(++) ?(?=[+-]?(?:"|[a-zA-Z][a-zA-Z0-9_]*:[^: ])|[^()]* OR )')
 FLAG = re.compile(r"--?[a-zA-Z\d]")
 
 
@@ -61,6 +61,7 @@ class Tree:
     source: str
     texts: tuple[Text, ...] = ()
     filters: tuple[Filter, ...] = ()
+    custom: frozenset[str] = frozenset()  # the names that were read as custom fields
 
     @property
     def wanted(self) -> list[Text]:
@@ -85,20 +86,20 @@ class Tree:
         return self.length == 1
 
 
-def parse(query: str) -> Tree:
+def parse(query: str, custom: frozenset[str] = frozenset()) -> Tree:
     if len(query) > MAX_QUERY_LENGTH:
         raise InputError(f"a query may have {MAX_QUERY_LENGTH:,} characters; this one has {len(query):,}")
     source = clean(query.replace("\0", " ")).translate(QUOTES)
-    nodes = _with_groups(list(_nodes(source)))
+    nodes = _with_groups(list(_nodes(source, custom)))
     texts = [node for node in nodes if isinstance(node, Text)]
     filters = tuple(dict.fromkeys(node for node in nodes if isinstance(node, Filter)))
     if all(text.occur is Occur.NOT for text in texts) and all(each.negated for each in filters):
         # Nothing but exclusions: the dash belongs to the word, as in -O2.
         texts = [as_flag(text, source) for text in texts]
-    return Tree(source, tuple(texts[:MAX_CLAUSES]), filters[:MAX_CLAUSES])
+    return Tree(source, tuple(texts[:MAX_CLAUSES]), filters[:MAX_CLAUSES], custom)
 
 
-def _nodes(source: str) -> Iterator[Text | Filter]:
+def _nodes(source: str, custom: frozenset[str]) -> Iterator[Text | Filter]:
     """A sign before a bracket applies to everything inside."""
     place, depth, sign = 0, 0, ""
     while match := TOKEN.search(source, place):
@@ -108,7 +109,7 @@ def _nodes(source: str) -> Iterator[Text | Filter]:
         place = match.end()
         closed = min(depth, len(match[0]) - len(match[0].rstrip(")")))
         token = TOKEN.match(source, match.start(), place - closed)
-        if token and (node := _node(token, "" if token[0] in ("OR", "AND") else sign)):
+        if token and (node := _node(token, "" if token[0] in ("OR", "AND") else sign, custom)):
             yield node
         depth -= closed
         sign = sign if depth else ""
@@ -142,11 +143,11 @@ def _in_group(node: Text | Filter, group: int) -> Text | Filter:
     return replace(node, occur=Occur.MUST, group=group) if isinstance(node, Text) else replace(node, group=group)
 
 
-def _node(match: re.Match[str], outer_sign: str) -> Text | Filter | None:
+def _node(match: re.Match[str], outer_sign: str, custom: frozenset[str]) -> Text | Filter | None:
     occur, field = Occur(match["sign"] or outer_sign), (match["field"] or "").lower()
     group = "bare" if match["quoted"] is None else "quoted"
     value = match[group]
-    if field and (known := fields.filters().get(field)) and (filtered := known.parse(value)):
+    if field and (field in custom or field in fields.filters()) and (filtered := fields.named(field).parse(value)):
         return Filter(field, filtered, occur is Occur.NOT)
     if not _has_words(value) or match[0].startswith("--"):  # an operator such as ->, or a flag such as --dry-run
         whole, start = (match[0], match.start()) if group == "bare" else (value, match.start(group))

@@ -1,9 +1,11 @@
 """Pinned pages come before the other results, in every order."""
 
+from searchsite.corpus.access.visibility import address_at
 from searchsite.corpus.db.compiled_queries import compiled, text
 from searchsite.corpus.writing.redirect_chains import chains_from
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Query, among, any_of, filtered
+from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.models import Pin
 from searchsite.search.query.flags import with_flags
 from searchsite.search.query.matching import allowed_by
@@ -23,8 +25,9 @@ def pinned_for(tree: Tree, reader: Reader) -> Pinned:
     urls = [url for (url,) in _pinned_urls(key_of(tree.words))]
     if not urls:
         return {}
+    viewer = filter_of(reader).access.viewer
     # A pin follows redirects. It stays on a copy, since that is the address that the operator chose.
-    url_ids = [chain[-1] for chain in chains_from([stable_id(url) for url in urls]).values()]
+    url_ids = [chain[-1] for chain in chains_from([stable_id(address_at(url, viewer)) for url in urls]).values()]
     [found] = reader.search(
         Search(filtered(among(url_ids), allowed_by(tree, reader)), len(url_ids), numbers=("group",))
     )

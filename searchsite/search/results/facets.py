@@ -8,16 +8,23 @@ from searchsite.search.backends.queries import Query, filtered
 from searchsite.search.indexing.viewer_reader import ViewerReader
 
 VALUES_SHOWN, SOURCES_SHOWN = 8, 20
+CUSTOM_VALUES_COUNTED = 500  # of all custom fields together, the commonest
 
 
 def count(pages: Query, reader: ViewerReader, *, facets: bool) -> Found:
     if not facets:
         return reader.search(Search(pages, total=True, collapse=True))[0]
     names = [each.name for each in fields.facets() if isinstance(each, fields.Keyword)]
-    most = max(len(reader.filter.boosts), VALUES_SHOWN)
-    [found] = reader.search(Search(pages, total=True, facets=(*names, "site_key"), facet_values=most, collapse=True))
-    by_name = {name: commonest(found.facets[name], VALUES_SHOWN) for name in names}
-    return Found(total=found.total, facets=by_name | {"source": _by_source(found.facets["site_key"], pages, reader)})
+    has_sources = reader.filter.access.directory.has_sources
+    asked = (*names, "site_key", *[fields.CUSTOM] * has_sources)
+    most = max(len(reader.filter.boosts), CUSTOM_VALUES_COUNTED if has_sources else VALUES_SHOWN)
+    [found] = reader.search(Search(pages, total=True, facets=asked, facet_values=most, collapse=True))
+    by_name = {name: found.facets[name] for name in names}
+    for term, pages_with_it in found.facets.get(fields.CUSTOM, {}).items():
+        name, _, value = term.partition(":")
+        by_name.setdefault(name, {})[value] = pages_with_it
+    shown = {name: commonest(counts, VALUES_SHOWN) for name, counts in by_name.items()}
+    return Found(total=found.total, facets=shown | {"source": _by_source(found.facets["site_key"], pages, reader)})
 
 
 def _by_source(by_key: dict[str, int], pages: Query, reader: ViewerReader) -> dict[str, int]:

@@ -43,6 +43,9 @@ class Result:
     source: str = ""
     pinned: bool = False
     deep_link: str = ""  # `link`, with a text fragment where the snippet stands far from its anchor
+    address: str = ""  # the document's own, which is its URL unless it is a source's
+    tags: list[str] = field(default_factory=list)
+    fields: dict[str, list[str]] = field(default_factory=dict)
     block: int | None = None  # the snippet's, among those of the stored page
 
 
@@ -65,7 +68,10 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
         title, position = title_of(document, page.address), snippet.position
         link, deep_link = links_to(page, snippet)
         return Result(
-            url=page.address,
+            url=page.url,
+            address=page.address,
+            tags=document.tags,
+            fields=document.fields,
             link=link,
             title=title,
             section="" if snippet.section in title else snippet.section,
@@ -96,7 +102,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
 
 def links_to(page: LoadedPage, snippet: Snippet) -> tuple[str, str]:
     """To the snippet's section, and as near to its words as a browser can get."""
-    link = with_fragment(page.link or page.address, snippet.anchor)
+    link = with_fragment(page.url, snippet.anchor)
     return link, with_directive(
         link, text_directive(page.text, snippet.position)
     ) if snippet.position and page.kind in KINDS else link

@@ -37,7 +37,7 @@ def sections_of(result: Result, tree: Tree, further: int) -> list[Section]:
     shown = {term for *_, term in highlighter.find(f"{result.section} {result.snippet}")}
     if not further or not shown:
         return sections
-    for title, content in _stored(stable_id(result.url)):
+    for title, content in _stored(stable_id(result.address)):
         page = prepared(title, content)
         for place in _headings_with(shown, page.document, highlighter)[: further + 1]:
             snippet = snippet_in(page, highlighter, "", range(place, place + 1))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from math import hypot, log
 
-from searchsite.corpus.access.visibility import visible_ids
+from searchsite.corpus.access.visibility import address_at, visible_ids
 from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Site, Url
 from searchsite.corpus.states import SHOWN
@@ -26,7 +26,6 @@ from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import fold, pieces_of
 from searchsite.text.documents import Document
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import canonical
 
 QUERY_TERMS = 40
 CANDIDATES = 100
@@ -48,7 +47,7 @@ def similar_to(
 
 def _shown_id(url: str, viewer: Viewer) -> int:
     """Through redirects, and from a copy to its original if the viewer may see that."""
-    [chain] = chains_from([stable_id(canonical(url) or "")], through_copies=True).values()
+    [chain] = chains_from([stable_id(address_at(url, viewer))], through_copies=True).values()
     visible = visible_ids(chain, viewer)
     stored = set(Url.objects.filter(id__among=visible, state__in=SHOWN).values_list("id", flat=True))
     if chain[0] not in visible or not stored:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from django.utils import timezone
 
-from searchsite.corpus.access.visibility import visible_ids
+from searchsite.corpus.access.visibility import address_at, visible_ids
 from searchsite.corpus.models import Page
 from searchsite.corpus.states import SHOWN
 from searchsite.corpus.viewers import STRANGER, Viewer
@@ -19,7 +19,6 @@ from searchsite.search.results.listing import Result, title_of
 from searchsite.text.documents.excerpts import MainText
 from searchsite.text.documents.markdown import escaped
 from searchsite.text.ids import stable_id
-from searchsite.text.urls import canonical
 
 PART_TOKENS, FEWEST_TOKENS, MOST_TOKENS = 5000, 200, 100_000
 MOST_SECTIONS, SECTIONS_IN_AN_ERROR, LONGEST_HEADING = 100, 30, 120
@@ -61,7 +60,7 @@ def read(
     document = content.decode(page.url.title, page.content)
     text = MainText(document)
     if document.noarchive or (document.max_snippet is not None and document.max_snippet < len(text.text)):
-        raise WithheldError(f"This page forbids showing a copy of it. Open it at {page.url.address} instead.")
+        raise WithheldError(f"This page forbids showing a copy of it. Open it at {page.url.opens_at} instead.")
     name = section.removeprefix("#") or unquote(url.partition("#")[2].partition(":~:")[0])
     stretch = text.section(name) if name else None
     if section and stretch is None:
@@ -74,7 +73,7 @@ def read(
     starts = [each.start for each in parts]
     headings = islice(text.headings(stretch or text.whole), MOST_SECTIONS)
     return PagePart(
-        url=page.url.address,
+        url=page.url.opens_at,
         title=title_of(document, page.url.address),
         section=name if stretch else "",
         markdown=text.markdown(parts[part - 1]),
@@ -87,7 +86,7 @@ def read(
 
 def _stored(url: str, viewer: Viewer) -> Page:
     """The page at the URL, or at the end of its stored redirects."""
-    [way] = redirect_chains.chains_from([stable_id(canonical(url) or "")]).values()
+    [way] = redirect_chains.chains_from([stable_id(address_at(url, viewer))]).values()
     pages = Page.objects.filter(url=way[-1], url__state__in=SHOWN).exclude(unavailable_after__lte=timezone.now())
     if visible_ids(way, viewer) != set(way) or not (page := pages.select_related("url").first()):
         raise NotStoredError("That page is not in the index. Search for it, and use the link of a result.")
@@ -98,7 +97,7 @@ def passage_as_markdown(result: Result) -> str:
     """A result's passage, in its lists, tables and code blocks. A page that forbids a copy gives its snippet."""
     if result.noarchive:
         return escaped(result.snippet)
-    for _, document in content.documents_of([stable_id(result.url)]):
+    for _, document in content.documents_of([stable_id(result.address)]):
         text = MainText(document)
         if document.max_snippet is None and (stretch := text.find(result.passage)):
             return text.markdown(stretch)

@@ -57,7 +57,7 @@ def pages_of(word: str, viewer: Viewer = STRANGER) -> list[WordPage]:
             depth, parent = ways.get(url.id, (None, None))
             title = title_of(document, url.address)
             facts = (each.rank, each.matches, each.frequency, url.children, depth, parent)
-            pages.append(WordPage(url.address, title, *facts, snippet.text, snippet.highlights))
+            pages.append(WordPage(url.opens_at, title, *facts, snippet.text, snippet.highlights))
     return pages
 
 

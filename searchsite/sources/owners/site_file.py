@@ -67,13 +67,10 @@ class SiteFile:
                 raise InputError(f"{name}, line {number}: {url} is not part of the site {root}")
         return cls(file, name, root, list(lines), signed_in)
 
-    def changes(self) -> Iterator[Outcome]:
+    def outcomes(self) -> Iterator[Outcome]:
         urls = frozenset(self.urls)
         pages = (page_from(record, urls) for _, record in _records(self.file, self.name) if "format" not in record)
         return (Outcome(url, State.INDEXED, status=200, document=document) for url, document in pages)
-
-    def keys(self) -> list[str]:
-        return self.urls
 
 
 def _records(file: IO[bytes], name: str) -> Iterator[tuple[int, dict[str, Any]]]:

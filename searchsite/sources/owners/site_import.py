@@ -1,6 +1,8 @@
 """An owner's file replaces its site in one transaction."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import replace
 
 from django.utils import timezone
 
@@ -11,16 +13,19 @@ from searchsite.corpus.models import Link, Site, SiteStatus, SiteUrl
 from searchsite.corpus.sites import registry
 from searchsite.corpus.states import SiteKind, Via
 from searchsite.corpus.writing import changes, hosts, retention
-from searchsite.corpus.writing.writer import finish_writing
+from searchsite.corpus.writing.ingest import ingest
+from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.corpus.writing.writer import PageWriter, finish_writing
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.search import refresh
 from searchsite.search.indexing import indexer
-from searchsite.sources import synchronize
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.scope import OWNED, is_under
+
+PAGES_AT_ONCE = 200
 
 
 class ForeignSiteError(InputError):
@@ -35,7 +40,7 @@ def import_site(file: SiteFile, only: Site | None = None) -> Site:
         site = _site_for(file, only)
         if file.signed_in:
             site = registry.make_private_by_default(site)
-        synchronize(site, file)
+        replace_pages(site, file.outcomes())
         _take_over(site, file.root)
         _store_link_paths(site, file)
         finish_writing()  # in this transaction, so that a kill right after it leaves nothing undone
@@ -47,10 +52,24 @@ def import_site(file: SiteFile, only: Site | None = None) -> Site:
     return site
 
 
+def replace_pages(site: Site, outcomes: Iterable[Outcome]) -> None:
+    """Call this under the write lock."""
+    writer, kept = PageWriter(), set[int]()
+    for batch in bulk.batches(outcomes, PAGES_AT_ONCE):
+        kept.update(url.id for url in ingest([replace(each, site_id=site.id) for each in batch], writer).values())
+    retention.release(site, [pk for pk in site.holdings.values_list("url", flat=True) if pk not in kept])
+
+
 def _site_for(file: SiteFile, only: Site | None) -> Site:
-    if only and not any(is_under(file.root, url) and is_under(url, file.root) for url in _roots_of(only)):
+    if only and (
+        only.is_a_source or not any(is_under(file.root, url) and is_under(url, file.root) for url in _roots_of(only))
+    ):
         raise ForeignSiteError(f"this token is for {only.seed}, but the file is for {file.root}")
-    same = (site for site in Site.objects.order_by("id") if file.root in _roots_of(site) and site.scope != "web")
+    same = (
+        site
+        for site in Site.objects.filter(seed__startswith="http").order_by("id")
+        if file.root in _roots_of(site) and site.scope != "web"
+    )
     site = only or Site.objects.filter(seed=file.root).first() or next(same, None) or Site()
     if site.blocked:
         raise InputError(f"{site.seed} is blocked")

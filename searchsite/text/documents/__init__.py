@@ -11,7 +11,7 @@ from searchsite.text.documents.layout import narrowed
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 NAMING = HEADINGS | {"term"}
 BLOCK_KINDS = NAMING | {"text", "item", "code", "cell", "alt", "caption"}  # a caption names a box, not a section
-KINDS = ("html", "text", "pdf", "news", "document", "sheet", "slides", "image")
+KINDS = ("html", "text", "pdf", "news", "document", "sheet", "slides", "image", "code", "wiki", "ticket", "pull")
 MAX_TITLE_LENGTH = 300
 MAX_LINK_TEXT_LENGTH = 120
 MAX_LINKS = 20_000

@@ -5,7 +5,7 @@ from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
-from searchsite.accounts.models import Identity
+from searchsite.accounts.models import Identity, ReaderName
 from searchsite.web.admin.base import CurrentFormAdmin
 
 admin.site.unregister([Group, User])
@@ -16,8 +16,16 @@ class GroupAdmin(CurrentFormAdmin, auth_admin.GroupAdmin):
     pass
 
 
+class ReaderNameInline(admin.StackedInline):  # type: ignore[type-arg]
+    model = ReaderName
+    verbose_name = "name in sources, if not the username"
+
+
 @admin.register(User)
 class UserAdmin(CurrentFormAdmin, auth_admin.UserAdmin):  # type: ignore[type-arg]
+    def get_inlines(self, request: HttpRequest, user: User | None) -> Any:
+        return [ReaderNameInline] if user and request.user.is_superuser else []
+
     def get_deleted_objects(self, users: Any, request: HttpRequest) -> Any:
         """Django would list each of their searches, results and watches."""
         _, counts, lacking_permissions, protected = super().get_deleted_objects(users, request)

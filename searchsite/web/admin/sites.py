@@ -10,9 +10,9 @@ from django.utils.html import format_html
 from searchsite.corpus.access.visibility import Access, visible_sites
 from searchsite.corpus.models import Site, SiteStatus
 from searchsite.corpus.models.sites import SECRETS, is_secret
-from searchsite.corpus.sites import options, registry, reporting
+from searchsite.corpus.sites import options, registry, reporting, source_rules, source_types
 from searchsite.corpus.sites.seeds import parse_seed
-from searchsite.corpus.states import CRAWLED, SiteKind, State
+from searchsite.corpus.states import SCHEDULED, TYPED_KINDS, SiteKind, State
 from searchsite.corpus.viewers import Viewer
 from searchsite.crawls import runs
 from searchsite.crawls.models import PushToken
@@ -23,16 +23,25 @@ from searchsite.web.admin.base import CurrentFormAdmin, RefreshingAdmin, ViewerA
 from searchsite.web.dashboard.confirmation import require_confirmation
 from searchsite.web.viewers import viewer_of
 
-ONE_LINE = (*SECRETS, "login", "include", "exclude", "also", "content", "ignore", "visible")
-MAY_BE_LEFT_EMPTY = ("render", "visible", "boost")  # they then stay as they were
-CHECKED = (*SECRETS, *options.SOURCE, *options.READING, "login", "depth", "pages", "also")
-CHECKS = {name: options.PARSERS[name] for name in CHECKED} | {"ca": options.certificate}
+ONE_LINE = ({*SECRETS, *source_types.OPTIONS} - {"permissions", "ssh_key"}) | {
+    "login",
+    "include",
+    "exclude",
+    "also",
+    "content",
+    "ignore",
+    "visible",
+}
+MAY_BE_LEFT_EMPTY = ("permissions", "render", "visible", "boost")  # they then stay as they were
+CHECKED = (*SECRETS, *options.SOURCE, *options.READING, *source_types.OPTIONS, "ca", "login", "depth", "pages", "also")
+CHECKS = {name: options.FORM_PARSERS[name] for name in CHECKED}
 STATUS = ("landing", "last_success_at", "due_at", "changes_pending", "problem")
 OWNERS_FIELDSETS = (
     (None, {"fields": ("seed", "kind", "exclude", "blocked", "confirmed")}),
     ("Source", {"fields": options.SOURCE}),
     ("Status", {"fields": ("last_success_at", "changes_pending")}),
 )
+NO_WEB_SITE = "For a folder, a repository or a forge"
 KEPT = "(kept)"
 ABOUT_ACCESS = (
     f"Credentials are sent to the seed's own origin only. A stored one shows as {KEPT}. "
@@ -60,7 +69,7 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         for name in self.fields.keys() & MAY_BE_LEFT_EMPTY:
             self.fields[name].required = False
         if "kind" in self.fields and self.instance.kind != SiteKind.LOOKUP:
-            self.fields["kind"].choices = [each for each in SiteKind.choices if each[0] != SiteKind.LOOKUP]  # type: ignore[attr-defined]
+            self.fields["kind"].choices = [each for each in SiteKind.choices if each[0] in TYPED_KINDS]  # type: ignore[attr-defined]
 
     def clean(self) -> dict[str, Any]:
         chosen: dict[str, Any] = self.cleaned_data
@@ -75,7 +84,11 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
                 self.add_error(name, str(error))
         if not self.errors:
             site = self.instance if self.instance.id else Site(seed=chosen["seed"])
-            require_confirmation(self, registry.preview(site, self.changed_options, self.viewer))
+            try:
+                source_rules.check_from_the_web(site, self.changed_options)
+                require_confirmation(self, registry.preview(site, self.changed_options, self.viewer))
+            except InputError as error:
+                self.add_error(None, str(error))
         return super().clean() or chosen
 
     @property
@@ -86,7 +99,7 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
     def _seed(self, text: str) -> str:
         seed = parse_seed(text)
         self.cleaned_data["auth"] = seed.auth or self.cleaned_data.get("auth", "")
-        if self.cleaned_data.get("kind") == SiteKind.OWNER:
+        if self.cleaned_data.get("kind") == SiteKind.OWNER and seed.url.startswith("http"):
             return parts_of(seed.url).origin + parts_of(seed.url).folder
         return registry.with_known_scheme(seed).url
 
@@ -126,6 +139,7 @@ class SiteAdmin(ViewerAdmin, CurrentFormAdmin, RefreshingAdmin):
         ("Crawling", {"fields": ("delay", "concurrency", "check_external", "topic")}),
         ("Reading pages", {"fields": options.READING}),
         ("Access", {"fields": options.CONNECTION, "description": ABOUT_ACCESS}),
+        (NO_WEB_SITE, {"fields": source_types.OPTIONS}),
         ("Status", {"fields": STATUS}),
     )
 
@@ -140,14 +154,17 @@ class SiteAdmin(ViewerAdmin, CurrentFormAdmin, RefreshingAdmin):
         if site and site.kind == SiteKind.OWNER:
             return OWNERS_FIELDSETS
         may_edit = site is None or self.has_change_permission(request, site)
-        return [each for each in self.fieldsets if may_edit or each[0] != "Access"]
+        fieldsets = _fieldsets_of_a_source(site) if site and site.is_a_source else self.fieldsets
+        return [
+            each for each in fieldsets if (may_edit or each[0] != "Access") and (each[0] != NO_WEB_SITE or not site)
+        ]
 
     def visible_rows(self, access: Access) -> QuerySet[Site]:
         return visible_sites(Site.objects.all(), access.viewer)
 
     @admin.action(description="Crawl now", permissions=["change"])
     def crawl_now(self, request: HttpRequest, chosen: QuerySet[Site]) -> None:
-        crawlable = list(chosen.filter(kind__in=CRAWLED, blocked=False))
+        crawlable = list(chosen.filter(kind__in=SCHEDULED, blocked=False))
         runs.request_pass(crawlable)
         self.message_user(request, f"Crawling {counted(len(crawlable), 'site')}.")
         if others := len(chosen) - len(crawlable):
@@ -177,6 +194,19 @@ class SiteAdmin(ViewerAdmin, CurrentFormAdmin, RefreshingAdmin):
     def delete_queryset(self, request: HttpRequest, chosen: Iterable[Site]) -> None:
         for site in chosen:
             registry.remove(site)
+
+
+def _fieldsets_of_a_source(site: Site) -> list[Any]:
+    own = known.options if (known := source_types.type_of(site.seed)) else ()
+    shown, secret = [name for name in own if name not in SECRETS], [name for name in own if name in SECRETS]
+    is_remote = site.kind == SiteKind.SOURCE and not source_types.local_path(site.seed)
+    access = {"fields": ("auth", "header", "ca", "proxy", *secret), "description": ABOUT_ACCESS}
+    return [
+        (None, {"fields": ("seed", *shown, "include", "exclude", "blocked", "paused", "confirmed")}),
+        ("Source", {"fields": options.SOURCE}),
+        *[("Access", access)] * is_remote,
+        ("Status", {"fields": STATUS[1:]}),
+    ]
 
 
 def _when_changes_apply(site: Site) -> str:

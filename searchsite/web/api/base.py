@@ -16,6 +16,7 @@ from searchsite.crawls import lookups
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.search.results.stored_pages import NotStoredError, WithheldError
 from searchsite.sources.owners.site_import import ForeignSiteError
+from searchsite.sources.pushed import UnsupportedError
 from searchsite.web import refusals
 
 REFUSAL = {"properties": {"detail": {"type": "string", "description": "The cause, and what to do about it."}}}
@@ -54,7 +55,14 @@ api = Api(title="Orbweave", version=VERSION, docs_url=None, urls_namespace="api"
 
 @api.exception_handler(OrbweaveError)
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
-    statuses = {ForeignSiteError: 403, WithheldError: 403, NotStoredError: 404, InputError: 400, lookups.BusyError: 429}
+    statuses = {
+        ForeignSiteError: 403,
+        UnsupportedError: 415,
+        WithheldError: 403,
+        NotStoredError: 404,
+        InputError: 400,
+        lookups.BusyError: 429,
+    }
     status = next((status for kind, status in statuses.items() if isinstance(error, kind)), 503)
     response = api.create_response(request, {"detail": str(error)}, status=status)
     if status in (429, 503):

@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -11,9 +11,11 @@ from django.utils import timezone
 from ninja import Field, Path, Query, Schema, Status
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
+from pydantic import ConfigDict
 
 from searchsite.accounts import limits
-from searchsite.crawls import lookups, visible_counts
+from searchsite.corpus.models import Site
+from searchsite.crawls import lookups, recrawls, visible_counts
 from searchsite.crawls.models import CrawlRun, PushToken
 from searchsite.errors import InputError
 from searchsite.operations.diagnosis.page_states import status_of_url
@@ -64,7 +66,7 @@ class Pushed(Schema):
 @api.get("/page", response=Page)
 def page(request: HttpRequest, url: Annotated[str, Query(description="Any http or https URL.")]) -> object:
     """Where a URL stands, and why."""
-    return status_of_url(url, viewer_of(request)).page
+    return status_of_url(url, viewer_of(request)).as_published
 
 
 @api.get("/stats", response=Stats)
@@ -106,7 +108,29 @@ def lookup(request: HttpRequest, id: Annotated[str, Path(description="The id tha
 
 class SiteToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> PushToken | None:
-        return PushToken.objects.filter(digest=PushToken.digest_of(token), revoked=False).select_related("site").first()
+        valid = PushToken.objects.filter(digest=PushToken.digest_of(token), revoked=False)
+        if (found := valid.select_related("site").first()) and request.method != "GET":
+            write_soon(lambda: valid.update(used_at=timezone.now()))
+        return found
+
+
+def site_of_the_token(request: HttpRequest) -> Site:
+    return cast(Site, request.auth.site)  # type: ignore[attr-defined]
+
+
+class Recrawl(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    urls: list[str] = Field(
+        [], max_length=recrawls.MAX_URLS, description="Pages of the token's site. A source needs none."
+    )
+
+
+@api.post("/recrawl", response={202: Recrawl}, auth=SiteToken())
+def recrawl(request: HttpRequest, asked: Recrawl) -> Status[Recrawl]:
+    """Have new, changed or deleted pages visited next. The bearer token is their site's."""
+    recrawls.request(site_of_the_token(request), asked.urls)
+    return Status(202, asked)
 
 
 @api.post(
@@ -114,10 +138,8 @@ class SiteToken(HttpBearer):
 )
 def push(request: HttpRequest) -> dict[str, Any]:
     """Replace a site's pages. The body is an owner's file, plain or gzipped; the bearer token is that site's."""
-    token: PushToken = request.auth  # type: ignore[attr-defined]
     with tempfile.TemporaryFile(dir=home.folder()) as file:
         shutil.copyfileobj(request, file)
         checked = SiteFile.check(file, "the file")
-        site = import_site(checked, only=token.site)
-    write_soon(lambda: PushToken.objects.filter(id=token.id).update(used_at=timezone.now()))
+        site = import_site(checked, only=site_of_the_token(request))
     return {"site": site.seed, "pages": len(checked.urls)}

@@ -18,8 +18,8 @@ from searchsite.web.viewers import viewer_of
 from searchsite.web.views.languages import languages_of
 
 FILTERS = ", ".join(f"{name}:{each.example}" for name, each in fields.filters().items())
-FACETS = ", ".join(each.name for each in fields.facets())
-QUERY = f'Words or a question. It may have "phrases", +required and -excluded words, and filters: {FILTERS}.'
+FACETS = ", ".join(each.name for each in fields.facets()) + " and each custom field"
+QUERY = f'Words or a question. It may have "phrases", +required and -excluded words, and filters: {FILTERS}, and NAME:value for a custom field.'
 SORT = "By relevance, by the number of matches, by TF-IDF alone, or by the date of publication."
 MODE = "`words` leaves meaning out."
 RECORD = "Whether it counts as a search in the dashboard. Send false while a person is still typing."
@@ -50,6 +50,8 @@ class Result(BaseModel):
     passage: str = Field("", description="The text of its best section.")
     source: str = Field("", description="The name of the source that it belongs to.")
     pinned: bool = Field(False, description="Whether an operator has put it first for this query.")
+    tags: list[str] = Field([], description="Its tags or labels.")
+    fields: dict[str, list[str]] = Field({}, description="The values of its custom fields, such as a ticket's state.")
     deep_link: str = Field("", description="`link`, with a text fragment if the snippet is far below its anchor.")
 
 

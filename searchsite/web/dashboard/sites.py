@@ -13,8 +13,8 @@ from django.views.decorators.http import require_POST
 from searchsite.corpus.access.visibility import access_of, visible_sites
 from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Host, Site
-from searchsite.corpus.sites import registry, reporting
-from searchsite.corpus.states import PRIVATE, SiteKind
+from searchsite.corpus.sites import registry, reporting, source_rules
+from searchsite.corpus.states import PRIVATE, SCHEDULED, SiteKind
 from searchsite.crawls import runs, visible_counts
 from searchsite.crawls.models import CrawlRun, Snapshot
 from searchsite.errors import InputError
@@ -40,7 +40,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         try:
             if chosen := _site_from(request, form):
-                runs.request_pass([chosen])
+                runs.request_pass([chosen] * (chosen.kind in SCHEDULED))
                 if viewer.may_see(chosen.visible):
                     return redirect("dashboard-site", chosen.pk)
                 messages.info(request, reporting.privacy_notice(chosen, viewer) or NOT_FOR_YOU)
@@ -81,13 +81,14 @@ def _site_from(request: HttpRequest, form: CrawlForm) -> Site | None:
         raise PermissionDenied
     known = known if known and known.kind != SiteKind.LOOKUP else None
     require_permission(request, "corpus.change_site" if known else "corpus.add_site")
+    source_rules.check_from_the_web(known or Site(seed=seed.url), options)
     require_confirmation(form, registry.preview(known or Site(seed=seed.url), options, viewer_of(request)))
     if form.errors:
         return None
     if known is None:
         return registry.remember([seed], options.pop("kind", None), options)[0]
     registry.check_crawlable(known.seed)
-    changed = [str(form[name].label) if name in form.fields else "Basic auth" for name in options]
+    changed = [str(form[name].label) for name in options]
     but = f", but for what you changed in the form: {', '.join(changed)}" if changed else ""
     messages.info(request, f"This site was known already. It keeps its settings{but}.")
     return registry.change(known, options, confirmed=True)
@@ -99,6 +100,7 @@ def site(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "report": monitoring.report_on(chosen),
         "held_back": monitoring.held_back_of(chosen, access),
+        "tokens": chosen.tokens.filter(revoked=False).order_by("id"),
         "examples": monitoring.problems_of(chosen, access),
         "depth_chart": charts.bars(monitoring.pages_by_depth(chosen, access)),
         "runs": _latest(visible_counts.reported_runs(access.viewer).filter(sites=chosen)),
@@ -135,7 +137,7 @@ def confirm(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _site_to_change(request: HttpRequest, pk: int) -> Site:
     require_permission(request, "corpus.change_site")
-    return get_object_or_404(visible_sites(registry.crawlable(), viewer_of(request)), pk=pk)
+    return get_object_or_404(visible_sites(registry.scheduled(), viewer_of(request)), pk=pk)
 
 
 @for_viewers_of_sites

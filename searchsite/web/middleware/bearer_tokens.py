@@ -9,12 +9,12 @@ from django.utils.functional import SimpleLazyObject
 
 from searchsite.accounts import tokens
 from searchsite.web.middleware import Handler
-from searchsite.web.middleware.body_limits import PUSH
+from searchsite.web.middleware.body_limits import WITH_A_TOKEN
 from searchsite.web.refusals import unauthorized
 
 # A route that is not listed is closed to tokens.
 READING_ROUTES = re.compile(
-    r"/(|search|lookups/progress|similar|read|words/.*|news|news/feed|help|api/.*|metrics|mcp|embed\.js"
+    r"/(|search|lookups/progress|similar|read|files/.*|words/.*|news|news/feed|help|api/.*|metrics|mcp|embed\.js"
     r"|opensearch\.xml|robots\.txt|favicon\.ico|logo)",
     re.DOTALL,
 )
@@ -23,7 +23,7 @@ ROUTES_TO_POST_TO = ("/api/lookups", "/mcp")
 
 def takes_a_sites_token(request: HttpRequest) -> bool:
     """That is a token of another kind, which the view checks."""
-    return request.path_info == PUSH or request.path_info.startswith("/api/takedowns")
+    return request.path_info.startswith((*WITH_A_TOKEN, "/api/takedowns", "/api/recrawl"))
 
 
 def has_token(request: HttpRequest) -> bool:

@@ -10,8 +10,9 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 
-from searchsite.web.middleware import Handler, middleware
+from searchsite.corpus.document_urls import request_origin
 from searchsite.web import refusals
+from searchsite.web.middleware import Handler, middleware
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,13 @@ def known_host(get_response: Handler, request: HttpRequest) -> HttpResponse:
         elif request.path_info != "/healthz":
             _log_once(host[:100])
             return refusals.wrong_host(request)
-    return get_response(request)
+        else:
+            return get_response(request)
+    before = request_origin.set(f"{request.scheme}://{request.get_host()}")
+    try:
+        return get_response(request)
+    finally:
+        request_origin.reset(before)
 
 
 def _is_an_address(host: str) -> bool:

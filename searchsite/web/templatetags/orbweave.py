@@ -6,9 +6,11 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from searchsite.search.results.listing import Result
-from searchsite.text.urls import readable
+from searchsite.text.urls import keys, readable
 
-FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides", "image": "Image"}
+LABELS_SHOWN = 5
+FILE_LABELS = {"code": "Code", "wiki": "Wiki", "ticket": "Ticket", "pull": "Pull request"}
+FILE_LABELS |= {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides", "image": "Image"}
 SCORE_LABELS = {
     "passage": "best passage",
     "sentence": "best sentence",
@@ -32,7 +34,22 @@ def marked(text: str, spans: Iterable[tuple[int, int]]) -> SafeString:
 
 @register.filter
 def shown_url(url: str) -> str:
-    return readable(url).partition("://")[2]
+    if key := keys.key_in(url):
+        return readable(key).split("/", 3)[3]
+    return readable(url).split("://", 1)[-1] or url
+
+
+@register.filter
+def place(result: Result) -> str:
+    """Where it comes from. A web page's address says that already."""
+    return f"{result.source} › " * keys.is_key(result.address) + shown_url(result.url)
+
+
+@register.filter
+def labels(result: Result) -> list[str]:
+    """A web page's tags are mostly written for search engines."""
+    states = [value for name in ("state", "status") for value in result.fields.get(name, ())]
+    return [*states, *result.tags][:LABELS_SHOWN] if keys.is_key(result.address) else []
 
 
 @register.filter

@@ -18,6 +18,7 @@ from django.urls import reverse, reverse_lazy
 from django.utils import timezone
 
 from searchsite.accounts import first_admin, limits
+from searchsite.accounts.models import ReaderName
 from searchsite.accounts.preferences import LooksForm, keep, preferences_of
 from searchsite.config import config
 from searchsite.process.write_turns import storing
@@ -88,6 +89,7 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         try:
             with storing():
                 user = form.save()
+                ReaderName.objects.create(user=user)
         except OperationalError:
             limits.SIGN_UPS.refund(limits.address_of(request))
             raise

@@ -10,9 +10,10 @@ from searchsite.search.engine import Answer
 def facets_of(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
     """Each facet that would narrow the results, or that does. Hosts stand in for sources where there is only one."""
     facets = []
-    for field in fields.facets():
+    for field in map(fields.named, dict.fromkeys([*(each.name for each in fields.facets()), *answer.facets])):
         choices = [_choice(answer.query, field, *each) for each in answer.facets.get(field.name, {}).items()]
-        narrows = len(choices) > 1 and (field.name != "site" or len(answer.facets["source"]) < 2)
+        narrows = any(choice["count"] < answer.total for choice in choices) and (len(choices) > 1 or field.ignores_case)
+        narrows &= field.name != "site" or len(answer.facets.get("source", ())) < 2
         if narrows or any(choice["chosen"] for choice in choices):
             facets.append((field.label, choices))
     return facets
@@ -20,9 +21,10 @@ def facets_of(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
 
 def _choice(query: str, field: fields.Field, value: str, count: int) -> dict[str, Any]:
     without, chosen = re.subn(rf'(?i)(?<!\S){field.name}:("?){re.escape(value)}\1(?!\S)', "", query)
-    added = f'{query} {field.name}:"{value}"' if " " in value else f"{query} {field.name}:{value}"
+    added = f'{query} {field.name}:"{value}"' if re.search(r"[ ()]", value) else f"{query} {field.name}:{value}"
     return {
         "value": field.value_names.get(value, value),
+        "filter": added.removeprefix(query).strip(),
         "count": count,
         "chosen": bool(chosen),
         "query": " ".join((without if chosen else added).split()),

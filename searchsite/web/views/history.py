@@ -11,7 +11,7 @@ from searchsite.accounts import history
 from searchsite.accounts.history_export import FORMATS
 from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history
 from searchsite.accounts.models import KeptResult
-from searchsite.corpus.access.visibility import visible_urls
+from searchsite.corpus.access.visibility import address_at, visible_urls
 from searchsite.corpus.models import Url
 from searchsite.errors import InputError
 from searchsite.search.query.parser import MAX_QUERY_LENGTH
@@ -49,7 +49,8 @@ def save(request: HttpRequest) -> HttpResponse:
         change_own_data(request, lambda: history.unsave_result(user, url))
     else:
         known = KeptResult.objects.filter(search__user=user, url=url).values_list("title", flat=True)
-        title = known.first() or Url.objects.filter(id=stable_id(url)).values_list("title", flat=True).first()
+        stored = Url.objects.filter(id=stable_id(address_at(url, viewer_of(request))))
+        title = known.first() or stored.values_list("title", flat=True).first()
         if not query or (title is None and not known.exists()) or not visible_urls([url], viewer_of(request)):
             raise Http404
         position = whole_number(parameter(request, "position")) or 1

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from searchsite.corpus.access.visibility import visible_sites, visible_to
+from searchsite.corpus.access.visibility import address_at, visible_sites, visible_to
 from searchsite.corpus.models import Page, Site
 from searchsite.corpus.writing import content
 from searchsite.errors import InputError
@@ -33,8 +33,8 @@ def _not_stored(request: HttpRequest) -> HttpResponse:
 
 def read(request: HttpRequest) -> HttpResponse:
     """`block` is the one to open at. Without it, `at` is the anchor of the section in which to look first."""
-    url, query = canonical(parameter(request, "url")), parameter(request, "q")[:MAX_QUERY_LENGTH]
-    visible = visible_to(viewer_of(request)).filter(id=stable_id(url or ""))
+    url, query = address_at(parameter(request, "url"), viewer_of(request)), parameter(request, "q")[:MAX_QUERY_LENGTH]
+    visible = visible_to(viewer_of(request)).filter(id=stable_id(url))
     if not (page := Page.objects.filter(url__in=visible).select_related("url").first()):
         return _not_stored(request)
     document = content.decode(page.url.title, page.content)
@@ -107,5 +107,7 @@ def similar(request: HttpRequest) -> HttpResponse:
     except InputError:
         return _not_stored(request)
     return render(
-        request, "web/search/similar.html", {"url": canonical(url), "site": site, "results": results, "paging": paging}
+        request,
+        "web/search/similar.html",
+        {"url": canonical(url) or url, "site": site, "results": results, "paging": paging},
     )

@@ -88,7 +88,7 @@ def feed(request: HttpRequest, secret: str) -> HttpResponse:
     sightings = finds_of(user).annotate(query=F("watch__query"))
     for sighting in sightings[:IN_THE_FEED]:
         atom.add_item(
-            sighting.title, sighting.url, escape(sighting.snippet), updateddate=sighting.found_at,
+            sighting.title, request.build_absolute_uri(sighting.url), escape(sighting.snippet), updateddate=sighting.found_at,
             unique_id=f"{link}#sighting-{sighting.id}", categories=[sighting.query],
         )  # fmt: skip
     return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)

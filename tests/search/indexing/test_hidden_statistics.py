@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from searchsite.corpus.db.locking import writing
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry
 from searchsite.corpus.states import SiteKind, State
@@ -12,7 +13,7 @@ from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.search import engine, instant
 from searchsite.search.refresh import refresh_all
 from searchsite.search.results.similar import similar_to
-from searchsite.sources import synchronize
+from searchsite.sources.owners.site_import import replace_pages
 from searchsite.text.documents import Block, Document
 from tests.search.backends.test_contract import BACKENDS
 from tests.support.embeddings import embed
@@ -26,14 +27,6 @@ QUERIES = [
     *("where does the otter eat kelp and urchin", "is there a layoff after the merger", "title:otter reef"),
 ]
 VISIBLE = 90
-
-
-class Documents(list):
-    def changes(self):
-        return self
-
-    def keys(self):
-        return [each.url for each in self]
 
 
 def documents(root, count, words, seed, readers, lang="en"):
@@ -58,11 +51,12 @@ def install(request, new_installation):
     def make(hidden, seed, by_site=False, lang="en", **others):
         new_installation(**environment, **others)
         words = random.Random(seed).sample(WORDS + SECRETS, 12)
-        own = Documents(documents(OPEN, VISIBLE, WORDS, 0, [None, None if by_site else ["user:ann"]]))
+        own = list(documents(OPEN, VISIBLE, WORDS, 0, [None, None if by_site else ["user:ann"]]))
         own += documents(OPEN + "hr/", 0 if by_site else hidden // 2, words, seed, [["group:hr"], []], lang)
-        synchronize(registry.add(Site(seed=OPEN, kind=SiteKind.OWNER)), own)
-        closed = Documents(documents(CLOSED, hidden + VISIBLE - len(own), words, -seed, [None, None], lang))
-        synchronize(registry.add(Site(seed=CLOSED, kind=SiteKind.OWNER, visible="hr")), closed)
+        closed = list(documents(CLOSED, hidden + VISIBLE - len(own), words, -seed, [None, None], lang))
+        with writing():
+            replace_pages(registry.add(Site(seed=OPEN, kind=SiteKind.OWNER)), own)
+            replace_pages(registry.add(Site(seed=CLOSED, kind=SiteKind.OWNER, visible="hr")), closed)
         refresh_all()
 
     return make

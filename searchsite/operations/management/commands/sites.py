@@ -9,7 +9,7 @@ from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry, reporting
 from searchsite.corpus.sites.seeds import parse_seed
-from searchsite.corpus.states import PUBLIC, SiteKind, State
+from searchsite.corpus.states import CRAWLED, PUBLIC, SiteKind, State
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations import held_removals, monitoring
@@ -79,8 +79,13 @@ class Command(OrbweaveCommand):
         else:
             registry.check_crawlable(url)
             site = registry.add(Site(seed=url).with_options(options))
-            next_step = "A running server crawls it soon; so does `crawl dictionary`."
-            self.say(f"Added {url}. {next_step}" if registry.crawlable().contains(site) else f"Added {url}.")
+            next_step = " A running server crawls it soon; so does `crawl dictionary`." * registry.scheduled().contains(
+                site
+            )
+            self.say(
+                f"Added {url}.{next_step}"
+                + f" `tokens create --site {url}` makes its token." * (site.kind == SiteKind.PUSH)
+            )
         for effect in (*effects, *reporting.notices(site)):
             self.say(effect)
         self._offer_to_confirm(site)
@@ -119,8 +124,11 @@ class Command(OrbweaveCommand):
         self.say(f"Removed {site.seed} and {counted(max(0, before - reports.size()[0]), 'page')}.")
 
     def _show(self, site: Site) -> None:
-        facts = [f"{site.seed}  {site.kind}", counted(site.holdings.filter(url__state=State.INDEXED).count(), "page")]
-        if site.kind != SiteKind.OWNER:
+        facts = [
+            f"{site.seed}  {site.label if site.is_a_source else site.kind}",
+            counted(site.holdings.filter(url__state=State.INDEXED).count(), "page"),
+        ]
+        if site.kind in CRAWLED:
             facts += f"scope {site.scope}", f"depth {site.depth}"
         if site.visible != PUBLIC:
             facts.append(f"visible to {site.visible}")

@@ -10,7 +10,7 @@ from searchsite.accounts import first_admin
 from searchsite.config import config
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed, read_seeds
-from searchsite.corpus.states import PUBLIC
+from searchsite.corpus.states import PUBLIC, SCHEDULED
 from searchsite.crawls import runs
 from searchsite.crawls.worker import child_environment
 from searchsite.errors import InputError, OrbweaveError
@@ -26,7 +26,7 @@ MOST_PROCESSES = 64
 
 
 class Command(OrbweaveCommand):
-    help = "Serve the search site, and run its crawls. Each URL becomes a site, and is crawled at once."
+    help = "Serve the search site, and run its crawls. Each URL or folder becomes a site, and is crawled at once."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("urls", nargs="*", metavar="URL")
@@ -65,7 +65,7 @@ def _prepare(seeds: list[Seed], origin: str, wants_sample: bool) -> str:
     sample.retire()
     if wants_sample and not chosen and not config().public_url:
         chosen = sample.offer(origin)
-    runs.request_pass(chosen)
+    runs.request_pass(site for site in chosen if site.kind in SCHEDULED)
     with indexer.postponed_if_unavailable():
         if indexer.needs_catching_up_to_serve():
             if not indexer.is_current() and registry.listed().exclude(status__last_success_at=None).exists():

@@ -1,0 +1,1 @@
+"""Gitea, Forgejo and GitHub: issues, pull requests, wikis and documents."""
