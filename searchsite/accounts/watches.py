@@ -12,6 +12,7 @@ from django.db import transaction
 
 from searchsite.accounts.models import Preferences, Sighting, Watch, lock_user
 from searchsite.accounts.viewers import viewer_for
+from searchsite.corpus.access.directory import directory
 from searchsite.corpus.models import Page, Url
 from searchsite.corpus.viewers import Viewer
 from searchsite.corpus.writing import changes
@@ -73,6 +74,8 @@ def check_all() -> None:
 
     users = User.objects.filter(id__among={user_id for _, _, user_id, *_ in watches})
     viewers = {user.id: viewer_for(user) for user in users}
+    if not directory().has_grants:  # no name matters, so users in the same groups share a search
+        viewers = {user_id: replace(viewer, name="") for user_id, viewer in viewers.items()}
     for watch_id, query, user_id, *position in watches:
         if viewer := viewers.get(user_id):
             _report_new(watch_id, matches_since(Position(*position), query, viewer))

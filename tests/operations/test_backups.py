@@ -230,5 +230,5 @@ def test_a_killed_backup_or_restore_leaves_no_copy_of_the_database(orbweave, tmp
     for step in (("back_up", tmp_path / "file", "PendingFile", "publish"), ("restore", STORED, "changes", "restart")):
         assert orbweave.start(sys.executable, "-c", KILLED_AT, *step).ended().status == -9
 
-    assert {path.name for path in files() - before} <= {"secret-key", "setup.lock"}
+    assert {path.name for path in files() - before} <= {"secret-key", "setup.lock", "waiting-to-write.lock"}
     assert ((tmp_path / "file").read_text(), Site.objects.get().seed) == ("older", "http://127.0.0.1:9/")

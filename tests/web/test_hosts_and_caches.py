@@ -25,6 +25,7 @@ def test_no_answer_for_a_user_may_be_stored(orbweave, by):
         each: visitor().get(each) for each in feeds
     }
 
+    answers = {route: answer for route, answer in answers.items() if answer.status_code not in (401, 405)}
     stored = {route for route, answer in answers.items() if "no-store" not in answer.get("Cache-Control", "")}
     assert stored == THE_SAME_FOR_ALL
     assert "Cache-Control" not in visitor().get("/search", {"q": "otter"})

@@ -16,7 +16,7 @@ from searchsite.corpus.models import Site, Url
 from searchsite.corpus.sites import registry
 from searchsite.crawls.models import CrawlRun, MissedWord, PushToken
 from searchsite.search import refresh
-from searchsite.search.models import Pin, QueryCount
+from searchsite.search.models import Pin, QueryCount, QueryVisitor
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.sources.owners.site_import import import_site
 from searchsite.text.inputs.curation import key_of
@@ -114,6 +114,7 @@ def test_no_permission_shows_staff_a_restricted_site(orbweave, actions):
     PushToken.objects.create(site=hr, digest="0")
     CrawlRun.objects.create(spider="dictionary", state="done", outcome=f"Problem: {HR}").sites.set(Site.objects.all())
     QueryCount.objects.create(id=1, day=timezone.localdate(), query="zanzibar", searches=1, shown=1)
+    QueryVisitor.objects.bulk_create(QueryVisitor(id=n, day=timezone.localdate(), query="zanzibar") for n in range(3))
     MissedWord.objects.create(word="zanzibari", last_missed=timezone.localdate())
     LogEntry.objects.log_actions(outsider.user.id, [hr], CHANGE)
     member.post("/history/save", {"q": "zanzibar", "url": HR + "bands"})

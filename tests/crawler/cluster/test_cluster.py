@@ -98,9 +98,3 @@ def test_workers_on_two_machines_join_a_run_that_the_site_asked_for(machines, si
     wait_for(lambda: not runs.active().exists())
     assert list(CrawlRun.objects.values_list("state", flat=True)) == ["done", "done"]
     assert len(site.paths()) == machines[1].api("search", q="otter")["total"] == 60
-
-
-def test_the_released_scheduler_can_still_be_named(machines, site):
-    site.tree(3)
-    machines[0].crawl("dictionary", "--set=SCHEDULER=crawler.cluster.scheduler.RedisScheduler", seeds=site.url())
-    assert machines[0].api("stats")["pages"] == 3

@@ -65,7 +65,7 @@ def test_a_sitemap_at_the_root_serves_a_site_in_a_folder(site):
 def test_a_sitemap_may_be_the_seed(site):
     site.answers["/sitemap.xml"] = sitemap(*unlinked(site, "/a"))
     yield site.crawl("/sitemap.xml")
-    assert (site.found("otter"), site.row("/sitemap.xml").problem) == (["/a"], "")
+    assert (site.found("otter"), site.row("/sitemap.xml").status.problem) == (["/a"], "")
 
 
 @scenario
@@ -75,7 +75,7 @@ def test_a_gzipped_or_plain_sitemap_may_be_the_seed(new_site):
         site.answers["/map"] = Answer(gzip.compress(sitemap(*unlinked(site, "/a")).body.encode()), type=kind)
     text.answers["/map"] = plain("\n".join(unlinked(text, "/a")))
     yield [seed for site in sites for seed in site.crawl("/map")]
-    assert [(site.found("otter"), site.row("/map").problem) for site in sites] == 3 * [(["/a"], "")]
+    assert [(site.found("otter"), site.row("/map").status.problem) for site in sites] == 3 * [(["/a"], "")]
 
 
 @scenario

@@ -14,7 +14,7 @@ PAGES = {f"/{n}": {"body": WORDS} for n in range(30)}
 JOBS = {
     "a word": lambda: engine.search("gazelle", facets=True).results,
     "many words": lambda: engine.search(WORDS, facets=True).results,
-    "typos": lambda: engine.search("gazzelle impalla pangollin").corrected,
+    "typos": lambda: engine.search("gazele impaala pangollin").corrected,
     "by hits": lambda: engine.search(WORDS, sort="hits").results,
     "a suggestion": lambda: engine.suggest("okapi pang"),
     "similar pages": lambda: similar_to(f"{ORIGIN}/1"),

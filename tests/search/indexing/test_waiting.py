@@ -54,7 +54,7 @@ def test_another_machine_answers_from_its_old_index_until_it_has_caught_up(orbwe
         store(NEW, refresh=False)
         changes.log_barrier()
     with backend().lock():  # as during a long rebuild
-        assert totals() == (10, 0)
+        assert totals() == (9, 0)  # a deletion holds at once
     with opening._catching_up:
         assert totals() == (8, 1)
 

@@ -14,7 +14,19 @@ from searchsite.search.models import Pin, SynonymGroup
 from tests.sources.owners.owner_files import write
 from tests.support.web_server import Answer
 from tests.web.pages import idle_site, store_news, store_shore
-from tests.web.visitors import confirming, edit, elements, links, opened, operator, routes, signed_in, texts, visitor
+from tests.web.visitors import (
+    body_of,
+    confirming,
+    edit,
+    elements,
+    links,
+    opened,
+    operator,
+    routes,
+    signed_in,
+    texts,
+    visitor,
+)
 
 SITES, WORDS = "/admin/corpus/site/", "/admin/corpus/word/"
 SITE_FORM = {"kind": "general", "scope": "path", "depth": 3, "pages": 100}
@@ -173,7 +185,7 @@ def test_credentials_are_never_shown_and_outlive_an_edit(orbweave):
     }
     for route in routes():
         if "site" in route or "dashboard" in route:
-            assert "hush" not in client.get(route).text + onlooker.get(route).text, route
+            assert "hush" not in body_of(client.get(route)) + body_of(onlooker.get(route)), route
     assert onlooker.get(SITES, {"auth__startswith": "ada:h"}).status_code == 400
 
 

@@ -104,6 +104,8 @@ def behind_pgbouncer(request, new_installation, postgres):
             # So that whatever counts on keeping its server connection fails every time, not now and then.
             f"pool_mode = {request.param}\nserver_reset_query_always = 1\n"
         )
+        for file in folder.iterdir():
+            file.chmod(0o644)
         with subprocess.Popen([PGBOUNCER, "ini"], cwd=folder, user=None if os.geteuid() else "nobody", **QUIET) as pool:
             try:
                 wait_for(lambda: is_listening(port))

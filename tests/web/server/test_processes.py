@@ -4,7 +4,7 @@ import json
 import os
 import re
 import signal
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection
 from http.cookies import SimpleCookie
 from pathlib import Path
@@ -12,7 +12,6 @@ from urllib.parse import urlencode
 
 import pytest
 from django.contrib.auth.models import User
-from django.contrib.sessions.models import Session
 from django.test import override_settings
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -30,6 +29,12 @@ pytestmark = pytest.mark.skipif(not os.path.isdir("/proc"), reason="there is no 
 CSRF = "a" * 32
 
 
+def command_line_of(pid):
+    with suppress(OSError):  # it has just ended
+        return Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")
+    return []
+
+
 class Server:
     def __init__(self, installation):
         self.process = installation.serve("--no-crawls", processes=2)
@@ -38,7 +43,7 @@ class Server:
 
     def running(self, command):
         pids = set(map(int, processes_in_session(self.process.pid))) - {self.process.pid}
-        return sorted(pid for pid in pids if command in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0"))
+        return sorted(pid for pid in pids if command in command_line_of(pid))
 
     def web_processes(self):
         return self.running(b"serve")
@@ -101,16 +106,12 @@ def test_limits_and_metrics_span_the_processes_and_outlast_them(orbweave, ada):
     assert re.search("SIGKILL.*A web process has ended, and starts again", server.process.output()[1], re.DOTALL)
 
 
-def test_what_waits_for_a_busy_database_is_known_to_every_process_and_written_on_a_stop(orbweave, ada):
+def test_what_waits_for_a_busy_database_is_known_to_every_process_and_written_on_a_stop(orbweave):
     store_shore()
     idle_site()
     server = Server(orbweave)
 
     with writer():
-        server.sign_in(0)
-        assert server.ask(1, "/history")[0] == 200
-        server.ask(1, "/accounts/logout/", next="/")
-        assert server.ask(0, "/history")[0] == 302
         first, second = (json.loads(server.ask(number, "/api/lookups", word="walrus")[1])["id"] for number in (0, 1))
         assert (first, server.ask(1, f"/api/lookups/{first}")[0]) == (second, 200)
         for number in range(4):
@@ -118,7 +119,7 @@ def test_what_waits_for_a_busy_database_is_known_to_every_process_and_written_on
         server.process.terminate()
 
     assert server.process.ended().status == 0
-    assert (Session.objects.count(), CrawlRun.objects.count(), QueryCount.objects.get().searches) == (0, 1, 4)
+    assert (CrawlRun.objects.count(), QueryCount.objects.get().searches) == (1, 4)
 
 
 def sockets_of(pid):

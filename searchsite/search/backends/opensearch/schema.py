@@ -73,6 +73,7 @@ def _properties() -> Json:
         **{name: {"type": "keyword", "doc_values": is_counted} for name, is_counted in keywords().items()},
         **{name: {"type": "long", "index": is_searched} for name, is_searched in numbers().items()},
         "address": {"type": "keyword"},  # ties are sorted by it
+        "readers": {"type": "keyword"},  # its values are listed, to see whether any page has some
         **{column_of(field, chr(n)): column for field in COMPLETED for n in range(COLUMNS)},
         "tally": _text("freq") | {"analyzer": "tallied", "similarity": "count", "norms": False},
         "passages": {"type": "nested", "properties": {"start": number, "end": number, "text": _text("freq")}},
