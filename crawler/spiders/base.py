@@ -2,6 +2,7 @@ import asyncio
 import difflib
 import logging
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from asgiref.sync import sync_to_async
@@ -10,6 +11,7 @@ from scrapy.http import Response
 
 from crawler.items import Visit
 from crawler.middlewares.robots import agent_of
+from crawler.runtime.faults import Stopped
 from crawler.runtime.feeder import Feeder
 from crawler.runtime.pace import Pace, SharedPace
 from crawler.runtime.requests import request_for
@@ -23,8 +25,6 @@ from searchsite.reasons import Reason
 from searchsite.startup import as_fault
 
 logger = logging.getLogger(__name__)
-
-SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class FrontierSpider(Spider):
@@ -57,9 +57,8 @@ class FrontierSpider(Spider):
     def on_open(self) -> None:
         """Called in the event loop, once there is a feeder."""
 
-    def has_other_work(self) -> bool:
-        """Whether the run goes on after its last ticket."""
-        return False
+    async def other_work(self) -> None:
+        """The run goes on after its last ticket, until this returns."""
 
     def finish(self) -> None:
         """Sets `summary`, and raises if the run did not do its job."""
@@ -78,8 +77,9 @@ class FrontierSpider(Spider):
                 reader.add_done_callback(lambda _: self.feeder.stop())
             async for ticket in self.feeder.tickets():
                 yield request_for(ticket, self.feeder.plan(ticket))
-            while self.has_other_work() and not self.feeder.is_stopped:
-                await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
+            with suppress(Stopped):
+                async with self.feeder.until_stopped():
+                    await self.other_work()
             self.was_interrupted = self.feeder.is_stopped
         except Exception as error:
             self.fail(error)

@@ -1,4 +1,6 @@
+import asyncio
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -65,14 +67,17 @@ class DictionarySpider(StoringSpider):
         if self._source_ids and self.run:
             from crawler.runtime.source_passes import SourcePasses
 
-            fail, continuous = partial(self.loop.call_soon_threadsafe, self.fail), self.arguments.get("continuous")
-            self._sources = SourcePasses(
-                self.run.row.id, self._source_ids, self.feeder, fail, continuous=bool(continuous)
-            )
-            self._sources.start()
+            self._sources = SourcePasses(self.run.row.id, self._source_ids, self.feeder.score)
+            self._sources.start(continuous=self.arguments.get("continuous", False))
+            self._sources.done.add_done_callback(self._sources_ended)
 
-    def has_other_work(self) -> bool:
-        return bool(self._sources and self._sources.is_alive())
+    def _sources_ended(self, done: Future[None]) -> None:
+        if error := done.exception():
+            self.loop.call_soon_threadsafe(self.fail, error)
+
+    async def other_work(self) -> None:
+        if self._sources:
+            await asyncio.wait([asyncio.wrap_future(self._sources.done)])
 
     def finish(self) -> None:
         if self._sources:

@@ -99,7 +99,7 @@ async def _extract(file: File, read_as: Format, language: str) -> reading.Result
     page, _ = await within_budget(
         len(file.body), read_web_page, file.body, file.content_type, file.url, as_news=False, language=file.language
     )
-    document, directives = page.document, robots_directives(page.head.meta.get("robots", ()), "")
+    document, directives = page.document, robots_directives(page.head.meta.get("robots", []), "")
     document.canonical = ""  # or it could pass for the original of another site's page
     document.max_snippet, document.noarchive = max_snippet(directives), forbids_copy(directives)
     return reading.Result(read_as, document)

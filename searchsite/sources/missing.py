@@ -26,7 +26,7 @@ def judge(site: Site, listed: Collection[int], unlisted: Sequence[Unlisted]) -> 
     unknown = tuple(address_of(site, each.prefix) for each in unlisted)
     denied = tuple(address_of(site, each.prefix) for each in unlisted if isinstance(each.error, PermissionError))
     rows = list(absent.values_list("id", "address", "state", "body_digest"))
-    closed = [address for _, address, state, _ in rows if listed and state in SHOWN and address.startswith(denied)]
+    closed = [address for _, address, state, _ in rows if state in SHOWN and address.startswith(denied)]
     gone = [row for row in rows if not row[1].startswith(unknown)]
 
     stored = held.filter(url__state__in=STORED)

@@ -191,6 +191,8 @@ class Pass:
         if not self._unlisted:
             return ""
         causes = "; ".join(dict.fromkeys(cause_of(each.error) for each in self._unlisted[:3]))
+        if not self._listed:
+            return causes
         return f"parts of it could not be listed, so nothing there is deleted ({causes})"
 
 

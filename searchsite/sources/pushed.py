@@ -63,12 +63,12 @@ class Description(BaseModel, extra="forbid"):
     )
     readers: Annotated[list[Reader], Field(max_length=MAX_READERS, fail_fast=True)] | None = Field(
         None,
-        description="Each is user:NAME or group:NAME. With none, the site decides; an empty list leaves superusers.",
+        description="Each user:NAME or group:NAME. With none, the site decides; [] leaves only superusers.",
     )
 
     def with_body(self, body: bytes | str) -> Content:
         day = self.published
-        moment = datetime.combine(day, time()) if day and not isinstance(day, datetime) else day
+        moment = day if day is None or isinstance(day, datetime) else datetime.combine(day, time())
         named = {name: str(each).lower() if isinstance(each, bool) else each for name, each in self.fields.items()}
         return Content(
             body,
@@ -106,12 +106,10 @@ class Push:
 
     def document(self, key: object, given: Any) -> Future[Outcome]:
         sent: PushedDocument = checked(PushedDocument, given)
-        [(body, media_type)] = [
-            (getattr(sent, name), BODIES[name]) for name in BODIES if getattr(sent, name) is not None
-        ]
+        [(name, body)] = sent.model_dump(include=set(BODIES), exclude_none=True).items()
         if len(body) > MAX_TEXT_BYTES:
             raise InputError(f"a document's text may have {MAX_TEXT_BYTES:,} characters")
-        return self.file(key, sent, body, media_type)
+        return self.file(key, sent, body, BODIES[name])
 
     def file(self, key: object, about: Description, body: bytes | str, media_type: str) -> Future[Outcome]:
         item = Item(self._checked(key), "", about.url or "", media_type=media_type)

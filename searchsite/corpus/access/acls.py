@@ -36,4 +36,4 @@ def store(site: Site, acl: Acl) -> None:
     checks = [[[list(named), passes] for named, passes in check] for check in acl.checks]
     if AccessList.objects.filter(id=acl.id_in(site)).values_list("checks", flat=True).first() != checks:
         stamp = max(time.time_ns(), AccessList.objects.aggregate(last=Max("stamp", default=0))["last"] + 1)
-        AccessList(acl.id_in(site), site.id, checks, stamp).save()
+        AccessList(id=acl.id_in(site), site=site, checks=checks, stamp=stamp).save()

@@ -51,9 +51,11 @@ class Access:
             return set(urls)
         addresses = {url: _address_in(url) for url in urls}
         ids = set(map(stable_id, addresses.values()))
-        allowed = dict(self.urls().filter(id__among=ids).values_list("id", "site"))
+        allowed: dict[int | None, int] = dict(self.urls().filter(id__among=ids).values_list("id", "site"))
         rest = ids - allowed.keys()
-        barred = set(Url.objects.filter(id__among=rest).values_list("id", flat=True)) if rest else set()
+        barred: set[int | None] = (
+            set(Url.objects.filter(id__among=rest).values_list("id", flat=True)) if rest else set()
+        )
         if self.directory.has_sources and (unheld := [pk for pk in ids if not allowed.get(pk)]):  # they may be links
             allowed |= dict(self.urls().filter(link_id__among=unheld).values_list("link_id", "site"))
             barred |= set(Url.objects.filter(link_id__among=unheld).values_list("link_id", flat=True))

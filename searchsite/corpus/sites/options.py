@@ -172,7 +172,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "ssh_key": lambda text: ssh_key(text if re.match("$|env:|-----", text) else read_text(text).strip()),
 }
 # A form is given what these files hold: it must not read the server's own.
-FORM_PARSERS = PARSERS | {"ca": certificate, "ssh_key": ssh_key}
+FORM_PARSERS: dict[str, Callable[[str], Any]] = PARSERS | {"ca": certificate, "ssh_key": ssh_key}
 RULES = ("scope", "depth", "include", "exclude", "also")
 CONNECTION = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
 READING = ("render", "content", "ignore")

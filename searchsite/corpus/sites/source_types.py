@@ -1,4 +1,4 @@
-"""The types of site that are no web site, by their seed's scheme. `searchsite/sources` has the classes that read them."""
+"""The types of site that are no web site, by their seed's scheme. `searchsite/sources` reads them."""
 
 import os
 import re

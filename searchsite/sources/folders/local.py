@@ -49,7 +49,7 @@ class LocalFolder(Source):
         """Step by step, since any step may have become a link since it was listed."""
         with ExitStack() as cleanup:
             descriptor = None
-            for name in (self._root, *key.split("/")):
+            for name in (str(self._root), *key.split("/")):
                 descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
                 cleanup.callback(os.close, descriptor)
             assert descriptor is not None

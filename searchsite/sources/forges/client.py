@@ -30,7 +30,7 @@ class Client:
     def __init__(self, root: str, credentials: Credentials) -> None:
         self.root, self._session = root, requests.Session()
         self._session.auth = lambda request: request  # or requests would add what ~/.netrc has
-        self._session.headers |= {"User-Agent": f"Orbweave/{VERSION}", **headers_for(credentials)}  # type: ignore[operator]
+        self._session.headers.update({"User-Agent": f"Orbweave/{VERSION}", **headers_for(credentials)})
         self._options: dict[str, Any] = {"timeout": SECONDS_TO_ANSWER, "allow_redirects": False}
         if credentials.proxy:
             self._options["proxies"] = dict.fromkeys(("http", "https"), credentials.proxy)

@@ -1,5 +1,6 @@
 """What Gitea's API and GitHub's have in common."""
 
+import errno
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -7,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 from urllib.parse import unquote, urlsplit
 
 from searchsite.corpus.access.acls import EVERYONE
@@ -58,9 +59,15 @@ class Forge(Source):
 
     def items(self) -> Iterator[Item | Unlisted | Acl]:
         """Every repository's readers come first, so that a loss of access waits for no reading."""
-        only = [self.api.get(f"/repos/{self.owner}/{self._only}")] if self._only else None
+        try:
+            only = [self.api.get(f"/repos/{self.owner}/{self._only}")] if self._only else None
+            repositories = only or list(self.repositories())
+        except NotFoundError:  # that is how a forge says that something is private
+            repositories = []
+        if not repositories:
+            yield Unlisted("", PermissionError(errno.EACCES, "it shows no such repository: check the seed and the token"))
         found: list[tuple[Json, dict[str, Acl]]] = []
-        for repository in only or list(self.repositories()):
+        for repository in repositories:
             failures: list[Unlisted] = []
             with _or_unlisted(self._prefix(repository), failures):
                 found.append((repository, acls := self._acls(repository)))
@@ -112,12 +119,12 @@ class Forge(Source):
 
     def _files(self, repository: Json, unit: str, acl: Acl | None) -> Iterator[Item]:
         """Through git, which tells each file's author, and is GitHub's only way to a wiki."""
-        name, pages = repository["full_name"] + ".wiki" * (unit == WIKI), repository["html_url"]
+        remote = f"{self._web}/{repository['full_name']}{'.wiki' * (unit == WIKI)}.git"
         scheme, _, token = headers_for(self.credentials).get("Authorization", "").partition(" ")
         is_a_token = scheme.lower() in ("bearer", "token")  # git's side of GitHub takes it only as a password
         credentials = replace(self.credentials, auth=f"token:{token}", header="") if is_a_token else self.credentials
         with closing(
-            Mirror(self.cache / f"{repository['id']}-{unit}", f"{self._web}/{name}.git", credentials)
+            Mirror(self.cache / f"{repository['id']}-{unit}", remote, credentials)
         ) as mirror:
             try:
                 branch = mirror.fetch()
@@ -126,15 +133,11 @@ class Forge(Source):
                     return
                 raise
             for item in git.files_of(mirror, with_code=False) if branch else ():
-                page = item.key.rpartition("/")[2].rpartition(".")[0]
-                url = (
-                    f"{pages}/wiki/{page}"
-                    if unit == WIKI
-                    else f"{pages}/{self.file_route}/{quoted(f'{branch}/{item.key}')}"
-                )
+                page, key = item.key.rpartition("/")[2].rpartition(".")[0], f"{unit}/{item.key}"
+                route = f"wiki/{page}" if unit == WIKI else f"{self.file_route}/{quoted(f'{branch}/{item.key}')}"
                 if unit == CODE or not page.startswith("_"):  # the sidebar and the footer
-                    key = f"{self._prefix(repository)}{unit}/{item.key}"
-                    yield item._replace(key=key, url=url, readers=acl, handle=(*item.handle, unit, repository["name"]))
+                    url, handle = f"{repository['html_url']}/{route}", (*item.handle, unit, repository["name"])
+                    yield item._replace(key=self._prefix(repository) + key, url=url, readers=acl, handle=handle)
 
     def read(self, item: Item) -> Content:
         if isinstance(item.handle[0], Mirror):
@@ -142,13 +145,13 @@ class Forge(Source):
             if unit == WIKI:
                 content.kind, content.title = "wiki", _title_of(blob.path)
             return replace(content, fields={"repository": name})
-        path, issue, content = item.handle
+        path, issue, content = cast(tuple[str, Json, Content], item.handle)
         comments = self.api.each(f"{path}/issues/{issue['number']}/comments") if issue["comments"] else ()
         reviews = self.reviews_of(f"{path}/pulls/{issue['number']}") if issue.get("pull_request") else ()
         replies = (
             f"{_login_of(each)} wrote:\n\n{each['body']}" for each in chain(comments, reviews) if each.get("body")
         )
-        return replace(content, body="\n\n".join(map(_closed, (content.body, *replies))))
+        return replace(content, body="\n\n".join(map(_closed, (issue.get("body") or "", *replies))))
 
 
 def _content_of(issue: Json, repository: Json) -> Content:

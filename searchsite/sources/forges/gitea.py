@@ -45,10 +45,8 @@ class Gitea(Forge):
         readers = {unit: set(collaborators) for unit in UNITS}
         for team in self.api.get(f"{path}/teams"):
             for unit in UNITS:
-                if (
-                    team["permission"] in ("owner", "admin")
-                    or (team.get("units_map") or {}).get(f"repo.{unit}", "none") != "none"
-                ):
+                level = (team.get("units_map") or {}).get(f"repo.{unit}", "none")
+                if level != "none" or team["permission"] in ("owner", "admin"):
                     readers[unit] |= self._members(team["id"])
         return readers
 

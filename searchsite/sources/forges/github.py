@@ -30,7 +30,8 @@ class GitHub(Forge):
         if not repository["private"] and repository.get("visibility", "public") == "public":
             return None
         collaborators = self.api.each(f"/repos/{repository['full_name']}/collaborators", affiliation="all")
-        return dict.fromkeys(UNITS, {user["login"] for user in collaborators})
+        logins = {user["login"] for user in collaborators}
+        return dict.fromkeys(UNITS, logins)
 
     def reviews_of(self, pull_request: str) -> Iterator[Json]:
         reviews = list(self.api.each(f"{pull_request}/reviews"))

@@ -142,9 +142,8 @@ class Mirror:
         except subprocess.TimeoutExpired:
             raise SourceError(f"git {arguments[0]} took over {SECONDS_TO_FETCH:,} seconds") from None
         except subprocess.CalledProcessError as error:
-            raise SourceError(
-                f"git {arguments[0]} failed: {' '.join(error.stderr.decode(errors='replace').split())[:300]}"
-            ) from None
+            said = " ".join(error.stderr.decode(errors="replace").split())
+            raise SourceError(f"git {arguments[0]} failed: {said[:300]}") from None
         return os.fsdecode(done.stdout)
 
     def close(self) -> None:

@@ -19,7 +19,10 @@ from searchsite.web.views.languages import languages_of
 
 FILTERS = ", ".join(f"{name}:{each.example}" for name, each in fields.filters().items())
 FACETS = ", ".join(each.name for each in fields.facets()) + " and each custom field"
-QUERY = f'Words or a question. It may have "phrases", +required and -excluded words, and filters: {FILTERS}, and NAME:value for a custom field.'
+QUERY = (
+    'Words or a question. It may have "phrases", +required and -excluded words, and filters: '
+    f"{FILTERS}, and NAME:value for a custom field."
+)
 SORT = "By relevance, by the number of matches, by TF-IDF alone, or by the date of publication."
 MODE = "`words` leaves meaning out."
 RECORD = "Whether it counts as a search in the dashboard. Send false while a person is still typing."
