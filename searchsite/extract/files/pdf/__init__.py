@@ -64,7 +64,8 @@ def _table(table: Table, layout: Layout, unplaced: list[Link]) -> Iterator[str]:
         tag = "th" if has_header and not number else "td"
         yield "<tr>"
         for cell, text in zip(row, texts[number], strict=True):
-            yield f'<{tag} colspan="{cell.columns}" rowspan="{cell.rows}">{_linked(text, unplaced)}</{tag}>'
+            extent = "".join(f" {name}={n}" for name, n in (("colspan", cell.columns), ("rowspan", cell.rows)) if n > 1)
+            yield f"<{tag}{extent}>{_linked(text, unplaced)}</{tag}>"
     yield "</table>"
 
 

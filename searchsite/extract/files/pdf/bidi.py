@@ -12,7 +12,8 @@ CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "N", "AN": "N", "CS": "S", "ES":
 NUMBER = "T*N+(?:SN+)*T*"
 LEFT_RUN = re.compile(f"(?:{NUMBER})?L(?:[^R]*L)?(?:[ S]?{NUMBER})?|{NUMBER}")
 RIGHT_RUN = re.compile("R(?:[^L]*R)?")
-CLUSTER = re.compile("(?s).[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]*")
+MARKS = "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670"  # accents and vowels
+CLUSTER = re.compile(f"(?s).[{MARKS}]*")
 BRACKET = re.compile(r"(?<!\S)([])}»])(?=\w)|(?<=\S)([\[({«])(?!\w)")
 MIRRORED = str.maketrans("()[]{}«»", ")(][}{»«")
 
@@ -36,8 +37,9 @@ def reordered(text: str, *, on_a_right_to_left_page: bool = False) -> str:
     return BRACKET.sub(lambda match: match[0].translate(MIRRORED), "".join(clusters))
 
 
-def ligature_as_drawn(text: str, letters: list[str]) -> str:
+def ligature_as_drawn(letters: list[str]) -> str:
     """The letters of one glyph, from left to right. pdfium gives them so, unless Unicode has the glyph itself."""
+    text = "".join(letters)
     return "".join(reversed(letters)) if text in _ligatures() and text[::-1] not in _ligatures() else text
 
 

@@ -23,13 +23,21 @@ def results(function: Any, *arguments: Iterable[int]) -> list[Any]:
 
 def outputs(function: Any, *arguments: Sequence[int]) -> Array:
     """What a function writes to its remaining arguments: a row of numbers for each call."""
-    targets = [pointer._type_ for pointer in function.argtypes[len(arguments) :]]
-    number = targets[0]._fields_[0][1] if issubclass(targets[0], ctypes.Structure) else targets[0]
-    size = ctypes.sizeof(targets[0])
-    rows = np.zeros((len(arguments[0]), len(targets) * size // ctypes.sizeof(number)), number)
-    start, step = rows.ctypes.data, len(targets) * size
-    results(function, *arguments, *(range(start + n * size, start + rows.nbytes, step) for n in range(len(targets))))
+    number, width, offsets = _row_layout(function.__name__, len(arguments))
+    rows = np.zeros((len(arguments[0]), width), number)
+    if len(rows):
+        start = ctypes.addressof(ctypes.c_char.from_buffer(rows))  # type: ignore[arg-type]
+        results(function, *arguments, *(range(start + at, start + rows.nbytes, rows.strides[0]) for at in offsets))
     return rows.astype(float)
+
+
+@cache
+def _row_layout(name: str, inputs: int) -> tuple[np.dtype[Any], int, range]:
+    """The type of the numbers, how many there are, and the offset of each argument's."""
+    targets = [pointer._type_ for pointer in getattr(raw, name).argtypes[inputs:]]
+    number = np.dtype(targets[0]._fields_[0][1] if issubclass(targets[0], ctypes.Structure) else targets[0])
+    size = ctypes.sizeof(targets[0])
+    return number, len(targets) * size // number.itemsize, range(0, len(targets) * size, size)
 
 
 @cache

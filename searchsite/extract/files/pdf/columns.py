@@ -34,7 +34,7 @@ def _gutters(rows: list[Row]) -> list[float]:
     first_end = min((span.right for span in spans if len(span.text) > 3), default=0)
     margin = min((span.left for span in spans), default=0)
     starts = Counter(s.left // 2 * 2 for s in spans if s.left > max(first_end, margin + LEAST_COLUMN * s.size))
-    return [x - 2 for x, count in starts.most_common(MAX_GUTTERS) if count > 1]
+    return [x - 0.5 for x, count in starts.most_common(MAX_GUTTERS) if count > 1]
 
 
 def _beside(rows: list[Row], x: float) -> Iterator[tuple[int, int]]:
@@ -92,7 +92,11 @@ def _is_drawn_in_cells(rows: list[Row], x: float, changes: int, shared: int) -> 
     """Several lines at a time, and each time level with those on the other side."""
     spans = sorted((span for row in rows for span in row), key=lambda span: span.order)
     tops = [next(run).y for _, run in groupby(spans, key=lambda span: span.left < x)]
-    return 2 < changes < 1.5 * shared and all(abs(a - b) < 1 for a, b in zip(tops[::2], tops[1::2], strict=False))
+    return (
+        2 < changes < 1.5 * shared
+        and len(tops) % 2 == 0
+        and all(abs(a - b) < 1 for a, b in zip(tops[::2], tops[1::2], strict=False))
+    )
 
 
 def _is_prose(lines: list[Span]) -> bool:

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from pypdfium2 import raw
 from searchsite.extract.files.pdf.bulk import Array, address, outputs, results, untyped
 
 MAX_RULE_WIDTH = 3
+LEAST_CELL = 6
+MAX_PATHS = 2000  # whose edges may be rules
 MAX_SEGMENTS = 5000  # of a path that may be a table's grid
 Rule = tuple[complex, complex]  # the ends of a level or upright line
 
@@ -52,7 +54,8 @@ class Drawing:
         """Programs draw them as thin boxes, or as the edges of larger paths."""
         for box in self.boxes[self.paths[self.is_thin]].tolist():
             yield _middle_line(*box)
-        for path, is_stroked in zip(self.paths[~self.is_thin], self.is_stroked[~self.is_thin], strict=True):
+        is_wide = ~self.is_thin & (np.ptp(self.boxes[self.paths].reshape(-1, 2, 2), axis=1).min(axis=1) > LEAST_CELL)
+        for path, is_stroked in islice(zip(self.paths[is_wide], self.is_stroked[is_wide], strict=True), MAX_PATHS):
             for corners in self._outlines(path):
                 xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
                 if is_stroked:
@@ -61,7 +64,7 @@ class Drawing:
                     yield _middle_line(min(xs), min(ys), max(xs), max(ys))
 
     def _outlines(self, path: int) -> list[list[complex]]:
-        """The corners of a path's parts. None if it ends in a curve, as most of a figure's paths do."""
+        """The corners of a path's parts. There are none if it ends in a curve, as most of a figure's paths do."""
         handle = int(self.handles[path])
         count = untyped("FPDFPath_CountSegments")(handle)
         last = untyped("FPDFPath_GetPathSegment")(handle, count - 1)

@@ -1,5 +1,6 @@
 """Tables whose cells are drawn with rules."""
 
+import math
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -101,6 +102,8 @@ def _table(
     rows, columns = (sorted({place[axis] for place in contents}) for axis in (0, 1))
     if min(len(rows), len(columns)) < 2 or len(contents) < max(3, LEAST_FILLED * len(set(owners.values()))):
         return None
+    if len(contents) < len(rows) * len(columns) / 2 and not any(len(span.text) > 8 for span in spans):
+        return None  # the labels of a figure
     places: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for place in product(rows, reversed(columns) if right_to_left else columns):
         places[owners[place]].append(place)
@@ -108,7 +111,9 @@ def _table(
     for owner, taken in places.items():
         lines = [phrases_of(row, right_to_left=right_to_left) for row in rows_of(contents.get(owner, ()))]
         by_row[taken[0][0]].append((lines, len({column for _, column in taken}), len({row for row, _ in taken})))
-    return [row for cells in by_row.values() for row in _parted(cells, has_few_rules=len(rows) <= 3)]
+    header, *body = by_row.values()
+    least_rows = {1: 2, 2: 3}.get(len(body), math.inf)  # with more rules, a cell of several lines is one cell
+    return _parted(header, math.inf) + [row for cells in body for row in _parted(cells, least_rows)]
 
 
 def _owners(
@@ -134,13 +139,13 @@ def _edges(rules: list[Rule], places: list[float], crossing: list[float]) -> set
     }
 
 
-def _parted(cells: list[tuple[list[Row], int, int]], *, has_few_rules: bool) -> Table:
+def _parted(cells: list[tuple[list[Row], int, int]], least_rows: float) -> Table:
     """A table may have rules under its header alone. Then each line of its first column starts a row."""
     lines = [[joined(row) for row in rows] for rows, _, _ in cells]
     starts = [line.y - line.size / 2 for line in lines[0]]
     is_wrapped = any(line.text[:1].islower() for line in lines[0][1:]) and not lines[0][0].text[:1].islower()
-    is_level = any(len({bisect(starts, line.y) for line in cell}) == len(starts) for cell in lines[1:])
-    if not (has_few_rules and len(starts) > 1 and is_level) or is_wrapped or any(rows > 1 for _, _, rows in cells):
+    is_level = len({bisect(starts, line.y) for cell in lines[1:] for line in cell}) >= len(starts)
+    if len(starts) < least_rows or not is_level or is_wrapped or any(rows > 1 for _, _, rows in cells):
         starts = []
     return [
         [

@@ -45,10 +45,8 @@ class Hyphens:
     def _is_a_compound(self, start: str, rest: str) -> bool:
         """The document's own spelling decides first, and then the language's list of words."""
         first, second = start.rpartition("-")[2], rest.partition("-")[0]
-        if (
-            not (first[-1].isalpha() and second[0].isalpha())
-            or (first[-1].isupper() != second[0].isupper()
-            and len(first) > 1)
+        if not (first[-1].isalpha() and second[0].isalpha()) or (
+            first[-1].isupper() != second[0].isupper() and len(first) > 1
         ):
             return True
         first, second = first.lower(), second.lower()

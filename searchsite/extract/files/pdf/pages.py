@@ -14,15 +14,16 @@ from searchsite.extract.files import check_length, damaged, locked
 from searchsite.extract.files.pdf.annotations import Annotation, Link, annotations_of, links_of
 from searchsite.extract.files.pdf.bidi import is_right_to_left, reordered
 from searchsite.extract.files.pdf.bulk import Array
+from searchsite.extract.files.pdf.characters import Characters
 from searchsite.extract.files.pdf.drawing import Drawing
-from searchsite.extract.files.pdf.glyphs import Glyphs
 from searchsite.extract.files.pdf.grids import with_tables
 from searchsite.extract.files.pdf.spans import Frame, Row, Span, phrases_of, rows_of
-from searchsite.extract.files.pdf.visibility import rendered, unseen_glyphs
+from searchsite.extract.files.pdf.visibility import FULL_PAGE, INKLESS, rendered, unseen_glyphs
+from searchsite.extract.files.pdf.words import spans_of
 
 LAYER_KEY = re.compile(rb"/OC[\s<]")
 STAMP_LENGTH = 100  # characters: a scan may bear a page number, or its scanner's name
-LEAST_SCAN = 0.5  # of a page with such a stamp
+LEAST_SCAN = 0.2  # of a page with such a stamp
 NO_RULES = np.zeros((0, 2), complex)
 FIELD_SIZE = 10
 
@@ -82,7 +83,7 @@ def picture_of(body: bytes, number: int, dots_per_inch: int, max_pixels: int) ->
     """A page for OCR, without the text that can be read directly."""
     with opened(body) as document:
         page = document[number]
-        if not Glyphs(page.get_textpage(), np.zeros(0, int)).is_garbled:
+        if not Characters(page.get_textpage(), np.zeros(0, int)).is_garbled:
             (drawing := Drawing(page)).show(drawing.texts, is_shown=False)
         scale = min(dots_per_inch / 72, (max_pixels / (page.get_width() * page.get_height())) ** 0.5)
         return page.render(scale=scale, grayscale=True, may_draw_forms=False).to_pil().copy()
@@ -93,16 +94,17 @@ def _read(page: Any, text_page: Any, forms_have_layers: bool) -> Page:
     page.set_rotation(0)
     drawing, annotations = Drawing(page), list(annotations_of(page))
     covers = np.array([each.box for each in annotations if each.may_cover]).reshape(-1, 4)
-    glyphs = Glyphs(text_page, unseen_glyphs(page, text_page, drawing, covers, forms_have_layers=forms_have_layers))
+    unseen = unseen_glyphs(page, text_page, drawing, covers, forms_have_layers=forms_have_layers)
+    characters = Characters(text_page, unseen)
     rule_ends = np.array(list(drawing.rules()), complex).reshape(-1, 2)
-    spans = glyphs.spans(drawing.box, rule_ends) or {upright: []}
+    spans = spans_of(characters, drawing.box, rule_ends) or {upright: []}
     lengths = {frame: sum(len(span.text) for span in each) for frame, each in spans.items()}
     main, *others = sorted(spans, key=lengths.__getitem__, reverse=True)
     spans[main] += [_field(each, main, spans[main]) for each in annotations if each.value]
     rows, *turned = (rows_from(spans[frame], frame.place(rule_ends)) for frame in (main, *others))
     artifacts = np.sort(main.place(drawing.boxes[drawing.marked["Artifact"]].view(complex)).imag).tolist()
     comments = list(dict.fromkeys(each.comment for each in annotations if each.comment))
-    needs_ocr = glyphs.is_garbled or _is_a_scan(page, drawing, spans[main], main, sum(lengths.values()))
+    needs_ocr = characters.is_garbled or _is_a_scan(page, drawing, spans[main], main, sum(lengths.values()))
     return Page(main.height, rows, turned, artifacts, list(links_of(page, text_page)), [], comments, needs_ocr)
 
 
@@ -119,17 +121,14 @@ def _field(annotation: Annotation, frame: Frame, spans: list[Span]) -> Span:
 
 
 def _is_a_scan(page: Any, drawing: Drawing, spans: list[Span], frame: Frame, length: int) -> bool:
-    """Or has its letters drawn as shapes."""
+    """A page whose letters are drawn as shapes counts too."""
     if not length:
         return len(drawing.pictures) > 0 or (
             len(drawing.paths) > 0 and np.ptp(rendered(page, drawing.box, 200 / frame.height)) > 0
         )
     if drawing.share_of_page(drawing.pictures) < LEAST_SCAN:
         return False
-    has_a_layer = raw.FPDF_TEXTRENDERMODE_INVISIBLE in drawing.ask(raw.FPDFTextObj_GetTextRenderMode, drawing.texts)
+    is_under_it = drawing.texts[-1] < drawing.pictures[-1] and drawing.share_of_page(drawing.pictures) > FULL_PAGE
+    has_a_layer = is_under_it or INKLESS[0] in drawing.ask(raw.FPDFTextObj_GetTextRenderMode, drawing.texts)
     is_stamped = length < STAMP_LENGTH or not any(0.1 < span.y / frame.height < 0.9 for span in spans)
-    return (
-        is_stamped
-        and not has_a_layer
-        and bool(drawing.texts[-1] > drawing.pictures[-1] or drawing.share_of_page(drawing.pictures) < 0.8)
-    )
+    return is_stamped and not has_a_layer

@@ -100,7 +100,11 @@ class Layout:
     def _mend_page_breaks(self) -> None:
         """A word that is broken at a page's end goes to the page on which it starts."""
         for lines, following in pairwise(filter(None, self._lines)):
-            if lines[-1].text.rstrip().endswith("-") and following[0].text[:1].islower():
+            if (
+                lines[-1].text.rstrip().endswith("-")
+                and following[0].text[:1].isalnum()
+                and following[0].size == lines[-1].size
+            ):
                 rest, _, others = following[0].text.partition(" ")
                 lines[-1] = lines[-1]._replace(text=self.hyphens.join([lines[-1].text, rest]))
                 following[0] = following[0]._replace(text=others)

@@ -71,4 +71,6 @@ def _is_plainly_one(page: Page, index: int) -> bool:
     span = (row := page.rows[index])[0]
     is_a_number = len(row) == 1 and span.y > page.height * 0.88 and PAGE_NUMBER.fullmatch(span.text.strip())
     is_an_artifact = any(top <= span.y - span.size / 4 <= bottom for top, bottom in page.artifacts)
-    return bool(is_a_number or is_an_artifact or not MARGIN < span.y / page.height < 1 - MARGIN)
+    is_small = span.size < page.rows[len(page.rows) // 2][0].size
+    is_in_the_margin = span.y > (1 - MARGIN) * page.height or (is_small and span.y < MARGIN * page.height)
+    return bool(is_a_number or is_an_artifact or is_in_the_margin)

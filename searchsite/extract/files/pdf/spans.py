@@ -65,19 +65,26 @@ def rows_of(spans: Iterable[Span]) -> list[Row]:
         else:
             rows.append([main := span])
     for row in rows:
-        row.sort(key=attrgetter("left"))
+        row.sort(key=lambda span: (span.left, -span.order))
     return rows
 
 
 def phrases_of(row: Row, *, right_to_left: bool) -> Row:
-    """Joins a row's spans up to each wide gap, and puts their letters in the order of reading.
+    """Joins a row's spans up to each wide gap, or a narrow one between lines that the file draws far apart.
 
+    Letters are put in the order of reading.
     A page that reads from the right is mirrored, so that its first column too is the leftmost.
     """
+    if len(row) == 1 and row[0].text.isascii() and not right_to_left:
+        return row
     groups, edge = [[row[0]]], row[0].right
     for span in row[1:]:
         before = groups[-1][-1]
-        if span.left - edge > WIDE_GAP * max(span.size, before.size) or span.table or before.table:
+        gap = (span.left - edge) / (max(span.size, before.size) or 1)
+        is_next_column = (
+            gap > 2 * SPACE and len(before.text) > 8 and abs(span.order - before.order) > 2 * len(before.text) + 8
+        )
+        if gap > WIDE_GAP or is_next_column or span.table or before.table:
             groups.append([])
         groups[-1].append(span)
         edge = max(edge, span.right)
@@ -95,7 +102,7 @@ def joined(row: Row) -> Span:
         return row[0]
     text, edge = row[0].text, row[0].right
     for span in row[1:]:
-        is_apart = not -span.size < span.left - edge <= SPACE * span.size
+        is_apart = not -span.size / 2 < span.left - edge <= SPACE * span.size
         text += f" {span.text}" if is_apart and not text.endswith(" ") else span.text
         edge = max(edge, span.right)
     main = max(row, key=lambda span: len(span.text))

@@ -16,6 +16,10 @@ Columns = list[tuple[float, float]]  # the left and the right of each
 def lines_and_tables(rows: list[Row]) -> Iterator[Span]:
     start = 0
     while start < len(rows):
+        if len(rows[start]) == 1:
+            yield rows[start][0]
+            start += 1
+            continue
         end, columns = _aligned(rows, start)
         if _is_a_table(rows[start:end], columns):
             yield rows[start][0]._replace(text="", table=_cells(rows[start:end], columns))
@@ -29,7 +33,7 @@ def lines_and_tables(rows: list[Row]) -> Iterator[Span]:
 def _aligned(rows: list[Row], start: int) -> tuple[int, Columns]:
     """How far down the gaps of a row stay open."""
     found, columns = (start + 1, Columns()), Columns()
-    for index in range(start, len(rows) if len(rows[start]) > 1 else start):
+    for index in range(start, len(rows)):
         row = rows[index]
         is_far = index > start and row[0].y - rows[index - 1][0].y > MAX_ROW_DISTANCE * row[0].size
         is_bridged = any(sum(s.left < right and left < s.right for left, right in columns) > 1 for s in row)
@@ -56,15 +60,22 @@ def _with_row(columns: Columns, row: Row) -> Columns:
 def _is_a_table(rows: list[Row], columns: Columns) -> bool:
     """Lists, formulas and the labels of a figure have gaps too."""
     full = [row for row in rows if len(row) > 1]
-    if len(columns) < 2 or len(full) < (2 if len(columns) > 2 else 3):
+    if len(columns) < 2 or (len(full) < 3 and not (len(full) == 2 and len(columns) > 2 and _are_flush(*full))):
         return False
     is_a_list = len(columns) == 2 and all(LIST_MARK.fullmatch(row[0].text.strip()) for row in full)
     has_words = 2 * sum(any(WORD.search(span.text) for span in row) for row in rows) > len(rows)
     is_dense = 2 * sum(map(len, full)) > len(full) * len(columns)
+    is_dense &= 3 * sum(len(row) == 1 and row[0].left < columns[0][1] for row in rows) <= len(full)
     lefts = [left for left, _ in columns]
     used = [bisect(lefts, span.left) for row in rows for span in row]
     is_lined_up = 2 * sum(used.count(column) > 1 for column in set(used)) > len(columns)
     return not is_a_list and is_dense and is_lined_up and (has_words or len(full) > 3)
+
+
+def _are_flush(above: Row, below: Row) -> bool:
+    """At the left, the right or the middle of every cell."""
+    offsets = ((a.left - b.left, a.right - b.right) for a, b in zip(above, below, strict=False))
+    return len(above) == len(below) and all(min(abs(a), abs(b), abs(a + b) / 2) < 1.5 for a, b in offsets)
 
 
 def _cells(rows: list[Row], columns: Columns) -> Table:

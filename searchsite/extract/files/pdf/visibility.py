@@ -16,7 +16,6 @@ from searchsite.extract.files.pdf.drawing import MAX_RULE_WIDTH, Drawing, overla
 
 PLAIN_CONTRAST = 60  # of 255, between text and what is under it: less is tested
 LEAST_CONTRAST = 10  # of 255: less is not seen
-LEAST_HEIGHT = 1.1  # points, of a run of letters
 SCALE, MAX_SIDE = 2, 3000  # pixels for each point, and in all
 MAX_RENDERINGS = 8
 MAX_PAIRS = 5_000_000  # of texts and shapes that are compared
@@ -33,22 +32,18 @@ def unseen_glyphs(page: Any, text_page: Any, drawing: Drawing, covers: Array, *,
     shapes = _shapes(drawing)
     is_doubtful = _is_masked(drawing, forms_have_layers) | _blends_in(drawing, colours[:, :3], shapes, covers)
     is_doubtful |= (modes != raw.FPDF_TEXTRENDERMODE_FILL) & (modes != raw.FPDF_TEXTRENDERMODE_FILL_STROKE)
-    is_tiny = (drawing.boxes[texts, 2:] - drawing.boxes[texts, :2]).min(axis=1) < LEAST_HEIGHT
-    if not is_doubtful.any() and not is_tiny.any():
+    if not is_doubtful.any():
         return np.zeros(0, int)
 
-    glyphs, owners = _glyphs_of(text_page, drawing, texts[is_doubtful | is_tiny])
+    glyphs, owners = _glyphs_of(text_page, drawing, texts[is_doubtful])
     boxes = outputs(raw.FPDFText_GetCharBox, [address(text_page)] * len(glyphs), glyphs.tolist())[:, [0, 2, 1, 3]]
-    is_seen = ~np.isin(owners, texts[is_doubtful])
+    is_seen = np.zeros(len(glyphs), bool)
     for batch, is_inked in _renderings(page, drawing, texts[is_doubtful & ~is_inkless]):
         inside = np.isin(owners, batch)
         is_seen[inside] = is_inked(boxes[inside])
     has_seen_text = is_seen.any() or not is_doubtful.all()
     is_layer = np.isin(owners, texts[is_inkless])
     is_seen |= _is_a_scans_text(drawing, shapes, boxes, owners, is_layer, has_seen_text=has_seen_text)
-    specks = np.flatnonzero(np.isin(owners, texts[is_tiny]))  # a dot or a dash of an ordinary font is as small
-    lines = outputs(raw.FPDFText_GetLooseCharBox, [address(text_page)] * len(specks), glyphs[specks].tolist())
-    is_seen[specks] &= abs(lines[:, 2:] - lines[:, :2]).max(axis=1) > 1.5 * LEAST_HEIGHT
     return np.asarray(glyphs[~is_seen])
 
 
@@ -117,7 +112,7 @@ def _renderings(page: Any, drawing: Drawing, texts: Array) -> Iterator[tuple[Arr
     drawing.show(texts, is_shown=False)
     bare = rendered(page, area, scale)
     taken, turns = np.zeros(bare.shape[:2], np.uint8), []  # a bit for each turn
-    for left, top, right, bottom in _pixels(boxes + [1, 1, -1, -1], area, scale, bare).tolist():
+    for left, top, right, bottom in _pixels(boxes + np.array([1, 1, -1, -1]), area, scale, bare).tolist():
         used = int(np.bitwise_or.reduce(place := taken[top:bottom, left:right], axis=None))
         turns.append(min(~used & (used + 1), 1 << MAX_RENDERINGS - 1))
         place |= turns[-1]

@@ -1,6 +1,6 @@
-"""Files that LibreOffice 7.4 wrote from the three flat XML files here, as with `soffice --convert-to docx plan.fodt`.
+"""Files that LibreOffice 7.4 wrote from the flat XML files here, as with `soffice --convert-to docx plan.fodt`.
 
-Those named "locked" were saved with the password "x".
+Those named "locked" were saved with the password "x". `report.pdf` was exported with its comments.
 """
 
 import gzip
