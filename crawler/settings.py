@@ -27,6 +27,7 @@ RETRY_TIMES = 2
 CONCURRENT_REQUESTS = 0
 CONCURRENT_REQUESTS_PER_DOMAIN = 100_000
 CONCURRENT_DOWNLOADS = 256  # on all hosts together
+SCRAPER_SLOT_MAX_ACTIVE_SIZE = 64 * 1024 * 1024  # downloads pause above it, and a scan is held all through its OCR
 CONCURRENT_ITEMS = 1  # Scrapy starts this many tasks for each response, which yields only one item
 
 # Scrapy's own middlewares are left out: docs/architecture.md says why.

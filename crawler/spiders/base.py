@@ -2,6 +2,7 @@ import asyncio
 import difflib
 import logging
 from collections.abc import AsyncIterator
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 from asgiref.sync import sync_to_async
@@ -10,6 +11,7 @@ from scrapy.http import Response
 
 from crawler.items import Visit
 from crawler.middlewares.robots import agent_of
+from crawler.runtime.faults import Stopped
 from crawler.runtime.feeder import Feeder
 from crawler.runtime.pace import Pace, SharedPace
 from crawler.runtime.requests import request_for
@@ -90,7 +92,12 @@ class FrontierSpider(Spider):
     async def parse(self, response: Response) -> AsyncIterator[Visit]:
         ticket = response.meta["ticket"]
         try:
-            yield await self._reader.read(response, self.feeder.plan(ticket))
+            # OCR may take minutes. It keeps the pages that it has done, so a run that stops need not wait for it.
+            async with self.feeder.until_stopped() if b"%PDF-" in response.body[:1024] else nullcontext():
+                visit = await self._reader.read(response, self.feeder.plan(ticket))
+            yield visit
+        except Stopped:
+            return  # the URL stays queued
         except Exception as error:  # one bad page never stops a run
             logger.warning("%s could not be read: %r", ticket.url, error)
             reason = f"it could not be read ({type(error).__name__})"

@@ -95,7 +95,7 @@ def _play(playing, orbweave):
                 wanted += () if steps in failures else next(progress)
             except StopIteration:
                 failures[steps] = None
-            except Exception as failure:
+            except (Exception, pytest.skip.Exception) as failure:
                 failures[steps] = failure
         if not wanted:
             return failures

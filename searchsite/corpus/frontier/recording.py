@@ -249,12 +249,13 @@ class Recorder:
         is_article = site.kind == SiteKind.NEWS and site_url.url.state in STORED
         if is_article:
             site_url.priority = KNOWN_ARTICLE_PRIORITY
-        if failed:
+        if failed or site_url.url.reason_code == Reason.OCR_PENDING:
             site_url.due_at = revisits.retry_at(self._now, max(site_url.url.failures, 1))
             return
         front_page = site.kind == SiteKind.NEWS and not is_article and site_url.url.children > 0 and site_url.depth <= 1
         hub = site_url.via == Via.SEED or site_url.role == Role.LISTING or front_page
-        site_url.interval = revisits.next_interval(site_url.interval, changed=changed, hub=hub, age=age)
+        awaits_ocr = site_url.url.reason_code in (Reason.NO_OCR, Reason.NO_OCR_LANGUAGE)  # it may be installed any day
+        site_url.interval = revisits.next_interval(site_url.interval, changed=changed, hub=hub or awaits_ocr, age=age)
         site_url.due_at = self._now + timedelta(seconds=site_url.interval)
 
     def _correct_role(self, site_url: SiteUrl, visit: Visit, plan: Plan) -> None:

@@ -27,29 +27,33 @@ class Recognition:
 
 
 async def recognise(body: bytes, read_as: Format, pages: list[int], language: str) -> Recognition:
-    found, cache, seconds = Recognition(), Cache(body), 0.0
-    installed, wanted = await within_budget(0, tesseract.installed_packs), tesseract.PACKS.get(language)
-    packs = _packs(wanted, installed)
-    for page in pages:
-        async with _turns(asyncio.get_running_loop()):
-            entry = cache.get(page)
-            is_due = not entry or (wanted in installed and wanted not in entry.packs)
-            if is_due and packs and seconds < SECONDS_FOR_A_FILE:
-                started = time.monotonic()
-                entry = await _read(body, read_as, page, packs, may_be_turned=tesseract.ORIENTATION in installed)
-                seconds += time.monotonic() - started
-                if entry.code != Reason.NO_OCR:  # a broken installation may be mended
-                    cache.put(page, entry)
-            elif is_due:
+    cache, wanted, found = Cache(body), tesseract.PACKS.get(language), Recognition()
+    entries = {page: cache.get(page) for page in pages}
+    if due := [page for page, entry in entries.items() if not entry or (wanted and wanted not in entry.packs)]:
+        installed, seconds = await within_budget(0, tesseract.installed_packs), 0.0
+        for page in (page for page in due if not entries[page] or wanted in installed):
+            if not (packs := _packs(wanted, installed)) or seconds > SECONDS_FOR_A_FILE:
                 found.code, found.cause = (Reason.OCR_PENDING, OUT_OF_TIME) if packs else (Reason.NO_OCR, NOT_INSTALLED)
-        if entry and entry.fault:
-            found.code, found.cause = Reason(entry.code), entry.fault
-        elif entry:
+                break
+            async with _turns(asyncio.get_running_loop()):
+                started = time.monotonic()
+                if (entry := cache.get(page)) == entries[page]:  # else a copy of the file had its turn first
+                    entry = await _read(body, read_as, page, packs, may_be_turned=tesseract.ORIENTATION in installed)
+                    if entry.code != Reason.NO_OCR:  # a broken installation may be mended
+                        cache.put(page, entry)
+                entries[page], seconds = entry, seconds + time.monotonic() - started
+    for page, entry in entries.items():
+        if entry and not entry.fault:
             found.scans[page] = tesseract.scan_of(entry.table)
-            if wanted and wanted not in entry.packs and not found.code:
-                found.code = Reason.NO_OCR_LANGUAGE
-                found.cause = f"Tesseract lacks the site's language (tesseract-ocr-{wanted.replace('_', '-')})"
+        if entry and not found.code:
+            found.code, found.cause = _shortcoming(entry, wanted)
     return found
+
+
+def _shortcoming(entry: Entry, wanted: str | None) -> tuple[Reason, str]:
+    if entry.fault or not wanted or wanted in entry.packs:
+        return Reason(entry.code), entry.fault
+    return Reason.NO_OCR_LANGUAGE, f"Tesseract lacks the site's language (tesseract-ocr-{wanted.replace('_', '-')})"
 
 
 def _packs(wanted: str | None, installed: list[str]) -> list[str]:

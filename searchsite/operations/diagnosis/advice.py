@@ -46,7 +46,7 @@ BY_CODE: dict[str, str] = {
     Reason.OVER_BUDGET: "Each page may take only so much time and memory. Split it, or publish a simpler copy.",
     Reason.NO_OCR: "Install Tesseract (apt install tesseract-ocr), and the site's next pass reads the scans.",
     Reason.NO_OCR_LANGUAGE: "Install that package, and the site's next pass reads the scans again.",
-    Reason.OCR_PENDING: "“Crawl now” on the site's page goes on at once.",
+    Reason.OCR_PENDING: "That follows by itself; “Crawl now” on the site's page starts it at once.",
     Reason.NEEDS_JAVASCRIPT: "Set “Render” in the site's settings to have such pages opened in a browser.",
     Reason.RENDER_FAILED: "Check that the page finishes loading in a browser.",
     Reason.CRASHES_THE_CRAWLER: "It is left out so that the rest of the site can be crawled.",

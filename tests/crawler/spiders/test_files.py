@@ -3,9 +3,10 @@ from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import Reading
 from searchsite.extract import formats
+from searchsite.operations.diagnosis.why import explain
 from searchsite.text.urls.scope import Rules
 from tests.crawler.scenarios import scenario
-from tests.extract.files.making import VAGUE, line, pdf, with_part, zipped
+from tests.extract.files.making import VAGUE, line, needs_tesseract, pdf, saved, scanned, with_part, zipped
 from tests.extract.files.samples import sample
 from tests.support.web_server import Answer, page_html, plain
 
@@ -61,6 +62,26 @@ def test_a_file_that_cannot_be_read_costs_only_itself_and_says_why(site):
     yield offer(site, {path: Answer(body, type=VAGUE) for path, (body, _) in files.items()})
     assert {path: site.reason(path) for path in files} == {path: reason for path, (_, reason) in files.items()}
     assert site.found("otter") == ["/good"]
+
+
+@scenario
+def test_scans_are_read_in_the_sites_language_and_one_that_is_read_poorly_says_so(site, new_site):
+    needs_tesseract()
+    scan, welsh = saved("PDF", scanned(r"Die Gr\366\337e der T\374r geh\366rt in die \334bersicht.")), new_site()
+    for each, language in ((site, "de"), (welsh, "cy")):
+        links = '<a href="/scan.pdf">Scan</a> <a href="/get?id=1">Photo</a>'
+        each.answers["/"] = Answer(f'<!doctype html><html lang="{language}"><title>Start</title>{links}')
+        each.answers["/scan.pdf"] = with_etag(
+            scan if each is site else saved("PDF", scanned("A red kite flies.")), VAGUE
+        )
+        each.answers["/get?id=1"] = Answer(saved("PNG", scanned("A photograph")), type="image/png")
+    for status in (200, 304):
+        yield site.crawl() + welsh.crawl()
+        assert (site.found("Größe"), site.requests("/scan.pdf")[0].status) == (["/scan.pdf"], status)
+        assert (welsh.found("kite"), welsh.requests("/scan.pdf")[0].status) == (["/scan.pdf"], 200)
+        assert "tesseract-ocr-cym" in welsh.reason("/scan.pdf")
+    assert "Install that package" in explain(welsh.url("/scan.pdf")).steps[-1].text
+    assert site.state("/get?id=1") == "skipped"
 
 
 @scenario

@@ -1,11 +1,13 @@
 """Small files that a test writes itself, and reading them as a crawl would."""
 
 import io
+import shutil
 import zipfile
 import zlib
 from datetime import UTC, datetime
 
 import pypdfium2
+import pytest
 
 from crawler.download.media import actual_media, format_of
 from searchsite.extract.files import File, read_file
@@ -75,3 +77,13 @@ def scanned(*lines):
         pdf(page, each_page="/CropBox[20 600 480 760]", font="/Times-Roman/Encoding/WinAnsiEncoding")
     )
     return document[0].render(scale=3, grayscale=True).to_pil().copy()
+
+
+def saved(kind, first, *others):
+    first.save(file := io.BytesIO(), kind, **({"save_all": True, "append_images": others} if others else {}))
+    return file.getvalue()
+
+
+def needs_tesseract():
+    if not shutil.which("tesseract"):
+        pytest.skip("needs tesseract-ocr and tesseract-ocr-deu")

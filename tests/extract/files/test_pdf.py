@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from searchsite.extract import UnreadableError
+from searchsite.extract.files.pdf import convert
 from searchsite.text.documents import layout
 from tests.extract.files.making import line, pdf, read, stream
 from tests.extract.files.samples import sample
@@ -73,7 +73,7 @@ def test_a_report_from_libreoffice_reads_as_it_looks():
     document = read(sample("report.pdf"))
     text = document.main_text()
     assert (document.title, document.tags) == ("River report", ["otters", "annual report"])
-    assert sorted(aside(document)) == ["Count them again", "Page 1", "Page 2", "River Trust", "River Trust"]
+    assert sorted(aside(document)) == ["Count them again", "Page 1", "Page 2", "Page 3", *["River Trust"] * 3]
     assert "secret" not in text
     assert (
         "among the reeds. Two minks follow the otter down to the sea and come back before the winter sets in." in text
@@ -96,7 +96,8 @@ def test_xmp_gives_the_title_and_keywords_become_tags():
     xmp = (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
         '<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title><rdf:Alt>'
-        '<rdf:li xml:lang="x-default">Otter census</rdf:li></rdf:Alt></dc:title></rdf:Description></rdf:RDF></x:xmpmeta>'
+        '<rdf:li xml:lang="x-default">Otter census</rdf:li></rdf:Alt></dc:title></rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
     )
     for packet, title in ((xmp, "Otter census"), (xmp[:150], "Older title")):
         options = {"more": [stream(packet)], "catalog": "/Metadata 5 0 R", "info": "/Keywords(river; wild life, river)"}
@@ -235,7 +236,7 @@ def test_accents_that_are_drawn_apart_join_their_letters(page):
 
 def test_spaced_letters_are_a_word_and_a_footnotes_mark_is_no_digit():
     page = "BT /F 10 Tf 50 700 Td [(R)-300(I)-300(V)-300(E)-300(R)-700(M)-300(A)-300(P)] TJ ET"
-    page += "BT /F 10 Tf 50 650 Td (It has 300) Tj /F 6 Tf 4 Ts (1) Tj /F 10 Tf 0 Ts ( otters, x y z ^ `a`.) Tj ET"
+    page += " BT /F 10 Tf 50 650 Td (It has 300) Tj /F 6 Tf 4 Ts (1) Tj /F 10 Tf 0 Ts ( otters, x y z ^ `a`.) Tj ET"
     assert read(pdf(page)).main_text().split() == "RIVER MAP It has 300¹ otters, x y z ^ `a`.".split()
 
 
@@ -297,7 +298,7 @@ def test_a_list_is_no_table():
     assert not rows(read(pdf("".join(items))))
 
 
-def test_any_drawing_is_read_or_refused():
+def test_any_drawing_is_read():
     dice = random.Random(1)
     numbers = (0, 0, 1, -1, 0.001, 12, 300, 700, 10**9)
     steps = (
@@ -307,7 +308,4 @@ def test_any_drawing_is_read_or_refused():
     )  # fmt: skip
     for _ in range(150):
         page = " ".join(step.format(*dice.choices(numbers, k=4)) for step in dice.choices(steps, k=8))
-        try:
-            assert read(pdf(page, **LAYERS)).kind == "pdf"
-        except UnreadableError as error:
-            assert "scanned" in str(error)
+        assert convert(pdf(page, **LAYERS), {}).html.startswith("<section>")

@@ -9,12 +9,10 @@ from searchsite.extract import UnreadableError, formats, reading
 from searchsite.extract.files import File
 from searchsite.extract.ocr import cache, recognition
 from searchsite.reasons import Reason
-from tests.extract.files.making import line, pdf, scanned
+from tests.extract.files.making import line, needs_tesseract, pdf, saved, scanned
 
 TESSERACT = shutil.which("tesseract")
 LEASE = "The tenant keeps one pelican and pays 940 euros a month."
-
-pytestmark = pytest.mark.skipif(not TESSERACT, reason="needs tesseract-ocr and tesseract-ocr-deu")
 
 
 class Machine:
@@ -39,15 +37,11 @@ class Machine:
 
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
+    needs_tesseract()
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(cache.home, "folder", lambda name: tmp_path)
     with asyncio.Runner() as runner:
         yield Machine(tmp_path, runner)
-
-
-def saved(kind, first, *others):
-    first.save(file := io.BytesIO(), kind, **({"save_all": True, "append_images": others} if others else {}))
-    return file.getvalue()
 
 
 def merged(*bodies):

@@ -34,20 +34,15 @@ class Hyphens:
             return line if UNSPACED_END.match(line[-1]) and UNSPACED_END.match(following) else f"{line} "
         if broken[2] == "\u00ad":
             return line[:-1]
-        if (
-            rest[0] in CONJUNCTIONS
-            and (broken[1] + rest[0]).lower() not in self._words
-            and not self._is_listed(broken[1] + rest[0])
-        ):
+        if rest[0] in CONJUNCTIONS and not self._is_a_word(broken[1] + rest[0]):
             return f"{line} "
         return line if self._is_a_compound(broken[1], rest[0]) else line[:-1]
 
     def _is_a_compound(self, start: str, rest: str) -> bool:
         """The document's own spelling decides first, and then the language's list of words."""
         first, second = start.rpartition("-")[2], rest.partition("-")[0]
-        if not (first[-1].isalpha() and second[0].isalpha()) or (
-            first[-1].isupper() != second[0].isupper() and len(first) > 1
-        ):
+        changes_case = len(first) > 1 and first[-1].isupper() != second[0].isupper()
+        if changes_case or not (first[-1].isalpha() and second[0].isalpha()):
             return True
         first, second = first.lower(), second.lower()
         if f"{first}-{second}" in self._compounds or first + second in self._words:
@@ -60,6 +55,9 @@ class Hyphens:
             or len(first) == 1
             or (len(second) >= LEAST_PART and self._is_listed(first) and self._is_listed(second))
         )
+
+    def _is_a_word(self, word: str) -> bool:
+        return word.lower() in self._words or self._is_listed(word)
 
     def _is_listed(self, word: str) -> bool:
         return lexicon.is_listed(word.lower(), self._language)
