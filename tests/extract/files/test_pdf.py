@@ -152,6 +152,7 @@ SHOWN = {
     "struck out": f"{SECRET} 48 502 60 1 re f",
     "outlined": f"1 Tr {SECRET}",
     "over covered text": f"{line('Former', 500)} 1 g {BOX} 0 g {SECRET}",
+    "over a white copy": f"1 g {SECRET} 0 g {SECRET}",
     "in place of another layer": f"/OC /Off BDC {line('Geheim', 500)} EMC /OC /On BDC {SECRET} EMC",
     "as a picture's text layer": f"q 60 0 0 14 48 496 cm {PIXEL} Q 3 Tr {SECRET}",
 }
@@ -236,8 +237,8 @@ def test_accents_that_are_drawn_apart_join_their_letters(page):
 
 def test_spaced_letters_are_a_word_and_a_footnotes_mark_is_no_digit():
     page = "BT /F 10 Tf 50 700 Td [(R)-300(I)-300(V)-300(E)-300(R)-700(M)-300(A)-300(P)] TJ ET"
-    page += " BT /F 10 Tf 50 650 Td (It has 300) Tj /F 6 Tf 4 Ts (1) Tj /F 10 Tf 0 Ts ( otters, x y z ^ `a`.) Tj ET"
-    assert read(pdf(page)).main_text().split() == "RIVER MAP It has 300¹ otters, x y z ^ `a`.".split()
+    page += " BT /F 10 Tf 50 650 Td (It has 300) Tj /F 6 Tf 4 Ts (1) Tj /F 10 Tf 0 Ts ( otters, x y z ^ ~a.) Tj ET"
+    assert read(pdf(page)).main_text().split() == "RIVER MAP It has 300¹ otters, x y z ^ ~a.".split()
 
 
 @pytest.mark.parametrize("text", ["שלום עולם, 1,250.50 (Linux Mint 21) סוף.", "The words مرحبا بالعالم are Arabic."])
@@ -247,7 +248,7 @@ def test_right_to_left_text_is_stored_in_the_order_of_reading(text):
     ]
     codes = {letter: f"{number:02x}" for number, letter in enumerate(set(drawn), 65)}
     pairs = " ".join(f"<{code}> <{ord(letter):04x}>" for letter, code in codes.items())
-    table = f"begincmap 1 begincodespacerange <00> <ff> endcodespacerange {len(codes)} beginbfchar {pairs} endbfchar endcmap"
+    table = f"1 begincodespacerange <00> <ff> endcodespacerange {len(codes)} beginbfchar {pairs} endbfchar"
     page = f"BT /F 10 Tf 50 700 Td <{''.join(map(codes.get, drawn))}> Tj ET"
     assert read(pdf(page, more=[stream(table)], font="/Courier/ToUnicode 5 0 R")).main_text() == text
 

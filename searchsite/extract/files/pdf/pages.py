@@ -18,7 +18,7 @@ from searchsite.extract.files.pdf.characters import Characters
 from searchsite.extract.files.pdf.drawing import Drawing
 from searchsite.extract.files.pdf.grids import with_tables
 from searchsite.extract.files.pdf.spans import Frame, Row, Span, phrases_of, rows_of
-from searchsite.extract.files.pdf.visibility import FULL_PAGE, INKLESS, rendered, unseen_glyphs
+from searchsite.extract.files.pdf.visibility import FULL_PAGE, INKLESS, rendered, text_of
 from searchsite.extract.files.pdf.words import spans_of
 
 LAYER_KEY = re.compile(rb"/OC[\s<]")
@@ -45,6 +45,7 @@ class Page:
     bookmarks: list[Bookmark] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
     needs_ocr: bool = False
+    length: int = 0  # in characters
 
 
 @contextmanager
@@ -60,10 +61,9 @@ def opened(body: bytes) -> Iterator[Any]:
 def pages_of(document: Any, body: bytes) -> list[Page]:
     pages, characters, forms_have_layers = [], 0, bool(LAYER_KEY.search(body))
     for page in document:
-        text_page = page.get_textpage()
-        check_length(characters := characters + text_page.count_chars())
         with np.errstate(all="ignore"):  # a file may have any numbers
-            pages.append(_read(page, text_page, forms_have_layers))
+            pages.append(_read(page, forms_have_layers))
+        check_length(characters := characters + pages[-1].length)
         page.close()
     for bookmark in document.get_toc():
         number = target.get_index() if (target := bookmark.get_dest()) else None
@@ -89,12 +89,12 @@ def picture_of(body: bytes, number: int, dots_per_inch: int, max_pixels: int) ->
         return page.render(scale=scale, grayscale=True, may_draw_forms=False).to_pil().copy()
 
 
-def _read(page: Any, text_page: Any, forms_have_layers: bool) -> Page:
+def _read(page: Any, forms_have_layers: bool) -> Page:
     upright = Frame.of(page.get_rotation(), np.array(page.get_bbox()))
-    page.set_rotation(0)
     drawing, annotations = Drawing(page), list(annotations_of(page))
     covers = np.array([each.box for each in annotations if each.may_cover]).reshape(-1, 4)
-    unseen = unseen_glyphs(page, text_page, drawing, covers, forms_have_layers=forms_have_layers)
+    text_page, unseen = text_of(page, drawing, covers, forms_have_layers=forms_have_layers)
+    check_length(text_page.count_chars())
     characters = Characters(text_page, unseen)
     rule_ends = np.array(list(drawing.rules()), complex).reshape(-1, 2)
     spans = spans_of(characters, drawing.box, rule_ends) or {upright: []}
@@ -105,7 +105,8 @@ def _read(page: Any, text_page: Any, forms_have_layers: bool) -> Page:
     artifacts = np.sort(main.place(drawing.boxes[drawing.marked["Artifact"]].view(complex)).imag).tolist()
     comments = list(dict.fromkeys(each.comment for each in annotations if each.comment))
     needs_ocr = characters.is_garbled or _is_a_scan(page, drawing, spans[main], main, sum(lengths.values()))
-    return Page(main.height, rows, turned, artifacts, list(links_of(page, text_page)), [], comments, needs_ocr)
+    links, length = list(links_of(page, text_page)), len(characters.texts)
+    return Page(main.height, rows, turned, artifacts, links, [], comments, needs_ocr, length)
 
 
 def _field(annotation: Annotation, frame: Frame, spans: list[Span]) -> Span:

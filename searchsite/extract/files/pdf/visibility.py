@@ -11,7 +11,7 @@ import numpy as np
 import pypdfium2
 from pypdfium2 import raw
 
-from searchsite.extract.files.pdf.bulk import Array, address, outputs, results
+from searchsite.extract.files.pdf.bulk import Array, address, outputs, results, untyped
 from searchsite.extract.files.pdf.drawing import MAX_RULE_WIDTH, Drawing, overlaps
 
 PLAIN_CONTRAST = 60  # of 255, between text and what is under it: less is tested
@@ -19,12 +19,28 @@ LEAST_CONTRAST = 10  # of 255: less is not seen
 SCALE, MAX_SIDE = 2, 3000  # pixels for each point, and in all
 MAX_RENDERINGS = 8
 MAX_PAIRS = 5_000_000  # of texts and shapes that are compared
+FAR_AWAY = 100_000  # points
 FULL_PAGE = 0.8
 INKLESS = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
 
-def unseen_glyphs(page: Any, text_page: Any, drawing: Drawing, covers: Array, *, forms_have_layers: bool) -> Array:
-    """Their indexes. `covers` are the boxes of annotations. A scan's text layer counts as seen."""
+def text_of(page: Any, drawing: Drawing, covers: Array, *, forms_have_layers: bool) -> tuple[Any, Array]:
+    """pdfium's text of a page, and the indexes of the unseen glyphs in it. `covers` are the boxes of annotations."""
+    text_page = page.get_textpage()
+    if len(unseen := _unseen_glyphs(page, text_page, drawing, covers, forms_have_layers)):
+        # Of a text that is drawn twice in one place, pdfium keeps the first, though only the second may show.
+        glyphs, owners = _glyphs_of(text_page, drawing, drawing.texts)
+        hidden = np.setdiff1d(owners, owners[~np.isin(glyphs, unseen)])
+        if len(hidden) and len(np.unique(owners)) < len(drawing.texts):
+            for handle in drawing.of(hidden):
+                untyped("FPDFPageObj_Transform")(handle, 1, 0, 0, 1, 0, FAR_AWAY)
+            text_page = page.get_textpage()
+            unseen = _unseen_glyphs(page, text_page, drawing, covers, forms_have_layers)
+    return text_page, unseen
+
+
+def _unseen_glyphs(page: Any, text_page: Any, drawing: Drawing, covers: Array, forms_have_layers: bool) -> Array:
+    """A scan's text layer counts as seen."""
     texts = drawing.texts
     modes = drawing.ask(raw.FPDFTextObj_GetTextRenderMode, texts)
     colours = outputs(raw.FPDFPageObj_GetFillColor, drawing.of(texts))
@@ -41,20 +57,20 @@ def unseen_glyphs(page: Any, text_page: Any, drawing: Drawing, covers: Array, *,
     for batch, is_inked in _renderings(page, drawing, texts[is_doubtful & ~is_inkless]):
         inside = np.isin(owners, batch)
         is_seen[inside] = is_inked(boxes[inside])
-    has_seen_text = is_seen.any() or not is_doubtful.all()
+    has_seen_text = bool(is_seen.any() or not is_doubtful.all())
     is_layer = np.isin(owners, texts[is_inkless])
     is_seen |= _is_a_scans_text(drawing, shapes, boxes, owners, is_layer, has_seen_text=has_seen_text)
     return np.asarray(glyphs[~is_seen])
 
 
 def rendered(page: Any, box: Array, scale: float) -> Array:
-    """The pixels of a part of a page, which must not be rotated."""
+    """The pixels of a part of a page, as if it were not rotated."""
     left, bottom, right, top = page.get_bbox()
     width, height = (max(1, round(side * scale)) for side in box[2:] - box[:2])
     bitmap = pypdfium2.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGRx)
     bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
     place = (round(side * scale) for side in (left - box[0], box[3] - top, right - left, top - bottom))
-    raw.FPDF_RenderPageBitmap(bitmap, page, *place, 0, raw.FPDF_ANNOT)
+    raw.FPDF_RenderPageBitmap(bitmap, page, *place, -page.get_rotation() // 90 % 4, raw.FPDF_ANNOT)
     return np.asarray(bitmap.to_numpy())
 
 
@@ -145,7 +161,7 @@ def _pixels(boxes: Array, area: Array, scale: float, picture: Array) -> Array:
     """Left, top, right and bottom."""
     places = (boxes[:, [0, 3, 2, 1]] - area[[0, 3, 0, 3]]) * [scale, -scale, scale, -scale]
     whole = np.hstack([np.floor(places[:, :2]), np.ceil(places[:, 2:])])
-    return np.clip(np.nan_to_num(whole), 0, picture.shape[1::-1] * 2).astype(int)
+    return np.asarray(np.clip(np.nan_to_num(whole), 0, picture.shape[1::-1] * 2), int)
 
 
 def _is_a_scans_text(
