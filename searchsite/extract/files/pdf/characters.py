@@ -142,7 +142,8 @@ class Characters:
                 continue
             xs = np.sort((self.corners(letters) / self.ems(letters[:1])).real)
             gaps = (xs[1:, 0] - xs[:-1, 1]).tolist()
-            if LETTER_SPACING[0] < (usual := median(gaps)) < LETTER_SPACING[1]:
+            is_spaced = 5 * sum(gap < LETTER_SPACING[0] for gap in gaps) < len(gaps)  # a formula has close pairs too
+            if is_spaced and (usual := median(gaps)) < LETTER_SPACING[1]:
                 for index, gap in zip(letters[:-1].tolist(), gaps, strict=True):
                     is_inside = self._is_a_letter(index) and text[index + 1] == " " and self._is_a_letter(index + 2)
                     if is_inside and gap < usual + 0.12 and not self.is_drawn(index + 1):
