@@ -16,7 +16,8 @@ from searchsite.extract.files.pdf.drawing import MAX_RULE_WIDTH, Drawing, overla
 
 PLAIN_CONTRAST = 60  # of 255, between text and what is under it: less is tested
 LEAST_CONTRAST = 10  # of 255: less is not seen
-SCALE, MAX_SIDE = 2, 3000  # pixels for each point, and in all
+LINE_HEIGHT, MAX_SIDE = 12, 3000  # in pixels
+MAX_SCALE = 2  # pixels for each point
 MAX_RENDERINGS = 8
 MAX_PAIRS = 5_000_000  # of texts and shapes that are compared
 FAR_AWAY = 100_000  # points
@@ -124,7 +125,8 @@ def _renderings(page: Any, drawing: Drawing, texts: Array) -> Iterator[tuple[Arr
     area = np.hstack(
         [np.fmax(boxes[:, :2].min(0) - 1, drawing.box[:2]), np.fmin(boxes[:, 2:].max(0) + 1, drawing.box[2:])]
     )
-    scale = min(SCALE, MAX_SIDE / max(area[2:] - area[:2]))
+    small_type = max(np.quantile((boxes[:, 2:] - boxes[:, :2]).min(axis=1), 0.1), 1)
+    scale = min(MAX_SCALE, LINE_HEIGHT / small_type, MAX_SIDE / max(area[2:] - area[:2]))
     drawing.show(texts, is_shown=False)
     bare = rendered(page, area, scale)
     taken, turns = np.zeros(bare.shape[:2], np.uint8), []  # a bit for each turn
