@@ -65,7 +65,9 @@ class Forge(Source):
         except NotFoundError:  # that is how a forge says that something is private
             repositories = []
         if not repositories:
-            yield Unlisted("", PermissionError(errno.EACCES, "it shows no such repository: check the seed and the token"))
+            yield Unlisted(
+                "", PermissionError(errno.EACCES, "it shows no such repository: check the seed and the token")
+            )
         found: list[tuple[Json, dict[str, Acl]]] = []
         for repository in repositories:
             failures: list[Unlisted] = []
@@ -123,9 +125,7 @@ class Forge(Source):
         scheme, _, token = headers_for(self.credentials).get("Authorization", "").partition(" ")
         is_a_token = scheme.lower() in ("bearer", "token")  # git's side of GitHub takes it only as a password
         credentials = replace(self.credentials, auth=f"token:{token}", header="") if is_a_token else self.credentials
-        with closing(
-            Mirror(self.cache / f"{repository['id']}-{unit}", remote, credentials)
-        ) as mirror:
+        with closing(Mirror(self.cache / f"{repository['id']}-{unit}", remote, credentials)) as mirror:
             try:
                 branch = mirror.fetch()
             except SourceError:
