@@ -41,6 +41,8 @@ def _address(text: str) -> str:
 def _field_name(name: str) -> str:
     if not search_fields.is_custom(name):
         raise ValueError("a field's name is up to 40 letters, digits and underscores, and no filter's own")
+    if name.lower() in ("readers", "visible", "acl"):
+        raise ValueError("a field restricts nobody: give `readers` for that, or choose another name")
     return name
 
 
