@@ -20,30 +20,30 @@ class Format(NamedTuple):
 
 HTML = Format("html", 4, "html", types=("text/html", "application/xhtml+xml"))
 FEED = Format("list", 3)  # sitemaps and feeds
-TEXT = Format("text", 3, "text", (".txt", ".rst"), ("text/plain", "text/x-rst"))
-MARKDOWN = Format("md", 1, "text", (".md", ".markdown"), ("text/markdown", "text/x-markdown", "text/x-web-markdown"))
+TEXT = Format("text", 4, "text", (".txt", ".rst"), ("text/plain", "text/x-rst"))
+MARKDOWN = Format("md", 2, "text", (".md", ".markdown"), ("text/markdown", "text/x-markdown", "text/x-web-markdown"))
 CSV = Format(
-    "csv", 1, "sheet", (".csv", ".tsv"),
+    "csv", 2, "sheet", (".csv", ".tsv"),
     ("text/csv", "text/x-csv", "application/csv", "text/comma-separated-values", "text/tab-separated-values"),
 )  # fmt: skip
-PDF = Format("pdf", 3, "pdf", (".pdf",), ("application/pdf", "application/x-pdf"))
+PDF = Format("pdf", 4, "pdf", (".pdf",), ("application/pdf", "application/x-pdf"))
 WORD = Format(
-    "word", 1, "document", (".docx", ".doc", ".docm", ".dotx"),
+    "word", 2, "document", (".docx", ".doc", ".docm", ".dotx"),
     (OOXML + "wordprocessingml", "application/msword", "application/vnd.ms-word"),
 )  # fmt: skip
 EXCEL = Format(
-    "excel", 1, "sheet", (".xlsx", ".xls", ".xlsm", ".xlsb", ".xltx"),
+    "excel", 2, "sheet", (".xlsx", ".xls", ".xlsm", ".xlsb", ".xltx"),
     (OOXML + "spreadsheetml", "application/vnd.ms-excel", "application/msexcel", "application/x-msexcel"),
 )  # fmt: skip
 POWERPOINT = Format(
-    "ppt", 1, "slides", (".pptx", ".ppt", ".pptm", ".ppsx", ".pps", ".potx"),
+    "ppt", 2, "slides", (".pptx", ".ppt", ".pptm", ".ppsx", ".pps", ".potx"),
     (OOXML + "presentationml", "application/vnd.ms-powerpoint", "application/mspowerpoint"),
 )  # fmt: skip
-ODT = Format("odt", 1, "document", (".odt", ".ott"), (ODF + "text",))
-ODS = Format("ods", 1, "sheet", (".ods", ".ots"), (ODF + "spreadsheet",))
-ODP = Format("odp", 1, "slides", (".odp", ".otp"), (ODF + "presentation",))
-RTF = Format("rtf", 1, "document", (".rtf",), ("application/rtf", "application/x-rtf", "text/rtf"))
-EPUB = Format("epub", 1, "document", (".epub",), ("application/epub",))
+ODT = Format("odt", 2, "document", (".odt", ".ott"), (ODF + "text",))
+ODS = Format("ods", 2, "sheet", (".ods", ".ots"), (ODF + "spreadsheet",))
+ODP = Format("odp", 2, "slides", (".odp", ".otp"), (ODF + "presentation",))
+RTF = Format("rtf", 2, "document", (".rtf",), ("application/rtf", "application/x-rtf", "text/rtf"))
+EPUB = Format("epub", 2, "document", (".epub",), ("application/epub",))
 OTHER = Format("other", 1)  # downloaded, and found to be none of these: raise its version when you add a format
 
 OFFICE = (WORD, EXCEL, POWERPOINT, ODT, ODS, ODP, RTF, EPUB)

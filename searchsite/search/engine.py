@@ -162,7 +162,7 @@ def read(hits: list[Hit], query: Understood, reader: Reader, languages: Sequence
     if not is_sentence(query.match):
         return []
     leading = page(hits, query, 0, min(len(query.pinned) or PAGES_READ, PAGES_READ))
-    leading = with_pages(with_best_copies(leading, query.match, reader, languages), viewer)
+    leading = with_pages(with_best_copies(leading, query.match, reader, languages), viewer, query.match.tree)
     meaning = query.meaning if is_question(query.match.tree) else None  # the models gain nothing on other sentences
     return judged(shortlist(leading, query.match, meaning), query.match.tree, meaning)
 
@@ -179,7 +179,7 @@ def present(
     match = query.match
     hits = with_best_copies(hits, match, reader, languages)
     if hits and is_sentence(match):
-        hits = with_positions(with_pages(hits, viewer), match)
+        hits = with_positions(with_pages(hits, viewer, match.tree), match)
     return results_of(hits, match.tree, match.term_idfs, viewer)
 
 

@@ -1,6 +1,7 @@
-"""Documents that are no web pages. Each but plain text is converted to HTML, and that is read as a page's would be."""
+"""Documents that are no web pages. All but plain text and sheets are converted to HTML, which is read as a page's."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -9,12 +10,14 @@ from typing import NamedTuple
 from searchsite.extract import UnreadableError, formats
 from searchsite.extract.encoding import decode_text
 from searchsite.extract.formats import Format
-from searchsite.extract.html.page import read_html
+from searchsite.extract.html.page import MAX_KEYWORDS, read_html
 from searchsite.reasons import Reason
 from searchsite.text.analysis.dates import parse_date
 from searchsite.text.analysis.languages import language_of
 from searchsite.text.analysis.tokens import clean
-from searchsite.text.documents import HEADINGS, MAX_TITLE_LENGTH, Block, Document, layout
+from searchsite.text.analysis.word_variants import name_parts
+from searchsite.text.documents import HEADINGS, MAX_LINKS, MAX_TITLE_LENGTH, Block, Document, Mention, layout
+from searchsite.text.urls import resolve
 
 MAX_CHARACTERS = 10_000_000
 EXPANSION = 8  # files are dense or compressed, so each gets the budget of a page this many times its size
@@ -31,6 +34,7 @@ LEFT_BY_A_PROGRAM = re.compile(
 )
 MAX_LINE_LENGTH = 150  # of a first line that may be a title
 OPENING_BLOCKS = 5
+LONGEST_PARAGRAPH = 100_000  # of a text file: a log has no empty line, and a search reads a block whole
 
 
 @dataclass
@@ -44,6 +48,14 @@ class Converted:
     modified: str = ""
     language: str = ""
     largest_text: str = ""  # on a PDF's first page
+    keywords: str = ""  # with commas or semicolons between
+    version: str = ""
+    margins: Sequence[str] = ()  # headers, footers and comments: they are found, but are no main text
+    document: Document | None = None  # in place of `html`; its links are not resolved yet
+
+
+def checkbox(is_checked: bool) -> str:
+    return "☑ " if is_checked else "☐ "
 
 
 def check_length(characters: int) -> None:
@@ -71,20 +83,55 @@ class File(NamedTuple):
 def read_file(file: File, read_as: Format, now: datetime) -> tuple[Format, Document | None]:
     """Its format and its document. For an office file `read_as` is only a guess, and may turn out to be OTHER."""
     if read_as == formats.TEXT:
-        return read_as, read_plain(_text(file), file.language)
+        return read_as, _with_name(read_plain(_text(file), file.language), file.name)
     read_as, converted = _convert(file, read_as)
     if converted is None:
         return read_as, None
-    document = read_html(f"<main>{converted.html}</main>", file.url, now, converted.language or file.language).document
+    language = converted.language or file.language
+    if document := converted.document:
+        document.links, document.lang = _resolved(document.links, file.url), language_of(document, language)
+    else:
+        document = read_html(f"<main>{converted.html}</main>", file.url, now, language).document
+    _add_margins(document, converted.margins)
     check_length(sum(len(block.text) for block in document.blocks))
     document.kind, document.canonical = read_as.kind, ""
     document.title = _title_of(document, converted, file.name)[:MAX_TITLE_LENGTH]
     document.author = clean(converted.author)[:MAX_TITLE_LENGTH]
     dates = (parse_date(text, now) for text in (converted.created, converted.modified, file.last_modified) if text)
     document.published = next(filter(None, dates), None)
+    document.version = clean(converted.version)[:MAX_TITLE_LENGTH]
+    keywords = (clean(each)[:MAX_TITLE_LENGTH] for each in re.split("[,;，；、]", converted.keywords))
+    document.tags = list(dict.fromkeys(filter(None, keywords)))[:MAX_KEYWORDS]
     if read_as == formats.PDF and not document.blocks and not document.title:
         raise UnreadableError("it has no text: its pages may be scanned pictures", Reason.NO_TEXT)
-    return read_as, document
+    return read_as, _with_name(document, file.name)
+
+
+def _with_name(document: Document, name: str) -> Document:
+    """Keywords find a file, but are not shown. "AnnualReport2024.pdf" is also found by each word in it."""
+    name = clean(name)[:MAX_TITLE_LENGTH]
+    words = " ".join(word for *_, word in name_parts(name))
+    document.keywords = list(dict.fromkeys(filter(None, (*document.keywords, *document.tags, name, words))))
+    return document
+
+
+def _add_margins(document: Document, margins: Iterable[str]) -> None:
+    """Each line once: most stand on every page."""
+    lines = dict.fromkeys(clean(line) for text in margins for line in text.splitlines())
+    blocks = [Block("text", line, main=False) for line in lines if any(map(str.isalnum, line))]
+    document.blocks += blocks
+    document.layout += f" {len(blocks)}" if blocks and document.layout else ""
+
+
+def _resolved(links: dict[str, list[Mention]], url: str) -> dict[str, list[Mention]]:
+    resolved: dict[str, list[Mention]] = {}
+    for href, mentions in links.items():
+        target, fragment = resolve(url, href)
+        if target and target != url:
+            resolved.setdefault(target, []).append(mentions[0]._replace(fragment=clean(fragment)[:MAX_TITLE_LENGTH]))
+    if len(resolved) > MAX_LINKS:
+        raise UnreadableError(f"it links to more than {MAX_LINKS:,} URLs")
+    return resolved
 
 
 def _convert(file: File, read_as: Format) -> tuple[Format, Converted | None]:
@@ -111,11 +158,19 @@ def _text(file: File) -> str:
 def read_plain(text: str, language: str = "") -> Document:
     """A text file lays itself out, with line breaks and indentation."""
     lines = "\n".join(line.rstrip() for line in clean(text, keep_lines=True).splitlines())
-    blocks = [Block("text", paragraph.strip("\n")) for paragraph in EMPTY_LINES.split(lines) if paragraph.strip()]
+    blocks = [Block("text", paragraph.strip("\n")) for paragraph in _paragraphs(lines) if paragraph.strip()]
     boxes = layout.serialize([(0, layout.opening("pre")), (len(blocks), layout.CLOSE)], len(blocks))
     document = Document(blocks=blocks, kind="text", layout=boxes)
     document.lang = language_of(document, language)
     return document
+
+
+def _paragraphs(lines: str) -> Iterator[str]:
+    for paragraph in EMPTY_LINES.split(lines):
+        start = 0
+        while (end := paragraph.find("\n", start + LONGEST_PARAGRAPH)) > 0:
+            yield paragraph[start : (start := end)]
+        yield paragraph[start:]
 
 
 def _title_of(document: Document, converted: Converted, file_name: str) -> str:

@@ -1,7 +1,7 @@
 """What the database has of the pages that a search has found."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -12,7 +12,10 @@ from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import SHOWN, State
 from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.writing.content import Parts
+from searchsite.search.page_texts.large_pages import best_part
 from searchsite.search.page_texts.prepared_pages import PreparedPage, prepared
+from searchsite.text.analysis.counting import spaced_key, spaced_words
 
 MOST_COPIES = 50
 
@@ -35,10 +38,21 @@ class LoadedPage(NamedTuple):
     content: bytes
     source: str = ""
     also: tuple[str, ...] = ()  # the addresses of its copies
+    # Of a very large page, `content` is only the part that is quoted.
+    offset: int = 0  # of that part's blocks
+    matches: int | None = None  # in the whole page
 
     @property
     def text(self) -> PreparedPage:
         return prepared(self.title, self.content)
+
+    def narrowed(self, keys: Sequence[str], block: int | None) -> "LoadedPage":
+        """A very large page with only the part that has this block, or else these words."""
+        parts = Parts(self.content)
+        words, folded = parts.words()
+        number = best_part(folded, keys) if block is None else parts.number_of(block)
+        matches = sum(text.count(spaced_key(key)) for text in (spaced_words([self.title]), words) for key in keys)
+        return self._replace(content=parts.content(number), offset=parts.offset(number), matches=matches)
 
 
 _COLUMNS = ("id", "address", "title", "children", "link", "site_id", "target_id", "target__address")

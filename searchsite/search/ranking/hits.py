@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from searchsite.corpus.models import Url
 from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.writing.content import is_in_parts
 from searchsite.search.backends.interface import PassageHit
 from searchsite.search.page_texts.excerpts import Position
 from searchsite.search.page_texts.loading import LoadedPage, load_pages
+from searchsite.search.query.matching import counted_words
+from searchsite.search.query.parser import Tree
 
 
 class Hit(NamedTuple):
@@ -37,11 +40,20 @@ class Hit(NamedTuple):
         return self._replace(url_id=url_id, original=self.group, passage=None, position=None, page=None)
 
 
-def with_pages(hits: Sequence[Hit], viewer: Viewer) -> list[Hit]:
+def with_pages(hits: Sequence[Hit], viewer: Viewer, tree: Tree) -> list[Hit]:
     """Each with its stored page, which is read only once. One that is gone or hidden by now is left out."""
     unread = [hit.url_id for hit in hits if not hit.page]
     pages = load_pages(unread, viewer) if unread else {}
-    return [hit._replace(page=page) for hit in hits if (page := hit.page or pages.get(hit.url_id))]
+    return [_with_page(hit, page, tree) for hit in hits if (page := hit.page or pages.get(hit.url_id))]
+
+
+def _with_page(hit: Hit, page: LoadedPage, tree: Tree) -> Hit:
+    if not is_in_parts(page.content):
+        return hit._replace(page=page)
+    passage = hit.passage
+    page = page.narrowed(counted_words(tree), passage.start if passage else None)
+    passage = passage and passage._replace(start=passage.start - page.offset, end=passage.end - page.offset)
+    return hit._replace(page=page, passage=passage)
 
 
 def standing(hit: Hit) -> tuple[int, float]:

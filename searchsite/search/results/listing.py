@@ -48,7 +48,7 @@ class Result:
 
 def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer) -> list[Result]:
     """A page that was removed or hidden since the index last caught up is left out."""
-    loaded = [(hit, hit.page) for hit in with_pages(hits, viewer) if hit.page]
+    loaded = [(hit, hit.page) for hit in with_pages(hits, viewer, tree) if hit.page]
     if not loaded:
         return []
     keys, words, marked = counted_words(tree), tree.words, for_highlighting(tree)
@@ -73,7 +73,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             highlights=snippet.highlights,
             title_highlights=highlighter.spans(title),
             score=hit.score,
-            matches=text.matches(keys),
+            matches=text.matches(keys) if page.matches is None else page.matches,
             children=page.children,
             published=page.published,
             stored_at=page.stored_at,
@@ -88,7 +88,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             source=page.source,
             pinned=hit.pinned,
             deep_link=deep_link,
-            block=text.indexes[position.place] if position and position.place else None,
+            block=page.offset + text.indexes[position.place] if position and position.place else None,
         )
 
     return [result_of(hit, page) for hit, page in loaded]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from searchsite.corpus.db.compiled_queries import compiled, integer
 from searchsite.corpus.models import Page
+from searchsite.corpus.writing.content import around
 from searchsite.search.page_texts.prepared_pages import prepared
 from searchsite.search.query.parser import Tree
 from searchsite.search.results.highlights import Highlighter, Span
@@ -38,7 +39,7 @@ def sections_of(result: Result, tree: Tree, further: int) -> list[Section]:
     if not further or not shown:
         return sections
     for title, content in _stored(stable_id(result.url)):
-        page = prepared(title, content)
+        page = prepared(title, around(content, result.block or 0))
         for place in _headings_with(shown, page.document, highlighter)[: further + 1]:
             snippet = snippet_in(page, highlighter, "", range(place, place + 1))
             link, heading = with_fragment(result.url, snippet.anchor), snippet.section

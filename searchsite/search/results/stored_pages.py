@@ -98,7 +98,8 @@ def passage_as_markdown(result: Result) -> str:
     """A result's passage, in its lists, tables and code blocks. A page that forbids a copy gives its snippet."""
     if result.noarchive:
         return escaped(result.snippet)
-    for _, document in content.documents_of([stable_id(result.url)]):
+    for stored in Page.objects.filter(url=stable_id(result.url)).values_list("content", flat=True):
+        document = content.decode(result.title, content.around(stored, result.block or 0))
         text = MainText(document)
         if document.max_snippet is None and (stretch := text.find(result.passage)):
             return text.markdown(stretch)

@@ -70,10 +70,19 @@ class SpacedWords:
     """Some texts' words as one string, in which a word or a phrase is counted as `tally` would, but by a mere scan."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._spaced = b" %b " % b" \n ".join(map(_with_two_spaces, texts))
+        self._spaced = spaced_words(texts)
 
     def matches(self, keys: Iterable[str]) -> int:
-        return sum(self._spaced.count(f" {key.replace(' ', '  ')} ".encode()) for key in keys if key)
+        return sum(self._spaced.count(spaced_key(key)) for key in keys if key)
+
+
+def spaced_words(texts: Iterable[str]) -> bytes:
+    return b" %b " % b" \n ".join(map(_with_two_spaces, texts))
+
+
+def spaced_key(key: str) -> bytes:
+    """A word or a phrase as `spaced_words` has it."""
+    return f" {key.replace(' ', '  ')} ".encode()
 
 
 def _with_two_spaces(text: str) -> bytes:

@@ -1,20 +1,19 @@
-"""anydoc's model of a document, written as HTML, with an id at each heading that opens the file there."""
+"""anydoc's model of a document, written as HTML, with an id at each heading that opens the file there.
 
-import posixpath
+anydoc's `to_document` reads a file on this machine. Its other calls can upload one for OCR, and are never used.
+"""
+
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
-from typing import Any, NamedTuple
-from urllib.parse import unquote
+from typing import NamedTuple
 
 import anydoc
 
-from searchsite.extract import formats
-from searchsite.extract.files.properties import Archive
-from searchsite.extract.formats import Format
+from searchsite.extract.files import checkbox, damaged, locked
+from searchsite.extract.files.office.archive import too_large
+from searchsite.extract.files.office.equations import as_text
 
-DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
-PRESENTATION = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}"
 LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
@@ -24,72 +23,52 @@ class Heading(NamedTuple):
     last_anchor: str  # the latest in the file so far
 
 
+# The fragment with which a link opens the file at a heading, in the form that the file's own program takes.
 Places = Callable[[Heading], str]
 
 
-def places_in(found: Format, archive: Archive) -> Places:
-    """The fragment with which a link opens the file at a heading, in the form that the file's own program takes."""
-    match found:
-        case formats.EXCEL:
-            return lambda heading: "'{}'!A1".format(heading.text.replace("'", "''"))
-        case formats.ODS:
-            return lambda heading: heading.text
-        case formats.ODT:
-            return lambda heading: heading.bookmark or f"{heading.text}|outline"
-        case formats.POWERPOINT:
-            return _by_title(_pptx_slides(archive))
-        case formats.ODP:
-            return _by_title(_odp_slides(archive))
-        case formats.EPUB:
-            chapters = dict(_epub_chapters(archive))
-            return lambda heading: chapters.get(heading.last_anchor.partition("#")[0], "")
-    return lambda heading: heading.bookmark
+class Visible(NamedTuple):
+    """What a reader sees of a file."""
+
+    body: bytes  # the file without what its author hid
+    margins: Sequence[str] = ()
+    places: Places = lambda heading: heading.bookmark
+    more_html: str = ""  # main text that anydoc would skip
 
 
-def _by_title(slides: Iterable[tuple[Any, str]]) -> Places:
+def html_of(visible: Visible) -> str:
+    try:
+        document = anydoc.to_document(visible.body)
+    except anydoc.EncryptedError:
+        raise locked() from None
+    except anydoc.ResourceLimitError:
+        raise too_large() from None
+    except anydoc.ConvertError:
+        raise damaged() from None
+    return HtmlWriter(visible.places).document(document) + visible.more_html
+
+
+def by_title(slides: Iterable[tuple[str, str]]) -> Places:
     """anydoc does not say where a slide starts, but makes a heading of each slide's title."""
     places: dict[str, deque[str]] = defaultdict(deque)
     for title, place in slides:
-        places["".join("".join(title.itertext()).split())].append(place)
+        places["".join(title.split())].append(place)
     return lambda heading: left.popleft() if (left := places["".join(heading.text.split())]) else ""
 
 
-def _pptx_slides(archive: Archive) -> Iterator[tuple[Any, str]]:
-    parts = {link.get("Id"): link.get("Target", "") for link in archive.xml("ppt/_rels/presentation.xml.rels")}
-    for number, slide in enumerate(archive.xml("ppt/presentation.xml").iterfind("{*}sldIdLst/{*}sldId"), 1):
-        part = next((parts.get(value, "") for name, value in slide.items() if name.endswith("}id")), "")
-        for shape in archive.xml(posixpath.join("/ppt", part).lstrip("/")).iter("{*}sp"):
-            if any(role.get("type") in ("title", "ctrTitle") for role in shape.iter("{*}ph")):
-                yield shape, str(number)
-
-
-def _odp_slides(archive: Archive) -> Iterator[tuple[Any, str]]:
-    for slide in archive.xml("content.xml").iter(f"{DRAW}page"):
-        for title in slide.iterfind(f"{DRAW}frame[@{PRESENTATION}class='title']/{DRAW}text-box"):
-            yield title, slide.get(f"{DRAW}name", "")
-
-
-def _epub_chapters(archive: Archive) -> Iterator[tuple[str, str]]:
-    """An EPUB CFI counts elements in twos: the spine is the package's third, and lists the chapters."""
-    name = archive.epub_package()
-    package = archive.xml(name)
-    parts = {item.get("id"): unquote(item.get("href", "")) for item in package.iter("{*}item")}
-    for number, chapter in enumerate(package.iter("{*}itemref"), 1):
-        path = posixpath.join(posixpath.dirname(name), parts.get(chapter.get("idref"), ""))
-        yield posixpath.normpath(path), f"epubcfi(/6/{2 * number}!/4)"
-
-
 class HtmlWriter:
-    def __init__(self, places: Places = lambda heading: "") -> None:
+    def __init__(self, places: Places) -> None:
         self._places = places
         self._last_anchor = ""
-        self._notes: dict[str | None, int] = {}
+        self._notes: dict[str | None, anydoc.Note] = {}
+        self._numbers: dict[str | None, int] = {}  # of the notes that the text has cited so far
 
     def document(self, document: anydoc.Document) -> str:
-        notes = document.notes
-        self._notes = {note.id: number for number, note in enumerate(notes, 1)}
+        """A note that nothing cites belongs to hidden or deleted text."""
+        self._notes = {note.id: note for note in document.notes}
         text = self._blocks(document.blocks)
-        return text + "<ol>{}</ol>".format("".join(f"<li>{self._inner(note.blocks)}</li>" for note in notes))
+        notes = (self._inner(self._notes[cited].blocks) for cited in list(self._numbers))
+        return text + "<ol>{}</ol>".format("".join(f"<li>{note}</li>" for note in notes))
 
     def _blocks(self, blocks: list[anydoc.Block] | None) -> str:
         return "".join(map(self._block, blocks or ()))
@@ -105,7 +84,9 @@ class HtmlWriter:
             return self._heading(block)
         if block.kind == "block_quote":
             return f"<blockquote>{self._blocks(block.blocks)}</blockquote>"
-        if block.kind in ("code_block", "math"):
+        if block.kind == "math":
+            return f"<p>{escape(as_text(block.text or ''))}</p>"
+        if block.kind == "code_block":
             return f"<pre>{escape(block.text or '')}</pre>"
         if items := block.list:
             return self._list(items)
@@ -149,10 +130,12 @@ class HtmlWriter:
                 return f'<img alt="{escape(inline.alt or "")}">'
             case "line_break":
                 return "<br>"
-            case "note_ref":
-                return f" [{self._notes[inline.note_id]}]" if inline.note_id in self._notes else ""
+            case "note_ref" if inline.note_id in self._notes:
+                return f" [{self._numbers.setdefault(inline.note_id, len(self._numbers) + 1)}]"
+            case "math":
+                return escape(as_text(inline.text or ""))
             case "checkbox":
-                return "☑ " if inline.checked else "☐ "
+                return checkbox(bool(inline.checked))
             case "anchor":
                 self._last_anchor = inline.anchor or ""
         text = escape(inline.text or "", quote=False)
