@@ -12,7 +12,7 @@ from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import SHOWN, State
 from searchsite.corpus.viewers import Viewer
-from searchsite.corpus.writing.content import Parts
+from searchsite.corpus.writing.content import BETWEEN_PARTS, Parts
 from searchsite.search.page_texts.large_pages import best_part
 from searchsite.search.page_texts.prepared_pages import PreparedPage, prepared
 from searchsite.text.analysis.counting import spaced_key, spaced_words
@@ -46,11 +46,12 @@ class LoadedPage(NamedTuple):
     def text(self) -> PreparedPage:
         return prepared(self.title, self.content)
 
-    def narrowed(self, keys: Sequence[str], block: int | None) -> "LoadedPage":
-        """A very large page with only the part that has this block, or else these words."""
+    def narrowed(self, keys: Sequence[str], blocks: range | None) -> "LoadedPage":
+        """A very large page with only the part that is best for these words, among those that have these blocks."""
         parts = Parts(self.content)
         words, folded = parts.words()
-        number = best_part(folded, keys) if block is None else parts.number_of(block)
+        first, last = (parts.number_of(blocks[0]), parts.number_of(blocks[-1]) + 1) if blocks else (0, None)
+        number = first + best_part(BETWEEN_PARTS.join(folded.split(BETWEEN_PARTS)[first:last]), keys)
         matches = sum(text.count(spaced_key(key)) for text in (spaced_words([self.title]), words) for key in keys)
         return self._replace(content=parts.content(number), offset=parts.offset(number), matches=matches)
 

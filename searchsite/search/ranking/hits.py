@@ -51,8 +51,8 @@ def _with_page(hit: Hit, page: LoadedPage, tree: Tree) -> Hit:
     if not is_in_parts(page.content):
         return hit._replace(page=page)
     passage = hit.passage
-    page = page.narrowed(counted_words(tree), passage.start if passage else None)
-    passage = passage and passage._replace(start=passage.start - page.offset, end=passage.end - page.offset)
+    page = page.narrowed(counted_words(tree), range(passage.start, passage.end) if passage else None)
+    passage = passage and passage._replace(start=max(0, passage.start - page.offset), end=passage.end - page.offset)
     return hit._replace(page=page, passage=passage)
 
 

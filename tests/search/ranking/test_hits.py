@@ -19,7 +19,7 @@ def test_a_stage_before_paging_can_rescore_hits_by_their_text(library):
     def first_urls(reader):
         query, weights = engine.understand(parse("otter"), reader, mend=True, by_meaning=False), config().search_weights
         scored = engine.rescore(engine.retrieve(query, reader, "best", 1, weights), query, reader, "best", weights)
-        read = with_pages(scored, STRANGER)
+        read = with_pages(scored, STRANGER, parse("otter"))
         by_text = [hit._replace(score=float("kelp0" in hit.page.text.document.main_text())) for hit in read]
         return [
             engine.present(engine.page(hits, query, 0, 1), query, reader, (), STRANGER)[0].url
@@ -30,10 +30,10 @@ def test_a_stage_before_paging_can_rescore_hits_by_their_text(library):
 
 
 def test_a_hits_page_is_read_once_and_one_that_is_gone_is_left_out(library):
-    read = with_pages([Hit(stable_id(ORIGIN + path)) for path in ("/2", "/gone", "/1")], STRANGER)
+    read = with_pages([Hit(stable_id(ORIGIN + path)) for path in ("/2", "/gone", "/1")], STRANGER, parse("otter"))
     assert [hit.page.address for hit in read] == [f"{ORIGIN}/2", f"{ORIGIN}/1"]
     with CaptureQueriesContext(connection) as queries:
-        assert with_pages(read, STRANGER) == read
+        assert with_pages(read, STRANGER, parse("otter")) == read
     assert len(queries) == 0
 
 

@@ -64,8 +64,8 @@ class HtmlWriter:
         self._numbers: dict[str | None, int] = {}  # of the notes that the text has cited so far
 
     def document(self, document: anydoc.Document) -> str:
-        """A note that nothing cites belongs to hidden or deleted text."""
-        self._notes = {note.id: note for note in document.notes}
+        """A note that nothing cites, or that is empty, belongs to hidden or deleted text."""
+        self._notes = {note.id: note for note in document.notes if note.blocks}
         text = self._blocks(document.blocks)
         notes = (self._inner(self._notes[cited].blocks) for cited in list(self._numbers))
         return text + "<ol>{}</ol>".format("".join(f"<li>{note}</li>" for note in notes))

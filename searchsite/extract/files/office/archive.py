@@ -50,12 +50,17 @@ class Archive:
             return etree.fromstring(self.read(name), etree.XMLParser(**PARSING))
         return etree.Element("missing")
 
+    def mended(self, name: str) -> Element:
+        """As much of a part as can be read. anydoc reads a faulty one too, and would find what is hidden in it."""
+        source = _with_numbered_characters(self.read(name))
+        root = etree.fromstring(source, etree.XMLParser(recover=True, **PARSING)) if source else None
+        return etree.Element("missing") if root is None else root
+
     def edit(self, name: str) -> Element:
-        """A part whose changes `saved` keeps. It is mended as anydoc would, which must not see it unchanged."""
-        if name not in self._edited and (source := self.read(name)):
-            root = etree.fromstring(_with_numbered_characters(source), etree.XMLParser(recover=True, **PARSING))
-            self._edited[name] = etree.Element("missing") if root is None else root
-        return self._edited.get(name, etree.Element("missing"))
+        """A part whose changes `saved` keeps."""
+        if name not in self._edited:
+            self._edited[name] = self.mended(name)
+        return self._edited[name]
 
     def saved(self) -> bytes:
         """The edited parts are appended, and take the old ones' places in the directory. Pictures are not touched."""

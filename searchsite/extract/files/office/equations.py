@@ -1,5 +1,6 @@
 """anydoc gives an equation as TeX. Here it becomes a line of text, as a page's MathML does: (a+b)/2, x^2, √π."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -13,6 +14,7 @@ COMMANDS: dict[str, tuple[str, Callable[..., str]]] = {
     "overset": ("{{", lambda above, base: f"{base}^{_grouped(above)} "),
     "underset": ("{{", lambda below, base: f"{base}_{_grouped(below)} "),
     "operatorname": ("*{", lambda _, name: f" {name} "),
+    "mathrm": ("{", lambda text: f" {text} " if len(text) > 1 and text.isalpha() else text),
     "phantom": ("{", lambda _: ""),
     **dict.fromkeys(("mathbb", "mathbf", "mathcal", "mathfrak", "mathit", "mathsf", "mathtt"), ("{", str)),
 }
@@ -21,13 +23,15 @@ SIGNS = {
     "coloneqq": "≔", "iddots": "⋰", "iiiint": "⨌", "models": "⊨", "ne": "≠", "neg": "¬", "oiint": "∯", "oiiint": "∰",
     "Vert": "‖", "textasciicircum": "^", "limits": "", "nolimits": "", "left": "", "middle": "", "right": "",
 }  # fmt: skip
+SPACE_BEFORE_A_SIGN = re.compile(r" (?=[\^_)/,;])")
 
 
 def as_text(tex: str) -> str:
     for missing in (r"\left.", r"\right."):  # a bracket that is not drawn
         tex = tex.replace(missing, "")
     nodes = latexwalker.LatexWalker(tex, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
-    return " ".join(_Writer(strict_latex_spaces=True).nodelist_to_text(nodes).split())
+    text = " ".join(_Writer(strict_latex_spaces=True).nodelist_to_text(nodes).split())
+    return SPACE_BEFORE_A_SIGN.sub("", text)
 
 
 @cache

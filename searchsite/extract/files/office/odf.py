@@ -46,6 +46,7 @@ class View:
         styles = (*self._common.iterfind("{*}styles/{*}style"), *root.iterfind("{*}automatic-styles/{*}style"))
         self._styles = {(attribute(style, "family"), attribute(style, "name")): style for style in styles}
         self._known: dict[tuple[str, str, str], str] = {}
+        self._controls: dict[str, Element] = {}
         layers = self._common.iter(f"{DRAW}layer")
         self._hidden_layers = {attribute(each, "name") for each in layers if self._is_hidden(each)}
 
@@ -59,6 +60,8 @@ class View:
 
     def show(self, root: Element) -> None:
         """Takes out what is hidden, and writes as paragraphs and frames what anydoc would skip."""
+        fields = filter(self._is_hidden, root.iter(f"{TEXT}hidden-paragraph"))
+        remove(next(field.iterancestors(f"{TEXT}p", f"{TEXT}h"), field) for field in fields)
         self._remove_hidden(root)
         for element in list(root.iter(f"{DRAW}*", f"{TEXT}*", "{*}fieldmark")):
             name, parent = name_of(element), element.getparent()
@@ -115,7 +118,7 @@ class View:
     def _of_masters(self, elements: Iterable[Element]) -> list[str]:
         texts = []
         for element in list(elements):
-            self._masters._remove_hidden(element)
+            self._masters.show(element)
             remove(element.iter(*(TEXT + name for name in FILLED_IN_BY_THE_PROGRAM)))
             texts.append(text_of(element))
         return texts
@@ -128,9 +131,6 @@ class View:
         family, style = FAMILIES.get(name, ""), attribute(element, "style-name") if name in FAMILIES else ""
         is_off = name in ("tracked-changes", "ruby-text") or attribute(element, "layer") in self._hidden_layers
         is_off = is_off or (name == "page" and self.inherited(family, style, "visibility") == "hidden")
-        is_off = is_off or (
-            family == "paragraph" and any(map(self._is_hidden, element.iter(f"{TEXT}hidden-paragraph")))
-        )
         if is_off or self._is_hidden(element) or (is_in_hidden_text and family != "text"):
             remove([element])
             return
@@ -152,6 +152,8 @@ class View:
         return bool(is_hidden) or settings.get("display") in NOT_ON_SCREEN or settings.get("visibility") == "collapse"
 
     def _value_of(self, control_id: str) -> str:
+        if control_id not in self._controls:  # a workbook's forms are read sheet by sheet
+            self._controls = {attribute(each, "id"): each for each in self._root.iter(f"{FORM}*")}
         control = self._controls.get(control_id)
         if control is None or name_of(control) in ("password", "hidden"):
             return ""
@@ -163,10 +165,6 @@ class View:
             attribute(each, "label") for each in options if attribute(each, "current-selected") == "true"
         )
         return chosen or label or attribute(control, "current-value") or attribute(control, "value") or text_of(control)
-
-    @cached_property
-    def _controls(self) -> dict[str, Element]:
-        return {attribute(each, "id"): each for each in self._root.iter(f"{FORM}*")}
 
     def _chart_titles(self, embedded: Element) -> list[str]:
         chart = self._archive.xml(beside("", f"{attribute(embedded, 'href')}/content.xml"))

@@ -47,7 +47,7 @@ def visible(body: bytes) -> Visible:
 
 
 def _latest_objects(source: bytes, edit_at: int) -> tuple[Record, dict[int, Record]]:
-    """The document and all objects by id. A quick save appends what has changed, and leaves the old text in the file."""
+    """The document and all objects by id. A quick save appends what has changed, and leaves the old text."""
     objects: dict[int, Record] = {}
     document_id = number(source, edit_at + 24)
     while (edit := _record_at(source, edit_at)).kind == USER_EDIT:

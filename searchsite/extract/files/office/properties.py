@@ -52,14 +52,18 @@ def _custom_version(root: Element) -> str:
 
 
 def _ole(body: bytes) -> Converted:
+    converted = Converted()
     with suppress(*OLE_FAULTS), olefile.OleFileIO(BytesIO(body)) as file:
         summary = file.get_metadata()
         code_page = (summary.codepage or 1252) % 2**16  # stored with a sign
         values = summary.title, summary.author, summary.keywords, summary.category, summary.doc_version
         title, author, keywords, category, version = (_in_code_page(value or "", code_page) for value in values)
         created, modified = str(summary.create_time or ""), str(summary.last_saved_time or "")
-        return Converted("", title, author, created, modified, keywords=f"{keywords},{category}", version=version)
-    return Converted()
+        converted = Converted("", title, author, created, modified, keywords=f"{keywords},{category}", version=version)
+        for custom in file.get_userdefined_properties("\x05DocumentSummaryInformation"):
+            if not version and str(custom["property_name"]).lower() == "version":
+                converted.version = _in_code_page(custom["value"] or "", code_page)
+    return converted
 
 
 def _rtf(source: str) -> Converted:
@@ -80,7 +84,10 @@ def _rtf(source: str) -> Converted:
         return "-".join(part.zfill(2) for part in match.groups()) if (match := re.search(RTF_DATE % name, info)) else ""
 
     keywords = ",".join(map(text, ("keywords", r"(?:\*\\)?category")))
-    return Converted("", text("title"), text("author"), date("creatim"), date("revtim"), keywords=keywords)
+    version = text(r"propname Version\}\\proptype\d+\{\\staticval")
+    return Converted(
+        "", text("title"), text("author"), date("creatim"), date("revtim"), keywords=keywords, version=version
+    )
 
 
 def _in_code_page(value: bytes | str, code_page: int) -> str:

@@ -12,6 +12,7 @@ from searchsite.extract.files.office.anydoc_html import Visible, html_of
 TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'..|\\.?|[{}]|[^\\{}]+", re.DOTALL)
 OPENING = re.compile(rb"\s*\{(?:\\[a-z]+-?\d* ?|\s)*")
 HIDDEN_SHAPE = re.compile(rb"\s*fHidden\s*\}\s*\{\\sv 1")
+WORD_ART = re.compile(rb"\s*gtextUNICODE\s*\}\s*\{\\sv ((?:\\.|[^\\{}])*)")
 CHARACTERS = frozenset(b"u emdash endash lquote rquote ldblquote rdblquote bullet tab line".split())
 HIDDEN_WITH_THEIR_PLACE = (b"footnote", b"shp", b"shpgrp", b"pict", b"object")
 # Each with the word that must be in the file for it to show.
@@ -31,6 +32,7 @@ class Group:
     is_vanished: bool = False
     is_deleted: bool = False
     is_all_hidden: bool = False  # whatever its own formatting says
+    word_art: bytes = b""  # a shape's text, which stands among its settings
 
     @property
     def is_hidden(self) -> bool:
@@ -60,7 +62,7 @@ class Splitter:
             group = self._groups[-1]
             if token == b"{":
                 group.out.append(token)
-                self._groups.append(replace(group))
+                self._groups.append(replace(group, word_art=b""))
             elif token == b"}":
                 self._close()
             elif word and word not in CHARACTERS:
@@ -77,6 +79,8 @@ class Splitter:
         outer = self._groups[-1]
         if group.destination == b"stylesheet" and group.is_vanished:
             self._hiding_styles.add(group.style)
+        if group.word_art and not group.is_hidden:
+            group.out.append(rb"{\shptxt %b\par}" % group.word_art)
         if group.out is not outer.out:
             if group.destination == b"fonttbl":
                 outer.out += group.out
@@ -105,6 +109,8 @@ class Splitter:
             case b"sn" if HIDDEN_SHAPE.match(self._body, end):
                 for around in self._groups[-4:]:  # \shp, \shpinst, \sp and this
                     around.is_all_hidden = True
+            case b"sn" if found := WORD_ART.match(self._body, end):
+                self._groups[-3:][0].word_art = found[1]
             case b"formfield":
                 self._form, self._choices = {}, []
             case b"fftype" | b"ffres" | b"ffdefres":

@@ -1,4 +1,4 @@
-"""Files that LibreOffice 7.4 wrote from the three flat XML files here, as with `soffice --convert-to docx plan.fodt`.
+"""Files that LibreOffice 7.4 wrote from the flat XML files here, as with `soffice --convert-to docx plan.fodt`.
 
 Those named "locked" were saved with the password "x".
 """

@@ -51,12 +51,16 @@ class Sheet:
 
 def document_of(sheets: Iterable[Sheet]) -> tuple[Document, list[str]]:
     """And the sheets' headers, footers and comments."""
-    writer, margins, characters = Writer(), [], 0
+    writer, filled, margins, characters = Writer(), [], [], 0
     for sheet in sheets:
         check_length(characters := characters + sheet.characters)
         _remove_hidden_cells(sheet)
-        writer.add(sheet)
+        filled += [sheet] if sheet.rows or any(sheet.boxes) else []
         margins += [*sheet.margins, *(text for place, text in sheet.comments.items() if sheet.shows(place))]
+    if len(filled) == 1 and LEFT_BY_A_PROGRAM.search(filled[0].name[:500]):  # "Sheet1"
+        filled[0].name = ""
+    for sheet in filled:
+        writer.add(sheet)
     return Document(blocks=writer.blocks, layout=" ".join(writer.tokens), links=writer.links), margins
 
 
@@ -93,10 +97,8 @@ class Writer:
         self._cells = 0
 
     def add(self, sheet: Sheet) -> None:
-        """A first tab with a name such as "Sheet1" needs no heading."""
         boxes = [Block("text", text) for box in sheet.boxes for text in map(clean, box.splitlines()) if text]
-        name = clean(sheet.name)
-        if name and (sheet.rows or boxes) and (self.blocks or not LEFT_BY_A_PROGRAM.search(name)):
+        if name := clean(sheet.name):
             self.blocks.append(Block("h2", name, sheet.anchor))
             self.tokens.append("1")
         if sheet.rows:

@@ -50,6 +50,8 @@ class DateFormat:
 
     def write(self, serial: float) -> str:
         """Empty for a number that is no date."""
+        if -LAST_DAY <= serial < 0 and any(code.startswith("[") for code, _ in self._parts):
+            return f"-{self.write(-serial)}"  # a duration
         if not 0 <= serial <= LAST_DAY:
             return ""
         seconds, rest = divmod(int(serial * DAY * 10**self._decimals + 0.5), 10**self._decimals)

@@ -15,7 +15,8 @@ from searchsite.extract.files.office.sheets.date_formats import DateFormat, is_d
 DATE, DATE_OR_TIME = "yyyy-mm-dd", "[<1]h:mm;yyyy-mm-dd"  # a date in Japan or Korea, but a time in China
 BUILT_IN = {
     1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00", 12: "# ?/?", 13: "# ??/??",
-    **dict.fromkeys((5, 6, 42, 63, 64), "$#,##0;($#,##0)"), **dict.fromkeys((7, 8, 44, 65, 66), "$#,##0.00;($#,##0.00)"),
+    **dict.fromkeys((5, 6, 42, 63, 64), "$#,##0;($#,##0)"),
+    **dict.fromkeys((7, 8, 44, 65, 66), "$#,##0.00;($#,##0.00)"),
     **dict.fromkeys((37, 38, 41), "#,##0;(#,##0)"), **dict.fromkeys((39, 40, 43), "#,##0.00;(#,##0.00)"),
     15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss",
     22: f"{DATE} h:mm", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0", 48: "##0.0E+0", 49: "@",
@@ -52,6 +53,7 @@ COMPARISONS = {
 }
 PADDING = {"0": "0", "?": " ", "#": ""}  # what each digit's placeholder shows where there is none
 EXACT = Context(prec=700, rounding=ROUND_HALF_UP)
+DATES_REMEMBERED = 4000  # a column has the same few again and again
 LONGEST_CODE = 255  # Excel's own limit
 
 
@@ -95,7 +97,7 @@ class NumberFormat:
             )
         if any(map(is_date_code, tokens)):
             dates = DateFormat(tokens, literal, self._is_1904)
-            return lambda value: dates.write(value) or general(value)
+            return lru_cache(DATES_REMEMBERED)(lambda value: dates.write(value) or general(value))
         return Digits(tokens).write
 
 
@@ -104,7 +106,7 @@ def number_format(key: int, codes: Mapping[int, str], is_1904: bool) -> NumberFo
     return _compiled(codes.get(key) or BUILT_IN.get(THAI.get(key, key), "General"), is_1904)
 
 
-_compiled = lru_cache(maxsize=1000)(NumberFormat)
+_compiled = lru_cache(maxsize=100)(NumberFormat)
 
 
 def general(value: float) -> str:

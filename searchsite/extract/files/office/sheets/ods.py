@@ -1,15 +1,20 @@
 """An .ods workbook, read as a stream. Each cell holds its text as it is shown."""
 
+import re
 from collections.abc import Iterator
+from itertools import product
 
+from searchsite.extract.files import check_length
 from searchsite.extract.files.office.archive import Archive, Element, attribute, name_of
 from searchsite.extract.files.office.odf import DRAW, TABLE, TEXT, View, text_of
 from searchsite.extract.files.office.sheets import MAX_COLUMNS, MAX_ROWS, Sheet
+from searchsite.extract.files.office.sheets.number_formats import NumberFormat, general
 
 CELL, PARAGRAPH, VISIBILITY = f"{TABLE}table-cell", f"{TEXT}p", f"{TABLE}visibility"
 ROWS, COLUMNS = f"{TABLE}number-rows-repeated", f"{TABLE}number-columns-repeated"
 DOWN, ACROSS = f"{TABLE}number-rows-spanned", f"{TABLE}number-columns-spanned"
 VALUES = ("string-value", "date-value", "time-value", "boolean-value", "value")
+DAYS_IN = {"W": 7, "D": 1, "H": 1 / 24, "M": 1 / 1440, "S": 1 / 86_400}
 
 
 def sheets_of(archive: Archive) -> Iterator[Sheet]:
@@ -50,8 +55,9 @@ def _read_row(sheet: Sheet, element: Element, rows: range, view: View) -> None:
             continue
         is_plain = len(cell) == 1 and cell[0].tag == PARAGRAPH and not len(cell[0]) and not cell[0].keys()
         text = cell[0].text if is_plain else _read_cell(sheet, cell, (rows.start, columns.start), view)
-        for row in rows if text and not text.isspace() else ():
-            for each in columns:
+        if text and (text := text.strip()):
+            check_length(len(text) * len(rows) * len(columns))
+            for row, each in product(rows, columns):
                 sheet.put(row, each, text)
         if cell.get(DOWN) or cell.get(ACROSS):
             down, across = int(cell.get(DOWN, 1)), int(cell.get(ACROSS, 1))
@@ -60,9 +66,18 @@ def _read_row(sheet: Sheet, element: Element, rows: range, view: View) -> None:
         sheet.hidden_rows.update(rows)
 
 
+def _bare_value(cell: Element) -> str:
+    """A script may write a value without the text that shows it."""
+    value = next(filter(None, (attribute(cell, name) for name in VALUES)), "")
+    if (kind := attribute(cell, "value-type")) == "time":
+        days = sum(float(amount) * DAYS_IN[unit] for amount, unit in re.findall(r"(\d+(?:\.\d+)?)([WDHMS])", value))
+        return NumberFormat("[h]:mm:ss").number(-days if value.startswith("-") else days)
+    return f"{general(100 * float(value or 0))}%" if kind == "percentage" else value
+
+
 def _read_cell(sheet: Sheet, cell: Element, place: tuple[int, int], view: View) -> str:
-    if not len(cell):  # as a script may write it
-        return next(filter(None, (attribute(cell, name) for name in VALUES)), "") if len(cell.keys()) > 1 else ""
+    if not len(cell):
+        return _bare_value(cell) if len(cell.keys()) > 1 else ""
     view.show(cell)
     if comments := view.take_comments(cell):
         sheet.comments[place] = "\n".join(comments)

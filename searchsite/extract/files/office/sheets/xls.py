@@ -15,8 +15,11 @@ from searchsite.extract.files.office.sheets.number_formats import GENERAL, Numbe
 
 BEGIN, END, PASSWORD, SHEET, CONTINUED, HEADER, FOOTER = 0x0809, 0x0A, 0x2F, 0x85, 0x3C, 0x14, 0x15
 FILTER_IS_ON, DRAWING, OBJECT, OBJECT_TEXT, CHART_TEXT = 0x9B, 0xEC, 0x5D, 0x01B6, 0x100D
-CHECK_BOX, RADIO_BUTTON, COMMENT, STATE = 0x0B, 0x0C, 0x19, 0x12
+SHARED_STRINGS, SHARED_STRING = 0xFC, 0xFD
+CHECK_BOX, RADIO_BUTTON, COMMENT, STATES = 0x0B, 0x0C, 0x19, (0x0A, 0x12)
 XLRD_FAULTS = (xlrd.XLRDError, xlrd.formula.FormulaError, AssertionError, AttributeError, TypeError)
+
+Records = list[tuple[int, bytes]]  # each one's type and content
 
 
 def sheets_of(body: bytes) -> Iterator[Sheet]:
@@ -24,16 +27,17 @@ def sheets_of(body: bytes) -> Iterator[Sheet]:
     common = list(_records(source, 0))
     if any(kind == PASSWORD for kind, _ in common):
         raise locked()
+    sheets = [list(_records(source, number(data, 0))) for kind, data in common if kind == SHEET and data[5] == 0]
+    source = _with_strings_counted(source, common, sheets)
     try:
         book = xlrd.open_workbook(file_contents=source, logfile=StringIO(), formatting_info=True, ragged_rows=True)
     except XLRD_FAULTS:
         raise damaged() from None
     codes = {each.format_key: each.format_str for each in book.format_list}
     formats = {n: number_format(style.format_key, codes, bool(book.datemode)) for n, style in enumerate(book.xf_list)}
-    starts = [number(data, 0) for kind, data in common if kind == SHEET and data[5] == 0]
-    for read, start in zip(book.sheets(), starts, strict=False):
+    for read, records in zip(book.sheets(), sheets, strict=False):
         if not read.visibility:
-            sheet, records = _sheet_of(read, formats), list(_records(source, start))
+            sheet = _sheet_of(read, formats)
             if any(kind == FILTER_IS_ON for kind, _ in records):
                 sheet.filtered += _filtered_rows(book, read)
             if book.biff_version >= 80:  # Excel 95 writes its strings otherwise
@@ -41,6 +45,17 @@ def sheets_of(body: bytes) -> Iterator[Sheet]:
                 sheet.margins += map(excel.header_text, edges)
                 sheet.boxes += _shapes(records)
             yield sheet
+
+
+def _with_strings_counted(source: bytes, common: Records, sheets: list[Records]) -> bytes:
+    """Some programs declare more shared strings than they write. Excel does not mind, but xlrd does."""
+    used = max((number(data, 6) + 1 for sheet in sheets for kind, data in sheet if kind == SHARED_STRING), default=0)
+    at = 0
+    for kind, data in common:
+        if kind == SHARED_STRINGS:
+            return source[: at + 8] + struct.pack("<I", min(used, number(data, 4))) + source[at + 12 :]
+        at += 4 + len(data)
+    return source
 
 
 def _sheet_of(read: Any, formats: dict[int, NumberFormat]) -> Sheet:
@@ -71,7 +86,7 @@ def _filtered_rows(book: Any, read: Any) -> Iterator[range]:
             yield range(top + 1, bottom if sheet is read else 0)
 
 
-def _shapes(records: list[tuple[int, bytes]]) -> Iterator[str]:
+def _shapes(records: Records) -> Iterator[str]:
     """A sheet's drawing is cut into records. After each shape's stand that shape's object and its text."""
     drawing, texts = bytearray(), []
     shape_at, role, mark, left, continued = 0, 0, "", 0, 0
@@ -95,10 +110,12 @@ def _shapes(records: list[tuple[int, bytes]]) -> Iterator[str]:
 
 
 def _is_checked(control: bytes) -> bool:
-    at = 0
-    while at < len(control) and number(control, at, 2) != STATE:
+    """Excel has the state in the second of two fields, and LibreOffice writes only the first."""
+    at, state = 0, 0
+    while at < len(control):
+        state = number(control, at + 4, 2) if number(control, at, 2) in STATES else state
         at += 4 + number(control, at + 2, 2)
-    return number(control, at + 4, 2) == 1
+    return state == 1
 
 
 def _string(data: bytes, flags_at: int) -> str:

@@ -19,13 +19,13 @@ DIGITS = "0123456789"
 
 def sheets_of(archive: Archive) -> Iterator[Sheet]:
     main = archive.main_part()
-    book, relations = archive.edit(main), archive.relations(main)
+    book, relations = archive.mended(main), archive.relations(main)
     cells = Cells(archive, main, is_1904=attribute(book.find("{*}workbookPr"), "date1904") in TRUE)
     names = book.iterfind("{*}definedNames/*[@name='_xlnm._FilterDatabase']")
     filters = {name.get("localSheetId"): (name.text or "").rpartition("!")[2] for name in names}
     for number, entry in enumerate(book.iterfind("{*}sheets/{*}sheet")):
-        if entry.get("state", "visible") == "visible":
-            sheet, part = excel.named(entry.get("name", "")), relations[attribute(entry, "id")].target
+        if entry.get("state", "visible") == "visible" and (relation := relations.get(attribute(entry, "id"))):
+            sheet, part = excel.named(entry.get("name", "")), relation.target
             _read(sheet, archive, part, cells, filters.get(str(number), ""))
             _add_related(sheet, archive, part)
             yield sheet
