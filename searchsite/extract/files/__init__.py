@@ -108,8 +108,8 @@ def read_file(file: File, read_as: Format, now: datetime) -> tuple[Format, Docum
 
 
 def _with_name(document: Document, name: str) -> Document:
-    """Keywords find a file, but are not shown. "AnnualReport2024.pdf" is also found by each word in it."""
-    name = clean(name)[:MAX_TITLE_LENGTH]
+    """Keywords find a file, but are not shown. With its suffix there, "plan.pdf" would find every PDF."""
+    name = clean(PurePosixPath(name).stem)[:MAX_TITLE_LENGTH]
     words = " ".join(word for *_, word in name_parts(name))
     document.keywords = list(dict.fromkeys(filter(None, (*document.keywords, *document.tags, name, words))))
     return document

@@ -70,12 +70,12 @@ def test_a_page_in_parts_comes_back_whole_and_each_part_has_its_layout(tokens, c
 
 
 def test_a_file_is_found_by_its_name_and_its_margins(orbweave):
-    names = {"narwhal-budget.pdf": "plan.pdf", "WalrusReport_2024.docx": "zoo.docx"}
+    names = {"narwhal-budget.pdf": "plan.pdf", "WalrusReport_2024.docx": "zoo.docx", "other.pdf": "plan.pdf"}
     files = {name: read(sample(source), name) for name, source in names.items()}
     store(files | {"puffin notes.txt": read("Nothing new.", "puffin notes.txt")})
 
     def found(query):
-        return [result.url.rpartition("/")[2] for result in engine.search(query, mend=False).results]
+        return [result.url.rpartition("/")[2] for result in engine.search(query).results]
 
     assert found("narwhal-budget.pdf") == found("narwhal") == ["narwhal-budget.pdf"]
     assert found("WalrusReport_2024.docx") == found("walrus report") == found("QX4471") == ["WalrusReport_2024.docx"]
