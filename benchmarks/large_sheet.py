@@ -13,7 +13,8 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path
 
-from benchmarks.harness import ROOT, Installation, measure, verdict
+from benchmarks.harness import Installation, measure, verdict
+from searchsite.config import ROOT
 from searchsite.extract import formats
 from searchsite.extract.files import File, read_file
 from searchsite.text.documents import Document

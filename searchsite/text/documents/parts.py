@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from searchsite.text.documents import HEADINGS, Document, layout
+from searchsite.text.documents import HEADINGS, Block, Document, layout
 
 PART_SIZE, SIZE_OF_A_BLOCK = 60_000, 30  # in characters
 COUNT = re.compile("[0-9]{1,9}")
@@ -20,7 +20,8 @@ class Part(NamedTuple):
 
 
 def parts_of(document: Document) -> Iterator[Part]:
-    blocks, heading = document.blocks, []
+    blocks = document.blocks
+    heading: list[Block] = []
     bare = replace(document, anchors=[], images={}, repeated=[])
     for own, header, tokens in _cuts(document):
         shown = [*heading, *blocks[header.start : header.stop], *blocks[own.start : own.stop]]
@@ -33,7 +34,8 @@ def parts_of(document: Document) -> Iterator[Part]:
 def _cuts(document: Document) -> Iterator[tuple[range, range, list[str]]]:
     """Each part's blocks, those of the header that it repeats, and the layout of both. No table's row is cut."""
     sizes = [0, *accumulate(len(block.text) + SIZE_OF_A_BLOCK for block in document.blocks)]
-    tokens, own = document.layout.split(), []
+    tokens = document.layout.split()
+    own: list[str] = []  # the part's tokens so far
     counts = {token: int(token) for token in set(tokens) if COUNT.fullmatch(token)}
     if sum(counts.get(token, 0) for token in tokens) != len(document.blocks):
         tokens, counts = ["all"], {"all": len(document.blocks)}

@@ -187,3 +187,14 @@ def test_an_epubs_hidden_elements():
 )
 def test_an_equation_is_a_line_of_text(tex, text):
     assert as_text(tex) == text
+
+
+def test_a_page_that_a_word_file_only_encloses():
+    archive = (
+        "MIME-Version: 1.0\nContent-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<p>Ot=\nters</p>"
+    )
+    relations = '<Relationships><Relationship Id="a" Type="x/aFChunk" Target="/word/page.mht"/></Relationships>'
+    body = with_part(
+        with_part(sample("plan.docx"), "word/page.mht", archive), "word/_rels/document.xml.rels", relations
+    )
+    assert texts(read(body))[-1] == "Otters"

@@ -236,18 +236,20 @@ def _properties(data: bytes) -> dict[int, int]:
 
 
 def _choice_in(field: bytes) -> str:
-    def string() -> str:
-        nonlocal at
-        return field[at + 2 : (at := at + 2 + 2 * number(field, at, 2))].decode("utf-16-le", "replace")
-
-    kind, chosen, at = number(field, 4, 1) & 3, number(field, 4, 1) >> 2 & 31, 10
+    """Nothing for a field that is no list."""
+    chosen, kind = divmod(number(field, 4, 1) & 0x7F, 4)
     if number(field, 0) != 0xFFFFFFFF or kind != 2:
         return ""
-    string()  # its name
+    at = _after_string(field, 10)  # its name
     chosen = number(field, at + 2, 2) if chosen == DEFAULT_CHOICE else chosen
     at += 4
     for _ in range(5):  # its format, help texts and macros, each with a zero after it
-        string()
-        at += 2
-    count, at = number(field, at + 2, 2), at + 6
-    return dict(enumerate(string() for _ in range(count))).get(chosen, "")
+        at = _after_string(field, at) + 2
+    at += 6
+    for _ in range(chosen):
+        at = _after_string(field, at)
+    return field[at + 2 : _after_string(field, at)].decode("utf-16-le", "replace")
+
+
+def _after_string(data: bytes, at: int) -> int:
+    return at + 2 + 2 * number(data, at, 2)

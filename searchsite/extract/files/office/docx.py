@@ -1,8 +1,9 @@
 """What a reader sees of a .docx file."""
 
-import email.policy
+import email
 from collections.abc import Iterator
 from html import escape
+from typing import cast
 
 from lxml import etree
 
@@ -122,7 +123,8 @@ def _headers_and_footers(archive: Archive, main: str, body: Element) -> list[str
     """Word keeps those of first and even pages when they are switched off. A section inherits what it does not name."""
     relations, settings = archive.relations(main), map(archive.xml, archive.related(main, "settings"))
     has_even = any(_is_on(each.find("{*}evenAndOddHeaders")) for each in settings)
-    current, used = {}, []
+    current: dict[tuple[str, str], str] = {}
+    used: list[str] = []
     for section in body.iter("{*}sectPr"):
         for each in section.iterchildren("{*}headerReference", "{*}footerReference"):
             current[name_of(each), attribute(each, "type")] = attribute(each, "id")
@@ -135,7 +137,8 @@ def _inserted_html(part: bytes) -> str:
     """Programs that turn a page into a Word file often just enclose it, as it is or as a web archive."""
     if part.startswith((b"PK", b"{\\rtf")):
         return ""
-    if page := part.lstrip().startswith(b"MIME-") and email.message_from_bytes(part, policy=email.policy.default):
-        part = html.get_payload(decode=True) if (html := page.get_body(("html",))) else b""  # type: ignore[assignment]
+    if part.lstrip().startswith(b"MIME-"):
+        pages = (each for each in email.message_from_bytes(part).walk() if each.get_content_type() == "text/html")
+        part = b"".join(cast(bytes, page.get_payload(decode=True)) for page in pages)
     text = decode_text(part, "text/html")
     return text if text.lstrip().startswith("<") else f"<p>{escape(text)}</p>"

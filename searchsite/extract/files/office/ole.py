@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import olefile
 
-OLE_FAULTS = (OSError, ValueError, LookupError, ArithmeticError, struct.error)
+OLE_FAULTS = (OSError, ValueError, LookupError, ArithmeticError, AssertionError, struct.error)
 GROUP, SHAPE, PROPERTY_TABLES = 0xF003, 0xF004, (0xF00B, 0xF122)
 GROUP_FLAGS, HIDDEN = 0x03BF, 0x20002  # the flag, and the bit that says it is set
 

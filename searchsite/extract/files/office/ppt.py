@@ -9,6 +9,7 @@ STREAM = "PowerPoint Document"
 USER_EDIT, LIST_OF_PAGES, PAGE_ENTRY, SLIDE_ATOM, NOTES_ATOM, SHOW_INFO = 0x0FF5, 0x0FF0, 0x03F3, 0x03EF, 0x03F1, 0x03F9
 TEXT_HEADER, OUTLINE_REFERENCE, WIDE_TEXT, NARROW_TEXT, STRING = 0x0F9F, 0x0F9E, 0x0FA0, 0x0FA8, 0x0FBA
 PLACEHOLDER, FOOTERS, FOOTERS_ATOM, TAG_DATA, COMMENT, CLIENT_DATA = 0x0BC3, 0x0FD9, 0x0FDA, 0x138B, 0x2EE0, 0xF011
+NEWER_PLACEHOLDER = 0x0420  # PowerPoint 2007 and later mark headers and footers with it
 SLIDES, MASTERS, NOTES = range(3)
 DATE_NUMBER_FOOTER_AND_HEADER = range(7, 11)
 SWITCHES = {0: 0x04, 1: 0x10, 2: 0x20}  # of the fixed date, the header and the footer
@@ -27,7 +28,8 @@ def visible(body: bytes) -> Visible:
     hidden = {key for key, (slide, _) in slides.items() if any(info.data[10] & 4 for info in slide.children(SHOW_INFO))}
     pages = [(page, key in hidden) for key, page in slides.items()]
     pages += ((page, number(_atom(page[0], NOTES_ATOM), 0) in hidden) for page in notes.values())
-    skipped, margins = [], []
+    skipped: list[Record] = []
+    margins: list[str] = []
     for (page, outline), is_hidden in pages:
         if is_hidden:
             skipped += [*page.find(WIDE_TEXT, NARROW_TEXT), *(text for texts in outline for text in texts)]
@@ -78,7 +80,8 @@ def _pages(document: Record, objects: dict[int, Record], kind: int) -> dict[int,
         each for found in document.children(LIST_OF_PAGES) if found.instance == kind for each in found.children()
     ):
         if entry.kind == PAGE_ENTRY:
-            pages[number(entry.data, 12) or -entry.start] = objects[number(entry.data, 0)], (outline := [])
+            page = objects.get(number(entry.data, 0), entry._replace(end=entry.start))  # it may have only its outline
+            pages[number(entry.data, 12) or -entry.start] = page, (outline := [])
         elif entry.kind == TEXT_HEADER:
             outline.append([])
         elif entry.kind in (WIDE_TEXT, NARROW_TEXT):
@@ -88,7 +91,8 @@ def _pages(document: Record, objects: dict[int, Record], kind: int) -> dict[int,
 
 def _role_of(shape: Record) -> int | None:
     """None for a shape that is no placeholder."""
-    return next((each.data[4] for data in shape.children(CLIENT_DATA) for each in data.children(PLACEHOLDER)), None)
+    atoms = (atom for data in shape.children(CLIENT_DATA) for atom in data.children(PLACEHOLDER, NEWER_PLACEHOLDER))
+    return next((atom.data[4 if atom.kind == PLACEHOLDER else 0] for atom in atoms), None)
 
 
 def _texts_of(shape: Record, outline: list[list[Record]]) -> list[Record]:

@@ -11,7 +11,8 @@ def visible(archive: Archive) -> Visible:
     """A hidden slide stays as an empty one, since links count it."""
     main = archive.main_part()
     relations = archive.relations(main)
-    margins, titles = [], []
+    margins: list[str] = []
+    titles: list[tuple[str, str]] = []
     templates: dict[str, None] = {}
     for number, entry in enumerate(archive.xml(main).iterfind("{*}sldIdLst/{*}sldId"), 1):
         if not (relation := relations.get(attribute(entry, "id"))):

@@ -111,7 +111,9 @@ _compiled = lru_cache(maxsize=100)(NumberFormat)
 
 def general(value: float) -> str:
     """Excel cuts a long number to fit its column, but here an order's number must keep its digits."""
-    text = f"{value + 0:.10G}" if abs(value) < 1e8 else f"{value:.15G}"
+    if abs(value) < 2**53 and value == int(value):
+        return str(int(value))
+    text = f"{value:.10G}" if abs(value) < 1e8 else f"{value:.15G}"
     return f"{Decimal(text):f}" if "E" in text and 1e-9 <= abs(value) < 1 else text
 
 
@@ -170,15 +172,15 @@ class Digits:
 
     def _as_power(self, amount: Decimal, at: int) -> str:
         """With several placeholders before the point, the exponent is a multiple of their number."""
-        before, (letter, sign), after = self._tokens[:at], self._tokens[at].ljust(2, "-")[:2], self._tokens[at + 1 :]
+        before, mark, after = self._tokens[:at], self._tokens[at], self._tokens[at + 1 :]
         point = before.index(".") if "." in before else at
         step, places = (sum(token in PADDING for token in part) for part in (before[:point], before[point:]))
         step = max(step, 1)
         exponent = amount.adjusted() // step * step if amount else 0
         if EXACT.quantize(amount.scaleb(-exponent), Decimal(1).scaleb(-places)) >= 10**step:
             exponent += step
-        power = ("-" if exponent < 0 else sign.strip("-")) + self._as_whole(str(abs(exponent)), after)
-        return self._as_decimal(amount.scaleb(-exponent), before) + letter + power
+        power = ("-" if exponent < 0 else mark[1:].strip("-")) + self._as_whole(str(abs(exponent)), after)
+        return self._as_decimal(amount.scaleb(-exponent), before) + mark[0] + power
 
     def _as_fraction(self, amount: Decimal, shape: re.Match[str]) -> str:
         before, after = self._tokens[: shape.start()], "".join(map(literal, self._tokens[shape.end() :]))

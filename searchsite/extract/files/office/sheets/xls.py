@@ -17,7 +17,7 @@ BEGIN, END, PASSWORD, SHEET, CONTINUED, HEADER, FOOTER = 0x0809, 0x0A, 0x2F, 0x8
 FILTER_IS_ON, DRAWING, OBJECT, OBJECT_TEXT, CHART_TEXT = 0x9B, 0xEC, 0x5D, 0x01B6, 0x100D
 SHARED_STRINGS, SHARED_STRING = 0xFC, 0xFD
 CHECK_BOX, RADIO_BUTTON, COMMENT, STATES = 0x0B, 0x0C, 0x19, (0x0A, 0x12)
-XLRD_FAULTS = (xlrd.XLRDError, xlrd.formula.FormulaError, AssertionError, AttributeError, TypeError)
+XLRD_FAULTS = (xlrd.XLRDError, xlrd.formula.FormulaError, AttributeError, TypeError)
 
 Records = list[tuple[int, bytes]]  # each one's type and content
 
