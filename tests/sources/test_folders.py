@@ -158,8 +158,10 @@ def test_readers_are_those_whom_the_kernel_lets_read(orbweave, share):
     rights = {
         "open.md": "", "own.md": "chown games own.md; chmod 600 own.md", "mail/": "chgrp mail mail; chmod 750 mail",
         "mail/in.md": "", "mail/both.md": "chgrp news mail/both.md; chmod 640 mail/both.md",
-        "not.md": "chgrp news not.md; chmod 604 not.md", "acl.md": "chmod 600 acl.md; setfacl -m u:proxy:r,g:news:r acl.md",
-        "masked.md": "chmod 600 masked.md; setfacl -m u:proxy:r,m::- masked.md", "denied.md": "setfacl -m u:lp:- denied.md",
+        "not.md": "chgrp news not.md; chmod 604 not.md",
+        "acl.md": "chmod 600 acl.md; setfacl -m u:proxy:r,g:news:r acl.md",
+        "masked.md": "chmod 600 masked.md; setfacl -m u:proxy:r,m::- masked.md",
+        "denied.md": "setfacl -m u:lp:- denied.md",
     }  # fmt: skip
     files = [path for path in rights if path.endswith(".md")]
     write(share, *files)

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from searchsite.corpus.viewers import STRANGER
+from searchsite.search.results.stored_pages import read
 from searchsite.sources.git.mirror import Mirror
 from tests.sources.passes import add, results, run_pass, titles, user
 from tests.support.web_server import Answer
@@ -59,7 +60,10 @@ def github(orbweave, site, monkeypatch):
 
 def test_issues_and_pull_requests_come_with_their_comments_fields_and_readers(github):
     assert [len(results("otter", each)) for each in (user("bob"), user("eve"), STRANGER)] == [3, 0, 0]
-    assert (results("marten")[0].section, titles("stork")) == ("A marten", [])
+    assert (
+        "# A marten" in read(results("marten")[0].address, viewer=user("ann")).markdown.rpartition("```")[2],
+        titles("stork"),
+    ) == (True, [])
     assert titles("heron state:merged tag:bug tag:urgent author:ghost") == ["Otter door #2"]
 
 

@@ -48,7 +48,8 @@ def desk_on_each_back_end(request, new_installation):
 
 
 def found(viewer):
-    assert len(seen := titles("printer", viewer)) == sum(source.pages for source in sources(viewer))
+    seen = titles("printer", viewer)
+    assert len(seen) == sum(source.pages for source in sources(viewer))
     return seen
 
 
@@ -119,7 +120,8 @@ def test_no_route_gives_a_document_away_to_one_who_is_no_reader(desk_on_each_bac
 
 def test_a_bulk_is_stored_in_order_and_names_each_line_that_was_refused(desk):
     lines = [
-        {"key": "a", "text": "printer one"}, {"key": 7, "html": "<title>Seven</title>printer"}, {"key": "a", "delete": True},
+        {"key": "a", "text": "printer one"}, {"key": 7, "html": "<title>Seven</title>printer"},
+        {"key": "a", "delete": True},
         {"key": "b", "text": "x", "reader": []}, [], {"text": "no key"}, {"key": "c", "delete": True, "text": "x"},
         {"key": "d", "text": " "}, {"key": "e", "delete": True}, {"key": "e", "markdown": "# Back\n\nprinter"},
     ]  # fmt: skip

@@ -74,9 +74,9 @@ def test_a_bucket_is_read_under_its_prefix(orbweave):
         for key in ("docs/a.md", "docs/sub/b+c.md", "docs/.hidden/d.md", "docs/empty/", "docs2/e.md"):
             s3.put_object(Bucket="team", Key=key, Body=f"# {key}\n\nAn otter.")
         site = add("s3://team/docs", auth="id:secret", endpoint=endpoint)
-        assert (run_pass(site), titles("otter")) == ({"indexed": 2}, ["docs/a.md", "docs/sub/b+c.md"])
+        assert (run_pass(site), titles("otter")) == ({"indexed": 2}, ["a", "b+c"])
         s3.delete_object(Bucket="team", Key="docs/a.md")
-        assert (run_pass(site), titles("otter")) == ({"unchanged": 1}, ["docs/sub/b+c.md"])
+        assert (run_pass(site), titles("otter")) == ({"unchanged": 1}, ["b+c"])
         assert "An otter" in body_of(operator().get(results("otter")[0].url))
         run_pass(missing := add("s3://other", auth="id:secret", endpoint=endpoint))
         assert "NoSuchBucket" in missing.status.problem

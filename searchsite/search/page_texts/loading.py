@@ -13,7 +13,10 @@ from searchsite.corpus.document_urls import url_of
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import SHOWN, State
 from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.writing.content import BETWEEN_PARTS, Parts
+from searchsite.search.page_texts.large_pages import best_part
 from searchsite.search.page_texts.prepared_pages import PreparedPage, prepared
+from searchsite.text.analysis.counting import spaced_key, spaced_words
 from searchsite.text.ids import stable_id
 from searchsite.text.urls.keys import is_key
 
@@ -38,6 +41,9 @@ class LoadedPage(NamedTuple):
     content: bytes
     source: str = ""
     also: tuple[str, ...] = ()  # the addresses of its copies
+    # Of a very large page, `content` is only the part that is quoted.
+    offset: int = 0  # of that part's blocks
+    matches: int | None = None  # in the whole page
 
     @property
     def url(self) -> str:
@@ -46,6 +52,15 @@ class LoadedPage(NamedTuple):
     @property
     def text(self) -> PreparedPage:
         return prepared(self.title, self.content)
+
+    def narrowed(self, keys: Sequence[str], blocks: range | None) -> "LoadedPage":
+        """A very large page with only the part that is best for these words, among those that have these blocks."""
+        parts = Parts(self.content)
+        words, folded = parts.words()
+        first, last = (parts.number_of(blocks[0]), parts.number_of(blocks[-1]) + 1) if blocks else (0, None)
+        number = first + best_part(BETWEEN_PARTS.join(folded.split(BETWEEN_PARTS)[first:last]), keys)
+        matches = sum(text.count(spaced_key(key)) for text in (spaced_words([self.title]), words) for key in keys)
+        return self._replace(content=parts.content(number), offset=parts.offset(number), matches=matches)
 
 
 _COLUMNS = ("id", "address", "title", "children", "link", "site_id", "target_id", "target__address")
