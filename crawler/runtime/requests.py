@@ -6,7 +6,7 @@ from enum import StrEnum
 from scrapy import Request
 
 from searchsite.corpus.frontier.protocol import Plan, Ticket
-from searchsite.corpus.states import Render, Role
+from searchsite.corpus.states import Noindex, Render, Role
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract.formats import FORMATS, HTML, OTHER, Format
 from searchsite.text.ids import stable_id
@@ -39,6 +39,8 @@ def extractor_for(ticket: Ticket, plan: Plan | None, read_as: Format | None = No
     stamp = f"{read_as.name}{read_as.version}"
     if read_as == HTML and plan and (options := (plan.content, plan.ignore, str(plan.render))) != ("", "", Render.AUTO):
         stamp += f"+{stable_id(repr(options)) % 16**5:05x}"
+    if plan and plan.noindex == Noindex.IGNORE:
+        stamp = stamp.replace("+", "!") if "+" in stamp else f"{stamp}!"
     return f"{stamp} {ticket.reading}"
 
 

@@ -1,5 +1,6 @@
 """What a body means for its URL: a page or a file to index, a listing, an error page or a redirect."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from scrapy.http import Response
@@ -10,7 +11,7 @@ from crawler.items import Visit
 from crawler.runtime.requests import forget_version
 from searchsite.corpus.frontier.passes import NO_LISTING
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
-from searchsite.corpus.states import LinkKind, Reading, Role, State, Via
+from searchsite.corpus.states import LinkKind, Noindex, Reading, Role, State, Via
 from searchsite.corpus.writing import expiry
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract import feeds, formats
@@ -24,6 +25,7 @@ from searchsite.extract.web_page import read_web_page
 from searchsite.reasons import Reason
 from searchsite.text.documents import Document, soft_errors
 from searchsite.text.urls import canonical, front_of
+from searchsite.text.urls.page_tools import is_page_index
 
 NOINDEX = "it is marked noindex"
 
@@ -51,7 +53,7 @@ async def read_body(response: Response, visit: Visit, plan: Plan, agent: str) ->
         read_as, document = await within_budget(EXPANSION * len(body), read_file, file, read_as, datetime.now(UTC))
     if document:
         _keep(visit.outcome, document, ticket)
-        _obey(visit.outcome, robots_directives(headers(response, "X-Robots-Tag"), agent))
+        _obey(visit.outcome, directives_of(response, plan, agent))
     else:
         visit.outcome.conclude(State.SKIPPED, Reason.UNSUPPORTED_TYPE, not_indexed(content_type, name))
     return read_as
@@ -86,7 +88,15 @@ async def _read_page(response: Response, visit: Visit, plan: Plan, agent: str) -
     page.refresh = page.refresh or parse_refresh(header(response, "Refresh")).target(ticket.url, ticket.url)
     _conclude(visit, page, article or page.document, plan, response.url)
     own = [*page.head.meta.get("robots", ()), *page.head.meta.get(agent, ())]
-    _obey(visit.outcome, robots_directives([*headers(response, "X-Robots-Tag"), *own], agent))
+    _obey(visit.outcome, directives_of(response, plan, agent, own))
+
+
+def directives_of(response: Response, plan: Plan, agent: str, in_page: Sequence[str] = ()) -> set[str]:
+    """Those that the site obeys. A nofollow beside an ignored noindex is ignored too, or no crawl would get past it."""
+    directives = robots_directives([*headers(response, "X-Robots-Tag"), *in_page], agent)
+    if plan.noindex == Noindex.IGNORE and "noindex" in directives:
+        return directives - ({"nofollow"} if is_page_index(response.url) else {"noindex", "nofollow"})
+    return directives
 
 
 def redirect(outcome: Outcome, target: str) -> None:

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import Any, ClassVar
 
 from django.db.models import Count
@@ -9,7 +10,7 @@ from crawler.spiders.stored import StoringSpider
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Holding, Site
-from searchsite.corpus.sites import registry
+from searchsite.corpus.sites import registry, reporting
 from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING, RULES, SOURCE
 from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import SiteKind
@@ -94,6 +95,7 @@ class DictionarySpider(StoringSpider):
             raise OrbweaveError(f"no seed could be read: {down[0].status.problem}")
         troubled = [site for site in crawled if site.status.current_problem]
         self.summary += (f"Problem: {site.status.current_problem}" for site in troubled[:20])
+        self.summary += islice(filter(None, map(reporting.noindex_notice, crawled)), 20)
         left_out = Holding.objects.filter(site__among=self._site_ids, left_out=True)
         self.summary += (
             f"The rules of {seed} now leave out {pages:,} pages, which are hidden. `sites confirm {seed}` deletes them."

@@ -15,7 +15,7 @@ from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract import UnreadableError
-from searchsite.extract.html.directives import limits_use, robots_directives
+from searchsite.extract.html.directives import limits_use
 from searchsite.extract.sandbox.pool import start_reader
 from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
@@ -38,7 +38,7 @@ class ResponseReader:
             visit.outcome = Outcome(ticket.url, fault.state, fault.reason, fault.status, code=fault.code)
             visit.host_down = fault.host_down
         elif response.status == 304:
-            self._read_not_modified(response, visit)
+            self._read_not_modified(response, visit, plan)
         elif not 200 <= response.status < 300:
             _read_status(response, visit)
         elif ticket.role == Role.CHECK:
@@ -57,10 +57,10 @@ class ResponseReader:
             visit.leads += (Lead(url, ticket.url, Via.LISTING, Role.LISTING) for url in named if url != ticket.url)
         return visit
 
-    def _read_not_modified(self, response: Response, visit: Visit) -> None:
+    def _read_not_modified(self, response: Response, visit: Visit, plan: Plan) -> None:
         """An old file may come with a new X-Robots-Tag."""
         ticket, outcome = visit.ticket, visit.outcome
-        directives = robots_directives(headers(response, "X-Robots-Tag"), self._agent)
+        directives = bodies.directives_of(response, plan, self._agent)
         if "noindex" in directives:
             outcome.conclude(State.SKIPPED, Reason.NOINDEX, bodies.NOINDEX)
             outcome.deliberate = True

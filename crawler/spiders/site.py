@@ -7,11 +7,13 @@ from crawler.extensions.progress import summary_of
 from crawler.items import Visit
 from crawler.runtime.memory_frontier import MemoryFrontier
 from crawler.spiders.base import FrontierSpider
+from crawler.spiders.bodies import NOINDEX
 from searchsite.corpus.access.directory import Directory
 from searchsite.corpus.frontier.plans import plan_of
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING
+from searchsite.corpus.sites.reporting import MOSTLY_NOINDEX
 from searchsite.corpus.sites.seeds import with_scheme
 from searchsite.corpus.states import State
 from searchsite.crawls.reports import StateCount
@@ -82,6 +84,8 @@ class SiteSpider(FrontierSpider):
                 raise OrbweaveError(f"{path} is not whole, and cannot be imported: {problem}")
             self._file.write(site_file.last_line(frontier.root, pages, signed_in=self._signed_in))
         self.summary.append(f"Wrote {counted(pages, 'page')} to {path}.")
+        if self._states[State.SKIPPED, NOINDEX] > pages:
+            self.summary.append(MOSTLY_NOINDEX.format(frontier.root))
 
 
 def _first_part(document: Document, length: int) -> Document:

@@ -42,6 +42,11 @@ class Render(TextChoices):
     NEVER = "never", "None"
 
 
+class Noindex(TextChoices):
+    OBEY = "obey", "Leave them out"
+    IGNORE = "ignore", "Index them: the site is ours"
+
+
 class Role(TextChoices):
     """What a URL is fetched for."""
 

@@ -6,6 +6,7 @@ from searchsite.corpus.states import LinkKind, Role, SiteKind, Via
 from searchsite.corpus.writing.outcomes import Edges
 from searchsite.text.urls import parts_of, scope, traps
 from searchsite.text.urls.articles import article_odds, topic_share
+from searchsite.text.urls.page_tools import TOOLS
 from searchsite.text.urls.scope import OUT_OF_SCOPE, TOO_DEEP, TOO_LONG, Rules
 
 SURVEY_PRIORITY = -1
@@ -56,8 +57,8 @@ def mark_suspects(leads: list[Lead], source: Ticket, nothing_new: bool) -> None:
 def apply_scope(leads: list[Lead], rules: Rules) -> list[Lead]:
     """Give each lead its refusal. Images and nofollow links are kept only if the link check may ask for them."""
     for lead in leads:
-        lead.refusal = refusal_of(lead.url, lead.role, lead.via, lead.depth, rules)
-        if lead.embedded and lead.refusal in ("", TOO_DEEP, OUT_OF_SCOPE, scope.NOT_INCLUDED):
+        lead.refusal = refusal_of(lead.url, lead.role, lead.via, lead.depth, rules, is_redirected_to=lead.is_redirect)
+        if lead.embedded and lead.refusal in ("", TOO_DEEP, OUT_OF_SCOPE, scope.NOT_INCLUDED, *TOOLS):
             on_host = parts_of(lead.url).host == parts_of(rules.origin).host
             lead.refusal, lead.trap = scope.IMAGE if on_host else scope.OUTSIDE_IMAGE, None
         elif lead.nofollow and lead.refusal in ("", TOO_DEEP):
@@ -69,12 +70,14 @@ def is_for_the_link_check(refusal: str) -> bool:
     return refusal == OUT_OF_SCOPE or refusal in scope.CHECK_ONLY
 
 
-def refusal_of(url: str, role: str, via: str, depth: int, rules: Rules) -> str:
+def refusal_of(url: str, role: str, via: str, depth: int, rules: Rules, *, is_redirected_to: bool = False) -> str:
     refusal = rules.listing_refusal(url) if role in (Role.LISTING, Role.PROBE) else rules.refusal(url)
     if via == Via.SEED:  # wherever the seed leads is looked at: see seed_redirects
         return refusal if refusal in (*scope.ANOTHER_SITES, TOO_LONG) else ""
     if refusal == OUT_OF_SCOPE and role == Role.LISTING and via == Via.LISTING:
         refusal = ""  # robots.txt and sitemap indexes may keep their sitemaps on another host
+    if is_redirected_to and refusal in TOOLS:
+        refusal = ""  # it stands for a page, or is the sign-in form that hides one
     return refusal or (TOO_DEEP if depth > rules.depth and url not in rules.also else "")
 
 

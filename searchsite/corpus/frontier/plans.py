@@ -30,4 +30,5 @@ def plan_of(site: Site, others: Directory | None = None) -> Plan:
         render=site.render,
         content=site.content,
         ignore=site.ignore,
+        noindex=site.noindex,
     )

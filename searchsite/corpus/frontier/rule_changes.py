@@ -44,9 +44,10 @@ def apply(site: Site, rules: Rules, *, rescoped: bool = False, confirmed: bool =
 def verdicts(site: Site, rules: Rules, *, rescoped: bool) -> Iterator[Verdict]:
     """For the rows that these rules judge otherwise than they stand."""
     stays = set() if rescoped else set(site.holdings.filter(url__state__in=STORED).values_list("url", flat=True))
-    rows = site.urls.values_list("id", "url_id", "url__address", "role", "via", "depth", "refusal", "on_demand")
-    for row_id, url_id, address, role, via, depth, before, on_demand in rows.iterator():
-        after = refusal_of(address, role, via, depth, rules)
+    columns = ("id", "url_id", "url__address", "role", "via", "depth", "redirects", "refusal", "on_demand")
+    rows = site.urls.values_list(*columns).iterator()
+    for row_id, url_id, address, role, via, depth, redirects, before, on_demand in rows:
+        after = refusal_of(address, role, via, depth, rules, is_redirected_to=redirects > 0)
         if after == OUT_OF_SCOPE and url_id in stays and not before:
             after = EXCLUDED if rules.excludes(address) else ""
         if before in CHECK_ONLY and after not in (EXCLUDED, *ANOTHER_SITES):

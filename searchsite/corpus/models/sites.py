@@ -9,7 +9,7 @@ from django.db.models import CASCADE, DO_NOTHING, Q
 from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
-from searchsite.corpus.states import PRIVATE, PUBLIC, Render, SiteKind
+from searchsite.corpus.states import PRIVATE, PUBLIC, Noindex, Render, SiteKind
 from searchsite.process.encryption import decrypted, encrypted, is_encrypted
 from searchsite.text.urls import MAX_URL_LENGTH, parts_of, readable
 from searchsite.text.urls.scope import SCOPES
@@ -51,6 +51,7 @@ class CrawlOptions(models.Model):
     )
     content = models.TextField(blank=True, default="", help_text="A CSS selector for the main text.")
     ignore = models.TextField(blank=True, default="", help_text="A CSS selector for what to leave out of it.")
+    noindex = models.CharField("pages marked noindex", max_length=10, choices=Noindex, default=Noindex.OBEY)
 
     class Meta:
         abstract = True

@@ -17,7 +17,7 @@ from searchsite.corpus.models.sites import (
     MAX_NAME_LENGTH,
     MIN_BOOST,
 )
-from searchsite.corpus.states import PRIVATE, PUBLIC, USERS, Render
+from searchsite.corpus.states import PRIVATE, PUBLIC, USERS, Noindex, Render
 from searchsite.errors import InputError
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.inputs.files import read_text
@@ -145,9 +145,10 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "render": lambda text: choice("render", text, tuple(Render.values)),
     "content": lambda text: selectors("content", text),
     "ignore": lambda text: selectors("ignore", text),
+    "noindex": lambda text: choice("noindex", text, tuple(Noindex.values)),
 }
 RULES = ("scope", "depth", "include", "exclude", "also")
 CONNECTION = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
-READING = ("render", "content", "ignore")
+READING = ("render", "content", "ignore", "noindex")
 SOURCE = ("name", "visible", "boost")
 PACE = ("delay", "concurrency")

@@ -7,8 +7,15 @@ from typing import Any
 from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.models import Site
 from searchsite.corpus.models.sites import is_secret
-from searchsite.corpus.states import PRIVATE, PUBLIC
+from searchsite.corpus.states import PRIVATE, PUBLIC, SHOWN, Noindex, Role
 from searchsite.corpus.viewers import OPERATOR, Viewer
+from searchsite.reasons import Reason
+
+PAGES_SAMPLED = 500  # the dashboard asks again and again
+MOSTLY_NOINDEX = (
+    "Most pages of {} are marked noindex, so they are not indexed. Some wikis mark every page that was changed lately. "
+    "If the site is yours, set its option `noindex` to ignore."
+)
 
 
 def shown(name: str, value: Any) -> str:
@@ -57,5 +64,15 @@ def secrets_notice(site: Site) -> str:
     )
 
 
+def noindex_notice(site: Site) -> str:
+    """Empty unless that mark keeps more pages out than are indexed."""
+    if site.noindex != Noindex.OBEY:
+        return ""
+    visited = site.urls.admitted().filter(role=Role.PAGE, pass_number__isnull=False)
+    pages = list(visited.values_list("url__state", "url__reason_code")[:PAGES_SAMPLED])
+    is_most = sum(code == Reason.NOINDEX for _, code in pages) > sum(state in SHOWN for state, _ in pages)
+    return MOSTLY_NOINDEX.format(site.seed) if is_most else ""
+
+
 def notices(site: Site, viewer: Viewer = OPERATOR) -> list[str]:
-    return list(filter(None, (privacy_notice(site, viewer), secrets_notice(site))))
+    return list(filter(None, (privacy_notice(site, viewer), secrets_notice(site), noindex_notice(site))))

@@ -48,7 +48,7 @@ BY_CODE: dict[str, str] = {
     Reason.RENDER_FAILED: "Check that the page finishes loading in a browser.",
     Reason.CRASHES_THE_CRAWLER: "It is left out so that the rest of the site can be crawled.",
     Reason.INTERNAL_ERROR: "This is probably a bug in Orbweave: the crawl's log has the error.",
-    Reason.NOINDEX: "Only the site's owner can remove that mark.",
+    Reason.NOINDEX: "If the site is yours, remove that mark, or set the site's option `noindex` to ignore.",
     Reason.EXPIRED: "Only the site's owner can take unavailable_after off the page.",
     Reason.NO_TEXT: "Pictures of text are not read, so a scan needs OCR first.",
     Reason.NOT_AN_ARTICLE: "A news site indexes only articles.",

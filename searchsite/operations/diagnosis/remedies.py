@@ -8,7 +8,7 @@ from searchsite.corpus.frontier.plans import plan_of, rules_of
 from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed
-from searchsite.corpus.states import CRAWLED, Role, SiteKind, State
+from searchsite.corpus.states import CRAWLED, Noindex, Role, SiteKind, State
 from searchsite.crawls import runs
 from searchsite.operations.diagnosis.page_states import UrlStatus
 from searchsite.reasons import Reason
@@ -56,6 +56,8 @@ def _fixes(status: UrlStatus) -> list[Fix]:
     page, site, site_url = status.page, status.site, status.site_url
     if site and site_url and site_url.url.state != State.UNKNOWN and not status.refusal:
         # The URL would give the same answer again. Only another way of reading it can help.
+        if status.code == Reason.NOINDEX and site.noindex == Noindex.OBEY and site.kind in CRAWLED:
+            return [Fix("Index this site's pages that are marked noindex", {"noindex": Noindex.IGNORE})]
         return _by_itself(site, page.url) if status.code == Reason.NOT_AN_ARTICLE else []
     if site_url and site_url.url.state in (State.GONE, State.FAILED, State.BLOCKED):
         return []

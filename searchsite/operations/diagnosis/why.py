@@ -19,6 +19,7 @@ from searchsite.operations.diagnosis.remedies import Fix
 from searchsite.operations.diagnosis.result_position import place_of
 from searchsite.reasons import Reason
 from searchsite.text.urls import scope
+from searchsite.text.urls.page_tools import TOOLS
 from searchsite.text.wording import counted
 
 IDLE = " No crawl of its site is running."
@@ -150,6 +151,7 @@ def _rules(status: UrlStatus) -> list[Step]:
         scope.OUT_OF_SCOPE: f"the scope is {site.scope}",
         scope.EXCLUDED: patterns,
         scope.NOT_INCLUDED: site.include,
+        **dict.fromkeys(TOOLS, "such a URL is taken only as a seed, by `include` or by `also`"),
     }
     detail = f" ({details[refusal]})" if refusal in details else ""
     return [Step("Rules", f"It was refused: {scope.REFUSALS[refusal]}{detail}.", False)]

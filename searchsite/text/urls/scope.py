@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from searchsite.text.urls import MAX_URL_LENGTH, Parts, parts_of, readable
+from searchsite.text.urls.page_tools import TOOLS, tool_of
 from searchsite.text.urls.traps import is_repetitive
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ REFUSALS = {
     NOFOLLOW: "every link to it is marked nofollow",
     IMAGE: "an image: checked, not indexed",
     OUTSIDE_IMAGE: "an image on another host",
+    **TOOLS,
 }
 
 
@@ -73,14 +75,16 @@ class Rules:
             return ""
         if self.include and not matches_glob(url, self.include):
             return NOT_INCLUDED
-        return REPETITIVE if is_repetitive(parts) else ""
+        if is_repetitive(parts):
+            return REPETITIVE
+        return tool if not self.include and (tool := tool_of(parts)) and tool != self._tool_of_folder else ""
 
     def listing_refusal(self, url: str) -> str:
         """The same for a sitemap or a feed, which may stand outside the folder whose pages it lists."""
         refusal = self.refusal(url)
         if refusal == OUT_OF_SCOPE and parts_of(url).host in self.hosts:
             return EXCLUDED if self.excludes(url) else ""
-        return "" if refusal == NOT_INCLUDED else refusal
+        return "" if refusal == NOT_INCLUDED or refusal in TOOLS else refusal
 
     def excludes(self, url: str) -> bool:
         return bool(self.exclude) and matches_glob(url, self.exclude)
@@ -118,6 +122,11 @@ class Rules:
     @cached_property
     def _domains(self) -> frozenset[str]:
         return frozenset(domain_of(parts_of(url).hostname) for url in (self.seed, self.landing) if url)
+
+    @cached_property
+    def _tool_of_folder(self) -> str:
+        """A seed such as /src/tag/v1/docs/ asks for the pages under it."""
+        return tool_of(parts_of(self.origin + self.folder))
 
     @property
     def narrowness(self) -> tuple[int, bool]:

@@ -24,7 +24,7 @@ from searchsite.web.dashboard.confirmation import require_confirmation
 from searchsite.web.viewers import viewer_of
 
 ONE_LINE = (*SECRETS, "login", "include", "exclude", "also", "content", "ignore", "visible")
-MAY_BE_LEFT_EMPTY = ("render", "visible", "boost")  # they then stay as they were
+MAY_BE_LEFT_EMPTY = ("render", "noindex", "visible", "boost")  # they then stay as they were
 CHECKED = (*SECRETS, *options.SOURCE, *options.READING, "login", "depth", "pages", "also")
 CHECKS = {name: options.PARSERS[name] for name in CHECKED} | {"ca": options.certificate}
 STATUS = ("landing", "last_success_at", "due_at", "changes_pending", "problem")

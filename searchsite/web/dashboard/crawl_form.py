@@ -7,11 +7,11 @@ from django import forms
 from searchsite.corpus.models.sites import MAX_CONCURRENCY
 from searchsite.corpus.sites import options
 from searchsite.corpus.sites.seeds import parse_seed
-from searchsite.corpus.states import CRAWLED, Render, SiteKind
+from searchsite.corpus.states import CRAWLED, Noindex, Render, SiteKind
 from searchsite.errors import InputError
 
 SCOPES = {"path": "The seed's folder", "host": "The whole host", "domain": "The whole domain", "web": "The web"}
-FOLDED = ("login", "login_as", "render", "content", "ignore")
+FOLDED = ("login", "login_as", "render", "content", "ignore", "noindex")
 
 
 def _text(label: str, placeholder: str) -> forms.CharField:
@@ -41,6 +41,7 @@ class CrawlForm(forms.Form):
     render = forms.ChoiceField(label="Render", choices=Render.choices, initial=Render.AUTO, required=False)  # type: ignore[assignment]
     content = _text("Main text (CSS selector)", "article")
     ignore = _text("Leave out (CSS selector)", ".comments, .toc")
+    noindex = forms.ChoiceField(label="Pages marked noindex", choices=Noindex, initial=Noindex.OBEY, required=False)
     confirmed = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def clean(self) -> dict[str, Any]:
