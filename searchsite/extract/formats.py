@@ -21,7 +21,10 @@ class Format(NamedTuple):
 HTML = Format("html", 4, "html", types=("text/html", "application/xhtml+xml"))
 FEED = Format("list", 3)  # sitemaps and feeds
 TEXT = Format("text", 3, "text", (".txt", ".rst"), ("text/plain", "text/x-rst"))
-MARKDOWN = Format("md", 1, "text", (".md", ".markdown"), ("text/markdown", "text/x-markdown", "text/x-web-markdown"))
+MARKDOWN = Format(
+    "md", 2, "text", (".md", ".markdown", ".mdx"),
+    ("text/markdown", "text/x-markdown", "text/x-web-markdown", "text/mdx"),
+)  # fmt: skip
 CSV = Format(
     "csv", 1, "sheet", (".csv", ".tsv"),
     ("text/csv", "text/x-csv", "application/csv", "text/comma-separated-values", "text/tab-separated-values"),
@@ -44,7 +47,7 @@ ODS = Format("ods", 1, "sheet", (".ods", ".ots"), (ODF + "spreadsheet",))
 ODP = Format("odp", 1, "slides", (".odp", ".otp"), (ODF + "presentation",))
 RTF = Format("rtf", 1, "document", (".rtf",), ("application/rtf", "application/x-rtf", "text/rtf"))
 EPUB = Format("epub", 1, "document", (".epub",), ("application/epub",))
-OTHER = Format("other", 1)  # downloaded, and found to be none of these: raise its version when you add a format
+OTHER = Format("other", 2)  # downloaded, and found to be none of these: raise its version when you add a format
 
 OFFICE = (WORD, EXCEL, POWERPOINT, ODT, ODS, ODP, RTF, EPUB)
 FORMATS = {each.name: each for each in (HTML, FEED, TEXT, MARKDOWN, CSV, PDF, *OFFICE, OTHER)}

@@ -1,5 +1,6 @@
 """Collects text, and cuts it into blocks with their anchors, links and layout."""
 
+import re
 from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
@@ -10,6 +11,7 @@ from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import NAMING, Block, as_block, layout
 
 LINKED_SHARE_OF_AN_ENTRY = 0.4
+SKIP_LINK = re.compile(r"(?i)(?:skip|jump) (?:to )?(?:the )?(?:main )?(?:content|navigation|search)|back to top")
 
 
 class BlockBuilder:
@@ -74,6 +76,8 @@ class BlockBuilder:
             starts_a_line = kind == "code" and "".join(pieces[max(start - 1, 0) : start])[-1:] in ("", "\n")
             pieces[start:] = () if starts_a_line else (inline.GAP, *pieces[start:], inline.GAP)
             self._has_marks = True
+        elif text[:4] in ("Skip", "skip", "Jump", "Back") and SKIP_LINK.fullmatch(text):
+            del pieces[start:]
         elif (following := node.next) is not None and following.tag == "a":
             pieces.append(" ")
         self.links.append(link_of(node, attributes, text, len(self.blocks)))

@@ -17,10 +17,10 @@ from searchsite.text.documents import HEADINGS, layout
 
 # What each HTML element means for the text.
 KINDS = {**{tag: tag for tag in HEADINGS}, "li": "item", "dt": "term", "pre": "code", "td": "cell", "th": "cell"}
-KINDS |= {"dd": "text", "blockquote": "text", "summary": "text"}
+KINDS |= {"dd": "text", "blockquote": "text", "summary": "text", "legend": "caption"}
 BLOCKS = frozenset(KINDS) | frozenset(
     "address article aside body button caption center details dialog div dl fieldset figcaption figure footer form"
-    " frameset header hgroup hr legend main menu nav noscript ol option p section select table tbody"
+    " frameset header hgroup hr main menu nav noscript ol option p section select table tbody"
     " textarea tfoot thead tr ul text foreignObject".split()
 )
 UNSEEN = frozenset(
@@ -270,6 +270,8 @@ class Walk:
             self.frames.append(attributes.get("src") or "")
         elif tag == "area" and attributes.get("href"):
             self.links.append(link_of(node, attributes, "", len(self.blocks)))
+        elif tag == "input" and self._context.main and (sign := inline.checkbox(node, attributes)):
+            out.add_marked(f"{inline.GAP}{sign} ")
         out.add_marked(inline.BREAK if tag == "br" else inline.GAP)
 
     def _leave(self, node: LexborNode, entered: Entered) -> None:

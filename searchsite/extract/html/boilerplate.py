@@ -1,4 +1,4 @@
-"""Which parts of a page are its boilerplate: menus, footers, cookie boxes. No rule knows a particular site."""
+"""Which parts of a page are its boilerplate: menus, footers, cookie boxes."""
 
 import re
 from functools import lru_cache
@@ -11,10 +11,17 @@ MENU = re.compile(
     r"nav(?:bar|header|igation|links?)?|(?:top|side|sub|main)(?:nav|menu|bar)|menu(?:bar)?|\w*sidebar|breadcrumbs?"
     r"|related|share|sharing|social|pagination|pager|toc|masthead|header"
 )
+# Whole names that wikis and documentation generators give to what they put around a page's text.
+FURNITURE = re.compile(
+    r"no-?print|printfooter|catlinks|sitesub|secedit|pageid|docinfo|modal|(?:view|edit)-this-page"
+    r"|skip(?:-?(?:links?|nav))?|minerva__tab-container",
+    re.IGNORECASE,
+)
+CONTENTS = re.compile(r"\btoc\b|table-?of-?contents", re.IGNORECASE)
 CONTENT = "main, article, h1, [role=main]"
 NAMED_AFTER_THEIR_TEXT = frozenset("section dt h1 h2 h3 h4 h5 h6".split())
 LINKED_SHARE = 0.4
-LONGEST_NOTICE = 1500
+LONGEST_NOTICE, LONGEST_FOOTER = 1500, 150
 
 
 def is_boilerplate(node: LexborNode, tag: str, attributes: dict[str, str | None], in_content: bool) -> bool:
@@ -23,15 +30,37 @@ def is_boilerplate(node: LexborNode, tag: str, attributes: dict[str, str | None]
         return not node.css_first("main, article")
     if tag in ("footer", "aside", "header"):
         if in_content or (node.parent is not None and node.parent.tag == "section"):
-            return _is_mostly_links(node) and not node.css_first("h1")
-        if attributes.get("role") not in ("note", "doc-footnote") and not node.css_first(CONTENT):
+            return (_is_mostly_links(node) or _is_a_page_footer(node, attributes)) and not node.css_first("h1")
+        if attributes.get("role") not in ("note", "doc-footnote") and not _holds_content(node):
             return True
     # An id is often made from a heading ("cookies", "menu-objects"), so in the content only classes count.
-    own_name = "" if in_content or tag in NAMED_AFTER_THEIR_TEXT else attributes.get("id")
-    hint = hint_in(attributes.get("class") or "") or hint_in(own_name or "")
-    if not hint or node.css_first(CONTENT):
+    own_name, classes = attributes.get("id") or "", attributes.get("class") or ""
+    has_a_heading_id = tag in NAMED_AFTER_THEIR_TEXT or (in_content and own_name != "siteSub")
+    hint = hint_in(classes) or ("" if has_a_heading_id else hint_in(own_name))
+    if not hint or _holds_content(node):
         return False
-    return _is_mostly_links(node) or (hint == "notice" and len(node.text(strip=True)) < LONGEST_NOTICE)
+    if _is_mostly_links(node) or (hint == "notice" and len(node.text(strip=True)) < LONGEST_NOTICE):
+        return True
+    return tag not in NAMED_AFTER_THEIR_TEXT and bool(CONTENTS.search(classes)) and _is_one_control(node)
+
+
+def _holds_content(node: LexborNode) -> bool:
+    """A heading that is a link, beside a search form or a menu, is the site's logo."""
+    found = node.css(CONTENT)
+    is_logo = len(found) == 1 and found[0].tag == "h1" and _is_one_control(found[0])
+    return bool(found) and not (is_logo and node.css_first("nav, [role=search], input[type=search]"))
+
+
+def _is_a_page_footer(node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    """Such as "Edit this page", and not the source under a quotation."""
+    is_a_source = node.parent is not None and node.parent.tag in ("blockquote", "figure")
+    is_named = hint_in(attributes.get("class") or "") == "notice"
+    return node.tag == "footer" and is_named and not is_a_source and len(node.text(strip=True)) < LONGEST_FOOTER
+
+
+def _is_one_control(node: LexborNode) -> bool:
+    control = node.css_first("a[href], button")
+    return control is not None and control.text(strip=True) == node.text(strip=True)
 
 
 def hint_of(node: LexborNode) -> str:
@@ -51,9 +80,9 @@ def words_in(names: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def hint_in(names: str) -> str:
     words = words_in(names)
-    if any(map(NOTICE.fullmatch, words)):
+    if any(map(NOTICE.fullmatch, words)) or any(map(FURNITURE.fullmatch, names.split())):
         return "notice"
-    return "menu" if any(map(MENU.fullmatch, words)) else ""
+    return "menu" if any(map(MENU.fullmatch, words)) or CONTENTS.search(names) else ""
 
 
 def _is_mostly_links(node: LexborNode) -> bool:

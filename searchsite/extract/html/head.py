@@ -23,6 +23,10 @@ DATE_NAMES = (
     "dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate",
     "publishdate", "date",
 )  # fmt: skip
+AUTHOR_NAMES = ("author", "article:author", "dc.creator", "dcterms.creator", "citation_author")
+TAG_NAMES = ("article:tag", "og:article:tag", "tags", "docsearch:tags", "news_keywords", "dc.subject")
+VERSION_NAMES = ("docsearch:version", "docusaurus_version", "readthedocs-version-slug", "version")
+LONGEST_ITEM = 300
 # JSON-LD may also date these.
 NOT_THE_PAGE = re.compile(r"WebSite|Organization|Periodical|Newspaper|PublicationIssue|Comment|ImageObject")
 Thing = dict[str, Any]
@@ -87,6 +91,17 @@ class Head:
 
     def first(self, *names: str) -> str:
         return next((clean(self.meta[name][0]) for name in names if name in self.meta), "")
+
+    def listed(self, *names: str) -> list[str]:
+        """The items of all these tags, each of which may have several."""
+        values = (value for name in names for value in self.meta.get(name, ()))
+        items = (clean(item)[:LONGEST_ITEM] for value in values for item in re.split("[,;，；、]", value))
+        return list(dict.fromkeys(filter(None, items)))
+
+    @property
+    def author(self) -> str:
+        """article:author is often the address of a profile."""
+        return next((name for name in map(self.first, AUTHOR_NAMES) if name and "://" not in name), "")
 
     def declared_dates(self, in_text: bool = True) -> Iterator[str]:
         """The likeliest first. `in_text` adds the date that the page's text marks as its publication time."""

@@ -6,6 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from searchsite.extract.html.formulas import mathml_as_text
 from searchsite.text.analysis.tokens import clean
 
 # Unicode's noncharacters stand in the text of a block while it is being read.
@@ -33,11 +34,11 @@ SET_APART = re.compile(
     re.IGNORECASE,
 )
 ICON_FONT = re.compile(r"material-(?:icons|symbols)")  # draws a word, such as "home", as a picture
-FORMULA_SOURCES = ("annotation", "annotation-xml", "mphantom")
-JOINTS = {"msup": ("^",), "msub": ("_",), "msubsup": ("_", "^"), "munderover": ("_", "^"), "munder": ("_",)}
-JOINTS |= {"mfrac": ("/",), "mroot": ("^1/",)}
-INVISIBLE_OPERATORS = dict.fromkeys(range(0x2061, 0x2065), " ")
-MAX_FORMULA_DEPTH = 50
+CONTROL = re.compile(  # one whole class
+    r"(?:\w+-)?(?:editsection|jump-link|skip(?:-?(?:link|nav|to)[\w-]*)?|back-to-top|footnote-backref|cite-backlink)",
+    re.IGNORECASE,
+)
+TOGGLE = re.compile("toggl|hack|collaps|menu|nav|drawer|toc|button", re.IGNORECASE)  # a checkbox that folds something
 
 
 @lru_cache(maxsize=4096)
@@ -46,8 +47,8 @@ def role_by_class(classes: str | None) -> str:
         return ""
     if any(map(LINE_NUMBER.fullmatch, classes.split())):
         return "line number"
-    if ICON_FONT.search(classes):
-        return "icon"
+    if ICON_FONT.search(classes) or any(map(CONTROL.fullmatch, classes.split())):
+        return "no text"
     return "apart" if SET_APART.search(classes) else ""
 
 
@@ -76,22 +77,37 @@ def affixes(
 ) -> tuple[str, str] | str:
     """What goes before and after an element's text, or what replaces it. `before` is the end of the text so far."""
     role = role_by_class(attributes.get("class"))
-    if role == "icon" or (role == "line number" and is_line_number(node)):
+    if role == "no text" or (role == "line number" and is_line_number(node)):
         return GAP
     match tag:
         case "math":
-            return GAP + _formula_text(node) + GAP
+            return GAP + mathml_as_text(node) + GAP
         case "svg" if not node.css_first("text, foreignObject"):
             return GAP
         case "sup":
             return _superscript(node, before)
         case "sub":
             return _subscript(node, before)
+        case "label" if "toc" in (attributes.get("for") or "").split("-"):
+            return GAP
         case "q":
             return "“", "”"
         case "tspan":
             is_apart = not {"x", "y", "dy"}.isdisjoint(attributes)
     return (GAP, GAP) if is_apart or tag in APART_TAGS else ("", "")
+
+
+def checkbox(node: LexborNode, attributes: dict[str, str | None]) -> str:
+    """The sign for an <input> that is a checkbox beside some text, and no part of a menu."""
+    if (attributes.get("type") or "").lower() != "checkbox" or "hidden" in attributes:
+        return ""
+    if TOGGLE.search(f"{attributes.get('class')} {attributes.get('role')}"):
+        return ""
+    following = node.next.next if node.next is not None and node.next.is_empty_text_node else node.next
+    is_labelled = following is not None and following.tag in ("-text", "label", "span") and following.text().strip()
+    if not (is_labelled or (node.parent is not None and node.parent.tag in ("li", "p", "td", "label"))):
+        return ""
+    return "☑" if "checked" in attributes else "☐"
 
 
 def _superscript(node: LexborNode, before: str) -> tuple[str, str] | str:
@@ -165,28 +181,3 @@ def _one_style(run: re.Match[str]) -> str:
     """Space goes in front of a change of style, where it can be seen to be double or at the text's edge."""
     space = "\n" if "\n" in run[0] else " " if " " in run[0] else ""
     return space + run[0].rstrip()[-1]
-
-
-def _formula_text(math: LexborNode) -> str:
-    """MathML as a line of text: x^2, (a+b)/c."""
-    return " ".join(_mathml(math, 0).translate(INVISIBLE_OPERATORS).split()) or math.attributes.get("alttext") or ""
-
-
-def _mathml(node: LexborNode, depth: int) -> str:
-    children = [child for child in node.iter() if child.is_element_node]
-    if not children or depth > MAX_FORMULA_DEPTH:
-        text = node.text(strip=True)
-        return f" {text} " if node.tag in ("mtext", "mspace") or (node.tag == "mi" and len(text) > 1) else text
-    parts = [_mathml(child, depth + 1) for child in children if child.tag not in FORMULA_SOURCES]
-    joints = JOINTS.get(node.tag or "", ())
-    if joints and len(parts) == len(joints) + 1:
-        first = _grouped(parts[0]) if node.tag == "mfrac" else parts[0].rstrip()
-        return first + "".join(joint + _grouped(part) for joint, part in zip(joints, parts[1:], strict=True)) + " "
-    if node.tag == "msqrt":
-        return f"√{_grouped(''.join(parts))} "
-    return (" " if node.tag in ("mtable", "mtr") else "").join(parts)
-
-
-def _grouped(text: str) -> str:
-    text = text.strip()
-    return text if text.isalnum() or len(text) == 1 else f"({text})"

@@ -1,6 +1,7 @@
 """Where on a page its main text is, judged once all of its blocks are known. In doubt, text stays main."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -17,6 +18,7 @@ SHORTEST_PROSE = 50  # characters of a block, outside its links
 SHORTEST_BODY = 300
 # The share of the page's text that an element around the headline must have, to be taken for all of it.
 SHARE_OF_A_LANDMARK, SHARE_OF_A_DIV = 0.5, 0.8
+BARE_PSEUDO_CLASS = re.compile(r"""("[^"]*"|'[^']*'|\\.:?)|(?<![^\s,(>+~]):""")  # outside strings and escapes
 ARTICLE_TYPE = re.compile("Article|BlogPosting")
 COMMENTS = re.compile(r"comments?|commentlist|respond|replies|disqus")
 BESIDE_AN_ARTICLE = re.compile(
@@ -25,11 +27,11 @@ BESIDE_AN_ARTICLE = re.compile(
 )
 
 
-def walk_of(tree: LexborHTMLParser, head: Head, content: str, ignore: str) -> Walk:
+def walk_of(tree: LexborHTMLParser, head: Head, content: str, ignore: str, unstored: Sequence[LexborNode]) -> Walk:
     """A page on which the selector `content` finds no text is read like any other."""
     assert tree.root is not None
-    chosen = [node for node in tree.css(content) if node.text(strip=True)] if content else []
-    ignored = tree.css(ignore) if ignore else []
+    chosen = [node for node in _select(tree, content) if node.text(strip=True)]
+    ignored = [*_select(tree, ignore), *unstored]
     walk = Walk(tree.root, chosen, ignored)
     if chosen:
         return walk
@@ -46,6 +48,11 @@ def walk_of(tree: LexborHTMLParser, head: Head, content: str, ignore: str) -> Wa
             _drop_what_is_beside(walk, lengths, headline)
         _drop_what_is_around(walk, lengths, headline, is_article)
     return walk
+
+
+def _select(tree: LexborHTMLParser, selectors: str) -> list[LexborNode]:
+    """The parser looks no further than an element's parent for ":is(a, b) c", but reads "*:is(a, b) c" right."""
+    return tree.css(BARE_PSEUDO_CLASS.sub(lambda found: found[1] or "*:", selectors)) if selectors else []
 
 
 def _unlinked_lengths(walk: Walk) -> list[int]:
@@ -122,15 +129,26 @@ def _drop_what_is_around(walk: Walk, lengths: list[int], headline: int, is_artic
     for region in walk.regions:  # inner ones come first
         if region.start <= headline < region.end and (inside := totals[region.end] - totals[region.start]):
             share = _share_needed(region, is_article)
-            if share and inside >= max(SHORTEST_BODY, share * totals[-1]):
+            if share and (inside >= max(SHORTEST_BODY, share * totals[-1]) or _is_all_there_is(walk, lengths, region)):
                 _drop(walk.blocks, 0, region.start)
                 _drop(walk.blocks, region.end, len(walk.blocks))
                 return
 
 
+def _is_all_there_is(walk: Walk, lengths: list[int], region: Region) -> bool:
+    """Whether it is <main>, and has only labels around it. A short page has less text than its menus."""
+    outside = (*range(region.start), *range(region.end, len(lengths)))
+    has_prose = any(lengths[index] >= SHORTEST_PROSE and walk.blocks[index].main for index in outside)
+    return _is_main(region.node) and not has_prose
+
+
+def _is_main(node: LexborNode) -> bool:
+    return node.tag == "main" or node.attributes.get("role") == "main"
+
+
 def _share_needed(region: Region, is_article: bool) -> float | None:
     node = region.node
-    if node.tag == "main" or node.attributes.get("role") == "main":
+    if _is_main(node):
         return SHARE_OF_A_LANDMARK
     following = sibling_of(node, "next")
     classes = node.attributes.get("class")

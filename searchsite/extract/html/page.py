@@ -9,10 +9,13 @@ from itertools import islice
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from searchsite.extract import UnreadableError
+from searchsite.extract.html.account import account_menus
 from searchsite.extract.html.blocks import Walk
-from searchsite.extract.html.head import Head, canonicals_in
+from searchsite.extract.html.formulas import write_out_tex
+from searchsite.extract.html.head import TAG_NAMES, VERSION_NAMES, Head, canonicals_in
 from searchsite.extract.html.main_text import walk_of
 from searchsite.extract.html.nesting import MAX_NESTING, is_too_deep
+from searchsite.extract.html.tabs import label_panels
 from searchsite.extract.html.templates import expand_templates
 from searchsite.text.analysis.dates import parse_date
 from searchsite.text.analysis.languages import language_of
@@ -26,6 +29,9 @@ MAX_IMAGES = 1000
 MAX_FRAGMENT_LENGTH = 300
 MAX_FEEDS = 10
 LONGEST_PLACEHOLDER, LONGEST_SHELL = 150, 300
+# Most pages have neither, which a search of their source shows faster than one of their tree.
+TABS = re.compile("tab(?:panel|bed-block|-pane)")
+MATHS = re.compile(r"at(?:(?<=[mM]at)h(?:[\"' />-]|[jJ]ax)|e[xX]\b)")  # math, MathJax, KaTeX, arithmatex
 MOUNT = re.compile(r"(?:\w+[-_]|_+)?(?:app|root)|app-\w+|_+(?:next|nuxt|gatsby)|swagger-ui|redoc[\w-]*|rapi-doc")
 PLACEHOLDER = re.compile(
     r"^(?:loading(?: \w+)?|please wait|\W)*$|(?:enable|requires?|needs?|without|turn on) javascript", re.IGNORECASE
@@ -57,17 +63,24 @@ def read_html(
     head = Head(tree)
     if "<template" in html:
         expand_templates(tree)
-    walk = walk_of(tree, head, content, ignore)
+    if TABS.search(html):
+        label_panels(tree)
+    if MATHS.search(html):
+        write_out_tex(tree)
+    walk = walk_of(tree, head, content, ignore, account_menus(tree, html))
     base = resolve(url, head.base)[0] or url
+    keywords, tags = head.listed("keywords"), head.listed(*TAG_NAMES)
     document = Document(
         title=head.title[:MAX_TITLE_LENGTH],
         blocks=walk.blocks,
         layout=walk.layout,
         quotable=walk.quotable,
         description=head.first("description", "og:description")[:MAX_DESCRIPTION_LENGTH],
-        keywords=[word.strip() for word in re.split("[,;]", head.first("keywords")) if word.strip()][:MAX_KEYWORDS],
+        keywords=list(dict.fromkeys([*keywords, *tags]))[:MAX_KEYWORDS],
+        tags=(tags or keywords)[:MAX_KEYWORDS],
+        version=next(iter(head.listed(*VERSION_NAMES)), ""),
         anchors=_anchors(tree),
-        author=head.first("author")[:MAX_TITLE_LENGTH],
+        author=head.author[:MAX_TITLE_LENGTH],
         published=next(filter(None, (parse_date(text, now) for text in head.declared_dates())), None),
     )
     declared = tree.root.attributes.get("lang") or tree.root.attributes.get("xml:lang")
