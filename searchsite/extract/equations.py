@@ -1,4 +1,4 @@
-"""anydoc gives an equation as TeX. Here it becomes a line of text, as a page's MathML does: (a+b)/2, x^2, √π."""
+"""An equation in TeX as a line of text, like a page's MathML: (a+b)/2, x^2, √π."""
 
 import re
 from collections.abc import Callable

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
-from searchsite.corpus.states import Reading, Noindex, Render, Role, SiteKind, State, Via
+from searchsite.corpus.states import Noindex, Reading, Render, Role, SiteKind, State, Via
 from searchsite.corpus.wordlists.dictionary import Dictionary
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, Rules

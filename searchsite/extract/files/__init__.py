@@ -96,7 +96,7 @@ def _convert(file: File, read_as: Format) -> tuple[Format, Converted | None]:
     if read_as == formats.MARKDOWN:
         from searchsite.extract.files import markdown
 
-        return read_as, markdown.convert(_text(file))
+        return read_as, markdown.convert(_text(file), file.name)
     from searchsite.extract.files import office
 
     return (read_as, office.convert_csv(_text(file))) if read_as == formats.CSV else office.convert(file.body, read_as)

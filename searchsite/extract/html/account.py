@@ -13,7 +13,9 @@ from searchsite.text.analysis.tokens import clean
 SIGNS = re.compile(r"g(?:(?<=[oO]g)|(?<=ig)n)(?:[ _-]?(?:[oO](?:ut|ff))|g?ed[ -][iI]n)")  # log out, signed in
 SIGN_OUT = re.compile(r"(?:log|sign)[ _-]?(?:out|off)", re.IGNORECASE)
 GREETING = re.compile(r"\W*(?:you(?: are|'re) )?(?:currently )?(?:logged|signed)[ -]in(?: as\b:?|:)", re.IGNORECASE)
-BESIDE_SIGN_OUT = re.compile(r"\W*(?:(?:welcome(?: back)?|hello|hi)\b[,:]?|(?:log|sign) ?out (?=\(|as ))", re.IGNORECASE)
+BESIDE_SIGN_OUT = re.compile(
+    r"\W*(?:(?:welcome(?: back)?|hello|hi)\b[,:]?|(?:log|sign) ?out (?=\(|as ))", re.IGNORECASE
+)
 NAME = re.compile(r" ?\(?((?:as )?[\w@.'-]*\w(?: [A-Z][\w'-]*){0,3})(?: ?\(([\w@.-]+)\))?")
 AFTER_A_NAME = re.compile(r"[.!)]?$| ?[|·•(—–-]|\W*(?:(?:log|sign) ?o|not you)", re.IGNORECASE)
 MENU = re.compile(
@@ -85,7 +87,9 @@ def _greeting(node: LexborNode, text: str, exits: list[LexborNode]) -> tuple[Lex
         start = opening.match(whole, max(whole.find(text), 0))
         name = start and NAME.match(whole, start.end())
         if name and (has_exit or AFTER_A_NAME.match(whole, name.end())):
-            return holder, [SIGN_OUT.split(each.removeprefix("as "))[0].strip() or each for each in name.groups() if each]
+            return holder, [
+                SIGN_OUT.split(each.removeprefix("as "))[0].strip() or each for each in name.groups() if each
+            ]
     return None
 
 

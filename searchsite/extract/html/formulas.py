@@ -16,7 +16,9 @@ LONGEST_TEX = 5000
 # Between single dollars stands no price: "$5 or $10" has a space before the second, "$5-$10" a digit after it.
 IN_DOLLARS = r"(?<![\w$\\])\$(?![\s$])([^$\n]{1,500})(?<![\s\\])\$(?![\w$])"
 TEX = f".{{1,{LONGEST_TEX}}}?"
-IN_OTHER_SIGNS = rf"\\\(({TEX})\\\)|\\\[({TEX})\\\]|\$\$({TEX})\$\$|(\\begin\{{(?P<name>\w+\*?)\}}{TEX}\\end\{{(?P=name)\}})"
+IN_OTHER_SIGNS = (
+    rf"\\\(({TEX})\\\)|\\\[({TEX})\\\]|\$\$({TEX})\$\$|(\\begin\{{(?P<name>\w+\*?)\}}{TEX}\\end\{{(?P=name)\}})"
+)
 DELIMITED = re.compile(IN_OTHER_SIGNS, re.DOTALL)
 DELIMITED_OR_IN_DOLLARS = re.compile(f"{IN_OTHER_SIGNS}|{IN_DOLLARS}", re.DOTALL)
 MARKED = ".math, .arithmatex, math-renderer"

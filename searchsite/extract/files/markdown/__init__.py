@@ -43,16 +43,16 @@ def convert(text: str, file_name: str = "") -> Converted:
     def field(*names: str) -> str:
         return next((text for name in names if (text := _text_of(fields.get(name)))), "")
 
-    head = {"description": field("description", "summary", "excerpt"), "keywords": field("keywords")}
+    head = {"description": field("description", "summary", "excerpt"), "tags": field("tags", "tag")}
+    head |= {name: field(name) for name in ("keywords", "version")}
     return Converted(
-        "".join(f'<meta name="{name}" content="{escape(value)}">' for name, value in head.items()) + parser.render(text),
+        "".join(f'<meta name="{name}" content="{escape(value)}">' for name, value in head.items())
+        + parser.render(text),
         title=field("title"),
         author=field("author", "authors"),
         created=field("date", "published", "created", "pubdate", "publishdate"),
         modified=field("lastmod", "updated", "last_modified_at", "modified"),
         language=field("lang", "language"),
-        keywords=field("tags", "tag", "keywords"),
-        version=field("version"),
     )
 
 
@@ -71,7 +71,9 @@ def _text_of(value: object) -> str:
     """A list has commas between its items. An author or a tag may be a table that has its name."""
     items = value if isinstance(value, list) else [value]
     names = (item.get("name") or item.get("label") if isinstance(item, Mapping) else item for item in items[:100])
-    return ", ".join(str(name) for name in names if name not in (None, "", "null", "~") and not isinstance(name, list | dict))
+    return ", ".join(
+        str(name) for name in names if name not in (None, "", "null", "~") and not isinstance(name, list | dict)
+    )
 
 
 def _take_own_ids(state: StateCore) -> None:

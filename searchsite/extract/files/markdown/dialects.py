@@ -29,7 +29,9 @@ TEMPLATE_TAG = re.compile(r"\{\{[<%](?:(?!\}\}).)*\}\}|\{%(?:(?!%\}).)*%\}|(?i:\
 LABEL = re.compile(r"""(?:\b(?:label|title|name|header)=|\btab )(?:"([^"]*)"|'([^']*)')""")
 COMMENT = re.compile(r"\{/\*|(?<!\S)%%(?!\w+$)|\{%-? ?comment ?-?%\}", re.MULTILINE)
 COMMENT_ENDS = {"{/": re.compile(r"\*/ ?\}"), "%%": re.compile("%%"), "{%": re.compile(r"\{%-? ?endcomment ?-?%\}")}
-WIKI_LINK = re.compile(r"(!?)\[\[(?![\s\d,.-]*\]|[\s:'\"])([^\[\]|#\n]*)(?:#([^\[\]|\n]+))?(?:\|([^\[\]\n]+))?\]\](?!\()")
+WIKI_LINK = re.compile(
+    r"(!?)\[\[(?![\s\d,.-]*\]|[\s:'\"])([^\[\]|#\n]*)(?:#([^\[\]|\n]+))?(?:\|([^\[\]\n]+))?\]\](?!\()"
+)
 LOOKS_LIKE_TEX = re.compile(r"\\[a-zA-Z]|[\^=]|_[{\d]")  # in plain Markdown, \( and \[ are only brackets
 INTERRUPTS: Any = {"alt": ["paragraph", "reference", "blockquote", "list"]}
 
@@ -169,7 +171,9 @@ def _name_alerts(state: StateCore) -> None:
     """A quotation that starts with [!NOTE]."""
     tokens = state.tokens
     for quotation, paragraph, text in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if (quotation.type, paragraph.type) == ("blockquote_open", "paragraph_open") and (found := ALERT.match(text.content)):
+        if (quotation.type, paragraph.type) == ("blockquote_open", "paragraph_open") and (
+            found := ALERT.match(text.content)
+        ):
             quotation.type, quotation.content = "html_block", f"<blockquote>{legend(found[2] or found[1].capitalize())}"
             text.content = text.content[found.end() :].lstrip()
 

@@ -11,7 +11,9 @@ from searchsite.extract.files.markdown.dialects import INTERRUPTS, ends_its_line
 
 FENCED = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1", re.DOTALL | re.MULTILINE)
 SIGN_OF_MDX = re.compile(r"""^import [^\n]{1,200} from ['"][@.]|^<Tab(?:s|Item)\b""", re.MULTILINE)
-MODULE_CODE = re.compile(r"""import (?:['"{*]|\w+(?:,| from ['"]))|export (?:const|let|var|default|function|async|[{*])""")
+MODULE_CODE = re.compile(
+    r"""import (?:['"{*]|\w+(?:,| from ['"]))|export (?:const|let|var|default|function|async|[{*])"""
+)
 TAG = re.compile(r"<(/?)([A-Za-z][\w.-]*(?=[\s/>])|(?=>))")
 TOKEN = re.compile(r""""[^"\n]*"|(?<!\w)'[^'\n]*'|`[^`]*`|[{}>]|\n[ \t]*\n""")
 ATTRIBUTE = re.compile(r"""\s([\w-]+)=("[^"]*"|'[^']*')""")
