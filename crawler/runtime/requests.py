@@ -39,7 +39,7 @@ def extractor_for(ticket: Ticket, plan: Plan | None, read_as: Format | None = No
     stamp = f"{read_as.name}{read_as.version}"
     if read_as == HTML and plan and (options := (plan.content, plan.ignore, str(plan.render))) != ("", "", Render.AUTO):
         stamp += f"+{stable_id(repr(options)) % 16**5:05x}"
-    if plan and plan.noindex == Noindex.IGNORE:
+    if plan and plan.noindex == Noindex.IGNORE:  # for every format, and with no room for one more sign
         stamp = stamp.replace("+", "!") if "+" in stamp else f"{stamp}!"
     return f"{stamp} {ticket.reading}"
 

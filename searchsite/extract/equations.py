@@ -1,8 +1,9 @@
 """An equation in TeX as a line of text, like a page's MathML: (a+b)/2, x^2, √π."""
 
+import logging
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pylatexenc import latex2text, latexwalker, macrospec
@@ -26,7 +27,15 @@ SIGNS = {
 SPACE_BEFORE_A_SIGN = re.compile(r" (?=[\^_)/,;])")
 
 
+@lru_cache(maxsize=1024)  # a page has the same x many times
 def as_text(tex: str) -> str:
+    try:
+        return _written_out(tex)
+    except (LookupError, AttributeError, TypeError, ValueError, RecursionError):  # how pylatexenc meets broken TeX
+        return " ".join(re.sub(r"[\\{}]", " ", tex).split())
+
+
+def _written_out(tex: str) -> str:
     for missing in (r"\left.", r"\right."):  # a bracket that is not drawn
         tex = tex.replace(missing, "")
     nodes = latexwalker.LatexWalker(tex, _grammar(), tolerant_parsing=True).get_latex_nodes()[0]
@@ -36,6 +45,7 @@ def as_text(tex: str) -> str:
 
 @cache
 def _grammar() -> Any:
+    logging.getLogger("pylatexenc").setLevel(logging.ERROR)  # it warns of each missing argument
     grammar = latexwalker.get_default_latex_context_db()
     commands = [macrospec.MacroSpec(name, arguments) for name, (arguments, _) in COMMANDS.items()]
     grammar.add_context_category("equations", commands, prepend=True)

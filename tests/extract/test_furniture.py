@@ -51,7 +51,8 @@ def test_text_that_only_looks_like_furniture_stays(html):
         f'<div id="x__usertools"><p>Angemeldet als: Quill</p>{LOG_OUT}</div>',
         f'<div class="dropdown"><b>quill</b><div class="user-menu">{LOG_OUT}</div></div>',
         '<ul id="p-personal"><li id="pt-userpage"><a href="/Benutzer:Ada_Quill">Ada Quill</a>'
-        '<li><a href="/Spezial:Beiträge/Ada_Quill">Beiträge</a><li id="pt-logout"><a href="/Abmelden">Abmelden</a></ul>',
+        '<li><a href="/Spezial:Beiträge/Ada_Quill">Beiträge</a>'
+        '<li id="pt-logout"><a href="/Abmelden">Abmelden</a></ul>',
     ],
 )
 def test_who_is_signed_in_is_not_stored(account):
@@ -79,7 +80,8 @@ def tabs(*labels):
 @pytest.mark.parametrize(
     "html",
     [
-        f'<ul>{tabs("Linux", "Mac")}</ul><div><div role="tabpanel">apt</div><div role="tabpanel" hidden>brew</div></div>',
+        f"<ul>{tabs('Linux', 'Mac')}</ul>"
+        '<div><div role="tabpanel">apt</div><div role="tabpanel" hidden>brew</div></div>',
         '<div class="tabbed-labels"><label>Linux</label><label>Mac</label></div>'
         '<div class="tabbed-block">apt</div><div class="tabbed-block">brew</div>',
         '<a data-toggle="tab" href="#m">Mac</a><a data-toggle="tab" href="#l">Linux</a>'
@@ -111,6 +113,7 @@ def test_a_checkbox_shows_its_state_unless_it_folds_a_menu():
         (r'<script src="/mathjax.js"></script><p>$5 or $9, $$\alpha$$ <code>\(a\)</code>', r"$5 or $9, α \(a\)"),
         (r'<p><span class="MathJax_Preview">x2</span><script type="math/tex">x^{2}</script>', "x^2"),
         (f'<p><span class="MathJax">x2{MATH}</span><script type="math/tex">x^{{2}}</script>', "x^2"),
+        (r'<span class="math">\(a\href\)</span>', "a href"),
         (r'<math alttext="\pi"></math>', "π"),
         (r"<p>In math class, match \(a\) for $$5$$.", r"In math class, match \(a\) for $$5$$."),
     ],

@@ -10,14 +10,17 @@ from searchsite.extract.html.boilerplate import CONTENT
 from searchsite.extract.html.visibility import lineage
 from searchsite.text.analysis.tokens import clean
 
-SIGNS = re.compile(r"g(?:(?<=[oO]g)|(?<=ig)n)(?:[ _-]?(?:[oO](?:ut|ff))|g?ed[ -][iI]n)")  # log out, signed in
+# "Log out" or "signed in as", in a page's source. A pattern that starts with a rare letter is searched for fastest.
+SIGNS = re.compile(r"g(?:(?<=[lL]og)|(?<=[sS]ig)n)(?:(?<![a-z] log)[ _-]?[oO](?:ut|ff)|g?ed[ -][iI]n(?:\s+[aA]s\b|:))")
 SIGN_OUT = re.compile(r"(?:log|sign)[ _-]?(?:out|off)", re.IGNORECASE)
-GREETING = re.compile(r"\W*(?:you(?: are|'re) )?(?:currently )?(?:logged|signed)[ -]in(?: as\b:?|:)", re.IGNORECASE)
+GREETING = re.compile(r"\W*+(?:you(?: are|'re) )?(?:currently )?(?:logged|signed)[ -]in(?: as\b:?|:)", re.IGNORECASE)
 BESIDE_SIGN_OUT = re.compile(
-    r"\W*(?:(?:welcome(?: back)?|hello|hi)\b[,:]?|(?:log|sign) ?out (?=\(|as ))", re.IGNORECASE
+    r"\W*+(?:(?:welcome(?: back)?|hello|hi)\b[,:]?|(?:log|sign) ?out (?=\(|as ))", re.IGNORECASE
 )
+ANY_GREETING = re.compile(f"{GREETING.pattern}|{BESIDE_SIGN_OUT.pattern}", re.IGNORECASE)
 NAME = re.compile(r" ?\(?((?:as )?[\w@.'-]*\w(?: [A-Z][\w'-]*){0,3})(?: ?\(([\w@.-]+)\))?")
 AFTER_A_NAME = re.compile(r"[.!)]?$| ?[|·•(—–-]|\W*(?:(?:log|sign) ?o|not you)", re.IGNORECASE)
+MAY_BE_A_MENU = "[id*=user i], [class*=user i], [id*=account i], [class*=account i], #p-personal"
 MENU = re.compile(
     r"(?:user|account)[_-]?(?:menu|tools|links|nav|bar|panel|dropdown)|current[_-]?user|my-account|\bp-personal\b",
     re.IGNORECASE,
@@ -30,11 +33,13 @@ def account_menus(tree: LexborHTMLParser, html: str) -> list[LexborNode]:
     """The elements whose text is to be left out. Their links are followed, so those that name the user are removed."""
     if not SIGNS.search(html) or tree.body is None:
         return []
-    exits = [node for node in tree.css("a, button, form") if _signs_out(node)]
-    menus = [_with_its_button(node) for node in tree.css("[id], [class]") if _is_a_menu(node)] if exits else []
+    menus = [_with_its_button(node) for node in tree.css(MAY_BE_A_MENU) if _is_a_menu(node)]
+    if menus and not any(map(_signs_out, tree.css("a, button, form"))):
+        menus = []
     names = {name for menu in menus for link in menu.css("a[href]") if (name := _name_in(link))}
-    for node in list(tree.body.traverse(include_text=True)):
-        if (text := node.text_content) and (greeting := _greeting(node, clean(text[:LONGEST_GREETING]), exits)):
+    for node in tree.body.traverse(include_text=True):
+        text = node.text_content
+        if text and ANY_GREETING.match(text) and (greeting := _greeting(node, clean(text[:LONGEST_GREETING]))):
             menus.append(greeting[0])
             names.update(greeting[1])
     for link in {link.mem_id: link for menu in menus for link in menu.css("a[href]")}.values():
@@ -71,12 +76,12 @@ def _name_in(link: LexborNode) -> str:
     return text if is_marked and text and href.rstrip("/").endswith((f":{text}", f"/{text}", f"~{text}")) else ""
 
 
-def _greeting(node: LexborNode, text: str, exits: list[LexborNode]) -> tuple[LexborNode, list[str]] | None:
+def _greeting(node: LexborNode, text: str) -> tuple[LexborNode, list[str]] | None:
     """The element around a text such as "Logged in as", and the names in it. A manual may say that too, but in its
     content, and as the start of a sentence."""
     is_plain = bool(GREETING.match(text))
     opening = GREETING if is_plain else BESIDE_SIGN_OUT
-    if not (is_plain or (exits and opening.match(text))) or _is_in(node.parent, "pre", "code", "article"):
+    if _is_in(node.parent, "pre", "code", "article"):
         return None
     holders = [each for each in islice(lineage(node.parent), 3) if _is_short(each, LONGEST_GREETING)]
     has_exit = any(SIGN_OUT.search(each.html or "") for each in holders)

@@ -59,6 +59,8 @@ def is_line_number(node: LexborNode) -> bool:
 
 def is_only_coloured(listing: LexborNode) -> bool:
     """Whether a <pre> can be read whole, which is many times as fast as reading each of its spans."""
+    if (first := listing.first_child) is not None and first.next is None and first.is_text_node:
+        return True
     if listing.css_first(":not(pre, code, span), [id], [hidden], [style], [data-nosnippet]"):
         return False
     return not any(role_by_class(node.attributes.get("class")) for node in islice(listing.traverse(), 6))

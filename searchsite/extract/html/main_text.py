@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -137,9 +137,9 @@ def _drop_what_is_around(walk: Walk, lengths: list[int], headline: int, is_artic
 
 def _is_all_there_is(walk: Walk, lengths: list[int], region: Region) -> bool:
     """Whether it is <main>, and has only labels around it. A short page has less text than its menus."""
-    outside = (*range(region.start), *range(region.end, len(lengths)))
-    has_prose = any(lengths[index] >= SHORTEST_PROSE and walk.blocks[index].main for index in outside)
-    return _is_main(region.node) and not has_prose
+    outside = chain(range(region.start), range(region.end, len(lengths)))
+    prose = (lengths[index] >= SHORTEST_PROSE and walk.blocks[index].main for index in outside)
+    return _is_main(region.node) and not any(prose)
 
 
 def _is_main(node: LexborNode) -> bool:

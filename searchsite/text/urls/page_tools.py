@@ -16,7 +16,7 @@ TOOLS = {
     FORM: "a form for editing or signing in",
     EXPORT: "an export or another view of a page",
     SORTED: "a list that is only sorted or filtered",
-    SPECIAL: "a report or a special page of a wiki",
+    SPECIAL: "a report or a special page",
 }
 
 
@@ -31,9 +31,12 @@ FORGE_PATH = _by_tool(  # after /owner/repository/
     r"|compare/.+\.\.\.|pulls/\d+(?:/files|/commits|\.diff|\.patch)(?:/|$)",
     form=r"_(?:edit|new|upload|delete|diffpatch|cherrypick)/|issues/new(?:/choose)?$",
     export=rf"(?:raw|media|rss|atom|find)/(?:branch|tag)/(?!{DOCUMENT})",
+    special=r"activity/(?:daily|(?:half)?weekly|monthly|quarterly|(?:semi)?yearly|code-frequency|recent-commits)$",
 )
 # Every link's path is searched for this, so it stays simple.
-MAY_BE_A_TOOL = re.compile(r"/(?:commit|src/|raw/|media/|blame/|compare/|pulls/|issues/|rss/|atom/|find/|lib/exe/|_)")
+MAY_BE_A_TOOL = re.compile(
+    r"/(?:commit|src/|raw/|media/|blame/|compare/|pulls/|issues/|rss/|atom/|find/|activity/|lib/exe/|_)"
+)
 DOKUWIKI_PATH = _by_tool(export=r"/_export/(?:raw|xhtml\w*|pdf|odt)/|/lib/exe/(?:detail|mediamanager)\.php$")
 
 # These match one parameter, as name=value.
@@ -58,8 +61,10 @@ SPECIAL_PAGE = re.compile(
 PAGE_INDEX = re.compile(r"[?&](?:do=index|idx=[^&]+)(?:&|$)|Special(?::|%3A)(?:AllPages|PrefixIndex)")
 FOLDER_ORDER = re.compile(r"C=[NMSD](?:[;&][OFV]=\w)*|[NMSD]=[AD]|order=(?:asc|desc)&sort=(?:name\w*|size|time)")
 ISSUE_LIST = re.compile(r"/(?:issues|pulls|labels|milestones|projects|milestone/\d+)$")
+ISSUE_STATES = ("open", "closed", "all", "")
 ISSUE_FILTER = re.compile(
-    r"(?:^|&)(?:sort=(?!latest|relev)\w|(?:labels|assignee|poster|milestone|project)=(?!0(?:&|$))[^&]|type=(?!all)\w)"
+    r"(?:^|&)(?:sort=(?!latest|relev)\w|labels=[^&]|type=(?!all)\w"
+    r"|(?:assignee|poster|milestone|project)=(?!0(?:&|$))[^&])"
 )
 
 
@@ -77,6 +82,8 @@ def tool_of(parts: Parts) -> str:
         return match.lastgroup or ""
     if SPECIAL_PAGE.search(unquote(address)) and not PAGE_INDEX.search(address):
         return SPECIAL
+    if query.startswith("redirect_to=") and path.endswith("/user/login"):
+        return FORM
     if query.startswith("display=") and query.endswith(("=source", "=rendered")):
         return EXPORT
     return SORTED if query and _is_rearranged(path, query) else ""
@@ -99,11 +106,16 @@ def _by_path(path: str) -> str:
 
 
 def _is_rearranged(path: str, query: str) -> bool:
-    """A list's later pages are never refused: they may be the only way to what it lists."""
+    """A list's later pages and its closed issues are never refused: they may be the only way to what they list."""
     if path.endswith("/") and FOLDER_ORDER.fullmatch(query):
         return True
-    if not (ISSUE_LIST.search(path) and ISSUE_FILTER.search(query)):
+    given = dict(parse_qsl(query, keep_blank_values=True)) if "sort=" in query or ISSUE_LIST.search(path) else {}
+    if not given or "page" in given:
         return False
-    parameters = dict(parse_qsl(query, keep_blank_values=True))
-    is_of_a_forge = "state" in parameters or any(parameters.get(name, "").isdigit() for name in ("labels", "assignee"))
-    return is_of_a_forge and "page" not in parameters
+    if "/explore/" in path or "tab" in given:
+        return given.get("q") == "" and "sort" in given
+    state = given.get("state")
+    is_of_a_forge = state in ISSUE_STATES or any(given.get(name, "").isdigit() for name in ("labels", "assignee"))
+    if not (is_of_a_forge and ISSUE_LIST.search(path)):
+        return False
+    return bool(ISSUE_FILTER.search(query)) or (state != "closed" and given.get("type") == "all")

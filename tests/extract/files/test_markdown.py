@@ -51,7 +51,8 @@ def test_a_heading_may_name_its_id(mark, name):
         "```{admonition} Winter\n:class: tip\nFeed **twice**.\n```",
         "> [!WINTER]\n> Feed **twice**.",
         '{% tab title="Winter" %}\nFeed **twice**.\n{% endtab %}',
-        '<Tabs values={[\n{a: "}>"},\n\n]}>\n  <TabItem value="w" label="Winter">\n    Feed **twice**.\n  </TabItem>\n</Tabs>',
+        '<Tabs values={[\n{a: "}>"},\n\n]}>\n'
+        '  <TabItem value="w" label="Winter">\n    Feed **twice**.\n  </TabItem>\n</Tabs>',
     ],
 )
 def test_a_box_or_a_tab_has_its_label_and_markdown_inside(box):
@@ -105,7 +106,8 @@ def test_mdx_is_read_without_its_code():
 
 
 PIECES = st.sampled_from(
-    '\n~\n\n~    ~> ~- ~!!! tip~=== "a"~:::~:::a~:b: c~{/*~*/}~%%~<A~/>~<div>~{~}~$~$$~\\frac~\\(~\\)~[[~]]~a~# ~```~{note}'
+    '\n~\n\n~    ~> ~- ~!!! tip~=== "a"~:::~:::a~:b: c~{/*~*/}~%%~<A~/>~<div>~{~}~$~$$~\\frac~\\(~\\)~[[~]]'
+    "~a~# ~```~{note}"
     "~import A from './a'~\\begin{align}~\\end{align}~<!--~-->~[~](a)~[!a]".split("~")
 )
 

@@ -13,16 +13,16 @@ PATHS = {
         /a/b/wiki/Home?action=_revision /a/b/src/tag/v1/x.md""",
     FORM: """
         /index.php?title=Otters&action=edit&section=1 /doku.php?id=a&do=login&sectok= /a/b/_edit/main/x.md
-        /a/b/issues/new""",
+        /a/b/issues/new /user/login?redirect_to=/a""",
     EXPORT: """
         /index.php?title=Otters&printable=yes /doku.php?id=a&do=export_raw /_export/raw/a /lib/exe/detail.php?media=a
         /a/b/raw/branch/main/x.md /a/b/rss/branch/main /a/b/src/branch/main/x.md?display=source""",
     SORTED: """
         /pub/?C=N;O=D /pub/?C=M&O=A /pub/?M=A /pub/?sort=size&order=asc /a/b/issues?sort=oldest&state=open
-        /a/b/issues?labels=1""",
+        /a/b/issues?labels=1 /a/b/issues?state=all&type=all /explore/users?q=&sort=oldest""",
     SPECIAL: """
         /wiki/Special:WhatLinksHere/Otters /index.php?title=Special:UserLogin /wiki/Spezial:Letzte_Änderungen
-        /doku.php?id=a&do=backlink /index.php?title=Otters&action=info""",
+        /doku.php?id=a&do=backlink /index.php?title=Otters&action=info /a/b/activity/halfweekly""",
     "": """
         /history /docs/edit /wiki/Diff /wiki/Special_education /wiki/Help:Editing /wiki/Special:MyLanguage/Otters
         /index.php?title=History /index.php?curid=7 /index.php?page=about&action=history /index.php?action=register
@@ -31,7 +31,7 @@ PATHS = {
         /a/b/src/branch/main/_edit/x.md /a/b/src/branch/main/commits/branch/x.md /a/b/raw/branch/main/plan.pdf
         /a/b/issues/3 /a/b/issues?state=closed&type=all&sort=&labels=&milestone=0 /a/b/releases/tag/v1
         /a/b/issues?page=2&sort=oldest&state=open /magazine/issues?sort=date /shop/?sort=price /pub/?C=7
-        /a/b/wiki/?action=_pages /docs/_static/x.pdf""",
+        /a/b/wiki/?action=_pages /docs/_static/x.pdf /projects?state=CA&type=solar /projects?state=open""",
 }
 
 
