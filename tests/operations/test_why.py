@@ -49,7 +49,7 @@ def test_every_state_is_explained_in_plain_words(orbweave, site):
     for path, (state, words) in expected.items():
         assert (path, explain(site.url(path)).page.state) == (path, state)
         assert words in said(site.url(path))
-        assert (explain(site.url(path)).fix is not None) == (path in ("/shunned", "/nowhere")), path
+        assert (explain(site.url(path)).fix is not None) == (path in ("/shunned", "/nowhere", "/hidden")), path
     assert "credentials" not in said(site.url("/room"))
     assert "No known site" in said("https://example.org/")
     assert [explain(site.url("/ok"), query).steps[-1].passed for query in ("otter", "walrus")] == [True, False]

@@ -121,11 +121,15 @@ def test_a_site_with_no_page_in_the_index_is_marked_and_its_commonest_reason_com
     site.page("/", links=[*broken, "/x/1", "/x/2"], head='<meta name="robots" content="noindex">')
     orbweave.crawl(seeds=site.url(), exclude="/x/*")
 
-    page = operator().get("/dashboard")
+    page = (client := operator()).get("/dashboard")
 
     reasons = texts(page, ".entry .quiet")[0].split(" · ")
     assert texts(page, ".entry .tag.bad") == ["Nothing is indexed"]
     assert (reasons[0].partition(":")[0], len(reasons), reasons[-1]) == ("2 skipped", 7, "4 more")
+    assert "are marked noindex" in main_text(page)
+    form = {"seed": site.url(), "kind": "general", "scope": "path", "depth": 20, "pages": 100_000}
+    client.post("/dashboard", form | {"noindex": "ignore"})
+    assert (Site.objects.get().noindex, Site.objects.get().status.changes_pending) == ("ignore", True)
 
 
 def test_a_crawled_site_shows_its_states_depths_and_links(on_each_database, site):
