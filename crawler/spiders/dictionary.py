@@ -2,6 +2,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.db.models import Count
@@ -11,7 +12,7 @@ from crawler.spiders.stored import StoringSpider
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Holding, Site
-from searchsite.corpus.sites import registry, source_types
+from searchsite.corpus.sites import registry, reporting, source_types
 from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING, RULES, SOURCE
 from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import SiteKind
@@ -122,6 +123,7 @@ class DictionarySpider(StoringSpider):
             raise OrbweaveError(f"no seed could be read: {down[0].status.problem}")
         troubled = [site for site in crawled if site.status.current_problem]
         self.summary += (f"Problem: {site.status.current_problem}" for site in troubled[:20])
+        self.summary += islice(filter(None, map(reporting.noindex_notice, crawled)), 20)
         left_out = Holding.objects.filter(site__among=self._site_ids, left_out=True)
         self.summary += (
             f"The rules of {seed} now leave out {pages:,} pages, which are hidden. `sites confirm {seed}` deletes them."

@@ -38,6 +38,7 @@ def plan_of(site: Site, others: Directory | None = None, language: str = "") -> 
         content=site.content,
         ignore=site.ignore,
         language=language,
+        noindex=site.noindex,
     )
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
 from searchsite.corpus.sites import source_types
-from searchsite.corpus.states import PRIVATE, PUBLIC, Permissions, Render, SiteKind
+from searchsite.corpus.states import PRIVATE, PUBLIC, Noindex, Permissions, Render, SiteKind
 from searchsite.process.encryption import decrypted, encrypted, is_encrypted
 from searchsite.text.urls import MAX_URL_LENGTH, parts_of, readable
 from searchsite.text.urls.scope import SCOPES
@@ -52,6 +52,7 @@ class CrawlOptions(models.Model):
     )
     content = models.TextField(blank=True, default="", help_text="A CSS selector for the main text.")
     ignore = models.TextField(blank=True, default="", help_text="A CSS selector for what to leave out of it.")
+    noindex = models.CharField("pages marked noindex", max_length=10, choices=Noindex, default=Noindex.OBEY)
 
     class Meta:
         abstract = True

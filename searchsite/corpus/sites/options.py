@@ -17,7 +17,7 @@ from searchsite.corpus.models.sites import (
     MAX_NAME_LENGTH,
     MIN_BOOST,
 )
-from searchsite.corpus.states import PRIVATE, PUBLIC, USERS, Permissions, Render
+from searchsite.corpus.states import PRIVATE, PUBLIC, USERS, Noindex, Permissions, Render
 from searchsite.errors import InputError
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.inputs.files import read_text
@@ -170,11 +170,12 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "branch": branch,
     "endpoint": lambda text: web_address("endpoint", text),
     "ssh_key": lambda text: ssh_key(text if re.match("$|env:|-----", text) else read_text(text).strip()),
+    "noindex": lambda text: choice("noindex", text, tuple(Noindex.values)),
 }
 # A form is given what these files hold: it must not read the server's own.
 FORM_PARSERS: dict[str, Callable[[str], Any]] = PARSERS | {"ca": certificate, "ssh_key": ssh_key}
 RULES = ("scope", "depth", "include", "exclude", "also")
 CONNECTION = ("auth", "header", "cookie", "proxy", "ca", "login", "login_as")
-READING = ("render", "content", "ignore")
+READING = ("render", "content", "ignore", "noindex")
 SOURCE = ("name", "visible", "boost")
 PACE = ("delay", "concurrency")

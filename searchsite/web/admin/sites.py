@@ -23,16 +23,9 @@ from searchsite.web.admin.base import CurrentFormAdmin, RefreshingAdmin, ViewerA
 from searchsite.web.dashboard.confirmation import require_confirmation
 from searchsite.web.viewers import viewer_of
 
-ONE_LINE = ({*SECRETS, *source_types.OPTIONS} - {"permissions", "ssh_key"}) | {
-    "login",
-    "include",
-    "exclude",
-    "also",
-    "content",
-    "ignore",
-    "visible",
-}
-MAY_BE_LEFT_EMPTY = ("permissions", "render", "visible", "boost")  # they then stay as they were
+ONE_LINE = {*SECRETS, *source_types.OPTIONS, "login", "include", "exclude", "also", "content", "ignore", "visible"}
+ONE_LINE -= {"permissions", "ssh_key"}
+MAY_BE_LEFT_EMPTY = ("permissions", "render", "noindex", "visible", "boost")  # they then stay as they were
 CHECKED = (*SECRETS, *options.SOURCE, *options.READING, *source_types.OPTIONS, "ca", "login", "depth", "pages", "also")
 CHECKS = {name: options.FORM_PARSERS[name] for name in CHECKED}
 STATUS = ("landing", "last_success_at", "due_at", "changes_pending", "problem")

@@ -7,11 +7,11 @@ from django import forms
 from searchsite.corpus.models.sites import MAX_CONCURRENCY
 from searchsite.corpus.sites import options, source_types
 from searchsite.corpus.sites.seeds import parse_seed
-from searchsite.corpus.states import CRAWLED, Permissions, Render, SiteKind
+from searchsite.corpus.states import CRAWLED, Noindex, Permissions, Render, SiteKind
 from searchsite.errors import InputError
 
 SCOPES = {"path": "The seed's folder", "host": "The whole host", "domain": "The whole domain", "web": "The web"}
-FOLDED = ("auth", "login", "login_as", "render", "content", "ignore", *source_types.OPTIONS)
+FOLDED = ("auth", "login", "login_as", "render", "content", "ignore", "noindex", *source_types.OPTIONS)
 
 
 def _text(label: str, placeholder: str) -> forms.CharField:
@@ -45,6 +45,7 @@ class CrawlForm(forms.Form):
     render = forms.ChoiceField(label="Render", choices=Render.choices, initial=Render.AUTO, required=False)  # type: ignore[assignment]
     content = _text("Main text (CSS selector)", "article")
     ignore = _text("Leave out (CSS selector)", ".comments, .toc")
+    noindex = forms.ChoiceField(label="Pages marked noindex", choices=Noindex, initial=Noindex.OBEY, required=False)
     link = _text("A source's files open at", "https://files.example.org/team/")
     permissions = forms.ChoiceField(
         label="A document's readers", choices=Permissions.choices, initial=Permissions.SITE, required=False

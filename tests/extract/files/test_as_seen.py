@@ -6,7 +6,7 @@ from io import BytesIO
 
 import pytest
 
-from searchsite.extract.files.office.equations import as_text
+from searchsite.extract.equations import as_text
 from searchsite.text.documents import layout
 from tests.extract.files.making import read, with_part
 from tests.extract.files.samples import sample

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import anydoc
 
+from searchsite.extract.equations import as_text
 from searchsite.extract.files import checkbox, damaged, locked
 from searchsite.extract.files.office.archive import too_large
-from searchsite.extract.files.office.equations import as_text
 
 LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 

@@ -18,7 +18,7 @@ TEXTS = {
 
 
 class Migration(migrations.Migration):
-    dependencies = [("corpus", "0017_erase_clear_secrets")]
+    dependencies = [("corpus", "0018_noindex_option")]
 
     operations = [
         *(
