@@ -73,6 +73,8 @@ class SearchWeights:
     sentence: float = 0.2
     # The whole is multiplied by up to 1 + this, for a page that everyone chooses.
     chosen: float = 1.5
+    # And by this, for a page that is not in the current release of its manual, or in the one that the query names.
+    other_release: float = 0.5
 
 
 def default_home() -> Path:

@@ -5,7 +5,7 @@ import re
 import socket
 import ssl
 import time
-from functools import cache
+from functools import cache, partial
 from ipaddress import ip_address, ip_network
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -57,11 +57,23 @@ class Client:
         credentials = self._credentials if is_own else {}
         signed_in = signing_in or (is_own and has_credentials(self._access))
         sent = CIMultiDict(headers)
+        of_scripts = sent.pop("Cookie", "")
         sent.update(credentials)
         return await self._session(proxied=bool(proxy), signed_in=signed_in, lenient=lenient).request(
             method, URL(url, encoded=True), headers=sent, data=body or None, proxy=proxy or None,
             allow_redirects=False, auto_decompress=False, ssl=_tls(self._access.ca) if is_https else True,
+            middlewares=(partial(_with_cookies, of_scripts),) if of_scripts else None,
         )  # fmt: skip
+
+    def cookies_for_scripts(self, url: str) -> list[str]:
+        """Set-Cookie headers for those that the client would send there, and that are not HttpOnly."""
+        signed_in = is_same_site(parts_of(url), self._seed) and has_credentials(self._access)
+        if not (jar := self._jars.get(signed_in)):
+            return []
+        sent = {(name, cookie.value) for name, cookie in jar.filter_cookies(URL(url, encoded=True)).items()}
+        hidden = {cookie.key for cookie in jar if cookie["httponly"]}
+        readable = (cookie for cookie in jar if (cookie.key, cookie.value) in sent and cookie.key not in hidden)
+        return [cookie.OutputString(["path", "secure"]) for cookie in readable]
 
     async def close(self) -> None:
         for session in self._sessions.values():
@@ -98,6 +110,16 @@ class Client:
                 if not self._own or not all(map(is_public, self._own)):
                     self._own = await _addresses_of(self._seed.hostname) or self._own
                 self._looked_up_at = time.monotonic()
+
+
+async def _with_cookies(
+    cookies: str, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """They replace the jar's and the credentials' of the same names, and are sent as they were written."""
+    names = {cookie.partition("=")[0] for cookie in cookies.split("; ")}
+    others = (each for each in request.headers.get("Cookie", "").split("; ") if each.partition("=")[0] not in names)
+    request.headers["Cookie"] = "; ".join([*filter(None, others), cookies])
+    return await send(request)
 
 
 async def _addresses_of(hostname: str) -> frozenset[Address]:

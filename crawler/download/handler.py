@@ -43,6 +43,7 @@ class GuardedHandler(BaseDownloadHandler):
         seed = parts_of(plan.rules.seed)
         if not (client := self._clients.get((seed.origin, plan.credentials))):
             client = self._clients[seed.origin, plan.credentials] = Client(seed, plan.credentials)
+        request.meta["cookies_for_scripts"] = client.cookies_for_scripts
         started = request.meta["sent_at"] = time.monotonic()
         allowed = self._timeout
         async with feeder_of(self.crawler).until_stopped():

@@ -20,7 +20,7 @@ KEEP_THE_METHOD = (307, 308)
 
 def single_hop(ticket: Ticket, url: str, method: str, headers: Mapping[str, str] | None, body: bytes) -> Request:
     """It goes ahead of the pages that wait for the host, since a page is waiting for it."""
-    request = internal_request(ticket, _as_sent(url), BodyType.ANY)
+    request = internal_request(ticket, as_sent(url), BodyType.ANY)
     meta = request.meta | {"urgent": True, "dont_redirect": True}
     return request.replace(method=method, headers=headers, body=body, meta=meta | {"dont_retry": method == "POST"})
 
@@ -32,7 +32,7 @@ async def follow(crawler: Crawler, request: Request, check: Callable[[Request], 
         response = await crawler.engine.download_async(request)
         if not (target := redirect_target(response)):
             return response
-        url = _as_sent(target)
+        url = as_sent(target)
         if parts_of(url).origin != parts_of(request.url).origin:
             request = request.replace(headers={})  # a script's headers may hold a token
         if response.status not in KEEP_THE_METHOD:
@@ -42,7 +42,7 @@ async def follow(crawler: Crawler, request: Request, check: Callable[[Request], 
     raise NoAnswer(f"more than {MAX_REDIRECTS} redirects in a row", code=Reason.TOO_MANY_REDIRECTS)
 
 
-def _as_sent(url: str) -> str:
+def as_sent(url: str) -> str:
     """The origin as the guards compare it, and the path and the query as they were spelt."""
     if (checked := canonical(url)) is None:
         raise NoAnswer("it leads to no http(s) URL", code=Reason.BAD_REDIRECT)

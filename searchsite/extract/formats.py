@@ -18,7 +18,7 @@ class Format(NamedTuple):
     types: tuple[str, ...] = ()  # each also stands for the longer ones that start with it, such as its templates'
 
 
-HTML = Format("html", 4, "html", types=("text/html", "application/xhtml+xml"))
+HTML = Format("html", 5, "html", types=("text/html", "application/xhtml+xml"))
 FEED = Format("list", 3)  # sitemaps and feeds
 TEXT = Format("text", 3, "text", (".txt", ".rst"), ("text/plain", "text/x-rst"))
 MARKDOWN = Format("md", 1, "text", (".md", ".markdown"), ("text/markdown", "text/x-markdown", "text/x-web-markdown"))

@@ -104,7 +104,7 @@ def search(
         spelt, match, meaning, pinned = understood
         counted = count(with_pinned(match.pages, pinned), reader, facets=facets)
         related = _related(match, reader) if not counted.total and mode == "auto" and match.tree.is_one_word else []
-        missing = [] if pinned else spelt.missing
+        missing = [] if pinned else [word for word in spelt.missing if word not in match.releases.known]
         return Answer(
             query,
             total=counted.total,

@@ -12,12 +12,12 @@ from operator import attrgetter
 from typing import Annotated, NamedTuple
 from zlib import crc32
 
-from django.conf.locale import LANG_INFO
-
+from searchsite.text.analysis import versions
 from searchsite.text.analysis.languages import DEFAULT, declared_language
 from searchsite.text.documents import KINDS, Document
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.locales import language_named_by
+from searchsite.text.urls.editions import edition_address
+from searchsite.text.urls.locales import LANGUAGES, language_named_by
 
 REVISION = 5  # raise it when a field's terms or values change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
@@ -25,8 +25,6 @@ EVERYONE = "everyone"  # the reader of a page that leaves it to its site
 NO_DATE = -(2**62)
 DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}(?:-\w+)?")
-LANGUAGES = {code.partition("-")[0]: str(info["name"]) for code, info in reversed(LANG_INFO.items()) if "name" in info}
-LANGUAGES["zh"] = "Chinese"
 
 
 class Texts(NamedTuple):
@@ -63,7 +61,7 @@ class Entry(NamedTuple):
     texts: Texts
     passages: Passages
     length: int  # in words
-    group: int  # a page and its copies are a group, which has the id of the original
+    group: int  # a page, its copies and its editions are one result, and have the id of one of them
     is_grouped: bool
     host_id: int
     children: int
@@ -71,6 +69,9 @@ class Entry(NamedTuple):
     depth: int
     site_id: int  # 0 for none
     grants: Mapping[str, bool]  # whether each principal is required
+    is_copy: bool = False
+    has_editions: bool = False
+    version: str = ""  # as its address names it
 
 
 def _unless_code(value: str) -> str:
@@ -117,6 +118,10 @@ def _domains(page: Entry) -> list[str]:
     return [place.host, *(".".join(labels[start:]) for start in starts)]
 
 
+def _release(page: Entry) -> list[str]:
+    return [f"{edition_address(page.address).manual} {page.version}"] if page.version else []
+
+
 def _published(page: Entry) -> int:
     return int(page.document.published.timestamp()) if page.document.published else NO_DATE
 
@@ -154,12 +159,22 @@ FIELDS = [
         finds=f"of a kind: {', '.join(KINDS)}",
         parse=lambda value: value.lower() if value.lower() in KINDS else "",
     ),
+    Keyword(
+        "version",
+        lambda page: [page.version, versions.name_of(page.document.version)],
+        label="Version",
+        example="2.0",
+        finds="of that version of a manual",
+        parse=lambda value: versions.name_of(_unless_code(value)),
+    ),
     Field("after", many=True, example="2025-04-01", finds="that say they were published then or later", parse=_day),
     Field("before", many=True, example="2026", finds="that say they were published before then", parse=_day),
     Keyword("address", lambda page: [page.address.partition("://")[2]]),
     Keyword("domain", _domains, many=True),
     Keyword("locale", lambda page: [language_named_by(page.address, LANGUAGES) or page.document.lang]),
-    Keyword("is_copy", lambda page: ["no" if page.group == page.id else "yes"]),
+    Keyword("is_copy", lambda page: ["yes" if page.is_copy else "no"]),
+    Keyword("has_editions", lambda page: ["yes" if page.has_editions else ""]),
+    Keyword("release", _release),
     Keyword("is_grouped", lambda page: ["yes" if page.is_grouped else "no"]),
     Keyword("site_key", lambda page: [str(page.site_id)], is_counted=True),
     Keyword("required", lambda page: [name for name in page.grants if page.grants[name]], many=True, is_counted=True),

@@ -36,6 +36,25 @@ def test_copies_make_one_result_in_whatever_order_they_come(orbweave, order):
     assert orbweave.api("stats")["pages"] == 1
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("You get 25 days.", "You get 30 days.", 2),
+        ("It opens on Monday.", "It opens on Friday.", 2),
+        ("You may park here.", "You may not park here.", 2),
+        ("It costs €5.", "It costs $5.", 2),
+        ("Gold 3, silver 5.", "Gold 5, silver 3.", 2),
+        ("Updated on Monday, it holds 5.", "Updated on Monday, it holds 5. The fee is 9 euros.", 2),
+        ("Last updated on 4 March 2025.", "Last updated on 9 May 2026.", 1),
+        ("Generated in 0.31 seconds", "Generated in 0.52 seconds", 1),
+        ("It opens on Monday.", "It opens on Monday! This is a mirror.", 1),
+    ],
+)
+def test_near_copies_that_differ_in_a_fact_stay_apart(orbweave, one, other, expected):
+    store({"/berlin": page(STORY + one), "/paris": page(STORY + other)})
+    assert len(results(orbweave)) == expected
+
+
 def test_a_copy_takes_over_when_the_original_goes_or_changes(on_each_database):
     store(dict.fromkeys(["/a", "/bb", "/ccc"], page(STORY)))
     store({"/a": None})

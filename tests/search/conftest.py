@@ -13,7 +13,7 @@ def stored(request, tmp_path_factory, migrated_sqlite):
     installation.home.mkdir()
     shutil.copy(migrated_sqlite, installation.home)
     installation.activate()
-    store({path: page_html(path, **parts) for path, parts in request.module.PAGES.items()})
+    store({path: page_html(**{"seed": path} | parts) for path, parts in request.module.PAGES.items()})
     return installation
 
 

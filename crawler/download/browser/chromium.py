@@ -23,12 +23,11 @@ SECONDS_IDLE = 60  # then it is closed, since a continuous crawl may not need it
 SECONDS_TO_CLOSE = 10
 LAUNCHER = Path(__file__).with_name("launch.sh")
 FLAGS = (
-    # Playwright intercepts neither WebSockets, WebRTC, shared workers nor preloading. These leave them no way out.
+    # Neither WebSockets, WebRTC, shared workers, other tabs nor preloading are intercepted. This leaves no way out.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--blink-settings=imagesEnabled=false",
     "--js-flags=--max-old-space-size=512",
     "--disable-gpu",
     "--disable-software-rasterizer",

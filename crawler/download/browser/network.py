@@ -5,13 +5,13 @@ import time
 from dataclasses import dataclass
 
 from cachetools import TTLCache
-from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from crawler.download.browser.interception import BrowserRequest
 from crawler.download.credentials import has_credentials, is_same_site
-from crawler.download.hops import follow, single_hop
+from crawler.download.hops import as_sent, follow, single_hop
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.run import feeder_of
 from searchsite.config import config
@@ -31,7 +31,7 @@ ScriptKey = tuple[int, int, str, str]  # the site, its pass, the page's origin a
 
 
 class Downloads:
-    """What all pages of a crawl share: downloads under way, and scripts that were fetched already."""
+    """What all pages of a crawl share: downloads under way, and scripts and style sheets that were fetched already."""
 
     def __init__(self) -> None:
         seconds = min(SECONDS_A_SCRIPT_IS_CACHED, config().revisit_min_seconds / 2)  # a continuous pass never ends
@@ -68,28 +68,42 @@ class PageNetwork:
         self.count = 0
         self.pending: list[Download] = []
         self.faults: dict[str, NoAnswer] = {}  # by URL
+        self._given_cookies: set[str] = set()  # each as name=value
+
+    def note_cookies(self, answer: Response) -> None:
+        """The client keeps those of servers itself, and renews them when it signs in again."""
+        given = (header.decode("latin-1").partition(";")[0] for header in answer.headers.getlist("Set-Cookie"))
+        self._given_cookies.update(map(str.strip, given))
 
     async def answer(self, asked: BrowserRequest) -> Response | None:
         """None if the page is to see a network error."""
         self.count += 1
-        is_script = asked.resource_type == "script"
+        is_shared = asked.kind in ("Script", "Stylesheet") and not self._cookies_of_scripts(asked)
         key = self._ticket.site_id, self._ticket.pass_number, self._page.origin, asked.url
-        answer: Answer | None = self._downloads.scripts.get(key) if is_script else None
+        answer: Answer | None = self._downloads.scripts.get(key) if is_shared else None
         if answer is None:
-            answer = await self._download(asked, key if is_script else asked)
+            answer = await self._download(asked, key if is_shared else asked)
         if isinstance(answer, NoAnswer):
-            self._note(asked.url, answer)
+            self._note(asked, answer)
             return None
         if answer.status >= 500 or answer.status == 429:
-            self._note(asked.url, NoAnswer(f"it answered {answer.status}", code=Reason.HTTP_STATUS))
-        elif is_script and answer.status == 200:
+            self._note(asked, NoAnswer(f"it answered {answer.status}", code=Reason.HTTP_STATUS))
+        elif is_shared and (answer.status == 200 or asked.kind == "Stylesheet"):
             self._downloads.scripts[key] = answer
-        return answer if self._may_read(asked, answer) else None
+        if not self._may_read(asked, answer):
+            return None
+        self.note_cookies(answer)
+        return answer if answer.url == as_sent(asked.url) else answer.replace(flags=["moved"])
 
-    def _note(self, url: str, fault: NoAnswer) -> None:
+    def _cookies_of_scripts(self, asked: BrowserRequest) -> str:
+        sent = asked.headers.get("cookie", "").split("; ")
+        return "; ".join(cookie for cookie in sent if cookie not in self._given_cookies)
+
+    def _note(self, asked: BrowserRequest, fault: NoAnswer) -> None:
         """Without the query, which may hold a token. Another host's fault, such as a tracker's, spoils no page."""
-        address = url.partition("?")[0][:MAX_SHOWN_URL]
-        self.faults[address] = fault if parts_of(url).host == self._page.host else NoAnswer(fault.reason, State.SKIPPED)
+        if asked.kind != "Stylesheet":
+            is_own, address = parts_of(asked.url).host == self._page.host, asked.url.partition("?")[0][:MAX_SHOWN_URL]
+            self.faults[address] = fault if is_own else NoAnswer(fault.reason, State.SKIPPED)
 
     async def _download(self, asked: BrowserRequest, key: object) -> Answer:
         if self.count > MAX_REQUESTS:
@@ -99,7 +113,8 @@ class PageNetwork:
         running = self._downloads.running
         if key not in running:
             headers = {name: value for name, value in asked.headers.items() if _is_passed_on(name)}
-            request = single_hop(self._ticket, asked.url, asked.method, headers, asked.post_data_buffer or b"")
+            headers |= {"Cookie": cookies} if (cookies := self._cookies_of_scripts(asked)) else {}
+            request = single_hop(self._ticket, asked.url, asked.method, headers, asked.body)
             task = asyncio.create_task(self._follow(request))
             task.add_done_callback(lambda _: running.pop(key))
             running[key] = Download(request, task, time.monotonic(), parts_of(url).host == self._page.host)
@@ -110,7 +125,6 @@ class PageNetwork:
             self.pending.remove(download)
 
     async def _follow(self, request: Request) -> Answer:
-        """Playwright would let the browser follow a redirect without asking."""
         try:
             return await follow(self._crawler, request, self._check)
         except NoAnswer as fault:
@@ -126,13 +140,13 @@ class PageNetwork:
             raise NoAnswer(reason, State.SKIPPED, code=Reason.NEEDS_SIGN_IN)
 
     def _may_read(self, asked: BrowserRequest, answer: Response) -> bool:
-        """The same-origin policy. Playwright waives it for answers that it is given, and redirects are hidden here."""
+        """The same-origin policy, for where the redirects have ended."""
         if parts_of(answer.url).origin == self._page.origin:
             return True
-        if asked.resource_type == "script" and b"script" in (answer.headers.get("Content-Type") or b""):
+        if asked.kind == "Script" and b"script" in (answer.headers.get("Content-Type") or b""):
             return True
         allowed = answer.headers.get("Access-Control-Allow-Origin")
-        return asked.resource_type != "document" and allowed in (b"*", self._page.origin.encode())
+        return asked.kind != "Document" and allowed in (b"*", self._page.origin.encode())
 
 
 def _is_passed_on(header: str) -> bool:

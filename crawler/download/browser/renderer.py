@@ -1,15 +1,15 @@
 import asyncio
 import logging
-from contextlib import suppress
+from base64 import b64decode
 from functools import cache
 from pathlib import Path
 
-from playwright.async_api import Error, Page, Route
-from playwright.async_api import Request as BrowserRequest
+from playwright.async_api import Error, Page
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.download.browser.chromium import Chromium
+from crawler.download.browser.interception import BrowserRequest, Interception
 from crawler.download.browser.network import Downloads, PageNetwork
 from crawler.runtime.faults import NoAnswer, Stopped
 from crawler.runtime.run import feeder_of
@@ -19,9 +19,10 @@ from searchsite.reasons import Reason
 from searchsite.text.urls import canonical, parts_of
 
 logger = logging.getLogger(__name__)
-FETCHED = ("script", "fetch", "xhr", "document")
+FETCHED = ("Script", "Fetch", "XHR", "Document", "Other")  # a worker's script is of the last kind
 METHODS = ("GET", "HEAD", "POST")
-HEADERS_OF_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding")
+PIXEL = b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+MOST_RELOADS = 2
 HEADERS_KEPT = ("X-Robots-Tag", "Link", "Content-Language")
 
 TICK = 0.05
@@ -64,9 +65,9 @@ class Renderer:
 class Tab:
     def __init__(self, page: Page, network: PageNetwork, shell: Response, url: str) -> None:
         self._page, self._network, self._shell, self._url = page, network, shell, url
-        self._has_shell = False
+        self._interception = Interception(self._answer)
+        self._loads = 0
         self._moved_to = ""
-        self._handing_over = 0  # answers on their way to the browser
 
     async def render(self, seconds: float, max_length: int) -> Response:
         """The page's HTML, or a redirect if a script sent the browser elsewhere. It has no ETag and no date, so that
@@ -101,65 +102,79 @@ class Tab:
         return Response(self._url, 200, headers, html.encode(errors="replace"), ["rendered"])
 
     async def _load(self) -> None:
-        await self._page.context.route(lambda _: True, self._route)
+        await self._interception.start(self._page)
         await self._page.clock.install()
         await self._page.goto(self._url, wait_until="commit", timeout=0)
         before, quiet, length = None, 0, 0
         for _ in range(MOST_STEPS):
             await self._until_answered(SECONDS_FOR_A_LATE_ANSWER if length >= ENOUGH_TEXT else float("inf"))
-            await self._page.clock.run_for(1000)
-            has_loaded, length = await self._page.evaluate(PROGRESS)
+            has_loaded, length = await self._step()
             now = length, self._network.count
             before, quiet = now, quiet + 1 if now == before else 0
             if self._moved_to or (has_loaded and length and quiet >= QUIET_STEPS):
                 return
 
+    async def _step(self) -> tuple[bool, int]:
+        try:
+            await self._page.clock.run_for(1000)
+            has_loaded, length = await self._page.evaluate(PROGRESS)
+        except Error:
+            if self._loads > 1:  # it was being reloaded; if it has crashed instead, the snapshot fails
+                return False, 0
+            raise
+        return has_loaded, length
+
     async def _until_answered(self, patience: float) -> None:
         while True:
             await asyncio.sleep(TICK)
-            if not self._handing_over and not any(download.age < patience for download in self._network.pending):
+            if not self._interception.handing_over and all(each.age >= patience for each in self._network.pending):
                 return
-
-    async def _route(self, route: Route) -> None:
-        with suppress(Error):  # the tab may have been closed meanwhile
-            if (answer := await self._answer(route.request)) is None:
-                await route.abort()
-                return
-            self._handing_over += 1
-            try:
-                await route.fulfill(status=answer.status, headers=_headers_for_the_browser(answer), body=answer.body)
-            finally:
-                self._handing_over -= 1
 
     async def _answer(self, asked: BrowserRequest) -> Response | None:
-        if asked.is_navigation_request():
-            if asked.frame is self._page.main_frame:
-                return self._navigate(asked)
-            if not (url := canonical(asked.url)) or parts_of(url).origin != parts_of(self._url).origin:
-                return None  # its content is not the page's, and the frontier gets its URL as a link
-        if asked.resource_type == "stylesheet":  # only text is wanted, but some apps stop when a style sheet fails
-            return Response(self._url, headers={"Content-Type": "text/css"})
-        if asked.resource_type not in FETCHED or asked.method not in METHODS:
+        accepted, is_own = asked.headers.get("accept", ""), _origin_of(asked.url) == _origin_of(self._url)
+        if asked.is_for_the_tab:
+            return await self._navigate(asked)
+        if asked.kind == "Document" and not is_own:
+            return None  # its content is not the page's, and the frontier gets its URL as a link
+        if asked.kind == "Image" or accepted.startswith("image/"):  # some apps wait for one
+            return Response(asked.url, headers={"Content-Type": "image/gif"}, body=PIXEL)
+        if asked.kind == "Stylesheet":
+            # Scripts can read another origin's, or check its integrity, only if it is asked for with Origin.
+            sheet = await self._network.answer(asked) if is_own or "origin" in asked.headers else None
+            return sheet if sheet and sheet.status == 200 else Response(asked.url, headers={"Content-Type": "text/css"})
+        if "access-control-request-method" in asked.headers:  # the network judges the request that follows
+            allowed = asked.headers.get("access-control-request-headers", "")
+            return Response(asked.url, 204, {"Access-Control-Allow-Headers": allowed})
+        if asked.kind not in FETCHED or asked.method not in METHODS or accepted == "text/event-stream":
             return None
         return await self._network.answer(asked)
 
-    def _navigate(self, asked: BrowserRequest) -> Response:
-        if not self._has_shell:
-            self._has_shell = True
-            return self._shell
-        is_reload = asked.url.partition("#")[0] == self._url.partition("#")[0]
-        if asked.method == "GET" and not is_reload:
+    async def _navigate(self, asked: BrowserRequest) -> Response:
+        stay = Response(self._url, 204)
+        if not self._loads:
+            self._loads, shell = 1, self._shell.replace(headers=self._shell.headers.copy(), flags=[])
+            # A server sets a cookie only once, and then the client has it.
+            kept = self._shell.meta["cookies_for_scripts"](self._url)
+            shell.headers.setlist("Set-Cookie", [*kept, *shell.headers.getlist("Set-Cookie")])
+            self._network.note_cookies(shell)
+            return shell
+        if asked.method != "GET":
+            return stay
+        if asked.url.partition("#")[0] != self._url.partition("#")[0]:
             self._moved_to = self._moved_to or asked.url
-        return Response(self._url, 204)  # the browser stays where it is
+            return stay
+        if self._loads > MOST_RELOADS:
+            return stay
+        self._loads += 1  # a script may have stored what the page needs, such as a cookie
+        again = await self._network.answer(asked)
+        if not again or again.status != 200:
+            return stay
+        self._shell = again
+        return again
 
 
-def _headers_for_the_browser(answer: Response) -> dict[str, str]:
-    headers = {name.decode("latin-1").lower(): values for name, values in answer.headers.items()}
-    return {
-        name: (b"\n" if name == "set-cookie" else b", ").join(values).decode("latin-1")
-        for name, values in headers.items()
-        if name not in HEADERS_OF_THE_TRANSFER
-    }
+def _origin_of(url: str) -> str | None:
+    return parts_of(checked).origin if (checked := canonical(url)) else None
 
 
 @cache

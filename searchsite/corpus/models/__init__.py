@@ -1,6 +1,6 @@
 from searchsite.corpus.models.frontier import PendingRemoval, SiteUrl
 from searchsite.corpus.models.installation import Backlog, Change, Installation
-from searchsite.corpus.models.pages import Fingerprint, Grant, Host, HostLink, Link, Page, Url
+from searchsite.corpus.models.pages import EditionKey, Fingerprint, Grant, Host, HostLink, Link, Page, Url
 from searchsite.corpus.models.sites import Holding, Site, SiteFrame, SiteStatus
 from searchsite.corpus.models.takedowns import Takedown
 from searchsite.corpus.models.words import Word, WordUrl
@@ -8,6 +8,7 @@ from searchsite.corpus.models.words import Word, WordUrl
 __all__ = [
     "Backlog",
     "Change",
+    "EditionKey",
     "Fingerprint",
     "Grant",
     "Holding",

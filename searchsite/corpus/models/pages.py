@@ -64,6 +64,8 @@ class Url(models.Model):
     barren = models.BooleanField(default=False, help_text="Its text adds nothing to that of similar URLs.")
     links_pending = models.BooleanField(default=False, help_text="Its targets lack its link text in the index.")
     election_pending = models.BooleanField(default=False, help_text="It stands in as the original of many copies.")
+    family_id = models.BigIntegerField(null=True, blank=True, help_text="Shared with its versions and translations.")
+    version = models.TextField(blank=True, default="", help_text="Of its manual, as its address names it.")
 
     class Meta:
         verbose_name = "page"
@@ -73,6 +75,7 @@ class Url(models.Model):
             models.Index(fields=["target"], name="url_aliases", condition=Q(target__isnull=False)),
             models.Index(fields=["id"], name="url_links_pending", condition=Q(links_pending=True)),
             models.Index(fields=["id"], name="url_election_pending", condition=Q(election_pending=True)),
+            models.Index(fields=["family_id"], name="url_family", condition=Q(family_id__isnull=False)),
         )
 
     def __str__(self) -> str:
@@ -94,6 +97,7 @@ class Page(models.Model):
     unavailable_after = models.DateTimeField(null=True)
     frame_pending = models.BooleanField(default=True, help_text="Not yet compared with what its site repeats.")
     heading = models.TextField(blank=True)
+    version = models.TextField(blank=True, default="")  # as the page declares it
     sketch = models.BinaryField()
     content = models.BinaryField()  # see writing/content.py; last, so that SQLite reaches the rest without it
 
@@ -127,6 +131,16 @@ class Grant(models.Model):
 
 class Fingerprint(models.Model):
     """Pages that share a key may be copies of each other."""
+
+    key = models.BigIntegerField(db_index=True)
+    url = models.ForeignKey(Url, DO_NOTHING, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.key:x}"
+
+
+class EditionKey(models.Model):
+    """Pages that share a key may be versions or translations of each other."""
 
     key = models.BigIntegerField(db_index=True)
     url = models.ForeignKey(Url, DO_NOTHING, related_name="+")

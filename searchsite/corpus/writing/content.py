@@ -18,6 +18,7 @@ FORMAT = 3
 # Most pages leave these at their defaults, and then they are not stored.
 OPTIONAL = (
     "layout", "quotable", "repeated", "max_snippet", "noarchive", "unavailable_after", "tags", "version", "fields",
+    "translations",
 )  # fmt: skip
 
 
@@ -35,7 +36,7 @@ def encode(document: Document) -> bytes:
 
 
 def decode(title: str, content: bytes | memoryview) -> Document:
-    """Version 1 has a row for each block, and none of the optional parts. Version 2 lacks the last three."""
+    """Version 1 has a row for each block, and none of the optional parts. Version 2 lacks those from `tags` on."""
     parts = orjson.loads(zstd.decompress(content))
     rows = parts.pop("blocks") if parts.pop("format") == 1 else _rows_of(*parts.pop("columns"))
     if "unavailable_after" in parts:

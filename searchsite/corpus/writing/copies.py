@@ -1,8 +1,8 @@
 """Copies of a page, and of a news story, form a group, and one of them is elected as its original."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from datetime import UTC, datetime, timedelta
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
 from django.db import connection
@@ -11,13 +11,14 @@ from django.db.models import Exists, OuterRef, Q
 from searchsite.corpus.db import bulk, locking
 from searchsite.corpus.models import Fingerprint, Page, Url
 from searchsite.corpus.states import State
-from searchsite.corpus.writing import backlog
+from searchsite.corpus.writing import backlog, content, editions
 from searchsite.reasons import Reason
 from searchsite.text.analysis import similarity
 from searchsite.text.analysis.similarity import SHORT_PAGE_RUNS
 from searchsite.text.analysis.tokens import words_of
 from searchsite.text.documents import Document
-from searchsite.text.ids import stable_id
+from searchsite.text.documents.differences import differ_in_a_fact
+from searchsite.text.ids import connected, stable_id
 from searchsite.text.urls import front_of, parts_of
 
 NEAR_COPY = 0.85
@@ -93,7 +94,9 @@ def _regroup(left: Collection[int], came: Mapping[int, tuple[int, list[int]]]) -
         joined.append((one.id, other.id))
         if other.state == State.DUPLICATE and other.shown_id is not None and other.shown_id not in left:
             joined.append((other.id, other.shown_id))
-    return _elect(_groups_of(joined), left, came)
+    elected = _elect(connected(joined), left, came)
+    editions.regroup(left, came)
+    return elected
 
 
 def finish_elections() -> dict[int, tuple[str, str]]:
@@ -104,7 +107,7 @@ def finish_elections() -> dict[int, tuple[str, str]]:
     if not stand_ins:
         return {}
     pending.update(election_pending=False)
-    return _elect(_groups_of(_copies_of(stand_ins)), final=True)
+    return _elect(connected(_copies_of(stand_ins)), final=True)
 
 
 def _copies_of(originals: Collection[int]) -> list[tuple[int, int]]:
@@ -126,12 +129,21 @@ def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Comparable, 
         candidates[one].add(other)
     candidates = {url_id: others for url_id, others in candidates.items() if others}
     pages = comparables({*candidates, *(other for others in candidates.values() for other in others)})
-    return [
-        (pages[url_id], pages[other])
-        for url_id, others in candidates.items()
-        for other in others & pages.keys()
-        if other in sharing.get(came[url_id][0], ()) or are_copies(pages[url_id], pages[other])
-    ]
+    same, near = [], []
+    for url_id, others in candidates.items():
+        for other in others & pages.keys():
+            pair = pages[url_id], pages[other]
+            if other in sharing.get(came[url_id][0], ()):
+                same.append(pair)
+            elif are_copies(*pair):
+                (same if are_copies_whatever_they_say(*pair) else near).append(pair)
+    texts = dict(content.documents_of({page.id for pair in near for page in pair})) if near else {}
+    return same + [(one, other) for one, other in near if not differ_in_a_fact(texts[one.id], texts[other.id])]
+
+
+def are_copies_whatever_they_say(one: Comparable, other: Comparable) -> bool:
+    """A page's author may name its original, and each paper edits a story."""
+    return one.canonical_id == other.id or other.canonical_id == one.id or one.kind == other.kind == "news"
 
 
 def _pages_by_key(keys: Collection[int]) -> dict[int, list[int]]:
@@ -161,10 +173,16 @@ def are_copies(one: Comparable, other: Comparable) -> bool:
         return alike >= SAME_STORY or not (is_above or folder == "/")
     titles = set(words_of(one.title)), set(words_of(other.title))
     if one.kind == other.kind == "news":
-        close = one.published and other.published and abs(one.published - other.published) <= SAME_HEADLINE_WITHIN
-        return alike >= SAME_STORY or bool(close and titles[0] == titles[1])
+        return alike >= SAME_STORY or (titles[0] == titles[1] and _are_close(one.published, other.published))
     same_name = (titles[0] <= titles[1] or titles[1] <= titles[0]) and not any(map(str.isdigit, titles[0] ^ titles[1]))
     return alike >= NEAR_COPY and same_name and words_of(one.heading) == words_of(other.heading)
+
+
+def _are_close(one: datetime | None, other: datetime | None) -> bool:
+    if not (one and other):
+        return False
+    is_only_a_day = time() in (one.time(), other.time())
+    return abs(one - other) <= SAME_HEADLINE_WITHIN or (is_only_a_day and one.date() == other.date())
 
 
 def _elect(
@@ -218,6 +236,8 @@ def _stand_in(
 def precedence(page: Comparable, named_canonical: bool) -> tuple[object, ...]:
     """The lowest is elected, so the same page wins in whatever order the copies were found."""
     earliest = page.published if page.kind == "news" and page.published else datetime.max.replace(tzinfo=UTC)
+    if earliest.time() == time():  # it gives only a day, so it may be from the end of that
+        earliest += timedelta(days=1, microseconds=-1)
     address = page.address.partition("://")[2]
     insecure = page.address.startswith("http:")
     return earliest, page.canonical_id is not None, not named_canonical, len(address), insecure, address
@@ -231,21 +251,3 @@ def comparables(url_ids: Collection[int]) -> dict[int, Comparable]:
         "heading", "kind", "published", "canonical_id", "sketch",
     )  # fmt: skip
     return {row[0]: Comparable(*row[:-1], similarity.unpack(row[-1])) for row in found}
-
-
-def _groups_of(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
-    """The ids that these pairs connect, by union-find."""
-    parents: dict[int, int] = {}
-
-    def root(member: int) -> int:
-        while (parent := parents.setdefault(member, member)) != member:
-            grandparent = parents[member] = parents[parent]
-            member = grandparent
-        return member
-
-    for one, other in pairs:
-        parents[root(one)] = root(other)
-    groups = defaultdict(list)
-    for member in parents:
-        groups[root(member)].append(member)
-    return list(groups.values())

@@ -12,11 +12,11 @@ from searchsite.corpus.db import bulk
 from searchsite.corpus.models import Page, Url
 from searchsite.corpus.states import SHOWN, STORED, State
 from searchsite.corpus.wordlists.ranks import RankedPage
-from searchsite.corpus.writing import changes, content, copies, links
+from searchsite.corpus.writing import changes, content, copies, editions, links
 from searchsite.corpus.writing.backlog_worker import BacklogWorker
 from searchsite.corpus.writing.derived_data import DerivedData, Turnover
 from searchsite.corpus.writing.outcomes import Edges, Outcome
-from searchsite.text.analysis import similarity
+from searchsite.text.analysis import similarity, versions
 from searchsite.text.documents import MAX_TITLE_LENGTH, Document
 from searchsite.text.ids import stable_id
 
@@ -39,6 +39,7 @@ class PageRow(NamedTuple):
     canonical_id: int | None
     unavailable_after: datetime | None
     heading: str
+    version: str
     sketch: bytes
     content: bytes
 
@@ -95,11 +96,14 @@ class PageWriter:
                 canonical_id=stable_id(document.canonical) if document.canonical else None,
                 unavailable_after=document.unavailable_after,
                 heading=document.first_heading()[:MAX_TITLE_LENGTH],
+                version=versions.name_of(document.version),
                 sketch=similarity.pack(sketch),
                 content=encoded,
             )
             pages.append(row)
         bulk.insert(Page, PAGE_FIELDS, pages)
+        came = {pk: (outcome.url, document) for pk, (outcome, document, _) in changed.came.items()}
+        editions.store_keys(changed.pages.left - changed.hidden, came)
 
         regrouped = copies.regroup(changed.pages.left, keys)
         found = Url.objects.filter(id__among=regrouped.keys() & urls.keys()) if regrouped else ()

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from searchsite.extract.html.visibility import lineage
 from searchsite.text.analysis.tokens import clean
+from searchsite.text.documents import MAX_TRANSLATIONS
 from searchsite.text.urls import resolve
 
 REFRESH = re.compile(r"\s*(?=[\d.])(\d*)[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?+(.*)", re.IGNORECASE | re.DOTALL)
@@ -18,6 +19,7 @@ LONGEST_REDIRECT = 10  # seconds
 LONGEST_NOTICE = 60  # one that waits longer mostly ends a session
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 CANONICAL_LINK = re.compile(r"""<([^<>]*)>[^<>,]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
+TRANSLATION_LINK = re.compile(r"<([^<>]*)>[^<>,]*?;\s*hreflang\s*=", re.IGNORECASE)
 PUBLISHED_NAMES = ("article:published_time", "og:published_time", "og:article:published_time", "datepublished")
 DATE_NAMES = (
     "dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate",
@@ -60,6 +62,7 @@ class Head:
         self.base = ""
         self.meta: dict[str, list[str]] = {}
         self.canonicals: list[str] = []
+        self.translations: list[str] = []
         self.feeds: list[str] = []
         self.refresh = Refresh()
         self.things: list[Thing] = []  # from JSON-LD
@@ -112,6 +115,8 @@ class Head:
         relations, href = attributes.get("rel", "").lower().split(), attributes.get("href", "")
         if "canonical" in relations:
             self.canonicals.append(href)
+        if "alternate" in relations and attributes.get("hreflang") and "xml" not in attributes.get("type", ""):
+            self.translations.append(href)
         is_feed = "alternate" in relations and attributes.get("type", "").lower().partition(";")[0] in FEED_TYPES
         if is_feed and "comment" not in f"{href} {attributes.get('title')}".lower():  # blogs have one for every post
             self.feeds.append(href)
@@ -124,6 +129,11 @@ def _is_in_a_drawing(node: LexborNode) -> bool:
 
 def canonicals_in(link_headers: Sequence[str]) -> list[str]:
     return [href for header in link_headers for href in CANONICAL_LINK.findall(header)]
+
+
+def translations_of(head: Head, link_headers: Sequence[str], base: str, url: str) -> list[str]:
+    hrefs = [*head.translations, *(href for header in link_headers for href in TRANSLATION_LINK.findall(header))]
+    return sorted({other for href in hrefs[:MAX_TRANSLATIONS] if (other := resolve(base, href)[0]) and other != url})
 
 
 def _things_in(script: str) -> list[Thing]:

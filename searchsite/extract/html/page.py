@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from searchsite.extract import UnreadableError
 from searchsite.extract.html.blocks import Walk
-from searchsite.extract.html.head import Head, canonicals_in
+from searchsite.extract.html.head import Head, canonicals_in, translations_of
 from searchsite.extract.html.main_text import walk_of
 from searchsite.extract.html.nesting import MAX_NESTING, is_too_deep
 from searchsite.extract.html.templates import expand_templates
@@ -83,6 +83,7 @@ def read_html(
     canonicals.update(resolve(url, href)[0] for href in canonicals_in(link_headers))
     if len(canonicals) == 1 and url not in canonicals:  # two that differ say nothing
         document.canonical = canonicals.pop() or ""
+    document.translations = translations_of(head, link_headers, base, url)
     onward = [*walk.frames[:MAX_IMAGES], head.refresh.link] if head.refresh.link else walk.frames[:MAX_IMAGES]
     related = {
         target: kind

@@ -6,7 +6,7 @@ from searchsite.config import config
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.search import engine
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import Term, all_of
+from searchsite.search.backends.queries import Term, all_of, among
 from searchsite.search.indexing.opening import consistently
 from searchsite.search.query.parser import parse
 from searchsite.search.ranking.hits import Hit
@@ -39,17 +39,18 @@ class Placing:
 
 
 def place_of(url: str, query: str, viewer: Viewer = STRANGER) -> Placing:
-    """`url` is an original, and stands for its copies too."""
+    """`url` is an original, and stands for its copies and editions too."""
     url_id, typed, weights = stable_id(url), parse(query), config().search_weights
 
     def job(reader: Reader) -> Placing:
         understood = engine.understand(typed, reader, mend=True, by_meaning=True)
         match = understood.match
         listed = with_pinned(match.pages, understood.pinned)
+        group = next(iter(reader.search(Search(among([url_id]), 1, numbers=("group",)))[0].numbers["group"]), url_id)
         own = [listed, *(unit.anywhere() for unit in match.content_units)]
         counted, matches, *words = reader.search(
             Search(listed, total=True, collapse=True),
-            *(Search(all_of([Term("group", url_id), each]), 1) for each in own),
+            *(Search(all_of([Term("group", group), each]), 1) for each in own),
         )
         lacking = tuple(unit.word for unit, found in zip(match.content_units, words, strict=True) if not found.ids)
         if not matches.ids:
@@ -57,7 +58,7 @@ def place_of(url: str, query: str, viewer: Viewer = STRANGER) -> Placing:
         hits = engine.retrieve(understood, reader, "best", LOOKED_THROUGH, weights)
         hits = engine.rescore(hits, understood, reader, "best", weights)
         hits = engine.page(hits, understood, 0, LOOKED_THROUGH)
-        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.group == url_id), (None, Hit(url_id)))
+        position, hit = next(((n, hit) for n, hit in enumerate(hits, 1) if hit.group == group), (None, Hit(url_id)))
         return Placing(counted.total, position, hit, hits[0].score, lacking)
 
     return consistently(job, viewer)

@@ -123,7 +123,7 @@ class Reader(ABC):
 
     position = Position()
     size: int
-    has_copies: bool
+    has_groups: bool
 
     @property
     def size_with_replaced(self) -> int:

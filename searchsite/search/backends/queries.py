@@ -81,6 +81,7 @@ class Constant:
 Query = Term | Phrase | Prefix | Range | Among | WordCount | Everything | Bool | Boost | Constant
 EVERYTHING, NOTHING = Everything(), Bool()
 ORIGINALS, COPIES, GROUPED = Term("is_copy", "no"), Term("is_copy", "yes"), Term("is_grouped", "yes")
+EDITIONS = Term("has_editions", "yes")
 
 
 def phrase(field: str, terms: Iterable[str], slop: int = 0) -> Query:

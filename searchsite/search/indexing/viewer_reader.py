@@ -18,7 +18,7 @@ Idfs = dict[Term, tuple[float, float]]  # of each term that a visible page has: 
 class ViewerReader(Reader):
     def __init__(self, whole: interface.WholeReader, viewer: Viewer) -> None:
         self.whole, self.position, self.size = whole, whole.position, whole.size
-        self.has_copies = whole.has_copies
+        self.has_groups = whole.has_groups
         self.filter = filter_for(whole, access_of(viewer))
         self._known_visible: set[int] = set()  # the pages that its own searches have found
 

@@ -26,6 +26,8 @@ class LoadedPage(NamedTuple):
     site_id: int | None
     target_id: int | None
     target_address: str | None
+    named_version: str  # by its address
+    version: str
     kind: str
     lang: str
     author: str
@@ -41,7 +43,7 @@ class LoadedPage(NamedTuple):
         return prepared(self.title, self.content)
 
 
-_COLUMNS = ("id", "address", "title", "children", "link", "site_id", "target_id", "target__address")
+_COLUMNS = ("id", "address", "title", "children", "link", "site_id", "target_id", "target__address", "version")
 _PAGE_COLUMNS = [f"page__{name}" for name in LoadedPage._fields[len(_COLUMNS) : -len(LoadedPage._field_defaults)]]
 _pages = compiled(
     lambda: Url.objects.filter(id__in=Ids(0), state__in=SHOWN, page__isnull=False).values_list(

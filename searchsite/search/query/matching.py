@@ -14,11 +14,13 @@ from searchsite.search.indexing.names import name_of
 from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
+from searchsite.search.query.releases import Releases, releases_for
 from searchsite.search.query.synonyms import equivalents_in, rewordings_of, standing_for, with_synonyms
 from searchsite.search.query.units import Unit, idfs_of, stems_of, units_of
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
 from searchsite.text.analysis.unspaced import is_unspaced, regrouped
+from searchsite.text.analysis.versions import spellings_of
 from searchsite.text.analysis.word_variants import EMOJI, variants_of
 from searchsite.text.urls import canonical, parts_of
 
@@ -44,6 +46,7 @@ class Match:
     partial_names: list[list[str]] = field(default_factory=list)  # the same for each word, and each two
     idfs: dict[Unit, float] = field(default_factory=dict)
     allowed: Query = EVERYTHING  # what quotes, +, - and filters leave, apart from the other words
+    releases: Releases = field(default_factory=Releases)
 
     @property
     def content_units(self) -> list[Unit]:
@@ -81,7 +84,7 @@ def read(tree: Tree, reader: Reader) -> Match:
     match.units = with_synonyms(match.units, tree, listed, reader)
     match.completions = [word for text in prefixes for word in completions[text]]
     match.identifiers = list(dict.fromkeys(name for chunk in chunks for name in identifiers_of(chunk)))[:MAX_UNITS]
-    match.idfs = idfs_of(match.units, reader)
+    match.idfs, match.releases = idfs_of(match.units, reader), releases_for(tree, reader)
     _add_names(match, texts, rewordings_of(tree, listed), reader)
 
     optional = [_whole(text, reader, completions) for text in prefixes]
@@ -205,6 +208,8 @@ def _filtered(chosen: Filter, reader: Reader) -> Query:
         return filter_of(reader).of_source(chosen.value)
     if chosen.name == "site":
         return _on_site(chosen.value)
+    if chosen.name == "version":
+        return any_of(Term("version", each) for each in spellings_of(chosen.value))
     if chosen.name not in ("after", "before"):
         return Term(chosen.name, chosen.value)
     midnight = int(datetime.fromisoformat(chosen.value).replace(tzinfo=UTC).timestamp())

@@ -27,8 +27,4 @@ def with_boosts(hits: list[Hit], reader: Reader) -> list[Hit]:
         return hits
     [found] = reader.search(Search(among(hit.url_id for hit in hits), len(hits), numbers=("site_id",)))
     by_page = {url_id: boosts[key] for url_id, key in zip(found.ids, found.numbers["site_id"], strict=True)}
-    return [hit if (boost := by_page.get(hit.url_id, 1)) == 1 else _boosted(hit, boost) for hit in hits]
-
-
-def _boosted(hit: Hit, boost: float) -> Hit:
-    return hit._replace(score=hit.score * boost, factors={**hit.factors, "boost": boost})
+    return [hit if (boost := by_page.get(hit.url_id, 1)) == 1 else hit.times("boost", boost) for hit in hits]

@@ -37,7 +37,7 @@ def with_choices(hits: list[Hit], query: str, reader: Reader, weights: SearchWei
         if groups.get(url_id) in rescored:
             positions[groups[url_id]] += [position] * visitors
     factors = {group: 1 + weights.chosen * signal for group, signal in _signals(positions).items()}
-    return [_raised(hit, factors[hit.group]) if hit.group in factors else hit for hit in hits]
+    return [hit.times("chosen", factors[hit.group]) if hit.group in factors else hit for hit in hits]
 
 
 def _signals(positions: dict[int, list[int]]) -> dict[int, float]:
@@ -52,7 +52,3 @@ def _signals(positions: dict[int, list[int]]) -> dict[int, float]:
     agreeing, everyone = sum(len(positions[group]) for group in worths), sum(map(len, positions.values()))
     certainty, whole = agreeing / (everyone + VISITORS_FOR_HALF_THE_WEIGHT), sum(worths.values())
     return {group: certainty * worth / whole for group, worth in worths.items()}
-
-
-def _raised(hit: Hit, factor: float) -> Hit:
-    return hit._replace(score=hit.score * factor, factors={**hit.factors, "chosen": factor})

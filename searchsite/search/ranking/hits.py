@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from searchsite.corpus.models import Url
@@ -11,13 +12,20 @@ from searchsite.search.page_texts.excerpts import Position
 from searchsite.search.page_texts.loading import LoadedPage, load_pages
 
 
+@dataclass(frozen=True)
+class OtherEdition:
+    name: str  # its version, or its language's code
+    url: str
+    link: str  # where people open it
+
+
 class Hit(NamedTuple):
     url_id: int
     score: float = 0
     parts: Mapping[str, float] = {}  # summed
     factors: Mapping[str, float] = {}  # multiplied
     tier: int = 0  # a higher one comes first, whatever the score
-    original: int | None = None  # of its copies, if that may be another page
+    original: int | None = None  # its group, if that may have other pages
     coverage: float = 0  # the share of the query's words that it has, by IDF
     length: float = 1  # of its text, relative to the mean
     passage: PassageHit | None = None  # that the snippet should come from
@@ -25,10 +33,16 @@ class Hit(NamedTuple):
     position: Position | None = None  # of the sentence or row that best answers a question
     pinned: bool = False
     page: LoadedPage | None = None  # see `with_pages`
+    versions: Sequence[OtherEdition] = ()  # see results/editions
+    translations: Sequence[OtherEdition] = ()
+    other_editions: frozenset[str] = frozenset()  # the addresses of all, which are never listed as its copies
 
     @property
     def group(self) -> int:
         return self.original or self.url_id
+
+    def times(self, name: str, factor: float) -> "Hit":
+        return self._replace(score=self.score * factor, factors={**self.factors, name: factor})
 
     def as_copy(self, url_id: int) -> "Hit":
         """The same hit on another page of its group. A passage's place holds only in the page that was scored."""

@@ -105,7 +105,7 @@ def _best_sums(
 def by_date(match: Match, reader: Reader, limit: int, weights: SearchWeights) -> list[Hit]:
     """Pages with no date come last. Those of one date are in the order of how well they match."""
     pages = _one_of_each_group(match.pages, reader)
-    [newest] = reader.search(Search(pages, max(1, limit), order_by="published"))
+    [newest] = reader.search(Search(pages, max(1, limit), order_by="published", collapse=True))
     if not newest.ids:
         return []
     scored, last_date = queries.within(match.pages, candidate_query(match, weights)), int(newest.scores[-1])
@@ -116,22 +116,24 @@ def by_date(match: Match, reader: Reader, limit: int, weights: SearchWeights) ->
             queries.within(queries.all_of([pages, Term("published", last_date)]), scored),
             limit,
             numbers=("group", "published"),
+            collapse=True,
         ),
     )
-    return [
-        Hit(url_id, score, tier=date)
-        for each in found
-        for url_id, score, date in zip(each.numbers["group"], each.scores, each.numbers["published"], strict=True)
-    ]
+    hits = {  # editions may have several dates, and the latest counts
+        group: Hit(group, score, tier=date)
+        for each in reversed(found)
+        for group, score, date in zip(each.numbers["group"], each.scores, each.numbers["published"], strict=True)
+    }
+    return list(hits.values())
 
 
 def _one_of_each_group(pages: Query, reader: Reader) -> Query:
     """A story is as old as its original, or as a copy if only that matches."""
     copies, originals = reader.search(
         Search(queries.all_of([queries.COPIES, pages]), reader.size, numbers=("group",), collapse=True),
-        Search(queries.all_of([queries.GROUPED, queries.ORIGINALS, pages]), reader.size),
+        Search(queries.all_of([queries.GROUPED, queries.ORIGINALS, pages]), reader.size, numbers=("group",)),
     )
-    matched = set(originals.ids)
+    matched = set(originals.numbers["group"])
     alone = (url_id for url_id, group in zip(copies.ids, copies.numbers["group"], strict=True) if group not in matched)
     return queries.filtered(pages, queries.any_of([queries.ORIGINALS, queries.among(alone)])) if copies.ids else pages
 

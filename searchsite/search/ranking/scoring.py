@@ -16,6 +16,7 @@ from searchsite.search.ranking.boosts import boosted_candidates, with_boosts
 from searchsite.search.ranking.evidence import Evidence, gather
 from searchsite.search.ranking.hits import Hit
 from searchsite.search.ranking.questions import with_passages_and_meaning
+from searchsite.search.ranking.releases import with_other_releases_lower
 from searchsite.text.analysis.tokens import terms_of
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def rescored(
         return []
     by_words = weigh(gather(match, reader, groups), groups, match, weights)
     scored = with_boosts(with_passages_and_meaning(by_words, match, reader, weights, meaning), reader)
+    scored = with_other_releases_lower(scored, match, reader, weights.other_release)
     scale = 0.999 * min(hit.score for hit in scored) / (rest[0].score or 1) if rest else 1
     return scored + [hit._replace(score=scale * hit.score) for hit in rest]
 

@@ -17,20 +17,20 @@ Counted = tuple[int, int, int, int]
 
 def counts_of_each(
     keys: Collection[str], reader: Reader, allowed: Query = ORIGINALS, most_read: int | None = None,
-    *, own_ids: bool = False,
+    *, own_ids: bool = False, each_edition: bool = False,
 ) -> dict[str, list[Counted]]:  # fmt: skip
-    """Every page that has the word, or the phrase, whose words have single spaces between them. A copy counts
-    under its original's id, unless `own_ids`.
+    """Every page that has the word, or the phrase, whose words have single spaces between them. The best page of
+    a group counts, under the group's id unless `own_ids`. With `each_edition` they all do, as in the stored lists.
 
     A phrase is counted on the stored text, of the `most_read` likeliest pages if that is given.
     """
 
     def search(key: str) -> Search:
         limit = most_read if most_read and " " in key else reader.size
-        return Search(filtered(pages_with(key), allowed), limit, numbers=NUMBERS, collapse=True)
+        return Search(filtered(pages_with(key), allowed), limit, numbers=NUMBERS, collapse=not each_edition)
 
     found = reader.search(*map(search, keys))
-    return {key: _counted(key, each, own_ids) for key, each in zip(keys, found, strict=True)}
+    return {key: _counted(key, each, own_ids or each_edition) for key, each in zip(keys, found, strict=True)}
 
 
 def pages_with(key: str) -> Query:

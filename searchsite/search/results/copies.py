@@ -10,30 +10,43 @@ from searchsite.search.backends.queries import Bool, Constant, Query, Term
 from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking.hits import Hit
+from searchsite.search.results.editions import families_of
 
 MEMBERS_COMPARED = 50
-MOST_LANGUAGES = 5
+MOST_LANGUAGES = 8
 
 
 def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: Sequence[str] = ()) -> list[Hit]:
-    """Of the copies that the filters allow, the one whose own text has most of the query. Of equals, the one with
-    the highest boost; then the canonical one; then the one in the visitor's language; then the one that links call
-    by the query's words, news aside; then the one that the corpus chose as the original."""
-    if not hits or not reader.has_copies:
+    """Each in its best edition, with the others. Of that edition's copies that the filters allow, the one whose own
+    text has most of the query. Of equals, the one with the highest boost; then the canonical one; then the one in the
+    visitor's language; then the one that links call by the query's words, news aside; then the corpus's original."""
+    if not hits or not reader.has_groups:
         return hits
-    in_a_group = queries.all_of(
-        [queries.GROUPED, queries.in_groups(hit.group for hit in hits)]
-    )  # the original itself may be hidden
+    in_a_group = queries.all_of([queries.GROUPED, queries.in_groups(hit.group for hit in hits)])
     grouped = reader.search(Search(in_a_group, len(hits), numbers=("group",), collapse=True))[0].numbers["group"]
     if not grouped:
         return hits
+    families = families_of(grouped, match, reader, languages[:MOST_LANGUAGES])
+    chosen = {group: best[0] for group, (_, best) in families.items() if len(best) == 1}
+    copies_of = {
+        group: queries.among(families[group][1]) if group in families else Term("group", group)
+        for group in grouped
+        if group not in chosen
+    }
+    chosen |= _best_copies(copies_of, match, reader, languages) if copies_of else {}
+    hits = [hit if hit.pinned else hit.as_copy(chosen.get(hit.group, hit.group)) for hit in hits]
+    return [families[hit.group][0].offered_beside(hit) if hit.group in families else hit for hit in hits]
+
+
+def _best_copies(copies_of: dict[int, Query], match: Match, reader: Reader, languages: Sequence[str]) -> dict[int, int]:
     # An untranslated page stands under every language's folder, and belongs under that of its own text.
-    own_languages = dict(Page.objects.filter(url__among=grouped).values_list("url_id", "lang"))
+    own_languages = dict(Page.objects.filter(url__among=copies_of).values_list("url_id", "lang"))
     searches = (
-        _members(group, match, [*languages[:MOST_LANGUAGES], own_languages.get(group, "")]) for group in grouped
+        _members(pages, match, [*languages[:MOST_LANGUAGES], own_languages.get(group, "")])
+        for group, pages in copies_of.items()
     )
     best, boosts = {}, filter_of(reader).boosts
-    for group, found in zip(grouped, reader.search(*searches), strict=True):
+    for group, found in zip(copies_of, reader.search(*searches), strict=True):
         merits = [(int(score), boosts[key]) for score, key in zip(found.scores, found.numbers["site_id"], strict=True)]
         top = max(merits, default=None)
         best[group] = dict(page for page, merit in zip(found.by_page.items(), merits, strict=True) if merit == top)
@@ -44,10 +57,10 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
         named = {page.canonical_id for page in members}
         ranked = ((p.id not in named, -scores[p.id], copies.precedence(p, False), p.id) for p in members)
         chosen[group] = min(ranked, default=(group,))[-1]
-    return [hit if hit.pinned else hit.as_copy(chosen.get(hit.group, hit.group)) for hit in hits]
+    return chosen
 
 
-def _members(group: int, match: Match, languages: list[str]) -> Search:
+def _members(pages: Query, match: Match, languages: list[str]) -> Search:
     """The score's whole part counts what of the query a member has; its fraction is the preference among equals."""
     wanted: list[Query] = [Term("identifier", name) for name in match.identifiers]
     wanted += (Term("exact", completion) for completion in match.completions)
@@ -58,7 +71,7 @@ def _members(group: int, match: Match, languages: list[str]) -> Search:
     preferred: list[Query] = [*(Term("locale", language) for language in languages), linked_so, queries.ORIGINALS]
     points = [*(Constant(each, 1) for each in wanted), *(Constant(q, 0.5**n) for n, q in enumerate(preferred, 1))]
     return Search(
-        queries.within(queries.all_of([Term("group", group), match.allowed]), queries.any_of(points)),
+        queries.within(queries.all_of([pages, match.allowed]), queries.any_of(points)),
         MEMBERS_COMPARED,
         numbers=("site_id",),
     )

@@ -10,7 +10,8 @@ from searchsite.search.page_texts.loading import LoadedPage
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
 from searchsite.search.query.synonyms import for_highlighting
-from searchsite.search.ranking.hits import Hit, with_pages
+from searchsite.search.ranking.hits import Hit, OtherEdition, with_pages
+from searchsite.search.results.editions import name_of
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.snippets import MOST, Snippet, snippet_at, snippet_in
 from searchsite.search.results.text_fragments import KINDS, text_directive, with_directive
@@ -44,6 +45,9 @@ class Result:
     pinned: bool = False
     deep_link: str = ""  # `link`, with a text fragment where the snippet stands far from its anchor
     block: int | None = None  # the snippet's, among those of the stored page
+    version: str = ""
+    versions: Sequence[OtherEdition] = ()
+    translations: Sequence[OtherEdition] = ()
 
 
 def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer) -> list[Result]:
@@ -80,7 +84,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             author=page.author,
             lang=page.lang,
             kind=page.kind,
-            also=list(page.also),
+            also=[address for address in page.also if address not in hit.other_editions],
             parts=dict(hit.parts),
             factors=dict(hit.factors),
             passage=snippet.text if document.noarchive else snippet.passage,
@@ -89,6 +93,9 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             pinned=hit.pinned,
             deep_link=deep_link,
             block=text.indexes[position.place] if position and position.place else None,
+            version=name_of(page.named_version, page.version),
+            versions=hit.versions,
+            translations=hit.translations,
         )
 
     return [result_of(hit, page) for hit, page in loaded]

@@ -8,7 +8,7 @@ from math import hypot, log
 
 from searchsite.corpus.access.visibility import visible_ids
 from searchsite.corpus.db import bulk
-from searchsite.corpus.models import Site, Url
+from searchsite.corpus.models import Page, Site, Url
 from searchsite.corpus.states import SHOWN
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import content
@@ -18,8 +18,10 @@ from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import ORIGINALS, Boost, Query, Term, among, any_of, filtered, within
 from searchsite.search.indexing.opening import consistently
 from searchsite.search.indexing.viewer_reader import ViewerReader
+from searchsite.search.query.matching import read
 from searchsite.search.query.parser import parse
 from searchsite.search.ranking.hits import Hit, in_order
+from searchsite.search.results.copies import with_best_copies
 from searchsite.search.results.listing import Result, results_of
 from searchsite.text.analysis.counting import Phrases, tally
 from searchsite.text.analysis.languages import STOP_WORDS
@@ -78,14 +80,17 @@ def _hits(reader: ViewerReader, url_id: int, site_id: int | None) -> list[Hit]:
 
 
 def _candidates(query: Query, url_id: int, limit: int, reader: ViewerReader) -> set[int]:
-    if reader.filter.shows_all:
+    match = read(parse(""), reader)
+    if reader.filter.shows_all and not match.releases.have_editions:
         return reader.scores(filtered(query, ORIGINALS), limit).keys() - {url_id}
     # A copy stands in for a hidden original.
     own, found = reader.search(
         Search(among([url_id]), 1, numbers=("group",)), Search(query, limit, numbers=("group",), collapse=True)
     )
     groups = zip(found.ids, found.numbers["group"], strict=True)
-    return {other for other, group in groups if group not in own.numbers["group"]}
+    hits = [Hit(other, original=group) for other, group in groups if group not in own.numbers["group"]]
+    language = list(Page.objects.filter(url=url_id).values_list("lang", flat=True))
+    return {hit.url_id for hit in with_best_copies(hits, match, reader, language)}
 
 
 def _term_counts(document: Document) -> dict[str, int]:

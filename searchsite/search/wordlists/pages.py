@@ -14,7 +14,7 @@ from searchsite.corpus.wordlists.dictionary import word_id
 from searchsite.corpus.wordlists.ranks import URL_ID
 from searchsite.corpus.writing import content
 from searchsite.search.backends.interface import Reader, Search
-from searchsite.search.backends.queries import EVERYTHING, in_groups
+from searchsite.search.backends.queries import EDITIONS, EVERYTHING, Bool, among, in_groups
 from searchsite.search.indexing.opening import with_index
 from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.query.parser import Occur, Text, Tree
@@ -93,5 +93,8 @@ def with_list_lengths(words: Iterable[Word], reader: Reader) -> Iterator[tuple[s
 
 def _visible_groups(url_ids: Collection[int], reader: Reader) -> set[int]:
     """A hidden page may have a copy that is not."""
-    [found] = reader.search(Search(in_groups(url_ids), len(url_ids), numbers=("group",), collapse=True))
-    return set(found.numbers["group"])
+    copies = Bool(must=(in_groups(url_ids),), must_not=(EDITIONS,))
+    own, found = reader.search(
+        Search(among(url_ids), len(url_ids)), Search(copies, len(url_ids), numbers=("group",), collapse=True)
+    )
+    return {*own.ids, *found.numbers["group"]}

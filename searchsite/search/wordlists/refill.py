@@ -38,7 +38,7 @@ def _refill(keys: dict[int, str], reader: Reader) -> None:
     size = config().pages_per_word
     lists: dict[int, list[Entry]] = {}
     for batch in bulk.batches(keys, WORDS_A_SEARCH):
-        counts = counts_of_each([keys[pk] for pk in batch], reader)
+        counts = counts_of_each([keys[pk] for pk in batch], reader, each_edition=True)
         lists |= {pk: best_entries(counts[keys[pk]], size + MAX_PAGES_BEHIND) for pk in batch}
     by_lane: dict[int, dict[int, str]] = defaultdict(dict)
     for pk, key in keys.items():

@@ -37,6 +37,7 @@ def record_of(url: str, document: documents.Document) -> dict[str, Any]:
         "published": document.published,
         "kind": document.kind,
         "canonical": document.canonical,
+        "translations": document.translations,
         "anchors": document.anchors,
         "blocks": [block._asdict() for block in document.blocks],
         "layout": document.layout,
@@ -92,6 +93,9 @@ def page_from(record: dict[str, Any], urls: Container[str] = ()) -> tuple[str, d
         author=_text(record, "author")[: documents.MAX_TITLE_LENGTH],
         published=parse_date(_text(record, "published"), datetime.now(UTC)),
         canonical=original if original != url and parts_of(original).host == parts_of(url).host else "",
+        translations=list(
+            filter(None, map(canonical, _items(record, "translations", str)[: documents.MAX_TRANSLATIONS]))
+        ),
         quotable={
             text: clean(str(rest), keep_lines=True) for text, rest in field_of(record, "quotable", dict, {}).items()
         },

@@ -15,6 +15,7 @@ KINDS = ("html", "text", "pdf", "news", "document", "sheet", "slides")
 MAX_TITLE_LENGTH = 300
 MAX_LINK_TEXT_LENGTH = 120
 MAX_LINKS = 20_000
+MAX_TRANSLATIONS = 100
 RELATED, FEED = "related", "feed"  # kinds of link that are not in the text; reader processes import no Django
 BUTTON = -2  # in place of a mention's block: the link's markup shows that it sends a form or asks "Are you sure?"
 
@@ -54,6 +55,7 @@ class Document:
     version: str = ""  # of the product that it describes
     fields: dict[str, list[str]] = field(default_factory=dict)  # custom ones, such as a ticket's status
     canonical: str = ""
+    translations: list[str] = field(default_factory=list)  # the URLs that it names with hreflang
     images: dict[str, str] = field(default_factory=dict)  # URL: alt text
     # A link to the page itself is kept only if its fragment is missing, for the link check.
     links: dict[str, list[Mention]] = field(default_factory=dict)

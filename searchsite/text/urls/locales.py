@@ -3,9 +3,13 @@
 import re
 from collections.abc import Container
 
+from django.conf.locale import LANG_INFO
+
 from searchsite.text.analysis.languages import declared_language
 from searchsite.text.urls import parts_of
 
+LANGUAGES = {code.partition("-")[0]: str(info["name"]) for code, info in reversed(LANG_INFO.items()) if "name" in info}
+LANGUAGES["zh"] = "Chinese"
 LOCALE = re.compile(r"(?:^|[/.]|\b(?:lang|language|locale|hl)=)([a-z]{2}(?:[-_][a-z]{2,4})?)(?=[/.&]|$)", re.IGNORECASE)
 
 

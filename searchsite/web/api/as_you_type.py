@@ -8,7 +8,7 @@ from ninja import Field, Query, Schema
 
 from searchsite.search import instant as instant_search
 from searchsite.web.api.base import api
-from searchsite.web.api.searching import QuotedAnswer
+from searchsite.web.api.searching import TRANSLATIONS, VERSION, VERSIONS, OtherEdition, QuotedAnswer
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.languages import languages_of
 
@@ -31,6 +31,9 @@ class InstantPage(Schema):
     lang: str = Field(description="Its language's code, such as en.")
     pinned: bool = Field(description="Whether the operator put it first for this query.")
     sections: list[InstantSection] = Field(description="At least one, the best first.")
+    version: str = Field(description=VERSION)
+    versions: list[OtherEdition] = Field(description=VERSIONS)
+    translations: list[OtherEdition] = Field(description=TRANSLATIONS)
 
 
 class InstantAnswer(Schema):

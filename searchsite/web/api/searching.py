@@ -24,8 +24,19 @@ SORT = "By relevance, by the number of matches, by TF-IDF alone, or by the date 
 MODE = "`words` leaves meaning out."
 RECORD = "Whether it counts as a search in the dashboard. Send false while a person is still typing."
 ANSWER = "For a question, the text that is likely to answer it. It comes with the first results, in the order `best`."
+VERSION = "Of the manual that it is part of. Empty if it has none."
+VERSIONS = "The page in the manual's other versions, the most current first."
+TRANSLATIONS = "The page in other languages."
 CHILDREN = "How many different URLs it links to."
 Limit = Annotated[int, Query(description=f"How many results. Over {engine.MAX_LIMIT} counts as {engine.MAX_LIMIT}.")]
+
+
+class OtherEdition(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str = Field(description="Its version, or its language's code.")
+    url: str = Field(description="Its address.")
+    link: str = Field(description="Where people open it.")
 
 
 class Result(BaseModel):
@@ -51,6 +62,9 @@ class Result(BaseModel):
     source: str = Field("", description="The name of the source that it belongs to.")
     pinned: bool = Field(False, description="Whether an operator has put it first for this query.")
     deep_link: str = Field("", description="`link`, with a text fragment if the snippet is far below its anchor.")
+    version: str = Field("", description=VERSION)
+    versions: list[OtherEdition] = Field([], description=VERSIONS)
+    translations: list[OtherEdition] = Field([], description=TRANSLATIONS)
 
 
 class QuotedAnswer(BaseModel):
@@ -69,7 +83,7 @@ class Answer(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
     query: str = Field(description="As it was given.")
-    total: int = Field(description="How many pages match. Copies count once.")
+    total: int = Field(description="How many pages match. Copies, versions and translations count once.")
     corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
     missing: list[str] = Field(description="The query's words that no page has.")
     answer: QuotedAnswer | None = Field(None, description=ANSWER)

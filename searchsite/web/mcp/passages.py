@@ -13,6 +13,7 @@ from searchsite.text.documents.markdown import escaped, escaped_line
 
 TOKENS_A_RESULT = 220
 MOST_RESULTS = 30
+MOST_EDITIONS = 8  # of each kind: they take tokens from the text
 
 
 class Passage(BaseModel):
@@ -24,11 +25,17 @@ class Passage(BaseModel):
     shortened: bool = Field(False, description="The text is only a few sentences of the passage.")
     pinned: bool = Field(False, description="Whoever runs this search engine chose the page for this query.")
     published: date | None = Field(None, description="If the page says.")
+    version: str = Field("", description="Of the manual that the text is from.")
+    other_versions: list[str] = Field([], description="They may say otherwise. Search with version:NAME for one.")
+    translations: list[str] = Field([], description="Its other languages. Search with lang:CODE for one.")
 
     def __str__(self) -> str:
         heading = escaped_line(" › ".join(filter(None, [self.title, self.section])))
         notes = [
             self.published and f"published {self.published}",
+            self.version and f"version {escaped_line(self.version)}",
+            self.other_versions and f"other versions: {escaped_line(' '.join(self.other_versions))}",
+            self.translations and f"translations: {escaped_line(' '.join(self.translations))}",
             self.pinned and "pinned",
             self.shortened and "excerpt",
         ]
@@ -87,4 +94,7 @@ def _excerpt_of(result: Result) -> Passage:
         shortened=True,
         pinned=result.pinned,
         published=result.published and result.published.date(),
+        version=result.version,
+        other_versions=[each.name for each in result.versions[:MOST_EDITIONS]],
+        translations=list(dict.fromkeys(each.name.partition("-")[0] for each in result.translations))[:MOST_EDITIONS],
     )

@@ -10,8 +10,8 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 
-from searchsite.web.middleware import Handler, middleware
 from searchsite.web import refusals
+from searchsite.web.middleware import Handler, middleware
 
 logger = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from searchsite.search.results.listing import Result
 from searchsite.text.urls import readable
+from searchsite.text.urls.locales import LANGUAGES
 
 FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
 SCORE_LABELS = {
@@ -14,6 +15,7 @@ SCORE_LABELS = {
     "sentence": "best sentence",
     "meaning": "nearness in meaning",
     "chosen": "chosen by others",
+    "other_release": "only in another version",
 }
 
 register = template.Library()
@@ -58,6 +60,13 @@ def file_label(kind: str) -> str:
 @register.filter
 def score_label(name: str) -> str:
     return SCORE_LABELS.get(name) or spaced(name)
+
+
+@register.filter
+def language_label(locale: str) -> str:
+    """Portuguese (BR), for pt-br."""
+    language, _, region = locale.partition("-")
+    return LANGUAGES.get(language, language) + (region and f" ({region.upper()})")
 
 
 @register.filter

@@ -5,6 +5,7 @@ from searchsite.text.analysis.languages import declared_language
 
 
 def languages_of(request: HttpRequest) -> list[str]:
-    """Those that the visitor's browser asks for, the most wanted first."""
+    """Those that the visitor's browser asks for, the most wanted first: pt-br, and then pt."""
     asked = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
-    return list(dict.fromkeys(code for tag, wanted in asked if wanted and (code := declared_language(tag))))
+    tags = [tag for tag, wanted in asked if wanted and declared_language(tag)]
+    return list(dict.fromkeys(each for tag in tags for each in (tag, declared_language(tag))))

@@ -1,3 +1,5 @@
+import base64
+import hashlib
 import itertools
 import json
 import os
@@ -6,6 +8,7 @@ import signal
 import socket
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -120,9 +123,66 @@ def test_scripts_keep_to_robots_txt_the_pace_and_the_sites_credentials(site, new
     writing(site, "otter", script)
     yield site.crawl(header="X-Key: s3cret", delay=0.2)
     assert (site.found("seal"), site.found("narwhal"), site.found("walrus")) == (["/"], ["/"], [])
-    assert sorted(site.paths()) == ["/", "/app.js", "/away", "/query"]
+    assert sorted(site.paths()) == ["/", "/app.js", "/away", "/c.css", "/query"]
     assert [{each.headers["X-Key"] for each in server.asked} for server in (site, other)] == [{"s3cret"}, {None}]
     assert site.asked[-1].at - site.asked[0].at > 0.2 * (len(site.asked) - 2)
+
+
+@needs_chromium
+@scenario
+def test_modules_style_sheets_and_pictures_load_as_in_a_browser(site, new_site):
+    cdn, css = new_site(), ":root { --animal: ibex }"
+    digest = base64.b64encode(hashlib.sha256(css.encode()).digest()).decode()
+    script = partial(Answer, type="text/javascript", headers={"Access-Control-Allow-Origin": "*"})
+    cdn.answers |= {
+        "/lib": moved("/lib@2/index.js", 302),
+        "/lib@2/index.js": script("export { default } from './word.js'"),
+        "/lib@2/word.js": script("export default 'tapir'"),
+        "/api": data("quoll", **{"Access-Control-Allow-Origin": "*"}),
+    }
+    site.answers |= {
+        "/": Answer("<div id=app></div><script type=module src=/app.js></script>"),
+        "/app.js": moved("/build/app.js"),
+        "/old": moved("/data/okapi", 307),
+        "/data/okapi": data(""),
+        "/theme.css": Answer(css, type="text/css"),
+        "/build/word.js": script("export default 'otter'"),
+        "/build/app.js": script(f"""import own from './word.js'; import theirs from '{cdn.url("/lib")}';
+            const loaded = (tag, properties) => new Promise((onload, onerror) =>
+                document.head.append(Object.assign(document.createElement(tag), {{onload, onerror}}, properties)));
+            await loaded('link', {{rel: 'stylesheet', integrity: 'sha256-{digest}', href: '/theme.css'}});
+            await loaded('link', {{rel: 'stylesheet', href: '/missing.css'}});
+            await loaded('img', {{src: '/logo.png'}});
+            const preflighted = await fetch('{cdn.url("/api")}', {{headers: {{'X-Client': 'app'}}}});
+            app.append([own, theirs, getComputedStyle(app).getPropertyValue('--animal'), await preflighted.json(),
+                (await fetch('/old')).url, '{filler("app")}'].join(' '));"""),
+    }
+    yield site.crawl()
+    assert site.found("+otter +tapir +ibex +quoll +okapi") == ["/"]
+
+
+@needs_chromium
+@scenario
+def test_scripts_and_the_server_share_their_cookies(site):
+    def echo(asked):
+        return Answer(f"<div id=app></div><script src=/app.js></script><p hidden id=sent>{asked.headers['Cookie']}")
+
+    first = {"Set-Cookie": "token=vole", "set-cookie": "session=stoat; HttpOnly", "SET-COOKIE": "choice=none"}
+    site.answers |= {"/app": echo, "/data": lambda asked: data(asked.headers["Cookie"])}
+    site.page("/", links=["/app"], headers=first)
+    site.answers["/app.js"] = Answer(
+        f"""if (!sent.textContent.includes('passed')) {{ document.cookie = 'passed=1'; location.reload() }}
+        else {{
+            document.cookie = 'choice={{"a":"otter"}}';
+            const readable = document.cookie.replaceAll('=', '');
+            fetch('/data').then(() => app.append(`${{readable}} {filler("app")}`));
+        }}""",
+        type="text/javascript",
+    )
+    yield site.crawl(cookie="key=secret", visible="public")
+    assert (site.found("tokenvole"), site.found("sessionstoat"), site.found("keysecret")) == (["/app"], [], [])
+    sent = set(site.requests("/data")[0].headers["Cookie"].split("; "))
+    assert sent == {"key=secret", "token=vole", "session=stoat", "passed=1", 'choice={"a":"otter"}'}
 
 
 @needs_chromium

@@ -234,7 +234,9 @@ def test_a_passing_fault_is_tried_again_and_an_error_page_is_never_indexed(site)
 def test_exact_and_near_copies_become_one_result(site):
     text = " ".join(page_html(number).partition("<p>")[2].partition("</p>")[0] for number in range(5))
     endings = {"/a": "Monday", "/b": "Monday", "/c": "Tuesday"}
-    yield offer(site, {path: Answer(page_html("copy", f"{text} seal {end}")) for path, end in endings.items()})
+    yield offer(
+        site, {path: Answer(page_html("copy", f"{text} seal. Printed on {end}")) for path, end in endings.items()}
+    )
     assert len(site.found("seal")) == 1
 
 

@@ -52,6 +52,7 @@ def entry(url_id, text, passages=None, site="a.org", lang="en", kind="html", pub
     usual = {
         "group": url_id,
         "is_grouped": False,
+        "is_copy": others.get("group", url_id) != url_id,
         "host_id": 1,
         "children": 0,
         "inbound": 0,

@@ -10,10 +10,8 @@ from tests.support.web_server import page_html
 
 LONG = " ".join(f"word{n}" for n in range(3000))
 PAGES = {
-    **{
-        f"/{version}/limits": {"body": f"Send {limit} requests a minute. {LONG}", "title": "Limits"}
-        for version, limit in (("v1", 100), ("v2", 1000))
-    },
+    "/limits": {"body": f"Send requests every minute. {LONG}", "title": "Limits", "seed": ""},
+    "/mirror/limits": {"body": f"Send requests every minute. {LONG} Mirrored nightly.", "title": "Limits", "seed": ""},
     "/other": {"body": "More requests."},
 }
 
@@ -28,17 +26,17 @@ def same_page(head=""):
 
 @pytest.mark.parametrize("sort", ["best", "hits", "tfidf", "newest"])
 def test_filters_and_words_choose_the_copy_in_every_order(library, sort):
-    assert shown("minute", sort=sort) == shown("minute 100", sort=sort) == ["/v1/limits"]
-    for query in ("minute 1000", f"minute site:{ORIGIN}/v2/", f"minute -site:{ORIGIN}/v1/", "minute -100"):
-        assert shown(query, sort=sort) == ["/v2/limits"], query
+    assert shown("minute", sort=sort) == shown("minute -nightly", sort=sort) == ["/limits"]
+    for query in ("minute nightly", f"minute site:{ORIGIN}/mirror/", f"minute -site:{ORIGIN}/limits"):
+        assert shown(query, sort=sort) == ["/mirror/limits"], query
     answer = engine.search("requests", sort=sort, facets=True)
     assert (answer.total, len(answer.results), answer.facets["kind"]) == (2, 2, {"html": 2})
 
 
 def test_a_copy_is_shown_with_its_own_text_and_lists_the_others(library):
-    [result] = engine.search(f"minute site:{ORIGIN}/v2/").results
-    assert ("Send 1000 requests" in result.snippet, result.also) == (True, [f"{ORIGIN}/v1/limits"])
-    assert engine.matching_ids(parse("minute"), 10) == [stable_id(f"{ORIGIN}/v1/limits")]
+    [result] = engine.search("nightly").results
+    assert ("Mirrored nightly" in result.snippet, result.also) == (True, [f"{ORIGIN}/limits"])
+    assert engine.matching_ids(parse("minute"), 10) == [stable_id(f"{ORIGIN}/limits")]
 
 
 def test_an_untranslated_page_is_shown_in_the_visitors_language_or_else_in_its_own(orbweave):

@@ -42,7 +42,7 @@ class Command(OrbweaveCommand):
                 self.say(f"   {line}")
             self.say()
         for position, result in enumerate(answer.results, offset + 1):
-            mark = "[Pinned] " * result.pinned
+            mark = "[Pinned] " * result.pinned + f"[{result.version}] " * bool(result.version)
             self.say(f"{position}. {mark}{result.title}{' › ' if result.section else ''}{result.section}")
             self.say(f"   {result.link}\n   {result.snippet}")
             if options["explain"]:

@@ -32,7 +32,7 @@ class EmbeddedReader(WholeReader):
         self.translate = Translator(self.searcher)
         self._passage_searcher = open_index(pointer.folder / PASSAGES).searcher()
         self._for_passages = Translator(self._passage_searcher, passage_schema())
-        self.has_copies = self.searcher.doc_freq(queries.COPIES.field, queries.COPIES.value) > 0
+        self.has_groups = self.searcher.doc_freq(queries.GROUPED.field, queries.GROUPED.value) > 0
 
     @cached_property
     @reporting_faults()
@@ -129,7 +129,7 @@ class EmbeddedReader(WholeReader):
         return None if query is None else self.translate(query)
 
     def _search(self, search: Search) -> Found:
-        collapse = search.collapse and self.has_copies
+        collapse = search.collapse and self.has_groups
         if not search.limit:
             hits = []
         elif collapse:

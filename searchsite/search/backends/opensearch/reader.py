@@ -12,7 +12,7 @@ from searchsite.search.backends.opensearch.client import Client, Json
 from searchsite.search.backends.opensearch.searches import RunningSearch
 from searchsite.search.backends.opensearch.snapshot import Snapshot
 from searchsite.search.backends.opensearch.translation import as_filter, fitted, translate
-from searchsite.search.backends.queries import COPIES, EVERYTHING, Boost, Query, Term, among, any_of
+from searchsite.search.backends.queries import EVERYTHING, GROUPED, Boost, Query, Term, among, any_of
 from searchsite.text.analysis.languages import DEFAULT
 
 TERMS_REMEMBERED = 50_000
@@ -23,8 +23,8 @@ class OpenSearchReader(interface.WholeReader):
     def __init__(self, client: Client, position: Position) -> None:
         self.position = position
         self._snapshot = Snapshot(client)
-        self.size, copies = vocabulary.totals_of(self._snapshot, [EVERYTHING, COPIES])
-        self.has_copies = copies > 0
+        self.size, grouped = vocabulary.totals_of(self._snapshot, [EVERYTHING, GROUPED])
+        self.has_groups = grouped > 0
         self._frequencies = BatchCache[int](TERMS_REMEMBERED)
         self._idfs = BatchCache[float](TERMS_REMEMBERED)
 
@@ -53,7 +53,7 @@ class OpenSearchReader(interface.WholeReader):
     def search(self, *searches: Search) -> list[Found]:
         running = [
             RunningSearch(
-                each._replace(collapse=each.collapse and self.has_copies), fitted(each.query, self.frequencies)
+                each._replace(collapse=each.collapse and self.has_groups), fitted(each.query, self.frequencies)
             )
             for each in searches
         ]

@@ -2,6 +2,7 @@
 
 const PAUSE_IN_TYPING_MS = 80;
 const TIMEOUT_MS = 10000;
+const EDITIONS_SHOWN = 3; // each is a stop for the arrow keys
 
 // Strings among the children become text nodes, so nothing from a page is ever parsed as HTML.
 export function element(tag, attributes = {}, ...children) {
@@ -33,6 +34,7 @@ function excerpt({ snippet, highlights }) {
 export function groupOf(page) {
   const title = element("span", { class: "title" }, ...marked(page.title, page.title_highlights));
   if (page.pinned) title.append(" ", element("span", { class: "tag", lang: "en" }, "Pinned"));
+  if (page.version) title.append(" ", element("span", { class: "tag" }, page.version));
   const options = page.sections.map((section, place) =>
     element(
       "a",
@@ -42,7 +44,17 @@ export function groupOf(page) {
       element("span", { class: "excerpt" }, ...excerpt(section)),
     ),
   );
-  return element("div", { role: "group", "aria-label": page.title, lang: page.lang }, ...options);
+  return element("div", { role: "group", "aria-label": page.title, lang: page.lang }, ...options, ...editionsOf(page));
+}
+
+// A few of the page's other versions and languages, in a row. The results page lists them all.
+function editionsOf({ title, versions, translations }) {
+  const others = [...versions.slice(0, EDITIONS_SHOWN), ...translations.slice(0, EDITIONS_SHOWN)];
+  const links = others.map(({ name, link }) =>
+    element("a", { role: "option", href: link, tabindex: -1, "aria-selected": false, "aria-label": `${title}, ${name}` }, name),
+  );
+  const label = element("span", { "aria-hidden": true }, "Also in");
+  return links.length ? [element("div", { class: "editions", role: "none", lang: "en" }, label, ...links)] : [];
 }
 
 // The answer to a question, as a group of one.
