@@ -24,6 +24,7 @@ from searchsite.text.urls import front_of, parts_of
 NEAR_COPY = 0.85
 SAME_STORY = 0.7
 SAME_HEADLINE_WITHIN = timedelta(hours=12)
+END_OF_A_DAY = timedelta(hours=30)  # after its start in UTC, as far west as Chicago
 CANDIDATES_A_KEY = 10
 LARGE_GROUP = 500
 COPY_REASON = "a copy of another page"
@@ -237,7 +238,7 @@ def precedence(page: Comparable, named_canonical: bool) -> tuple[object, ...]:
     """The lowest is elected, so the same page wins in whatever order the copies were found."""
     earliest = page.published if page.kind == "news" and page.published else datetime.max.replace(tzinfo=UTC)
     if earliest.time() == time():  # it gives only a day, so it may be from the end of that
-        earliest += timedelta(days=1, microseconds=-1)
+        earliest += END_OF_A_DAY
     address = page.address.partition("://")[2]
     insecure = page.address.startswith("http:")
     return earliest, page.canonical_id is not None, not named_canonical, len(address), insecure, address

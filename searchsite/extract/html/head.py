@@ -71,7 +71,9 @@ class Head:
         for node in tree.css("title, base, meta, link, script, time, [itemprop=datePublished]"):
             attributes = {name: value or "" for name, value in node.attributes.items()}
             inside = node.parent.tag if node.parent else ""
-            if node.tag == "meta":
+            if node.tag == "meta" and attributes.get("itemprop") == "datePublished" and inside != "head":
+                self.times.append(attributes.get("content", ""))  # it may be a teaser's or a comment's
+            elif node.tag == "meta":
                 self._meta(attributes, inside == "noscript")
             elif node.tag == "link":
                 self._link(attributes)
@@ -91,9 +93,10 @@ class Head:
     def first(self, *names: str) -> str:
         return next((clean(self.meta[name][0]) for name in names if name in self.meta), "")
 
-    def declared_dates(self, in_text: bool = True) -> Iterator[str]:
+    def declared_dates(self, in_text: bool = True, headline: str = "") -> Iterator[str]:
         """The likeliest first. `in_text` adds the date that the page's text marks as its publication time."""
         articles = [thing for thing in self.things if is_an_article(thing)]
+        articles.sort(key=lambda thing: unescape(str(thing.get("headline"))) != headline)  # others may be teasers
         others = [thing for thing in self.things if not NOT_THE_PAGE.search(str(thing.get("@type")))]
         yield from _values_of(articles, "datePublished")
         yield from (self.meta[name][0] for name in PUBLISHED_NAMES if name in self.meta)

@@ -1,17 +1,15 @@
 """A news article: its headline, author and time, and its text without what surrounds it."""
 
 import re
-import warnings
 from dataclasses import replace
 from datetime import datetime
 from html import unescape
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
-
 from searchsite.extract.html.head import is_an_article
 from searchsite.extract.html.page import HtmlPage
 from searchsite.extract.news.publication import publication_time
+from searchsite.extract.news.story import story_of
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import HEADINGS, MAX_TITLE_LENGTH, Block, Document
 from searchsite.text.urls.articles import article_odds, is_never_an_article
@@ -19,13 +17,10 @@ from searchsite.text.urls.articles import article_odds, is_never_an_article
 TITLE_PARTS = re.compile(r"\s+[|—–·-]\s+")
 BYLINE = re.compile(r"(?i:by|von|par|por|door) ([^\d|·•—–]{3,60}?)(?: ?[|·•—–]|,? on |,? \d|$)")
 BYLINE_WITHIN_BLOCKS = 4
-ADVERTISEMENT_ID = re.compile(r"(?:^|[-_])(?:ad|advert\w*|adslot|dfp|taboola|outbrain)(?:[-_\d]|$)", re.IGNORECASE)
-ADVERTISEMENT_CLASS = re.compile(r"(?:^|\s)(?:ads?|advert\w*|sponsor\w*|promo)(?:[-_\s]|$)", re.IGNORECASE)
 PROSE_BLOCK_LENGTH = 80
 LEAST_PROSE = 200
 FEWEST_TEASERS = 3
 LONGEST_TEASER = 600
-MOST_AD_PARAGRAPHS = 3
 
 
 def read_article(
@@ -45,7 +40,7 @@ def read_article(
     if not (facts or (signs and _reads_like_a_story(document, headline, dated=bool(published)))):
         return None
     return replace(
-        _story(document, LexborHTMLParser(html), headline, is_selected),
+        story_of(document, html, headline, is_selected),
         kind="news",
         title=headline[:MAX_TITLE_LENGTH],
         author=_author(page, facts)[:MAX_TITLE_LENGTH],
@@ -132,32 +127,3 @@ def _text_of(value: Any) -> str:
     if isinstance(value, dict):
         value = value.get("name")
     return clean(unescape(value)) if isinstance(value, str) else ""
-
-
-def _story(document: Document, tree: LexborHTMLParser, headline: str, is_selected: bool) -> Document:
-    """The page's own blocks, as far as trafilatura finds them to be the story."""
-    with warnings.catch_warnings(action="ignore"):  # about SOCKS, for downloads that it never makes here
-        import trafilatura
-
-    for node in reversed(tree.css("div, aside, ins, section, p")):
-        is_named = ADVERTISEMENT_ID.search(node.id or "") or ADVERTISEMENT_CLASS.search(node.attrs.get("class") or "")
-        if is_named and not node.css_first("h1, h2, article, main") and len(node.css("p")) <= MOST_AD_PARAGRAPHS:
-            node.decompose()
-    extracted = trafilatura.extract(tree.html, include_comments=False, include_formatting=False, fast=True) or ""
-    story = _letters(extracted)
-
-    def is_in_story(block: Block) -> bool:
-        # A short text such as "Share" is found in any story, so only a paragraph can overrule the page's own split.
-        may_be = block.main or (not is_selected and block.kind != "alt" and len(block.text) >= PROSE_BLOCK_LENGTH)
-        return may_be and block.text != headline and _letters(block.text) in story
-
-    kept = document.keeping(is_in_story)
-    kept.blocks = [block._replace(main=True) for block in kept.blocks]
-    if 2 * len(_letters(kept.main_text())) >= len(story) > 0:
-        return kept
-    return document.keeping(lambda block: block.main and block.text != headline)
-
-
-def _letters(text: str) -> str:
-    """The two extractors space and mark a text differently."""
-    return re.sub(r"\W+", "", text)

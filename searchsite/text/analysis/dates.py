@@ -3,17 +3,23 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
-from dateutil import parser
+from dateutil import parser, tz
 
 HOUR = 3600
 ZONES = {
     "UT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
     "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
+SEASONAL_ZONES = {
+    "ET": "America/New_York",
+    "CT": "America/Chicago",
+    "MT": "America/Denver",
+    "PT": "America/Los_Angeles",
+}
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
 COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)[T ]?(?=\d\d:?\d\d|$)")  # 20250304, and perhaps a time
 UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
@@ -82,7 +88,9 @@ def _believable(moment: datetime, now: datetime) -> datetime | None:
     return min(moment, now) if EARLIEST <= moment <= now + AHEAD_BY_ZONE else None
 
 
-def _offset(name: str | None, seconds: int | None) -> int | None:
+def _offset(name: str | None, seconds: int | None) -> tzinfo | int | None:
+    if seconds is None and name in SEASONAL_ZONES:
+        return tz.gettz(SEASONAL_ZONES[name])
     return seconds if seconds is not None else ZONES.get(name or "", 0) * HOUR
 
 

@@ -165,13 +165,13 @@ def test_modules_style_sheets_and_pictures_load_as_in_a_browser(site, new_site):
 @scenario
 def test_scripts_and_the_server_share_their_cookies(site):
     def echo(asked):
-        return Answer(f"<div id=app></div><script src=/app.js></script><p hidden id=sent>{asked.headers['Cookie']}")
+        return Answer(f"<div id=app></div><p hidden id=s>{asked.headers['Cookie']}</p><script src=/app.js></script>")
 
     first = {"Set-Cookie": "token=vole", "set-cookie": "session=stoat; HttpOnly", "SET-COOKIE": "choice=none"}
     site.answers |= {"/app": echo, "/data": lambda asked: data(asked.headers["Cookie"])}
     site.page("/", links=["/app"], headers=first)
     site.answers["/app.js"] = Answer(
-        f"""if (!sent.textContent.includes('passed')) {{ document.cookie = 'passed=1'; location.reload() }}
+        f"""if (!s.textContent.includes('passed')) {{ document.cookie = 'passed=1'; location.reload() }}
         else {{
             document.cookie = 'choice={{"a":"otter"}}';
             const readable = document.cookie.replaceAll('=', '');

@@ -3,8 +3,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from searchsite.corpus.db.locking import writing
+from searchsite.corpus.states import State
+from searchsite.corpus.writing.ingest import ingest
+from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract.html.page import read_html
 from searchsite.extract.news.article import read_article
+from searchsite.search.refresh import refresh_all
 from searchsite.text.urls.articles import article_odds, is_never_an_article
 from tests.support.web_server import Answer, filler
 
@@ -103,6 +108,61 @@ def test_untidy_json_ld_gives_its_date(script):
 )
 def test_the_byline_gives_the_date_and_the_masthead_never_does(masthead, parts, published):
     assert read(article(**parts).replace("<body>", f"<body>{masthead}")).published == published
+
+
+OTHER_TIME = '<time datetime="2025-05-09T10:00:00Z">9 May</time>'
+TEASER = f'<a href="/local/ferry-fares-rise-again">Ferry fares rise once again</a> {OTHER_TIME}'
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        f"<section><h2>Read next</h2><ul><li><a href=/x>Ferries</a> {OTHER_TIME}</ul></section>",
+        f"<div>{TEASER}</div>",
+        f"<a href=/local/ferry-fares-rise-again><b>Ferry fares rise once again</b> {OTHER_TIME}</a>",
+        '<div><a href=/ferry-fares-rise>Fares rise again</a><meta itemprop=datePublished content=2025-05-09></div>',
+        f"<h3>2 responses</h3><div><b>Bob</b> {OTHER_TIME} Well said</div>",
+        f"<ol><li><div><b>Bob</b> {OTHER_TIME}</div><p>I saw it fall.</p></ol>",
+        f"<p>The council will meet again on {OTHER_TIME} to hear the engineers.</p>",
+    ],
+)
+@pytest.mark.parametrize(("byline", "published"), [("", None), ("<div>4 March 2025</div>", DAY)])
+def test_the_time_of_a_teaser_a_comment_or_a_sentence_is_not_the_articles(other, byline, published):
+    assert read(article(byline=byline, text=paragraphs(1, 2) + other)).published == published
+    assert read(article(byline=byline, text=paragraphs(1, 2), after=other)).published == published
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"byline": "<p>Published Mar. 4, 2025 at 3:00 a.m. EST | Updated Mar. 5, 2025 at 9:10 p.m. EST</p>"},
+        {"byline": "<p>Updated 9 May 2025, 11:00 · First published 4 March 2025, 08:00</p>"},
+        {"byline": "<p>By Ann Reed and Bob Stone, March 4, 2025, 3:00 a.m. ET</p>"},
+        {"byline": f"<p>By <a href=/ann-van-der-reed rel=author>Ann van der Reed</a> {TIME}</p>"},
+        {"byline": TIME, "head": dated("2025-03-04")},
+        {"text": f"{paragraphs(1, 12)}<p>This story was published on {TIME} by the night desk.</p>"},
+        {"head": json_ld([STORY | {"headline": "Ferry fares rise", "datePublished": "2025-05-09"}, STORY])},
+    ],
+)
+def test_the_articles_own_time_is_found_among_others(parts):
+    assert read(article(**parts)).published == MORNING
+
+
+def test_a_reprint_with_only_a_day_gives_way_to_that_days_timed_original(orbweave):
+    times = {"/a": "2025-03-04", "/the/original": "2025-03-04T21:05:00-05:00", "/b": "2025-03-05"}
+    documents = {URL + path: read(article(head=dated(time))) for path, time in times.items()}
+    with writing():
+        ingest([Outcome(url, State.INDEXED, document=document) for url, document in documents.items()])
+    refresh_all()
+    assert [each["url"] for each in orbweave.api("search", q="council")["results"]] == [f"{URL}/the/original"]
+
+
+def test_a_story_is_read_past_its_breaks_and_without_its_pointers_to_others():
+    pointer = "<p>READ MORE: <a href=/ferries>Ferry fares rise once again, and the islanders are not pleased</a></p>"
+    parts = (f'<div class="grid"><div class="body">{paragraphs(n, 3)}{pointer}</div></div>' for n in range(3))
+    about = f"<div><h4>Our promise</h4><div><p>Since 1902 {filler('about', 30)}</p></div></div>"
+    text = read(article(text="<div>Sign up</div>".join(parts) + about)).main_text()
+    assert [line[:16] for line in text.splitlines()] == ["The council said"] * 9
 
 
 def test_a_feed_gives_the_time_of_an_article_that_names_only_its_day():
