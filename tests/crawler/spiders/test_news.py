@@ -120,7 +120,7 @@ TEASER = f'<a href="/local/ferry-fares-rise-again">Ferry fares rise once again</
         f"<section><h2>Read next</h2><ul><li><a href=/x>Ferries</a> {OTHER_TIME}</ul></section>",
         f"<div>{TEASER}</div>",
         f"<a href=/local/ferry-fares-rise-again><b>Ferry fares rise once again</b> {OTHER_TIME}</a>",
-        '<div><a href=/ferry-fares-rise>Fares rise again</a><meta itemprop=datePublished content=2025-05-09></div>',
+        "<div><a href=/ferry-fares-rise>Fares rise again</a><meta itemprop=datePublished content=2025-05-09></div>",
         f"<h3>2 responses</h3><div><b>Bob</b> {OTHER_TIME} Well said</div>",
         f"<ol><li><div><b>Bob</b> {OTHER_TIME}</div><p>I saw it fall.</p></ol>",
         f"<p>The council will meet again on {OTHER_TIME} to hear the engineers.</p>",
