@@ -12,12 +12,14 @@ from operator import attrgetter
 from typing import Annotated, NamedTuple
 from zlib import crc32
 
+from django.conf.locale import LANG_INFO
+
 from searchsite.text.analysis import versions
 from searchsite.text.analysis.languages import DEFAULT, declared_language
 from searchsite.text.documents import KINDS, Document
 from searchsite.text.urls import parts_of
 from searchsite.text.urls.editions import edition_address
-from searchsite.text.urls.locales import LANGUAGES, language_named_by
+from searchsite.text.urls.locales import language_named_by
 
 REVISION = 5  # raise it when a field's terms or values change: every index then rebuilds itself
 GAP = "|"  # takes a position but is not indexed, so that no phrase runs from one block into the next
@@ -25,6 +27,8 @@ EVERYONE = "everyone"  # the reader of a page that leaves it to its site
 NO_DATE = -(2**62)
 DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?")
 LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}(?:-\w+)?")
+LANGUAGES = {code.partition("-")[0]: str(info["name"]) for code, info in reversed(LANG_INFO.items()) if "name" in info}
+LANGUAGES["zh"] = "Chinese"
 
 
 class Texts(NamedTuple):
@@ -174,7 +178,7 @@ FIELDS = [
     Keyword("locale", lambda page: [language_named_by(page.address, LANGUAGES) or page.document.lang]),
     Keyword("is_copy", lambda page: ["yes" if page.is_copy else "no"]),
     Keyword("has_editions", lambda page: ["yes" if page.has_editions else ""]),
-    Keyword("release", _release),
+    Keyword("release", _release, is_counted=True),
     Keyword("is_grouped", lambda page: ["yes" if page.is_grouped else "no"]),
     Keyword("site_key", lambda page: [str(page.site_id)], is_counted=True),
     Keyword("required", lambda page: [name for name in page.grants if page.grants[name]], many=True, is_counted=True),

@@ -7,8 +7,7 @@ from django.db.models import F
 
 from searchsite.corpus.db.bulk import batches
 from searchsite.corpus.writing import content
-from searchsite.text.documents import Document
-from searchsite.text.documents.differences import differ_in_a_fact
+from searchsite.text.documents.differences import Wording
 from searchsite.text.documents.editions import Edition, address_key, arranged, keys_of, plain_ids
 
 COLUMNS = ("url_id", "url__address", "url__title", "heading", "lang", "version", "sketch")
@@ -22,7 +21,7 @@ def _rows(apps: Any, schema_editor: Any, name: str) -> Any:
 def find_editions(apps: Any, schema_editor: Any) -> None:
     """By their addresses. What pages declare comes with their next visit."""
     rows = partial(_rows, apps, schema_editor)
-    sharing = defaultdict(dict[int, str])
+    sharing: dict[int, dict[int, str]] = defaultdict(dict)
     for url_id, address in rows("Page").values_list("url_id", "url__address").iterator():
         if keys_of(address):
             sharing[address_key(address)][url_id] = address
@@ -43,15 +42,15 @@ def part_copies_that_differ(apps: Any, schema_editor: Any) -> None:
     for url_id, address, host_id, original in copies.values_list("id", "address", "host_id", "target_id").iterator():
         groups[original].append((len(address), address, url_id, host_id))
 
-    def text_of(url_id: int) -> Document:
-        return content.decode("", rows("Page").values_list("content", flat=True).get(url=url_id))
+    def text_of(url_id: int) -> Wording:
+        return Wording(content.decode("", rows("Page").values_list("content", flat=True).get(url=url_id)))
 
     has_parted = False
     for original in rows("Page").filter(url__among=groups).values_list("url_id", flat=True):
         originals = {original: text_of(original)}
         for *_, url_id, host_id in sorted(groups[original]):
             text, url = text_of(url_id), rows("Url").filter(id=url_id)
-            same = next((pk for pk, other in originals.items() if not differ_in_a_fact(text, other)), None)
+            same = next((pk for pk, other in originals.items() if not text.differs_in_a_fact(other)), None)
             if same is None:
                 originals[url_id], has_parted = text, True
                 url.update(state="indexed", target=None, reason="", reason_code="")

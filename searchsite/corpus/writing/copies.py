@@ -17,9 +17,10 @@ from searchsite.text.analysis import similarity
 from searchsite.text.analysis.similarity import SHORT_PAGE_RUNS
 from searchsite.text.analysis.tokens import words_of
 from searchsite.text.documents import Document
-from searchsite.text.documents.differences import differ_in_a_fact
+from searchsite.text.documents.differences import Wording
 from searchsite.text.ids import connected, stable_id
 from searchsite.text.urls import front_of, parts_of
+from searchsite.text.urls.editions import are_in_two_versions
 
 NEAR_COPY = 0.85
 SAME_STORY = 0.7
@@ -130,19 +131,23 @@ def _pairs(came: Mapping[int, tuple[int, list[int]]]) -> list[tuple[Comparable, 
         candidates[one].add(other)
     candidates = {url_id: others for url_id, others in candidates.items() if others}
     pages = comparables({*candidates, *(other for others in candidates.values() for other in others)})
-    same, near = [], []
+    same, near = [], list[tuple[Comparable, Comparable]]()
     for url_id, others in candidates.items():
         for other in others & pages.keys():
             pair = pages[url_id], pages[other]
             if other in sharing.get(came[url_id][0], ()):
                 same.append(pair)
             elif are_copies(*pair):
-                (same if are_copies_whatever_they_say(*pair) else near).append(pair)
-    texts = dict(content.documents_of({page.id for pair in near for page in pair})) if near else {}
-    return same + [(one, other) for one, other in near if not differ_in_a_fact(texts[one.id], texts[other.id])]
+                if _are_copies_whatever_they_say(*pair):
+                    same.append(pair)
+                elif not are_in_two_versions(pair[0].address, pair[1].address):  # they are editions
+                    near.append(pair)
+    read = content.documents_of({page.id for pair in near for page in pair}) if near else ()
+    texts = {url_id: Wording(document) for url_id, document in read}
+    return same + [(one, other) for one, other in near if not texts[one.id].differs_in_a_fact(texts[other.id])]
 
 
-def are_copies_whatever_they_say(one: Comparable, other: Comparable) -> bool:
+def _are_copies_whatever_they_say(one: Comparable, other: Comparable) -> bool:
     """A page's author may name its original, and each paper edits a story."""
     return one.canonical_id == other.id or other.canonical_id == one.id or one.kind == other.kind == "news"
 

@@ -33,7 +33,7 @@ def regroup(left: Collection[int], came: Collection[int]) -> None:
         return
     urls, keys = _related({*left, *came})
     found = Page.objects.filter(url__among=urls, url__state__in=SHOWN).values_list(*COLUMNS) if urls else ()
-    now = arranged({row[0]: Edition(*row[:-1], bytes(row[-1])) for row in found}, keys)
+    now = arranged({row[0]: Edition._make((*row[:-1], bytes(row[-1]))) for row in found}, keys)
     changed = {pk: new for pk, old in urls.items() if (new := now.get(pk, (None, ""))) != old}
     if changed:
         bulk.update(Url, ("family_id", "version"), ((*changed[pk], pk) for pk in sorted(changed)))
@@ -42,14 +42,15 @@ def regroup(left: Collection[int], came: Collection[int]) -> None:
 
 def _related(url_ids: set[int]) -> tuple[dict[int, tuple[int | None, str]], dict[int, set[int]]]:
     """The stored family and version of each page that a change to these may affect, and who shares each key."""
-    urls, keys, seen, families = {}, defaultdict[int, set[int]](set), set[int](), set[int]()
+    urls: dict[int, tuple[int | None, str]] = {}
+    keys, seen, families = defaultdict[int, set[int]](set), set[int](), set[int]()
     while url_ids or families:
         seen |= url_ids
         rows = Url.objects.filter(Q(id__among=url_ids) | Q(family_id__among=families, family_id__isnull=False))
         found = [row for row in rows.values_list("id", "address", "family_id", "version") if row[0] not in urls]
-        own = dict(EditionKey.objects.filter(url__among=[row[0] for row in found]).values_list("id", "key"))
+        own = EditionKey.objects.filter(url__among=[row[0] for row in found]).values_list("key", flat=True)
         plain = {pk: address_key(address) for pk, address, *_ in found}
-        asked = {*own.values(), *plain.values()} - keys.keys()
+        asked = {*own, *plain.values()} - keys.keys()
         for key, url_id in EditionKey.objects.filter(key__among=asked).values_list("key", "url_id"):
             keys[key].add(url_id)
         keyed = set[int]().union(*keys.values())

@@ -54,7 +54,7 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
         )
 
 
-def _families_of_copies(originals: Collection[int]) -> dict[int, int]:
+def _families_of_copies(originals: Collection[int]) -> dict[int, int | None]:
     """A mirror of one edition is listed with them all. By the original: its own family, or else a copy's."""
     if not originals:
         return {}

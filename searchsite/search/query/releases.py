@@ -15,7 +15,7 @@ from searchsite.text.analysis import versions
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import terms_of
 
-MOST_RELEASES = 1000  # those with the most pages
+MOST_RELEASES = 500  # those with the most pages
 ANNOUNCING = frozenset(("version", "release", "v"))
 
 

@@ -28,25 +28,29 @@ def with_best_copies(hits: list[Hit], match: Match, reader: Reader, languages: S
         return hits
     families = families_of(grouped, match, reader, languages[:MOST_LANGUAGES])
     chosen = {group: best[0] for group, (_, best) in families.items() if len(best) == 1}
-    copies_of = {
-        group: queries.among(families[group][1]) if group in families else Term("group", group)
-        for group in grouped
-        if group not in chosen
-    }
-    chosen |= _best_copies(copies_of, match, reader, languages) if copies_of else {}
+    undecided = {group: families[group][1] if group in families else [] for group in grouped if group not in chosen}
+    chosen |= _best_copies(undecided, match, reader, languages) if undecided else {}
     hits = [hit if hit.pinned else hit.as_copy(chosen.get(hit.group, hit.group)) for hit in hits]
     return [families[hit.group][0].offered_beside(hit) if hit.group in families else hit for hit in hits]
 
 
-def _best_copies(copies_of: dict[int, Query], match: Match, reader: Reader, languages: Sequence[str]) -> dict[int, int]:
+def _best_copies(
+    groups: dict[int, list[int]], match: Match, reader: Reader, languages: Sequence[str]
+) -> dict[int, int]:
+    """Each group has the ids to choose among, or none for all its pages."""
+    samples = {group: ids[0] if ids else group for group, ids in groups.items()}
     # An untranslated page stands under every language's folder, and belongs under that of its own text.
-    own_languages = dict(Page.objects.filter(url__among=copies_of).values_list("url_id", "lang"))
+    own_languages = dict(Page.objects.filter(url__among=samples.values()).values_list("url_id", "lang"))
     searches = (
-        _members(pages, match, [*languages[:MOST_LANGUAGES], own_languages.get(group, "")])
-        for group, pages in copies_of.items()
+        _members(
+            queries.among(ids) if ids else Term("group", group),
+            match,
+            [*languages[:MOST_LANGUAGES], own_languages.get(samples[group], "")],
+        )
+        for group, ids in groups.items()
     )
     best, boosts = {}, filter_of(reader).boosts
-    for group, found in zip(copies_of, reader.search(*searches), strict=True):
+    for group, found in zip(groups, reader.search(*searches), strict=True):
         merits = [(int(score), boosts[key]) for score, key in zip(found.scores, found.numbers["site_id"], strict=True)]
         top = max(merits, default=None)
         best[group] = dict(page for page, merit in zip(found.by_page.items(), merits, strict=True) if merit == top)

@@ -120,8 +120,10 @@ class Family:
             if by_version.setdefault(each.version, each).locale != shown.locale and each.locale == shown.locale:
                 by_version[each.version] = each
         by_locale: dict[str, Member] = {}
+        at_home = {each.original for each in self.editions if each.locale[:2] == each.lang}
         for each in sorted(newest_first, key=lambda each: each.version != shown.version):
-            if each.original != shown.original:  # else it is not translated
+            is_untranslated = each.original in at_home and each.locale[:2] != each.lang
+            if each.original != shown.original and not is_untranslated:
                 by_locale.setdefault(each.locale, each)
         by_version.pop(shown.version, None)
         by_locale.pop(shown.locale, None)

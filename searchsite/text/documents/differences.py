@@ -22,11 +22,17 @@ NEGATIONS = frozenset(
 )
 
 
-def differ_in_a_fact(one: Document, other: Document) -> bool:
-    """They do if a number differs, if one has a word in place of another, or if one negates. Mere additions, such
-    as a mirror's notice, contradict nothing."""
-    tokens = [TOKEN.findall(STAMP.sub(" ", as_extracted(each).main_text().lower())) for each in (one, other)]
-    numbers = [[token for token in own if not token.isalpha()] for own in tokens]
-    counts = [Counter(own) for own in tokens]
-    added, removed = counts[0] - counts[1], counts[1] - counts[0]
-    return numbers[0] != numbers[1] or bool(added and removed) or not NEGATIONS.isdisjoint(added + removed)
+class Wording:
+    """Of a page's main text, without its stamps."""
+
+    def __init__(self, document: Document) -> None:
+        tokens = TOKEN.findall(STAMP.sub(" ", as_extracted(document).main_text().lower()))
+        self._numbers, self._counts = [token for token in tokens if not token.isalpha()], Counter(tokens)
+
+    def differs_in_a_fact(self, other: "Wording") -> bool:
+        """It does if a number differs, if one has a word in place of another, or if one negates. Mere additions,
+        such as a mirror's notice, contradict nothing."""
+        if self._numbers != other._numbers:
+            return True
+        added, removed = self._counts - other._counts, other._counts - self._counts
+        return bool(added and removed) or not NEGATIONS.isdisjoint(added + removed)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from searchsite.text.analysis.languages import declared_language
 from searchsite.text.analysis.versions import CURRENT, NUMBER, UNRELEASED
 from searchsite.text.urls import parts_of
-from searchsite.text.urls.locales import LANGUAGES
+from searchsite.text.urls.locales import LANGUAGE_CODES
 
 TAG = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4}){0,2}", re.IGNORECASE)
 TAG_IN_NAME = re.compile(r"(?P<stem>.+)\.(?P<tag>[a-z]{2}(?:[-_][a-z]{2,4})?)(?P<suffix>\.\w{3,4})", re.IGNORECASE)
@@ -46,12 +46,17 @@ def edition_address(url: str) -> EditionAddress:
     return EditionAddress(f"{host}/{rest}", locale, version.lower(), manual, is_sure)
 
 
+def are_in_two_versions(*urls: str) -> bool:
+    one, other = map(edition_address, urls)
+    return one.common == other.common and one.version != other.version and one.is_sure and other.is_sure
+
+
 def _is_dropped(label: str) -> bool:
     return label == "www" or _is_a_locale(label) or (not label.isdecimal() and _is_a_version(label))
 
 
 def _is_a_locale(text: str) -> bool:
-    return bool(TAG.fullmatch(text)) and declared_language(text) in LANGUAGES
+    return bool(TAG.fullmatch(text)) and declared_language(text) in LANGUAGE_CODES
 
 
 def _is_a_version(text: str) -> bool:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Container
 
-from django.conf.locale import LANG_INFO
-
 from searchsite.text.analysis.languages import declared_language
 from searchsite.text.urls import parts_of
 
-LANGUAGES = {code.partition("-")[0]: str(info["name"]) for code, info in reversed(LANG_INFO.items()) if "name" in info}
-LANGUAGES["zh"] = "Chinese"
+# Those that sites are translated into.
+LANGUAGE_CODES = frozenset(
+    "af ar az be bg bn br bs ca cs cy da de el en eo es et eu fa fi fr fy ga gd gl he hi hr hu hy id ig is it ja ka"
+    " kk km kn ko ky lb lt lv mk ml mn mr ms my ne nl no pa pl pt ro ru sk sl sq sr sv sw ta te tg th tk tr tt ug uk"
+    " ur uz vi zh".split()
+)
 LOCALE = re.compile(r"(?:^|[/.]|\b(?:lang|language|locale|hl)=)([a-z]{2}(?:[-_][a-z]{2,4})?)(?=[/.&]|$)", re.IGNORECASE)
 
 

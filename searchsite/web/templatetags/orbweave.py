@@ -5,9 +5,9 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from searchsite.search.fields import LANGUAGES
 from searchsite.search.results.listing import Result
 from searchsite.text.urls import readable
-from searchsite.text.urls.locales import LANGUAGES
 
 FILE_LABELS = {"pdf": "PDF", "document": "Document", "sheet": "Spreadsheet", "slides": "Slides"}
 SCORE_LABELS = {
