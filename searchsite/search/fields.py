@@ -14,9 +14,11 @@ from zlib import crc32
 
 from django.conf.locale import LANG_INFO
 
+from searchsite.text.analysis import versions
 from searchsite.text.analysis.languages import DEFAULT, declared_language
 from searchsite.text.documents import KINDS, MAX_TITLE_LENGTH, Document
 from searchsite.text.urls import canonical, parts_of
+from searchsite.text.urls.editions import edition_address
 from searchsite.text.urls.keys import is_key
 from searchsite.text.urls.locales import language_named_by
 
@@ -67,7 +69,7 @@ class Entry(NamedTuple):
     texts: Texts
     passages: Passages
     length: int  # in words
-    group: int  # a page and its copies are a group, which has the id of the original
+    group: int  # a page, its copies and its editions are one result, and have the id of one of them
     is_grouped: bool
     host_id: int
     children: int
@@ -76,6 +78,9 @@ class Entry(NamedTuple):
     site_id: int  # 0 for none
     grants: Mapping[str, bool]  # whether each principal is required
     link: str = ""
+    is_copy: bool = False
+    has_editions: bool = False
+    version: str = ""  # as its address names it
 
 
 def _unless_code(value: str) -> str:
@@ -143,6 +148,10 @@ def _place(page: Entry) -> str:
     return (canonical(page.link) or "") if is_key(page.address) else page.address
 
 
+def _release(page: Entry) -> list[str]:
+    return [f"{edition_address(page.address).manual} {page.version}"] if page.version else []
+
+
 def _published(page: Entry) -> int:
     return int(page.document.published.timestamp()) if page.document.published else NO_DATE
 
@@ -197,6 +206,14 @@ FIELDS = [
         many=True,
         ignores_case=True,
     ),
+    Keyword(
+        "version",
+        lambda page: [page.version, versions.name_of(page.document.version)],
+        label="Version",
+        example="2.0",
+        finds="of that version of a manual",
+        parse=lambda value: versions.name_of(_unless_code(value)),
+    ),
     Field("after", many=True, example="2025-04-01", finds="that say they were published then or later", parse=_day),
     Field("before", many=True, example="2026", finds="that say they were published before then", parse=_day),
     Keyword(CUSTOM, _custom, many=True, is_counted=True),
@@ -204,7 +221,9 @@ FIELDS = [
     Keyword("address", lambda page: [(_place(page) or page.address).partition("://")[2]]),
     Keyword("domain", _domains, many=True),
     Keyword("locale", lambda page: [language_named_by(page.address, LANGUAGES) or page.document.lang]),
-    Keyword("is_copy", lambda page: ["no" if page.group == page.id else "yes"]),
+    Keyword("is_copy", lambda page: ["yes" if page.is_copy else "no"]),
+    Keyword("has_editions", lambda page: ["yes" if page.has_editions else ""]),
+    Keyword("release", _release, is_counted=True),
     Keyword("is_grouped", lambda page: ["yes" if page.is_grouped else "no"]),
     Keyword("site_key", lambda page: [str(page.site_id)], is_counted=True),
     Keyword("required", lambda page: [name for name in page.grants if page.grants[name]], many=True, is_counted=True),

@@ -30,6 +30,7 @@ BETWEEN_PARTS = b"\0"
 # Most pages leave these at their defaults, and then they are not stored.
 OPTIONAL = (
     "layout", "quotable", "repeated", "max_snippet", "noarchive", "unavailable_after", "tags", "version", "fields",
+    "translations",
 )  # fmt: skip
 
 
@@ -114,7 +115,7 @@ def around(content: bytes | memoryview, block: int) -> bytes | memoryview:
 
 
 def decode(title: str, content: bytes | memoryview) -> Document:
-    """Version 1 has a row for each block, and none of the optional parts. Version 2 lacks the last three."""
+    """Version 1 has a row for each block, and none of the optional parts. Version 2 lacks those from `tags` on."""
     if is_in_parts(content):
         return Parts(content).whole(title)
     parts = orjson.loads(zstd.decompress(content))

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from searchsite.extract.html.visibility import lineage
 from searchsite.text.analysis.tokens import clean
+from searchsite.text.documents import MAX_TRANSLATIONS
 from searchsite.text.urls import resolve
 
 REFRESH = re.compile(r"\s*(?=[\d.])(\d*)[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?+(.*)", re.IGNORECASE | re.DOTALL)
@@ -18,6 +19,7 @@ LONGEST_REDIRECT = 10  # seconds
 LONGEST_NOTICE = 60  # one that waits longer mostly ends a session
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 CANONICAL_LINK = re.compile(r"""<([^<>]*)>[^<>,]*?;\s*rel\s*=\s*["']?canonical\b""", re.IGNORECASE)
+TRANSLATION_LINK = re.compile(r"<([^<>]*)>[^<>,]*?;\s*hreflang\s*=", re.IGNORECASE)
 PUBLISHED_NAMES = ("article:published_time", "og:published_time", "og:article:published_time", "datepublished")
 DATE_NAMES = (
     "dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date", "citation_publication_date", "pubdate",
@@ -64,6 +66,7 @@ class Head:
         self.base = ""
         self.meta: dict[str, list[str]] = {}
         self.canonicals: list[str] = []
+        self.translations: list[str] = []
         self.feeds: list[str] = []
         self.refresh = Refresh()
         self.things: list[Thing] = []  # from JSON-LD
@@ -72,7 +75,9 @@ class Head:
         for node in tree.css("title, base, meta, link, script, time, [itemprop=datePublished]"):
             attributes = {name: value or "" for name, value in node.attributes.items()}
             inside = node.parent.tag if node.parent else ""
-            if node.tag == "meta":
+            if node.tag == "meta" and attributes.get("itemprop") == "datePublished" and inside != "head":
+                self.times.append(attributes.get("content", ""))  # it may be a teaser's or a comment's
+            elif node.tag == "meta":
                 self._meta(attributes, inside == "noscript")
             elif node.tag == "link":
                 self._link(attributes)
@@ -103,9 +108,10 @@ class Head:
         """article:author is often the address of a profile."""
         return next((name for name in map(self.first, AUTHOR_NAMES) if name and "://" not in name), "")
 
-    def declared_dates(self, in_text: bool = True) -> Iterator[str]:
+    def declared_dates(self, in_text: bool = True, headline: str = "") -> Iterator[str]:
         """The likeliest first. `in_text` adds the date that the page's text marks as its publication time."""
         articles = [thing for thing in self.things if is_an_article(thing)]
+        articles.sort(key=lambda thing: unescape(str(thing.get("headline"))) != headline)  # others may be teasers
         others = [thing for thing in self.things if not NOT_THE_PAGE.search(str(thing.get("@type")))]
         yield from _values_of(articles, "datePublished")
         yield from (self.meta[name][0] for name in PUBLISHED_NAMES if name in self.meta)
@@ -127,6 +133,8 @@ class Head:
         relations, href = attributes.get("rel", "").lower().split(), attributes.get("href", "")
         if "canonical" in relations:
             self.canonicals.append(href)
+        if "alternate" in relations and attributes.get("hreflang") and "xml" not in attributes.get("type", ""):
+            self.translations.append(href)
         is_feed = "alternate" in relations and attributes.get("type", "").lower().partition(";")[0] in FEED_TYPES
         if is_feed and "comment" not in f"{href} {attributes.get('title')}".lower():  # blogs have one for every post
             self.feeds.append(href)
@@ -139,6 +147,11 @@ def _is_in_a_drawing(node: LexborNode) -> bool:
 
 def canonicals_in(link_headers: Sequence[str]) -> list[str]:
     return [href for header in link_headers for href in CANONICAL_LINK.findall(header)]
+
+
+def translations_of(head: Head, link_headers: Sequence[str], base: str, url: str) -> list[str]:
+    hrefs = [*head.translations, *(href for header in link_headers for href in TRANSLATION_LINK.findall(header))]
+    return sorted({other for href in hrefs[:MAX_TRANSLATIONS] if (other := resolve(base, href)[0]) and other != url})
 
 
 def _things_in(script: str) -> list[Thing]:

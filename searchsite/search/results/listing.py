@@ -10,7 +10,8 @@ from searchsite.search.page_texts.loading import LoadedPage
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
 from searchsite.search.query.synonyms import for_highlighting
-from searchsite.search.ranking.hits import Hit, with_pages
+from searchsite.search.ranking.hits import Hit, OtherEdition, with_pages
+from searchsite.search.results.editions import name_of
 from searchsite.search.results.highlights import Highlighter, Span
 from searchsite.search.results.snippets import MOST, Snippet, snippet_at, snippet_in
 from searchsite.search.results.text_fragments import KINDS, text_directive, with_directive
@@ -47,6 +48,9 @@ class Result:
     tags: list[str] = field(default_factory=list)
     fields: dict[str, list[str]] = field(default_factory=dict)
     block: int | None = None  # the snippet's, among those of the stored page
+    version: str = ""
+    versions: Sequence[OtherEdition] = ()
+    translations: Sequence[OtherEdition] = ()
 
 
 def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer) -> list[Result]:
@@ -86,7 +90,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             author=page.author,
             lang=page.lang,
             kind=page.kind,
-            also=list(page.also),
+            also=[address for address in page.also if address not in hit.other_editions],
             parts=dict(hit.parts),
             factors=dict(hit.factors),
             passage=snippet.text if document.noarchive else snippet.passage,
@@ -95,6 +99,9 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             pinned=hit.pinned,
             deep_link=deep_link,
             block=page.offset + text.indexes[position.place] if position and position.place else None,
+            version=name_of(page.named_version, page.version),
+            versions=hit.versions,
+            translations=hit.translations,
         )
 
     return [result_of(hit, page) for hit, page in loaded]

@@ -27,8 +27,8 @@ class NotFoundError(SourceError):
 
 
 class Client:
-    def __init__(self, root: str, credentials: Credentials) -> None:
-        self.root, self._session = root, requests.Session()
+    def __init__(self, root: str, credentials: Credentials, **page_size: int) -> None:
+        self.root, self._session, self._page_size = root, requests.Session(), page_size
         self._session.auth = lambda request: request  # or requests would add what ~/.netrc has
         self._session.headers.update({"User-Agent": f"Orbweave/{VERSION}", **headers_for(credentials)})
         self._options: dict[str, Any] = {"timeout": SECONDS_TO_ANSWER, "allow_redirects": False}
@@ -44,7 +44,7 @@ class Client:
 
     def each(self, path: str, **parameters: object) -> Iterator[Any]:
         """Of a link to the next page only the query is taken, so the token goes to no other address."""
-        parameters, seen = parameters | {"per_page": 100, "limit": 50, "page": 1}, 0
+        parameters, seen = parameters | self._page_size | {"page": 1}, 0
         while True:
             page, response = self._answer(path, parameters)
             yield from page or ()

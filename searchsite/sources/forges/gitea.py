@@ -20,7 +20,7 @@ class Gitea(Forge):
     def locate(self, origin: str, steps: list[str]) -> tuple[Client, str, list[str]]:
         """It may be served under a path."""
         for length in range(len(steps)):
-            api = Client(f"{(web := '/'.join([origin, *steps[:length]]))}/api/v1", self.credentials)
+            api = Client(f"{(web := '/'.join([origin, *steps[:length]]))}/api/v1", self.credentials, limit=50)
             with suppress(NotFoundError):
                 api.get("/version")
                 return api, web, steps[length:]

@@ -10,11 +10,8 @@ class GitHub(Forge):
 
     def locate(self, origin: str, steps: list[str]) -> tuple[Client, str, list[str]]:
         is_hosted = origin == "https://github.com" or origin.endswith(".ghe.com")
-        return (
-            Client(origin.replace("//", "//api.") if is_hosted else f"{origin}/api/v3", self.credentials),
-            origin,
-            steps,
-        )
+        root = origin.replace("//", "//api.") if is_hosted else f"{origin}/api/v3"
+        return Client(root, self.credentials, per_page=100), origin, steps
 
     def repositories(self) -> Iterator[Json]:
         """A user's private repositories are listed only as the token's own."""

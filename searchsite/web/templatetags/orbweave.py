@@ -5,6 +5,7 @@ from django import template
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from searchsite.search.fields import LANGUAGES
 from searchsite.search.results.listing import Result
 from searchsite.text.urls import keys, readable
 
@@ -16,6 +17,7 @@ SCORE_LABELS = {
     "sentence": "best sentence",
     "meaning": "nearness in meaning",
     "chosen": "chosen by others",
+    "other_release": "only in another version",
 }
 
 register = template.Library()
@@ -75,6 +77,13 @@ def file_label(kind: str) -> str:
 @register.filter
 def score_label(name: str) -> str:
     return SCORE_LABELS.get(name) or spaced(name)
+
+
+@register.filter
+def language_label(locale: str) -> str:
+    """Portuguese (BR), for pt-br."""
+    language, _, region = locale.partition("-")
+    return LANGUAGES.get(language, language) + (region and f" ({region.upper()})")
 
 
 @register.filter

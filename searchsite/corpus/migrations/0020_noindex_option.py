@@ -2,7 +2,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = (("corpus", "0017_erase_clear_secrets"),)
+    dependencies = (("corpus", "0019_fill_editions"),)
 
     operations = (
         migrations.AddField(

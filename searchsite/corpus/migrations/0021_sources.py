@@ -18,7 +18,7 @@ TEXTS = {
 
 
 class Migration(migrations.Migration):
-    dependencies = [("corpus", "0018_noindex_option")]
+    dependencies = [("corpus", "0020_noindex_option")]
 
     operations = [
         *(
