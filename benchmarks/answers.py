@@ -49,11 +49,11 @@ def ask(manual: str, mode: str) -> Counter[str]:
             started = time.process_time_ns()
             found = engine.search(question, mode=mode, closely=closely)
             counts["ns with" if closely else "ns without"] += time.process_time_ns() - started
-        first = found.answer.text if found.answer else "".join(result.snippet for result in found.results[:1])
-        is_shown, is_offered = has_answer(first, answers), found.answer is not None
+        first = found.quoted.text if found.quoted else "".join(result.snippet for result in found.results[:1])
+        is_shown, is_offered = has_answer(first, answers), found.quoted is not None
         counts.update(asked=1, shown=is_shown, offered=is_offered, right=is_shown and is_offered)
     for [question] in lines_of("unanswerable.txt"):
-        counts.update(unanswerable=1, invented=engine.search(question, mode=mode).answer is not None)
+        counts.update(unanswerable=1, invented=engine.search(question, mode=mode).quoted is not None)
     return counts
 
 

@@ -45,6 +45,8 @@ PAGES_READ = 5
 
 @dataclass
 class Answer:
+    """All that a search found. The name is public, and older than the quoted and the written answers."""
+
     query: str
     total: int = 0
     corrected: str | None = None
@@ -56,7 +58,7 @@ class Answer:
     suggestion: str | None = None  # a spelling that was not applied
     excluded: list[str] = field(default_factory=list)  # the words and phrases that a - left out
     by_meaning: bool = False
-    answer: QuotedAnswer | None = None
+    quoted: QuotedAnswer | None = None  # `answer` in JSON
     to_look_for: list[str] = field(default_factory=list)  # the missing and mended words, without a sentence's filler
 
     @property
@@ -78,7 +80,7 @@ def search(
 ) -> Answer:  # fmt: skip
     """`mend` allows spelling correction. `languages` are the visitor's, and decide between copies.
 
-    Unless `closely`, the leading pages are not read for a question: that is quicker, and gives no answer.
+    Unless `closely`, the leading pages are not read for a question: that is quicker, and quotes no answer.
     """
     for name, value, choices in (("sort", sort, SORTS), ("mode", mode, MODES)):
         if value not in choices:
@@ -117,7 +119,7 @@ def search(
             suggestion=spelt.suggestion,
             excluded=[text.text for text in match.tree.texts if text.occur is Occur.NOT],
             by_meaning=meaning is not None,
-            answer=None if offset else answer(excerpts, understood),
+            quoted=quoted(excerpts, match) if is_question(match.tree) and not offset else None,
             to_look_for=[*worth_looking_for(missing, match.tree), *worth_looking_for(spelt.mended, typed)],
         )
 
@@ -181,11 +183,6 @@ def present(
     if hits and is_sentence(match):
         hits = with_positions(with_pages(hits, viewer), match)
     return results_of(hits, match.tree, match.term_idfs, viewer)
-
-
-def answer(excerpts: list[Excerpt], query: Understood) -> QuotedAnswer | None:
-    """Only a question has one."""
-    return quoted(excerpts, query.match) if excerpts and is_question(query.match.tree) else None
 
 
 def _related(match: matching.Match, reader: Reader) -> list[Hit]:

@@ -19,23 +19,23 @@ FURTHER_SECTIONS = 2  # of each leading page
 
 
 @dataclass
-class InstantAnswer:
+class InstantResults:
     query: str = ""  # as it was searched: with the sources' filters, and its last word completed
     corrected: str | None = None
     suggestion: str | None = None
     look_for: str | None = None
     are_related: bool = False
-    answer: QuotedAnswer | None = None
+    quoted: QuotedAnswer | None = None
     results: list[tuple[Result, list[Section]]] = field(default_factory=list)
 
 
 def search(
     typed: str, sources: Sequence[str] = (), limit: int = 8, languages: Sequence[str] = (), viewer: Viewer = STRANGER
-) -> InstantAnswer:
+) -> InstantResults:
     """The likeliest completion is ranked as the results page would rank it, which a prefix query cannot match: that
     has no stems, titles, phrases or meaning. The prefix query only fills the places that are left."""
     if parse(typed).is_empty:
-        return InstantAnswer()
+        return InstantResults()
     filters = "".join(f'source:"{name}" ' for name in sources)
     find = partial(engine.search, limit=limit, languages=languages, viewer=viewer)
     likeliest, *less_likely = with_index(lambda reader: readings(filters + typed, reader), viewer)
@@ -46,13 +46,13 @@ def search(
 
     related = [(result, answer.query) for result in answer.related[:limit]]
     missed = answer.to_look_for or ([] if found or is_question(parse(typed)) else [parse(typed).words])
-    return InstantAnswer(
+    return InstantResults(
         query=answer.query,
         corrected=answer.corrected and answer.corrected.removeprefix(filters),
         suggestion=answer.suggestion and answer.suggestion.removeprefix(filters),
         look_for=next(filter(None, missed), None),
         are_related=bool(related) and not found,
-        answer=answer.answer,
+        quoted=answer.quoted,
         results=[
             (result, sections_of(result, parse(query), FURTHER_SECTIONS if place < LEADING_PAGES else 0))
             for place, (result, query) in enumerate(found or related)

@@ -99,7 +99,8 @@ def _is_a_new_search(request: HttpRequest) -> bool:
 
 def receipt_for(request: HttpRequest, answer: Answer, offset: int) -> str:
     """Proof of which pages this visitor was shown for this query, and where. A choice counts only with it."""
-    shown = [offset, *(stable_id(result.url) for result in answer.results)]
+    quoted = stable_id(answer.quoted.url) if answer.quoted else None  # at position 0, above the first result
+    shown = [offset, quoted, *(stable_id(result.url) for result in answer.results)]
     return _signer(request, answer.query).sign_object(shown)
 
 
@@ -115,8 +116,8 @@ def click(request: HttpRequest) -> HttpResponse:
         with suppress(BadSignature):
             receipt, position = parameter(request, "receipt"), whole_number(parameter(request, "position"))
             offset, *url_ids = _signer(request, query).unsign_object(receipt, max_age=RECEIPT_LASTS)
-            if url_id := dict(enumerate(url_ids, offset + 1)).get(position):
-                query_counts.add_choice(query, _visitor_of(request), url_id, position)
+            if url_id := dict(enumerate(url_ids, offset)).get(position):
+                query_counts.add_choice(query, _visitor_of(request), url_id, max(position, 1))
     return HttpResponse(status=204)
 
 

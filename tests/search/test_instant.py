@@ -81,7 +81,7 @@ def test_a_page_lists_the_sections_whose_headings_match(orbweave):
 
 @pytest.mark.parametrize("typed", ["", " ", "\u200b"])
 def test_a_source_alone_lists_nothing(orbweave, typed):
-    assert instant.search(typed, ["docs"]) == instant.InstantAnswer()
+    assert instant.search(typed, ["docs"]) == instant.InstantResults()
 
 
 def test_any_start_of_any_query_is_answered(orbweave):

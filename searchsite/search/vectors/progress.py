@@ -52,7 +52,9 @@ def _pages_of(generation: int, stamp: int) -> int:
 
 
 def served_pages(model: Model) -> QuerySet[Page]:
-    return Page.objects.filter(lang__in=model.languages) if model.languages else Page.objects.all()
+    """A hidden page's text is sent to no model."""
+    pages = Page.objects.exclude(url__state=State.HIDDEN)
+    return pages.filter(lang__in=model.languages) if model.languages else pages
 
 
 def has_vectors(generation: int) -> Exists:

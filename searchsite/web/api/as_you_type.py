@@ -54,4 +54,4 @@ def instant(
     sources = [name.strip() for name in source.split(",") if name.strip()]
     answer = instant_search.search(q, sources, limit, languages_of(request), viewer_of(request))
     pages = [vars(result) | {"sections": list(map(asdict, sections))} for result, sections in answer.results]
-    return vars(answer) | {"pages": pages}
+    return vars(answer) | {"answer": answer.quoted, "pages": pages}

@@ -72,7 +72,7 @@ class Answer(BaseModel):
     total: int = Field(description="How many pages match. Copies count once.")
     corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
     missing: list[str] = Field(description="The query's words that no page has.")
-    answer: QuotedAnswer | None = Field(None, description=ANSWER)
+    answer: QuotedAnswer | None = Field(None, description=ANSWER, validation_alias="quoted")
     results: list[Result] = Field(description="In the order that was asked for.")
     facets: dict[str, dict[str, int]] = Field(description=f"Counts by {FACETS}, if asked for.")
     related: list[Result] = Field([], description="Pages that are near in meaning, if there are no results.")

@@ -35,8 +35,8 @@ def search(arguments: SearchArguments, caller: Caller) -> Found:
         caller.on_search(answer)
     results = answer.results or answer.related
     found = Found(note=_note(answer, offset, len(results)), total=answer.total, results=[])
-    if answer.answer and results_for(arguments.max_tokens) > 1:  # else the first result needs the room
-        found.answer = Quotation.of(answer.answer)
+    if answer.quoted and results_for(arguments.max_tokens) > 1:  # else the first result needs the room
+        found.answer = Quotation.of(answer.quoted)
     found.results = passages_within(results, arguments.max_tokens - found.tokens - 1)
     found.note = _note(answer, offset, len(found.results))
     return found

@@ -25,7 +25,7 @@ def test_an_answer_is_a_sentence_a_row_a_list_or_a_command(orbweave):
         "how do I restore a backup": "Restore a backup with this command:\nvault restore \\\n  --latest",
     }.items():
         found = engine.search(question)
-        assert (found.answer.text, found.results[0].snippet) == (text, " ".join(text.split()))
+        assert (found.quoted.text, found.results[0].snippet) == (text, " ".join(text.split()))
 
 
 def test_there_is_none_for_a_name_for_what_no_page_says_or_past_the_first_results(orbweave):
@@ -36,10 +36,10 @@ def test_there_is_none_for_a_name_for_what_no_page_says_or_past_the_first_result
         "how do I renew my parking permit",
         "when are bonuses paid",
     ):
-        assert engine.search(query).answer is None, query
+        assert engine.search(query).quoted is None, query
     for options in ({"offset": 1}, {"sort": "newest"}, {"limit": 0}):
-        assert engine.search("when are salaries paid", **options).answer is None, options
-    assert engine.search("when are salaries paid -portal").answer is None
+        assert engine.search("when are salaries paid", **options).quoted is None, options
+    assert engine.search("when are salaries paid -portal").quoted is None
 
 
 @pytest.mark.parametrize(
@@ -61,14 +61,14 @@ def test_what_a_page_forbids_is_never_quoted(orbweave, limit, body, is_quoted):
     store({"/leave": HANDBOOK["/leave"]})
     found = engine.search("when are salaries paid")
     assert path_of(found.results[0].url) == "/payroll"
-    assert ("25th" in repr(found), "25th" in repr(found.answer)) == (is_quoted, is_quoted)
+    assert ("25th" in repr(found), "25th" in repr(found.quoted)) == (is_quoted, is_quoted)
 
 
 def test_only_those_who_see_a_page_get_its_answer(orbweave):
     store(HANDBOOK | {"https://hr.example.org/": page("Board", "<p>The board's bonus is paid in Zanzibar.")})
     orbweave.manage("sites", "add", "https://hr.example.org/", "--visible", "hr")
     question = "where is the board's bonus paid"
-    assert "Zanzibar" in engine.search(question, viewer=OPERATOR).answer.text
+    assert "Zanzibar" in engine.search(question, viewer=OPERATOR).quoted.text
     assert "Zanzibar" not in repr(engine.search(question))
 
 
@@ -82,7 +82,7 @@ def test_only_those_who_see_a_page_get_its_answer(orbweave):
 )
 def test_questions_in_other_languages_are_answered(orbweave, lang, text, question):
     store(HANDBOOK | {"/own": page("Info", f"<p>{text}", lang=lang)})
-    assert engine.search(question).answer.text == text
+    assert engine.search(question).quoted.text == text
     assert not is_english(parse(question))
 
 

@@ -16,10 +16,10 @@ def test_the_models_answer_in_other_words_than_the_pages(orbweave, shared_models
     store(HANDBOOK)
     orbweave.manage("embed")
 
-    assert "28 working days" in engine.search("how many vacation days do I get").answer.text
-    assert "4471" in engine.search("whom do I phone about a theft of my computer").answer.text
-    assert engine.search("how do I renew my parking permit").answer is None
-    assert engine.search("how many vacation days do I get", mode="words").answer is None
+    assert "28 working days" in engine.search("how many vacation days do I get").quoted.text
+    assert "4471" in engine.search("whom do I phone about a theft of my computer").quoted.text
+    assert engine.search("how do I renew my parking permit").quoted is None
+    assert engine.search("how many vacation days do I get", mode="words").quoted is None
 
 
 def test_a_search_neither_fetches_nor_builds_the_cross_encoder(orbweave, shared_models, new_installation, monkeypatch):
@@ -30,7 +30,7 @@ def test_a_search_neither_fetches_nor_builds_the_cross_encoder(orbweave, shared_
         installation.set(embeddings="", cross_encoder=name)
         store(HANDBOOK)
 
-        assert "25th" in engine.search("when are salaries paid").answer.text
+        assert "25th" in engine.search("when are salaries paid").quoted.text
         assert (cross_encoder.ready_model(), list(installation.home.glob("models/graphs/*"))) == (None, [])
 
 
@@ -39,4 +39,4 @@ def test_a_cross_encoder_that_cannot_be_had_costs_one_line(orbweave, embedding_s
     store(HANDBOOK)
 
     assert "check ORBWEAVE_CROSS_ENCODER" in orbweave.manage("embed").err
-    assert "25th" in engine.search("when are salaries paid").answer.text
+    assert "25th" in engine.search("when are salaries paid").quoted.text

@@ -93,6 +93,13 @@ def test_another_model_under_the_same_name_embeds_anew(server, change):
     assert (found(), found("unrelated question")) == (["/car"], [])
 
 
+def test_a_hidden_page_is_sent_to_no_model_until_it_is_shown_again(server, orbweave):
+    orbweave.manage("takedowns", "add", ORIGIN + "/x", "--reason", "case 12")
+    assert (embed(), [text for text in pages_sent(server) if "zebra" in text]) == (2, [])
+    orbweave.manage("takedowns", "remove", "1")
+    assert (embed(), ["zebra" in text for text in pages_sent(server)]) == (1, [True])
+
+
 def test_the_vectors_of_a_server_that_is_no_longer_named_are_not_used_and_then_removed(server, orbweave, monkeypatch):
     embed()
     orbweave.set(embeddings_model="other")

@@ -31,11 +31,13 @@ class Command(OrbweaveCommand):
             query, sort=options["sort"], limit=options["limit"], offset=offset, mode=options["mode"], viewer=OPERATOR
         )
         if options["json"]:
-            self.stdout.write(json.dumps(asdict(answer), cls=DjangoJSONEncoder, indent=2))
+            fields = asdict(answer)
+            fields["answer"] = fields.pop("quoted")  # as in the API
+            self.stdout.write(json.dumps(fields, cls=DjangoJSONEncoder, indent=2))
             return
         if answer.corrected:
             self.say(f"Showing results for: {answer.corrected}")
-        if quoted := answer.answer:
+        if quoted := answer.quoted:
             source = " › ".join(filter(None, [quoted.title, quoted.section]))
             self.say(f"Answer, quoted from {source}:")
             for line in (*quoted.text.splitlines(), quoted.link):
