@@ -70,7 +70,7 @@ class SearchWeights:
     # Added for a question, as shares of the best score so far.
     passage: float = 0.6
     meaning: float = 1.5
-    sentence: float = 0.2
+    sentence: float = 0.15
     # The whole is multiplied by up to 1 + this, for a page that everyone chooses.
     chosen: float = 1.5
 

@@ -1,5 +1,7 @@
 """The quoted answer wherever results are shown, and what becomes of a question's and a command's words."""
 
+import json
+
 from searchsite.crawls.models import CrawlRun
 from tests.search.answers.handbook import HANDBOOK, page
 from tests.support.corpus import ORIGIN, store
@@ -17,11 +19,13 @@ def test_the_answer_is_on_the_page_in_the_api_the_box_the_terminal_and_mcp(orbwe
 
     shown = visitor().get("/search", {"q": QUESTION})
     assert (texts(shown, ".quoted-answer blockquote"), links(shown, ".quoted-answer a")) == ([TEXT], [LINK])
+    assert TEXT not in texts(shown, ".result p")  # not twice
     for route in ("search", "instant"):
         answer = orbweave.api(route, q=QUESTION)["answer"]
         assert (answer["text"], answer["link"], answer["title"]) == (TEXT, LINK, "Laptops")
         assert [TEXT[start:end] for start, end in answer["highlights"]] == ["laptop", "stolen", "call"]
     assert orbweave.manage("search", QUESTION).out.startswith(f"Answer, quoted from Laptops:\n   {TEXT}\n   {LINK}")
+    assert json.loads(orbweave.manage("search", QUESTION, "--json").out)["answer"]["link"] == LINK
     assert call("search", query=QUESTION)["structuredContent"]["answer"]["link"] == LINK
     assert "4471" in text_of(call("read", url=LINK))
 

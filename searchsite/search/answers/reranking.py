@@ -6,6 +6,8 @@ from math import prod
 from searchsite.search.answers.shortlist import Excerpt
 from searchsite.search.ranking.hits import Hit
 
+CHARACTERS_A_LINK_OF_CONTENTS = 100  # a page with links this close together is a table of contents
+
 
 def with_best_sentences(hits: list[Hit], excerpts: Sequence[Excerpt], weight: float) -> list[Hit]:
     """`excerpts` come best first. Pages only gain, so those that were not read keep their places."""
@@ -17,12 +19,18 @@ def with_best_sentences(hits: list[Hit], excerpts: Sequence[Excerpt], weight: fl
 
     def rescored(own: list[Excerpt]) -> Hit:
         hit = own[0].hit
-        gain = scale * _boost_of(hit) * max(each.by_words + each.by_model for each in own)
+        gain = scale * _boost_of(hit) * _prose_share(own[0]) * max(each.by_words + each.by_model for each in own)
         parts = {**hit.parts, "sentence": gain / prod(hit.factors.values())} if gain else hit.parts
         is_only_by_words = hit.passage_is_by_meaning and not own[0].by_model  # then its passage knows better
         return hit._replace(score=hit.score + gain, parts=parts, position=None if is_only_by_words else own[0].position)
 
     return [rescored(by_group[hit.group]) if hit.group in by_group else hit for hit in hits]
+
+
+def _prose_share(excerpt: Excerpt) -> float:
+    """A table of contents has a question's words in its lines, and never the answer."""
+    links = excerpt.hit.page.children if excerpt.hit.page else 0
+    return max(0, 1 - CHARACTERS_A_LINK_OF_CONTENTS * links / sum(len(block.text) for block in excerpt.page.blocks))
 
 
 def _boost_of(hit: Hit) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from searchsite.search.page_texts.prepared_pages import PreparedPage
@@ -31,16 +31,16 @@ def excerpt_at(page: PreparedPage, position: Position, length: int = LONGEST_EXC
         return _filled(text, _following(page, row.places.stop), length) if row.is_property else text
     lead = _lead_in_row(page, row, place) if row and row.cells else _term_above(page, place)
     lead = lead if 2 * len(lead) < length else ""
+    room = length - len(lead)
     first, *rest = _pieces(block.kind, block.text[offset : offset + 2 * LONGEST_EXCERPT].lstrip("\n"))
-    pieces = [*rest, *(_rest_of_row(page, row, place) if row and row.cells else _following(page, place + 1))]
-    text = _filled(shortened(first.rstrip(), length - len(lead)), iter(pieces), length - len(lead))
-    # The sentence before often says what "it" is.
-    before = block.text[max(0, offset - length) : offset]
-    earlier = before.splitlines(keepends=True) if block.kind == "code" else sentences_of(SPACES.sub(" ", before))
-    for sentence in reversed(earlier[offset > length :]):
-        if len(lead) + len(sentence) + len(text) > length:
-            break
-        text = sentence + text
+    earlier = _before(page, position, length)
+    # The sentence before often says what "it" is, so it comes ahead of the next blocks, unless those are announced.
+    if earlier and not block.text.endswith(":") and len("".join([earlier[-1], first, *rest])) <= room:
+        first = earlier.pop() + first
+    following = _rest_of_row(page, row, place) if row and row.cells else _following(page, place + 1)
+    text = _filled(shortened(first.rstrip(), room), chain(rest, following), room)
+    while earlier and len(earlier[-1]) + len(text) <= room:
+        text = earlier.pop() + text
     return lead + text
 
 
@@ -49,6 +49,19 @@ def sentence_starts(page: PreparedPage, place: int) -> Iterator[tuple[int, str]]
     block = page.blocks[place]
     parts = block.text.splitlines(keepends=True) if block.kind == "code" else sentences_of(block.text)
     return zip(accumulate(map(len, parts), initial=0), parts, strict=False)
+
+
+def _before(page: PreparedPage, position: Position, length: int) -> list[str]:
+    """The block's earlier sentences or lines, within that length. For code, also the sentence that announces it."""
+    place, offset = position
+    block, above = page.blocks[place], page.blocks[max(place - 1, 0)]
+    text = block.text[max(0, offset - length) : offset]
+    own = text.splitlines(keepends=True) if block.kind == "code" else sentences_of(SPACES.sub(" ", text))
+    if offset > length:
+        return own[1:]
+    if block.kind == "code" and above.kind in ("text", "item") and above.text.endswith(":"):
+        return [sentences_of(SPACES.sub(" ", above.text[-2 * length :]))[-1] + "\n", *own]
+    return own if offset else []
 
 
 def _pieces(kind: str, text: str) -> list[str]:
@@ -62,11 +75,14 @@ def _pieces(kind: str, text: str) -> list[str]:
 
 
 def _filled(text: str, pieces: Iterator[str], length: int) -> str:
+    """What is added never ends with a sentence that announces something, since that would be missing."""
+    whole = text
     for piece in pieces:
         if (room := length - len(text)) < len(piece):
-            return text + shortened(piece, room) if room >= WORTH_STARTING else text.rstrip()
+            return text + shortened(piece, room) if room >= WORTH_STARTING else whole.rstrip()
         text += piece
-    return text.rstrip()
+        whole = whole if piece.endswith(":") else text
+    return whole.rstrip()
 
 
 def _following(page: PreparedPage, start: int) -> Iterator[str]:

@@ -39,12 +39,12 @@ def with_directive(link: str, directive: str) -> str:
 
 
 def _is_near_an_anchor(page: PreparedPage, position: Position) -> bool:
-    """Or near the top of the page."""
+    """Or near the top of the page. The anchor of an earlier paragraph is not trusted: it may be in a closed tab."""
     place, distance = position
     while distance <= NEAR_THE_ANCHOR and place and not page.blocks[place].anchor:
         place -= 1
         distance += max(len(page.blocks[place].text), NEAR_THE_ANCHOR // 8)  # a short block takes a line too
-    return distance <= NEAR_THE_ANCHOR
+    return distance <= NEAR_THE_ANCHOR and (place in (0, position.place) or bool(page.is_name[place]))
 
 
 def _quoted(text: str) -> str:

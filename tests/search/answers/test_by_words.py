@@ -117,3 +117,11 @@ def test_the_best_sentence_lifts_its_page_and_paging_keeps_that_order(orbweave):
 )
 def test_a_question_is_told_by_its_form(query, expected):
     assert is_question(parse(query)) == expected
+
+
+def test_a_line_of_a_table_of_contents_does_not_count_for_its_pages_rank(orbweave):
+    lines = "".join(f"<li><a href=/{n}>Part {n}</a>" for n in range(9))
+    contents = page("Contents", f"<ul><li><a href=/payroll>When salaries are paid</a>{lines}</ul>")
+    store(HANDBOOK | {"/contents": contents})
+    parts = {result.title: result.parts for result in engine.search("when are salaries paid").results}
+    assert ("sentence" in parts["Payroll"], "sentence" in parts["Contents"]) == (True, False)

@@ -37,6 +37,9 @@ def found_in(body, words):
             "Plan: Pro · Price EU: 5 · Price US: Here.",
         ),
         ("<dl><dt>-q<dt>--quiet<dd>Here.<dt>-v<dd>Loud.</dl>", "-q, --quiet\nHere."),
+        ("<p>Other. Type this:<pre>Here.</pre>", "Type this:\nHere."),
+        (f"<p>Before. Here.<p>{'x' * 394}", "Before. Here.\n" + "x" * 385 + "…"),
+        ("<p>Here.<p>More. It has these parts:<h2>Parts</h2>", "Here.\nMore."),
     ],
 )
 def test_an_excerpt_makes_sense_alone(body, expected):
@@ -70,6 +73,7 @@ def test_an_excerpt_is_never_empty_or_too_long(blocks, is_a_table, length):
         ("<p>core.eol", ""),
         (f"<p>{LONG}<h2 id=near>Near</h2><p>core.eol", ""),
         (f"<p>{LONG}<p>core.eol", "text=core.eol"),
+        (f"<p>{LONG}<p id=tab>In a closed tab.<p>core.eol", "text=core.eol"),
         (
             f"<p>See core.eol. {LONG}<dl><dt>core.eol<dd>Sets the line's end.</dl>",
             "text=core.eol,-Sets the line's end.",

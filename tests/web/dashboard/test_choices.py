@@ -10,6 +10,7 @@ from searchsite.operations import takedowns
 from searchsite.search import query_counts
 from searchsite.search.models import Choice, QueryCount, QueryVisitor
 from searchsite.text.ids import stable_id
+from tests.search.answers.handbook import HANDBOOK
 from tests.support.corpus import ORIGIN, store
 from tests.support.web_server import filler
 from tests.web.mcp.calls import call
@@ -53,6 +54,14 @@ def test_a_page_rises_once_three_visitors_choose_it(on_each_database):
     assert on_each_database.search("otters")[0] == on_each_database.search("otter", sort="hits")[0] == "/1"
     assert "× chosen 1.64" in on_each_database.manage("search", "otter", "--explain", "--limit=1").out
     assert texts(operator().get("/dashboard/searches"), "#top-queries .chosen li") == ["3 chose Page 4"]
+
+
+def test_the_quoted_answer_is_chosen_like_a_first_result(orbweave):
+    store(HANDBOOK)
+    ada, question = visitor(), "when are salaries paid"
+    receipt = receipt_of(ada.get("/search", {"q": question}))
+    ada.post("/search/clicks", {"q": question, "receipt": receipt, "position": 0})
+    assert list(Choice.objects.values_list("url_id", "position")) == [(stable_id(ORIGIN + "/payroll"), 1)]
 
 
 def test_a_choice_far_down_counts_for_more_but_never_one_alone(orbweave):
