@@ -131,7 +131,7 @@ def test_meaning_can_be_switched_off_and_a_miss_shows_related_pages(orbweave, mo
     answers = {
         ("brown seaweed", "auto"): {"total": 1, "results": near, "by_meaning": True},
         ("brown seaweed", "words"): {},
-        ("seaweed", "auto"): {"related": near, "missing": ["seaweed"]},
+        ("seaweed", "auto"): {"related": near, "missing": ["seaweed"], "to_look_for": ["seaweed"]},
     }
     monkeypatch.setattr(engine, "search", lambda query, mode, **_: engine.Answer(query, **answers[query, mode]))
 

@@ -174,8 +174,8 @@ def _section(page: PreparedPage, place: int) -> tuple[str, str]:
             continue  # part of an earlier section, not of one around this
         if is_heading or (block.kind == "term" and (block.anchor or block is page.blocks[place])):
             section = section or block.text[:MOST]
-        if (anchor := anchor or block.anchor) and section:
-            break
+        if (anchor := anchor or block.anchor) and (section or not anchor.startswith("page=")):
+            break  # a PDF's page is no section, so its name is looked for further up
         level = block.kind if is_heading else level
     return anchor, section
 

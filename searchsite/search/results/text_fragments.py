@@ -41,10 +41,12 @@ def with_directive(link: str, directive: str) -> str:
 def _is_near_an_anchor(page: PreparedPage, position: Position) -> bool:
     """Or near the top of the page. The anchor of an earlier paragraph is not trusted: it may be in a closed tab."""
     place, distance = position
-    while distance <= NEAR_THE_ANCHOR and place and not page.blocks[place].anchor:
+    while distance <= NEAR_THE_ANCHOR and place:
+        if page.blocks[place].anchor and (page.is_name[place] or place == position.place):
+            return True
         place -= 1
         distance += max(len(page.blocks[place].text), NEAR_THE_ANCHOR // 8)  # a short block takes a line too
-    return distance <= NEAR_THE_ANCHOR and (place in (0, position.place) or bool(page.is_name[place]))
+    return distance <= NEAR_THE_ANCHOR
 
 
 def _quoted(text: str) -> str:
