@@ -13,6 +13,11 @@ def search(query, **parameters):
     return visitor().get("/search", {"q": query, **parameters})
 
 
+def targets(page):
+    """Without their text fragments."""
+    return [link.partition("#:~:")[0] for link in links(page, ".target")]
+
+
 def test_the_front_page_says_what_there_is_to_search(orbweave):
     assert "Nothing is indexed yet" in main_text(visitor().get("/"))
 
@@ -27,7 +32,7 @@ def test_a_result_shows_its_title_address_snippet_matches_and_children(on_each_d
 
     page = search("otter")
 
-    assert links(page, ".target") == ["https://example.org/otter", "https://example.org/kelp"]
+    assert targets(page) == ["https://example.org/otter", "https://example.org/kelp"]
     assert set(texts(page, ".result p mark")) == {"otter"}
     assert texts(page, ".address")[0] == "example.org/otter"
     assert texts(page, ".facts")[0].startswith("3 matches 0 child links")
@@ -61,7 +66,7 @@ def test_a_facet_narrows_the_results_and_can_be_lifted(orbweave):
 
     narrowed = visitor().get("/search" + next(link for link in links(search("otter"), ".facets a") if "two" in link))
 
-    assert links(narrowed, ".target") == ["https://two.example/b"]
+    assert targets(narrowed) == ["https://two.example/b"]
     assert links(narrowed, ".facets [aria-current]") == ["?q=otter"]
 
 
@@ -106,7 +111,7 @@ def test_of_two_copies_the_one_in_the_browsers_language_is_shown(orbweave):
         visitor().get("/search?q=otter", headers={"Accept-Language": code}) for code in ("da-DK", "en-GB,da;q=0.5")
     ]
 
-    assert [links(each, ".target") for each in shown] == [
+    assert [targets(each) for each in shown] == [
         [f"https://example.org/{code}/otter"] for code in ("da", "en")
     ]
 

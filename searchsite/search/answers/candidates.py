@@ -19,7 +19,6 @@ IDF_FLOOR, RARITY_ON_PAGE = 1.0, 0.5
 SIDE_BY_SIDE = 0.15
 LENGTH_PENALTY = 0.05  # for each excerpt's length
 FOR_A_LABEL = 0.6
-LONGEST_LABEL = 80
 TERMS_OF_A_DEFINITION = 4  # more in a row are a table of contents
 
 
@@ -45,7 +44,7 @@ def body_of(page: PreparedPage, place: int) -> int | None:
     """Where a block is quoted from: a heading or a term from the text under it, and a cell from its row's start."""
     for body in range(place, min(place + TERMS_OF_A_DEFINITION + 1, len(page.blocks))):
         row = page.row_at(body)
-        if not page.is_name[body] and page.blocks[body].kind != "alt" and not page.is_contents(body):
+        if not page.is_name[body] and page.blocks[body].kind != "alt" and not page.is_navigation(body):
             return body if not row or row.cells else None
     return None
 
@@ -85,13 +84,10 @@ class _Scorer:
             label = " ".join([page.blocks[place].text[:LONGEST_EXCERPT], *(cell.column for cell in row.cells)])
             around |= dict.fromkeys(self._terms_in(label), IN_HEADING)
         for own in row.places[:SENTENCES_READ] if row else (place,):
-            block = page.blocks[own]
-            is_label = not row and block.kind != "code" and len(block.text) < LONGEST_LABEL and block.text[-1].isalnum()
-            sentences = list(islice(self._sentences_with_words(own), SENTENCES_READ))
-            for offset, sentence, neighbours in sentences:
+            for offset, sentence, neighbours in islice(self._sentences_with_words(own), SENTENCES_READ):
                 credits = dict.fromkeys(self._terms_in(*neighbours), NEXT_TO_IT) | around
                 candidate = self._candidate(Position(own, offset), sentence, credits)
-                yield candidate._replace(score=candidate.score * FOR_A_LABEL) if is_label else candidate
+                yield candidate._replace(score=candidate.score * FOR_A_LABEL) if page.is_label(own) else candidate
 
     def _sentences_with_words(self, place: int) -> Iterator[tuple[int, str, list[str]]]:
         """And the first, which a heading's words lead to. Each with its offset and its neighbours."""

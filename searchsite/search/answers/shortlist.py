@@ -96,10 +96,11 @@ def _with_candidates(hits: Sequence[Hit], match: Match) -> Iterator[tuple[Hit, P
 
 
 def _within(passage: PassageHit | None, page: PreparedPage, candidates: list[Candidate]) -> Iterator[Candidate]:
-    """The passage's best sentence by words, and then each of its sentences."""
+    """The passage's best sentence by words, and then each of its sentences. One that has none gives way to the next."""
     places = page.places_of(range(passage.start, passage.end)) if passage else range(0)
     own = {each.position: each for each in candidates if each.position.place in places}
     yield from islice(own.values(), 1)
-    for place in (place for place in places if body_of(page, place) == place):
+    bodies = (body_of(page, place) for place in places)
+    for place in dict.fromkeys(body for body in bodies if body is not None):
         for offset, _ in sentence_starts(page, place):
             yield own.get(Position(place, offset), Candidate(Position(place, offset), 0, 0))

@@ -17,7 +17,8 @@ from searchsite.text.analysis.counting import SpacedWords, WordCounts
 from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 
-LONGEST_NAME = 200
+LONGEST_NAME, LONGEST_LABEL = 200, 80
+BLOCKS_ABOVE_THE_HEADING = 30  # an h1 further down is a section's
 CACHED_BYTES = 96 * 2**20
 BYTES_A_BLOCK, BYTES_A_CHARACTER, BYTES_A_PAGE = 170, 4, 2500  # about, in all the forms below
 
@@ -64,11 +65,18 @@ class PreparedPage:
     def row_at(self, place: int) -> Row | None:
         return self._rows.get(place)
 
-    def is_contents(self, place: int) -> bool:
-        """Whether the block only repeats a heading that comes later, as a table of contents does."""
+    def is_navigation(self, place: int) -> bool:
+        """A line that only repeats a later heading, as in a table of contents, or a label above the page's heading."""
         block = self.blocks[place]
-        is_short = block.kind not in HEADINGS and len(block.text) < LONGEST_NAME
-        return is_short and self._last_headings.get(NUMBERING.sub("", block.text), 0) > place
+        if block.kind in HEADINGS or len(block.text) >= LONGEST_NAME:
+            return False
+        is_above_the_heading = place < self._first_h1 <= BLOCKS_ABOVE_THE_HEADING and self.is_label(place)
+        return is_above_the_heading or self._last_headings.get(NUMBERING.sub("", block.text), 0) > place
+
+    def is_label(self, place: int) -> bool:
+        """A few words that are no sentence."""
+        kind, text, _, _ = self.blocks[place]
+        return kind != "code" and len(text) < LONGEST_LABEL and text[-1:].isalnum() and not self.row_at(place)
 
     def places_of(self, indexes: range) -> range:
         """Of the blocks that have these indexes in the document."""

@@ -14,7 +14,7 @@ LONGEST_SECTION = 2000
 MUCH_MORE = 1.15
 BLOCKS_READ = 8
 LONGEST_BLOCK_READ = 5000
-FOR_CONTENTS = 0.3
+FOR_NAVIGATION = 0.3
 KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
 
 
@@ -140,8 +140,8 @@ def _best_block(
             score *= 1 + sum(end - start for start, end, _ in found) / len(block.text.partition("(")[0] or "(")
         elif block.kind == "text" and len(block.text) < 40:
             score *= 0.8
-        if score * for_whole > best_score and not block.anchor and page.is_contents(place):
-            score *= FOR_CONTENTS
+        if score * for_whole > best_score and not block.anchor and page.is_navigation(place):
+            score *= FOR_NAVIGATION
         if (score := score * for_whole) > best_score:
             best, best_score = place, score
     return best

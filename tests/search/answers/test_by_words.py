@@ -125,3 +125,8 @@ def test_a_line_of_a_table_of_contents_does_not_count_for_its_pages_rank(orbweav
     store(HANDBOOK | {"/contents": contents})
     parts = {result.title: result.parts for result in engine.search("when are salaries paid").results}
     assert ("sentence" in parts["Payroll"], "sentence" in parts["Contents"]) == (True, False)
+
+
+def test_a_label_above_the_pages_heading_is_never_quoted(orbweave):
+    store({"/pay": "<html lang=en><title>Pay</title><p>skip to salaries<h1>Pay</h1><p>It comes on the 25th."})
+    assert engine.search("when do I get my salaries").results[0].snippet == "It comes on the 25th."
