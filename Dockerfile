@@ -8,9 +8,11 @@ RUN if [ "$WITH_CHROMIUM" = yes ]; then \
         && rm -r /var/lib/apt/lists/*; \
     fi
 
-# Tesseract reads scans. For more languages: --build-arg OCR="tesseract-ocr tesseract-ocr-deu". For none: OCR=
+# git and ssh read repositories, and Tesseract reads scans.
+# For more languages: --build-arg OCR="tesseract-ocr tesseract-ocr-deu". For none: OCR=
 ARG OCR=tesseract-ocr
-RUN apt-get update && apt-get install --yes --no-install-recommends $OCR && rm -r /var/lib/apt/lists/*
+RUN apt-get update && apt-get install --yes --no-install-recommends git openssh-client $OCR \
+    && rm -r /var/lib/apt/lists/*
 
 WORKDIR /source
 COPY requirements.txt .

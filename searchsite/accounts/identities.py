@@ -24,12 +24,12 @@ def known_account(issuer: str, subject: str) -> User | None:
     return User.objects.filter(identity__issuer=issuer, identity__subject=subject).first()
 
 
-def account_of(issuer: str, subject: str, name: str) -> User:
+def account_of(issuer: str, subject: str, name: str, *, is_assigned: bool = True) -> User:
     """Made on first sight. `name` only suggests a username, since some providers let people choose theirs."""
     if user := known_account(issuer, subject):
         return user
     with storing():
-        _create(issuer, subject, name)
+        _create(issuer, subject, name, is_assigned)
     if not (user := known_account(issuer, subject)):
         raise OrbweaveError("Someone else took a new account's username at the same moment. Try again.")
     return user
@@ -81,12 +81,12 @@ def _write_groups(change: Values) -> None:
 _unwritten_groups = DurableWrites("groups", _write_groups)
 
 
-def _create(issuer: str, subject: str, name: str) -> None:
+def _create(issuer: str, subject: str, name: str, is_assigned: bool) -> None:
     """A browser's first requests come together: one makes the account, and the others break a unique constraint."""
     with suppress(IntegrityError), transaction.atomic():
         user = (issuer == PROXY and _prepared_account(subject)) or User.objects.create_user(_free_username(name))
         Identity.objects.create(user=user, issuer=issuer, subject=subject)
-        if user.username != name:  # a provider's name that is taken may be a look-alike; the proxy's are unique
+        if user.username != name or not is_assigned:  # it may be a look-alike; the proxy's own names are unique
             ReaderName.objects.create(user=user, name=subject if issuer == PROXY else "")
 
 

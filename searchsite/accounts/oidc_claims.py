@@ -29,6 +29,7 @@ class Person(NamedTuple):
     subject: str
     name: str
     domain: str  # of their mail address, if that is verified
+    is_name_assigned: bool  # by the provider; people choose their display name
     groups: frozenset[str] | None  # None if the provider's are not used
 
 
@@ -50,7 +51,8 @@ def person_of(client: Any, token: Claims) -> Person:
     name = next(str(claims[each]) for each in NAME_CLAIMS if claims.get(each))
     # Each answer vouches only for its own address.
     domain = verified_domain(own) or verified_domain({**more, "iss": own["iss"]})
-    return Person(own["iss"], subject, name, domain, None if claim == "off" else groups)
+    is_assigned = name == claims.get(NAME_CLAIMS[0]) or (name == claims.get("email") and bool(domain))
+    return Person(own["iss"], subject, name, domain, is_assigned, None if claim == "off" else groups)
 
 
 def verified_domain(claims: Claims) -> str:

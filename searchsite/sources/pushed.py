@@ -19,6 +19,7 @@ from searchsite.corpus.writing import retention
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.corpus.writing.writer import PageWriter
 from searchsite.errors import InputError
+from searchsite.extract.files import MAX_CHARACTERS
 from searchsite.search import fields as search_fields
 from searchsite.sources import Content, Item, documents
 from searchsite.sources.storing import store
@@ -26,7 +27,7 @@ from searchsite.text.documents import KINDS, MAX_TITLE_LENGTH
 from searchsite.text.ids import stable_id
 
 MAX_KEY_LENGTH, MAX_READERS, MAX_FIELDS, MAX_VALUES, MAX_VALUE_LENGTH = 500, 1000, 30, 100, 200
-MAX_TEXT_BYTES, MAX_LINES = 10 * 2**20, 10_000
+MAX_LINES = 10_000
 DOCUMENTS_AT_ONCE = 200
 BODIES = {"text": "text/plain", "markdown": "text/markdown", "html": "text/html"}
 
@@ -109,8 +110,8 @@ class Push:
     def document(self, key: object, given: Any) -> Future[Outcome]:
         sent: PushedDocument = checked(PushedDocument, given)
         [(name, body)] = sent.model_dump(include=set(BODIES), exclude_none=True).items()
-        if len(body) > MAX_TEXT_BYTES:
-            raise InputError(f"a document's text may have {MAX_TEXT_BYTES:,} characters")
+        if len(body) > MAX_CHARACTERS:
+            raise InputError(f"a document's text may have {MAX_CHARACTERS:,} characters")
         return self.file(key, sent, body, BODIES[name])
 
     def file(self, key: object, about: Description, body: bytes | str, media_type: str) -> Future[Outcome]:

@@ -12,7 +12,8 @@ def test_a_name_that_was_chosen_or_only_looks_alike_makes_nobody_a_reader(orbwea
     account_of(PROXY, wide := "\uff42ob", wide)
     for subject in ("1", "2"):
         account_of("https://login.example", subject, "eve")
+    account_of("https://login.example", "3", "boss", is_assigned=False)
 
     names = {user.username: viewer_for(user).name for user in User.objects.all()}
 
-    assert names == {"ann": "", "ann-2": "ann", "bob": wide, "eve": "eve", "eve-2": ""}
+    assert names == {"ann": "", "ann-2": "ann", "bob": wide, "eve": "eve", "eve-2": "", "boss": ""}

@@ -88,7 +88,7 @@ def load_pages(url_ids: Collection[int], viewer: Viewer) -> dict[int, LoadedPage
     return {
         page.id: page._replace(
             source=sites[page.site_id].source if page.site_id in sites else "",
-            also=tuple(urls_at(sorted(groups[page.target_id or page.id] & visible - {page.address})[:MOST_COPIES])),
+            also=tuple(sorted(groups[page.target_id or page.id] & visible - {page.address})[:MOST_COPIES]),
         )
         for page in pages
         if page.address in visible

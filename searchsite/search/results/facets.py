@@ -1,13 +1,15 @@
 """A query's total, and its counts by each facet."""
 
+import re
 from collections import Counter
+from itertools import islice, zip_longest
 
 from searchsite.search import fields
 from searchsite.search.backends.interface import Found, Search, commonest
 from searchsite.search.backends.queries import Query, filtered
 from searchsite.search.indexing.viewer_reader import ViewerReader
 
-VALUES_SHOWN, SOURCES_SHOWN = 8, 20
+VALUES_SHOWN, SOURCES_SHOWN, FILTERS_OFFERED = 8, 20, 6
 CUSTOM_VALUES_COUNTED = 500  # of all custom fields together, the commonest
 
 
@@ -41,3 +43,18 @@ def _by_source(by_key: dict[str, int], pages: Query, reader: ViewerReader) -> di
     )
     shown |= {source: each.total for source, each in zip(several, recounted, strict=True)}
     return commonest(shown, SOURCES_SHOWN)
+
+
+def narrowing(facets: dict[str, dict[str, int]], total: int) -> dict[str, int]:
+    """A few filters that would leave some of the results, as they are typed, with their counts."""
+    choices = (
+        [(as_filter(name, value), pages) for value, pages in values.items() if pages < total]
+        for name, values in facets.items()
+        if name not in ("site", "lang")
+    )
+    in_turn = (each for row in zip_longest(*choices) for each in row if each)
+    return dict(islice(in_turn, FILTERS_OFFERED))
+
+
+def as_filter(name: str, value: str) -> str:
+    return f'{name}:"{value}"' if re.search(r"[\s()]", value) else f"{name}:{value}"

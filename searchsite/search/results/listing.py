@@ -6,7 +6,7 @@ from datetime import datetime
 
 from searchsite.corpus.viewers import Viewer
 from searchsite.search.page_texts.excerpts import LONGEST_EXCERPT
-from searchsite.search.page_texts.loading import LoadedPage
+from searchsite.search.page_texts.loading import LoadedPage, urls_at
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
 from searchsite.search.query.synonyms import for_highlighting
@@ -90,7 +90,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             author=page.author,
             lang=page.lang,
             kind=page.kind,
-            also=[address for address in page.also if address not in hit.other_editions],
+            also=urls_at([address for address in page.also if address not in hit.other_editions]),
             parts=dict(hit.parts),
             factors=dict(hit.factors),
             passage=snippet.text if document.noarchive else snippet.passage,

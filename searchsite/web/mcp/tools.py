@@ -27,6 +27,7 @@ Search the indexed sites. Gives the best passage of each page, with its title, s
 Ask a whole question, or give an exact name such as max_wal_size. The query may also have:
 - "exact phrase", +required, -excluded, prefix*, title:word
 {FILTERS}
+- NAME:value for a source's own field, such as state:open
 - OR between phrases or filters, as in (site:a.example OR site:b.example), and - before a filter to negate it
 Later results may be only an excerpt: give the link to `read` for the rest."""
 READ = """\

@@ -5,6 +5,7 @@ from typing import Any
 
 from searchsite.search import fields
 from searchsite.search.engine import Answer
+from searchsite.search.results.facets import as_filter
 
 
 def facets_of(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
@@ -21,11 +22,9 @@ def facets_of(answer: Answer) -> list[tuple[str, list[dict[str, Any]]]]:
 
 def _choice(query: str, field: fields.Field, value: str, count: int) -> dict[str, Any]:
     without, chosen = re.subn(rf'(?i)(?<!\S){field.name}:("?){re.escape(value)}\1(?!\S)', "", query)
-    added = f'{query} {field.name}:"{value}"' if re.search(r"[ ()]", value) else f"{query} {field.name}:{value}"
     return {
         "value": field.value_names.get(value, value),
-        "filter": added.removeprefix(query).strip(),
         "count": count,
         "chosen": bool(chosen),
-        "query": " ".join((without if chosen else added).split()),
+        "query": " ".join((without if chosen else f"{query} {as_filter(field.name, value)}").split()),
     }

@@ -140,14 +140,17 @@ export class SearchDialog {
     this.#latest.ask(() => api.call("instant", { q, source }), show, fail);
   }
 
-  #offers({ suggestion, look_for }) {
-    const respell = () => {
-      this.input.value = suggestion;
+  #offers({ suggestion, look_for, filters }) {
+    const retype = (text) => () => {
+      this.input.value = text;
       this.#search();
     };
     return [
-      suggestion && button(`Search for “${suggestion}”`, respell),
+      suggestion && button(`Search for “${suggestion}”`, retype(suggestion)),
       look_for && button(`Look for “${look_for}” on the site`, () => this.#lookFor(look_for)),
+      ...Object.entries(filters).map(([filter, pages]) =>
+        button(`${filter} (${pages})`, retype(`${filter} ${this.input.value}`), { class: "filter" }),
+      ),
     ].filter(Boolean);
   }
 

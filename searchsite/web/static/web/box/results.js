@@ -34,6 +34,7 @@ function excerpt({ snippet, highlights }) {
 export function groupOf(page) {
   const title = element("span", { class: "title" }, ...marked(page.title, page.title_highlights));
   if (page.pinned) title.append(" ", element("span", { class: "tag", lang: "en" }, "Pinned"));
+  if (!["html", "text", "news"].includes(page.kind)) title.append(" ", element("span", { class: "tag" }, `${page.kind} · ${page.source}`));
   if (page.version) title.append(" ", element("span", { class: "tag" }, page.version));
   const options = page.sections.map((section, place) =>
     element(
