@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import accumulate
 
 from searchsite.text.analysis.languages import FUNCTION_WORDS
+from searchsite.text.documents import Block, Document
 
 VOCABULARY = 2_000_000
 COMMON = 8000  # beyond these, words get rarer faster, as measured for English text
@@ -60,6 +61,15 @@ def paragraphs(number: int) -> list[str]:
     chance.shuffle(text)
     sentences = [" ".join(text[start : start + 15]).capitalize() + "." for start in range(0, length, 15)]
     return [" ".join(sentences[start : start + 4]) for start in range(0, len(sentences), 4)]
+
+
+def document(number: int) -> Document:
+    blocks, chance = [Block("h1", title(number))], random.Random(number)
+    for place, text in enumerate(paragraphs(number)):
+        if place % 3 == 2:
+            blocks.append(Block("h2", " ".join(telling_words(chance, 3)), f"s{place}"))
+        blocks.append(Block("text", text))
+    return Document(blocks[0].text, blocks, lang="en")
 
 
 def queries(count: int) -> list[str]:

@@ -37,17 +37,9 @@ def store_pages(pages: int) -> None:
     from searchsite.corpus.writing.ingest import ingest
     from searchsite.corpus.writing.outcomes import Outcome
     from searchsite.corpus.writing.writer import PageWriter
-    from searchsite.text.documents import Block, Document
 
     def outcome_of(seed: str, number: int) -> Outcome:
-        blocks, chance = [Block("h1", generated.title(number))], random.Random(number)
-        for place, text in enumerate(generated.paragraphs(number)):
-            if place % 3 == 2:
-                blocks.append(Block("h2", " ".join(generated.telling_words(chance, 3)), f"s{place}"))
-            blocks.append(Block("text", text))
-        return Outcome(
-            f"{seed}{number}", State.INDEXED, status=200, document=Document(blocks[0].text, blocks, lang="en")
-        )
+        return Outcome(f"{seed}{number}", State.INDEXED, status=200, document=generated.document(number))
 
     dictionary.load_list(["orbweave"])  # ranking every word would triple the time, and no search here needs it
     writer = PageWriter()
