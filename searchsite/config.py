@@ -70,7 +70,7 @@ class SearchWeights:
     # Added for a question, as shares of the best score so far.
     passage: float = 0.6
     meaning: float = 1.5
-    sentence: float = 0.2
+    sentence: float = 0.15
     # The whole is multiplied by up to 1 + this, for a page that everyone chooses.
     chosen: float = 1.5
     # And by this, for a page that is not in the current release of its manual, or in the one that the query names.
@@ -95,6 +95,7 @@ class Config:
     pages_per_word: int = 10
     rank_weights: RankWeights = RankWeights()
     search_weights: SearchWeights = SearchWeights()
+    folders: tuple[str, ...] = ()
     allowed_networks: tuple[str, ...] = ()
     revisit_min_seconds: float = 15 * 60
     revisit_max_seconds: float = 30 * 24 * 3600

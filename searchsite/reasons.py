@@ -36,6 +36,7 @@ class Reason(StrEnum):
     ERROR_PAGE = "error_page"
     ROBOT_CHECK = "robot_check"
     NEEDS_SIGN_IN = "needs_sign_in"
+    DENIED = "denied"  # by a source
     WRONG_PASSWORD = "wrong_password"
 
     # The page could not be read.
@@ -45,6 +46,9 @@ class Reason(StrEnum):
     LOCKED = "locked"
     OVER_BUDGET = "over_budget"
     UNREADABLE = "unreadable"
+    NO_OCR = "no_ocr"
+    NO_OCR_LANGUAGE = "no_ocr_language"
+    OCR_PENDING = "ocr_pending"
     NEEDS_JAVASCRIPT = "needs_javascript"
     NO_BROWSER = "no_browser"
     RENDER_FAILED = "render_failed"

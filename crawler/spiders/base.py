@@ -2,6 +2,7 @@ import asyncio
 import difflib
 import logging
 from collections.abc import AsyncIterator
+from contextlib import nullcontext, suppress
 from typing import Any, ClassVar
 
 from asgiref.sync import sync_to_async
@@ -10,6 +11,7 @@ from scrapy.http import Response
 
 from crawler.items import Visit
 from crawler.middlewares.robots import agent_of
+from crawler.runtime.faults import Stopped
 from crawler.runtime.feeder import Feeder
 from crawler.runtime.pace import Pace, SharedPace
 from crawler.runtime.requests import request_for
@@ -55,6 +57,9 @@ class FrontierSpider(Spider):
     def on_open(self) -> None:
         """Called in the event loop, once there is a feeder."""
 
+    async def other_work(self) -> None:
+        """The run goes on after its last ticket, until this returns."""
+
     def finish(self) -> None:
         """Sets `summary`, and raises if the run did not do its job."""
 
@@ -72,6 +77,9 @@ class FrontierSpider(Spider):
                 reader.add_done_callback(lambda _: self.feeder.stop())
             async for ticket in self.feeder.tickets():
                 yield request_for(ticket, self.feeder.plan(ticket))
+            with suppress(Stopped):
+                async with self.feeder.until_stopped():
+                    await self.other_work()
             self.was_interrupted = self.feeder.is_stopped
         except Exception as error:
             self.fail(error)
@@ -90,7 +98,12 @@ class FrontierSpider(Spider):
     async def parse(self, response: Response) -> AsyncIterator[Visit]:
         ticket = response.meta["ticket"]
         try:
-            yield await self._reader.read(response, self.feeder.plan(ticket))
+            # OCR may take minutes. It keeps the pages that it has done, so a run that stops need not wait for it.
+            async with self.feeder.until_stopped() if b"%PDF-" in response.body[:1024] else nullcontext():
+                visit = await self._reader.read(response, self.feeder.plan(ticket))
+            yield visit
+        except Stopped:
+            return  # the URL stays queued
         except Exception as error:  # one bad page never stops a run
             logger.warning("%s could not be read: %r", ticket.url, error)
             reason = f"it could not be read ({type(error).__name__})"

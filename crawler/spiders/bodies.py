@@ -1,5 +1,6 @@
 """What a body means for its URL: a page or a file to index, a listing, an error page or a redirect."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from scrapy.http import Response
@@ -10,11 +11,11 @@ from crawler.items import Visit
 from crawler.runtime.requests import forget_version
 from searchsite.corpus.frontier.passes import NO_LISTING
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
-from searchsite.corpus.states import LinkKind, Reading, Role, State, Via
+from searchsite.corpus.states import LinkKind, Noindex, Reading, Role, State, Via
 from searchsite.corpus.writing import expiry
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.extract import feeds, formats
-from searchsite.extract.files import EXPANSION, File, read_file
+from searchsite.extract import feeds, formats, reading
+from searchsite.extract.files import EXPANSION, File
 from searchsite.extract.formats import Format
 from searchsite.extract.html.directives import forbids_copy, max_snippet, robots_directives, unavailable_after
 from searchsite.extract.html.head import parse_refresh
@@ -24,11 +25,12 @@ from searchsite.extract.web_page import read_web_page
 from searchsite.reasons import Reason
 from searchsite.text.documents import Document, soft_errors
 from searchsite.text.urls import canonical, front_of
+from searchsite.text.urls.page_tools import is_page_index
 
 NOINDEX = "it is marked noindex"
 
 
-async def read_body(response: Response, visit: Visit, plan: Plan, agent: str) -> Format:
+async def read_body(response: Response, visit: Visit, plan: Plan, agent: str, site_language: str) -> Format:
     """Concludes the visit, and returns the format that the body was read as."""
     ticket, body, content_type = visit.ticket, response.body, header(response, "Content-Type")
     # Servers put a file's name there in UTF-8, whatever the standard says.
@@ -44,17 +46,20 @@ async def read_body(response: Response, visit: Visit, plan: Plan, agent: str) ->
     if media is Media.HTML:
         await _read_page(response, visit, plan, agent)
         return formats.HTML
-    read_as, document = format_of(media, content_type, name), None
-    if read_as != formats.OTHER or media is Media.OFFICE:
+    result = reading.Result(format_of(media, content_type, name), None)
+    if result.format != formats.OTHER or media is Media.OFFICE:
         language, modified = header(response, "Content-Language"), header(response, "Last-Modified")
         file = File(body, ticket.url, name, content_type, language, modified)
-        read_as, document = await within_budget(EXPANSION * len(body), read_file, file, read_as, datetime.now(UTC))
-    if document:
-        _keep(visit.outcome, document, ticket)
-        _obey(visit.outcome, robots_directives(headers(response, "X-Robots-Tag"), agent))
+        result = await reading.read(file, result.format, site_language)
+    if result.document:
+        if result.code:
+            visit.outcome.conclude(State.INDEXED, result.code, result.reason)
+            forget_version(visit.outcome)
+        _keep(visit.outcome, result.document, ticket)
+        _obey(visit.outcome, directives_of(response, plan, agent))
     else:
         visit.outcome.conclude(State.SKIPPED, Reason.UNSUPPORTED_TYPE, not_indexed(content_type, name))
-    return read_as
+    return result.format
 
 
 async def _read_feed(visit: Visit, body: bytes, kind: str) -> None:
@@ -86,7 +91,15 @@ async def _read_page(response: Response, visit: Visit, plan: Plan, agent: str) -
     page.refresh = page.refresh or parse_refresh(header(response, "Refresh")).target(ticket.url, ticket.url)
     _conclude(visit, page, article or page.document, plan, response.url)
     own = [*page.head.meta.get("robots", ()), *page.head.meta.get(agent, ())]
-    _obey(visit.outcome, robots_directives([*headers(response, "X-Robots-Tag"), *own], agent))
+    _obey(visit.outcome, directives_of(response, plan, agent, own))
+
+
+def directives_of(response: Response, plan: Plan, agent: str, in_page: Sequence[str] = ()) -> set[str]:
+    """Those that the site obeys. A nofollow beside an ignored noindex is ignored too, or no crawl would get past it."""
+    directives = robots_directives([*headers(response, "X-Robots-Tag"), *in_page], agent)
+    if plan.noindex == Noindex.IGNORE and "noindex" in directives:
+        return directives - ({"nofollow"} if is_page_index(response.url) else {"noindex", "nofollow"})
+    return directives
 
 
 def redirect(outcome: Outcome, target: str) -> None:

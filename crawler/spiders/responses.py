@@ -1,5 +1,6 @@
 """What a response means: its state, its document and its leads."""
 
+from collections import Counter, defaultdict
 from http import HTTPStatus
 
 from scrapy.http import Response
@@ -14,8 +15,8 @@ from searchsite.corpus.frontier.pending_removals import WHOLE_PAGE
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
 from searchsite.corpus.states import Role, State, Via
 from searchsite.corpus.writing.outcomes import Outcome
-from searchsite.extract import UnreadableError
-from searchsite.extract.html.directives import limits_use, robots_directives
+from searchsite.extract import UnreadableError, formats
+from searchsite.extract.html.directives import limits_use
 from searchsite.extract.sandbox.pool import start_reader
 from searchsite.reasons import Reason
 from searchsite.text.ids import stable_id
@@ -28,6 +29,7 @@ class ResponseReader:
     def __init__(self, agent: str) -> None:
         self._agent = agent
         self._surveyed: set[tuple[int, str]] = set()  # the origins in each site's domain
+        self._languages: dict[int, Counter[str]] = defaultdict(Counter)  # of the pages that each site has sent
         start_reader()
 
     async def read(self, response: Response, plan: Plan) -> Visit:
@@ -38,7 +40,7 @@ class ResponseReader:
             visit.outcome = Outcome(ticket.url, fault.state, fault.reason, fault.status, code=fault.code)
             visit.host_down = fault.host_down
         elif response.status == 304:
-            self._read_not_modified(response, visit)
+            self._read_not_modified(response, visit, plan)
         elif not 200 <= response.status < 300:
             _read_status(response, visit)
         elif ticket.role == Role.CHECK:
@@ -57,10 +59,10 @@ class ResponseReader:
             visit.leads += (Lead(url, ticket.url, Via.LISTING, Role.LISTING) for url in named if url != ticket.url)
         return visit
 
-    def _read_not_modified(self, response: Response, visit: Visit) -> None:
+    def _read_not_modified(self, response: Response, visit: Visit, plan: Plan) -> None:
         """An old file may come with a new X-Robots-Tag."""
         ticket, outcome = visit.ticket, visit.outcome
-        directives = robots_directives(headers(response, "X-Robots-Tag"), self._agent)
+        directives = bodies.directives_of(response, plan, self._agent)
         if "noindex" in directives:
             outcome.conclude(State.SKIPPED, Reason.NOINDEX, bodies.NOINDEX)
             outcome.deliberate = True
@@ -86,7 +88,11 @@ class ResponseReader:
             outcome.conclude(State.FAILED, Reason.CUT_OFF, "the answer was cut off")
             return
         if not outcome.unchanged:
-            read_as = await bodies.read_body(response, visit, plan, self._agent)
+            seen = self._languages[ticket.site_id]
+            language = plan.language or max(seen, key=seen.__getitem__, default="")
+            read_as = await bodies.read_body(response, visit, plan, self._agent, language)
+            if read_as == formats.HTML and outcome.state == State.INDEXED and outcome.document:
+                seen[outcome.document.lang] += 1
             if outcome.extractor:  # an answer that was cut off has none, so that it is read again
                 outcome.extractor = extractor_for(ticket, plan, read_as)
 

@@ -9,7 +9,7 @@ from itertools import chain, count
 from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
 
-from searchsite.accounts.models import Identity, lock_user
+from searchsite.accounts.models import Identity, ReaderName, lock_user
 from searchsite.errors import OrbweaveError
 from searchsite.process.durable_writes import DurableWrites, Values
 from searchsite.process.write_turns import storing
@@ -24,12 +24,12 @@ def known_account(issuer: str, subject: str) -> User | None:
     return User.objects.filter(identity__issuer=issuer, identity__subject=subject).first()
 
 
-def account_of(issuer: str, subject: str, name: str) -> User:
+def account_of(issuer: str, subject: str, name: str, *, is_assigned: bool = True) -> User:
     """Made on first sight. `name` only suggests a username, since some providers let people choose theirs."""
     if user := known_account(issuer, subject):
         return user
     with storing():
-        _create(issuer, subject, name)
+        _create(issuer, subject, name, is_assigned)
     if not (user := known_account(issuer, subject)):
         raise OrbweaveError("Someone else took a new account's username at the same moment. Try again.")
     return user
@@ -81,11 +81,13 @@ def _write_groups(change: Values) -> None:
 _unwritten_groups = DurableWrites("groups", _write_groups)
 
 
-def _create(issuer: str, subject: str, name: str) -> None:
+def _create(issuer: str, subject: str, name: str, is_assigned: bool) -> None:
     """A browser's first requests come together: one makes the account, and the others break a unique constraint."""
     with suppress(IntegrityError), transaction.atomic():
         user = (issuer == PROXY and _prepared_account(subject)) or User.objects.create_user(_free_username(name))
         Identity.objects.create(user=user, issuer=issuer, subject=subject)
+        if user.username != name or not is_assigned:  # it may be a look-alike; the proxy's own names are unique
+            ReaderName.objects.create(user=user, name=subject if issuer == PROXY else "")
 
 
 def _prepared_account(name: str) -> User | None:

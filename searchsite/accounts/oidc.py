@@ -51,7 +51,7 @@ def account_from_callback(request: HttpRequest) -> User:
             raise SignOnError("the provider sent no ID token")
         person = person_of(client, token)
     if allow_list().admits(person.domain, person.groups or ()):
-        account = identities.account_of(person.issuer, person.subject, person.name)
+        account = identities.account_of(person.issuer, person.subject, person.name, is_assigned=person.is_name_assigned)
         identities.store_claims(account, person.domain, person.groups)
         return account
     if user := identities.known_account(person.issuer, person.subject):

@@ -18,6 +18,7 @@ from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.indexing.opening import consistently, with_index
 from searchsite.search.indexing.viewer_reader import ViewerReader
 from searchsite.search.query import matching, spelling, suggestions
+from searchsite.search.query.custom_fields import with_custom_fields
 from searchsite.search.query.flags import with_flags
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Occur, Tree, parse
 from searchsite.search.query.questions import is_question, worth_looking_for
@@ -45,6 +46,8 @@ PAGES_READ = 5
 
 @dataclass
 class Answer:
+    """All that a search found. The name is public, and older than the quoted and the written answers."""
+
     query: str
     total: int = 0
     corrected: str | None = None
@@ -56,7 +59,7 @@ class Answer:
     suggestion: str | None = None  # a spelling that was not applied
     excluded: list[str] = field(default_factory=list)  # the words and phrases that a - left out
     by_meaning: bool = False
-    answer: QuotedAnswer | None = None
+    quoted: QuotedAnswer | None = None  # `answer` in JSON
     to_look_for: list[str] = field(default_factory=list)  # the missing and mended words, without a sentence's filler
 
     @property
@@ -78,7 +81,7 @@ def search(
 ) -> Answer:  # fmt: skip
     """`mend` allows spelling correction. `languages` are the visitor's, and decide between copies.
 
-    Unless `closely`, the leading pages are not read for a question: that is quicker, and gives no answer.
+    Unless `closely`, the leading pages are not read for a question: that is quicker, and quotes no answer.
     """
     for name, value, choices in (("sort", sort, SORTS), ("mode", mode, MODES)):
         if value not in choices:
@@ -117,7 +120,7 @@ def search(
             suggestion=spelt.suggestion,
             excluded=[text.text for text in match.tree.texts if text.occur is Occur.NOT],
             by_meaning=meaning is not None,
-            answer=None if offset else answer(excerpts, understood),
+            quoted=quoted(excerpts, match) if is_question(match.tree) and not offset else None,
             to_look_for=[*worth_looking_for(missing, match.tree), *worth_looking_for(spelt.mended, typed)],
         )
 
@@ -129,9 +132,10 @@ def search(
 
 def understand(typed: Tree, reader: Reader, *, mend: bool, by_meaning: bool) -> Understood:
     """What a query asks for. The pages that are near in meaning match too, unless it is a single word."""
+    typed = with_custom_fields(typed, reader)
     pinned = pinned_for(typed, reader)
     spelt = spelling.check(typed, reader, mend=mend and not pinned)
-    match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH]) if spelt.corrected else typed, reader)
+    match = matching.read(parse(spelt.corrected[:MAX_QUERY_LENGTH], typed.custom) if spelt.corrected else typed, reader)
     meaning = meaning_of(match, reader) if by_meaning and not match.tree.is_one_word else None
     if meaning and meaning.near:
         near = queries.filtered(queries.in_groups(meaning.near.values()), match.allowed)
@@ -162,7 +166,7 @@ def read(hits: list[Hit], query: Understood, reader: Reader, languages: Sequence
     if not is_sentence(query.match):
         return []
     leading = page(hits, query, 0, min(len(query.pinned) or PAGES_READ, PAGES_READ))
-    leading = with_pages(with_best_copies(leading, query.match, reader, languages), viewer)
+    leading = with_pages(with_best_copies(leading, query.match, reader, languages), viewer, query.match.tree)
     meaning = query.meaning if is_question(query.match.tree) else None  # the models gain nothing on other sentences
     return judged(shortlist(leading, query.match, meaning), query.match.tree, meaning)
 
@@ -179,13 +183,8 @@ def present(
     match = query.match
     hits = with_best_copies(hits, match, reader, languages)
     if hits and is_sentence(match):
-        hits = with_positions(with_pages(hits, viewer), match)
+        hits = with_positions(with_pages(hits, viewer, match.tree), match)
     return results_of(hits, match.tree, match.term_idfs, viewer)
-
-
-def answer(excerpts: list[Excerpt], query: Understood) -> QuotedAnswer | None:
-    """Only a question has one."""
-    return quoted(excerpts, query.match) if excerpts and is_question(query.match.tree) else None
 
 
 def _related(match: matching.Match, reader: Reader) -> list[Hit]:
@@ -202,14 +201,16 @@ def suggest(query: str, viewer: Viewer = STRANGER) -> list[str]:
 def tree_of(query: str, viewer: Viewer = STRANGER) -> Tree:
     """The query as a search reads it, in which a pasted flag is no exclusion."""
     tree = parse(query)
-    return with_index(partial(with_flags, tree), viewer) if "-" in query else tree
+    if "-" not in query and ":" not in query:
+        return tree
+    return with_index(lambda reader: with_flags(with_custom_fields(tree, reader), reader), viewer)
 
 
 def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
     """The sources that have pages for the query."""
 
     def job(reader: ViewerReader) -> list[str]:
-        pages, names = matching.read(parse(query), reader).pages, reader.filter.sources
+        pages, names = matching.read(with_custom_fields(parse(query), reader), reader).pages, reader.filter.sources
         [found] = reader.search(Search(pages, facets=("site_key",), facet_values=len(reader.filter.boosts)))
         return sorted({names[pk] for pk in map(int, found.facets["site_key"]) if pk in names}, key=str.casefold)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
-from searchsite.corpus.states import Reading, Render, Role, SiteKind, State, Via
+from searchsite.corpus.states import Noindex, Reading, Render, Role, SiteKind, State, Via
 from searchsite.corpus.wordlists.dictionary import Dictionary
 from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, Rules
@@ -24,6 +24,7 @@ class Credentials:
     proxy: str = ""
     login: str = ""
     login_as: str = ""
+    ssh_key: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Plan:
     render: str = Render.AUTO
     content: str = ""
     ignore: str = ""
+    language: str = ""  # of most of its stored pages
+    noindex: str = Noindex.OBEY
 
     @property
     def focused(self) -> bool:

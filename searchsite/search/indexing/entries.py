@@ -15,7 +15,9 @@ from searchsite.search.fields import Entry
 from searchsite.search.indexing.link_texts import inbound_links
 from searchsite.search.indexing.text_fields import text_fields_of
 
-URL_FIELDS = ("id", "address", "title", "state", "target_id", "host_id", "site_id", "children", "family_id", "version")
+URL_FIELDS = (
+    "id", "address", "link", "title", "state", "target_id", "host_id", "site_id", "children", "family_id", "version",
+)  # fmt: skip
 PAGE_FIELDS = ("content", "lang", "kind", "author", "published")
 
 
@@ -48,6 +50,7 @@ def entries_of(url_ids: Collection[int]) -> Iterator[Entry]:
             depth=depths.get(page.id, 0),
             site_id=page.site_id or 0,
             grants=granted.get(page.id, {}),
+            link=page.link,
             is_copy=original is not None,
             has_editions=family is not None,
             version=page.version,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from searchsite.corpus.db.compiled_queries import Ids, compiled
+from searchsite.corpus.document_urls import url_of
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import SHOWN
 from searchsite.search.backends import queries
@@ -139,7 +140,7 @@ class Family:
 
 
 def _offer(name: str, page: Member) -> OtherEdition:
-    return OtherEdition(name or "current", page.address, page.link or page.address)
+    return OtherEdition(name or "current", *[url_of(page.address, page.link)] * 2)
 
 
 def name_of(named: str, declared: str) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from searchsite.corpus.viewers import Viewer
 from searchsite.search.page_texts.excerpts import LONGEST_EXCERPT
-from searchsite.search.page_texts.loading import LoadedPage
+from searchsite.search.page_texts.loading import LoadedPage, urls_at
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
 from searchsite.search.query.synonyms import for_highlighting
@@ -44,6 +44,9 @@ class Result:
     source: str = ""
     pinned: bool = False
     deep_link: str = ""  # `link`, with a text fragment where the snippet stands far from its anchor
+    address: str = ""  # the document's own, which is its URL unless it is a source's
+    tags: list[str] = field(default_factory=list)
+    fields: dict[str, list[str]] = field(default_factory=dict)
     block: int | None = None  # the snippet's, among those of the stored page
     version: str = ""
     versions: Sequence[OtherEdition] = ()
@@ -52,7 +55,7 @@ class Result:
 
 def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer) -> list[Result]:
     """A page that was removed or hidden since the index last caught up is left out."""
-    loaded = [(hit, hit.page) for hit in with_pages(hits, viewer) if hit.page]
+    loaded = [(hit, hit.page) for hit in with_pages(hits, viewer, tree) if hit.page]
     if not loaded:
         return []
     keys, words, marked = counted_words(tree), tree.words, for_highlighting(tree)
@@ -69,7 +72,10 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
         title, position = title_of(document, page.address), snippet.position
         link, deep_link = links_to(page, snippet)
         return Result(
-            url=page.address,
+            url=page.url,
+            address=page.address,
+            tags=document.tags,
+            fields=document.fields,
             link=link,
             title=title,
             section="" if snippet.section in title else snippet.section,
@@ -77,14 +83,14 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             highlights=snippet.highlights,
             title_highlights=highlighter.spans(title),
             score=hit.score,
-            matches=text.matches(keys),
+            matches=text.matches(keys) if page.matches is None else page.matches,
             children=page.children,
             published=page.published,
             stored_at=page.stored_at,
             author=page.author,
             lang=page.lang,
             kind=page.kind,
-            also=[address for address in page.also if address not in hit.other_editions],
+            also=urls_at([address for address in page.also if address not in hit.other_editions]),
             parts=dict(hit.parts),
             factors=dict(hit.factors),
             passage=snippet.text if document.noarchive else snippet.passage,
@@ -92,7 +98,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             source=page.source,
             pinned=hit.pinned,
             deep_link=deep_link,
-            block=text.indexes[position.place] if position and position.place else None,
+            block=page.offset + text.indexes[position.place] if position and position.place else None,
             version=name_of(page.named_version, page.version),
             versions=hit.versions,
             translations=hit.translations,
@@ -103,7 +109,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
 
 def links_to(page: LoadedPage, snippet: Snippet) -> tuple[str, str]:
     """To the snippet's section, and as near to its words as a browser can get."""
-    link = with_fragment(page.link or page.address, snippet.anchor)
+    link = with_fragment(page.url, snippet.anchor)
     return link, with_directive(
         link, text_directive(page.text, snippet.position)
     ) if snippet.position and page.kind in KINDS else link

@@ -29,6 +29,8 @@ class InstantPage(Schema):
     title: str = Field(description="The page's title.")
     title_highlights: list[tuple[int, int]] = Field(description=SPANS.format("title"))
     lang: str = Field(description="Its language's code, such as en.")
+    kind: str = Field(description="As in a search's results.")
+    source: str = Field(description="The name of the source that it belongs to.")
     pinned: bool = Field(description="Whether the operator put it first for this query.")
     sections: list[InstantSection] = Field(description="At least one, the best first.")
     version: str = Field(description=VERSION)
@@ -43,6 +45,7 @@ class InstantAnswer(Schema):
     look_for: str | None = Field(description="After a miss, what an on-demand crawl could look for.")
     are_related: bool = Field(description="Whether nothing matched, and the pages are only near in meaning.")
     answer: QuotedAnswer | None = Field(description="For a question, the text that is likely to answer it.")
+    filters: dict[str, int] = Field(description="A few that would narrow the results, with their counts.")
     pages: list[InstantPage] = Field(description="The best first.")
 
 
@@ -57,4 +60,4 @@ def instant(
     sources = [name.strip() for name in source.split(",") if name.strip()]
     answer = instant_search.search(q, sources, limit, languages_of(request), viewer_of(request))
     pages = [vars(result) | {"sections": list(map(asdict, sections))} for result, sections in answer.results]
-    return vars(answer) | {"pages": pages}
+    return vars(answer) | {"answer": answer.quoted, "pages": pages}

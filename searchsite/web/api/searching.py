@@ -18,8 +18,11 @@ from searchsite.web.viewers import viewer_of
 from searchsite.web.views.languages import languages_of
 
 FILTERS = ", ".join(f"{name}:{each.example}" for name, each in fields.filters().items())
-FACETS = ", ".join(each.name for each in fields.facets())
-QUERY = f'Words or a question. It may have "phrases", +required and -excluded words, and filters: {FILTERS}.'
+FACETS = ", ".join(each.name for each in fields.facets()) + " and each custom field"
+QUERY = (
+    'Words or a question. It may have "phrases", +required and -excluded words, and filters: '
+    f"{FILTERS}, and NAME:value for a custom field."
+)
 SORT = "By relevance, by the number of matches, by TF-IDF alone, or by the date of publication."
 MODE = "`words` leaves meaning out."
 RECORD = "Whether it counts as a search in the dashboard. Send false while a person is still typing."
@@ -61,6 +64,8 @@ class Result(BaseModel):
     passage: str = Field("", description="The text of its best section.")
     source: str = Field("", description="The name of the source that it belongs to.")
     pinned: bool = Field(False, description="Whether an operator has put it first for this query.")
+    tags: list[str] = Field([], description="Its tags or labels.")
+    fields: dict[str, list[str]] = Field({}, description="The values of its custom fields, such as a ticket's state.")
     deep_link: str = Field("", description="`link`, with a text fragment if the snippet is far below its anchor.")
     version: str = Field("", description=VERSION)
     versions: list[OtherEdition] = Field([], description=VERSIONS)
@@ -86,7 +91,7 @@ class Answer(BaseModel):
     total: int = Field(description="How many pages match. Copies, versions and translations count once.")
     corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
     missing: list[str] = Field(description="The query's words that no page has.")
-    answer: QuotedAnswer | None = Field(None, description=ANSWER)
+    answer: QuotedAnswer | None = Field(None, description=ANSWER, validation_alias="quoted")
     results: list[Result] = Field(description="In the order that was asked for.")
     facets: dict[str, dict[str, int]] = Field(description=f"Counts by {FACETS}, if asked for.")
     related: list[Result] = Field([], description="Pages that are near in meaning, if there are no results.")

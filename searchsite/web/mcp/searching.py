@@ -14,6 +14,7 @@ from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError
 from searchsite.search import engine
 from searchsite.search.engine import Answer
+from searchsite.search.results.facets import narrowing
 from searchsite.text.documents.markdown import escaped_line
 from searchsite.web.mcp.caller import Caller
 from searchsite.web.mcp.passages import Quotation, passages_within, results_for
@@ -30,13 +31,15 @@ _waiting = threading.BoundedSemaphore(MOST_WAITING)
 def search(arguments: SearchArguments, caller: Caller) -> Found:
     viewer, offset = caller.viewer(), arguments.offset
     query = f"{arguments.query} {_source_filter(arguments.source, viewer)}" if arguments.source else arguments.query
-    answer = engine.search(query, limit=results_for(arguments.max_tokens), offset=offset, viewer=viewer)
+    answer = engine.search(
+        query, limit=results_for(arguments.max_tokens), offset=offset, facets=not offset, viewer=viewer
+    )
     if not offset:
         caller.on_search(answer)
     results = answer.results or answer.related
     found = Found(note=_note(answer, offset, len(results)), total=answer.total, results=[])
-    if answer.answer and results_for(arguments.max_tokens) > 1:  # else the first result needs the room
-        found.answer = Quotation.of(answer.answer)
+    if answer.quoted and results_for(arguments.max_tokens) > 1:  # else the first result needs the room
+        found.answer = Quotation.of(answer.quoted)
     found.results = passages_within(results, arguments.max_tokens - found.tokens - 1)
     found.note = _note(answer, offset, len(found.results))
     return found
@@ -63,6 +66,8 @@ def _note(answer: Answer, offset: int, shown: int) -> str:
         notes.append("No page matches. These are near in meaning.")
     else:
         notes.append("No page matches. Try other words, or fewer filters; `sources` says what is covered.")
+    if answer.total > offset + shown and (filters := narrowing(answer.facets, answer.total)):
+        notes.append(f"To narrow: {escaped_line(', '.join(f'{each} ({filters[each]})' for each in filters))}.")
     if answer.corrected:
         notes.append(f"The spelling was corrected to {quoted(answer.corrected)}; put a word in quotes to keep it.")
     if answer.suggestion:
