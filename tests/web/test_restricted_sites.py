@@ -292,32 +292,32 @@ def test_credentials_that_the_admin_adds_make_a_site_private_unless_public_is_ty
 
 
 def test_sources_narrow_a_search_and_a_boost_decides_order_and_copies(orbweave):
-    for version, times in (("v1", 3), ("v2", 2), ("v3", 1)):
-        supply(f"{DOCS}{version}/", {"keys": {"text": f"{version} " + "Rotate the key. " * times}, "notice": NOTICE})
-    v1, v2, v3 = (Site.objects.filter(seed=f"{DOCS}{version}/") for version in ("v1", "v2", "v3"))
-    (v1 | v2).update(name="Old Docs")
+    for team, times in (("team1", 3), ("team2", 2), ("team3", 1)):
+        supply(f"{DOCS}{team}/", {"keys": {"text": f"{team} " + "Rotate the key. " * times}, "notice": NOTICE})
+    team1, team2, team3 = (Site.objects.filter(seed=f"{DOCS}{team}/") for team in ("team1", "team2", "team3"))
+    (team1 | team2).update(name="Old Docs")
     client = visitor()
 
     def facet(query):
         return orbweave.api("search", q=query, facets=True)["facets"]["source"]
 
     assert (facet("rotate"), facet("office")) == (
-        {"Old Docs": 2, "docs.example/v3": 1},
-        {"Old Docs": 1, "docs.example/v3": 1},
+        {"Old Docs": 2, "docs.example/team3": 1},
+        {"Old Docs": 1, "docs.example/team3": 1},
     )
     page = client.get("/search", {"q": "rotate"})
-    assert texts(page, "#facets a") == ["Old Docs 2", "docs.example/v3 1"]
+    assert texts(page, "#facets a") == ["Old Docs 2", "docs.example/team3 1"]
     narrowed = client.get("/search" + links(page, "#facets a")[0])
     assert texts(narrowed, "#facets a") == ["Old Docs ✕ remove"]
     assert links(narrowed, "#facets a") == ["?q=rotate"]
-    assert orbweave.search('rotate source:"old docs"') == ["/v1/keys", "/v2/keys"]
-    assert orbweave.search('rotate -source:"OLD docs"') == orbweave.search("rotate source:docs.example/v3")
-    assert orbweave.search("office") == ["/v1/notice"]
+    assert orbweave.search('rotate source:"old docs"') == ["/team1/keys", "/team2/keys"]
+    assert orbweave.search('rotate -source:"OLD docs"') == orbweave.search("rotate source:docs.example/team3")
+    assert orbweave.search("office") == ["/team1/notice"]
     plain = orbweave.api("search", q="rotate")["results"][-1]
 
-    v3.update(boost=3)
+    team3.update(boost=3)
 
     boosted = orbweave.api("search", q="rotate")["results"][0]
-    assert (boosted["url"], boosted["source"]) == (plain["url"], "docs.example/v3")
+    assert (boosted["url"], boosted["source"]) == (plain["url"], "docs.example/team3")
     assert boosted["score"] == pytest.approx(3 * plain["score"])
-    assert orbweave.search("office") == ["/v3/notice"]
+    assert orbweave.search("office") == ["/team3/notice"]
