@@ -2,6 +2,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
+
 from searchsite.corpus.writing import content
 from searchsite.text.documents import Block, Document
 
@@ -32,6 +34,9 @@ VERSION_2 = replace(
     noarchive=True,
     unavailable_after=datetime(2031, 1, 2, tzinfo=UTC),
 )
+VERSION_3 = replace(
+    VERSION_2, tags=["river"], version="2.0", fields={"status": ["open"]}, translations=["https://example.org/de/"]
+)
 
 
 def test_a_page_stored_in_version_1_opens_whole():
@@ -42,6 +47,11 @@ def test_a_page_stored_in_version_2_opens_whole():
     assert content.decode("Otters", (STORED / "page-version-2.zst").read_bytes()) == VERSION_2
 
 
+@pytest.mark.parametrize("name", ["page-version-3.zst", "page-version-3.zip"])
+def test_a_page_stored_in_version_3_opens_whole_also_from_its_parts(name):
+    assert content.decode("Otters", (STORED / name).read_bytes()) == VERSION_3
+
+
 def test_what_is_encoded_is_decoded():
-    for document in (VERSION_1, VERSION_2, Document("Empty"), Document("No snippet", max_snippet=0)):
+    for document in (VERSION_1, VERSION_2, VERSION_3, Document("Empty"), Document("No snippet", max_snippet=0)):
         assert content.decode(document.title, content.encode(document)) == document

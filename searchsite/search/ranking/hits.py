@@ -19,7 +19,6 @@ from searchsite.search.query.parser import Tree
 class OtherEdition:
     name: str  # its version, or its language's code
     url: str
-    link: str  # where people open it
 
 
 class Hit(NamedTuple):

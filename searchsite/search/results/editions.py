@@ -140,7 +140,7 @@ class Family:
 
 
 def _offer(name: str, page: Member) -> OtherEdition:
-    return OtherEdition(name or "current", *[url_of(page.address, page.link)] * 2)
+    return OtherEdition(name or "current", url_of(page.address, page.link))
 
 
 def name_of(named: str, declared: str) -> str:

@@ -39,7 +39,6 @@ class OtherEdition(BaseModel):
 
     name: str = Field(description="Its version, or its language's code.")
     url: str = Field(description="Its address.")
-    link: str = Field(description="Where people open it.")
 
 
 class Result(BaseModel):

@@ -127,7 +127,7 @@ def test_a_hidden_edition_is_not_shown_offered_or_counted(on_each_backend):
 
 def test_the_api_and_the_page_offer_the_others(orbweave):
     store(MANUAL)
-    old = {"name": "2.0", "url": f"{ORIGIN}/docs/2.0/limits", "link": f"{ORIGIN}/docs/2.0/limits"}
+    old = {"name": "2.0", "url": f"{ORIGIN}/docs/2.0/limits"}
     for result in (orbweave.api("search", q="minute")["results"][0], orbweave.api("instant", q="minute")["pages"][0]):
         assert (result["version"], result["versions"][0], len(result["translations"])) == ("latest", old, 1)
 

@@ -18,7 +18,7 @@ def lines_of(pages):
 
 
 def read(data):
-    return dict(SiteFile.check(io.BytesIO(data), "f").pages())
+    return {each.url: each.document for each in SiteFile.check(io.BytesIO(data), "f").outcomes()}
 
 
 def test_a_page_keeps_its_structure_and_its_robots_directives():

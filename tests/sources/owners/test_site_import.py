@@ -114,7 +114,7 @@ def test_a_cut_or_malformed_file_is_refused_with_its_line(data, message):
 @pytest.mark.parametrize(("newline", "two"), [("\r\n\r\n", "2.0"), ("\r", '"2"')])
 def test_a_file_that_another_tool_has_saved_is_read_the_same(encoding, newline, two):
     text = (A + B + END).decode().replace("walrus", "café").replace("\n", newline).replace(": 2}", f": {two}}}")
-    assert [page.main_text()[:4] for _, page in checked(text.encode(encoding)).pages()] == ["café", "café"]
+    assert [each.document.main_text()[:4] for each in checked(text.encode(encoding)).outcomes()] == ["café", "café"]
 
 
 @pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_LINE_BYTES"])
@@ -241,7 +241,7 @@ def test_a_file_of_version_1_opens_whole(orbweave):
     orbweave.manage("import_site", STORED)
 
     with STORED.open("rb") as file:
-        pages = dict(SiteFile.check(file, "f").pages())
+        pages = {each.url: each.document for each in SiteFile.check(file, "f").outcomes()}
     front, story = pages[ROOT], pages[ROOT + "news/otter"]
     assert (front.title, front.description, front.keywords) == ("Tide pools", "Life on the shore", ["shore", "tide"])
     assert front.images == {ROOT + "pool.png": "A pool at dusk"}

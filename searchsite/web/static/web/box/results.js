@@ -51,8 +51,8 @@ export function groupOf(page) {
 // A few of the page's other versions and languages, in a row. The results page lists them all.
 function editionsOf({ title, versions, translations }) {
   const others = [...versions.slice(0, EDITIONS_SHOWN), ...translations.slice(0, EDITIONS_SHOWN)];
-  const links = others.map(({ name, link }) =>
-    element("a", { role: "option", href: link, tabindex: -1, "aria-selected": false, "aria-label": `${title}, ${name}` }, name),
+  const links = others.map(({ name, url }) =>
+    element("a", { role: "option", href: url, tabindex: -1, "aria-selected": false, "aria-label": `${title}, ${name}` }, name),
   );
   const label = element("span", { "aria-hidden": true }, "Also in");
   return links.length ? [element("div", { class: "editions", role: "none", lang: "en" }, label, ...links)] : [];
