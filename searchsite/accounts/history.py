@@ -38,7 +38,13 @@ def record(user: User, query: str, results: Sequence[Result], first_position: in
     """This never waits for the database."""
     listed = [Listed(each.url, each.title, position) for position, each in enumerate(results, first_position)]
     at = timezone.now().isoformat()
-    search = {"query": query, "at": at, "results": listed, "may_create": may_create}
+    search = {
+        "query": query,
+        "at": at,
+        "results": listed,
+        "ids": [stable_id(each.address) for each in results],
+        "may_create": may_create,
+    }
     _unwritten.put(f"{user.id}-{time.time_ns()}", {"user": [user.id, user.username], **search})
 
 
@@ -47,7 +53,7 @@ def _write(search: Values) -> None:
     unwanted = Preferences.objects.filter(Q(keep_history=False) | Q(history_cleared_at__gte=at), user=user)
     if not lock_user(user) or unwanted.exists():
         return
-    listed = {stable_id(each[0]): Listed(*each) for each in search["results"]}
+    listed = dict(zip(search["ids"], map(Listed._make, search["results"]), strict=True))
     # What was removed while this waited must not come back as a title in a history.
     shown = set(Url.objects.filter(id__among=listed, state__in=SHOWN).values_list("id", flat=True))
     _add(user, search["query"], [listed[pk] for pk in listed if pk in shown], at, search["may_create"])
@@ -69,7 +75,7 @@ def _add(user: User, query: str, results: Sequence[Listed], at: datetime, may_cr
     saved = saved_among(user, [result.url for result in results])
     KeptResult.objects.bulk_create(
         KeptResult(search=search, url=new.url, title=new.title, position=positions[new.url], saved=new.url in saved)
-        for new in results
+        for new in {each.url: each for each in reversed(results)}.values()  # documents may share a link
         if new.url not in kept
     )
     for result in kept.values():

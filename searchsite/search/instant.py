@@ -11,6 +11,7 @@ from searchsite.search.indexing.opening import with_index
 from searchsite.search.query.last_word import open_word, readings
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, parse
 from searchsite.search.query.questions import is_question
+from searchsite.search.results.facets import narrowing
 from searchsite.search.results.listing import Result
 from searchsite.search.results.sections import Section, sections_of
 
@@ -26,6 +27,7 @@ class InstantResults:
     look_for: str | None = None
     are_related: bool = False
     quoted: QuotedAnswer | None = None
+    filters: dict[str, int] = field(default_factory=dict)
     results: list[tuple[Result, list[Section]]] = field(default_factory=list)
 
 
@@ -39,7 +41,7 @@ def search(
     filters = "".join(f'source:"{name}" ' for name in sources)
     find = partial(engine.search, limit=limit, languages=languages, viewer=viewer)
     likeliest, *less_likely = with_index(lambda reader: readings(filters + typed, reader), viewer)
-    answer, others = find(likeliest), [find(query, closely=False) for query in less_likely]
+    answer, others = find(likeliest, facets=True), [find(query, closely=False) for query in less_likely]
     found = _merged([answer, *others], LEADING_PAGES)[:limit]
     if not others and len(found) < limit and open_word(typed) and len(filters + typed) < MAX_QUERY_LENGTH:
         found = _merged([answer, find(f"{filters}{typed}*", mode="words", closely=False)], limit)[:limit]
@@ -53,6 +55,7 @@ def search(
         look_for=next(filter(None, missed), None),
         are_related=bool(related) and not found,
         quoted=answer.quoted,
+        filters=narrowing(answer.facets, answer.total),
         results=[
             (result, sections_of(result, parse(query), FURTHER_SECTIONS if place < LEADING_PAGES else 0))
             for place, (result, query) in enumerate(found or related)
@@ -66,5 +69,5 @@ def _merged(answers: list[engine.Answer], leading: int) -> list[tuple[Result, st
     for part in (slice(leading), slice(leading, None)):
         for answer in answers:
             for result in answer.results[part]:
-                pages.setdefault(result.url, (result, answer.corrected or answer.query))
+                pages.setdefault(result.address, (result, answer.corrected or answer.query))
     return list(pages.values())

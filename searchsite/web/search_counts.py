@@ -99,8 +99,8 @@ def _is_a_new_search(request: HttpRequest) -> bool:
 
 def receipt_for(request: HttpRequest, answer: Answer, offset: int) -> str:
     """Proof of which pages this visitor was shown for this query, and where. A choice counts only with it."""
-    quoted = stable_id(answer.quoted.url) if answer.quoted else None  # at position 0, above the first result
-    shown = [offset, quoted, *(stable_id(result.url) for result in answer.results)]
+    quoted = stable_id(answer.quoted.address) if answer.quoted else None  # at position 0, above the first result
+    shown = [offset, quoted, *(stable_id(result.address) for result in answer.results)]
     return _signer(request, answer.query).sign_object(shown)
 
 

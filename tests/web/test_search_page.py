@@ -111,9 +111,7 @@ def test_of_two_copies_the_one_in_the_browsers_language_is_shown(orbweave):
         visitor().get("/search?q=otter", headers={"Accept-Language": code}) for code in ("da-DK", "en-GB,da;q=0.5")
     ]
 
-    assert [targets(each) for each in shown] == [
-        [f"https://example.org/{code}/otter"] for code in ("da", "en")
-    ]
+    assert [targets(each) for each in shown] == [[f"https://example.org/{code}/otter"] for code in ("da", "en")]
 
 
 def test_a_file_is_labelled_and_a_page_that_forbids_copies_has_no_reader_link(orbweave, monkeypatch):

@@ -1,20 +1,29 @@
 from dataclasses import replace
+from statistics import mode
 
-from searchsite.corpus.access.directory import Directory, directory
+from searchsite.corpus.access.directory import Directory, directory, scope_of
 from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Credentials, Plan
-from searchsite.corpus.models import Site
+from searchsite.corpus.models import Page, Site
 from searchsite.corpus.models.sites import SECRETS
 from searchsite.process.encryption import decrypted
 from searchsite.text.urls.scope import Rules, globs_of
 
+SAMPLED_PAGES = 25
+
 
 def rules_of(site: Site) -> Rules:
     """As if there were no other site."""
+    if site.is_a_source:
+        return scope_of(site)
     patterns = globs_of(site.include), globs_of(site.exclude), tuple(site.also.split())
     return Rules(site.seed, site.landing, site.scope, site.depth, *patterns)
 
 
-def plan_of(site: Site, others: Directory | None = None) -> Plan:
+def credentials_of(site: Site) -> Credentials:
+    return Credentials(ca=site.ca, login=site.login, **{name: decrypted(getattr(site, name)) for name in SECRETS})
+
+
+def plan_of(site: Site, others: Directory | None = None, language: str = "") -> Plan:
     others = others or directory()
     return Plan(
         replace(rules_of(site), owned=others.owned, closed=others.closed_to(site)),
@@ -23,11 +32,17 @@ def plan_of(site: Site, others: Directory | None = None) -> Plan:
         concurrency=site.concurrency or DEFAULT_CONCURRENCY,
         topic=site.topic,
         check_external=site.check_external,
-        credentials=Credentials(
-            ca=site.ca, login=site.login, **{name: decrypted(getattr(site, name)) for name in SECRETS}
-        ),
+        credentials=credentials_of(site),
         error_page=site.status.error_page if site.id else None,
         render=site.render,
         content=site.content,
         ignore=site.ignore,
+        language=language,
+        noindex=site.noindex,
     )
+
+
+def language_of(site_id: int) -> str:
+    """That of most of its pages, in which its scans are read. Empty while it has none."""
+    pages = Page.objects.filter(url__site_id=site_id).exclude(kind__in=("pdf", "image"))  # not by its own scans
+    return mode(pages.values_list("lang", flat=True)[:SAMPLED_PAGES] or [""])

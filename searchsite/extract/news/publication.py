@@ -8,28 +8,26 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from searchsite.extract.html.page import HtmlPage
-from searchsite.extract.html.visibility import lineage
+from searchsite.extract.news.surroundings import PUBLISHED, is_a_sentence, keep_only_the_article
 from searchsite.text.analysis.dates import date_in_url, days_in, parse_date
 
-OTHER_TAGS = ("aside", "nav", "figcaption", "script", "style", "select", "noscript", "template")
-OTHER_NAMES = re.compile(
-    r"related|comment(?!ary)|teaser|recommend|sidebar|\bmore\b|popular|masthead|\btoday|current-?date|ticker|caption"
-    r"|(?:site|top)[-_]?(?:header|footer|bar)",
-    re.IGNORECASE,
-)
 INLINE_TAGS = ("a", "abbr", "b", "em", "font", "i", "small", "span", "strong", "sup", "time", "u")
 UPDATED = re.compile(r"modifi|updat|aktualisiert|geändert|mis à jour|ac?tualizad|aggiornat|bijgewerkt", re.IGNORECASE)
-PUBLISHED = re.compile(r"^by\b|post|publi|veröffentlicht", re.IGNORECASE)
+# "Published 4 March 2025 | Updated 9 May 2025" is two statements.
+LABEL = re.compile(
+    rf"(?<!\w)(?=(?:last |zuletzt )?(?:{UPDATED.pattern})|(?:first |originally )?(?:posted|publi|veröffentlicht))",
+    re.IGNORECASE,
+)
 NUMERIC_DAY = re.compile(r"(?<![\d/-])\d\d?[/-]\d\d?[/-]\d{2,4}")
 MOST_WORDS_IN_A_BYLINE = 16
-FEWEST_WORDS_IN_A_SENTENCE = 7
 LINES_ABOVE, LINES_BELOW = 5, 8  # how far from the headline a byline stands
-ZONES_APART = timedelta(hours=36)
+EAST, ZONES_APART = timedelta(hours=14), timedelta(hours=36)  # from a day's start in UTC: its start and end anywhere
 
 
 class Line(NamedTuple):
     text: str
     is_marked: bool = False  # by <time> or microdata
+    is_declared: bool = False  # as the time of publication, and not just as a time
 
 
 def publication_time(
@@ -41,53 +39,35 @@ def publication_time(
     def first(texts: Iterable[str]) -> datetime | None:
         return next(filter(None, (parse_date(text, now, language) for text in texts)), None)
 
-    if declared := first(page.head.declared_dates(in_text=False)):
-        return _more_exact(declared, listed_at)
+    declared = _more_exact(first(page.head.declared_dates(in_text=False, headline=headline)), listed_at)
+    if declared and declared.time() != time():
+        return declared
     tree = LexborHTMLParser(html)
     heading = _heading(tree, headline)
-    _keep_only_the_article(tree, heading)
+    keep_only_the_article(tree, heading, url)
     above, below = _lines_around(tree, heading)
-    marks = {line.text for line in below if line.is_marked}
-    if marked := first(marks if len(marks) == 1 else (line.text for line in below[:LINES_BELOW] if line.is_marked)):
-        return _more_exact(marked, listed_at)
-    under, over = (
-        first(line.text for line in lines if _is_a_byline(line.text, language))
-        for lines in (below[:LINES_BELOW], above[:LINES_ABOVE])
-    )
-    return listed_at or under or _more_exact(date_in_url(url, now), over) or over or _by_htmldate(tree, language, now)
+    near = (below[:LINES_BELOW], above[:LINES_ABOVE])
+    marked, marked_over = (first(line.text for line in lines if line.is_marked) for lines in near)
+    under, over = (first(text for line in lines for text in _bylines_in(line.text, language)) for lines in near)
+    if declared:
+        return _more_exact(declared, marked or under or marked_over or over)
+    later = {line.text for line in below if line.is_declared} or {line.text for line in below if line.is_marked}
+    at_the_end = first(later) if len(later) == 1 else None
+    in_url = date_in_url(url, now)
+    own = _more_exact(marked, listed_at) or listed_at or under or _more_exact(in_url, over or at_the_end) or over
+    return own or at_the_end or _by_htmldate(tree, language, now)
 
 
 def _more_exact(found: datetime | None, other: datetime | None) -> datetime | None:
     """Between an article and its reprint on the same day, the time decides."""
-    return other if found and other and found.time() == time() and abs(other - found) < ZONES_APART else found
+    is_vaguer = found and other and found.time() == time() != other.time() and -EAST < other - found < ZONES_APART
+    return other if is_vaguer else found
 
 
 def _heading(tree: LexborHTMLParser, headline: str) -> LexborNode | None:
     wanted = "".join(headline.lower().split())
     same = (node for node in tree.css("h1") + tree.css("h2, h3") if "".join(node.text().lower().split()) == wanted)
     return next(same, None) or tree.css_first("article h1, main h1") or tree.css_first("h1")
-
-
-def _keep_only_the_article(tree: LexborHTMLParser, heading: LexborNode | None) -> None:
-    around = {node.mem_id for node in lineage(heading)}
-    for node in reversed(tree.css("body *")):
-        if node.mem_id not in around and _is_about_something_else(node):
-            node.decompose()
-    # A masthead may have any name, but it comes before the element that holds the article.
-    for outer in lineage(next(filter(_holds_an_article, lineage(heading)), None)):
-        while outer.tag not in ("body", "html") and (earlier := outer.prev):
-            earlier.decompose()
-
-
-def _holds_an_article(node: LexborNode) -> bool:
-    return node.tag in ("article", "main")
-
-
-def _is_about_something_else(node: LexborNode) -> bool:
-    if node.tag in ("header", "footer") and not any(map(_holds_an_article, lineage(node))):
-        return True
-    is_teaser = node.tag == "article" and bool(node.css_first("h2 a, h3 a, a h2, a h3"))
-    return is_teaser or node.tag in OTHER_TAGS or bool(OTHER_NAMES.search(f"{node.attributes.get('class')} {node.id}"))
 
 
 def _lines_around(tree: LexborHTMLParser, heading: LexborNode | None) -> tuple[list[Line], list[Line]]:
@@ -110,7 +90,7 @@ def _lines_around(tree: LexborHTMLParser, heading: LexborNode | None) -> tuple[l
             if node.tag not in INLINE_TAGS:
                 end_line()
             if (mark := _marked_time(node)) and not UPDATED.search(f"{pieces[-1:]} {node.attributes}"):
-                lines.append(Line(mark, is_marked=True))
+                lines.append(Line(mark, True, bool(PUBLISHED.search(f"{pieces[-1:]} {node.attributes}"))))
             if heading and node.mem_id == heading.mem_id:
                 place = len(lines)
     end_line()
@@ -123,13 +103,12 @@ def _marked_time(node: LexborNode) -> str:
     return node.attributes.get("datetime") or node.attributes.get("content") or node.text()
 
 
-def _is_a_byline(line: str, language: str) -> bool:
-    """And not a sentence of the story, or a note of an update, that names a day."""
-    words = len(line.split())
-    is_a_sentence = words >= FEWEST_WORDS_IN_A_SENTENCE and line.endswith((".", "。")) and not PUBLISHED.search(line)
-    if is_a_sentence or words > MOST_WORDS_IN_A_BYLINE or not (days := days_in(line, language)):
-        return False
-    return not UPDATED.search(line[: days[0].start])
+def _bylines_in(line: str, language: str) -> list[str]:
+    """Its parts that name a day, unless they are a sentence of the story or a note of an update."""
+    if is_a_sentence(line):
+        return []
+    parts = (part for part in LABEL.split(line) if len(part.split()) <= MOST_WORDS_IN_A_BYLINE)
+    return [part for part in parts if (days := days_in(part, language)) and not UPDATED.search(part[: days[0].start])]
 
 
 def _by_htmldate(tree: LexborHTMLParser, language: str, now: datetime) -> datetime | None:
@@ -137,7 +116,7 @@ def _by_htmldate(tree: LexborHTMLParser, language: str, now: datetime) -> dateti
     from htmldate import find_date
 
     for node in reversed(tree.css("title, h1, p")):
-        if node.tag != "p" or not _is_a_byline(" ".join(node.text().split()), language):
+        if node.tag != "p" or not _bylines_in(" ".join(node.text().split()), language):
             node.decompose()
     html = NUMERIC_DAY.sub(lambda day: day[0] if parse_date(day[0], now, language) else "", tree.html or "")
     found = find_date(html, extensive_search=False, original_date=True, max_date=now.replace(tzinfo=None))

@@ -29,7 +29,7 @@ MAX_READERS = 3
 SECONDS_BEFORE_ANOTHER_READER = 1
 ITS_VARIABLES = (
     "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTHONUTF8", "PYTHONHASHSEED",
-    "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE",
+    "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TESSDATA_PREFIX",
 )  # fmt: skip
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would set memory aside for every core
 
@@ -140,7 +140,7 @@ def _pool() -> ReaderPool:
     return _pool_of(asyncio.get_running_loop())
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # a crawl's, and that of the sources beside it
 def _pool_of(loop: asyncio.AbstractEventLoop) -> ReaderPool:
     return ReaderPool()
 

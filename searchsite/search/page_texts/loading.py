@@ -1,7 +1,7 @@
 """What the database has of the pages that a search has found."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,10 +9,16 @@ from django.utils import timezone
 
 from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.db.compiled_queries import Ids, compiled
+from searchsite.corpus.document_urls import url_of
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import SHOWN, State
 from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.writing.content import BETWEEN_PARTS, Parts
+from searchsite.search.page_texts.large_pages import best_part
 from searchsite.search.page_texts.prepared_pages import PreparedPage, prepared
+from searchsite.text.analysis.counting import spaced_key, spaced_words
+from searchsite.text.ids import stable_id
+from searchsite.text.urls.keys import is_key
 
 MOST_COPIES = 50
 
@@ -26,6 +32,8 @@ class LoadedPage(NamedTuple):
     site_id: int | None
     target_id: int | None
     target_address: str | None
+    named_version: str  # by its address
+    version: str
     kind: str
     lang: str
     author: str
@@ -35,13 +43,29 @@ class LoadedPage(NamedTuple):
     content: bytes
     source: str = ""
     also: tuple[str, ...] = ()  # the addresses of its copies
+    # Of a very large page, `content` is only the part that is quoted.
+    offset: int = 0  # of that part's blocks
+    matches: int | None = None  # in the whole page
+
+    @property
+    def url(self) -> str:
+        return url_of(self.address, self.link)
 
     @property
     def text(self) -> PreparedPage:
         return prepared(self.title, self.content)
 
+    def narrowed(self, keys: Sequence[str], blocks: range | None) -> "LoadedPage":
+        """A very large page with only the part that is best for these words, among those that have these blocks."""
+        parts = Parts(self.content)
+        words, folded = parts.words()
+        first, last = (parts.number_of(blocks[0]), parts.number_of(blocks[-1]) + 1) if blocks else (0, None)
+        number = first + best_part(BETWEEN_PARTS.join(folded.split(BETWEEN_PARTS)[first:last]), keys)
+        matches = sum(text.count(spaced_key(key)) for text in (spaced_words([self.title]), words) for key in keys)
+        return self._replace(content=parts.content(number), offset=parts.offset(number), matches=matches)
 
-_COLUMNS = ("id", "address", "title", "children", "link", "site_id", "target_id", "target__address")
+
+_COLUMNS = ("id", "address", "title", "children", "link", "site_id", "target_id", "target__address", "version")
 _PAGE_COLUMNS = [f"page__{name}" for name in LoadedPage._fields[len(_COLUMNS) : -len(LoadedPage._field_defaults)]]
 _pages = compiled(
     lambda: Url.objects.filter(id__in=Ids(0), state__in=SHOWN, page__isnull=False).values_list(
@@ -80,3 +104,9 @@ def _groups_of(pages: Collection[LoadedPage]) -> dict[int, set[str]]:
     for original, address in _copies([page.target_id or page.id for page in pages]):
         groups[original].add(address)
     return groups
+
+
+def urls_at(addresses: Sequence[str]) -> list[str]:
+    url_ids = [stable_id(address) for address in addresses if is_key(address)]
+    links = dict(Url.objects.filter(id__among=url_ids).values_list("address", "link")) if url_ids else {}
+    return [url_of(address, links.get(address, "")) for address in addresses]

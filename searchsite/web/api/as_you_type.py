@@ -8,7 +8,7 @@ from ninja import Field, Query, Schema
 
 from searchsite.search import instant as instant_search
 from searchsite.web.api.base import api
-from searchsite.web.api.searching import QuotedAnswer
+from searchsite.web.api.searching import TRANSLATIONS, VERSION, VERSIONS, OtherEdition, QuotedAnswer
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.languages import languages_of
 
@@ -29,8 +29,13 @@ class InstantPage(Schema):
     title: str = Field(description="The page's title.")
     title_highlights: list[tuple[int, int]] = Field(description=SPANS.format("title"))
     lang: str = Field(description="Its language's code, such as en.")
+    kind: str = Field(description="As in a search's results.")
+    source: str = Field(description="The name of the source that it belongs to.")
     pinned: bool = Field(description="Whether the operator put it first for this query.")
     sections: list[InstantSection] = Field(description="At least one, the best first.")
+    version: str = Field(description=VERSION)
+    versions: list[OtherEdition] = Field(description=VERSIONS)
+    translations: list[OtherEdition] = Field(description=TRANSLATIONS)
 
 
 class InstantAnswer(Schema):
@@ -40,6 +45,7 @@ class InstantAnswer(Schema):
     look_for: str | None = Field(description="After a miss, what an on-demand crawl could look for.")
     are_related: bool = Field(description="Whether nothing matched, and the pages are only near in meaning.")
     answer: QuotedAnswer | None = Field(description="For a question, the text that is likely to answer it.")
+    filters: dict[str, int] = Field(description="A few that would narrow the results, with their counts.")
     pages: list[InstantPage] = Field(description="The best first.")
 
 

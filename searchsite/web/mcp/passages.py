@@ -6,13 +6,17 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from searchsite.search.answers.quoting import QuotedAnswer
+from searchsite.search.results.facets import as_filter
 from searchsite.search.results.listing import Result
 from searchsite.search.results.stored_pages import passage_as_markdown
 from searchsite.text.documents.excerpts import tokens_in
 from searchsite.text.documents.markdown import escaped, escaped_line
+from searchsite.text.urls.keys import is_key
 
 TOKENS_A_RESULT = 220
 MOST_RESULTS = 30
+MOST_LABELS = 8
+MOST_EDITIONS = 8  # of each kind: they take tokens from the text
 
 
 class Passage(BaseModel):
@@ -24,11 +28,19 @@ class Passage(BaseModel):
     shortened: bool = Field(False, description="The text is only a few sentences of the passage.")
     pinned: bool = Field(False, description="Whoever runs this search engine chose the page for this query.")
     published: date | None = Field(None, description="If the page says.")
+    labels: list[str] = Field([], description="Of a source's document: its kind, author, tags and own fields.")
+    version: str = Field("", description="Of the manual that the text is from.")
+    other_versions: list[str] = Field([], description="They may say otherwise. Search with version:NAME for one.")
+    translations: list[str] = Field([], description="Its other languages. Search with lang:CODE for one.")
 
     def __str__(self) -> str:
         heading = escaped_line(" › ".join(filter(None, [self.title, self.section])))
         notes = [
             self.published and f"published {self.published}",
+            escaped_line(" ".join(self.labels)),
+            self.version and f"version {escaped_line(self.version)}",
+            self.other_versions and f"other versions: {escaped_line(' '.join(self.other_versions))}",
+            self.translations and f"translations: {escaped_line(' '.join(self.translations))}",
             self.pinned and "pinned",
             self.shortened and "excerpt",
         ]
@@ -87,4 +99,13 @@ def _excerpt_of(result: Result) -> Passage:
         shortened=True,
         pinned=result.pinned,
         published=result.published and result.published.date(),
+        labels=_labels_of(result) if is_key(result.address) else [],
+        version=result.version,
+        other_versions=[each.name for each in result.versions[:MOST_EDITIONS]],
+        translations=list(dict.fromkeys(each.name.partition("-")[0] for each in result.translations))[:MOST_EDITIONS],
     )
+
+
+def _labels_of(result: Result) -> list[str]:
+    named = {"kind": [result.kind], "author": [result.author], **result.fields, "tag": result.tags}
+    return [as_filter(name, value) for name, values in named.items() for value in values if value][:MOST_LABELS]
