@@ -4,6 +4,7 @@ from scrapy import signals
 
 from crawler.items import Visit
 from crawler.spiders.stored import StoringSpider
+from searchsite.corpus.access import takedowns
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Site
 from searchsite.corpus.models.sites import CREDENTIALS
@@ -36,6 +37,8 @@ class OnDemandSpider(StoringSpider):
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         arguments = self.arguments
+        word = asked.word if asked else arguments["word"]
+        takedowns.check_query(word)
         chosen = registry.for_one_lookup(arguments["seeds"]) if "seeds" in arguments else list(registry.crawlable())
         if asked and (visible := set(asked.sites.values_list("id", flat=True))):
             chosen = [site for site in chosen if site.id in visible]
@@ -52,7 +55,6 @@ class OnDemandSpider(StoringSpider):
             chosen = list(map(registry.make_private_by_default, chosen))
             for notice in filter(None, map(reporting.privacy_notice, chosen)):
                 self.say(notice)
-        word = asked.word if asked else arguments["word"]
         self._site_ids = [site.id for site in chosen]
         run_id = self.begin_run(self._site_ids, word)
         self._lookup = LookupFrontier(

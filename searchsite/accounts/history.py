@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from searchsite.accounts import kept_pages
 from searchsite.accounts.models import KeptResult, Preferences, Search, lock_user
+from searchsite.corpus.access import takedowns
 from searchsite.corpus.db.bulk import batches
 from searchsite.corpus.models import Url
 from searchsite.corpus.states import SHOWN
@@ -51,7 +52,7 @@ def record(user: User, query: str, results: Sequence[Result], first_position: in
 def _write(search: Values) -> None:
     user, at = User(id=search["user"][0], username=search["user"][1]), datetime.fromisoformat(search["at"])
     unwanted = Preferences.objects.filter(Q(keep_history=False) | Q(history_cleared_at__gte=at), user=user)
-    if not lock_user(user) or unwanted.exists():
+    if not lock_user(user) or unwanted.exists() or takedowns.of_queries().forbid(search["query"]):
         return
     listed = dict(zip(search["ids"], map(Listed._make, search["results"]), strict=True))
     # What was removed while this waited must not come back as a title in a history.
@@ -68,6 +69,8 @@ def _add(user: User, query: str, results: Sequence[Listed], at: datetime, may_cr
     if not search.recorded and not may_create:
         return
     search.recorded = True
+    if may_create:  # a page that refreshes itself repeats nothing
+        search.last_at = max(search.last_at, at)
     search.save()
     kept = {result.url: result for result in search.results.all()}
     positions = {result.url: result.position for result in results}
@@ -97,19 +100,32 @@ def _first_free(start: int, taken: Collection[int]) -> int:
 
 def _latest_or_new(user: User, query: str, at: datetime) -> Search:
     """A new one is not saved yet."""
-    query, at = clean(query), at.replace(microsecond=0)
-    lately = user.searches.filter(query=query, at__range=(at - SAME_SEARCH_WITHIN, timezone.now()))
-    return lately.order_by("-at").first() or Search(user=user, query=query, at=at, recorded=False)
+    lately = _made_for(user, query).filter(last_at__gte=at - SAME_SEARCH_WITHIN)
+    return lately.first() or Search(
+        user=user, query=clean(query), at=at.replace(microsecond=0), last_at=at, recorded=False
+    )
+
+
+def _made_for(user: User, query: str) -> QuerySet[Search]:
+    """The latest first. An imported one may lie in the future."""
+    return user.searches.filter(query=clean(query), last_at__lte=timezone.now()).order_by("-last_at")
+
+
+def resume(user: User, query: str) -> None:
+    """The results are about to be shown again. That is the same search, however long its page has been open."""
+    if not Preferences.objects.filter(user=user, keep_history=False).exists():
+        Search.objects.filter(id__in=_made_for(user, query).values("id")[:1]).update(last_at=timezone.now())
 
 
 @transaction.atomic
 def save_result(user: User, query: str, url: str, title: str, position: int) -> None:
     """This works with history turned off too: the search then holds only what was saved."""
+    takedowns.check_query(query)
     if not lock_user(user):
         return
     listed = KeptResult.objects.filter(search__user=user, url=url)
     if not listed.filter(search__query=clean(query)).exists():
-        search = _latest_or_new(user, query, timezone.now())
+        search = _made_for(user, query).first() or _latest_or_new(user, query, timezone.now())
         search.save()
         taken = set(search.results.values_list("position", flat=True))
         search.results.create(url=url, title=title, position=_first_free(position, taken))
@@ -141,13 +157,17 @@ def saved_only_in(search: Search, saved: dict[str, int]) -> list[int]:
 
 @transaction.atomic
 def delete(user: User, search_id: int, *, with_saved: bool = False) -> None:
-    """Unless `with_saved`, saved results that no other search has stay, under their query."""
+    """Unless `with_saved`, saved results that no other search has stay, under their query.
+
+    Hidden ones alone keep no search: the user was not asked about them, and would see nothing deleted.
+    """
     if not lock_user(user) or not (search := user.searches.filter(id=search_id).first()):
         return
     for key in _unwritten.waiting(f"{user.id}-"):  # the user's other searches are still wanted
         _unwritten.write_now(key)
     _drop_unwritten(user)
-    if not with_saved and (staying := saved_only_in(search, saved_urls(user))):
+    staying = [] if with_saved else saved_only_in(search, saved_urls(user))
+    if staying and kept_pages.results_of(user).filter(id__among=staying).exists():
         search.results.exclude(id__among=staying).delete()
         user.searches.filter(id=search_id).update(recorded=False)
     else:
@@ -181,11 +201,11 @@ def searches_of(user: User, words: str = "", *, only_saved: bool = False) -> Que
         searches = searches.filter(in_query | Q(id__in=results.filter(in_result).values("search")))
     if only_saved:
         searches = searches.filter(id__in=results.filter(saved=True).values("search"))
-    return searches.order_by("-at", "-id").prefetch_related(Prefetch("results", results))
+    return searches.order_by("-last_at", "-id").prefetch_related(Prefetch("results", results))
 
 
 def oldest_first(user: User) -> Iterator[Search]:
     """In batches: outside a transaction, `iterator()` would load them all at once from PostgreSQL."""
-    searches = searches_of(user).reverse()
+    searches = searches_of(user).order_by("at", "id")
     for ids in batches(searches.values_list("id", flat=True), SEARCHES_AT_ONCE):
         yield from searches.filter(id__among=ids)

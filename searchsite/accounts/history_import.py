@@ -12,6 +12,7 @@ from django.contrib.auth.models import User
 
 from searchsite.accounts.history_export import VERSION
 from searchsite.accounts.models import KeptResult, Search
+from searchsite.corpus.access import takedowns
 from searchsite.corpus.db import bulk
 from searchsite.errors import InputError
 from searchsite.process.write_turns import storing
@@ -97,8 +98,19 @@ def _add_search(history: History, element: Element, number: int) -> None:
         results[url] = ReadResult(title, int(position), saved in ("true", "1"))
 
 
+def without_taken_down(history: History) -> History:
+    """An older export must not bring back the queries and titles that a takedown has deleted."""
+    forbid = takedowns.of_queries().forbid
+    return {
+        (query, at): {url: result for url, result in results.items() if not forbid(result.title)}
+        for (query, at), results in history.items()
+        if not forbid(query)
+    }
+
+
 def merge(user: User, history: History) -> int:
-    """Add what the user does not have yet. Returns the number of new searches."""
+    """Add what the user does not have yet. A page that either has saved is saved in every search.
+    Returns the number of new searches."""
     with storing():
         User.objects.select_for_update().get(id=user.id)  # two imports at once must not both add a search
 
@@ -106,12 +118,17 @@ def merge(user: User, history: History) -> int:
             return {(query, at): pk for pk, query, at in user.searches.values_list("id", "query", "at")}
 
         new = history.keys() - searches().keys()
-        bulk.insert(Search, ("user_id", "query", "at"), ((user.id, *key) for key in history if key in new))
+        bulk.insert(
+            Search, ("user_id", "query", "at", "last_at"), ((user.id, *key, key[1]) for key in history if key in new)
+        )
         ids, results = searches(), KeptResult.objects.filter(search__user=user)
-        had = {(search_id, url): pk for pk, search_id, url in results.values_list("id", "search_id", "url")}
+        had = set(results.values_list("search_id", "url"))
         read = [(ids[key], url, result) for key, found in history.items() for url, result in found.items()]
         added = ((search_id, url, *result) for search_id, url, result in read if (search_id, url) not in had)
         bulk.insert(KeptResult, ("search_id", "url", *ReadResult._fields), added)
-        saved = [had[search_id, url] for search_id, url, result in read if result.saved and (search_id, url) in had]
-        results.filter(id__among=saved).update(saved=True)
+        saved = {url for _, url, result in read if result.saved} | {
+            *results.filter(saved=True).values_list("url", flat=True)
+        }
+        unsaved = results.filter(saved=False).values_list("id", "url")
+        results.filter(id__among=[pk for pk, url in unsaved if url in saved]).update(saved=True)
     return len(new)

@@ -8,8 +8,10 @@ from itertools import chain, count
 
 from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
 
 from searchsite.accounts.models import Identity, ReaderName, lock_user
+from searchsite.config import config
 from searchsite.errors import OrbweaveError
 from searchsite.process.durable_writes import DurableWrites, Values
 from searchsite.process.write_turns import storing
@@ -51,6 +53,14 @@ def groups_of(user: User) -> frozenset[str]:
     if (waiting := _unwritten_groups.get(str(user.id))) and waiting["username"] == user.username:
         return frozenset(waiting["groups"])
     return frozenset(user.groups.values_list("name", flat=True))
+
+
+def with_groups_from_signing_in() -> QuerySet[User]:
+    """The users whose groups the provider or the proxy replaces."""
+    is_from_the_proxy, users = Q(identity__issuer=PROXY), User.objects.exclude(identity=None)
+    if not config().groups_header:
+        users = users.exclude(is_from_the_proxy)
+    return users if config().oidc_issuer and config().oidc_groups_claim != "off" else users.filter(is_from_the_proxy)
 
 
 def follow_groups(user: User, names: frozenset[str]) -> None:

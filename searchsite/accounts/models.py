@@ -36,6 +36,9 @@ class Preferences(models.Model):
     history_cleared_at = models.DateTimeField(null=True, editable=False)
     feed_secret = models.CharField(max_length=40, unique=True, default=new_secret, editable=False)
 
+    class Meta:
+        verbose_name_plural = "preferences"
+
     def __str__(self) -> str:
         return "preferences"
 
@@ -44,10 +47,12 @@ class Search(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="searches", db_index=False)
     query = models.TextField()
     at = models.DateTimeField()  # to the second, as it is exported
+    last_at = models.DateTimeField(default=timezone.now, help_text="When it was last repeated, or else made.")
     recorded = models.BooleanField(default=True, help_text="If not, it is kept only for its saved results.")
 
     class Meta:
-        indexes = (models.Index(fields=["user", "-at"], name="search_by_user"),)
+        verbose_name_plural = "searches"
+        indexes = (models.Index(fields=["user", "-last_at"], name="search_by_user"),)
 
     def __str__(self) -> str:
         return "a search"
@@ -75,9 +80,14 @@ class Watch(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     known = models.JSONField(default=list, help_text="The ids of the URLs that have matched so far.")
     known_texts = models.JSONField(default=dict, help_text="By URL id, a digest of the text, to know a moved page by.")
-    # The position in the change log up to which it has been checked.
+    withheld = models.JSONField(default=list, help_text="The ids that matched at first, but were hidden from the user.")
+    # The position in the change log up to which it has been checked, and a digest of what the user could see then.
     checked_change = models.BigIntegerField(default=0)
     checked_stamp = models.BigIntegerField(default=0)
+    checked_access = models.BigIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = "watches"
 
     def __str__(self) -> str:
         return "a watch"

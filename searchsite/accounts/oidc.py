@@ -2,7 +2,9 @@
 
 import logging
 import secrets
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
@@ -15,29 +17,48 @@ from searchsite.config import config
 
 logger = logging.getLogger(__name__)
 
-OTHER_SCOPES = "sign_on_other_scopes"  # in the session: the last request's state, and the scopes to try after it
+ATTEMPTS = "sign_on_attempts"  # in the session, by state: each tab has its own
+KEPT_ATTEMPTS = 10
+
+
+class Attempt(NamedTuple):
+    back: str = ""  # the page to return to
+    other_scopes: Sequence[str] = ()  # to try if the provider refuses this one
+    has_succeeded: bool = False
 
 
 class NotAllowedError(SignOnError):
     pass
 
 
-def redirect_to_provider(request: HttpRequest, callback_url: str, scopes: list[str] | None = None) -> HttpResponse:
+def attempt_of(request: HttpRequest) -> Attempt:
+    """The one that a request to the callback answers."""
+    return Attempt(*request.session.get(ATTEMPTS, {}).get(request.GET.get("state"), ()))
+
+
+def remember(request: HttpRequest, state: str, attempt: Attempt) -> None:
+    attempts = request.session.get(ATTEMPTS, {}) | {state: attempt}
+    request.session[ATTEMPTS] = dict(list(attempts.items())[-KEPT_ATTEMPTS:])
+
+
+def redirect_to_provider(
+    request: HttpRequest, callback_url: str, back: str, scopes: Sequence[str] = ()
+) -> HttpResponse:
     with provider() as client:
         scope, *others = scopes or _scopes_to_try(client.server_metadata.get("scopes_supported", ["profile", "email"]))
         state = secrets.token_urlsafe()
         response: HttpResponse = client.authorize_redirect(request, callback_url, scope=scope, state=state)
-    request.session[OTHER_SCOPES] = state, others
+    remember(request, state, Attempt(back, others))
     return response
 
 
 def retry_with_fewer_scopes(request: HttpRequest, callback_url: str) -> HttpResponse | None:
     """Keycloak lists the scopes of all its clients, and refuses one that this client lacks. Else None."""
-    state, others = request.session.get(OTHER_SCOPES, ("", []))
-    if not others or (request.GET.get("error"), request.GET.get("state")) != ("invalid_scope", state):
+    back, others, _ = attempt_of(request)
+    if not others or request.GET.get("error") != "invalid_scope":
         return None
     logger.info("The provider refuses a scope. Asking for: %s", others[0])
-    return redirect_to_provider(request, callback_url, others)
+    return redirect_to_provider(request, callback_url, back, others)
 
 
 def account_from_callback(request: HttpRequest) -> User:

@@ -40,6 +40,10 @@ def authenticate(secret: str) -> User | None:
     return user
 
 
+def belongs_to(user: User, secret: str) -> bool:
+    return user.reading_tokens.filter(digest=_digest_of(secret)).exists()
+
+
 def _digest_of(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 

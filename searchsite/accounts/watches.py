@@ -1,23 +1,31 @@
 """Queries that a user keeps, to be told of the pages that come to match them.
 
-They are checked whenever the index has taken changes, against the pages that changed.
+They are checked whenever the index has taken changes, against the pages that changed, and against all pages when
+what their user may see has changed.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from searchsite.accounts.models import Preferences, Sighting, Watch, lock_user
 from searchsite.accounts.viewers import viewer_for
+from searchsite.corpus.access import takedowns
 from searchsite.corpus.access.directory import directory
+from searchsite.corpus.access.visibility import access_of, visible_ids
 from searchsite.corpus.models import Page, Url
-from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.corpus.writing import changes
 from searchsite.corpus.writing.changes import Position
-from searchsite.errors import InputError
+from searchsite.errors import InputError, OrbweaveError
+from searchsite.process.deferred_writes import write_if_free
 from searchsite.search import backends, engine
 from searchsite.search.query.parser import Occur, Tree, parse
 from searchsite.search.ranking.hits import Hit
@@ -36,13 +44,14 @@ Texts = Mapping[int, int]  # by URL id, a digest of the page's text
 
 def prepare(user: User, query: str) -> Watch:
     """A watch that is not stored yet, and knows the pages that match already."""
-    query = clean(query)
+    query, viewer = clean(query), viewer_for(user)
     if parse(query).is_empty:
         raise InputError("There is nothing to watch for: type a word first.")
-    if user.watches.exclude(query=query).count() >= MAX_WATCHES:
+    takedowns.check_query(query)
+    if user.watches.count() >= MAX_WATCHES and not _same_as(user, query):
         raise InputError(f"You have {MAX_WATCHES} watches already. Remove one first.")
-    watch = Watch(user=user, query=query)
-    _remember(watch, _matches(query, None, viewer_for(user)))
+    watch = Watch(user=user, query=query, withheld=_withheld(query, viewer), checked_access=_access_digest(viewer))
+    _remember(watch, _matches(query, None, viewer))
     return watch
 
 
@@ -51,16 +60,40 @@ def store(watch: Watch) -> Watch:
     """Returns the user's earlier watch instead, if one has the same query."""
     lock_user(watch.user)
     Preferences.objects.get_or_create(user=watch.user)  # for the feed's secret
-    state = {"created_at": watch.created_at, "known": watch.known, "known_texts": watch.known_texts}
-    return watch.user.watches.filter(query=watch.query).first() or watch.user.watches.create(query=watch.query, **state)
+    if earlier := _same_as(watch.user, watch.query):
+        return earlier
+    watch.save()
+    return watch
+
+
+def _same_as(user: User, query: str) -> Watch | None:
+    wanted = _without_case(query)
+    return next((watch for watch in user.watches.only("user", "query") if _without_case(watch.query) == wanted), None)
+
+
+def _without_case(query: str) -> object:
+    """Case counts in operators, flags and filters. What has a colon may be a custom field's filter."""
+    tree = parse(query)
+    texts = (each if each.is_flag or ":" in each.text else replace(each, text=lower(each.text)) for each in tree.texts)
+    return [replace(each, start=0) for each in texts], tree.filters
+
+
+def check_after_a_change_of_access(user: User) -> None:
+    """For a page that shows the user's finds, so that they need not wait for the worker."""
+    if user.watches.exclude(checked_access=_access_digest(viewer_for(user))).exists():
+        with suppress(OrbweaveError):  # the index is away
+            write_if_free(partial(check, user.watches.all()))
 
 
 def check_all() -> None:
-    """Costs one search for each different query and viewer, among the pages that changed since the last check."""
-    if not Watch.objects.exists() or not (head := backends.backend().position()):
-        return
-    behind = Watch.objects.exclude(checked_change=head.id, checked_stamp=head.stamp)
-    if not (watches := list(behind.values_list("id", "query", "user", "checked_change", "checked_stamp"))):
+    check(Watch.objects.all())
+
+
+def check(watches: QuerySet[Watch]) -> None:
+    """Costs one search for each different query and viewer: among the pages that changed since the last check, or
+    among all if the viewer's access has changed."""
+    rows = list(watches.values_list("id", "query", "user", "checked_access", "checked_change", "checked_stamp"))
+    if not rows or not (head := backends.backend().position()):
         return
 
     @cache
@@ -69,18 +102,34 @@ def check_all() -> None:
         return set(changes.urls_between(position, head)) if changes.continues_from(position) else None
 
     @cache
-    def matches_since(position: Position, query: str, viewer: Viewer) -> Texts:
-        return _matches(query, changed_since(position), viewer)
+    def matches_since(position: Position | None, query: str, viewer: Viewer) -> Texts:
+        return _matches(query, None if position is None else changed_since(position), viewer)
 
-    users = User.objects.filter(id__among={user_id for _, _, user_id, *_ in watches})
+    users = User.objects.filter(id__among={user_id for _, _, user_id, *_ in rows})
     viewers = {user.id: viewer_for(user) for user in users}
     if not directory().has_grants:  # no name matters, so users in the same groups share a search
         viewers = {user_id: replace(viewer, name="") for user_id, viewer in viewers.items()}
-    for watch_id, query, user_id, *position in watches:
-        if viewer := viewers.get(user_id):
-            _report_new(watch_id, matches_since(Position(*position), query, viewer))
-    checked = Watch.objects.filter(id__among=[watch_id for watch_id, *_ in watches])
-    checked.update(checked_change=head.id, checked_stamp=head.stamp)
+    digest_of, checked = cache(_access_digest), defaultdict(list)
+    for watch_id, query, user_id, access, *position in rows:
+        if (viewer := viewers.get(user_id)) and (Position(*position), access) != (head, digest := digest_of(viewer)):
+            _report_new(watch_id, matches_since(Position(*position) if access == digest else None, query, viewer))
+            checked[digest].append(watch_id)
+    for digest, ids in checked.items():
+        watches.filter(id__among=ids).update(checked_change=head.id, checked_stamp=head.stamp, checked_access=digest)
+
+
+def _access_digest(viewer: Viewer) -> int:
+    """Groups, a site's `visible` and access lists change what the viewer sees, though no page changes."""
+    access = access_of(viewer)
+    principals = access.principals if access.is_limited and access.directory.has_grants else ()
+    return stable_id(repr((access.is_limited, sorted(access.hidden_sites), sorted(principals))))
+
+
+def _withheld(query: str, viewer: Viewer) -> list[int]:
+    if not access_of(viewer).is_limited:
+        return []
+    url_ids = engine.matching_ids(_strict(query, OPERATOR), MOST_MATCHES, viewer=OPERATOR, copies=True)
+    return sorted(set(url_ids) - visible_ids(url_ids, viewer))
 
 
 def _report_new(watch_id: int, matches: Texts) -> None:
@@ -134,15 +183,14 @@ def _originals_of(url_ids: Collection[int]) -> dict[int, int]:
 
 
 def _sightings(watch: Watch, url_ids: Collection[int]) -> list[Sighting]:
-    """A page that has not changed since the watch was made is no find, whatever made it match."""
-    pages = Page.objects.filter(url__among=url_ids, stored_at__gte=watch.created_at).order_by("-stored_at")
+    """A page that has not changed since the watch was made is no find, unless it was hidden from the user then."""
+    is_new = Q(stored_at__gte=watch.created_at) | Q(url__among={*watch.withheld}.intersection(url_ids))
+    pages = Page.objects.filter(is_new, url__among=url_ids).order_by("-stored_at")
     hits = [Hit(url_id) for url_id in pages.values_list("url", flat=True)[:KEPT_SIGHTINGS]]
-    viewer = viewer_for(watch.user)
+    viewer, now = viewer_for(watch.user), timezone.now()
     return [
-        Sighting(
-            watch=watch, url=each.url, title=each.title, snippet=each.snippet, found_at=each.stored_at, is_new=True
-        )
-        for each in results_of(hits, _strict(watch.query, viewer), {}, viewer)
+        Sighting(watch=watch, url=each.url, title=each.title, snippet=each.snippet, found_at=now, is_new=True)
+        for each in reversed(results_of(hits, _strict(watch.query, viewer), {}, viewer))
     ]
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from searchsite.corpus.states import PRIVATE, PUBLIC, USERS
-from searchsite.text.inputs.groups import is_in_any, stored_groups
+from searchsite.corpus.states import PUBLIC, USERS
+from searchsite.text.inputs.groups import groups_in, is_in_any
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Viewer:
             return True
         if visible == USERS:
             return self.signed_in
-        return visible != PRIVATE and is_in_any(stored_groups(visible), self.groups)
+        return is_in_any(groups_in(visible), self.groups)
 
 
 STRANGER, OPERATOR = Viewer(), Viewer(signed_in=True, sees_all=True)

@@ -47,7 +47,7 @@ class CrawlRun(models.Model):
         verbose_name = "run"
 
     def __str__(self) -> str:
-        return f"{self.spider} {self.word or self.pk}"
+        return f"{self.spider} {self.pk}"
 
     @property
     def headline(self) -> str:

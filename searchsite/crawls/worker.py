@@ -38,7 +38,7 @@ logger = logging.getLogger(__name__)
 TICK = 0.2
 CHORE_SECONDS = 2
 INDEX_SECONDS = 0.4
-HOUR = 3600
+MINUTE, HOUR = 60, 3600
 SECONDS_TO_STOP = 6
 REST_AFTER_A_FAILURE = timedelta(seconds=60)
 MOST_DOUBLINGS = 7  # about an hour
@@ -192,12 +192,15 @@ class Dispatcher:
 
 
 class IndexFollower:
-    """Keeps this machine's index current, and announces each change once, whichever process indexed it."""
+    """Keeps this machine's index current, and announces each change once, whichever process indexed it.
+
+    It also announces the index now and then without a change, since who may see what is not in the change log.
+    """
 
     def __init__(self) -> None:
         self._backlog_worker = BacklogWorker()
         self._announced: changes.Position | None = None
-        self._verified_at = time.monotonic()
+        self._verified_at = self._announced_at = time.monotonic()
 
     def __call__(self) -> None:
         self._backlog_worker.keep_up()  # for a run that was killed with work in the backlog
@@ -207,6 +210,6 @@ class IndexFollower:
         indexer.catch_up(verify=verify)
         if not runs.active().exists():  # a run refills when it ends; this is for one that was killed before that
             refill.refill()
-        if head != self._announced:
-            self._announced = head
+        if head != self._announced or time.monotonic() > self._announced_at + MINUTE:
+            self._announced, self._announced_at = head, time.monotonic()
             index_caught_up.send(sender=Dispatcher)

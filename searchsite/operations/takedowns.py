@@ -133,7 +133,7 @@ def _clear_other_text(takedown: Takedown, addresses: list[str]) -> None:
     pages_taken_down.send(sender=None, addresses=addresses, takedowns=own)
     query_counts.forget(own, addresses)
     own.delete_forbidden(MissedWord.objects.all(), "word")
-    own.delete_forbidden(CrawlRun.objects.exclude(word="").exclude(finished_at=None), "word")
+    own.delete_forbidden(CrawlRun.objects.exclude(word="").exclude(state=CrawlRun.State.RUNNING), "word")
     if takedown.phrase and not takedown.site:
         listed, words = Word.objects.filter(listed=True), set(key_of(takedown.phrase).split())
         dictionary.remove_words(word.id for word in listed if own.forbid(word.text) or key_of(word.text) in words)

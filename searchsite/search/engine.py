@@ -217,14 +217,16 @@ def sources_of(query: str, viewer: Viewer = STRANGER) -> list[str]:
     return with_index(job, viewer)
 
 
-def matching_ids(tree: Tree, limit: int, among: Collection[int] | None = None, viewer: Viewer = STRANGER) -> list[int]:
+def matching_ids(
+    tree: Tree, limit: int, among: Collection[int] | None = None, viewer: Viewer = STRANGER, *, copies: bool = False
+) -> list[int]:
     """The URL ids of pages that have the query's words, with no spelling correction and no meaning. Of several
-    copies that do, only one: the original if that is among them."""
+    copies that do, only one, unless `copies` asks for all: the original if that is among them."""
     allowed = queries.EVERYTHING if among is None else queries.among(among)
 
     def job(reader: Reader) -> list[int]:
         pages = queries.within(queries.all_of([matching.read(tree, reader).pages, allowed]), queries.ORIGINALS)
-        return reader.search(Search(pages, limit, collapse=True))[0].ids
+        return reader.search(Search(pages, limit, collapse=not copies))[0].ids
 
     return with_index(job, viewer)
 

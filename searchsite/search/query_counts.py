@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from searchsite.config import config
-from searchsite.corpus.access.takedowns import Takedowns, any_spelling
+from searchsite.corpus.access.takedowns import Takedowns, any_spelling, of_queries
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.compiled_queries import Parameter, compiled
 from searchsite.process.deferred_writes import write_soon
@@ -49,16 +49,19 @@ class _Rows:
             stable_id(f"{day} {audience} {query}"): (day, query, audience, *(int(counts[name]) for name in COUNTS))
             for (day, query, audience), counts in self.counts.items()
         }
-        _upsert(QueryCount, ("day", "query", "audience", *COUNTS), counted)
-        _upsert(QueryVisitor, ("day", "query"), self.visitors)
-        _upsert(Choice, ("day", "query", "url_id", "position"), self.choices)
+        takedowns = of_queries()  # not when a search is counted: one may be made while the rows wait
+        _upsert(QueryCount, ("day", "query", "audience", *COUNTS), counted, takedowns)
+        _upsert(QueryVisitor, ("day", "query"), self.visitors, takedowns)
+        _upsert(Choice, ("day", "query", "url_id", "position"), self.choices, takedowns)
 
 
-def _upsert(model: type[Model], names: tuple[str, ...], rows: Mapping[int, tuple[object, ...]]) -> None:
+def _upsert(
+    model: type[Model], names: tuple[str, ...], rows: Mapping[int, tuple[object, ...]], takedowns: Takedowns
+) -> None:
     """Counts are added, and the rest is replaced. The rows are sorted, so that two processes cannot deadlock."""
     before = {name: f'"{model._meta.db_table}"."{name}" + ' for name in COUNTS}
     changes = ", ".join(f'"{name}" = {before.get(name, "")}excluded."{name}"' for name in names)
-    ordered = [(pk, *rows[pk]) for pk in sorted(rows)]
+    ordered = [(pk, *rows[pk]) for pk in sorted(rows) if not takedowns.forbid(str(rows[pk][names.index("query")]))]
     bulk.insert(model, ("id", *names), ordered, on_conflict=f"ON CONFLICT (id) DO UPDATE SET {changes}")
 
 

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from searchsite.accounts import history
 from searchsite.accounts.models import KeptResult, Search
-from searchsite.corpus.models import Page
+from searchsite.corpus.models import Page, Site
 from searchsite.crawls.models import CrawlRun
 from tests.support.corpus import ORIGIN
+from tests.web import test_restricted_sites as restricted
 from tests.web.pages import idle_site, store_shore, store_texts
-from tests.web.visitors import elements, links, signed_in, texts, visitor
+from tests.web.visitors import body_of, elements, links, signed_in, texts, visitor
 
 OTTER, KELP = "https://example.org/otter", "https://example.org/kelp"
 
@@ -23,6 +24,10 @@ def after_searching(*queries):
     for query in queries:
         client.get("/search", {"q": query})
     return client
+
+
+def age_searches(**by):
+    Search.objects.update(at=F("at") - timedelta(**by), last_at=F("last_at") - timedelta(**by))
 
 
 def listed(client, **filters):
@@ -43,7 +48,7 @@ def test_a_search_is_kept_with_its_results_and_outlives_their_pages(on_each_data
 
 def test_two_tabs_that_refresh_in_turn_keep_one_search_each(orbweave):
     ada = after_searching("otter", "kelp")
-    Search.objects.update(at=F("at") - timedelta(minutes=1))
+    age_searches(minutes=1)
 
     ada.get("/search", {"q": "otter"})
     ada.get("/search", {"q": "kelp"})
@@ -53,7 +58,7 @@ def test_two_tabs_that_refresh_in_turn_keep_one_search_each(orbweave):
 
 def test_the_same_search_on_another_day_is_a_new_one(orbweave):
     ada = after_searching("otter")
-    Search.objects.update(at=F("at") - timedelta(days=1))
+    age_searches(days=1)
 
     ada.get("/search", {"q": "otter"})
 
@@ -180,9 +185,43 @@ def test_in_whatever_orders_and_pages_no_two_results_share_a_position(orbweave, 
 
     for order, page in views:
         shown = dict(enumerate(order[3 * page :][:3], 3 * page + 1))
-        results = [SimpleNamespace(url=url, title="") for url in shown.values()]
+        results = [SimpleNamespace(url=url, address=url, title="") for url in shown.values()]
         history.record(ada, "otter", results, min(shown), may_create=True)
 
     positions = dict(KeptResult.objects.values_list("position", "url"))
     assert len(positions) == KeptResult.objects.count()
     assert shown.items() <= positions.items()
+
+
+def test_a_repeated_search_moves_to_the_top_and_an_earlier_export_does_not_double_it(on_each_database):
+    ada = after_searching("otter", "kelp")
+    age_searches(minutes=5)
+    exported = body_of(ada.get("/history/export"))
+
+    ada.get("/search", {"q": "otter"})
+    ada.post("/history/import", exported, "application/xml")
+
+    assert listed(ada) == ["otter", "kelp"]
+
+
+def test_saving_on_a_page_that_was_left_open_adds_no_search_and_saving_in_the_history_moves_none(on_each_database):
+    ada = after_searching("otter", "crab")
+
+    for saved in ("true", "false"):
+        age_searches(hours=2)
+        ada.post("/history/save", {"q": "otter", "url": KELP, "saved": saved, "next": "/search?q=otter"}, follow=True)
+    ada.post("/history/save", {"q": "crab", "url": KELP, "next": "/history"})
+
+    assert listed(ada) == ["otter", "crab"]
+
+
+def test_a_search_whose_only_saved_page_is_now_hidden_is_deleted(orbweave):
+    restricted.add_hr("users")
+    ada = signed_in()
+    ada.get("/search", {"q": "zanzibar"})
+    ada.post("/history/save", {"q": "zanzibar", "url": restricted.HR + "bands"})
+    Site.objects.update(visible="hr")
+
+    ada.post(f"/history/{Search.objects.get().id}/delete")
+
+    assert not Search.objects.exists()

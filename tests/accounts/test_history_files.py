@@ -122,3 +122,17 @@ def test_whatever_was_searched_for_survives_an_export_and_an_import(on_each_data
         assert export(ada) == export(bob) == exported
 
     round_trip()
+
+
+def test_after_an_import_a_page_is_saved_under_all_its_searches_or_none(orbweave):
+    def history(query, **saved):
+        results = (f'<result url="https://example.org/{name}" saved="{flag}"/>' for name, flag in saved.items())
+        return f'<history><search query="{query}" at="2025-03-04">{"".join(results)}</search></history>'
+
+    ada, bob = signed_in(), signed_in("bob")
+    upload(bob, history("his", a=False))
+    upload(ada, history("first", a=True, b=False, c=False))
+    upload(ada, history("second", a=False, b=True, c=False))
+
+    saved = KeptResult.objects.filter(saved=True).values_list("search__query", "url")
+    assert sorted((query, url[-1]) for query, url in saved) == [(q, name) for q in ("first", "second") for name in "ab"]

@@ -25,9 +25,9 @@ def signing_on(orbweave, provider):
     return provider
 
 
-def callback_for(browser, subject, change=lambda url: url):
+def callback_for(browser, subject, change=lambda url: url, page="/help"):
     """Goes from a closed page to the provider, and returns where that sends the browser."""
-    [button] = links(browser.get("/help", follow=True), "a.button")
+    [button] = links(browser.get(page, follow=True), "a.button")
     with requests.Session() as session:
         login_page = session.get(change(browser.get(button).url))
         consent_page = session.post(login_page.url, {"prompt": "login", "login": subject, "password": "any"})
@@ -62,7 +62,9 @@ def test_an_answer_counts_once_in_the_browser_that_asked_and_with_its_nonce():
     callback = callback_for(browser, "ada")
     wrong_nonce = callback_for(other, "ada", lambda url: url.replace("nonce=", "nonce=x"))
 
-    answers = [other.get(callback), other.get(wrong_nonce), browser.get(callback), browser.get(callback)]
+    answers = [other.get(callback), other.get(wrong_nonce), browser.get(callback)]
+    browser.post("/accounts/logout/")
+    answers.append(browser.get(callback))
 
     assert [answer.status_code for answer in answers] == [400, 400, 302, 400]
     assert other.get("/api/stats").status_code == 401
@@ -92,3 +94,10 @@ def test_the_groups_claim_may_be_a_path_or_one_name(orbweave):
     for name, groups in {"realm.roles": {"hr"}, "https://example.org/team": {"board"}, "realm.roles.x": set()}.items():
         orbweave.set(oidc_groups_claim=name)
         assert oidc_claims.groups_in(claims) == groups
+
+
+def test_each_tab_returns_to_its_own_page_and_back_to_the_provider_is_no_failure():
+    browser = visitor()
+    callbacks = [callback_for(browser, "ada", page=page) for page in ("/help", "/news")]
+
+    assert [browser.get(callback).url for callback in callbacks * 2] == ["/help", "/news"] * 2

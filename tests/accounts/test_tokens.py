@@ -25,7 +25,7 @@ def test_a_token_is_shown_once_says_when_it_was_used_and_can_be_revoked(orbweave
     orbweave.set(login_required="on")
     ada, bob = signed_in(), signed_in("bob")
 
-    secret = elements(ada.post("/accounts/tokens/", {"label": "<b>bot"}), "#secret")[0].attributes["value"]
+    secret = elements(ada.post("/accounts/tokens/", {"label": "<b>bot"}, follow=True), "#secret")[0].attributes["value"]
 
     page = ada.get("/accounts/tokens/")
     assert secret not in page.text + str(list(ReadingToken.objects.values()))
@@ -91,3 +91,13 @@ def test_the_commands(orbweave, capsys):
     for arguments in (["revoke", number], ["revoke", "9" * 30], ["create", "nobody"]):
         with pytest.raises(InputError, match="there is no"):
             call_command("tokens", *arguments)
+
+
+def test_a_reload_neither_makes_nor_shows_a_token_and_nobody_else_is_shown_it(orbweave):
+    ada, bob = signed_in(), signed_in("bob")
+    made = ada.post("/accounts/tokens/")
+    bob.cookies.update(made.cookies)
+
+    shown = [len(elements(client.get(made.url), "#secret")) for client in (bob, ada, ada)]
+
+    assert (made.status_code, shown, ada.user.reading_tokens.count()) == (302, [0, 1, 0], 1)

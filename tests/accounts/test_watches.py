@@ -1,14 +1,21 @@
 import feedparser
+import pytest
 from django.contrib.auth.models import User
 
 from searchsite.accounts import watches
 from searchsite.accounts.models import Sighting, Watch
+from searchsite.corpus.access import acls
 from searchsite.corpus.db.locking import writing
+from searchsite.corpus.models import Site, Url
 from searchsite.corpus.states import State
-from searchsite.corpus.writing.ingest import ingest
+from searchsite.corpus.writing.ingest import ingest, reassign_access
 from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.crawls import worker
 from searchsite.search import engine
+from searchsite.search.models import SynonymGroup
+from searchsite.search.refresh import refresh_all
 from searchsite.text.ids import stable_id
+from tests.sources.test_pushed import Desk
 from tests.support.corpus import ORIGIN, store
 from tests.support.web_server import page_html
 from tests.web.pages import store_shore, store_texts
@@ -130,3 +137,75 @@ def test_a_check_searches_once_for_each_query_and_only_among_changed_pages(orbwe
     watches.check_all()
 
     assert (searches, found()) == ([{stable_id(f"{ORIGIN}/new")}], ["new", "new"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [("Sea Otter", "sea OTTER", 1), ("a OR b", "a or b", 2), ("otter tag:A", "otter tag:a", 2), ("-O2", "-o2", 2)],
+)
+def test_watches_that_differ_only_in_case_are_one_unless_the_case_has_a_meaning(orbweave, first, second, kept):
+    watching(first).post("/watches", {"q": second})
+
+    assert Watch.objects.count() == kept
+
+
+def join_a_group(desk, ada):
+    ada.user.groups.get_or_create(name="it")
+
+
+def open_the_site(desk, ada):
+    Site.objects.update(visible="public")
+
+
+def name_ada_as_a_reader(desk, ada):
+    with writing():
+        reassign_access(ids := list(Url.objects.values_list("id", flat=True)), dict.fromkeys(ids, ("user:ada",)))
+    refresh_all()
+
+
+@pytest.mark.parametrize(
+    ("visible", "readers", "gain"),
+    [
+        ("it", None, join_a_group),
+        ("private", None, open_the_site),
+        ("public", ["group:it"], join_a_group),
+        ("public", ["user:bob"], name_ada_as_a_reader),
+    ],
+)
+def test_pages_that_the_user_gains_are_reported_once_however_old(orbweave, visible, readers, gain):
+    desk = Desk()
+    Site.objects.update(visible=visible)
+    desk.fill(before={"readers": readers})
+    ada = watching("printer")
+    desk.fill(since={"readers": readers})
+    feed = feed_address(ada)
+    assert found() == []
+
+    gain(desk, ada)
+
+    assert sorted(entry.title for entry in feedparser.parse(visitor().get(feed).content).entries) == ["before", "since"]
+    ada.user.groups.create(name="another")
+    ada.get("/watches")
+    assert found() == ["before", "since"]
+
+
+def test_the_worker_reports_a_gain_through_an_access_list_and_no_old_page_that_was_visible(
+    on_each_database, monkeypatch
+):
+    desk, acl = Desk(), acls.Acl("repository", [[(["user:bob"], True)]])
+    desk.fill(listed={}, open={"text": "A plotter."})
+    with writing():
+        acls.store(desk.site, acl)
+        url_id = Url.objects.get(title="listed").id
+        reassign_access([url_id], {url_id: [acls.principal_of(acl.id_in(desk.site))]})
+    refresh_all()
+    watching("printer")
+    (follow := worker.IndexFollower())()
+    SynonymGroup.objects.create(terms="printer, plotter")
+
+    with writing():
+        acls.store(desk.site, acl._replace(checks=[[(["user:ada"], True)]]))
+    monkeypatch.setattr(worker, "MINUTE", 0)
+    follow()
+
+    assert found() == ["listed"]

@@ -10,11 +10,11 @@ from searchsite.corpus.sites import registry
 from searchsite.corpus.states import SHOWN
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.wordlists import dictionary
-from searchsite.crawls.models import MissedWord, PushToken
+from searchsite.crawls.models import CrawlRun, MissedWord, PushToken
 from searchsite.errors import InputError
 from searchsite.operations import takedowns
 from searchsite.operations.diagnosis.why import explain
-from searchsite.search.models import QueryCount
+from searchsite.search.models import QueryCount, QueryVisitor
 from searchsite.search.refresh import refresh_all
 from searchsite.sources.owners.site_file import SiteFile
 from searchsite.sources.owners.site_import import import_site
@@ -172,3 +172,34 @@ def test_the_api_takes_staff_and_a_sites_token_for_that_site_alone(orbweave):
     assert [len(client.get("/api/takedowns").json()) for client in (owner, staff)] == [2, 3]
     assert [owner.delete(f"/api/takedowns/{pk}").status_code for pk in (3, 1)] == [404, 204]
     assert len(orbweave.search("otter")) == 3
+
+
+def test_a_query_with_the_phrase_is_kept_nowhere_afterwards(orbweave):
+    crawled()
+    ada, query = signed_in(), "minutes PROJECT kingfisher"
+    ada.post("/lookups", {"q": query})
+    assert CrawlRun.objects.filter(word__icontains="kingfisher", state="queued").exists()
+    add(phrase="project kingfisher")
+    add(phrase="walrus")
+    exported = f'<history><search query="{query}" at="2025-03-04"/></history>'
+
+    def rows():
+        tables = (Search, Watch, MissedWord, QueryCount, QueryVisitor)
+        return [*(table.objects.count() for table in tables), CrawlRun.objects.exclude(word="").count()]
+
+    ada.get("/search", {"q": query})
+    ada.get("/search", {"q": "walrus"})
+    ada.get("/api/search", {"q": query})
+    refusals = [
+        ada.post("/lookups", {"q": query}, follow=True),
+        ada.post("/watches", {"q": query}, follow=True),
+        ada.post("/history/save", {"q": query, "url": ORIGIN + "/0"}, follow=True),
+        ada.post("/history/import", exported, "application/xml", follow=True),
+        ada.post("/api/lookups", {"word": "Project Kingfisher"}, "application/json"),
+    ]
+    assert ["taken down" in answer.text for answer in refusals] == [True] * 5
+    assert "taken down" in orbweave.crawl("ondemand", word="walrus", status=2).err
+    assert rows() == [0] * 6
+
+    ada.get("/search", {"q": "kingfisher"})
+    assert rows() == [1, 0, 1, 1, 1, 1]

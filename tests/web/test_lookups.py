@@ -150,7 +150,12 @@ def test_missed_words_are_counted_and_shown_only_in_the_admin(orbweave):
     bob = signed_in("bob")
 
     assert list(MissedWord.objects.values_list("word", "times")) == [("walrus", 2)]
-    assert texts(operator().get("/admin/crawls/missedword/"), ".field-word") == ["walrus"]
+    staff, run = operator(), CrawlRun.objects.get()
+    CrawlRun.objects.update(state="done", outcome="No page has walrus.")
+    for address in ("missedword/", "crawlrun/", f"crawlrun/{run.id}/change/"):
+        assert "walrus" not in staff.get(f"/admin/crawls/{address}").text
+    visitor().get("/search", {"q": "walrus"})
+    assert texts(staff.get("/admin/crawls/missedword/"), ".field-word") == ["walrus"]
     assert [route for route in routes() if "walrus" in body_of(bob.get(route, {"letter": "w"}))] == []
     assert orbweave.api("suggest", q="walr") == {"suggestions": []}
 

@@ -170,3 +170,17 @@ def test_any_layout_shows_each_block_once_and_in_order(tokens, dropped):
 
     assert "".join(tree.body.text().split()) == "".join(block.text for block in document.blocks)
     assert not tree.css("script")
+
+
+def test_similar_pages_keep_the_query(orbweave):
+    store_texts({"/a": "An otter eats a crab.", "/b": "An otter eats a clam.", "/c": "Kelp."})
+    client = visitor()
+    results = client.get("/search", {"q": "otter & crab"})
+    reader = client.get(links(results, ".read")[0])
+
+    for page in (results, reader):
+        similar = client.get(links(page, "a[href^='/similar']")[0])
+        assert elements(similar, "#q")[0].attributes["value"] == "otter & crab"
+        assert links(similar, "main a[href^='/search']") == ["/search?q=otter+%26+crab"]
+        assert "q=otter%20%26%20crab" in links(similar, ".read")[0]
+        assert "no exact match" not in similar.text

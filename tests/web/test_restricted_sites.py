@@ -263,7 +263,7 @@ def test_the_forms_take_a_name_groups_and_a_boost_and_make_a_site_with_credentia
     assert not is_private("/dashboard", seed="http://ada:pw@127.0.0.1:9/b/", name="HR", visible="hr, board", boost="2")
     assert is_private("/admin/corpus/site/add/", seed="http://127.0.0.1:9/c/", cookie="a=b")
     assert not is_private(
-        "/admin/corpus/site/add/", seed="http://127.0.0.1:9/d/", cookie="a=b", visible="Users", boost=3
+        "/admin/corpus/site/add/", seed="http://127.0.0.1:9/d/", cookie="a=b", visible="users", boost=3
     )
     assert "visible must be" in client.post("/dashboard", form | {"seed": DOCS, "visible": "public,hr"}).text
     assert texts(client.get("/dashboard"), "h3 span") == [
@@ -283,7 +283,7 @@ def test_credentials_that_the_admin_adds_make_a_site_private_unless_public_is_ty
     idle_site(id=1)
     client, address = operator(), "/admin/corpus/site/1/change/"
     form = {"kind": "general", "scope": "path", "depth": 20, "pages": 100, "cookie": "a=b", "visible": typed}
-    assert 'value="public"' not in client.get(address).text
+    assert 'value="public" selected' not in client.get(address).text
 
     edit(client, address, form)
 
@@ -321,3 +321,32 @@ def test_sources_narrow_a_search_and_a_boost_decides_order_and_copies(orbweave):
     assert (boosted["url"], boosted["source"]) == (plain["url"], "docs.example/v3")
     assert boosted["score"] == pytest.approx(3 * plain["score"])
     assert orbweave.search("office") == ["/v3/notice"]
+
+
+def test_the_front_page_offers_signing_in_and_reads_the_same_whether_or_not_there_are_hidden_sites(orbweave):
+    clients = visitor(), signed_in()
+    empty = [main_text(client.get("/")) for client in clients]
+
+    add_hr()
+
+    assert [main_text(client.get("/")) for client in clients] == empty
+    assert [links(client.get("/"), "#state a") for client in clients] == [["/accounts/login/"], []]
+
+
+@pytest.mark.parametrize(
+    ("permission", "address"),
+    [
+        ("", None),
+        ("change_site", "/dashboard"),
+        ("view_querycount", "/dashboard/searches"),
+        ("view_takedown", "/dashboard/takedowns"),
+        ("view_user", "/admin/"),
+    ],
+)
+def test_staff_get_only_links_that_open(orbweave, permission, address):
+    staff = signed_in("ann", permission, is_staff=True)
+    to_staff_pages = "a[href^='/dashboard'], a[href^='/admin']"
+
+    assert links(staff.get("/"), "header a[href^='/dashboard'], header a[href^='/admin']") == [address] * bool(address)
+    for page in filter(None, ("/", "/news", address)):
+        assert {staff.get(link).status_code for link in links(staff.get(page), to_staff_pages)} <= {200}

@@ -1,13 +1,16 @@
 """Which documents the takedowns cover."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
 
+from searchsite.corpus.db.compiled_queries import compiled
 from searchsite.corpus.models import Takedown, Url
 from searchsite.corpus.states import State
 from searchsite.corpus.writing.outcomes import Outcome
+from searchsite.errors import InputError
 from searchsite.reasons import Reason
 from searchsite.text.analysis.tokens import fold, lower, terms_of
 from searchsite.text.documents import Document
@@ -56,6 +59,24 @@ class Takedowns:
         for takedown, terms in self._by_phrase:
             if all(term in folded for term in terms) and f" {' '.join(terms)} " in f" {' '.join(terms_of(text))} ":
                 yield takedown
+
+
+_phrases = compiled(lambda: Takedown.objects.filter(site=None).exclude(phrase="").order_by("id").values_list("phrase"))
+
+
+def of_queries() -> Takedowns:
+    """Those that `forbid` a query, at a cost that each search can bear."""
+    return _with_phrases(tuple(_phrases()))
+
+
+@lru_cache(maxsize=1)
+def _with_phrases(rows: tuple[tuple[str], ...]) -> Takedowns:
+    return Takedowns(Takedown(phrase=phrase) for (phrase,) in rows)
+
+
+def check_query(query: str) -> None:
+    if of_queries().forbid(query):
+        raise InputError("These words were taken down, so they are neither kept nor looked for.")
 
 
 def any_spelling(url: str) -> str:

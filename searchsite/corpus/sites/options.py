@@ -112,7 +112,7 @@ def source_name(text: str) -> str:
 def visible(text: str) -> str:
     """An empty value is refused: a variable that a script left unset must not make a site public."""
     items = {item for each in items_of(text) if (item := each if '"' in each and each.isprintable() else clean(each))}
-    keywords = {item.lower() for item in items} & {PUBLIC, USERS, PRIVATE}
+    keywords = items & {PUBLIC, USERS, PRIVATE}
     if keywords and len(items) == 1:
         return keywords.pop()
     if keywords or not (names := {name for item in items if (name := unquoted(item))}):

@@ -85,7 +85,7 @@ def remember(
     seeds: list[Seed], kind: str | None, options: Mapping[str, Any], say: Callable[[str], object] = str
 ) -> list[Site]:
     """Store each seed as a site. Options that are not given, the kind too, stay as they were. `say` is then told,
-    line by line, what has changed in known sites and which sites are private."""
+    line by line, what has changed in known sites, which sites are private, and which groups are unknown."""
     seeds = [with_known_scheme(seed) for seed in seeds]
     sites, new, said = [], [], []
     with writing():
@@ -100,7 +100,7 @@ def remember(
                 sites.append(site := _stored_as_new(Site(seed=seed.url).with_options(given)))
                 new.append(site)
         reassign(new)
-    for line in filter(None, (*said, *map(reporting.privacy_notice, sites))):
+    for line in filter(None, (*said, *map(reporting.privacy_notice, sites), *map(reporting.groups_notice, sites))):
         say(line)
     return sites
 

@@ -4,12 +4,14 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from searchsite.corpus.access import groups
 from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.models import Site
 from searchsite.corpus.models.sites import is_secret
 from searchsite.corpus.states import PRIVATE, PUBLIC, SHOWN, Noindex, Role
 from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.reasons import Reason
+from searchsite.text.inputs.groups import groups_in
 
 PAGES_SAMPLED = 500  # the dashboard asks again and again
 MOSTLY_NOINDEX = (
@@ -55,6 +57,17 @@ def privacy_notice(site: Site, viewer: Viewer = OPERATOR) -> str:
     return notice
 
 
+def groups_notice(site: Site) -> str:
+    """Empty unless the site is visible to a group that does not exist."""
+    if not (unknown := groups.unknown_among(groups_in(site.visible))):
+        return ""
+    named = (f"“{name}”" + f" (did you mean {','.join(meant)}?)" * bool(meant) for name, meant in unknown.items())
+    return (
+        f"There is no group {' or '.join(named)}. That name opens {site.seed} to nobody, "
+        "until signing in brings the group or you add it in the admin."
+    )
+
+
 def secrets_notice(site: Site) -> str:
     """Empty unless this installation's key does not open the site's secrets."""
     if not (names := site.unreadable_secrets):
@@ -67,7 +80,7 @@ def secrets_notice(site: Site) -> str:
 
 def noindex_notice(site: Site) -> str:
     """Empty unless that mark keeps more pages out than are indexed."""
-    if site.noindex != Noindex.OBEY:
+    if not site.id or site.noindex != Noindex.OBEY:
         return ""
     visited = site.urls.admitted().filter(role=Role.PAGE, pass_number__isnull=False)
     pages = list(visited.values_list("url__state", "url__reason_code")[:PAGES_SAMPLED])
@@ -76,4 +89,5 @@ def noindex_notice(site: Site) -> str:
 
 
 def notices(site: Site, viewer: Viewer = OPERATOR) -> list[str]:
-    return list(filter(None, (privacy_notice(site, viewer), secrets_notice(site), noindex_notice(site))))
+    found = privacy_notice(site, viewer), groups_notice(site), secrets_notice(site), noindex_notice(site)
+    return list(filter(None, found))

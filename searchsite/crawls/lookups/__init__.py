@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import partial
+from itertools import filterfalse
 
 from django.db import connection
 from django.db.models import F, QuerySet
@@ -12,6 +13,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from searchsite.config import config
+from searchsite.corpus.access import takedowns
 from searchsite.corpus.access.visibility import access_of
 from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import STRANGER, Viewer
@@ -76,6 +78,7 @@ def after_a_miss(word: str, may_start: Callable[[], bool], viewer: Viewer) -> Cr
 def _admit(word: str, site_ids: SiteIds, may_start: Callable[[], bool], retry: bool) -> tuple[CrawlRun, bool]:
     """The run, and whether it is new. A new one waits in `_unwritten`."""
     word = check_entry(word)
+    takedowns.check_query(word)
     if "://" in word:
         raise InputError("Only a word or a phrase can be looked for, not a URL.")
     if run := _recent(word, site_ids, retry):
@@ -166,7 +169,7 @@ def note_missed(words: Iterable[str]) -> None:
 
 def _count_misses(words: list[str]) -> None:
     today = timezone.now().date()
-    for word in words:
+    for word in filterfalse(takedowns.of_queries().forbid, words):
         missed, is_new = MissedWord.objects.get_or_create(word=word[:200], defaults={"last_missed": today})
         if not is_new:
             MissedWord.objects.filter(id=missed.id).update(times=F("times") + 1, last_missed=today)

@@ -87,6 +87,8 @@ def _compare_site(site: Site, given: dict[str, Any], found: Difference) -> None:
         found.changes.append(Change("\n".join([f"~ site {site.seed}", *lines]), partial(registry.change, site, wanted)))
         found.sites.append(after)
         found.notes += registry.preview(site, wanted)
+    elif notice := reporting.groups_notice(site):
+        found.notes.append(notice)
     found.notes += (
         f"{site.seed} keeps {name} = {reporting.shown(name, value)}, since the file does not set it."
         for name in GUARDS

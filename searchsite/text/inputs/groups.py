@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from searchsite.text.analysis.tokens import clean
 
-KEYWORDS = ("public", "users", "private")  # of a site's `visible`; in quotes, each is a group's name
+KEYWORDS = ("public", "users", "private")  # of a site's `visible`; in quotes or in another case, a group's name
 QUOTED = r'"(?:[^"]|"")*"'
 ITEM = re.compile(rf"\s*((?:\w+:)?{QUOTED}(?=\s*(?:,|$))|[^,]+)")
 GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -36,6 +36,11 @@ def stored_groups(text: str) -> list[str]:
     """Quotes that `join_groups` would not have written are part of a name that was stored before there was quoting."""
     is_joined = '"' in text and join_groups(names := split_groups(text)) == text
     return names if is_joined else [name.strip() for name in text.split(",")]
+
+
+def groups_in(visible: str) -> list[str]:
+    """Of a site's stored `visible`."""
+    return [] if visible in KEYWORDS else stored_groups(visible)
 
 
 def is_in_any(names: Iterable[str], groups: Collection[str]) -> bool:

@@ -3,7 +3,7 @@
 from django.contrib import admin
 
 from searchsite.config import config
-from searchsite.web.admin import accounts, curation, pages, runs, sites, words  # noqa: F401 (they register)
+from searchsite.web.admin import accounts, curation, groups, pages, runs, sites, words  # noqa: F401 (they register)
 
 admin.site.site_header = admin.site.site_title = f"{config().name} admin"
 admin.site.index_title = "Sites, pages and words"

@@ -2,14 +2,16 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.crypto import salted_hmac
 from django.utils.safestring import mark_safe
 
 from searchsite.corpus.access.visibility import Access, access_of
+from searchsite.errors import InputError
 from searchsite.search.indexing import indexer
 from searchsite.search.wordlists import refill
 from searchsite.web.viewers import viewer_of
@@ -72,6 +74,33 @@ def _version_of(row: Model) -> str:
     values = forms.model_to_dict(row, exclude=CHANGE_BY_THEMSELVES).values()
     plain = [sorted(each.pk for each in value) if isinstance(value, list) else value for value in values]
     return salted_hmac(__name__, repr(plain)).hexdigest()
+
+
+class GuardedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Refuses to delete rows, one or many, if `check_deletion` raises an InputError."""
+
+    def check_deletion(self, request: HttpRequest, chosen: list[Any]) -> None:
+        raise NotImplementedError
+
+    def get_deleted_objects(self, chosen: Any, request: HttpRequest) -> Any:
+        self.check_deletion(request, list(chosen))
+        return super().get_deleted_objects(chosen, request)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().delete_view(request, *args, **kwargs)
+        except InputError as error:
+            return self._refusal(request, error)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        try:
+            return super().response_action(request, queryset)
+        except InputError as error:
+            return self._refusal(request, error)
+
+    def _refusal(self, request: HttpRequest, error: InputError) -> HttpResponse:
+        self.message_user(request, f"Nothing was deleted. {error}", messages.ERROR)
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
 
 
 class LargeTableAdmin(ViewerAdmin):

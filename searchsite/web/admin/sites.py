@@ -21,9 +21,10 @@ from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 from searchsite.web.admin.base import CurrentFormAdmin, RefreshingAdmin, ViewerAdmin
 from searchsite.web.dashboard.confirmation import require_confirmation
+from searchsite.web.dashboard.visible_field import VisibleField
 from searchsite.web.viewers import viewer_of
 
-ONE_LINE = {*SECRETS, *source_types.OPTIONS, "login", "include", "exclude", "also", "content", "ignore", "visible"}
+ONE_LINE = {*SECRETS, *source_types.OPTIONS, "login", "include", "exclude", "also", "content", "ignore"}
 ONE_LINE -= {"permissions", "ssh_key"}
 MAY_BE_LEFT_EMPTY = ("permissions", "render", "noindex", "visible", "boost")  # they then stay as they were
 CHECKED = (*SECRETS, *options.SOURCE, *options.READING, *source_types.OPTIONS, "ca", "login", "depth", "pages", "also")
@@ -44,6 +45,7 @@ ABOUT_ACCESS = (
 
 class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
     viewer: Viewer
+    visible = VisibleField()
     confirmed = forms.CharField(required=False, widget=forms.HiddenInput)
 
     class Meta:
@@ -53,12 +55,10 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         self._secrets = {name for name in SECRETS if is_secret(name, self.initial.get(name))}
         self.initial |= dict.fromkeys(self._secrets, KEPT)  # type: ignore[operator]
-        if self.instance.has_default_visibility and "visible" in self.fields:  # so that only typing it is a choice
+        if self.instance.has_default_visibility and "visible" in self.fields:  # so that only picking one is a choice
             self.initial["visible"] = ""
-            default = (
-                f"{self.instance.visible}, by default" if self.instance.id else "public; with credentials, private"
-            )
-            self.fields["visible"].widget.attrs["placeholder"] = default
+            default = self.instance.visible if self.instance.id else "public; with credentials, private"
+            self.fields["visible"] = VisibleField(f"The default: {default}")
         for name in self.fields.keys() & MAY_BE_LEFT_EMPTY:
             self.fields[name].required = False
         if "kind" in self.fields and self.instance.kind != SiteKind.LOOKUP:

@@ -9,6 +9,7 @@ from searchsite.corpus.sites import options, source_types
 from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, Noindex, Permissions, Render, SiteKind
 from searchsite.errors import InputError
+from searchsite.web.dashboard.visible_field import VisibleField
 
 SCOPES = {"path": "The seed's folder", "host": "The whole host", "domain": "The whole domain", "web": "The web"}
 FOLDED = ("auth", "login", "login_as", "render", "content", "ignore", "noindex", *source_types.OPTIONS)
@@ -36,7 +37,7 @@ class CrawlForm(forms.Form):
         min_value=1, max_value=MAX_CONCURRENCY, required=False, widget=forms.NumberInput({"placeholder": "polite"})
     )
     name = _text("Source's name", "from the seed")
-    visible = _text("Visible to", "public, users, private, or groups")
+    visible = VisibleField("The default")
     boost = _text("Boost", "1")
     login = _text("Sign-in form", "https://wiki.example.org/login")
     auth = _secret("Basic auth, or a source's account", "user:password, user:token, or env:NAME")

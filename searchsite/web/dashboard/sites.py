@@ -44,6 +44,7 @@ def overview(request: HttpRequest) -> HttpResponse:
                 if viewer.may_see(chosen.visible):
                     return redirect("dashboard-site", chosen.pk)
                 messages.info(request, reporting.privacy_notice(chosen, viewer) or NOT_FOR_YOU)
+                messages.warning(request, reporting.groups_notice(chosen))
                 return redirect("dashboard")
         except InputError as error:
             form.add_error("seed", str(error))

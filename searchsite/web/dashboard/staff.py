@@ -3,6 +3,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
@@ -31,16 +32,19 @@ def staff_only(view: View) -> View:
     return login_required(guarded)
 
 
-def for_viewers_of_sites(view: View) -> View:
+def may_view_sites(user: User | AnonymousUser) -> bool:
     """As in the admin, whoever may change sites may view them."""
+    return user.is_staff and (user.has_perm("corpus.change_site") or user.has_perm("corpus.view_site"))
 
+
+def for_viewers_of_sites(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not request.user.has_perm("corpus.change_site"):
-            require_permission(request, "corpus.view_site")
+        if not may_view_sites(request.user):
+            raise PermissionDenied
         return view(request, *args, **kwargs)
 
-    return staff_only(guarded)
+    return login_required(guarded)
 
 
 def sites_for(request: HttpRequest) -> QuerySet[Site]:

@@ -1,5 +1,7 @@
 """A user's own history. Every query here starts from the user."""
 
+from functools import partial
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -9,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from searchsite.accounts import history
 from searchsite.accounts.history_export import FORMATS
-from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history
+from searchsite.accounts.history_import import MAX_HISTORY_BYTES, merge, read_history, without_taken_down
 from searchsite.accounts.models import KeptResult
 from searchsite.corpus.access.visibility import address_at, visible_urls
 from searchsite.corpus.models import Url
@@ -46,7 +48,7 @@ def page(request: HttpRequest, error: str = "") -> HttpResponse:
 def save(request: HttpRequest) -> HttpResponse:
     user, url, query = user_of(request), parameter(request, "url"), parameter(request, "q")[:MAX_QUERY_LENGTH]
     if parameter(request, "saved") == "false":
-        change_own_data(request, lambda: history.unsave_result(user, url))
+        change = partial(history.unsave_result, user, url)
     else:
         known = KeptResult.objects.filter(search__user=user, url=url).values_list("title", flat=True)
         stored = Url.objects.filter(id=stable_id(address_at(url, viewer_of(request))))
@@ -54,7 +56,17 @@ def save(request: HttpRequest) -> HttpResponse:
         if not query or (title is None and not known.exists()) or not visible_urls([url], viewer_of(request)):
             raise Http404
         position = whole_number(parameter(request, "position")) or 1
-        change_own_data(request, lambda: history.save_result(user, query, url, title or "", position))
+        change = partial(history.save_result, user, query, url, title or "", position)
+
+    def write() -> None:
+        change()
+        if way_back(request).startswith(f"{reverse('search')}?"):
+            history.resume(user, query)
+
+    try:
+        change_own_data(request, write)
+    except InputError as error:
+        messages.error(request, str(error))
     return redirect(way_back(request) or "history")
 
 
@@ -101,7 +113,11 @@ def import_file(request: HttpRequest) -> HttpResponse:
         read = read_history(source.read(MAX_HISTORY_BYTES + 1))
     except InputError as error:
         return page(request, f"Nothing was imported: {error}.")
-    new = merge(user_of(request), read)
-    already = f" You already had the other {len(read) - new:,}." if new < len(read) else ""
+    new = merge(user_of(request), allowed := without_taken_down(read))
+    already = f" You already had the other {len(allowed) - new:,}." if new < len(allowed) else ""
+    if left_out := len(read) - len(allowed):
+        messages.warning(
+            request, f"Left out {counted(left_out, 'search', 'searches')} with words that were taken down."
+        )
     messages.success(request, f"Imported {counted(new, 'search', 'searches')}.{already}")
     return redirect("history")

@@ -106,8 +106,6 @@ def similar(request: HttpRequest) -> HttpResponse:
         results = paging.trimmed(similar_to(url, limit=paging.size + 1, offset=paging.offset, site=site, viewer=viewer))
     except InputError:
         return _not_stored(request)
-    return render(
-        request,
-        "web/search/similar.html",
-        {"url": canonical(url) or url, "site": site, "results": results, "paging": paging},
-    )
+    query = parameter(request, "q")[:MAX_QUERY_LENGTH]
+    context = {"url": canonical(url) or url, "site": site, "results": results, "paging": paging, "query": query}
+    return render(request, "web/search/similar.html", context | {"results_url": _results_url(request, query)})

@@ -17,6 +17,7 @@ from django.views.decorators.vary import vary_on_headers
 from searchsite.accounts import history, limits
 from searchsite.accounts.preferences import preferences_of
 from searchsite.config import config
+from searchsite.corpus.access import takedowns
 from searchsite.corpus.access.visibility import visible_sites
 from searchsite.corpus.sites import registry
 from searchsite.crawls import lookups, visible_counts
@@ -77,7 +78,8 @@ def results(request: HttpRequest) -> HttpResponse:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
     paging.has_next = paging.offset + paging.size < min(answer.total, engine.MAX_OFFSET + 1)
 
-    looking = looking or _look_for(request, answer.to_look_for[:LOOKUPS_A_SEARCH])
+    if not looking and answer.to_look_for and not takedowns.of_queries().forbid(query):  # nor its words one by one
+        looking = _look_for(request, answer.to_look_for[:LOOKUPS_A_SEARCH])
     is_live = any(run.is_active for run in looking)
     saved = set()
     if isinstance(user := request.user, User):
@@ -157,6 +159,7 @@ def look_further(request: HttpRequest) -> HttpResponse:
     parameters = {"q": query[:MAX_QUERY_LENGTH]} | _view_options(request)
     try:
         phrase = parse(query).words
+        takedowns.check_query(query)
         if not terms_of(phrase):
             raise InputError("There is no word to look for: add one to the query.")
         may_start = partial(limits.LOOKUPS.allows, limits.visitor_of(request))

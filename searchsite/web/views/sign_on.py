@@ -16,7 +16,6 @@ from searchsite.web.views.parameters import way_back
 logger = logging.getLogger(__name__)
 
 SESSION_LENGTH = timedelta(hours=12)  # groups are read at sign-in, so this is how old they can get
-NEXT = "sign_on_next"  # in the session
 
 
 @login_not_required
@@ -27,11 +26,9 @@ def start(request: HttpRequest) -> HttpResponse:
     from searchsite.accounts import oidc, oidc_provider
 
     try:
-        response = oidc.redirect_to_provider(request, _callback_url(request))
+        return oidc.redirect_to_provider(request, _callback_url(request), way_back(request))
     except oidc_provider.SignOnError as error:
-        return _failed(request, error, 502)
-    request.session[NEXT] = way_back(request)
-    return response
+        return _failed(request, error, 502, way_back(request))
 
 
 @login_not_required
@@ -41,19 +38,22 @@ def callback(request: HttpRequest) -> HttpResponse:
         raise Http404
     from searchsite.accounts import oidc, oidc_provider
 
+    back, _, has_succeeded = oidc.attempt_of(request)
+    if has_succeeded and request.user.is_authenticated:  # Back led to the provider, which has answered again
+        return redirect(back or "home")
     try:
         if retry := oidc.retry_with_fewer_scopes(request, _callback_url(request)):
             return retry
         user = oidc.account_from_callback(request)
     except oidc.NotAllowedError as error:
-        return _failed(request, error, 403)
+        return _failed(request, error, 403, back)
     except oidc_provider.SignOnError as error:
-        return _failed(request, error, 502 if isinstance(error, oidc_provider.ProviderAwayError) else 400)
+        return _failed(request, error, 502 if isinstance(error, oidc_provider.ProviderAwayError) else 400, back)
     if not user.is_active:
         context = {"title": "Your account is not active", "text": "Ask whoever runs this search to turn it on again."}
         return render(request, "web/message.html", context, status=403)
-    back = request.session.pop(NEXT, "")
     login(request, user)
+    oidc.remember(request, request.GET["state"], oidc.Attempt(back, has_succeeded=True))
     request.session.set_expiry(SESSION_LENGTH)
     return redirect(back or "home")
 
@@ -62,8 +62,8 @@ def _callback_url(request: HttpRequest) -> str:
     return request.build_absolute_uri(reverse("sign-on-callback"))
 
 
-def _failed(request: HttpRequest, error: Exception, status: int) -> HttpResponse:
+def _failed(request: HttpRequest, error: Exception, status: int, back: str) -> HttpResponse:
     """The cause goes to the log alone: anyone can write an error's text into a link to the callback."""
     logger.warning("Single sign-on failed: %r", str(error)[:500])
-    context = {"is_sign_in": True, "status": status, "next": request.session.get(NEXT, "")}
+    context = {"is_sign_in": True, "status": status, "next": back}
     return render(request, "web/account/sign_on_failed.html", context, status=status)

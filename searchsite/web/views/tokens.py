@@ -12,23 +12,38 @@ from searchsite.errors import InputError
 from searchsite.web.views.own_data import change_own_data, user_of
 from searchsite.web.views.parameters import parameter
 
+NEW_TOKEN, SECONDS_TO_SHOW_IT = "new_token", 60  # a cookie
+
 
 @login_required
 def page(request: HttpRequest) -> HttpResponse:
-    """A new secret is in the answer to the form itself: a redirect would have to store it somewhere."""
-    user, secret = user_of(request), ""
     if request.method == "POST":
-        try:
-            token, secret = tokens.prepare(user, parameter(request, "label"))
-            change_own_data(request, token.save)
-        except InputError as error:
-            messages.error(request, str(error))
+        return _create(request)
+    user, secret = user_of(request), request.COOKIES.get(NEW_TOKEN, "")
     context = {
         "tokens": user.reading_tokens.order_by("-id"),
-        "secret": secret,
+        "secret": secret if secret and tokens.belongs_to(user, secret) else "",
         "search_url": request.build_absolute_uri(reverse("api:search")),
     }
-    return render(request, "web/account/tokens.html", context)
+    response = render(request, "web/account/tokens.html", context)
+    if secret:
+        response.delete_cookie(NEW_TOKEN, reverse("tokens"))
+    return response
+
+
+def _create(request: HttpRequest) -> HttpResponse:
+    """It redirects, so that a reload makes no second token. A cookie takes the secret along, which is never stored."""
+    response = redirect("tokens")
+    try:
+        token, secret = tokens.prepare(user_of(request), parameter(request, "label"))
+        change_own_data(request, token.save)
+        response.set_cookie(
+            NEW_TOKEN, secret, SECONDS_TO_SHOW_IT, path=reverse("tokens"), secure=request.is_secure(), httponly=True,
+            samesite="Strict",
+        )  # fmt: skip
+    except InputError as error:
+        messages.error(request, str(error))
+    return response
 
 
 @login_required

@@ -34,7 +34,8 @@ def page(request: HttpRequest) -> HttpResponse:
         except InputError as error:
             messages.error(request, str(error))
         return redirect("watches")
-    own = user.watches.defer("known", "known_texts").order_by("-id")
+    watches.check_after_a_change_of_access(user)
+    own = user.watches.only("user", "query", "created_at").order_by("-id")
     visible = finds_of(user)
     totals = dict(visible.order_by().values_list("watch").annotate(Count("id")))
     newest = visible.filter(is_new=True).aggregate(id=Max("id"))["id"]
@@ -52,7 +53,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def finds(request: HttpRequest, pk: int) -> HttpResponse:
-    watch = get_object_or_404(user_of(request).watches.defer("known", "known_texts"), pk=pk)
+    watch = get_object_or_404(user_of(request).watches.only("user", "query", "created_at"), pk=pk)
     paging = Paging.of(request, FINDS_A_PAGE)
     visible = finds_of(user_of(request), watch=watch)
     context = {"watch": watch, "finds": paging.trimmed(list(visible[paging.window])), "paging": paging}
@@ -82,6 +83,7 @@ def feed(request: HttpRequest, secret: str) -> HttpResponse:
     user = get_object_or_404(Preferences, feed_secret=secret, user__is_active=True).user
     if not is_admitted(user):
         raise Http404
+    watches.check_after_a_change_of_access(user)
     link = request.build_absolute_uri(reverse("watches"))
     name = config().name
     atom = Atom1Feed(f"{name}: your watches", link, "", author_name=name, feed_url=request.build_absolute_uri())

@@ -43,7 +43,7 @@ def test_a_site_that_takes_over_credentials_takes_over_the_choice_too(orbweave, 
 
 def test_private_is_no_groups_name_unless_it_is_in_quotes():
     member = Viewer(signed_in=True, groups=frozenset({"private"}))
-    assert [member.may_see(PARSERS["visible"](text)) for text in ("Private", '"private"')] == [False, True]
+    assert [member.may_see(PARSERS["visible"](text)) for text in ("private", '"private"')] == [False, True]
 
 
 @pytest.mark.parametrize("inner", [False, True])
