@@ -141,7 +141,12 @@ def test_a_check_searches_once_for_each_query_and_only_among_changed_pages(orbwe
 
 @pytest.mark.parametrize(
     ("first", "second", "kept"),
-    [("Sea Otter", "sea OTTER", 1), ("a OR b", "a or b", 2), ("otter tag:A", "otter tag:a", 2), ("-O2", "-o2", 2)],
+    [
+        ("Sea Otter", "sea OTTER", 1),
+        ('"a" OR "b"', '"a" or "b"', 2),
+        ("otter tag:A", "otter tag:a", 2),
+        ("-O2", "-o2", 2),
+    ],
 )
 def test_watches_that_differ_only_in_case_are_one_unless_the_case_has_a_meaning(orbweave, first, second, kept):
     watching(first).post("/watches", {"q": second})

@@ -1,6 +1,7 @@
 import re
 import threading
 
+from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
 from tests.support.web_server import Answer, page_html
@@ -50,3 +51,23 @@ def test_why_names_the_rule_and_one_click_mends_it(new_tab, orbweave, site):
     press(tab, "Raise the depth limit to 1")
 
     expect(tab.locator("#explanation h2 .tag")).to_have_text("indexed")
+
+
+def test_groups_are_ticked_in_the_dashboard_and_in_the_admin(orbweave, new_tab):
+    Group.objects.bulk_create([Group(name="hr"), Group(name="Users")])
+    tab = new_tab(serve(orbweave), operator())
+    tab.goto("/dashboard")
+    expect(tab.get_by_label("hr", exact=True)).to_be_hidden()
+
+    tab.get_by_label("Seed URL").fill("push:desk")
+    tab.get_by_label("Visible to").select_option(label="Chosen groups")
+    tab.get_by_label("hr", exact=True).check()
+    tab.get_by_label("has not brought yet").fill("legal")
+    press(tab, "Start a crawl")
+    expect(tab.locator("main")).to_contain_text("There is no group “legal”.")
+
+    tab.get_by_role("link", name="Settings").first.click()
+    tab.get_by_label("legal (no such group yet)").uncheck()
+    tab.get_by_label("Users", exact=True).check()
+    press(tab, "Save")
+    expect(tab.locator(".field-visible")).to_have_text('"Users",hr')

@@ -121,5 +121,5 @@ def test_signing_in_over_https_under_a_path_behind_nginx(orbweave, provider, new
             return client.getresponse().status
 
     assert status_from("127.0.0.1", **{"X-User": "bob", "X-Forwarded-For": "192.0.2.7"}) == 200
-    assert status_from("127.0.0.2", **{"X-User": "bob", "X-Forwarded-For": "127.0.0.1"}) == 301  # to https
+    assert status_from("127.0.0.2", **{"X-User": "bob", "X-Forwarded-For": "127.0.0.1"}) == 401
     assert status_from("127.0.0.1", X_User="bob") == 401
