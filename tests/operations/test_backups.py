@@ -172,6 +172,7 @@ def test_a_database_of_version_2_opens_whole(on_each_database):
     manual, ann = Site.objects.get(name="Manual"), User.objects.get(username="ann")
     assert (manual.landing, decrypted(manual.cookie), manual.status.held_back) == ("", "key=marzipan", 9)
     assert (kept_pages.results_of(ann).get().title, ann.watches.get().query) == ("Pay", "narwhal")
+    assert {search.last_at == search.at for search in ann.searches.all()} == {True}
     assert (removals.confirm(manual), Page.objects.count()) == (9, 8)
 
 

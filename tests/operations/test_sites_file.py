@@ -4,6 +4,7 @@ import re
 import tomllib
 
 import pytest
+from django.contrib.auth.models import Group
 from django.core.management import call_command
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -53,6 +54,8 @@ def run(*arguments):
 
 @pytest.fixture
 def apply(orbweave, tmp_path):
+    Group.objects.create(name="hr")
+
     def apply(text, *flags):
         (tmp_path / "sites.toml").write_text(text)
         return run("apply", str(tmp_path / "sites.toml"), *flags)
@@ -131,6 +134,7 @@ def test_credentials_make_a_site_private_in_the_file_and_in_its_export(apply, ne
 
 
 def test_add_prints_what_it_changes(orbweave):
+    Group.objects.create(name="hr")
     assert "is private" in run("add", HR, "--exclude", "/pay/*", "--cookie", "id=hunter2")
 
     said = run("add", HR, "--exclude", "/old/*", "--cookie", "id=hunter3", "--depth", "20", "--visible", "hr")

@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
 
-def fill_last_at(apps, schema_editor):
+def fill_last_at(apps: Any, schema_editor: Any) -> None:
     apps.get_model("accounts", "Search").objects.using(schema_editor.connection.alias).update(last_at=models.F("at"))
 
 

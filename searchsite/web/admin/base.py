@@ -92,9 +92,9 @@ class GuardedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         except InputError as error:
             return self._refusal(request, error)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().response_action(request, queryset)
+            return super().response_action(request, *args, **kwargs)
         except InputError as error:
             return self._refusal(request, error)
 

@@ -82,7 +82,7 @@ def test_serve_leads_to_the_results_and_shows_the_password_in_no_command_line(or
     assert "is private, because" in greeting
     assert "and see your results, open this link" in greeting
     with urllib.request.urlopen(orbweave.origin) as home:
-        assert b"signing in" in home.read()
+        assert b"to search what is open to you" in home.read()
     children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
     assert children
     assert not any(b"hunter2" in Path(f"/proc/{pid}/cmdline").read_bytes() for pid in (server.pid, *children))

@@ -38,7 +38,8 @@ def test_every_list_opens_with_its_search_its_filters_and_its_first_row(on_each_
     store_shore()
     store_news()
     PushToken.objects.create(site=idle_site(), digest="0")
-    visitor().get("/search", {"q": "walrus"})
+    for _ in range(3):
+        visitor().get("/search", {"q": "walrus"})
     Pin.objects.create(query="otter", key="otter", url="https://example.org/otter")
     SynonymGroup.objects.create(terms="otter, lutra")
     client = operator()
@@ -210,6 +211,7 @@ def test_an_earlier_form_gives_back_no_group_no_permission_and_no_token(orbweave
     ada.groups.add(hr)
     hr.permissions.add(1)
     user = {"username": "ada", "is_active": "on", "date_joined_0": "2025-01-01", "date_joined_1": "08:00"}
+    user |= {"reader_name-TOTAL_FORMS": 0, "reader_name-INITIAL_FORMS": 0}
     forms = {
         f"/admin/auth/user/{ada.id}/change/": user | {"groups": hr.id},
         f"/admin/auth/group/{hr.id}/change/": {"name": "hr", "permissions": 1},
