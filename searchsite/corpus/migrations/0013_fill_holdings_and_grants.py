@@ -23,7 +23,6 @@ def fill(apps: Any, schema_editor: Any) -> None:
     )
     names = {field.name for field in rows("SiteStatus").model._meta.fields} - {"site", "redirects_to"}
     for site in (sites := list(rows("Site"))):
-        site.is_a_source = False  # `Directory` asks, and a migration's model has no properties
         rows("SiteStatus").create(site=site, **{name: getattr(site, name) for name in names})
         if site.logged_claim and not site.applied_rules:  # the seed's latest redirect had not moved the scope yet
             site.landing = json.loads(site.logged_claim)[1]
