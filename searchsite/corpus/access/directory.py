@@ -33,7 +33,7 @@ class Placement(NamedTuple):
 
 def scope_of(site: Site) -> Rules:
     """On the site's own hosts."""
-    if site.is_a_source:
+    if not site.seed.startswith(("http://", "https://")):  # migrations pass models that lack `is_a_source`
         return Rules(keys.root_of(site.seed), include=globs_of(site.include), exclude=globs_of(site.exclude))
     if site.kind == SiteKind.OWNER:
         return Rules(site.seed, exclude=globs_of(site.exclude))
