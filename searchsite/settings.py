@@ -1,5 +1,6 @@
 """Django's settings. What an operator can change is in `config`."""
 
+import logging
 import os
 from functools import cache
 from typing import Any
@@ -131,9 +132,17 @@ if config().path_prefix:  # the host is shared with other programs, so its HSTS 
     SECURE_HSTS_SECONDS = 0
     SILENCED_SYSTEM_CHECKS = ["security.W004"]
 
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """A request that Django refuses, such as one with too many fields, is its sender's fault."""
+    if record.name.startswith("django.security."):
+        record.exc_info = None
+    return True
+
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "filters": [_without_traceback]}},
     "loggers": {"django": {"handlers": ["stderr"], "level": "ERROR", "propagate": False}},
 }

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +12,11 @@ import django
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from searchsite.config import config
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.process import home
+
+FULL_DISK_BYTES = 2**20  # a failed write may have left a little room
 
 
 def load_django() -> None:
@@ -51,11 +55,17 @@ def as_fault(error: BaseException) -> OrbweaveError | None:
         return error
     detail = " ".join(str(error).split())[:300]
     if isinstance(error, DatabaseError):
+        if connection.vendor == "sqlite" and _is_disk_full():  # SQLite may say only "disk I/O error"
+            detail = f"the disk of {config().home} is full. Free some space, or move ORBWEAVE_HOME"
         return OrbweaveError(f"the database failed: {detail}")
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return OrbweaveError(f"{place}{error.strerror or detail}")
     return None
+
+
+def _is_disk_full() -> bool:
+    return config().home.exists() and shutil.disk_usage(config().home).free < FULL_DISK_BYTES
 
 
 @contextmanager

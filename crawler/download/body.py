@@ -13,6 +13,7 @@ from searchsite.reasons import Reason
 
 MAX_ROBOTS_BYTES = 512 * 1024
 SNIFFED_BYTES = 2048
+START_BYTES = 32 * 1024
 
 
 class SizeLimits(NamedTuple):
@@ -35,6 +36,10 @@ class Body:
         if not is_whole and not (body and self._wanted == BodyType.PAGE):
             raise NoAnswer("the answer was cut off", worth_retrying=True, code=Reason.CUT_OFF)
         return Decompressed(body, is_whole)
+
+    async def start(self) -> bytes:
+        await self._receive(START_BYTES)
+        return self._decompressed(START_BYTES).body[:START_BYTES]
 
     async def _robots(self) -> Decompressed:
         """RFC 9309 has a long file read up to a limit, not refused."""

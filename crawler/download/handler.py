@@ -21,6 +21,7 @@ from crawler.runtime.run import feeder_of, plan_of
 from searchsite.corpus.frontier.protocol import Credentials
 from searchsite.corpus.states import State, Via
 from searchsite.reasons import Reason
+from searchsite.text.documents.soft_errors import names_a_robot_check
 from searchsite.text.urls import parts_of
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -54,12 +55,15 @@ class GuardedHandler(BaseDownloadHandler):
                         allowed *= TIME_FOR_LARGE_FILES
                         deadline.reschedule(asyncio.get_running_loop().time() + allowed)
                     body, is_whole = await self._read(answer, request)
+                    flags = [] if is_whole else ["cut"]
+                    if answer.status == 503 and await self._is_a_robot_check(answer):
+                        flags.append("robot_check")
             except (aiohttp.ClientError, OSError, ValueError, CompressionError) as error:
                 fault = _explain(error, allowed)
                 if fault.code == Reason.NOT_HTTP and "lenient" not in request.meta:
                     request.meta["lenient"] = fault.worth_retrying = True
                 raise fault from None
-        return Response(request.url, answer.status, list(answer.raw_headers), body, [] if is_whole else ["cut"])
+        return Response(request.url, answer.status, list(answer.raw_headers), body, flags)
 
     async def close(self) -> None:
         for client in self._clients.values():
@@ -80,6 +84,15 @@ class GuardedHandler(BaseDownloadHandler):
             with suppress(NoAnswer, CompressionError):
                 return Decompressed((await body.read()).body)
         return Decompressed(b"")
+
+    async def _is_a_robot_check(self, answer: aiohttp.ClientResponse) -> bool:
+        """The page is there for a person, though the status says that the server is away."""
+        if answer.headers.get("CF-Mitigated") == "challenge":
+            return True
+        with suppress(CompressionError):
+            start = await Body(answer, BodyType.STATUS, self._limits, is_seed=False).start()
+            return names_a_robot_check(start.decode(errors="replace"))
+        return False
 
 
 def _may_be_a_large_file(answer: aiohttp.ClientResponse, request: Request) -> bool:

@@ -41,7 +41,9 @@ class HealthMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if not request.meta.get("internal") and "no_answer" not in request.meta:
-            if response.status >= 500 or response.status == 429:
+            if "robot_check" in response.flags:
+                await self._strike(request, 1, "it answers with a check for robots", Reason.ROBOT_CHECK)
+            elif response.status >= 500 or response.status == 429:
                 code = Reason.RATE_LIMITED if response.status == 429 else Reason.HOST_DOWN
                 await self._strike(request, 1, f"it answers {response.status}", code)
             else:
@@ -69,7 +71,8 @@ class HealthMiddleware(Component):
             if not await self._still_answers(request, health.last_good_url):
                 seconds = min(SECONDS_GIVEN_UP, config().revisit_min_seconds / 2)
                 pace = feeder_of(self.crawler).pace.host(parts_of(request.url).host)
-                pace.give_up(f"the host is down: {reason}", time.time() + seconds, code)
+                verdict = "refuses the crawler" if code == Reason.ROBOT_CHECK else "is down"
+                pace.give_up(f"the host {verdict}: {reason}", time.time() + seconds, code)
                 self.crawler.stats.inc_value("hosts/given_up")
             health.strikes = 0
 

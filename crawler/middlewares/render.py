@@ -21,7 +21,7 @@ from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.extract.html.page import PLACEHOLDER
 from searchsite.reasons import Reason
 from searchsite.text.documents import Document
-from searchsite.text.documents.soft_errors import SoftError, by_title
+from searchsite.text.documents.soft_errors import by_title
 
 if TYPE_CHECKING:
     from crawler.download.browser.renderer import Renderer
@@ -107,7 +107,7 @@ def _judge(visit: Visit, faults: dict[str, NoAnswer]) -> None:
     text = outcome.document.main_text() if outcome.document else ""
     failed = [f"{url}: {fault.reason}" for url, fault in faults.items() if fault.state == State.FAILED]
     says_little = outcome.state == State.INDEXED and len(text.split()) < MOST_WORDS_OF_AN_ERROR
-    if failed and (says_little or outcome.code == Reason.ERROR_PAGE):
+    if failed and (says_little or outcome.code in (Reason.ERROR_PAGE, Reason.ROBOT_CHECK)):
         outcome.conclude(State.FAILED, Reason.RENDER_FAILED, f"its scripts could not load {failed[0]}")
         forget_version(outcome)
     elif says_little and PLACEHOLDER.fullmatch(text):
@@ -115,7 +115,7 @@ def _judge(visit: Visit, faults: dict[str, NoAnswer]) -> None:
         outcome.conclude(State.SKIPPED, Reason.NO_TEXT, f"it is still empty after its scripts have run{cause}")
         forget_version(outcome)
     elif says_little and len(text) < LONGEST_SOFT_ERROR and (error := by_title(Document(title=text), outcome.url)):
-        outcome.conclude_soft_error(error is SoftError.BROKEN, "its scripts show an error in place of a page")
+        outcome.conclude_soft_error(error, "its scripts show an error in place of a page")
         outcome.document = None
         forget_version(outcome)
     if visit.error_page and not visit.error_page["sketch"]:

@@ -130,7 +130,7 @@ class SignInMiddleware(Component):
         """A page that is known to need the session settles it. Without one, signing in again is the only test."""
         ticket, credentials = request.meta["ticket"], plan_of(self.crawler, request).credentials
         if not session.open_page and session.number == 1 and ticket.via == Via.SEED and _is_a_page(request):
-            reason = "signing in failed: the form was sent, but the seed stays closed; check login_as"
+            reason = "signing in failed: the form was sent, but the seed stays closed; check `login_as`"
             session.fail(NoAnswer(reason, code=Reason.WRONG_PASSWORD))
             session.check()
         if not session.private_page and time.monotonic() > session.guess_after:
@@ -183,7 +183,7 @@ async def _send_the_form(crawler: Crawler, waiting: Request, *, again: bool) -> 
     ticket, plan = waiting.meta["ticket"], plan_of(crawler, waiting)
     credentials = usable(plan.credentials)
     if not (credentials.login and credentials.login_as):
-        raise _failure("a site needs both login and login_as")
+        raise _failure("a site needs both `login` and `login_as`")
     own = parts_of(canonical(credentials.login) or ""), parts_of(plan.rules.seed)
 
     async def fetch(request: Request) -> Response:
@@ -215,7 +215,7 @@ async def _send_the_form(crawler: Crawler, waiting: Request, *, again: bool) -> 
     if answer.status >= 500 or answer.status == 429:
         raise _failure(f"the form was answered with {answer.status}")
     if _was_refused(answer) or ((shown := await _form_on(answer)) and shown.password_field == form.password_field):
-        reason = "signing in failed: the site refused the user name or the password in login_as"
+        reason = "signing in failed: the site refused the user name or the password in `login_as`"
         raise NoAnswer(reason, host_down=True, code=Reason.WRONG_PASSWORD)
 
 
@@ -244,7 +244,7 @@ async def is_login_wall(response: Response) -> bool:
 
 def needs_sign_in(credentials: Credentials) -> NoAnswer:
     has_tried = has_credentials(credentials)
-    remedy = "the site's credentials do not open it" if has_tried else "give the site login and login_as"
+    remedy = "the site's credentials do not open it" if has_tried else "give the site `login` and `login_as`"
     return NoAnswer(f"it needs sign-in: {remedy}", State.SKIPPED, code=Reason.NEEDS_SIGN_IN)
 
 

@@ -118,7 +118,7 @@ def _conclude(visit: Visit, page: HtmlPage, document: Document, plan: Plan, answ
     elif ticket.role == Role.PROBE:
         visit.error_page = soft_errors.signature_of(page.document, ticket.url) | {"url": canonical(answered_at)}
     elif error or _is_the_error_page(visit, page.document, plan):
-        outcome.conclude_soft_error(error is soft_errors.SoftError.BROKEN, "it answered 200, but with an error page")
+        outcome.conclude_soft_error(error or soft_errors.SoftError.MISSING, "it answered 200, but with an error page")
         forget_version(outcome)
     elif page.refresh:
         redirect(outcome, page.refresh)

@@ -121,6 +121,8 @@ class DictionarySpider(StoringSpider):
         if down and len(down) == len(crawled):
             self.summary += (site.status.problem for site in down[1:10])
             raise OrbweaveError(f"no seed could be read: {down[0].status.problem}")
+        if empty := [site.seed for site in crawled if site not in down and not site.has_results]:
+            self.summary[0] += f" Nothing is indexed from {empty[0] if len(empty) == 1 else f'{len(empty):,} sites'}."
         troubled = [site for site in crawled if site.status.current_problem]
         self.summary += (f"Problem: {site.status.current_problem}" for site in troubled[:20])
         self.summary += islice(filter(None, map(reporting.noindex_notice, crawled)), 20)

@@ -36,7 +36,8 @@ class OnDemandSpider(StoringSpider):
 
     def stored_frontier(self, asked: CrawlRun | None) -> Frontier:
         arguments = self.arguments
-        chosen = registry.for_one_lookup(arguments["seeds"]) if "seeds" in arguments else list(registry.crawlable())
+        seeds = arguments.get("seeds")
+        chosen = list(registry.open_to_lookups()) if seeds is None else registry.for_one_lookup(seeds)
         if asked and (visible := set(asked.sites.values_list("id", flat=True))):
             chosen = [site for site in chosen if site.id in visible]
         elif asked:  # a visitor asked before any site was restricted

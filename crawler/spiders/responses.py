@@ -111,6 +111,8 @@ def _read_status(response: Response, visit: Visit) -> None:
         bodies.redirect(outcome, target)
     elif status in REDIRECTS:
         outcome.conclude(State.FAILED, Reason.BAD_REDIRECT, "it redirects, but to no http(s) URL")
+    elif "robot_check" in response.flags:
+        outcome.conclude(State.FAILED, Reason.ROBOT_CHECK, f"it answered {status}, with a check for robots")
     else:
         outcome.conclude(State.GONE if status in (404, 410) else State.FAILED, Reason.HTTP_STATUS, answer)
 

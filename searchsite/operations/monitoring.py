@@ -13,10 +13,11 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from searchsite.corpus.access.visibility import Access
-from searchsite.corpus.models import Page, Site, SiteUrl
+from searchsite.corpus.frontier import outages
+from searchsite.corpus.models import Link, Page, Site, SiteUrl
 from searchsite.corpus.models.frontier import SiteUrls
 from searchsite.corpus.sites import reporting
-from searchsite.corpus.states import SCHEDULED, SHOWN, Role, SiteKind, State
+from searchsite.corpus.states import SCHEDULED, Role, SiteKind, State, Via
 from searchsite.corpus.writing import changes
 from searchsite.crawls import reports, runs
 from searchsite.crawls.models import HEARTBEAT_TIMEOUT, CrawlRun, Worker
@@ -65,7 +66,7 @@ class SiteReport:
     site: Site
     activity: str
     tone: str  # good, busy, bad or calm
-    is_active: bool
+    can_be_stopped: bool
     rate: float
     queued: int
     fetched: int
@@ -141,7 +142,8 @@ def report_on(site: Site) -> SiteReport:
     fetched = max(0, site.status.fetched - under_way)
     states = _throttled(("states", site.id), lambda: reports.states_by_reason([site.id]))
     rate = sum(run.rate for run in alive)
-    return SiteReport(site, *activity, bool(alive or waiting), rate, queued, fetched, states)
+    can_be_stopped = any(not run.stop_requested for run in alive + waiting)
+    return SiteReport(site, *activity, can_be_stopped, rate, queued, fetched, states)
 
 
 def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
@@ -161,13 +163,12 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
     if sign_in := sign_in_trouble(site):
         return sign_in, "bad"
     if site.status.outages:
-        return "Down", "bad"
+        return outages.cause_of(site).label, "bad"
     if site.status.held_back:
         return "Removal held back", "bad"
     if not site.status.pass_number:
         return "New", "calm"
-    is_searchable = site.holdings.filter(url__state__in=SHOWN).exists()
-    if not is_searchable:
+    if not site.has_results:
         return "Nothing is indexed", "bad"
     if site.is_a_source and site.status.current_problem:
         return "Partly read", "bad"
@@ -184,11 +185,11 @@ def sign_in_trouble(site: Site) -> str:
     failed = site.urls.filter(url__reason_code__in=(Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED))
     if not site.status.needs_sign_in and not failed.filter(url=stable_id(site.seed)).exists():
         return ""
-    return "Sign-in failed" if site.login_as else "Needs sign-in"
+    return outages.REFUSED.label if site.is_a_source else "Sign-in failed" if site.login_as else "Needs sign-in"
 
 
 def _doing(site: Site, alive: list[CrawlRun]) -> str:
-    if site.paused:
+    if site.paused and all(run.stop_requested for run in alive):
         return "Stopping"
     if site.status.pass_open:
         return "Crawling"
@@ -204,8 +205,16 @@ def _known(site_urls: SiteUrls, access: Access) -> SiteUrls:
 
 def problems_of(site: Site, access: Access) -> QuerySet[SiteUrl]:
     troubled = _known(site.urls.all(), access).admitted().filter(role=Role.PAGE, url__state__in=TROUBLED)
-    troubled = troubled.exclude(url__reason_code=Reason.TAKEN_DOWN)
+    troubled = troubled.exclude(url__reason_code=Reason.TAKEN_DOWN).filter(_is_still_named(site))
     return troubled.select_related("url").order_by("depth", "id")[:PROBLEMS_SHOWN]
+
+
+def _is_still_named(site: Site) -> Q:
+    """Once the links to a dead URL are corrected, nothing is left to mend. A redirect that nothing names is no link."""
+    leads_here = ~Q(source__state=State.REDIRECT) | Exists(Link.objects.filter(target=OuterRef("source")))
+    links = Link.objects.filter(leads_here, target=OuterRef("url"), source__site_urls__site=site)
+    is_not_by_a_link = ~Q(via=Via.LINK) | Q(parent_id=None) | Q(listed_by__isnull=False)
+    return is_not_by_a_link | Q(url__state=State.HIDDEN) | Exists(links)
 
 
 def held_back_of(site: Site, access: Access) -> QuerySet[SiteUrl]:

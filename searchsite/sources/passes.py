@@ -169,9 +169,11 @@ class Pass:
             status = SiteStatus.objects.get(site=site)
             is_down = bool(failure) or (not self._listed and bool(status.held_back or self._unlisted))
             status.outages, status.seed_read = (status.outages + 1) * is_down, not (failure or self._unlisted)
+            errors = [failure] if failure else [each.error for each in self._unlisted]
+            status.needs_sign_in = is_down and any(isinstance(error, PermissionError) for error in errors)
             status.problem = f"{site.seed}: {problem}" if (problem := self._problem(failure, status)) else ""
             if not status.problem:
-                status.last_success_at = now
+                status.last_success_at = now if site.has_results else status.last_success_at
                 site.access_lists.exclude(id__among=self._acls.values()).delete()
             later = now + timedelta(seconds=config().revisit_min_seconds)
             if is_down:

@@ -1,7 +1,13 @@
 import json
+import re
 import shutil
 
+import pytest
+from django.db import OperationalError, connection
+
+from searchsite.config import ROOT
 from searchsite.corpus.models import WordUrl
+from searchsite.startup import as_fault
 from tests.support.corpus import store
 from tests.support.web_server import page_html
 
@@ -75,3 +81,22 @@ def test_reindex_rebuilds_the_index_and_the_ranks(orbweave):
 def test_a_terminal_with_an_ascii_locale_gets_utf_8(orbweave):
     orbweave.environment |= {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     assert "No page has “xylophone”" in orbweave.manage("search", "xylophone").out
+
+
+def test_help_lists_orbweaves_commands_and_none_of_djangos_tools(orbweave):
+    listed = set(re.findall(r"^  (\w+) +\w", orbweave.manage("--help").out, re.MULTILINE))
+
+    own = {file.stem for file in ROOT.glob("searchsite/*/management/commands/[a-z]*.py")}
+    assert listed == own | {"migrate", "changepassword"}
+
+
+def test_a_write_that_fails_on_a_full_disk_says_so(orbweave, monkeypatch):
+    connection.cursor().execute("PRAGMA max_page_count=1")
+    with pytest.raises(OperationalError) as raised:
+        connection.cursor().execute("CREATE TABLE large AS SELECT zeroblob(10000000)")
+    assert str(orbweave.home) not in str(as_fault(raised.value))
+
+    full = shutil.disk_usage(orbweave.home)._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: full)
+
+    assert f"the disk of {orbweave.home} is full" in str(as_fault(raised.value))

@@ -77,6 +77,23 @@ def test_links_that_leave_the_site_are_checked_only_when_asked_and_once_each(orb
     assert list(check_links(state="broken")) == []
 
 
+def test_a_link_that_answers_with_a_check_for_robots_is_unchecked(orbweave, site, new_site):
+    check, other = "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue.", new_site()
+    site.answers |= {
+        "/200": Answer(check),
+        "/503": Answer(check, 503),
+        "/away": Answer("<title>Back soon</title>", 503),
+    }
+    site.answers["/marked"] = Answer("", 503, headers={"cf-mitigated": "challenge"})
+    other.answers["/robots.txt"], other.otherwise = plain(""), lambda asked: Answer(check, 503)
+    site.page("/", links=[*site.answers, *(other.url(f"/{n}") for n in range(30))])  # enough to give its host up
+
+    orbweave.crawl("dictionary", "-s", "RETRY_TIMES=0", seeds=site.url(), check_external=1)
+
+    assert [link.url for link in check_links(state="broken")] == [site.url("/away")]
+    assert len([link for link in check_links(state="unchecked") if "check for robots" in link.reason]) == 33
+
+
 def test_images_are_checked_and_so_are_nofollow_links_when_outside_links_are(orbweave, site, new_site):
     other = new_site()
     images = ["/lost.png", "/logo.png", "/moved.png", other.url("/lost.png")]

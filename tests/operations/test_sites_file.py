@@ -101,6 +101,7 @@ def test_an_export_has_no_secret_and_applying_it_keeps_the_stored_ones(apply, ne
         "https://a.example.org/",
         "--header",
         "X-Key: hunter2",
+        "--login=https://a.example.org/in",
         "--login-as",
         "a:hunter2",
         "--cookie",
@@ -111,7 +112,9 @@ def test_an_export_has_no_secret_and_applying_it_keeps_the_stored_ones(apply, ne
     assert 'cookie = "env:HR"' in exported
     assert apply(exported, "--prune") == "Nothing to change.\n"
     new_installation()
-    apply(exported)
+    with pytest.raises(InputError, match="needs `login_as` too"):
+        apply(exported)
+    apply(exported.replace("login = ", 'login_as = "a:hunter2"\nlogin = '))
     assert run("export") == exported
 
 

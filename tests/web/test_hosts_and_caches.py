@@ -1,6 +1,7 @@
 import socket
 
 import pytest
+import requests
 from django.test import override_settings
 
 from searchsite.accounts import feed_keys, tokens
@@ -46,3 +47,13 @@ def test_on_every_address_it_answers_to_the_machines_names_and_to_addresses_alon
             assert (answer(host).status_code, "rebound" in answer(host).text) == (400, False)
 
     assert [(record.args, record.exc_info) for record in caplog.records] == [((host,), None) for host in wrong]
+
+
+def test_a_visitors_bad_request_writes_no_traceback(orbweave):
+    server = orbweave.serve("--no-crawls")
+    asks = [("POST", "/healthz", "wrong.example"), ("GET", "/", "wrong.example"), ("GET", "/?" + "a&" * 2000, None)]
+
+    for method, path, host in asks:
+        assert requests.request(method, orbweave.origin + path, headers={"Host": host}, timeout=60).status_code == 400
+
+    assert "Traceback" not in "".join(server.output())

@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from searchsite.corpus.models import Site
 from searchsite.crawls.models import CrawlRun, MissedWord
-from tests.web.pages import idle_site, store_shore
+from tests.web.pages import idle_site, store_shore, store_texts
 from tests.web.visitors import body_of, elements, main_text, operator, routes, signed_in, texts, visitor
 
 
@@ -56,16 +57,65 @@ def test_misses_for_one_word_share_a_run(on_each_database):
 
 
 @pytest.mark.parametrize(
-    ("state", "minutes", "runs"), [("done", 5, 1), ("done", 11, 2), ("failed", 0, 1), ("failed", 2, 2)]
+    ("state", "fetched", "minutes", "runs"),
+    [("done", 6, 5, 1), ("done", 6, 11, 2), ("done", 0, 2, 2), ("failed", 6, 0, 1), ("failed", 6, 2, 2)],
 )
-def test_a_word_is_not_looked_for_again_soon(orbweave, state, minutes, runs):
+def test_a_word_is_not_looked_for_again_soon(orbweave, state, fetched, minutes, runs):
     idle_site()
     look_for("walrus")
-    CrawlRun.objects.update(state=state, finished_at=ago(minutes=minutes))
+    CrawlRun.objects.update(state=state, fetched=fetched, finished_at=ago(minutes=minutes))
 
     look_for("walrus")
 
     assert CrawlRun.objects.count() == runs
+
+
+@pytest.mark.parametrize("query", ["walrus", "otter"])
+def test_look_further_says_when_it_starts_nothing(orbweave, query):
+    store_shore()
+    idle_site()
+    look_for(query)
+    CrawlRun.objects.update(state="done", fetched=6, hosts=1, finished_at=ago(seconds=1))
+
+    told = main_text(visitor().post("/lookups", {"q": query}, follow=True))
+
+    assert ("No new crawl was started" in told, "Looked at" in told, CrawlRun.objects.count()) == (True, False, 1)
+    assert ("An earlier crawl looked at 6 pages" in told) == (query == "walrus")
+    idle_site("http://127.0.0.1:9/new/")
+    assert f"Looking for “{query}”" in main_text(visitor().post("/lookups", {"q": query}, follow=True))
+
+
+def test_a_crawl_that_looked_at_no_page_is_repeated_at_once(orbweave):
+    idle_site()
+    look_for("walrus")
+    CrawlRun.objects.update(state="done", finished_at=ago(seconds=1))
+
+    assert "had no page to look at" in main_text(visitor().get("/search", {"q": "walrus"}))
+    assert "Looking for “walrus”" in main_text(visitor().post("/lookups", {"q": "walrus"}, follow=True))
+
+
+def test_no_page_is_denied_above_one_that_another_crawl_found(orbweave):
+    store_shore()
+    idle_site()
+    following = {"q": "kelp Walrus", "look": look_for("walrus").json()["id"]}
+    CrawlRun.objects.update(state="done", fetched=6, hosts=1, finished_at=ago(seconds=1))
+
+    def told():
+        return texts(visitor().get("/search", following), "#lookups")
+
+    assert told() == ["Looked at 6 pages on 1 site, and found no page with “walrus”."]
+    store_texts({"/walrus": "A walrus."})
+    assert told() == ["Looked at 6 pages on 1 site for “walrus”. The results have all that was found."]
+
+
+def test_a_miss_starts_nothing_where_every_site_is_stopped(orbweave):
+    idle_site(paused=True)
+
+    visitor().get("/search", {"q": "walrus"})
+
+    assert (look_for("walrus").status_code, words_looked_for()) == (400, [])
+    Site.objects.update(paused=False)
+    assert look_for("walrus").status_code == 202
 
 
 def test_the_queue_is_bounded(on_each_database):

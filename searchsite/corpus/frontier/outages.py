@@ -1,6 +1,7 @@
 """Telling pages that have gone from a site that is down, or behind a login wall."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from django.db.models import Q
 
@@ -16,6 +17,26 @@ NOTICE = "it answered 200, but with the same notice as any other path"
 SURVIVORS_OF_AN_OUTAGE = 0.2
 FAILURES_BEFORE_REMOVAL = 20  # about four days of retries, while the rest of the site answers
 CRAWLERS_OWN_TROUBLE = (Reason.NEEDS_SIGN_IN, Reason.NO_BROWSER)  # these say nothing about the page
+REFUSING_CODES = (Reason.NEEDS_SIGN_IN, Reason.WRONG_PASSWORD, Reason.ROBOT_CHECK, Reason.RATE_LIMITED)
+REFUSING_STATUSES = (401, 403, 429, 451)
+
+
+class Cause(NamedTuple):
+    label: str
+    sentence: str
+
+
+BANNED = Cause("Banned by robots.txt", "the site's robots.txt bans the crawler")
+REFUSED = Cause("Access refused", "the site refuses the crawler")
+DOWN = Cause("Down", "the site seems to be down")
+
+
+def cause_of(site: Site) -> Cause:
+    """Why its seed cannot be read."""
+    answers = list(site.urls.filter(via=Via.SEED).values_list("url__reason_code", "url__status"))
+    if any(code == Reason.ROBOTS_BAN for code, _ in answers):
+        return BANNED
+    return REFUSED if any(code in REFUSING_CODES or status in REFUSING_STATUSES for code, status in answers) else DOWN
 
 
 def has_failed_for_good(site: Site, url: Url, code: str) -> bool:

@@ -130,7 +130,7 @@ def finish(site: Site) -> None:
     if status.seed_read and not down and (not status.redirects_to or retention.originals_of(site).exists()):
         status.outages = 0
         if not status.held_back:
-            status.last_success_at = now
+            status.last_success_at = now if site.has_results else status.last_success_at
             _forget_long_gone(site)
             _forget_unlinked_checks(site)
         due = site.urls.admitted().exclude(role=Role.PROBE).aggregate(first=Min("due_at"))["first"]

@@ -119,7 +119,7 @@ def confirm(site: Site) -> int:
         else:
             _write(site, waiting)
         status.held_back, status.held_back_since, status.due_at = 0, None, timezone.now()
-        status.problem = f"{site.seed}: it seems to be down" if status.outages else ""
+        status.problem = f"{site.seed}: {outages.cause_of(site).sentence}" if status.outages else ""
         status.save()
     return len(left_out) + len(waiting)
 
@@ -158,7 +158,7 @@ def _notices(site: Site, waiting: ByUrl, results: Collection[int]) -> list[int]:
 def _problem_of(site: Site, held: Collection[Removal], *, is_down: bool) -> str:
     if is_down:
         cause = site.status.problem or f"{site.seed}: it now redirects to {site.landing}"
-        cause += "; the site seems to be down"
+        cause += f"; {outages.cause_of(site).sentence}"
     else:
         [(reason, _)] = Counter(each.reason for each in held).most_common(1)
         cause = f"{site.seed}: more than half of its pages would be lost (most often, {reason})"

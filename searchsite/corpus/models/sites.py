@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
 from searchsite.corpus.sites import source_types
-from searchsite.corpus.states import PRIVATE, PUBLIC, Noindex, Permissions, Render, SiteKind
+from searchsite.corpus.states import PRIVATE, PUBLIC, SHOWN, Noindex, Permissions, Render, SiteKind
 from searchsite.process.encryption import decrypted, encrypted, is_encrypted
 from searchsite.text.urls import MAX_URL_LENGTH, parts_of, readable
 from searchsite.text.urls.scope import SCOPES
@@ -173,6 +173,10 @@ class Site(CrawlOptions, ConnectionOptions, SourceOptions):
     def has_credentials(self) -> bool:
         return any(getattr(self, name) for name in CREDENTIALS)
 
+    @property
+    def has_results(self) -> bool:
+        return self.holdings.filter(url__state__in=SHOWN).exists()
+
 
 def default_name(seed: str) -> str:
     """The seed's host and folder, such as example.org/docs. For a source, the end of its seed."""
@@ -188,7 +192,7 @@ class SiteStatus(models.Model):
     site = models.OneToOneField(Site, CASCADE, primary_key=True, related_name="status")
     changes_pending = models.BooleanField(default=False)  # its options changed since its last pass began
     problem = models.TextField(blank=True)
-    needs_sign_in = models.BooleanField(default=False)  # its latest pass was turned away by a login wall
+    needs_sign_in = models.BooleanField(default=False)  # its latest pass was turned away by a login wall or a source
     held_back = models.IntegerField(default=0)  # pages whose removal waits for the operator to confirm it
     held_back_since = models.DateTimeField(null=True, blank=True)
     listed_by = models.BigIntegerField(null=True, blank=True)  # the run that has a source's pass

@@ -20,7 +20,7 @@ class MissingSecretError(OrbweaveError):
 
 def with_secrets(credentials: Credentials) -> Credentials:
     """With each `env:NAME` replaced by the variable's value."""
-    if locked := [name for name in SECRETS if is_encrypted(getattr(credentials, name))]:
+    if locked := [f"`{name}`" for name in SECRETS if is_encrypted(getattr(credentials, name))]:
         problem = f"its {' and '.join(locked)} must be entered again: another secret key was used for encrypting"
         raise MissingSecretError(problem, Reason.SIGN_IN_FAILED)
     variables = {name: options.variable_of(getattr(credentials, name)) for name in SECRETS}
@@ -32,7 +32,7 @@ def _secret(option: str, variable: str) -> str:
     try:
         if value and not options.variable_of(value):
             return str(options.FORM_PARSERS[option](value))
-        problem = f"its {option} comes from {variable}, which is not set where the crawl runs"
+        problem = f"its `{option}` comes from {variable}, which is not set where the crawl runs"
     except InputError as error:
         problem = f"{variable}: {error}"
     raise MissingSecretError(problem, Reason.NEEDS_SIGN_IN)

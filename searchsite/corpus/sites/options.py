@@ -46,6 +46,12 @@ def auth(text: str, name: str = "auth") -> str:
     return text
 
 
+def login_as(text: str) -> str:
+    if text and not auth(text, "login_as").partition(":")[2]:
+        raise InputError("login_as needs the password after the colon")
+    return text
+
+
 def header(text: str) -> str:
     if text and not HEADER.fullmatch(text):
         raise InputError("header must look like 'Name: value', in ASCII on one line")
@@ -161,7 +167,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "proxy": proxy,
     "ca": lambda path: path and certificate(read_text(path), path),
     "login": login,
-    "login_as": lambda text: auth(text, "login_as"),
+    "login_as": login_as,
     "render": lambda text: choice("render", text, tuple(Render.values)),
     "content": lambda text: selectors("content", text),
     "ignore": lambda text: selectors("ignore", text),

@@ -25,7 +25,7 @@ from searchsite.corpus.states import CRAWLED, PRIVATE, PUBLIC, SCHEDULED, SiteKi
 from searchsite.corpus.viewers import OPERATOR, Viewer
 from searchsite.corpus.writing import links, retention
 from searchsite.corpus.writing.ingest import reassign_access
-from searchsite.errors import InputError
+from searchsite.errors import InputError, OptionError
 from searchsite.process import home
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import keys, parts_of
@@ -43,6 +43,11 @@ def listed() -> QuerySet[Site]:
 
 def crawlable() -> QuerySet[Site]:
     return Site.objects.filter(kind__in=CRAWLED, blocked=False).select_related("status")
+
+
+def open_to_lookups() -> QuerySet[Site]:
+    """An on-demand crawl visits a stopped site only if it is given that seed."""
+    return crawlable().filter(paused=False)
 
 
 def scheduled() -> QuerySet[Site]:
@@ -81,6 +86,16 @@ def check_crawlable(url: str) -> None:
         raise InputError(f"{url} is blocked; lift that in the admin to crawl it")
 
 
+def check(before: Site, after: Site) -> None:
+    """Refuse options that cannot work together. Half a sign-in that is stored already hinders no other change."""
+    source_rules.check(after)
+    if (before.login, before.login_as) == (after.login, after.login_as) or bool(after.login) == bool(after.login_as):
+        return
+    given, missing = ("login", "login_as") if after.login else ("login_as", "login")
+    wanted = "user:password or env:NAME" if after.login else "the form's URL"
+    raise OptionError(f"{after.seed} has `{given}`, so it needs `{missing}` too: {wanted}. Or empty both.", missing)
+
+
 def remember(
     seeds: list[Seed], kind: str | None, options: Mapping[str, Any], say: Callable[[str], object] = str
 ) -> list[Site]:
@@ -113,7 +128,7 @@ def add(site: Site) -> Site:
 
 def _stored_as_new(site: Site) -> Site:
     """An unlisted site that an on-demand crawl made at this seed becomes the new one, with its pages."""
-    source_rules.check(site)
+    check(Site(seed=site.seed), site)
     for outer, url_ids in source_rules.taken_by(site).items():
         retention.release(outer, url_ids)
     site.id = Site.objects.filter(seed=site.seed, kind=SiteKind.LOOKUP).values_list("id", flat=True).first()
@@ -173,7 +188,7 @@ def describe(site: Site, options: Mapping[str, Any]) -> list[str]:
 def preview(site: Site, options: Mapping[str, Any], viewer: Viewer = OPERATOR) -> list[str]:
     """What the options would take from this site or from others, in sentences. The site need not be stored."""
     after, access = site.with_options(options), access_of(viewer)
-    source_rules.check(after)
+    check(site if site.id else Site(seed=site.seed), after)
     hidden = {access.directory.sites[pk].seed for pk in access.hidden_sites}
     losses = taken_by(after) + Counter({each.seed: len(ids) for each, ids in source_rules.taken_by(after).items()})
     taken = (
@@ -208,7 +223,7 @@ def change(site: Site, options: Mapping[str, Any], *, confirmed: bool = False) -
         changed = before.changes_by(options)
         site, status = copy(before), before.status
         vars(site).update(changed)
-        source_rules.check(site)
+        check(before, site)
         site.save(update_fields=changed)
         # What it lets go of was read as it was `before`, perhaps behind a restriction that now ends.
         if site.blocked:

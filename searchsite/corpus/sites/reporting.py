@@ -57,7 +57,7 @@ def privacy_notice(site: Site, viewer: Viewer = OPERATOR) -> str:
 
 def secrets_notice(site: Site) -> str:
     """Empty unless this installation's key does not open the site's secrets."""
-    if not (names := site.unreadable_secrets):
+    if not (names := [f"`{name}`" for name in site.unreadable_secrets]):
         return ""
     return (
         f"{site.seed} is not crawled until you enter its {' and '.join(names)} again, "

@@ -12,16 +12,17 @@ from searchsite.corpus.sites.source_types import OPTIONS, local_path, type_of
 from searchsite.corpus.states import Permissions
 from searchsite.corpus.writing import retention
 from searchsite.corpus.writing.ingest import reassign_access
-from searchsite.errors import InputError
+from searchsite.errors import InputError, OptionError
 from searchsite.text.urls import keys
 
 
 def check(site: Site) -> None:
     """An option with no effect is refused: whoever gives `permissions` believes that the documents are protected."""
     known, usual = type_of(site.seed), Site()
-    for name in OPTIONS:
+    for name in (*OPTIONS, "login", "login_as") if known else OPTIONS:
         if getattr(site, name) != getattr(usual, name) and not (known and name in known.options):
-            raise InputError(f"{name} has no effect on a site of this type ({known.label if known else 'web site'})")
+            label = known.label if known else "web site"
+            raise OptionError(f"{name} has no effect on a site of this type ({label})", name)
     if not site.id and (path := local_path(site.seed)) and not os.path.isdir(path):
         raise InputError(f"there is no folder {path}")
 
@@ -37,8 +38,9 @@ def check_from_the_web(site: Site, options: Mapping[str, Any]) -> None:
             raise InputError(f"Here a folder must lie under ORBWEAVE_FOLDERS ({where}). `sites add` takes any.")
     for scheme, secret in (("s3:", "auth"), ("git+ssh:", "ssh_key")):
         if site.seed.startswith(scheme) and not options.get(secret, getattr(site, secret)):
-            label = Site._meta.get_field(secret).verbose_name  # type: ignore[union-attr]
-            raise InputError(f"Give the source its {label}. Only `sites add` lets it use this machine's own keys.")
+            raise OptionError(
+                f"Give the source its `{secret}`. Only `sites add` lets it use this machine's keys.", secret
+            )
 
 
 def inner_roots(site: Site) -> tuple[str, ...]:

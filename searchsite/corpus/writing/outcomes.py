@@ -8,6 +8,7 @@ from searchsite.corpus.states import SHOWN, LinkKind, State
 from searchsite.reasons import Reason
 from searchsite.text.analysis.counting import Tally
 from searchsite.text.documents import MAX_LINK_TEXT_LENGTH, Document, Mention
+from searchsite.text.documents.soft_errors import SoftError
 
 Edges = dict[str, tuple[str, list[Mention]]]  # by target: the kind of link, and its mentions
 
@@ -61,8 +62,11 @@ class Outcome:
     def conclude(self, state: str, code: Reason, reason: str) -> None:
         self.state, self.code, self.reason = state, code, reason
 
-    def conclude_soft_error(self, is_broken: bool, reason: str) -> None:
-        self.conclude(State.FAILED if is_broken else State.GONE, Reason.ERROR_PAGE, reason)
+    def conclude_soft_error(self, error: SoftError, reason: str) -> None:
+        if error is SoftError.ROBOT_CHECK:
+            self.conclude(State.FAILED, Reason.ROBOT_CHECK, f"{reason}: a check for robots")
+        else:
+            self.conclude(State.FAILED if error is SoftError.BROKEN else State.GONE, Reason.ERROR_PAGE, reason)
 
     def was_read(self) -> bool:
         """Whether the URL gave what a seed should: a page or a listing, indexed or not."""

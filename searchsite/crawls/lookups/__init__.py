@@ -48,7 +48,8 @@ def request(word: str, may_start: Callable[[], bool], *, retry: bool = False, vi
     """The stored run that looks for the word: one that is under way or has just ended, else a new one. It visits only
     the sites that the viewer sees, so only viewers of the same sites share it.
 
-    `may_start` counts a new run against the visitor's rate. With `retry`, a run that has just failed does not count.
+    `may_start` counts a new run against the visitor's rate. With `retry`, a run that has just failed, or that
+    looked at no page, does not count.
     """
     site_ids = _sites_for(viewer)
     run, is_new = _admit(word, site_ids, may_start, retry)
@@ -80,8 +81,8 @@ def _admit(word: str, site_ids: SiteIds, may_start: Callable[[], bool], retry: b
         raise InputError("Only a word or a phrase can be looked for, not a URL.")
     if run := _recent(word, site_ids, retry):
         return run, False
-    if site_ids == frozenset() or not registry.crawlable().exists():
-        raise InputError("There is no site to look on yet.")
+    if site_ids == frozenset() or not registry.open_to_lookups().exists():
+        raise InputError("There is no site to look on.")
     with _admitting, FileLock(home.folder() / "lookups.lock"):  # the file is for the other web processes
         if run := _recent(word, site_ids, retry):
             return run, False
@@ -99,7 +100,7 @@ def _sites_for(viewer: Viewer) -> SiteIds:
     access = access_of(viewer)
     if not access.directory.restricted:
         return None
-    return frozenset(registry.crawlable().values_list("id", flat=True)) - access.hidden_sites
+    return frozenset(registry.open_to_lookups().values_list("id", flat=True)) - access.hidden_sites
 
 
 def _latest(lookups: QuerySet[CrawlRun], site_ids: SiteIds) -> CrawlRun | None:
@@ -116,7 +117,7 @@ def _enqueue(run: CrawlRun, site_ids: SiteIds) -> CrawlRun:
     same = CrawlRun.objects.filter(public_id=run.public_id).first()
     if not (row := same or _latest(runs.active().filter(spider=run.spider, word=run.word), site_ids)):
         row = CrawlRun.objects.create(spider=run.spider, word=run.word, public_id=run.public_id)
-        row.sites.set(registry.crawlable().filter(id__among=site_ids) if site_ids else ())
+        row.sites.set(registry.open_to_lookups().filter(id__among=site_ids) if site_ids else ())
     return row
 
 
@@ -126,8 +127,10 @@ def _recent(word: str, site_ids: SiteIds, retry: bool = False) -> CrawlRun | Non
     run = _latest(CrawlRun.objects.filter(spider=CrawlRun.LOOKUP, word=word), site_ids)
     if run is None or (run := refreshed(run)).finished_at is None:
         return run
+    if site_ids is None and registry.open_to_lookups().filter(created_at__gt=run.created_at).exists():
+        return None
     after_a_failure = timedelta(0) if retry else NOT_AGAIN_AFTER_A_FAILURE
-    pause = NOT_AGAIN_WITHIN if run.state == CrawlRun.State.DONE else after_a_failure
+    pause = NOT_AGAIN_WITHIN if run.state == CrawlRun.State.DONE and run.fetched else after_a_failure
     return run if timezone.now() - run.finished_at < pause else None
 
 

@@ -21,7 +21,9 @@ from searchsite.corpus.states import VISIBLE_LINKS, Role, State, Via
 from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.wordlists import dictionary
 from searchsite.corpus.writing import content, links
+from searchsite.crawls import runs
 from searchsite.crawls.lookups.link_scorer import LinkMeaning, LinkScorer
+from searchsite.crawls.models import CrawlRun
 from searchsite.search.backends.interface import Reader
 from searchsite.search.backends.queries import any_of
 from searchsite.search.indexing.opening import with_index
@@ -37,6 +39,7 @@ PARENTS = 50
 LINKS_READ = 30_000
 LISTINGS_A_SITE = 10
 SECONDS_FOR_LISTINGS = 5
+SECONDS_BETWEEN_GATHERINGS = 0.5
 STRONG = 2.0  # a lead that need not wait for the sitemaps
 INHERITED = 0.3
 DATED_ENTRY = 0.2
@@ -79,6 +82,8 @@ class LookupFrontier(StoredFrontier):
         self._listings: Counter[int] = Counter()  # taken, by site
         self._new_pages_left: dict[int, int] = {}
         self._down: set[str] = set()
+        self._named_though_stopped: set[int] = set()
+        self._gather_again_at: float | None = None
 
     def lease(self, room: Capacity) -> Batch:
         if self._meaning.is_on and self._pages_left > 0 and self.hits < ENOUGH_HITS:
@@ -99,16 +104,24 @@ class LookupFrontier(StoredFrontier):
             return self._choose(sites, room)
 
     def _choose(self, sites: list[Site], room: Capacity) -> Batch:
-        by_id = {site.id: site for site in sites}
         if not self._new_pages_left:
             self._begin(sites)
+        by_id = {site.id: site for site in sites if not site.paused or site.id in self._named_though_stopped}
         if self.hits >= ENOUGH_HITS or room.total <= 0:
             return Batch(finished=self.hits >= ENOUGH_HITS)
         tickets = self._lease_listings(by_id)
         reading_listings = tickets or self._held().filter(lease=self.run_id, role=Role.LISTING).exists()
         least = STRONG if reading_listings and time.monotonic() < self._listings_until else -float("inf")
         tickets += self._lease_best(by_id, room, least)
-        return Batch(tickets, finished=not tickets and not reading_listings)
+        return Batch(tickets, finished=not tickets and not reading_listings and not self._awaits_links())
+
+    def _awaits_links(self) -> bool:
+        """A site has few known links until its first pass has ended, and that pass is fetching them."""
+        if self._gather_again_at is None or self.hits or self._pages_left <= 0:
+            return False
+        if time.monotonic() >= self._gather_again_at:
+            self._gather()
+        return True
 
     def _begin(self, sites: list[Site]) -> None:
         for site in sites:
@@ -116,6 +129,14 @@ class LookupFrontier(StoredFrontier):
             if self.plans[site.id].rules.refusal(site.seed) not in (OWNED, RESTRICTED):
                 admission.admit(site, self.plans[site.id], [Lead(site.seed, via=Via.SEED), sitemap])
             self._new_pages_left[site.id] = config().lookup_pages_per_site - site.urls.filter(on_demand=True).count()
+        self._named_though_stopped = {site.id for site in sites if site.paused}
+        self._gather()
+        self._follow(self._first_parents)
+
+    def _gather(self) -> None:
+        is_new = Q(sites__status__pass_number=0) | Q(sites__status__pass_number=1, sites__status__pass_open=True)
+        first_passes = runs.active_passes().filter(is_new, sites__in=self.site_ids, state=CrawlRun.State.RUNNING)
+        self._gather_again_at = time.monotonic() + SECONDS_BETWEEN_GATHERINGS if first_passes.exists() else None
         pages = self._pages()
         self._consider(pages.filter(pass_number__isnull=True).order_by("depth", "id")[:CANDIDATES])
         self._consider(pages.filter(pass_number__isnull=False).order_by("depth", "due_at")[: CANDIDATES // 10])
@@ -126,7 +147,6 @@ class LookupFrontier(StoredFrontier):
         for target, mentions in inbound.values_list("target_id", "mentions")[:LINKS_READ]:
             texts = content.texts_of_mentions(mentions)
             self._note(target, max(map(self._scorer.of_link_text, texts), default=0), texts)
-        self._follow(self._first_parents)
 
     def _held(self) -> QuerySet[SiteUrl]:
         within_reach = Q(refusal="") | Q(refusal=TOO_DEEP, depth__lte=F("site__depth") + self._beyond)

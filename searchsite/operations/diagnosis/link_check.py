@@ -11,7 +11,8 @@ from django.db.models.functions import Replace
 
 from searchsite.corpus.access.visibility import access_of, visible_to
 from searchsite.corpus.db import bulk
-from searchsite.corpus.models import Link, Page, Site, SiteUrl, Url
+from searchsite.corpus.frontier.pending_removals import Removal
+from searchsite.corpus.models import Link, Page, PendingRemoval, Site, SiteUrl, Url
 from searchsite.corpus.states import ORIGINALS, SHOWN, VISIBLE_LINKS, LinkKind, State
 from searchsite.corpus.viewers import STRANGER, Viewer
 from searchsite.corpus.writing import content, redirect_chains
@@ -58,6 +59,7 @@ def check_links(
         links = links.filter(Exists(site.holdings.filter(url=OuterRef("source"))))
     for ids in bulk.batches(_targets_of(links, state), TARGETS_AT_ONCE):
         ends = redirect_chains.final_urls(ids)
+        _take_pending_answers(list(ends.values()))
         urls = Url.objects.in_bulk(list(ends))
         known = access.known_urls(url.address for url in (*urls.values(), *ends.values()))
         urls = {pk: url for pk, url in urls.items() if {url.address, ends[pk].address} <= known}
@@ -77,6 +79,16 @@ def check_links(
                 yield from (row for row in rows_of_url if state in ("", row.state))
 
 
+def _take_pending_answers(urls: list[Url]) -> None:
+    """A page is kept while its removal waits, but whoever follows a link to it gets the new answer."""
+    pending = dict(PendingRemoval.objects.filter(url__among=[url.id for url in urls]).values_list("url", "answer"))
+    for url in (url for url in urls if url.id in pending):
+        answer = Removal.from_json(pending[url.id]).outcome
+        url.status = answer.status
+        if answer.state in (State.GONE, State.FAILED, State.BLOCKED):
+            url.state, url.reason, url.reason_code = answer.state, answer.reason, answer.code
+
+
 def _links_to(targets: list[int], links: QuerySet[Link], most: int | None) -> list[tuple[int, str, str]]:
     columns = links.values_list("target_id", "source__address", "mentions")
     if most is None:
@@ -91,7 +103,9 @@ def _links_to(targets: list[int], links: QuerySet[Link], most: int | None) -> li
 def _targets_of(links: QuerySet[Link], state: str) -> Iterator[int]:
     """Those that may have a link in that state. On a large site, nearly all are plainly active."""
     targets = Url.objects.order_by("address")
-    doubtful = ~Q(state=State.INDEXED, status=200, failures=0, reason="")
+    doubtful = ~Q(state=State.INDEXED, status=200, failures=0, reason="") | Q(
+        id__in=PendingRemoval.objects.values("url")
+    )
     if state == BROKEN:  # a mention is stored as ["fragment", …]
         named = links.alias(rest=Replace("mentions", Value('["",'), Value("-"), output_field=TextField()))
         targets = targets.filter(doubtful | Q(id__in=named.filter(rest__contains='["').values("target_id")))

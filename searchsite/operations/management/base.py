@@ -8,6 +8,9 @@ from django.core.management import BaseCommand
 class OrbweaveCommand(BaseCommand):
     # Django's checks import every view, which would double the time that a search in the terminal takes.
     requires_system_checks = ()
+    suppressed_base_arguments = {  # noqa: RUF012 (Django declares it)
+        "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color",
+    }  # fmt: skip
 
     def execute(self, *args: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # an export is UTF-8 anywhere; a terminal shows what it can

@@ -11,12 +11,14 @@ from searchsite.corpus.models import Site
 from searchsite.corpus.models.sites import SECRETS
 from searchsite.corpus.sites import registry, reporting
 from searchsite.corpus.states import PRIVATE
+from searchsite.corpus.viewers import OPERATOR
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations.sites_file.export import kept_sites
 from searchsite.operations.sites_file.parsing import PARSERS, SitesFile
 from searchsite.search import refresh
 from searchsite.search.models import Pin, SynonymGroup
+from searchsite.search.ranking.pinning import is_indexed
 from searchsite.text.wording import counted
 
 # Any other option that the file leaves out goes back to its default. A forgotten line must not publish a site.
@@ -72,6 +74,7 @@ def difference(file: SitesFile, *, prune: bool = False) -> Difference:
         found.notes.append(f"The file has no synonyms. Kept {counted(groups, 'group')}, which --prune removes.")
     if file.pins is not None or prune:
         found.changes += _pin_changes(file.pins or [])
+        found.notes += _notes_on(file.pins or [])
     elif pins := Pin.objects.count():
         found.notes.append(f"The file has no pins. Kept {counted(pins, 'pin')}, which --prune removes.")
     return found
@@ -114,6 +117,16 @@ def _pin_changes(wanted: list[Pin]) -> Iterator[Change]:
             else:
                 yield Change(f"- pin {pin}", pin.delete)
         yield from (Change(f"+ pin {pin}", pin.save) for pin in new)
+
+
+def _notes_on(pins: list[Pin]) -> Iterator[str]:
+    """A file may be applied before its sites are crawled, so a new pin that shows nothing is not refused."""
+    stored = set(Pin.objects.values_list("query", "url"))
+    for pin in (pin for pin in pins if (pin.query, pin.url) not in stored):
+        if not is_indexed(pin.url, OPERATOR):
+            yield f"The pin {pin} shows nothing until that page is indexed."
+        elif '"' in pin.query:
+            yield f"The pin {pin} is for those words. In quotes, they show it only if the page has the phrase."
 
 
 def _by_query(pins: Iterable[Pin]) -> dict[str, list[Pin]]:

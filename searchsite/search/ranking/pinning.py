@@ -1,7 +1,9 @@
 """Pinned pages come before the other results, in every order."""
 
-from searchsite.corpus.access.visibility import address_at
+from searchsite.corpus.access.visibility import address_at, visible_to
 from searchsite.corpus.db.compiled_queries import compiled, text
+from searchsite.corpus.states import SHOWN
+from searchsite.corpus.viewers import Viewer
 from searchsite.corpus.writing.redirect_chains import chains_from
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.backends.queries import Query, among, any_of, filtered
@@ -23,11 +25,20 @@ def pinned_for(tree: Tree, reader: Reader) -> Pinned:
     """The query's pins that are in the index, and that its filters, quotes and exclusions leave."""
     tree = with_flags(tree, reader)
     urls = [url for (url,) in _pinned_urls(key_of(tree.words))]
-    if not urls:
-        return {}
-    viewer = filter_of(reader).access.viewer
-    # A pin follows redirects. It stays on a copy, since that is the address that the operator chose.
-    url_ids = [chain[-1] for chain in chains_from([stable_id(address_at(url, viewer)) for url in urls]).values()]
+    return allowed_among(urls, tree, reader) if urls else {}
+
+
+def is_indexed(url: str, viewer: Viewer) -> bool:
+    return visible_to(viewer).filter(id__among=_pages_at([url], viewer), state__in=SHOWN).exists()
+
+
+def _pages_at(urls: list[str], viewer: Viewer) -> list[int]:
+    """A pin follows redirects. It stays on a copy, since that is the address that the operator chose."""
+    return [chain[-1] for chain in chains_from([stable_id(address_at(url, viewer)) for url in urls]).values()]
+
+
+def allowed_among(urls: list[str], tree: Tree, reader: Reader) -> Pinned:
+    url_ids = _pages_at(urls, filter_of(reader).access.viewer)
     [found] = reader.search(
         Search(filtered(among(url_ids), allowed_by(tree, reader)), len(url_ids), numbers=("group",))
     )

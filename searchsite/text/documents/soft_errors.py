@@ -1,5 +1,6 @@
 """Soft errors: error pages with status 200, known by their titles, or as one answer under many URLs."""
 
+import html
 import re
 from enum import Enum, auto
 from typing import Any
@@ -32,12 +33,14 @@ CHALLENGE = re.compile(
     r"|(?:making sure|verify(?:ing)?(?: that)?) you(?: are|['’]re) (?:not a (?:ro)?bot|(?:a )?human)"
     r"|are you (?:a )?(?:robot|human)\??|(?:human|bot) verification|robot check|pardon our interruption"
 )
+HEADING = re.compile(r"<(?:title|h1)\b[^<>]*>(?:\s*<[^<>]*>){0,3}?([^<>]{4,200})<", re.IGNORECASE)
 ABOUT_A_CHALLENGE = re.compile(r"browser|javascript|cookies|human|bots?\b|captcha|verif|^\W*$", re.IGNORECASE)
 
 
 class SoftError(Enum):
     MISSING = auto()
     BROKEN = auto()
+    ROBOT_CHECK = auto()
 
 
 def signature_of(document: Document, url: str) -> dict[str, Any]:
@@ -74,11 +77,20 @@ def matches(document: Document, url: str, signature: dict[str, Any]) -> bool:
 
 def by_title(document: Document, url: str) -> SoftError | None:
     """The error that a short page's title names. A page about an error has more to say."""
-    names = (document.title, document.first_heading())
-    parts = [part.strip(" .!…").lower() for name in names for part in TITLE_PARTS.split(name)]
+    parts = _parts_of(document.title) + _parts_of(document.first_heading())
     parts = [part for part in parts if not (part.isdigit() and part in url)]  # /ticket/404
     if any(map(CHALLENGE.fullmatch, parts)) and ABOUT_A_CHALLENGE.search(text := document.main_text()):
-        return SoftError.BROKEN if len(text.split()) < SHORT_CHALLENGE_WORDS else None
+        return SoftError.ROBOT_CHECK if len(text.split()) < SHORT_CHALLENGE_WORDS else None
     signs = {SoftError.MISSING: MISSING, SoftError.BROKEN: BROKEN}
     error = next((error for error, sign in signs.items() if any(map(sign.fullmatch, parts))), None)
     return error if error and len(document.main_text().split()) < SHORT_PAGE_WORDS else None
+
+
+def names_a_robot_check(markup: str) -> bool:
+    """For the start of an answer whose status is an error, and which is therefore never parsed."""
+    headings = (" ".join(html.unescape(heading).split()) for heading in HEADING.findall(markup))
+    return any(CHALLENGE.fullmatch(part) for heading in headings for part in _parts_of(heading))
+
+
+def _parts_of(title: str) -> list[str]:
+    return [part.strip(" .!…").lower() for part in TITLE_PARTS.split(title)]

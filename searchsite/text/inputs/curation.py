@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from searchsite.errors import InputError
 from searchsite.text.analysis.tokens import clean, terms_of
-from searchsite.text.urls import MAX_URL_LENGTH, canonical
+from searchsite.text.urls import MAX_URL_LENGTH, canonical, keys
 
 MAX_LENGTH = 200
 MOST_SYNONYMS = 20
@@ -37,6 +37,6 @@ def check_synonyms(texts: Iterable[str]) -> str:
 
 
 def check_pinned_url(text: str) -> str:
-    if (url := canonical(text.strip())) is None or len(url) > MAX_URL_LENGTH:
+    if (url := keys.key_in(text.strip()) or canonical(text.strip())) is None or len(url) > MAX_URL_LENGTH:
         raise InputError("the pinned page needs a whole URL, like https://docs.example.org/mfa")
     return url

@@ -21,6 +21,7 @@ from searchsite.text.urls import parts_of
 from searchsite.text.wording import counted
 from searchsite.web.admin.base import CurrentFormAdmin, RefreshingAdmin, ViewerAdmin
 from searchsite.web.dashboard.confirmation import require_confirmation
+from searchsite.web.dashboard.option_labels import LABELS, add_error, with_labels
 from searchsite.web.viewers import viewer_of
 
 ONE_LINE = {*SECRETS, *source_types.OPTIONS, "login", "include", "exclude", "also", "content", "ignore", "visible"}
@@ -35,6 +36,7 @@ OWNERS_FIELDSETS = (
     ("Status", {"fields": ("last_success_at", "changes_pending")}),
 )
 NO_WEB_SITE = "For a folder, a repository or a forge"
+HELP_TEXTS = {"paused": "As Stop on the dashboard: its crawl ends, its pages stay, and no crawl starts by itself."}
 KEPT = "(kept)"
 ABOUT_ACCESS = (
     f"Credentials are sent to the seed's own origin only. A stored one shows as {KEPT}. "
@@ -47,6 +49,8 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
     confirmed = forms.CharField(required=False, widget=forms.HiddenInput)
 
     class Meta:
+        labels = LABELS
+        help_texts = HELP_TEXTS
         widgets = dict.fromkeys(ONE_LINE, forms.TextInput({"size": 60, "autocomplete": "off"}))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -74,14 +78,14 @@ class SiteForm(forms.ModelForm):  # type: ignore[type-arg]
                 if name in chosen and name not in self._kept:
                     chosen[name] = check(str(chosen[name]))
             except InputError as error:
-                self.add_error(name, str(error))
+                add_error(self, name, error)
         if not self.errors:
             site = self.instance if self.instance.id else Site(seed=chosen["seed"])
             try:
                 source_rules.check_from_the_web(site, self.changed_options)
                 require_confirmation(self, registry.preview(site, self.changed_options, self.viewer))
             except InputError as error:
-                self.add_error(None, str(error))
+                add_error(self, None, error)
         return super().clean() or chosen
 
     @property
@@ -102,7 +106,8 @@ def _of_its_status(name: str) -> Any:
 
     @admin.display(description=field.verbose_name, ordering=f"status__{name}", boolean=name == "changes_pending")  # type: ignore[union-attr]
     def value(self: admin.ModelAdmin, site: Site) -> Any:  # type: ignore[type-arg]
-        return getattr(site.status, name) if site.id else None
+        found = getattr(site.status, name) if site.id else None
+        return with_labels(found) if isinstance(found, str) else found
 
     return value
 
@@ -166,11 +171,13 @@ class SiteAdmin(ViewerAdmin, CurrentFormAdmin, RefreshingAdmin):
     def save_model(self, request: HttpRequest, site: Site, form: Any, change: bool) -> None:
         if change:
             site = registry.change(site, form.changed_options, confirmed=True)
+            if form.changed_options.get("paused"):
+                runs.request_stop(site)
         else:
             site.visible_chosen = "visible" in form.changed_options
             registry.add(site)
         for notice in reporting.notices(site, viewer_of(request)):
-            self.message_user(request, notice, messages.WARNING)
+            self.message_user(request, with_labels(notice), messages.WARNING)
         if site.status.changes_pending and form.changed_data:
             self.message_user(request, _when_changes_apply(site), messages.WARNING)
         if "pages" in form.changed_data and site.holdings.filter(url__state=State.INDEXED).count() > site.pages:

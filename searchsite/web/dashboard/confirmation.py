@@ -11,7 +11,4 @@ def require_confirmation(form: forms.BaseForm, effects: Sequence[str]) -> None:
     if effects and form.data.get(CONFIRMED) != (preview := " ".join(effects)):
         form.data = form.data.copy()  # type: ignore[attr-defined]
         form.data[CONFIRMED] = preview
-        for field in form.fields.values():
-            if isinstance(field.widget, forms.PasswordInput):
-                field.widget.render_value = True  # or what is confirmed would lack the password
         form.add_error(None, f"Nothing has been changed yet. {preview} Send the form again to confirm that.")

@@ -1,59 +1,87 @@
 """The dashboard's form, which adds a site or crawls a known one."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 
+from searchsite.corpus.models import Site
 from searchsite.corpus.models.sites import MAX_CONCURRENCY
 from searchsite.corpus.sites import options, source_types
 from searchsite.corpus.sites.seeds import parse_seed
-from searchsite.corpus.states import CRAWLED, Noindex, Permissions, Render, SiteKind
+from searchsite.corpus.states import CRAWLED, Noindex, Permissions, Render
 from searchsite.errors import InputError
+from searchsite.web.dashboard.option_labels import LABELS, add_error
 
 SCOPES = {"path": "The seed's folder", "host": "The whole host", "domain": "The whole domain", "web": "The web"}
-FOLDED = ("auth", "login", "login_as", "render", "content", "ignore", "noindex", *source_types.OPTIONS)
+GROUPS = (
+    (
+        "Signing in",
+        "A site with a sign-in form needs the first two. The third is for a browser's password prompt, or a source.",
+        ("login", "login_as", "auth"),
+    ),
+    (
+        "Reading pages",
+        "By default a page is rendered if it needs scripts, its main text is detected, and noindex is obeyed.",
+        options.READING,
+    ),
+    ("Folders, buckets and repositories", "For a seed that is no web site.", source_types.OPTIONS),
+)
+FOLDED = tuple(name for _, _, names in GROUPS for name in names)
 
 
-def _text(label: str, placeholder: str) -> forms.CharField:
-    return forms.CharField(label=label, required=False, widget=forms.TextInput({"placeholder": placeholder}))
+def _text(placeholder: str) -> forms.CharField:
+    return forms.CharField(required=False, widget=forms.TextInput({"placeholder": placeholder}))
 
 
-def _secret(label: str, placeholder: str) -> forms.CharField:
+def _secret(placeholder: str) -> forms.CharField:
     """Without `autocomplete`, the browser would fill in the operator's own password."""
-    widget = forms.PasswordInput({"placeholder": placeholder, "autocomplete": "new-password"})
-    return forms.CharField(label=label, required=False, widget=widget)
+    widget = forms.PasswordInput({"placeholder": placeholder, "autocomplete": "new-password"}, render_value=True)
+    return forms.CharField(required=False, widget=widget)
+
+
+def _number(least: int, most: int) -> forms.IntegerField:
+    widget = forms.NumberInput({"placeholder": "default"})
+    return forms.IntegerField(min_value=least, max_value=most, required=False, widget=widget)
+
+
+def _choice(choices: Iterable[tuple[str, Any]]) -> Any:
+    return forms.ChoiceField(choices=[("", "Default"), *choices], required=False)
 
 
 class CrawlForm(forms.Form):
+    """Every option starts empty, so that a known site takes whatever is given, and keeps the rest."""
+
     seed = forms.CharField(
         label="Seed URL", widget=forms.TextInput({"placeholder": "https://docs.example.org/", "list": "seeds"})
     )
-    kind = forms.ChoiceField(choices=[(kind, kind.label) for kind in CRAWLED], initial=SiteKind.GENERAL)
-    scope = forms.ChoiceField(choices=SCOPES.items(), initial="path")
-    depth = forms.IntegerField(min_value=0, max_value=1_000_000, initial=20)
-    pages = forms.IntegerField(label="Most pages", min_value=1, max_value=10**9, initial=100_000)
-    concurrency = forms.IntegerField(
-        min_value=1, max_value=MAX_CONCURRENCY, required=False, widget=forms.NumberInput({"placeholder": "polite"})
-    )
-    name = _text("Source's name", "from the seed")
-    visible = _text("Visible to", "public, users, private, or groups")
-    boost = _text("Boost", "1")
-    login = _text("Sign-in form", "https://wiki.example.org/login")
-    auth = _secret("Basic auth, or a source's account", "user:password, user:token, or env:NAME")
-    login_as = _secret("Sign in as", "user:password, or env:NAME")
-    # Django moves fields out of the class, so this does not hide Form.render().
-    render = forms.ChoiceField(label="Render", choices=Render.choices, initial=Render.AUTO, required=False)  # type: ignore[assignment]
-    content = _text("Main text (CSS selector)", "article")
-    ignore = _text("Leave out (CSS selector)", ".comments, .toc")
-    noindex = forms.ChoiceField(label="Pages marked noindex", choices=Noindex, initial=Noindex.OBEY, required=False)
-    link = _text("A source's files open at", "https://files.example.org/team/")
-    permissions = forms.ChoiceField(
-        label="A document's readers", choices=Permissions.choices, initial=Permissions.SITE, required=False
-    )
-    branch = _text("Git branch", "the default")
-    endpoint = _text("S3 server", "Amazon's")
-    ssh_key = forms.CharField(label="SSH key", required=False, widget=forms.Textarea({"rows": 1}))
+    kind = _choice((kind, kind.label) for kind in CRAWLED)
+    scope = _choice(SCOPES.items())
+    depth = _number(0, 1_000_000)
+    pages = _number(1, 10**9)
+    concurrency = _number(1, MAX_CONCURRENCY)
+    name = _text("from the seed")
+    visible = _text("public, users, private, or groups")
+    boost = _text("1")
+    login = _text("https://wiki.example.org/login")
+    login_as = _secret("user:password, or env:NAME")
+    auth = _secret("user:password, or env:NAME")
+    render = _choice(Render.choices)  # Django moves fields out of the class, so this does not hide Form.render()
+    content = _text("a CSS selector, like article")
+    ignore = _text("a CSS selector, like .comments")
+    noindex = _choice(Noindex.choices)
+    link = _text("https://files.example.org/team/")
+    permissions = _choice(Permissions.choices)
+    branch = _text("the default")
+    endpoint = _text("Amazon's")
+    ssh_key = forms.CharField(required=False, widget=forms.Textarea({"rows": 1}))
     confirmed = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.usual = Site()
+        for name in self.fields.keys() & LABELS:
+            self.fields[name].label = LABELS[name]
 
     def clean(self) -> dict[str, Any]:
         chosen: dict[str, Any] = self.cleaned_data
@@ -63,12 +91,11 @@ class CrawlForm(forms.Form):
                 if chosen.get(name):
                     chosen[name] = parse(chosen[name])
             except InputError as error:
-                self.add_error(name, str(error))
+                add_error(self, name, error)
         return chosen
 
     @property
     def chosen_options(self) -> dict[str, Any]:
-        """Only what was changed in the form, so that its defaults never replace a known site's own options."""
         chosen = {name: self.cleaned_data[name] for name in self.changed_data if name not in ("seed", "confirmed")}
         chosen["auth"] = self.cleaned_data["auth"] or self.cleaned_data["seed"].auth
         return {name: value for name, value in chosen.items() if value not in ("", None)}
@@ -78,9 +105,14 @@ class CrawlForm(forms.Form):
         return [field for field in self.visible_fields() if field.name not in FOLDED]
 
     @property
-    def folded_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in FOLDED]
+    def groups(self) -> list[tuple[str, str, list[forms.BoundField]]]:
+        return [(legend, hint, [self[name] for name in names]) for legend, hint, names in GROUPS]
 
     @property
     def is_unfolded(self) -> bool:
-        return self.is_bound and any(self[name].value() not in (None, "", self[name].initial) for name in FOLDED)
+        return any(self[name].value() or self[name].errors for name in FOLDED)
+
+    def kept_by(self, site: Site) -> list[str]:
+        """The known site's own limits that stay in force, as they are not given here."""
+        own = {name: getattr(site, name) for name in ("scope", "depth", "pages") if name not in self.chosen_options}
+        return [f"{self[name].label} ({value})" for name, value in own.items() if value != getattr(self.usual, name)]

@@ -11,12 +11,11 @@ from searchsite.errors import InputError
 from searchsite.operations.query_report import USUAL_DAYS, Report
 from searchsite.search import engine
 from searchsite.search.models import Audience, Pin
-from searchsite.search.query.parser import parse
 from searchsite.search.query.pins import pin_key
 from searchsite.search.query.synonyms import listed_in
 from searchsite.search.query_counts import FEWEST_VISITORS
 from searchsite.web.dashboard import charts
-from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm, visible_pins
+from searchsite.web.dashboard.curation_forms import PinForm, SynonymForm, as_searched, visible_pins
 from searchsite.web.dashboard.staff import require_permission, staff_only
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.downloads import download
@@ -70,11 +69,12 @@ def curate(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     query, action = parameter(request, "q"), request.POST.get("action")
     try:
-        tree = parse(query)
+        tree = as_searched(query, viewer_of(request))
     except InputError as error:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
     words, here = tree.words, reverse("curate", query={"q": query})
     pin_form = PinForm({"query": words, "url": request.POST.get("url")} if action == "pin" else None)
+    pin_form.viewer, pin_form.searched = viewer_of(request), query
     synonym_form = SynonymForm(request.POST if action == "synonyms" else None, initial={"terms": f"{words}, "})
     pins = visible_pins(Pin.objects.filter(key=pin_key(words)), viewer_of(request)).order_by("id")
     for form, permission in ((pin_form, "search.add_pin"), (synonym_form, "search.add_synonymgroup")):

@@ -23,6 +23,7 @@ from searchsite.operations.diagnosis.why import apply_fix, explain
 from searchsite.web.dashboard import charts
 from searchsite.web.dashboard.confirmation import require_confirmation
 from searchsite.web.dashboard.crawl_form import CrawlForm
+from searchsite.web.dashboard.option_labels import add_error, with_labels
 from searchsite.web.dashboard.staff import for_viewers_of_sites, require_permission, sites_for
 from searchsite.web.viewers import viewer_of
 from searchsite.web.views.parameters import Paging, parameter
@@ -43,10 +44,10 @@ def overview(request: HttpRequest) -> HttpResponse:
                 runs.request_pass([chosen] * (chosen.kind in SCHEDULED))
                 if viewer.may_see(chosen.visible):
                     return redirect("dashboard-site", chosen.pk)
-                messages.info(request, reporting.privacy_notice(chosen, viewer) or NOT_FOR_YOU)
+                messages.info(request, with_labels(reporting.privacy_notice(chosen, viewer)) or NOT_FOR_YOU)
                 return redirect("dashboard")
         except InputError as error:
-            form.add_error("seed", str(error))
+            add_error(form, "seed", error)
     paging = Paging.of(request, SITES_A_PAGE)
     snapshots = list(Snapshot.objects.order_by("at").values_list("at", "pages", "hosts"))
     private = sites_for(request).filter(visible=PRIVATE, visible_chosen=False)
@@ -88,9 +89,10 @@ def _site_from(request: HttpRequest, form: CrawlForm) -> Site | None:
     if known is None:
         return registry.remember([seed], options.pop("kind", None), options)[0]
     registry.check_crawlable(known.seed)
-    changed = [str(form[name].label) for name in options]
-    but = f", but for what you changed in the form: {', '.join(changed)}" if changed else ""
-    messages.info(request, f"This site was known already. It keeps its settings{but}.")
+    changed = ", ".join(str(form[name].label) for name in known.changes_by(options) if name in options)
+    kept = ", ".join(form.kept_by(known))
+    said = f"This site was known already. {f'Changed: {changed}. It keeps its other' if changed else 'It keeps its'}"
+    messages.info(request, f"{said} settings{f', such as {kept}' if kept else ''}.")
     return registry.change(known, options, confirmed=True)
 
 

@@ -117,4 +117,6 @@ def _crawl_note(run: CrawlRun, total: int) -> str:
         return f"The crawl did not finish; the sites may be down. {having} It can be tried again in a minute."
     if total:
         return f"The crawl is done. {having}"
+    if not run.fetched:
+        return "The crawl had no page to look at. It can be tried again in a minute."
     return "The crawl is done, and found no page with the word. Repeating it will not help: try another word."

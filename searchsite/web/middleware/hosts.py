@@ -13,6 +13,7 @@ from django.http.request import split_domain_port
 from searchsite.corpus.document_urls import request_origin
 from searchsite.web import refusals
 from searchsite.web.middleware import Handler, middleware
+from searchsite.web.middleware.outages import is_a_health_check
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def known_host(get_response: Handler, request: HttpRequest) -> HttpResponse:
         host = request.headers.get("Host", "")
         if settings.ALLOW_IP_ADDRESSES and _is_an_address(host):
             request.get_host = lambda: host  # type: ignore[method-assign]
-        elif request.path_info != "/healthz":
+        elif not is_a_health_check(request):
             _log_once(host[:100])
             return refusals.wrong_host(request)
         else:

@@ -21,8 +21,11 @@ OUTAGES = (OperationalError, InterfaceError, OrbweaveError)
 @middleware
 def health_check(get_response: Handler, request: HttpRequest) -> HttpResponse:
     """Answers before the host name is checked, since a load balancer asks by the machine's address."""
-    is_check = request.path_info == "/healthz" and request.method in ("GET", "HEAD", "OPTIONS")
-    return meta.healthz(request) if is_check else get_response(request)
+    return meta.healthz(request) if is_a_health_check(request) else get_response(request)
+
+
+def is_a_health_check(request: HttpRequest) -> bool:
+    return request.path_info == "/healthz" and request.method in ("GET", "HEAD", "OPTIONS")
 
 
 class ServiceUnavailable(MiddlewareMixin):

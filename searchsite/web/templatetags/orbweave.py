@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 from searchsite.search.fields import LANGUAGES
 from searchsite.search.results.listing import Result
 from searchsite.text.urls import keys, readable
+from searchsite.web.dashboard.option_labels import with_labels
 
 LABELS_SHOWN = 5
 FILE_LABELS = {"code": "Code", "wiki": "Wiki", "ticket": "Ticket", "pull": "Pull request"}
@@ -22,6 +23,7 @@ SCORE_LABELS = {
 
 register = template.Library()
 register.filter(readable)
+register.filter(with_labels)
 
 
 @register.filter

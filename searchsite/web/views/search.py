@@ -67,7 +67,7 @@ def results(request: HttpRequest) -> HttpResponse:
     sort = sort if sort in SORTS else "best"
     mode = "words" if request.GET.get("mode") == "words" else "auto"
     # Read before the search, so that a lookup that is shown as done has its pages in these results.
-    looking = _followed(request)
+    followed = _followed(request)
     try:
         answer = engine.search(
             query, sort=sort, limit=paging.size, offset=paging.offset, mend="exact" not in request.GET, facets=True,
@@ -77,7 +77,7 @@ def results(request: HttpRequest) -> HttpResponse:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
     paging.has_next = paging.offset + paging.size < min(answer.total, engine.MAX_OFFSET + 1)
 
-    looking = looking or _look_for(request, answer.to_look_for[:LOOKUPS_A_SEARCH])
+    looking = followed or _look_for(request, answer.to_look_for[:LOOKUPS_A_SEARCH])
     is_live = any(run.is_active for run in looking)
     saved = set()
     if isinstance(user := request.user, User):
@@ -104,6 +104,8 @@ def results(request: HttpRequest) -> HttpResponse:
         "receipt": search_counts.receipt_for(request, answer, paging.offset) if sort == "best" else "",
         "can_write": bool(config().llm and answer.results and not paging.offset),
         "lookups": looking,
+        "are_earlier": not followed,
+        "still_missing": _still_missing(looking, answer),
         "is_live": is_live,
         "live_url": f"{request.path}?{following.urlencode()}",
         "progress_url": reverse("lookup-progress", query=following),
@@ -127,6 +129,12 @@ def progress(request: HttpRequest) -> HttpResponse:
 
 def _followed(request: HttpRequest) -> list[CrawlRun]:
     return lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1], viewer_of(request))
+
+
+def _still_missing(looking: list[CrawlRun], answer: Answer) -> list[CrawlRun]:
+    """A word that its own crawl did not find may have been found by another."""
+    missing = list(map(terms_of, answer.to_look_for))
+    return [run for run in looking if not answer.total or terms_of(run.word) in missing]
 
 
 def _view_options(request: HttpRequest) -> dict[str, str]:
@@ -161,7 +169,12 @@ def look_further(request: HttpRequest) -> HttpResponse:
             raise InputError("There is no word to look for: add one to the query.")
         may_start = partial(limits.LOOKUPS.allows, limits.visitor_of(request))
         run = lookups.request(phrase, may_start, retry=True, viewer=viewer_of(request))
-        parameters["look"] = str(run.public_id)
+        parameters["look"] = str(run.public_id) if run.is_active else ""
+        if not run.is_active:
+            minutes = lookups.NOT_AGAIN_WITHIN.seconds // 60
+            messages.info(
+                request, f"No new crawl was started: “{run.word}” was looked for in the last {minutes} minutes."
+            )
     except OrbweaveError as error:
         messages.error(request, str(error))
     return redirect(f"{reverse('search')}?{urlencode(parameters)}")

@@ -49,7 +49,7 @@ def test_a_restricted_seed_that_redirects_takes_no_public_page(host, target, was
         host.crawl()
         assert (public_pages(), restricted.landing, bool(restricted.status.current_problem)) == (9, "", True)
     host.answers["/hr/"] = front
-    registry.change(restricted, {"login_as": "ann:right"})
+    registry.change(restricted, {"login": "https://example.org/login", "login_as": "ann:right"})
     assert public_pages() == 9
     host.crawl()
     assert (public_pages(), len(stored(*SHOWN)), restricted.status.current_problem) == (9, 13, "")

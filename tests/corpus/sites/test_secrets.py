@@ -77,11 +77,11 @@ def test_a_restore_with_another_key_keeps_all_else_and_asks_again(new_installati
     orbweave = new_installation(ORBWEAVE_SECRET_KEY="another")
     site.asked.clear()
 
-    assert "until you enter its cookie again" in orbweave.manage("restore", tmp_path / "file").out
+    assert "until you enter its `cookie` again" in orbweave.manage("restore", tmp_path / "file").out
 
-    assert "cookie must be entered again" in orbweave.crawl(status=1).last_line
+    assert "`cookie` must be entered again" in orbweave.crawl(status=1).last_line
     assert (site.asked, orbweave.search("otter"), engine.search("otter", viewer=OPERATOR).total) == ([], [], 1)
-    assert "until you enter its cookie again" in main_text(operator().get("/dashboard"))
+    assert "until you enter its “Cookie” again" in main_text(operator().get("/dashboard"))
     assert reporting.secrets_notice(registry.change(Site.objects.get(), {"cookie": "id=hunter2"})) == ""
 
 

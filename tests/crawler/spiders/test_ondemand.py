@@ -212,3 +212,31 @@ def test_a_crawl_that_reaches_no_site_fails_and_counts_no_page(orbweave, site):
 
     assert "no site could be reached" in orbweave.crawl("ondemand", word="narwhal", status=1).last_line
     assert list(CrawlRun.objects.filter(word="narwhal").values_list("state", "fetched")) == [("failed", 0)]
+
+
+def test_a_look_that_begins_with_a_sites_first_pass_waits_for_its_links(orbweave, site):
+    may_answer = threading.Event()
+    site.answers["/"] = lambda asked: may_answer.wait(60) and Answer(page_html("/", links=["/deep"]))
+    site.page("/deep", "A narwhal.")
+    first_pass = orbweave.start_crawl(seeds=site.url(), depth=0)
+    wait_for(site.paths)
+    looking = orbweave.start_crawl("ondemand", word="narwhal")
+    run = CrawlRun.objects.filter(spider=CrawlRun.LOOKUP)
+    wait_for(run.exists)
+    begun = run.get().heartbeat_at
+    wait_for(lambda: run.exclude(state="running", heartbeat_at=begun).exists())
+
+    may_answer.set()
+
+    assert (first_pass.ended().status, looking.ended().status, orbweave.search("narwhal")) == (0, 0, ["/deep"])
+
+
+def test_a_stopped_site_is_looked_on_only_when_it_is_named(orbweave, site):
+    site.page("/", links=["/deep"])
+    site.page("/deep", "A narwhal.")
+    Site.objects.create(seed=site.url(), paused=True)
+
+    look(orbweave, site)
+
+    assert site.asked == []
+    assert look(orbweave, site, seeds=site.url()) == ["/", "/deep"]

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from searchsite.crawls.models import CrawlRun
@@ -104,6 +105,11 @@ def test_a_miss_offers_a_crawl_and_starts_none_by_itself(host_page):
 
     expect(tab.get_by_role("option")).to_contain_text("Tusks")
     expect(tab.get_by_role("combobox")).to_be_focused()
+
+    type_in_box(tab, "narwhal")
+    CrawlRun.objects.create(spider=CrawlRun.LOOKUP, word="narwhal", state="done", fetched=6, finished_at=timezone.now())
+    press(tab, "Look for “narwhal” on the site")
+    expect(tab.get_by_role("status")).to_contain_text("No new crawl was started.")
 
 
 def test_it_says_so_when_something_else_answers_in_the_servers_place(host_page):

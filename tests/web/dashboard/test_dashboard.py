@@ -15,7 +15,7 @@ from tests.corpus.frontier.by_hand import HandFedHost, HandFedSite
 from tests.crawler.middlewares.test_sign_in import Members
 from tests.support.web_server import Answer, moved
 from tests.web.pages import idle_site, store_shore
-from tests.web.visitors import body_of, confirming, links, main_text, operator, signed_in, texts
+from tests.web.visitors import body_of, confirming, elements, links, main_text, operator, signed_in, texts
 
 FORM = {"seed": "http://127.0.0.1:9/", "kind": "news", "scope": "host", "depth": 2, "pages": 50, "concurrency": 3}
 
@@ -37,7 +37,7 @@ def test_a_wrong_value_is_refused_at_its_field(orbweave, wrong):
     assert texts(page, f"#id_{next(iter(wrong))}_error")
 
 
-def test_the_form_stores_its_folded_options_and_never_shows_the_password(orbweave):
+def test_the_form_stores_its_folded_options_and_never_shows_a_stored_password(orbweave):
     more = {"login": "http://127.0.0.1:9/in", "login_as": "ann:hush", "render": "never", "content": "main"}
     client = operator()
 
@@ -45,22 +45,26 @@ def test_the_form_stores_its_folded_options_and_never_shows_the_password(orbweav
     taken = client.post("/dashboard", FORM | more, follow=True)
 
     assert texts(refused, "details[open] #id_login_as_error")
-    assert "hush" not in refused.text + taken.text
+    assert "hush" not in taken.text + client.get("/dashboard").text
     assert {name: decrypted(value) for name, value in Site.objects.values(*more).get().items()} == more
 
 
 def test_a_known_site_keeps_every_option_that_was_not_changed_in_the_form(orbweave):
     own = {"kind": "news", "scope": "host", "depth": 50, "pages": 7, "concurrency": 2, "login_as": "ann:hush"}
     own["login_as"] = idle_site(landing="http://127.0.0.1:9/start", **own).login_as  # as it is stored
-    untouched = {"kind": "general", "scope": "path", "depth": 20, "pages": 100_000, "render": "auto", "login_as": ""}
     client = operator()
+    fields = elements(client.get("/dashboard"), "form.panel [name]")
+    untouched = {each.attributes["name"]: each.attributes.get("value") or "" for each in fields}
+    assert not any(option.attributes["value"] for option in elements(client.get("/dashboard"), "option[selected]"))
 
-    client.post("/dashboard", untouched | {"seed": "http://127.0.0.1:9/start"})
+    page = client.post("/dashboard", untouched | {"seed": "http://127.0.0.1:9/start"}, follow=True)
+    assert "keeps its settings, such as Scope (host), Depth (50), Most pages (7)." in main_text(page)
     assert CrawlRun.objects.get().sites.values(*own).get() == own
 
-    page = client.post("/dashboard", untouched | {"seed": "http://127.0.0.1:9/", "pages": 9}, follow=True)
-    assert Site.objects.values(*own).get() == own | {"pages": 9}
-    assert "changed in the form: Most pages" in main_text(page)
+    defaults = {"kind": "general", "pages": 100_000}
+    page = client.post("/dashboard", untouched | defaults | {"seed": "http://127.0.0.1:9/"}, follow=True)
+    assert Site.objects.values(*own).get() == own | defaults
+    assert "Changed: Kind, Most pages." in main_text(page)
 
 
 def test_staff_may_look_but_act_only_with_the_permissions_of_the_admin(orbweave):
@@ -127,6 +131,8 @@ def test_a_site_with_no_page_in_the_index_is_marked_and_its_commonest_reason_com
     assert texts(page, ".entry .tag.bad") == ["Nothing is indexed"]
     assert (reasons[0].partition(":")[0], len(reasons), reasons[-1]) == ("2 skipped", 7, "4 more")
     assert "are marked noindex" in main_text(page)
+    assert "last success never" in main_text(page)
+    assert f"Nothing is indexed from {site.url()}" in texts(page, "[aria-label='Latest runs']")[0]
     form = {"seed": site.url(), "kind": "general", "scope": "path", "depth": 20, "pages": 100_000}
     client.post("/dashboard", form | {"noindex": "ignore"})
     assert (Site.objects.get().noindex, Site.objects.get().status.changes_pending) == ("ignore", True)
@@ -198,6 +204,7 @@ def test_a_site_behind_a_form_says_what_it_needs_and_its_remedies_sign_in_too(or
         return texts(client.get("/dashboard"), ".entry .tag")
 
     assert state_after_a_crawl() == ["Needs sign-in"]
+    assert "give the site “Sign-in form” and “Sign in as”" in main_text(client.get("/dashboard"))
     assert "needs sign-in" in orbweave.manage("sites", "list").out
     assert state_after_a_crawl(login=site.url("/login"), login_as="ann:wrong", visible="public") == ["Sign-in failed"]
     assert "password" in texts(client.get("/dashboard/why", {"url": site.url()}), ".steps dd")[-1]

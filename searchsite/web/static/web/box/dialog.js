@@ -25,6 +25,10 @@ function explanationOf(error) {
   return error.status < 500 ? error.message : "The search server cannot be reached.";
 }
 
+function isActive(run) {
+  return ["queued", "running"].includes(run.state);
+}
+
 export class SearchDialog {
   #latest = new Latest();
   #options = [];
@@ -161,11 +165,12 @@ export class SearchDialog {
     this.#say(`Looking for “${word}” on the site…`);
     try {
       let run = await api.call("lookups", {}, { method: "POST", body: new URLSearchParams({ word }) });
-      while (lookup === this.#lookup && ["queued", "running"].includes(run.state)) {
+      const looked = isActive(run) ? "Looked" : "No new crawl was started. An earlier one looked";
+      while (lookup === this.#lookup && isActive(run)) {
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
         run = await api.call(`lookups/${run.id}`);
       }
-      const outcome = run.state === "failed" ? "The site could not be read." : `Looked at ${plural(run.pages, "page")}.`;
+      const outcome = run.state === "failed" ? "The site could not be read." : `${looked} at ${plural(run.pages, "page")}.`;
       if (lookup === this.#lookup) this.#search(outcome);
     } catch (error) {
       if (lookup === this.#lookup) this.#say(explanationOf(error), [button("Try again", () => this.#lookFor(word))]);
