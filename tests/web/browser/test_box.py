@@ -1,16 +1,21 @@
 """The box on another origin's page, which has a strict content security policy and styles that reach for everything."""
 
 import shutil
+import ssl
 
 import pytest
+import requests
+import trustme
 from axe_playwright_python.sync_playwright import Axe
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from searchsite.accounts import tokens
 from searchsite.crawls.models import CrawlRun
 from tests.support.installation import Installation
 from tests.support.web_server import Answer, WebSite, page_html
 from tests.web.browser.tabs import press, serve
+from tests.web.visitors import signed_in
 
 MARKUP = "<img src=x onerror=alert(1)>"
 KILNS = f"""<h2 id="firing">Firing a kiln</h2><p>🔥🔥 A kiln reads {MARKUP.replace("<", "&lt;")} as text.</p>
@@ -155,3 +160,38 @@ def test_a_questions_answer_is_the_first_option(host_page):
     answer = tab.get_by_role("group", name="Answer").get_by_role("option")
     expect(answer).to_contain_text("Wait until the morning")
     expect(answer).to_have_attribute("aria-selected", "true")
+
+
+def test_between_two_https_origins_with_a_token_and_a_crawl(new_tab, orbweave, new_site, tmp_path):
+    def pass_on(asked):
+        """As a proxy that ends TLS does."""
+        answer = requests.request(
+            asked.method, orbweave.origin + asked.path, headers=dict(asked.headers), data=asked.body,
+            allow_redirects=False, stream=True, timeout=60,
+        )  # fmt: skip
+        return Answer(answer.raw.read(), answer.status_code, headers=dict(answer.headers))
+
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1", "127.0.0.2").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    site, proxy = new_site("127.0.0.2", tls=tls), new_site(tls=tls)
+    proxy.otherwise = pass_on
+    site.answers["/"] = Answer(page_html(2, KILNS, ["/deeper"], title="Pottery"))
+    site.answers["/deeper"] = Answer(page_html(3, "The walrus basks on the ice.", title="Tusks"))
+    site.answers |= dict.fromkeys(["/favicon.ico", "/host.css"], Answer(type="text/css"))
+    orbweave.crawl(seeds=site.url(), depth=0, name="docs", ca=tmp_path / "ca.pem", visible="users")
+    token, secret = tokens.prepare(signed_in().user)
+    token.save()
+    page = HOST.format(proxy.origin).replace(" source=", f' token="{secret}" source=')
+    site.answers["/host"] = Answer(page, headers={"Content-Security-Policy": POLICY.format(proxy.origin)})
+    serve(orbweave.set(public_url=proxy.origin, embed_origins=site.origin, login_required="on"))
+    tab = new_tab(orbweave, ignore_https_errors=True)
+
+    tab.goto(site.url("/host"))
+    type_in_box(tab, "kiln")
+    expect(tab.get_by_role("group", name="Pottery")).to_be_visible()
+    type_in_box(tab, "walrus")
+    press(tab, "Look for “walrus” on the site")
+    tab.get_by_role("group", name="Tusks").get_by_role("option").click()
+
+    tab.wait_for_url(site.url("/deeper*"))

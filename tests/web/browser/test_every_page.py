@@ -18,7 +18,7 @@ LONG = "unbreakable" * 8
 GUIDE = f"""<h2 id="diet">Diet</h2><p>An otter eats {LONG}.</p><ul><li>Crabs</li></ul><pre>{LONG * 2}</pre>
 <table><tr><td>Weight</td><td>9 kg</td></tr></table>"""
 PHONE = {"width": 340, "height": 700}
-LINES_OF_EACH_WORD = """cells => cells.flatMap(({ firstChild: text }) => [...text.data.matchAll(/\\w+/g)].map((word) => {
+LINES_OF_WORDS = """cells => cells.flatMap(({ firstChild: text }) => [...text.data.matchAll(/\\w+/g)].map((word) => {
   const range = new Range();
   range.setStart(text, word.index);
   range.setEnd(text, word.index + word[0].length);
@@ -86,7 +86,7 @@ def test_the_latest_runs_break_no_word_on_a_phone(furnished, new_tab):
     tab = new_tab(furnished[0], list(furnished[1])[-1], viewport=PHONE)
     tab.goto("/dashboard")
 
-    words = tab.get_by_role("region", name="Latest runs").locator("td").evaluate_all(LINES_OF_EACH_WORD)
+    words = tab.get_by_role("region", name="Latest runs").locator("td").evaluate_all(LINES_OF_WORDS)
 
     assert ["Fetched", 1] in words
     assert [word for word, lines in words if lines > 1] == []

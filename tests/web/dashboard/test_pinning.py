@@ -1,6 +1,7 @@
 """“Pinned” is said only of a pin that shows."""
 
 import pytest
+from django.urls import reverse
 
 from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed
@@ -17,7 +18,7 @@ PAGES = {"/leave": "<title>Leave</title><p>Annual leave is 28 days.", "/otter": 
 
 
 def curate(client, query, url):
-    return main_text(client.post("/dashboard/curate", {"q": query, "action": "pin", "url": url}, follow=True))
+    return main_text(client.post(reverse("curate"), {"q": query, "action": "pin", "url": url}, follow=True))
 
 
 def in_the_admin(client, query, url):
