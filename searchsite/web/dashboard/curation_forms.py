@@ -67,7 +67,7 @@ class PinForm(forms.ModelForm):  # type: ignore[type-arg]
             url = address  # documents whose links differ only by a #fragment
         if not is_indexed(url, self.viewer):
             raise forms.ValidationError(
-                "No indexed page has this URL. Check it, or ask the dashboard's “Why” about it."
+                "No indexed page has this URL. Check it, or look it up under “Why not?”."
             )
         return url
 
