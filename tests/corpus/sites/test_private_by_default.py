@@ -15,7 +15,8 @@ SEED = "https://example.org/"
 
 
 def remember(seed=SEED, **options):
-    return registry.remember([Seed(seed)], None, options)[0]
+    form = {"login": options["login_as"] and f"{seed}login"} if "login_as" in options else {}
+    return registry.remember([Seed(seed)], None, options | form)[0]
 
 
 @pytest.mark.parametrize("name", CREDENTIALS)
