@@ -214,7 +214,7 @@ def _is_still_named(site: Site) -> Q:
     leads_here = ~Q(source__state=State.REDIRECT) | Exists(Link.objects.filter(target=OuterRef("source")))
     links = Link.objects.filter(leads_here, target=OuterRef("url"), source__site_urls__site=site)
     is_not_by_a_link = ~Q(via=Via.LINK) | Q(parent_id=None) | Q(listed_by__isnull=False)
-    return is_not_by_a_link | Q(url__state=State.HIDDEN) | Exists(links)
+    return is_not_by_a_link | Q(url__state=State.HIDDEN) | Q(Exists(links))
 
 
 def held_back_of(site: Site, access: Access) -> QuerySet[SiteUrl]:

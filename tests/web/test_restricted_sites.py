@@ -265,7 +265,7 @@ def test_the_forms_take_a_name_groups_and_a_boost_and_make_a_site_with_credentia
     assert not is_private(
         "/admin/corpus/site/add/", seed="http://127.0.0.1:9/d/", cookie="a=b", visible="Users", boost=3
     )
-    assert "visible must be" in client.post("/dashboard", form | {"seed": DOCS, "visible": "public,hr"}).text
+    assert "“Visible to” must be" in client.post("/dashboard", form | {"seed": DOCS, "visible": "public,hr"}).text
     assert texts(client.get("/dashboard"), "h3 span") == [
         "Private",
         "HR",

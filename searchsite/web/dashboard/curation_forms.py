@@ -66,9 +66,7 @@ class PinForm(forms.ModelForm):  # type: ignore[type-arg]
         if (address := address_at(typed, self.viewer)) != address_at(url, self.viewer):
             url = address  # documents whose links differ only by a #fragment
         if not is_indexed(url, self.viewer):
-            raise forms.ValidationError(
-                "No indexed page has this URL. Check it, or look it up under “Why not?”."
-            )
+            raise forms.ValidationError("No indexed page has this URL. Check it, or look it up under “Why not?”.")
         return url
 
     def clean(self) -> dict[str, Any]:
