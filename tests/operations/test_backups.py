@@ -17,22 +17,27 @@ from django.utils import timezone
 from benchmarks.services import wait_for
 from searchsite.accounts import kept_pages
 from searchsite.corpus.frontier import removals
-from searchsite.corpus.models import Page, PendingRemoval, Site
+from searchsite.corpus.models import Page, PendingRemoval, Site, Takedown
 from searchsite.corpus.sites import registry
-from searchsite.corpus.viewers import Viewer
+from searchsite.corpus.viewers import OPERATOR, STRANGER, Viewer
 from searchsite.crawls.models import PushToken
 from searchsite.errors import InputError
 from searchsite.operations.backups import LEFT_OUT, back_up, restore
 from searchsite.process.encryption import decrypted
 from searchsite.search import engine
 from searchsite.search.indexing.indexer import catch_up
+from tests.sources.passes import titles, user
 from tests.support.corpus import store
 from tests.support.installation import path_of
 from tests.support.web_server import page_html
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1.backup"
 RENEWED = (*LEFT_OUT, "corpus.Installation")
-IN_THE_CHANGE_LOG = ("checked_change", "checked_stamp")  # a watch's position; a restore starts the log anew
+IN_THE_CHANGE_LOG = (
+    "checked_change",
+    "checked_stamp",
+    "checked_access",
+)  # a watch's position; a restore starts the log anew
 
 
 def all_rows():
@@ -174,6 +179,27 @@ def test_a_database_of_version_2_opens_whole(on_each_database):
     assert (kept_pages.results_of(ann).get().title, ann.watches.get().query) == ("Pay", "narwhal")
     assert {search.last_at == search.at for search in ann.searches.all()} == {True}
     assert (removals.confirm(manual), Page.objects.count()) == (9, 8)
+
+
+def test_a_database_of_version_3_opens_whole(on_each_database):
+    """It has pushed documents with their own readers, a takedown, and a site with an encrypted password."""
+    restore(STORED.with_stem("version-3"))
+    catch_up()
+
+    ada = User.objects.get(username="ada")
+    assert [titles("printer", each) for each in (STRANGER, user("bob", "it"), user(ada.reader_name.name))] == [
+        ["open"],
+        ["it", "open"],
+        ["open", "own"],
+    ]
+    assert titles("tag:paper author:Facilities printer", OPERATOR) == ["open"]
+    assert (titles("printer", OPERATOR), Takedown.objects.get().reason) == (
+        ["it", "nobody", "open", "own"],
+        "A mistake",
+    )
+    assert (ada.searches.get().results.count(), ada.watches.get().query) == (3, "printer")
+    wiki = Site.objects.get(seed="https://wiki.example/")
+    assert (wiki.visible, wiki.noindex, decrypted(wiki.auth)) == ("private", "ignore", "ann:example")
 
 
 def test_the_migrations_keep_a_database_of_version_2_whole_on_postgresql(new_installation, postgres, tmp_path):

@@ -1,5 +1,6 @@
 """A site's options as they are typed, checked in one place for the spiders, the dashboard and the admin."""
 
+import os
 import re
 import ssl
 from collections.abc import Callable
@@ -98,7 +99,7 @@ def branch(text: str) -> str:
 
 def ssh_key(text: str) -> str:
     if text and not variable_of(text) and not re.match(r"-----BEGIN [A-Z ]*PRIVATE KEY-----", text):
-        raise InputError("ssh_key must be a private key, which starts with -----BEGIN")
+        raise InputError("ssh_key must look like a private key, which starts with -----BEGIN")
     return text.replace("\r", "").strip()
 
 
@@ -175,7 +176,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "permissions": lambda text: choice("permissions", text, tuple(Permissions.values)),
     "branch": branch,
     "endpoint": lambda text: web_address("endpoint", text),
-    "ssh_key": lambda text: ssh_key(text if re.match("$|env:|-----", text) else read_text(text).strip()),
+    "ssh_key": lambda text: ssh_key(read_text(text).strip() if os.path.isfile(text) else text),
     "noindex": lambda text: choice("noindex", text, tuple(Noindex.values)),
 }
 # A form is given what these files hold: it must not read the server's own.

@@ -108,7 +108,8 @@ def _lines(file: IO[bytes], name: str) -> Iterator[str]:
             is_decoded = encoding or line.isascii() or len(line) > MAX_LINE_BYTES
             yield line if is_decoded else decode_file(line.encode("latin-1"), f"{name}, line {number}")
     finally:
-        text.detach()
+        if not text.closed:
+            text.detach()
 
 
 def _closing(record: dict[str, Any], pages: int) -> str:

@@ -31,7 +31,7 @@ def test_a_comma_inside_a_url_does_not_split_it():
     assert [seed.url for seed in seeds] == ["https://example.org/map?at=1%2C2", "https://example.com/"]
 
 
-@pytest.mark.parametrize("text", ["file:///tmp/a", "javascript:go()", "http://", "two words", "http://a:99999/"])
+@pytest.mark.parametrize("text", ["ftp://example.org/a", "javascript:go()", "http://", "two words", "http://a:99999/"])
 def test_what_is_no_web_address_is_refused(text):
     with pytest.raises(InputError, match="not an http or https URL"):
         parse_seed(text)

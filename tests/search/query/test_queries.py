@@ -111,7 +111,7 @@ def test_facets_count_the_matches(library):
         "site": {"example.org": 2, "shop.example.net": 1},
         "lang": {"en": 2, "de": 1},
         "kind": {"html": 3},
-        "source": {},
+        **{name: {} for name in ("source", "author", "tag", "version")},
     }
 
 

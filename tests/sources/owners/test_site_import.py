@@ -70,10 +70,10 @@ def test_an_import_that_fails_half_way_changes_nothing(on_each_database, monkeyp
     take({"/": "otter"})
     write_pages = PageWriter.write
 
-    def fail_at_the_second_page(self, installation, outcomes):
-        if outcomes[0].url.endswith("/b"):
+    def fail_at_the_second_page(self, urls, outcomes):
+        if any(url.address.endswith("/b") for url in urls):
             raise OSError("No space left on device")
-        return write_pages(self, installation, outcomes)
+        return write_pages(self, urls, outcomes)
 
     monkeypatch.setattr(site_import, "PAGES_AT_ONCE", 1)
     monkeypatch.setattr(PageWriter, "write", fail_at_the_second_page)

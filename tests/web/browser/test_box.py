@@ -97,7 +97,7 @@ def test_a_late_answer_is_dropped_and_enter_waits_for_the_current_one(host_page,
     assert tab.locator(".title").all_inner_texts() == ["Pottery"]
 
     type_in_box(tab, "glazes\n")
-    tab.wait_for_url(served[1].url("/docs/"))
+    tab.wait_for_url(served[1].url("/docs/#:~:text=Glazes."))
 
 
 def test_a_miss_offers_a_crawl_and_starts_none_by_itself(host_page):

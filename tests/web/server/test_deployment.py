@@ -80,13 +80,13 @@ def test_the_server_answers_health_checks_by_any_name_and_refuses_large_bodies_u
     announced = {"Content-Length": str(400 * 2**20)}  # and never sent
     paths = ["/search", "/nothing", "/accounts/login/", "/api/lookups", "/history/import"]
     assert {ask(path, **announced).status for path in paths} == {413}
-    assert ask(body_limits.PUSH, Authorization="Bearer wrong", Expect="100-continue", **announced).status == 401
-    assert ask(body_limits.PUSH, **bearer, **{"Content-Length": str(501 * 2**20)}).status == 413
+    assert ask("/api/sites/push", Authorization="Bearer wrong", Expect="100-continue", **announced).status == 401
+    assert ask("/api/sites/push", **bearer, **{"Content-Length": str(501 * 2**20)}).status == 413
     endless_chunk = b"fffffff\r\n" + b"x" * (body_limits.DEFAULT + 1)
     assert ask("/search", endless_chunk, **{"Transfer-Encoding": "chunked"}).status == 413
 
     large = owners_file("https://example.org/", {"otter": {}}).replace(b"}", b" " * body_limits.DEFAULT + b"}", 1)
-    assert [ask(body_limits.PUSH, body, **bearer).status for body in (large, iter([large]))] == [200, 200]
+    assert [ask("/api/sites/push", body, **bearer).status for body in (large, iter([large]))] == [200, 200]
 
 
 @pytest.fixture

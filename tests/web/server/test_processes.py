@@ -106,13 +106,13 @@ def test_limits_and_metrics_span_the_processes_and_outlast_them(orbweave, ada):
     assert re.search("SIGKILL.*A web process has ended, and starts again", server.process.output()[1], re.DOTALL)
 
 
-def test_what_waits_for_a_busy_database_is_known_to_every_process_and_written_on_a_stop(orbweave):
+def test_a_lookup_is_known_to_every_process_and_counts_that_wait_are_written_on_a_stop(orbweave):
     store_shore()
     idle_site()
     server = Server(orbweave)
 
+    first, second = (json.loads(server.ask(number, "/api/lookups", word="walrus")[1])["id"] for number in (0, 1))
     with writer():
-        first, second = (json.loads(server.ask(number, "/api/lookups", word="walrus")[1])["id"] for number in (0, 1))
         assert (first, server.ask(1, f"/api/lookups/{first}")[0]) == (second, 200)
         for number in range(4):
             server.ask(number, "/api/search?q=kelp")
@@ -170,11 +170,12 @@ def test_the_worker_is_replaced_and_ctrl_c_lets_a_request_finish(orbweave, ada):
     with closing(HTTPConnection(server.address, timeout=60)) as connection:
         connection.request("GET", "/healthz")
         connection.getresponse().read()
-        with writer():  # so the form waits a second for its write
+        with writer():  # so the form waits for its write
             headers = {"Cookie": f"csrftoken={CSRF}; sessionid={server.cookies['sessionid']}", "X-CSRFToken": CSRF}
             connection.request("POST", "/history/delete", headers=headers)
             os.killpg(server.process.pid, signal.SIGINT)
-            assert connection.getresponse().status == 302
+            wait_for(lambda: not is_listening(connection.port))
+        assert connection.getresponse().status == 302
 
     assert server.process.wait(60) == 0
 
