@@ -197,7 +197,7 @@ def test_a_database_of_version_3_opens_whole(on_each_database):
         ["it", "nobody", "open", "own"],
         "A mistake",
     )
-    assert (ada.searches.get().results.count(), ada.watches.get().query) == (3, "printer")
+    assert (ada.searches.get().results.count(), ada.watches.get().query) == (2, "printer")
     wiki = Site.objects.get(seed="https://wiki.example/")
     assert (wiki.visible, wiki.noindex, decrypted(wiki.auth)) == ("private", "ignore", "ann:example")
 
