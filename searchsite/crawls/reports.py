@@ -1,7 +1,7 @@
 """Counts of pages, hosts and states."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -25,15 +25,24 @@ class StateCount(NamedTuple):
 
 def states_by_reason(site_ids: Collection[int]) -> list[StateCount]:
     """Indexed pages first, then the rest by their number."""
-    held = SiteUrl.objects.filter(site__among=site_ids, role=Role.PAGE)
     counts: Counter[tuple[str, str]] = Counter()
-    for state, reason, urls in held.admitted().values_list("url__state", "url__reason").annotate(Count("id")):
-        counts[(State.QUEUED, "not fetched yet") if state == State.UNKNOWN else (state, reason)] += urls
-    refused = held.exclude(refusal__in=("", IMAGE, OUTSIDE_IMAGE))
-    for refusal, urls in refused.values_list("refusal").annotate(Count("id")):
-        counts[State.SKIPPED, REFUSALS[refusal]] += urls
+    for _, (state, reason, urls) in states_of_each(site_ids):
+        counts[state, reason] += urls
     found = [StateCount(str(state), reason, urls) for (state, reason), urls in counts.items()]
     return sorted(found, key=lambda each: (each.state != State.INDEXED, each.state, -each.urls, each.reason))
+
+
+def states_of_each(site_ids: Collection[int]) -> Iterator[tuple[int, StateCount]]:
+    """By site, in two queries however many there are."""
+    held = SiteUrl.objects.filter(site__among=site_ids, role=Role.PAGE)
+    for pk, state, reason, urls in (
+        held.admitted().values_list("site", "url__state", "url__reason").annotate(Count("id"))
+    ):
+        is_known = state != State.UNKNOWN
+        yield pk, StateCount(state, reason, urls) if is_known else StateCount(State.QUEUED, "not fetched yet", urls)
+    refused = held.exclude(refusal__in=("", IMAGE, OUTSIDE_IMAGE))
+    for pk, refusal, urls in refused.values_list("site", "refusal").annotate(Count("id")):
+        yield pk, StateCount(State.SKIPPED, REFUSALS[refusal], urls)
 
 
 def size() -> tuple[int, int]:

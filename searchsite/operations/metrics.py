@@ -16,6 +16,8 @@ from searchsite.operations import monitoring
 from searchsite.process.shared_state import shared
 from searchsite.search.signals import query_answered
 
+Problems = dict[Site, dict[str, bool]]  # by code
+
 OF_THIS_SERVER = CollectorRegistry()
 SEARCHES = Counter(
     "orbweave_searches", "Searches, without their later pages and without typing.", ["found"], registry=OF_THIS_SERVER
@@ -57,11 +59,11 @@ class _Stored(Collector):
         self._access = access
 
     def collect(self) -> Iterator[Metric]:
-        yield from _site_metrics(list(registry.listed().exclude(id__in=self._access.hidden_sites)))
-        hidden = registry.listed().filter(id__in=self._access.hidden_sites)
+        problems, hidden = _problems_of(list(registry.listed())), self._access.hidden_sites
+        yield from _site_metrics({site: own for site, own in problems.items() if site.id not in hidden})
         yield Gauge(
             "orbweave_hidden_site_problem", "1 if a site that is not listed here has a problem.",
-            any(any(_problems_of(site).values()) for site in hidden),
+            any(any(own.values()) for site, own in problems.items() if site.id in hidden),
         )  # fmt: skip
         index = monitoring.index_status()
         yield Gauge("orbweave_index_problem", "1 while OpenSearch cannot be searched.", bool(index.problem))
@@ -76,28 +78,33 @@ class _Stored(Collector):
         yield Gauge("orbweave_workers", "Workers and crawls in terminals that are alive.", len(monitoring.workers()))
 
 
-def _site_metrics(sites: Sequence[Site]) -> tuple[Gauge, ...]:
+def _site_metrics(problems: Problems) -> tuple[Gauge, ...]:
     labels = ["site", "source"]
     pages = Gauge("orbweave_pages", "A site's URLs, by state.", labels=[*labels, "state"])
     success = Gauge(
         "orbweave_site_last_success_timestamp_seconds", "Its last good crawl or import; 0 for none.", labels=labels
     )
     problem = Gauge("orbweave_site_problem", "1 for each problem that a site has now.", labels=[*labels, "problem"])
-    for site in sites:
-        own, states = [site.seed, site.source], monitoring.report_on(site).states
+    urls = monitoring.urls_by_site_and_state(tuple(site.id for site in problems))
+    for site in problems:
+        own = [site.seed, site.source]
         for state in State.values:
             if state != State.UNKNOWN:  # these count as queued
-                pages.add_metric([*own, state], sum(each.urls for each in states if each.state == state))
+                pages.add_metric([*own, state], urls[site.id, state])
         success.add_metric(own, site.status.last_success_at.timestamp() if site.status.last_success_at else 0)
-        for code, has_it in _problems_of(site).items():
+        for code, has_it in problems[site].items():
             problem.add_metric([*own, code], has_it)
     return pages, success, problem
 
 
-def _problems_of(site: Site) -> dict[str, bool]:
+def _problems_of(sites: Sequence[Site]) -> Problems:
+    locked_out = monitoring.unable_to_sign_in(sites)
     return {
-        "down": bool(site.status.outages),
-        "sign_in": bool(monitoring.sign_in_trouble(site)),
-        "removal_held_back": bool(site.status.held_back),
-        "seed_unread": bool(site.status.problem) and not site.status.seed_read and not site.status.pass_open,
+        site: {
+            "down": bool(site.status.outages),
+            "sign_in": site.id in locked_out,
+            "removal_held_back": bool(site.status.held_back),
+            "seed_unread": bool(site.status.problem) and not site.status.seed_read and not site.status.pass_open,
+        }
+        for site in sites
     }

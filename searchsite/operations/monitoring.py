@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
@@ -181,9 +181,27 @@ def is_cut_short(site: Site) -> bool:
     return not site.status.pass_open and site.status.fetched >= site.pages and unvisited.exists()
 
 
+def urls_by_site_and_state(site_ids: tuple[int, ...]) -> Counter[tuple[int, str]]:
+    def count() -> Counter[tuple[int, str]]:
+        urls: Counter[tuple[int, str]] = Counter()
+        for site_id, each in reports.states_of_each(site_ids):
+            urls[site_id, each.state] += each.urls
+        return urls
+
+    return _throttled(("states of each", site_ids), count)
+
+
+def unable_to_sign_in(sites: Collection[Site]) -> set[int]:
+    seeds = {(site.id, stable_id(site.seed)) for site in sites}
+    failed = SiteUrl.objects.filter(
+        url__among={url_id for _, url_id in seeds}, url__reason_code__in=(Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED)
+    )
+    at_the_seed = {site_id for site_id, _ in seeds.intersection(failed.values_list("site", "url"))}
+    return at_the_seed | {site.id for site in sites if site.status.needs_sign_in}
+
+
 def sign_in_trouble(site: Site) -> str:
-    failed = site.urls.filter(url__reason_code__in=(Reason.WRONG_PASSWORD, Reason.SIGN_IN_FAILED))
-    if not site.status.needs_sign_in and not failed.filter(url=stable_id(site.seed)).exists():
+    if not unable_to_sign_in([site]):
         return ""
     return outages.REFUSED.label if site.is_a_source else "Sign-in failed" if site.login_as else "Needs sign-in"
 

@@ -15,6 +15,7 @@ from searchsite.text.inputs.curation import key_of
 from tests.sources.passes import add, results, titles, user
 from tests.support.web_server import filler
 from tests.web import test_restricted_sites as walk
+from tests.web.mcp.calls import call, text_of
 from tests.web.visitors import links, operator, routes, texts, visitor
 
 DOCUMENTS = "/api/sources/desk/documents"
@@ -83,6 +84,15 @@ def test_fields_are_filters_and_facets_only_for_those_who_see_them(desk_on_each_
         "In progress",
         "second floor",
     ]
+
+
+def test_the_box_and_mcp_offer_the_filters_that_would_narrow_a_search(desk):
+    desk.fill(
+        one={"tags": ["second floor"]}, hidden={"tags": ["pay"], "readers": []}, **{f"n{n}": {} for n in range(30)}
+    )
+
+    assert visitor().get("/api/instant", {"q": "printer "}).json()["filters"] == {'tag:"second floor"': 1}
+    assert 'To narrow: tag:"second floor" (1).' in text_of(call("search", query="printer", max_tokens=500))
 
 
 def test_no_route_gives_a_document_away_to_one_who_is_no_reader(desk_on_each_back_end):

@@ -38,6 +38,7 @@ REST_AFTER_A_REFRESH = 20  # times as long as it took, so that many small sites 
 LONGEST_WITHOUT_A_REFRESH = 60  # seconds, for a run that is never idle: a refresh holds up its downloads
 SECONDS_BETWEEN_EARLY_REMOVALS = 60
 SITES_TOGETHER = 12  # in a lease or a store, where a transaction for each would cost more than its few pages
+SITES_BEGUN_A_LEASE = 24
 
 
 class StoredFrontier(Frontier):
@@ -147,6 +148,8 @@ class PassFrontier(StoredFrontier):
         """`refresh` is called, outside the write lock, when a pass has ended and the run goes on."""
         super().__init__(run_id, site_ids, overrides)
         self._continuous = continuous
+        self._not_begun: list[int] = []
+        self._is_full = False
         self._first = 0
         self._refresh = refresh
         self._stale_since: float | None = None
@@ -174,7 +177,7 @@ class PassFrontier(StoredFrontier):
             self._backlog_worker.elect_and_log()  # what a pass may remove depends on which pages are copies
         for site_ids in _by_transaction(list(self._spent)):
             self._finish(site_ids)
-        goes_on = self._continuous or self._active_sites().exists()
+        goes_on = self._continuous or self._not_begun or self._active_sites().exists()
         if goes_on and self._is_time_to_refresh():
             started, self._stale_since = time.monotonic(), None
             self._refresh()
@@ -197,9 +200,20 @@ class PassFrontier(StoredFrontier):
         leased = SiteUrl.objects.filter(site__among=self.site_ids, lease__isnull=False)
         return self._is_idle and not leased.exclude(lease=self.run_id).exists()
 
-    def begin(self, *, full: bool, only_due: bool = False) -> None:
-        due = Q(paused=False, status__pass_open=False, status__due_at__lte=timezone.now())
-        sites = self._sites().filter(due) if only_due else self._sites()
+    def begin(self, *, full: bool) -> None:
+        """Some sites now, and more with each lease, so that the first request does not wait for thousands."""
+        self._not_begun, self._is_full = sorted(self._sites().values_list("id", flat=True)), full
+        self._begin_more()
+
+    def _begin_more(self) -> None:
+        if self._not_begun:
+            self._begin(self._sites().filter(id__among=self._not_begun[:SITES_BEGUN_A_LEASE]), full=self._is_full)
+            del self._not_begun[:SITES_BEGUN_A_LEASE]
+        elif self._continuous:
+            due = Q(paused=False, status__pass_open=False, status__due_at__lte=timezone.now())
+            self._begin(self._sites().filter(due), full=False)
+
+    def _begin(self, sites: QuerySet[Site], *, full: bool) -> None:
         for site_ids in _by_transaction(list(sites.order_by("id").values_list("id", flat=True))):
             self._begin_together(sites.filter(id__among=site_ids), full=full)
 
@@ -216,14 +230,13 @@ class PassFrontier(StoredFrontier):
         return self._sites().filter(status__pass_open=True)
 
     def _next_batch(self, room: Capacity) -> Batch:
-        if self._continuous:
-            self.begin(full=False, only_due=True)
+        self._begin_more()
         open_ids = list(self._active_sites().order_by("id").values_list("id", flat=True))
         tickets = self._lease_alone(open_ids, room) if crashes.has_suspects(open_ids) else []
         self._spent = set()
         tickets += self._lease_from(open_ids, room)
         self._is_idle = not room.waiting.total()
-        finished = not self._continuous and not open_ids
+        finished = not (self._continuous or open_ids or self._not_begun)
         return Batch(tickets, finished, pass_ended=not finished and (bool(self._spent) or self._is_time_to_refresh()))
 
     def _lease_from(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
@@ -232,7 +245,7 @@ class PassFrontier(StoredFrontier):
         self._first = (self._first + 1) % max(len(site_ids), 1)
         in_turn = site_ids[self._first :] + site_ids[: self._first]
         due = (each for each in in_turn if (self._wants_more_of(each, room) if each in free else each not in leased))
-        while group := list(islice(due, SITES_TOGETHER if allows_many_writers() else None)):  # as the room shrinks
+        while group := list(islice(due, SITES_TOGETHER)):  # as the room shrinks
             tickets += self._lease_in_turn(group, room)
         if tickets and room.total <= 0:  # the sites that got no turn are next
             self._first = site_ids.index(tickets[-1].site_id)

@@ -22,9 +22,9 @@ from searchsite.corpus.viewers import OPERATOR
 from searchsite.corpus.wordlists import dictionary
 from searchsite.corpus.writing import content, links
 from searchsite.crawls import runs
-from searchsite.crawls.lookups.link_scorer import LinkMeaning, LinkScorer
+from searchsite.crawls.lookups.link_scorer import LinkMeaning, LinkScorer, idfs_in
 from searchsite.crawls.models import CrawlRun
-from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.interface import IndexUnavailableError, Reader
 from searchsite.search.backends.queries import any_of
 from searchsite.search.indexing.opening import with_index
 from searchsite.search.query.units import units_of
@@ -71,10 +71,8 @@ class LookupFrontier(StoredFrontier):
         self.word, self.hits = word, 0
         self._pages_left, self._beyond = pages, beyond
         self._started_at, self._listings_until = timezone.now(), time.monotonic() + SECONDS_FOR_LISTINGS
-        self._scorer, self._first_parents = with_index(
-            lambda reader: (LinkScorer(word, reader), _matching(word, reader)), OPERATOR
-        )
-        self._meaning = LinkMeaning(word)
+        idfs, self._first_parents = _hints_from_the_index(word)
+        self._scorer, self._meaning = LinkScorer(word, idfs), LinkMeaning(word)
         self._candidates: dict[int, Candidate] = {}  # by URL id, as are the next three
         self._link_scores: dict[int, float] = {}
         self._taken: set[int] = set()
@@ -268,6 +266,14 @@ class LookupFrontier(StoredFrontier):
             return []
         to_fetch, _ = leasing.split_by_need_to_fetch(site, [site_url], since=self._started_at)
         return leasing.lease(self.run_id, site, to_fetch)
+
+
+def _hints_from_the_index(word: str) -> tuple[dict[str, float], list[int]]:
+    """They only improve the order, so the crawl goes on without them."""
+    try:
+        return with_index(lambda reader: (idfs_in(word, reader), _matching(word, reader)), OPERATOR)
+    except IndexUnavailableError:
+        return {}, []
 
 
 def _matching(word: str, reader: Reader) -> list[int]:

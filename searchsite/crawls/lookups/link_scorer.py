@@ -1,14 +1,14 @@
 """How likely a link is to lead to a word, by its text and its meaning, its URL and its neighbourhood."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from searchsite.corpus.db.bulk import batches
 from searchsite.search.backends.interface import Reader, Search
 from searchsite.search.query.units import units_of
 from searchsite.search.vectors.availability import current_space
-from searchsite.text.analysis.languages import stems_in
+from searchsite.text.analysis.languages import STOP_WORDS, stems_in
 from searchsite.text.analysis.tokens import fold, lower, terms_of
 from searchsite.text.documents import Document
 from searchsite.text.urls import readable
@@ -20,13 +20,18 @@ IN_MEANING, UNRELATED = 4.0, 0.2
 TEXTS_AT_ONCE, TEXTS_A_ROUND, MOST_TEXTS = 32, 600, 3000  # each takes 2 ms or so
 
 
+def idfs_in(phrase: str, reader: Reader) -> dict[str, float]:
+    units = units_of(phrase, reader)
+    found = reader.search(*(Search(unit.anywhere(), total=True) for unit in units))
+    return {unit.word: reader.idf(pages.total) for unit, pages in zip(units, found, strict=True)}
+
+
 class LinkScorer:
-    def __init__(self, phrase: str, reader: Reader) -> None:
-        units = units_of(phrase, reader)
-        units = [unit for unit in units if not unit.is_stop_word] or units
+    def __init__(self, phrase: str, idfs: Mapping[str, float]) -> None:
+        """With no `idfs`, every word counts the same."""
+        idfs = idfs or dict.fromkeys(terms_of(phrase), 1)
+        weights = {fold(word): idfs[word] for word in [word for word in idfs if word not in STOP_WORDS] or idfs}
         self._phrase = f" {' '.join(terms_of(phrase))} "
-        found = reader.search(*(Search(unit.anywhere(), total=True) for unit in units))
-        weights = {fold(unit.word): reader.idf(pages.total) for unit, pages in zip(units, found, strict=True)}
         total = sum(weights.values())
         self._weights = {term: weight / total for term, weight in weights.items()}
         self._stems = {term: stems_in("en")[term] for term in weights}

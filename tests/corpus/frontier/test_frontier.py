@@ -13,7 +13,7 @@ from searchsite.corpus.sites import registry
 from searchsite.corpus.sites.seeds import Seed
 from searchsite.corpus.states import State
 from searchsite.corpus.writing.outcomes import Outcome
-from tests.corpus.frontier.by_hand import exchange
+from tests.corpus.frontier.by_hand import HandFedHost, exchange
 from tests.support.corpus import ORIGIN, outcome_of
 from tests.support.web_server import page_html
 
@@ -97,3 +97,20 @@ def test_a_run_with_little_room_gives_every_site_a_turn_before_any_has_a_second(
         frontier.store([visit_of(each, {}, frontier.plans[each.site_id].rules) for each in tickets])
         served += (each.site_id for each in tickets)
     assert sorted(served) == sorted(site.id for site in many)
+
+
+def test_many_sites_begin_in_turn_and_do_not_wait_for_their_hosts_sitemap(orbweave, monkeypatch):
+    monkeypatch.setattr(database, "SITES_BEGUN_A_LEASE", 2)
+    host = HandFedHost()
+    for number in range(7):
+        host.folder(f"/{number}/", 1)
+        host.add(f"/{number}/")
+
+    host.begin()
+    assert Site.objects.filter(status__pass_open=True).count() == 2
+    sitemaps = [sum(ticket.url.endswith("sitemap.xml") for ticket in batch) for batch in host.batches()]
+
+    assert (sum(sitemaps), max(sitemaps) > 1) == (7, True)
+    assert [(site.status.pass_open, site.documents.filter(state=State.INDEXED).count()) for site in host.sites] == [
+        (False, 2)
+    ] * 7

@@ -20,6 +20,7 @@ from tests.web.visitors import signed_in
 MARKUP = "<img src=x onerror=alert(1)>"
 KILNS = f"""<h2 id="firing">Firing a kiln</h2><p>🔥🔥 A kiln reads {MARKUP.replace("<", "&lt;")} as text.</p>
 <h2 id="cooling">Cooling the kiln slowly</h2><p>Wait until the morning before you lift the lid.</p>"""
+BY_ADA = '<meta name="author" content="Ada">'
 HOST = """<!doctype html><html lang="en"><title>Host</title><meta name="viewport" content="width=device-width">
 <link rel="stylesheet" href="/host.css"><script src="{}/embed.js" defer></script>
 <main><h1>Host</h1><input aria-label="Notes"><orbweave-search source="docs"></orbweave-search></main>"""
@@ -34,7 +35,7 @@ def served(chromium, migrated_sqlite, tmp_path_factory):
     shutil.copy(migrated_sqlite, installation.home)
     # Fixed seeds: site.page() makes up other words on each port, and one might begin like a typed one.
     site.answers["/docs/"] = Answer(page_html(1, "Glazes.", ["/docs/kilns"], title="Start"))
-    site.answers["/docs/kilns"] = Answer(page_html(2, KILNS, ["/docs/deeper"], title="Pottery"))
+    site.answers["/docs/kilns"] = Answer(BY_ADA + page_html(2, KILNS, ["/docs/deeper"], title="Pottery"))
     site.answers["/docs/deeper"] = Answer(page_html(3, "The walrus basks on the ice.", title="Tusks"))
     site.answers["/favicon.ico"] = Answer(status=204)
     site.answers["/host.css"] = Answer("* { text-transform: uppercase } mark { display: none }", type="text/css")
@@ -98,6 +99,16 @@ def test_a_late_answer_is_dropped_and_enter_waits_for_the_current_one(host_page,
 
     type_in_box(tab, "glazes\n")
     tab.wait_for_url(served[1].url("/docs/#:~:text=Glazes."))
+
+
+def test_a_filter_narrows_the_results(host_page):
+    tab = host_page()
+    type_in_box(tab, "lang:en ")
+    expect(tab.locator(".title")).to_have_count(2)
+
+    press(tab, "author:Ada (1)")
+
+    expect(tab.locator(".title")).to_have_text(["Pottery"])
 
 
 def test_a_miss_offers_a_crawl_and_starts_none_by_itself(host_page):

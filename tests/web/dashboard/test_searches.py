@@ -4,7 +4,10 @@ import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
+import pytest
+from django.db import connections
 from django.db.models import Sum
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -158,3 +161,17 @@ def test_metrics(orbweave):
     assert "hr.example.org" not in prometheus.get("/metrics").text
     assert "hr.example.org" in operator().get("/metrics").text
     assert (visitor().get("/metrics").status_code, signed_in().get("/metrics").status_code) == (401, 403)
+
+
+@pytest.mark.parametrize("path", ["/metrics", "/dashboard"])
+def test_more_sites_take_no_more_queries(orbweave, path):
+    def queries_with(sites):
+        for number in range(Site.objects.count(), sites):
+            idle_site(f"https://{number}.example.org/")
+        assert client.get(path).status_code == 200
+        with CaptureQueriesContext(connections["default"]) as queries:
+            client.get(path)
+        return len(queries)
+
+    client = operator()
+    assert queries_with(25) == queries_with(50) > 0

@@ -12,7 +12,7 @@ from searchsite.corpus.frontier.leases import crashes
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
 from searchsite.corpus.models import Site, SiteStatus, SiteUrl
 from searchsite.corpus.models.sites import CREDENTIALS
-from searchsite.corpus.states import Reading, Role, SiteKind, State, Via
+from searchsite.corpus.states import STORED, Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 
@@ -79,8 +79,8 @@ def split_by_need_to_fetch(
     site: Site, site_urls: list[SiteUrl], since: datetime | None
 ) -> tuple[list[tuple[SiteUrl, str]], list[SiteUrl]]:
     """Overlapping sites share a fetch. Returns the rows to fetch, each with its reading, and those whose URL
-    was fetched `since` that time. A row that another site is fetching just now is in neither, nor is one that must be
-    tried alone."""
+    was fetched `since` that time. A page that another site is fetching just now is in neither, nor is a row that must
+    be tried alone."""
     others = SiteUrl.objects.filter(url__among=[each.url_id for each in site_urls]).exclude(site=site)
     busy, kinds = set(), {each.url_id: {site.kind} for each in site_urls}
     shared, private = set[int](), set[int]()  # what one site's credentials open, or fail to, says nothing for another
@@ -96,7 +96,8 @@ def split_by_need_to_fetch(
     for site_url in site_urls:
         url = site_url.url
         reading = _reading(site, url.address, kinds[url.id])
-        if url.id in busy or site_url.crashes >= crashes.TRIED_ALONE:
+        is_read_by_each = site_url.role == Role.LISTING and url.state not in STORED  # so waiting would gain nothing
+        if (url.id in busy and not is_read_by_each) or site_url.crashes >= crashes.TRIED_ALONE:
             continue
         fresh = bool(url.fetched_at and since and url.fetched_at >= since)
         if is_for_the_link_check(site_url.refusal):

@@ -90,11 +90,15 @@ def test_while_it_is_away_searches_say_so_and_crawls_go_on(gateway, in_opensearc
     assert (told["isError"], cause in text_of(told)) == (True, True)
     assert cause in staff.get("/dashboard").text
     assert "orbweave_index_problem 1.0" in staff.get("/metrics").text
+    site.page("/", "otter", ["/sea-lion"])
+    site.page("/sea-lion", "a sea lion")
+    assert "found 'sea lion' on 1" in orbweave.crawl("ondemand", word="sea lion").out
     server = orbweave.serve()
 
     gateway.is_away = False
     wait_for(indexer.is_current)
     assert (len(orbweave.search("otter")), visitor().get("/healthz").status_code) == (6, 200)
+    assert orbweave.search('+"a sea lion"') == ["/sea-lion"]
     assert cause not in staff.get("/dashboard").text
     assert not (orbweave.home / "index").exists()
     said = f"{crawled} {searched} {server.output()}"
