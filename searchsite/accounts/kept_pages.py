@@ -26,7 +26,8 @@ def finds_of(user: User, **only: object) -> QuerySet[Sighting]:
 
 
 def _visible(kept: QuerySet[Kept], user: User) -> QuerySet[Kept]:
-    urls = dict(kept.values_list("id", "url"))
+    if not (urls := dict(kept.values_list("id", "url"))):  # as for most users' new finds, which every page counts
+        return kept.none()
     visible = visible_urls(set(urls.values()), viewer_for(user))
     return kept.exclude(id__among=[pk for pk, url in urls.items() if url not in visible])
 

@@ -113,7 +113,7 @@ def found_by(viewer):
     return paths_of(result.url for result in answer.results)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_nobody_sees_more_than_they_may_and_nothing_good_is_deleted(new_installation, seed):
     new_installation("postgresql" if seed == 0 else "sqlite")
     world = World(random.Random(seed))

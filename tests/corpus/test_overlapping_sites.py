@@ -30,7 +30,7 @@ def test_the_innermost_restricted_site_decides(orbweave):
     ]
 
 
-@pytest.mark.parametrize("text", ["", " , ", "public,hr", "hr, Users"])
+@pytest.mark.parametrize("text", ["", " , ", "public,hr", "hr, users"])
 def test_a_doubtful_visibility_is_refused(text):
     with pytest.raises(InputError, match="visible must be"):
         PARSERS["visible"](text)

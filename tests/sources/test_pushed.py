@@ -12,6 +12,7 @@ from searchsite.search.models import Pin
 from searchsite.search.refresh import refresh_all
 from searchsite.sources import pushed
 from searchsite.text.inputs.curation import key_of
+from tests.search.backends.test_contract import BACKENDS
 from tests.sources.passes import add, results, titles, user
 from tests.support.web_server import filler
 from tests.web import test_restricted_sites as walk
@@ -41,7 +42,7 @@ def desk(orbweave):
     return Desk()
 
 
-@pytest.fixture(params=["embedded", "opensearch"])
+@pytest.fixture(params=BACKENDS)
 def desk_on_each_back_end(request, new_installation):
     shared = request.param == "opensearch"
     new_installation(*["postgresql"] * shared, **request.getfixturevalue("in_opensearch") if shared else {})

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -76,7 +77,9 @@ class Installation:
         """Sets `origin`, and returns the server's process."""
         port = free_port()
         flags = ["--port", port, "--processes", processes, *(arguments or ["--no-recrawl"])]
-        server = self.start(sys.executable, "manage.py", "serve", *flags)
+        # A fork starts sooner, but the list of processes does not show its command.
+        start = partial(self.start, sys.executable, "manage.py") if arguments else partial(self._fork, "manage")
+        server = start("serve", *flags)
         wait_for(lambda: "Orbweave is at" in server.output()[0] or server.poll() is not None)
         assert is_listening(port), server.output()
         self.origin = f"http://127.0.0.1:{port}"

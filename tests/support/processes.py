@@ -22,6 +22,7 @@ PRELOADED = """
     searchsite.extract.formats searchsite.extract.web_page searchsite.text.analysis.counting
     searchsite.text.analysis.word_variants searchsite.text.urls.actions searchsite.text.urls.robots
     searchsite.text.urls.traps tests.support.processes
+    aiohttp.web django.test gunicorn.arbiter jinja2 mcp_types prometheus_client rapidfuzz.process requests
 """
 
 

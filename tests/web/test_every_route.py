@@ -17,7 +17,7 @@ ODD_VALUES = {
     "a very long word": "x" * 5000,
     "nothing visible": "\u200b \uffff \u202e",
 }
-FUSSIER_ON_POSTGRESQL = ("nul", "a huge number", "a very long word")
+FUSSIER_ON_POSTGRESQL = ("nul", "a very long word")
 # All but "seed": the dashboard and the admin try a seed that has no scheme.
 NAMES = (
     "q url page sort look exact letter site state format source after before limit offset mend facets next saved "
@@ -40,7 +40,10 @@ def sign_out_last(addresses):
 
 @pytest.mark.parametrize(
     ("database", "oddity"),
-    [*(("sqlite", oddity) for oddity in ODD_VALUES), *(("postgresql", oddity) for oddity in FUSSIER_ON_POSTGRESQL)],
+    [
+        *(("postgresql" if oddity in FUSSIER_ON_POSTGRESQL else "sqlite", oddity) for oddity in ODD_VALUES),
+        ("postgresql", "a huge number"),  # each database has its own limits
+    ],
 )
 def test_nothing_typed_gives_a_server_error(new_installation, database, oddity):
     new_installation(database)

@@ -144,7 +144,7 @@ def test_the_reader_leads_to_similar_pages_and_back_to_the_same_results(orbweave
             visitor().get("/read", parameters, headers={"Referer": referrer, "Host": "localhost"}), ".onward a"
         )
 
-    similar = "/similar?url=https%3A%2F%2Fexample.org%2Fguide"
+    similar = "/similar?url=https%3A%2F%2Fexample.org%2Fguide&q=otter"
     assert onward("http://localhost/search?q=otter&page=2")[:2] == ["/search?q=otter&page=2", similar]
     assert onward("http://elsewhere.example/search?q=seal")[0] == "/search?q=otter"
 

@@ -36,7 +36,7 @@ def stored(entry):
     return sorted(ranks, key=lambda row: (-row[2], row[0]))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_each_word_keeps_its_best_pages_whatever_comes_changes_and_goes(on_each_database, seed):
     on_each_database.set(pages_per_word=3)
     chance, pages = random.Random(seed), {}

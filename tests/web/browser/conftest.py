@@ -4,14 +4,15 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
+QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --disable-gpu"
+WHOLE_BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="module")
 def chromium():
     """Not for the whole session: while Playwright runs, no other test could start an event loop."""
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (program := shutil.which("chromium-headless-shell") or WHOLE_BROWSER):  # the shell takes far less CPU
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:

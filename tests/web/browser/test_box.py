@@ -17,6 +17,8 @@ from tests.support.web_server import Answer, WebSite, page_html
 from tests.web.browser.tabs import press, serve
 from tests.web.visitors import signed_in
 
+pytestmark = pytest.mark.xdist_group("box")  # served once
+
 MARKUP = "<img src=x onerror=alert(1)>"
 KILNS = f"""<h2 id="firing">Firing a kiln</h2><p>🔥🔥 A kiln reads {MARKUP.replace("<", "&lt;")} as text.</p>
 <h2 id="cooling">Cooling the kiln slowly</h2><p>Wait until the morning before you lift the lid.</p>"""

@@ -14,10 +14,14 @@ from tests.web.browser.tabs import serve
 from tests.web.pages import store_news
 from tests.web.visitors import routes, signed_in
 
+pytestmark = pytest.mark.xdist_group("every page")  # furnished once
+
 LONG = "unbreakable" * 8
 GUIDE = f"""<h2 id="diet">Diet</h2><p>An otter eats {LONG}.</p><ul><li>Crabs</li></ul><pre>{LONG * 2}</pre>
 <table><tr><td>Weight</td><td>9 kg</td></tr></table>"""
 PHONE = {"width": 340, "height": 700}
+CONTRAST_VIOLATIONS = """axe.run({ runOnly: ["color-contrast", "link-in-text-block"], resultTypes: ["violations"] })
+  .then((results) => results.violations)"""
 LINES_OF_WORDS = """cells => cells.flatMap(({ firstChild: text }) => [...text.data.matchAll(/\\w+/g)].map((word) => {
   const range = new Range();
   range.setStart(text, word.index);
@@ -56,30 +60,29 @@ def furnished(chromium, migrated_sqlite, tmp_path_factory):
         site.close()
 
 
-def each_page(furnished, new_tab, **options):
-    installation, pages = furnished
+def faults_of(tab):
+    """Only colours differ between the themes."""
+    violations = Axe().run(tab).response["violations"]
+    tab.emulate_media(color_scheme="dark")
+    violations += tab.evaluate(CONTRAST_VIOLATIONS)
+    faults = [(each["id"], each["nodes"][0]["html"]) for each in violations]
+    desktop = tab.viewport_size
+    tab.set_viewport_size(PHONE)
+    faults += ["overflow"] * (tab.evaluate("document.documentElement.scrollWidth") > PHONE["width"])
+    tab.set_viewport_size(desktop)
+    tab.emulate_media(color_scheme="light")
+    return faults
+
+
+def test_axe_finds_nothing_in_either_theme_and_nothing_overflows_on_a_phone(furnished, new_tab):
+    (installation, pages), found = furnished, []
     for client, addresses in pages.items():
-        tab = new_tab(installation, client, **options)
+        tab = new_tab(installation, client, color_scheme="light")
         for address in addresses:
             assert tab.goto(address).status == (404 if address == "/nothing" else 200), address
-            yield address, tab
-
-
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_axe_finds_nothing(furnished, new_tab, theme):
-    found = [
-        (address, violation["id"], violation["nodes"][0]["html"])
-        for address, tab in each_page(furnished, new_tab, color_scheme=theme)
-        for violation in Axe().run(tab).response["violations"]
-    ]
+            found += ((address, fault) for fault in faults_of(tab))
 
     assert found == []
-
-
-def test_nothing_overflows_on_a_phone(furnished, new_tab):
-    pages = each_page(furnished, new_tab, viewport=PHONE)
-
-    assert [url for url, tab in pages if tab.evaluate("document.documentElement.scrollWidth") > PHONE["width"]] == []
 
 
 def test_the_latest_runs_break_no_word_on_a_phone(furnished, new_tab):

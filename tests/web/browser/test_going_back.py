@@ -1,11 +1,9 @@
-import shutil
-
 import pytest
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from tests.web.browser.conftest import QUIET
+from tests.web.browser.conftest import QUIET, WHOLE_BROWSER
 from tests.web.test_restricted_sites import add_hr, in_group
 
 
@@ -13,7 +11,7 @@ from tests.web.test_restricted_sites import add_hr, in_group
 def chromium(chromium):
     """Playwright turns the back/forward cache off, and people's browsers have it on."""
     browser = chromium.browser_type.launch(
-        executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+        executable_path=WHOLE_BROWSER,
         args=QUIET.split(),
         ignore_default_args=["--disable-back-forward-cache"],
     )
