@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from searchsite.corpus.access import acls
 from searchsite.corpus.access.directory import Directory, directory
 from searchsite.corpus.access.grants import site_principal
+from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Grant, Site, Url
 from searchsite.corpus.states import SHOWN, SiteKind, State
 from searchsite.corpus.viewers import STRANGER, Viewer
@@ -33,6 +34,7 @@ class Access:
             *map(site_principal, sites.restricted - self.hidden_sites),
             *(acls.principal_of(acl_id) for acl_id, _, checks in lists if acls.allows(checks, own)),
         ))  # fmt: skip
+        self._sites_of_known = compiled(lambda: self.urls().filter(id__in=Ids(0)).values_list("id", "site"))
 
     def urls(self) -> QuerySet[Url]:
         """Those that the viewer may know of, hidden ones too."""
@@ -51,7 +53,7 @@ class Access:
             return set(urls)
         addresses = {url: _address_in(url) for url in urls}
         ids = set(map(stable_id, addresses.values()))
-        allowed: dict[int | None, int] = dict(self.urls().filter(id__among=ids).values_list("id", "site"))
+        allowed: dict[int | None, int] = dict(self._sites_of_known(ids))
         rest = ids - allowed.keys()
         barred: set[int | None] = (
             set(Url.objects.filter(id__among=rest).values_list("id", flat=True)) if rest else set()

@@ -39,9 +39,9 @@ class Range:
 
 @dataclass(frozen=True, slots=True)
 class Among:
-    """The pages with these URL ids, or in these groups."""
+    """The pages with these URL ids, in these groups, or for these readers."""
 
-    ids: tuple[int, ...]
+    ids: tuple[int | str, ...]
     field: str = "id"
 
 

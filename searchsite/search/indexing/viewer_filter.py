@@ -19,7 +19,7 @@ from searchsite.corpus.states import SHOWN
 from searchsite.corpus.writing import changes
 from searchsite.search.backends.batch_cache import BatchCache
 from searchsite.search.backends.interface import Completion, Reader, Statistics
-from searchsite.search.backends.queries import EVERYTHING, Bool, Query, Term, among, any_of, filtered
+from searchsite.search.backends.queries import EVERYTHING, Among, Bool, Query, Term, among, any_of, filtered
 from searchsite.search.fields import EVERYONE
 
 VIEWERS_REMEMBERED, TERMS_REMEMBERED = 256, 1000
@@ -57,7 +57,7 @@ class ViewerFilter:
         if not sees_all:
             self._barred += tuple(Term("required", name) for name in contents.required if name not in access.principals)
         if not sees_all and contents.has_readers:
-            self._readers = any_of(Term("readers", name) for name in (EVERYONE, *sorted(access.principals)))
+            self._readers = Among((EVERYONE, *sorted(access.principals)), "readers")
         self.goes_by_site = not self._barred and self._readers == EVERYTHING
         self.shows_all = self.goes_by_site and not self._hidden_sites
         self.counted = contents.counted.setdefault(self(EVERYTHING), Counted())

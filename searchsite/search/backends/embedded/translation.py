@@ -6,7 +6,8 @@ from tantivy import Occur
 from searchsite.search.backends import queries as q
 from searchsite.search.backends.embedded.schema import schema
 
-FEW_IDS = 200  # tantivy's query for a set of terms takes a millisecond to start, so fewer are asked for one by one
+# tantivy's query for a set of terms takes a millisecond to start, so fewer are asked for one by one.
+FEW_IDS, FEW_READERS = 200, 50
 LONGEST_PREFIX = 240  # tantivy refuses a pattern of over 1,000 states
 
 
@@ -40,7 +41,7 @@ class Translator:
                 return made.phrase_prefix_query(fields, field, [*terms])
             case q.Range(field, low, high):
                 return made.range_query(fields, field, tantivy.FieldType.Integer, low, high)
-            case q.Among(ids, field) if len(ids) <= FEW_IDS:
+            case q.Among(ids, field) if len(ids) <= (FEW_READERS if field == "readers" else FEW_IDS):
                 return made.boolean_query([(Occur.Should, made.term_query(fields, field, pk, "basic")) for pk in ids])
             case q.Among(ids, field):
                 return made.term_set_query(fields, field, ids)
