@@ -1,6 +1,6 @@
 from django.contrib import admin
 from django.contrib.auth import views as auth
-from django.urls import path
+from django.urls import path, register_converter
 
 from searchsite.web import api, refusals, search_counts, written_answers
 from searchsite.web.dashboard import links, metrics, searches, site_tokens, sites, takedowns
@@ -25,6 +25,8 @@ admin.autodiscover()
 handler400 = refusals.bad_request
 handler404 = refusals.not_found
 
+register_converter(files.PathConverter, "file_path")
+
 urlpatterns = [
     path("", search.home, name="home"),
     path("search", search.results, name="search"),
@@ -34,7 +36,7 @@ urlpatterns = [
     path("lookups/progress", search.progress, name="lookup-progress"),
     path("similar", reader.similar, name="similar"),
     path("read", reader.read, name="read"),
-    path("files/<path:path>", files.download, name="file"),
+    path("files/<file_path:path>", files.download, name="file"),
     path("words/", words.dictionary, name="words"),
     path("words/<path:word>", words.word, name="word"),
     path("news", news.latest, name="news"),

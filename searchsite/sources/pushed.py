@@ -1,12 +1,13 @@
 """Documents that a program sends. Each is stored before the reply, so its readers hold from then on."""
 
+import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from django.utils import timezone
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from searchsite.corpus.access.directory import scope_of
 from searchsite.corpus.db import bulk
@@ -47,21 +48,44 @@ def _field_name(name: str) -> str:
     return name
 
 
+def _distinct_names(fields: dict[str, Any]) -> dict[str, Any]:
+    if len(set(map(str.lower, fields))) < len(fields):
+        raise ValueError("two names differ only in case")
+    return fields
+
+
+def _reader(text: str) -> str:
+    if not re.fullmatch(r"(?:user|group):(?!\s)(?:(?!,\s*(?:user|group):)[^\x00-\x1f])+(?<!\s)", text):
+        raise ValueError("write each reader by itself, as user:NAME or group:NAME")
+    return text
+
+
+def _moment(given: object) -> datetime:
+    """pydantic would take 2024 for seconds since 1970."""
+    moment = datetime.fromisoformat(str(given))
+    if not 1000 <= moment.year < 9000:
+        raise ValueError("its year is out of range; leave it out if there is no date")
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
 Value = Annotated[str, Field(max_length=MAX_VALUE_LENGTH, coerce_numbers_to_str=True)]
 Values = Annotated[list[Value], Field(max_length=MAX_VALUES, fail_fast=True)]
-Reader = Annotated[str, Field(pattern=r"^(user|group):[^\s\x00-\x1f]([^\x00-\x1f]*[^\s\x00-\x1f])?$", max_length=260)]
+Reader = Annotated[str, Field(max_length=260), AfterValidator(_reader)]
+Fields = dict[Annotated[str, AfterValidator(_field_name)], Value | bool | Values | None]
 
 
 class Description(BaseModel, extra="forbid"):
     title: str = Field("", max_length=10 * MAX_TITLE_LENGTH, description="By default, the body's own.")
     url: Annotated[str, AfterValidator(_address)] | None = Field(None, description="Where people open it.")
     author: Value | None = Field(None, description="A name.")
-    published: datetime | date | None = Field(None, description="A day or a time, in ISO 8601.")
+    published: Annotated[datetime, BeforeValidator(_moment)] | None = Field(
+        None, description="A day or a time, in ISO 8601."
+    )
     lang: Value | None = Field(None, description="Its language's code; by default it is detected.")
     kind: Literal[*KINDS] | None = Field(None, description="What it is shown as.")  # type: ignore[valid-type]
     version: Value | None = Field(None, description="Of the product that it describes.")
     tags: Values = Field([], description="For the filter and the facet `tag`.")
-    fields: dict[Annotated[str, AfterValidator(_field_name)], Value | bool | Values | None] = Field(
+    fields: Annotated[Fields, AfterValidator(_distinct_names)] = Field(
         {}, max_length=MAX_FIELDS, description="Each becomes a filter and a facet."
     )
     readers: Annotated[list[Reader], Field(max_length=MAX_READERS, fail_fast=True)] | None = Field(
@@ -70,13 +94,11 @@ class Description(BaseModel, extra="forbid"):
     )
 
     def with_body(self, body: bytes | str) -> Content:
-        day = self.published
-        moment = day if day is None or isinstance(day, datetime) else datetime.combine(day, time())
         named = {name: str(each).lower() if isinstance(each, bool) else each for name, each in self.fields.items()}
         return Content(
             body,
             **self.model_dump(include={"title", "author", "lang", "kind", "version", "tags"}, exclude_none=True),
-            published=moment and moment.replace(tzinfo=moment.tzinfo or UTC),
+            published=self.published,
             fields={name: values for name, values in named.items() if values},
         )
 
@@ -138,7 +160,7 @@ class Push:
     def _checked(self, key: object) -> str:
         key = str(key) if type(key) is int else key
         if not (isinstance(key, str) and 0 < len(key) <= MAX_KEY_LENGTH and key.isprintable()):
-            raise InputError(f"a key is text of up to {MAX_KEY_LENGTH} characters")
+            raise InputError(f"it needs a key: text of up to {MAX_KEY_LENGTH} characters")
         if not {"", ".", ".."}.isdisjoint(key.split("/")):
             raise InputError("a key may have slashes, but no step that is empty, . or ..")
         return key

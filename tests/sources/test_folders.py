@@ -12,6 +12,7 @@ from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Url
 from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import OPERATOR, STRANGER
+from searchsite.errors import InputError
 from searchsite.operations import takedowns
 from searchsite.operations.diagnosis.why import explain
 from searchsite.sources import passes
@@ -112,6 +113,30 @@ def test_a_folder_inside_another_has_its_own_readers_at_once(orbweave, share):
     for site in (outer, inner):
         run_pass(site)
     assert (titles("otter", STRANGER), titles("otter", user("ann", "hr"))) == (["all", "open"], ["all", "open", "pay"])
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("link", "team/hr"), ("team", "link/hr")])
+def test_a_symbolic_link_in_a_seed_hides_no_nesting(orbweave, share, outer, inner):
+    write(share, "team/all.md", "team/hr/pay.md")
+    (share / "link").symlink_to(share / "team")
+    run_pass(site := add(share / outer, visible="public"))
+    add(share / inner)
+    assert titles("otter", STRANGER) == ["all"]
+    run_pass(site)
+    assert titles("otter", STRANGER) == ["all"]
+    with pytest.raises(InputError, match="the same folder"):
+        add((share / inner).parent)
+
+
+def test_a_file_is_handed_out_whatever_its_name(orbweave, share):
+    for name in (os.fsdecode(b"lat\xe9.txt"), "new\nline.txt", "100%41.txt", "100A.txt"):
+        (share / name).write_text(f"otter {filler(ascii(name))}")
+    run_pass(add(share))
+
+    client = operator()
+    assert {body_of(client.get(each.url)) for each in results("otter")} == {
+        each.read_text() for each in share.iterdir()
+    }
 
 
 def test_patterns_takedowns_and_why_know_a_file_by_its_place(orbweave, share):

@@ -2,6 +2,8 @@ import os
 import subprocess
 
 from searchsite.corpus.sites import registry
+from searchsite.corpus.viewers import OPERATOR
+from searchsite.operations.diagnosis.why import explain
 from tests.sources.passes import add, results, run_pass, titles
 from tests.sources.test_folders import write
 from tests.web.visitors import body_of, operator
@@ -21,6 +23,7 @@ def commit(folder, **by):
 
 def test_a_branchs_committed_files_have_their_last_author_and_date(orbweave, tmp_path):
     write(tmp_path, "a.md", "docs/ü b.md", "src/tool.py", ".github/c.md", "package-lock.json")
+    (tmp_path / "tool.ps1").write_text("Write-Host weasel", "utf-16")
     (tmp_path / "tool.bin").write_bytes(b"otter \0")
     (tmp_path / "link.md").symlink_to("/etc/passwd")
     commit(tmp_path)
@@ -38,6 +41,7 @@ def test_a_branchs_committed_files_have_their_last_author_and_date(orbweave, tmp
     by_docs = ("Docs Team", 2024)
     assert seen == [("a", "text", "Ops Team", 2025), ("src/tool.py", "code", *by_docs), ("ü b", "text", *by_docs)]
     assert not (tmp_path / "ran").exists()
+    assert (titles("weasel"), explain(f"{tmp_path}/a.md", viewer=OPERATOR).page.state) == (["tool.ps1"], "indexed")
     assert "second otter" in body_of(operator().get(results("second")[0].url))
     registry.change(site, {"branch": "stable"})
     assert (run_pass(site)["indexed"], titles("second")) == (1, [])

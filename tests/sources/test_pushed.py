@@ -7,6 +7,7 @@ from searchsite.corpus.access.visibility import sources
 from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import OPERATOR, STRANGER
 from searchsite.crawls.models import PushToken
+from searchsite.operations.diagnosis.why import explain
 from searchsite.search import engine
 from searchsite.search.models import Pin
 from searchsite.search.refresh import refresh_all
@@ -149,6 +150,26 @@ def test_a_bulk_is_stored_in_order_and_names_each_line_that_was_refused(desk):
     assert visitor().get(results("printer")[0].url, follow=True).request["PATH_INFO"] == "/read"
 
 
+@pytest.mark.parametrize(("option", "on", "off", "left"), [("exclude", "/b", "", ["a"]), ("blocked", True, False, [])])
+def test_an_option_hides_pushed_documents_and_deletes_none(desk, option, on, off, left):
+    desk.fill(a={}, b={"readers": ["group:it"]})
+    registry.change(desk.site, {option: on}, confirmed=True)
+    assert titles("printer", ANN) == left
+
+    registry.change(desk.site, {option: off})
+    refresh_all()
+    assert (found(ANN), found(BOB)) == (["a", "b"], ["a"])
+    assert explain("push:desk/b", viewer=OPERATOR).page.state == "indexed"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_lines_may_be_saved_by_any_editor(desk, encoding):
+    lines = "".join(f'{{"key": "{key}", "title": "{key}", "text": "printer {filler(key)}"}}\r\n' for key in "éz")
+    desk.client.generic("POST", DOCUMENTS, lines.encode(encoding), "application/x-ndjson")
+    refresh_all()
+    assert found(ANN) == ["z", "é"]
+
+
 def test_a_file_has_its_fields_in_the_query(desk):
     query = "readers=group:it&readers=user:bob&tags=a&fields.status=open&published=2026-05-06"
     assert desk.client.put(f"{DOCUMENTS}/dir/x.csv?{query}", "name\nprinter", "text/csv").status_code == 200
@@ -168,6 +189,8 @@ def test_a_file_has_its_fields_in_the_query(desk):
         {"readers": ["hr"]}, {"readers": ["site:1"]}, {"readers": "group:hr"}, {"published": "soon"},
         {"readers": ["user:x"] * (pushed.MAX_READERS + 1)}, {"fields": {"site": "x"}}, {"fields": {"a b": "x"}},
         {"fields": {f"f{n}": "x" for n in range(pushed.MAX_FIELDS + 1)}}, {"fields": {"readers": "group:hr"}},
+        {"published": "2024"}, {"published": "0001-01-01T00:00:00+01:00"}, {"readers": ["group:it,group:hr"]},
+        {"fields": {"Status": "a", "status": "b"}},
     ],
     ids=lambda fields: str(fields)[:40],
 )  # fmt: skip

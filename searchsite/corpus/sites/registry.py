@@ -226,7 +226,7 @@ def change(site: Site, options: Mapping[str, Any], *, confirmed: bool = False) -
         check(before, site)
         site.save(update_fields=changed)
         # What it lets go of was read as it was `before`, perhaps behind a restriction that now ends.
-        if site.blocked:
+        if site.blocked and site.kind != SiteKind.PUSH:
             _empty(before)
             status.pass_open, status.applied_rules, status.changes_pending, status.held_back = False, 0, False, 0
         elif site.is_a_source:

@@ -8,7 +8,7 @@ from typing import Any
 from searchsite.config import config
 from searchsite.corpus.access.directory import directory, scope_of
 from searchsite.corpus.models import Site
-from searchsite.corpus.sites.source_types import OPTIONS, local_path, type_of
+from searchsite.corpus.sites.source_types import OPTIONS, local_path, path_under, type_of
 from searchsite.corpus.states import Permissions
 from searchsite.corpus.writing import retention
 from searchsite.corpus.writing.ingest import reassign_access
@@ -23,8 +23,12 @@ def check(site: Site) -> None:
         if getattr(site, name) != getattr(usual, name) and not (known and name in known.options):
             label = known.label if known else "web site"
             raise OptionError(f"{name} has no effect on a site of this type ({label})", name)
-    if not site.id and (path := local_path(site.seed)) and not os.path.isdir(path):
-        raise InputError(f"there is no folder {path}")
+    if not site.id and (path := local_path(site.seed)):
+        if not os.path.isdir(path):
+            raise InputError(f"there is no folder {path}")
+        for other in directory().sites.values():
+            if other.seed != site.seed and path_under(other.seed, site.seed) == "":
+                raise InputError(f"{path} is the same folder as the source {other.seed}")
 
 
 def check_from_the_web(site: Site, options: Mapping[str, Any]) -> None:
@@ -45,22 +49,21 @@ def check_from_the_web(site: Site, options: Mapping[str, Any]) -> None:
 
 def inner_roots(site: Site) -> tuple[str, ...]:
     """The starts of the keys that are other sources' own: a folder inside this one has its own readers."""
-    start = site.seed.rstrip("/") + "/"
-    inner = (other.seed for other in directory().sites.values() if other.seed.startswith(start) and other.id != site.id)
-    return tuple(f"{keys.root_of(site.seed)}{seed.removeprefix(start)}/" for seed in inner)
+    inner = (path_under(site.seed, other.seed) for other in directory().sites.values() if other.is_a_source)
+    return tuple(f"{keys.root_of(site.seed)}{path}/" for path in inner if path)
 
 
 def left_out(site: Site) -> list[int]:
-    """The documents that it holds, and that its patterns do not take."""
-    scope = scope_of(site)
-    return [pk for pk, address in site.holdings.values_list("url", "url__address") if not scope.takes(address)]
+    """The documents that it holds, and that its options do not take."""
+    scope, held = scope_of(site), site.holdings.values_list("url", "url__address")
+    return [pk for pk, address in held if site.blocked or not scope.takes(address)]
 
 
 def taken_by(site: Site) -> dict[Site, list[int]]:
     """What a new source takes from those around it."""
     taken = {}
     for outer in directory().sites.values() if site.is_a_source and not site.id else ():
-        if (path := site.seed.removeprefix(outer.seed.rstrip("/") + "/")) != site.seed:
+        if path := path_under(outer.seed, site.seed):
             inside = outer.documents.filter(address__startswith=f"{keys.root_of(outer.seed)}{path}/")
             taken[outer] = list(inside.values_list("id", flat=True))
     return taken
@@ -68,7 +71,7 @@ def taken_by(site: Site) -> dict[Site, list[int]]:
 
 def apply(site: Site, changed: set[str], *, confirmed: bool) -> None:
     """Call this under the write lock. The rest is left to the next pass."""
-    if not changed.isdisjoint(("include", "exclude")):
+    if not changed.isdisjoint(("include", "exclude", "blocked")):
         unwanted = left_out(site)
         retention.take_back(site, set(site.holdings.values_list("url", flat=True)) - set(unwanted))
         retention.leave_out(site, unwanted, confirmed=confirmed)

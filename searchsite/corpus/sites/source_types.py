@@ -96,3 +96,15 @@ def local_path(seed: str) -> str | None:
     """For a folder or a repository on this machine."""
     scheme, _, path = seed.partition("://")
     return unquote(path, errors="surrogateescape") if scheme in ("file", "git+file") else None
+
+
+def path_under(seed: str, place: str) -> str | None:
+    """Where a place lies in the source with that seed, however symbolic links lead to either. Empty for its top."""
+    for start, whole in ((seed, place), (_resolved(seed), _resolved(place))):
+        if f"{whole}/".startswith(start := start.rstrip("/") + "/"):
+            return whole[len(start) :]
+    return None
+
+
+def _resolved(seed: str) -> str:
+    return _local(seed.partition(":")[0], os.path.realpath(path)) if (path := local_path(seed)) else seed

@@ -59,9 +59,10 @@ def names_of(urls: QuerySet[Url]) -> list[str]:
 
 def leave_out(site: Site, url_ids: Collection[int], *, confirmed: bool = False) -> None:
     """The site's rules no longer take these. If most of its pages would go, they are only hidden, until that is
-    confirmed or undone."""
+    confirmed or undone. So are pushed documents, however few: no pass could bring them back."""
     lost = set(lost_by_release(site, url_ids).values_list("id", flat=True))
-    if confirmed or len(lost) <= FEW_PAGES or 2 * len(lost) <= originals_of(site).count():
+    may_go = confirmed or len(lost) <= FEW_PAGES or 2 * len(lost) <= originals_of(site).count()
+    if may_go and site.kind != SiteKind.PUSH:
         lost = set()
     site.holdings.filter(url__among=lost).update(left_out=True)
     hiding = partial(Outcome, state=State.SKIPPED, reason=LEFT_OUT, code=Reason.LEFT_OUT, hides=True)

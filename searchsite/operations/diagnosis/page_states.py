@@ -72,11 +72,21 @@ def address_of(text: str, viewer: Viewer = STRANGER) -> str:
 
 def _key_of_a_file(text: str, viewer: Viewer) -> str | None:
     """In the innermost source under whose seed it stands."""
-    if not (parsed := source_types.parse(text)):
+    name, slash, key = text.partition("/") if text.startswith("push:") else (text, "", "")
+    if not (parsed := source_types.parse(name)):
         return None
+    place = parsed[0] + slash + keys.quoted(key)
     seeds = visible_sites(Site.objects.all(), viewer).values_list("seed", flat=True)
-    seed = max((each for each in seeds if parsed[0].startswith(each.rstrip("/") + "/")), key=len, default=None)
-    return seed and keys.root_of(seed) + parsed[0].removeprefix(seed).lstrip("/")
+    paths = {
+        seed: path
+        for seed in seeds
+        for each in (place, f"git+{place}")
+        if (path := source_types.path_under(seed, each))
+    }
+    if not paths:
+        raise InputError(f"{text[:100]!r} is no document's place in a source")
+    seed = min(paths, key=lambda each: len(paths[each]))
+    return keys.root_of(seed) + paths[seed]
 
 
 def status_of_url(text: str, viewer: Viewer = STRANGER) -> UrlStatus:

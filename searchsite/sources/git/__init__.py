@@ -1,5 +1,6 @@
 """A branch's committed files."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -38,7 +39,8 @@ def content_of(item: Item) -> Content:
     if commit := mirror.last_commit(blob.path):
         content.author, content.published = commit
     if item.media_type and not BARE_DOCUMENT.search(blob.path):
-        content.body, content.kind, content.title = (b"", "", "") if b"\0" in body else (body, "code", blob.path)
+        is_binary = b"\0" in body and not body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        content.body, content.kind, content.title = (b"", "", "") if is_binary else (body, "code", blob.path)
     return content
 
 

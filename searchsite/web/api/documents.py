@@ -1,5 +1,6 @@
 """Pushed documents: put, delete and bulk."""
 
+import codecs
 from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import Annotated, Any
@@ -14,6 +15,7 @@ from searchsite.corpus.writing.outcomes import Outcome
 from searchsite.errors import InputError
 from searchsite.sources import pushed
 from searchsite.sources.pushed import Description, Push, PushedDocument
+from searchsite.text.inputs.files import decode_file, evident_encoding
 from searchsite.web.api.base import api
 from searchsite.web.api.crawling import FILE_IN_THE_BODY, SiteToken, site_of_the_token
 
@@ -59,7 +61,7 @@ def put_document(request: HttpRequest, name: Name, key: Key) -> dict[str, str]:
     elif request.GET:
         raise InputError("with a JSON body, every field goes in the body; a file needs its own Content-Type")
     else:
-        reading = push.document(key, _parsed(body))
+        reading = push.document(key, _parsed(_in_utf_8(body)))
     [(_, outcome)] = push.store([(1, reading)])
     if not outcome.document:
         raise HttpError(422, f"It was not stored: {outcome.reason}.")
@@ -72,16 +74,21 @@ def _fields_in_the_query(request: HttpRequest) -> dict[str, Any]:
     for name, values in request.GET.lists():
         if name.startswith("fields."):
             given["fields"] = {**given.get("fields", {}), name.removeprefix("fields."): values}
-        elif name == "fields" or (name in ("tags", "readers") and values[0].startswith("[")):
+        elif name == "fields":
             given[name] = _parsed(values[0].encode())
         else:
             given[name] = list(filter(None, values)) if name in ("tags", "readers") else values[-1]
     return given
 
 
+def _in_utf_8(body: bytes) -> bytes:
+    """PowerShell saves JSON in UTF-16."""
+    return decode_file(body, "the body").encode() if evident_encoding(body) not in (None, "utf-8-sig") else body
+
+
 def _parsed(text: bytes) -> dict[str, Any]:
     try:
-        parsed = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
+        parsed = orjson.loads(text.removeprefix(codecs.BOM_UTF8))
     except orjson.JSONDecodeError as error:
         raise InputError(f"it is not JSON: {error.msg}") from None
     if not isinstance(parsed, dict):
@@ -102,7 +109,7 @@ def delete_document(request: HttpRequest, name: Name, key: Key) -> Status[None]:
 )
 def push_documents(request: HttpRequest, name: Name) -> Bulk:
     """JSON Lines: each has a `key`, and either a document or "delete": true. A refused line stops no other."""
-    push, body, reply = _push_to(request, name), request.read(), Bulk(stored=0, deleted=0, refused=[])
+    push, body, reply = _push_to(request, name), _in_utf_8(request.read()), Bulk(stored=0, deleted=0, refused=[])
     if body.rstrip().count(b"\n") >= pushed.MAX_LINES:
         raise HttpError(413, f"A request may have {pushed.MAX_LINES:,} lines.")
 

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from io import BytesIO
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.urls.converters import StringConverter
 
 from searchsite.corpus.access.visibility import visible_to
 from searchsite.corpus.models import Url
@@ -19,13 +20,19 @@ from searchsite.text.urls import keys
 from searchsite.web.viewers import viewer_of
 
 
+class PathConverter(StringConverter):
+    regex = r"[\s\S]+"  # a file's name may have a line break
+
+
 def download(request: HttpRequest, path: str) -> HttpResponseBase:
     """Always as a download: a page or an SVG from a share would run its scripts as Orbweave's own."""
-    address = keys.SCHEME + keys.quoted(path)
-    if not (url := visible_to(viewer_of(request)).filter(id=stable_id(address), state__in=SHOWN).first()):
+    # Django leaves the bytes of a name that is not in UTF-8 as they were sent, like %E9.
+    addresses = [keys.SCHEME + keys.quoted(each) for each in (path, unquote(path, errors="surrogateescape"))]
+    shown = visible_to(viewer_of(request)).filter(state__in=SHOWN)
+    if not (url := next((each for address in addresses for each in shown.filter(id=stable_id(address))), None)):
         raise Http404
     if url.link or (body := _original(url)) is None:
-        return redirect(url.link or f"{reverse('read')}?{urlencode({'url': address})}")
+        return redirect(url.link or f"{reverse('read')}?{urlencode({'url': url.address})}")
     response = FileResponse(
         BytesIO(body), as_attachment=True, filename=path.rpartition("/")[2], content_type="application/octet-stream"
     )

@@ -9,7 +9,7 @@ from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry, reporting
 from searchsite.corpus.sites.seeds import parse_seed
-from searchsite.corpus.states import CRAWLED, PUBLIC, SiteKind, State
+from searchsite.corpus.states import CRAWLED, PRIVATE, PUBLIC, SiteKind, State
 from searchsite.crawls import reports
 from searchsite.errors import InputError
 from searchsite.operations import held_removals, monitoring
@@ -131,7 +131,7 @@ class Command(OrbweaveCommand):
         if site.kind in CRAWLED:
             facts += f"scope {site.scope}", f"depth {site.depth}"
         if site.visible != PUBLIC:
-            facts.append(f"visible to {site.visible}")
+            facts.append(PRIVATE if site.visible == PRIVATE else f"visible to {site.visible}")
         if monitoring.is_cut_short(site):
             facts.append(f"stopped at its limit of {counted(site.pages, 'page')}")
         success = site.status.last_success_at
