@@ -93,6 +93,11 @@ class Description(BaseModel, extra="forbid"):
         description="Each user:NAME or group:NAME. With none, the site decides; [] leaves only superusers.",
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if value is not None}
+
     def with_body(self, body: bytes | str) -> Content:
         named = {name: str(each).lower() if isinstance(each, bool) else each for name, each in self.fields.items()}
         return Content(

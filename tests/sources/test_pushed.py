@@ -162,9 +162,10 @@ def test_an_option_hides_pushed_documents_and_deletes_none(desk, option, on, off
     assert explain("push:desk/b", viewer=OPERATOR).page.state == "indexed"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_json_lines_may_be_saved_by_any_editor(desk, encoding):
-    lines = "".join(f'{{"key": "{key}", "title": "{key}", "text": "printer {filler(key)}"}}\r\n' for key in "éz")
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8-sig", "\r"), ("utf-16", "\r\n")])
+def test_json_lines_may_be_saved_by_any_editor(desk, encoding, line_end):
+    documents = ({"key": key, "title": key, "text": f"printer {filler(key)}", "tags": None} for key in "éz")
+    lines = line_end.join(json.dumps(each, ensure_ascii=False) for each in documents)
     desk.client.generic("POST", DOCUMENTS, lines.encode(encoding), "application/x-ndjson")
     refresh_all()
     assert found(ANN) == ["z", "é"]

@@ -110,11 +110,11 @@ def delete_document(request: HttpRequest, name: Name, key: Key) -> Status[None]:
 def push_documents(request: HttpRequest, name: Name) -> Bulk:
     """JSON Lines: each has a `key`, and either a document or "delete": true. A refused line stops no other."""
     push, body, reply = _push_to(request, name), _in_utf_8(request.read()), Bulk(stored=0, deleted=0, refused=[])
-    if body.rstrip().count(b"\n") >= pushed.MAX_LINES:
+    if max(map(body.rstrip().count, (b"\n", b"\r"))) >= pushed.MAX_LINES:
         raise HttpError(413, f"A request may have {pushed.MAX_LINES:,} lines.")
 
     def changes() -> Iterator[tuple[int, Outcome | Future[Outcome]]]:
-        for number, line in enumerate(body.split(b"\n"), 1):
+        for number, line in enumerate(body.splitlines(), 1):
             try:
                 if line.strip():
                     yield number, push.line(_parsed(line))

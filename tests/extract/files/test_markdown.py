@@ -21,8 +21,9 @@ def texts(markdown, name="a.md"):
     ],
     ids=["YAML", "TOML", "broken YAML"],
 )
-def test_front_matter(front):
-    document = read(f"{front}Clams.", "a.md")
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_front_matter(front, line_end):
+    document = read(line_end.join(f"{front}Clams.".splitlines()), "a.md")
     assert (document.title, document.description, document.author) == ("Care: otters", "On grooming", "Ada")
     assert (document.tags, document.version, str(document.published.date())) == (
         ["river", "bank"],

@@ -30,7 +30,7 @@ HEADING_ATTRIBUTES = re.compile(r"\\?\{(?::|/\*)? ?(?:\.[\w-]+ ?){0,9}(?:#([^\s{
 
 
 def convert(text: str, file_name: str = "") -> Converted:
-    text, fields = text.replace("\r\n", "\n"), {}
+    text, fields = re.sub("\r\n?", "\n", text), {}
     if front := FRONT_MATTER.match(text):
         text, fields = text[front.end() :], _fields_in(front[2], is_toml=front[1] == "+++")
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
