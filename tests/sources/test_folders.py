@@ -115,6 +115,15 @@ def test_a_folder_inside_another_has_its_own_readers_at_once(orbweave, share):
     assert (titles("otter", STRANGER), titles("otter", user("ann", "hr"))) == (["all", "open"], ["all", "open", "pay"])
 
 
+def test_removing_an_inner_source_publishes_none_of_its_files(orbweave, share):
+    write(share, "all.md", "Löhne, 2024/pay.md", "drafts/c.md")
+    outer = add(share, visible="public", exclude="/drafts/*")
+    run_pass(inner := add(share / "Löhne, 2024", visible="hr"))
+    registry.remove(inner)
+    run_pass(outer)
+    assert titles("otter") == ["all"]
+
+
 @pytest.mark.parametrize(("outer", "inner"), [("link", "team/hr"), ("team", "link/hr")])
 def test_a_symbolic_link_in_a_seed_hides_no_nesting(orbweave, share, outer, inner):
     write(share, "team/all.md", "team/hr/pay.md")

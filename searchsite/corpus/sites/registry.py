@@ -268,6 +268,8 @@ def drop_excluded(site: Site) -> None:
 
 def remove(site: Site) -> None:
     """Its pages go in batches, so that others can write in between. The site is listed until the last has gone."""
+    for outer, exclude in source_rules.exclusions_in_place_of(site).items():
+        change(outer, {"exclude": exclude})
     copies_first = site.holdings.order_by(F("url__target").asc(nulls_last=True))  # so that none is promoted
     for batch in bulk.batches(list(copies_first.values_list("url", flat=True)), retention.PAGES_AT_ONCE):
         with writing():

@@ -9,7 +9,7 @@ from searchsite.config import config
 from searchsite.corpus.access.directory import directory, scope_of
 from searchsite.corpus.models import Site
 from searchsite.corpus.sites.source_types import OPTIONS, local_path, path_under, type_of
-from searchsite.corpus.states import Permissions
+from searchsite.corpus.states import PUBLIC, Permissions, SiteKind
 from searchsite.corpus.writing import retention
 from searchsite.corpus.writing.ingest import reassign_access
 from searchsite.errors import InputError, OptionError
@@ -67,6 +67,15 @@ def taken_by(site: Site) -> dict[Site, list[int]]:
             inside = outer.documents.filter(address__startswith=f"{keys.root_of(outer.seed)}{path}/")
             taken[outer] = list(inside.values_list("id", flat=True))
     return taken
+
+
+def exclusions_in_place_of(site: Site) -> dict[Site, str]:
+    """The `exclude` that keeps each source around this one from showing its files to others once it is removed."""
+    if site.kind != SiteKind.SOURCE or (site.visible, site.permissions) == (PUBLIC, Permissions.SITE):
+        return {}
+    others = Site.objects.filter(kind=SiteKind.SOURCE).exclude(visible=site.visible, permissions=site.permissions)
+    paths = {outer: path for outer in others if (path := path_under(outer.seed, site.seed))}
+    return {outer: f"{outer.exclude},/{path}/*".lstrip(",") for outer, path in paths.items()}
 
 
 def apply(site: Site, changed: set[str], *, confirmed: bool) -> None:

@@ -7,7 +7,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from searchsite.corpus.frontier import removals
 from searchsite.corpus.models import Site
-from searchsite.corpus.sites import registry, reporting
+from searchsite.corpus.sites import registry, reporting, source_rules
 from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, PRIVATE, PUBLIC, SiteKind, State
 from searchsite.crawls import reports
@@ -118,6 +118,8 @@ class Command(OrbweaveCommand):
 
     def _remove(self, site: Site) -> None:
         before, _ = reports.size()
+        for outer in source_rules.exclusions_in_place_of(site):
+            self.say(f"{outer.seed} now has this folder in its `exclude`, since their readers differ.")
         registry.remove(site)
         refresh.refresh_all()
         reports.take_snapshot(final=True)
