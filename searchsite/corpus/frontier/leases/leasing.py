@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 
-from django.db.models import F, Min, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from searchsite.corpus.db.locking import lock_sites, locked
 from searchsite.corpus.frontier.leads import is_for_the_link_check
@@ -22,8 +22,6 @@ OF_OTHERS = ("url_id", "lease", "refusal", "site__kind", *(f"site__{name}" for n
 
 def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
     """The site's most urgent rows that there is room for."""
-    if (wanted := rows_wanted(plan, room)) <= 0:
-        return []
     if site.status.surveying:
         site.status.surveying = site.urls.filter(queued=True, priority__lt=0).exists()
     free = within_budget(site).filter(lease__isnull=True, crashes__lt=crashes.TRIED_ALONE)
@@ -35,6 +33,8 @@ def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
         free = free.filter(priority__lte=0)  # a feed's dates are needed to read its articles
     if full := [stable_id(host) for host in room.waiting if room.on_host(host, plan) <= 0]:
         free = free.exclude(host_id__among=full)
+    if (wanted := rows_wanted(plan, room)) <= 0:
+        return []
     chosen, budget = [], site.pages - site.status.fetched
     for site_url in free.select_related("url").order_by("priority", "id")[:wanted]:
         host = parts_of(site_url.url.address).host
@@ -57,18 +57,13 @@ def rows_wanted(plan: Plan, room: Capacity) -> int:
 
 
 def free_and_leased(site_ids: Collection[int]) -> tuple[set[int], set[int]]:
-    """The sites that have a queued row that may be leased now, and those that have one with a lease."""
+    """The sites that have a queued row with no lease, and those that have one with a lease."""
     queued, sites = SiteUrl.objects.filter(site=OuterRef("id"), queued=True), Site.objects.filter(id__among=site_ids)
     # As a column, EXISTS may be planned as a scan of the whole frontier. With LIMIT, each site costs one look-up.
-    first_free = Subquery(queued.filter(lease=None).order_by("priority", "id").values("priority")[:1])
-    rows = SiteUrl.objects.filter(site__among=site_ids, lease__isnull=False, queued=True)
-    leased: dict[int, int] = dict(rows.values_list("site").annotate(Min("priority")))
-    free = {
-        site_id
-        for site_id, is_surveying, priority in sites.values_list("id", "status__surveying", first_free)
-        if priority is not None and not (is_surveying and leased.get(site_id, 0) < 0 <= priority)
-    }
-    return free, set(leased)
+    first_free = queued.filter(lease=None).order_by("priority", "id").values("id")[:1]
+    free = sites.annotate(first=Subquery(first_free)).filter(first__isnull=False).values_list("id", flat=True)
+    leased = SiteUrl.objects.filter(site__among=site_ids, lease__isnull=False, queued=True)
+    return set(free), set(leased.values_list("site", flat=True).distinct())
 
 
 def within_budget(site: Site) -> QuerySet[SiteUrl]:
