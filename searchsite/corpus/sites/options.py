@@ -176,7 +176,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "permissions": lambda text: choice("permissions", text, tuple(Permissions.values)),
     "branch": branch,
     "endpoint": lambda text: web_address("endpoint", text),
-    "ssh_key": lambda text: ssh_key(read_text(text).strip() if os.path.isfile(text) else text),
+    "ssh_key": lambda text: ssh_key(read_text(text).strip() if os.path.isfile(os.path.expanduser(text)) else text),
     "noindex": lambda text: choice("noindex", text, tuple(Noindex.values)),
 }
 # A form is given what these files hold: it must not read the server's own.

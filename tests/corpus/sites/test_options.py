@@ -27,3 +27,9 @@ def test_an_option_is_kept_as_typed_or_refused_by_name(name, right, wrong):
     assert PARSERS[name](right) == right
     with pytest.raises(InputError, match=f"^{name} must be"):
         PARSERS[name](wrong)
+
+
+def test_an_ssh_key_may_be_named_from_the_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "key").write_text("-----BEGIN OPENSSH PRIVATE KEY-----\n")
+    assert PARSERS["ssh_key"]("~/key") == "-----BEGIN OPENSSH PRIVATE KEY-----"
