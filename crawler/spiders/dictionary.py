@@ -12,6 +12,7 @@ from crawler.spiders.stored import StoringSpider
 from searchsite.corpus.frontier.database import PassFrontier
 from searchsite.corpus.frontier.protocol import Frontier
 from searchsite.corpus.models import Holding, Site
+from searchsite.corpus.models.sites import with_results
 from searchsite.corpus.sites import registry, reporting, source_types
 from searchsite.corpus.sites.options import CONNECTION, PACE, PARSERS, READING, RULES, SOURCE
 from searchsite.corpus.sites.seeds import Seed
@@ -121,7 +122,8 @@ class DictionarySpider(StoringSpider):
         if down and len(down) == len(crawled):
             self.summary += (site.status.problem for site in down[1:10])
             raise OrbweaveError(f"no seed could be read: {down[0].status.problem}")
-        if empty := [site.seed for site in crawled if site not in down and not site.has_results]:
+        with_pages = with_results(self._site_ids)
+        if empty := [site.seed for site in crawled if not site.status.outages and site.id not in with_pages]:
             self.summary[0] += f" Nothing is indexed from {empty[0] if len(empty) == 1 else f'{len(empty):,} sites'}."
         troubled = [site for site in crawled if site.status.current_problem]
         self.summary += (f"Problem: {site.status.current_problem}" for site in troubled[:20])

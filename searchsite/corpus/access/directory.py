@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, Subquery
+from django.db.models import Exists, Func, Subquery
 
 from searchsite.corpus.db.compiled_queries import compiled
 from searchsite.corpus.models import AccessList, Grant, Site
@@ -16,9 +16,11 @@ from searchsite.text.urls.scope import Rules, globs_of, is_under
 
 FIELDS = ("id", "seed", "landing", "kind", "scope", "include", "exclude", "also", "name", "visible", "boost")
 
-_sites = compiled(
-    lambda: Site.objects.order_by("id").values_list(
-        *FIELDS, Subquery(AccessList.objects.order_by("-stamp").values("stamp")[:1]), Exists(Grant.objects.all())
+_version = compiled(
+    lambda: Site.objects.values_list(
+        Func("stamp", function="SUM"),
+        Subquery(AccessList.objects.order_by("-stamp").values("stamp")[:1]),
+        Exists(Grant.objects.all()),
     )
 )
 
@@ -68,11 +70,12 @@ class Directory:
 
     def closed_to(self, site: Site) -> tuple[Rules, ...]:
         """The restricted scopes that the site's crawl keeps out of. A restricted site keeps out of the inner ones."""
+        if not self.restricted:
+            return ()
         own, closed = scope_of(site), []
-        for other in (self._scopes[pk] for pk in sorted(self.restricted - {site.id}) if pk in self._scopes):
-            if own.hosts.isdisjoint(other.hosts):
-                closed += [other] * (site.scope in ("domain", "web"))
-            elif site.visible == PUBLIC or other.narrowness[0] > own.narrowness[0]:
+        in_reach = self._scopes.keys() if site.scope in ("domain", "web") else self._on_hosts_of(own)
+        for other in (self._scopes[pk] for pk in sorted(self.restricted.intersection(in_reach) - {site.id})):
+            if own.hosts.isdisjoint(other.hosts) or site.visible == PUBLIC or other.narrowness[0] > own.narrowness[0]:
                 closed.append(other)
             elif other.narrowness > own.narrowness and site.kind != SiteKind.LOOKUP:
                 closed.append(replace(other, takes_its_seed=False))  # which may be the front page of both
@@ -81,9 +84,12 @@ class Directory:
     def overlapping(self, site: Site) -> list[Site]:
         """The public sites that begin in its scope, or in whose scope it begins."""
         own = scope_of(site)
-        nearby = {pk for host in own.hosts for pk in self._on_host.get(host, ())} - self.restricted - {site.id}
+        nearby = self._on_hosts_of(own) - self.restricted - {site.id}
         others = ((self.sites[pk], self._scopes[pk]) for pk in sorted(nearby))
         return [other for other, scope in others if own.takes(other.landing or other.seed) or scope.takes(site.seed)]
+
+    def _on_hosts_of(self, scope: Rules) -> set[int]:
+        return {pk for host in scope.hosts for pk in self._on_host.get(host, ())}
 
     def keeps_out(self, site_id: int, address: str) -> bool:
         """Whether the address is another site's alone."""
@@ -114,11 +120,15 @@ class Directory:
 
 
 def directory() -> Directory:
-    """Asks the database each time. The same answer gives the same object."""
-    return _directory(tuple(_sites()))
+    """Asks the database each time whether anything has changed. The same sites give the same object."""
+    return _at_version(*_version()[0])
 
 
 @lru_cache(maxsize=1)
-def _directory(rows: tuple[tuple[Any, ...], ...]) -> Directory:
-    sites = (Site(**dict(zip(FIELDS, row, strict=False))) for row in rows)
-    return Directory(sites, has_grants=bool(rows and rows[0][-1]))
+def _at_version(of_sites: int | None, of_access_lists: int | None, has_grants: bool) -> Directory:
+    return _directory(tuple(Site.objects.order_by("id").values_list(*FIELDS)), of_access_lists, has_grants)
+
+
+@lru_cache(maxsize=1)
+def _directory(rows: tuple[tuple[Any, ...], ...], of_access_lists: int | None, has_grants: bool) -> Directory:
+    return Directory((Site(**dict(zip(FIELDS, row, strict=True))) for row in rows), has_grants=has_grants)

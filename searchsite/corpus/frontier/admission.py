@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from searchsite.corpus.db import bulk
+from searchsite.corpus.db.compiled_queries import Ids, compiled, integer
 from searchsite.corpus.frontier import leads as policy
 from searchsite.corpus.frontier import quotas
 from searchsite.corpus.frontier.protocol import Lead, Plan, Ticket
@@ -45,6 +46,16 @@ class Row(NamedTuple):
 
 
 KEYS = 3  # the first fields, which never change
+
+_known = compiled(lambda: SiteUrl.objects.filter(site=integer(0), url__in=Ids(1)).values_list(*Row._fields, "id"))
+_listings = compiled(lambda: SiteUrl.objects.admitted().filter(site=integer(0), role=Role.LISTING).values_list("id"))
+_being_edited = compiled(
+    lambda: (
+        SiteUrl.objects.admitted()
+        .filter(site=integer(0), edited_until__isnull=False, listed_by__in=Ids(1))
+        .values_list("id", "pass_number")
+    )
+)
 
 
 class Way(NamedTuple):
@@ -88,8 +99,7 @@ def _admit_once(site: Site, plan: Plan, leads: Iterable[Lead]) -> list[int]:
     best = _best_for_each_url(leads)
     if not best:
         return []
-    found = SiteUrl.objects.filter(site=site, url__among=best).values_list(*Row._fields, "id")
-    known = {row_id: Row._make(fields) for *fields, row_id in found}
+    known = {row_id: Row._make(fields) for *fields, row_id in _known(site.id, best)}
     known_urls = {row.url_id for row in known.values()}
     _add(site, plan, [lead for url_id, lead in best.items() if url_id not in known_urls])
 
@@ -129,8 +139,8 @@ def _edited_until(lead: Lead) -> datetime | None:
 
 def queue_edited(site: Site, listing_ids: Collection[int]) -> None:
     """These listings were visited: changed or not, they may hide an edit to a page that they date today."""
-    listed = site.urls.admitted().filter(edited_until__isnull=False, listed_by__among=listing_ids)
-    listed.exclude(pass_number=site.status.pass_number).update(queued=True)
+    listed = _being_edited(site.id, listing_ids)
+    bulk.update(SiteUrl, ("queued",), ((True, pk) for pk, last_pass in listed if last_pass != site.status.pass_number))
 
 
 def _best_for_each_url(leads: Iterable[Lead]) -> dict[int, Lead]:
@@ -197,9 +207,7 @@ def _add(site: Site, plan: Plan, leads: list[Lead]) -> None:
     if not leads:
         return
     ids = hosts.ensure_urls(lead.url for lead in leads)
-    quotas.refuse_surplus(
-        leads, partial(_suspects_of, site), lambda: site.urls.admitted().filter(role=Role.LISTING).count()
-    )
+    quotas.refuse_surplus(leads, partial(_suspects_of, site), lambda: len(_listings(site.id)))
     priorities = _turns(leads) if plan.rules.scope == "web" else {}
     new = (
         Row(

@@ -37,7 +37,7 @@ logger = logging.getLogger(__name__)
 REST_AFTER_A_REFRESH = 20  # times as long as it took, so that many small sites do not spend the run on it
 LONGEST_WITHOUT_A_REFRESH = 60  # seconds, for a run that is never idle: a refresh holds up its downloads
 SECONDS_BETWEEN_EARLY_REMOVALS = 60
-SITES_TOGETHER = 12  # in a lease or a store, where a transaction for each would cost more than its few pages
+SITES_TOGETHER = 12  # in a transaction, since one for each would cost more than its few pages
 SITES_BEGUN_A_LEASE = 24
 
 
@@ -68,7 +68,7 @@ class StoredFrontier(Frontier):
             by_site[visit.ticket.site_id].append(visit)
         if allows_many_writers():
             _add_urls(visits)
-        for site_ids in _by_transaction(sorted(by_site), SITES_TOGETHER):
+        for site_ids in _by_transaction(sorted(by_site)):
             self._store([visit for site_id in site_ids for visit in by_site[site_id]])
 
     def _store(self, visits: list[Visit]) -> None:
@@ -175,7 +175,7 @@ class PassFrontier(StoredFrontier):
     def end_passes(self) -> None:
         if self._spent and allows_many_writers():
             self._backlog_worker.elect_and_log()  # what a pass may remove depends on which pages are copies
-        for site_ids in _by_transaction(list(self._spent)):
+        for site_ids in _by_transaction(sorted(self._spent)):
             self._finish(site_ids)
         goes_on = self._continuous or self._not_begun or self._active_sites().exists()
         if goes_on and self._is_time_to_refresh():
@@ -186,8 +186,8 @@ class PassFrontier(StoredFrontier):
     @retried_on_conflict
     def _finish(self, site_ids: list[int]) -> None:
         with self._transaction(site_ids) as (_, sites):
-            for site in filter(_is_spent, sites):
-                passes.finish(site)
+            passes.finish(spent := list(filter(leasing.is_spent, sites)))
+            for site in spent:
                 self.plans[site.id] = plan_of(site)
                 self._stale_since = self._stale_since or time.monotonic()
 
@@ -220,8 +220,10 @@ class PassFrontier(StoredFrontier):
     @retried_on_conflict
     def _begin_together(self, sites: QuerySet[Site], *, full: bool) -> None:
         with sharing():
-            for site in locked_sites(sites):
-                passes.begin(self._overridden(site), full=full)
+            passes.begin(list(map(self._overridden, locked_sites(sites))), full=full)
+
+    def queue_length(self) -> int:
+        return super().queue_length() + len(self._not_begun)  # their seeds
 
     def _sites(self) -> QuerySet[Site]:
         return super()._sites().filter(kind__in=CRAWLED)
@@ -242,14 +244,20 @@ class PassFrontier(StoredFrontier):
     def _lease_from(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
         """Sites take turns at going first. One is passed over if it can neither give a ticket nor be spent."""
         tickets, (free, leased) = [], leasing.free_and_leased(site_ids)
+        empty = self.plans.keys() & set(site_ids) - free - leased
+        self._spent |= {site_id for site_id in empty if not self._waits_for_its_host(site_id, room)}
+        passed_over = leased | empty
         self._first = (self._first + 1) % max(len(site_ids), 1)
         in_turn = site_ids[self._first :] + site_ids[: self._first]
-        due = (each for each in in_turn if (self._wants_more_of(each, room) if each in free else each not in leased))
+        due = (pk for pk in in_turn if (self._wants_more_of(pk, room) if pk in free else pk not in passed_over))
         while group := list(islice(due, SITES_TOGETHER)):  # as the room shrinks
             tickets += self._lease_in_turn(group, room)
         if tickets and room.total <= 0:  # the sites that got no turn are next
             self._first = site_ids.index(tickets[-1].site_id)
         return tickets
+
+    def _waits_for_its_host(self, site_id: int, room: Capacity) -> bool:
+        return room.waiting[parts_of(self.plans[site_id].rules.origin).host] > 0
 
     def _wants_more_of(self, site_id: int, room: Capacity) -> bool:
         return site_id not in self.plans or leasing.rows_wanted(self.plans[site_id], room) > 0
@@ -276,8 +284,7 @@ class PassFrontier(StoredFrontier):
         with self._transaction(site_ids) as (recorder, sites):
             for site in sorted(sites, key=lambda site: turns[site.id]):
                 tickets += (leased := self._lease(site, recorder, room))
-                host = parts_of(self.plans[site.id].rules.origin).host
-                if not leased and not room.waiting[host] and _is_spent(site):
+                if not leased and not self._waits_for_its_host(site.id, room) and leasing.is_spent(site):
                     self._spent.add(site.id)
         return tickets
 
@@ -295,10 +302,10 @@ class PassFrontier(StoredFrontier):
         return tickets
 
 
-def _by_transaction(site_ids: list[int], most: int = 1) -> list[list[int]]:
+def _by_transaction(site_ids: list[int]) -> list[list[int]]:
     """Beside other writers, a transaction has few sites: holding many would be much like one lock on all."""
     if allows_many_writers():
-        return list(bulk.batches(site_ids, most))
+        return list(bulk.batches(site_ids, SITES_TOGETHER))
     return [site_ids] if site_ids else []
 
 
@@ -314,7 +321,3 @@ def _as_failure(visit: Visit, error: Exception) -> Visit:
     logger.warning("%s could not be stored: %r", url, error)
     reason = f"it could not be stored ({type(error).__name__})"
     return Visit(visit.ticket, Outcome(url, State.FAILED, reason, code=Reason.INTERNAL_ERROR))
-
-
-def _is_spent(site: Site) -> bool:
-    return not leasing.within_budget(site).exists() and not site.urls.filter(lease__isnull=False, queued=True).exists()

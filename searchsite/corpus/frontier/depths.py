@@ -2,6 +2,7 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Collection
 
 from searchsite.corpus.db import bulk
 from searchsite.corpus.frontier.admission import DIRECTNESS, Way, way
@@ -10,11 +11,16 @@ from searchsite.corpus.states import LinkKind, Via
 from searchsite.corpus.writing import changes
 
 
-def repair(site: Site) -> None:
+def repair(sites: Collection[Site]) -> None:
     """A page that no link leads to any more keeps its last way."""
-    orphans = set(site.urls.filter(orphaned=True).values_list("url_id", flat=True))
-    if not orphans:
-        return
+    by_id, orphans = {site.id: site for site in sites}, defaultdict(set)
+    for site_id, url_id in SiteUrl.objects.filter(site__among=by_id, orphaned=True).values_list("site", "url"):
+        orphans[site_id].add(url_id)
+    for site_id, own in orphans.items():
+        _repair(by_id[site_id], own)
+
+
+def _repair(site: Site, orphans: set[int]) -> None:
     cut_off = _with_descendants(site, orphans)
     no_ways = (LinkKind.NOFOLLOW, LinkKind.FEED, LinkKind.IMAGE)
     inbound = Link.objects.filter(target__among=cut_off).exclude(kind__in=no_ways)

@@ -1,12 +1,12 @@
 """Telling pages that have gone from a site that is down, or behind a login wall."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from searchsite.corpus.frontier.pending_removals import PERMANENT, Removal
-from searchsite.corpus.models import Site, Url
+from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.states import ORIGINALS, STORED, State, Via
 from searchsite.corpus.writing import retention
 from searchsite.corpus.writing.outcomes import Outcome
@@ -45,13 +45,14 @@ def has_failed_for_good(site: Site, url: Url, code: str) -> bool:
     return is_up and url.failures + 1 >= FAILURES_BEFORE_REMOVAL and code not in CRAWLERS_OWN_TROUBLE
 
 
-def login_wall(site: Site) -> Url | None:
-    """The seed or a stored page, if its last visit was turned away for not being signed in."""
-    is_seed = Q(via=Via.SEED, pass_number=site.status.pass_number)
+def login_walls(sites: Collection[Site]) -> dict[int, str]:
+    """The problem of each site whose seed, or a stored page, was last turned away for not being signed in."""
+    is_seed = Q(via=Via.SEED, pass_number=F("site__status__pass_number"))
     walled = Q(url__reason_code=Reason.NEEDS_SIGN_IN) & (is_seed | Q(url__state__in=ORIGINALS))
-    found = site.urls.admitted().filter(walled | (is_seed & Q(url__status=401)))
-    first = found.select_related("url").order_by("depth", "id").first()
-    return first.url if first else None
+    rows = SiteUrl.objects.admitted().filter(site__among=[site.id for site in sites])
+    nearest_last = rows.filter(walled | (is_seed & Q(url__status=401))).order_by("-depth", "-id")
+    found = nearest_last.values_list("site", "url__address", "url__reason").iterator()
+    return {site_id: f"{address}: {reason}" for site_id, address, reason in found}
 
 
 def is_a_notice(stored: Url, answer: Outcome) -> bool:

@@ -2,6 +2,7 @@ from dataclasses import replace
 from statistics import mode
 
 from searchsite.corpus.access.directory import Directory, directory, scope_of
+from searchsite.corpus.db.compiled_queries import compiled, integer
 from searchsite.corpus.frontier.protocol import DEFAULT_CONCURRENCY, Credentials, Plan
 from searchsite.corpus.models import Page, Site
 from searchsite.corpus.models.sites import SECRETS
@@ -9,6 +10,11 @@ from searchsite.process.encryption import decrypted
 from searchsite.text.urls.scope import Rules, globs_of
 
 SAMPLED_PAGES = 25
+SCANS = ("pdf", "image")
+
+_languages = compiled(
+    lambda: Page.objects.filter(url__site=integer(0)).exclude(kind__in=SCANS).values_list("lang")[:SAMPLED_PAGES]
+)
 
 
 def rules_of(site: Site) -> Rules:
@@ -43,6 +49,5 @@ def plan_of(site: Site, others: Directory | None = None, language: str = "") -> 
 
 
 def language_of(site_id: int) -> str:
-    """That of most of its pages, in which its scans are read. Empty while it has none."""
-    pages = Page.objects.filter(url__site_id=site_id).exclude(kind__in=("pdf", "image"))  # not by its own scans
-    return mode(pages.values_list("lang", flat=True)[:SAMPLED_PAGES] or [""])
+    """That of most of its other pages, in which its scans are read. Empty while it has none."""
+    return mode([lang for (lang,) in _languages(site_id)] or [""])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple
+from functools import cache
 from typing import NamedTuple
 
 from searchsite.corpus.db import bulk
@@ -43,12 +44,12 @@ def apply(site: Site, rules: Rules, *, rescoped: bool = False, confirmed: bool =
 
 def verdicts(site: Site, rules: Rules, *, rescoped: bool) -> Iterator[Verdict]:
     """For the rows that these rules judge otherwise than they stand."""
-    stays = set() if rescoped else set(site.holdings.filter(url__state__in=STORED).values_list("url", flat=True))
+    stored = cache(lambda: set(site.holdings.filter(url__state__in=STORED).values_list("url", flat=True)))
     columns = ("id", "url_id", "url__address", "role", "via", "depth", "redirects", "refusal", "on_demand")
     rows = site.urls.values_list(*columns).iterator()
     for row_id, url_id, address, role, via, depth, redirects, before, on_demand in rows:
         after = refusal_of(address, role, via, depth, rules, is_redirected_to=redirects > 0)
-        if after == OUT_OF_SCOPE and url_id in stays and not before:
+        if after == OUT_OF_SCOPE and not before and not rescoped and url_id in stored():
             after = EXCLUDED if rules.excludes(address) else ""
         if before in CHECK_ONLY and after not in (EXCLUDED, *ANOTHER_SITES):
             continue

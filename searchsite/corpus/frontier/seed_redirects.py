@@ -2,6 +2,7 @@
 answer. So it moves only to a page that was really read, never over another site's pages, and only while that costs
 this site none of its own. Call these with the site locked."""
 
+from collections.abc import Collection
 from copy import copy
 
 from django.db.models import Q
@@ -11,7 +12,7 @@ from searchsite.corpus.frontier import redirects, rule_changes
 from searchsite.corpus.frontier.leads import refusal_of
 from searchsite.corpus.frontier.pending_removals import PERMANENT, removals_of
 from searchsite.corpus.frontier.plans import plan_of, rules_of
-from searchsite.corpus.models import Site, Url
+from searchsite.corpus.models import Site, SiteUrl, Url
 from searchsite.corpus.states import PUBLIC, STORED, State, Via
 from searchsite.corpus.writing import retention
 from searchsite.corpus.writing.ingest import reassign_access
@@ -61,8 +62,15 @@ def follow_a_move(site: Site) -> bool:
     return True
 
 
-def forget_other_hops(site: Site) -> None:
+def forget_other_hops(sites: Collection[Site]) -> None:
     """At the end of a pass: a URL that the seed has led to in vain is a link like any other."""
+    by_id = {site.id: site for site in sites}
+    rows = SiteUrl.objects.filter(site__among=by_id, via=Via.SEED).values_list("site", "url__address")
+    for site_id in {pk for pk, address in rows if address != by_id[pk].seed}:
+        _forget_other_hops(by_id[site_id])
+
+
+def _forget_other_hops(site: Site) -> None:
     chain, landing, rules = redirects.chain_from_the_seed(site), stable_id(site.landing or site.seed), rules_of(site)
     kept = chain[: chain.index(landing) + 1] if landing in chain else [stable_id(site.seed), landing]
     for hop in site.urls.filter(~Q(url__among=kept), via=Via.SEED).select_related("url"):

@@ -1,11 +1,12 @@
 import re
-from collections.abc import Mapping
+import secrets
+from collections.abc import Collection, Mapping
 from copy import copy
 from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import CASCADE, DO_NOTHING, Q
+from django.db.models import CASCADE, DO_NOTHING, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
@@ -86,6 +87,16 @@ class SourceOptions(models.Model):
         abstract = True
 
 
+def new_site_stamp() -> int:
+    """Short enough for all sites' stamps to be added up."""
+    return secrets.randbits(40)
+
+
+class Sites(models.QuerySet["Site"]):
+    def update(self, **values: Any) -> int:
+        return super().update(**values | {"stamp": new_site_stamp()})
+
+
 class Site(CrawlOptions, ConnectionOptions, SourceOptions):
     """What the operator wrote. What has been found out since is in its `status`."""
 
@@ -109,6 +120,10 @@ class Site(CrawlOptions, ConnectionOptions, SourceOptions):
     is_sample = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
     landing = models.TextField(blank=True, help_text="Where the seed leads, if the scope has followed it.")
+    # New with each write. The sum of all tells a process that the sites it has read are outdated.
+    stamp = models.BigIntegerField(default=new_site_stamp, editable=False, db_index=True)
+
+    objects = Sites.as_manager()
 
     def __str__(self) -> str:
         return self.seed
@@ -120,6 +135,9 @@ class Site(CrawlOptions, ConnectionOptions, SourceOptions):
         for name in SECRETS:
             if is_secret(name, value := getattr(self, name)) and not is_encrypted(value):
                 setattr(self, name, encrypted(value))
+        self.stamp = new_site_stamp()
+        if fields := kwargs.get("update_fields"):
+            kwargs["update_fields"] = [*fields, "stamp"]
         super().save(*args, **kwargs)
         if is_new:
             self.status = SiteStatus.objects.get_or_create(site=self)[0]
@@ -175,7 +193,13 @@ class Site(CrawlOptions, ConnectionOptions, SourceOptions):
 
     @property
     def has_results(self) -> bool:
-        return self.holdings.filter(url__state__in=SHOWN).exists()
+        return bool(with_results([self.id]))
+
+
+def with_results(site_ids: Collection[int]) -> set[int]:
+    shown = Holding.objects.filter(site=OuterRef("id"), url__state__in=SHOWN).values("id")[:1]
+    sites = Site.objects.filter(id__among=site_ids).values_list("id", Subquery(shown))
+    return {site_id for site_id, holding in sites if holding}
 
 
 def default_name(seed: str) -> str:

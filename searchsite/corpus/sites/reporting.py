@@ -6,7 +6,8 @@ from typing import Any
 
 from searchsite.corpus.access import groups
 from searchsite.corpus.access.visibility import access_of
-from searchsite.corpus.models import Site
+from searchsite.corpus.db.compiled_queries import compiled, integer
+from searchsite.corpus.models import Site, SiteUrl
 from searchsite.corpus.models.sites import is_secret
 from searchsite.corpus.states import PRIVATE, PUBLIC, SHOWN, Noindex, Role
 from searchsite.corpus.viewers import OPERATOR, Viewer
@@ -17,6 +18,14 @@ PAGES_SAMPLED = 500  # the dashboard asks again and again
 MOSTLY_NOINDEX = (
     "Most pages of {} are marked noindex, so they are not indexed. Some wikis mark every page that was changed lately. "
     "If the site is yours, set its option `noindex` to ignore."
+)
+
+_visited_pages = compiled(
+    lambda: (
+        SiteUrl.objects.admitted()
+        .filter(site=integer(0), role=Role.PAGE, pass_number__isnull=False)
+        .values_list("url__state", "url__reason_code")[:PAGES_SAMPLED]
+    )
 )
 
 
@@ -82,8 +91,7 @@ def noindex_notice(site: Site) -> str:
     """Empty unless that mark keeps more pages out than are indexed."""
     if not site.id or site.noindex != Noindex.OBEY:
         return ""
-    visited = site.urls.admitted().filter(role=Role.PAGE, pass_number__isnull=False)
-    pages = list(visited.values_list("url__state", "url__reason_code")[:PAGES_SAMPLED])
+    pages = _visited_pages(site.id)
     is_most = sum(code == Reason.NOINDEX for _, code in pages) > sum(state in SHOWN for state, _ in pages)
     return MOSTLY_NOINDEX.format(site.seed) if is_most else ""
 

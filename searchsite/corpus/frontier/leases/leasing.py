@@ -1,42 +1,70 @@
 """Queued rows become tickets. A row stays queued until its visit is recorded, so a crawl that dies loses nothing."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
+from functools import cache
+from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import GreaterThan
 
+from searchsite.corpus.db.compiled_queries import Ids, compiled, integer
 from searchsite.corpus.db.locking import lock_sites, locked
 from searchsite.corpus.frontier.leads import is_for_the_link_check
 from searchsite.corpus.frontier.leases import crashes
 from searchsite.corpus.frontier.protocol import Capacity, Plan, Ticket
-from searchsite.corpus.models import Site, SiteStatus, SiteUrl
+from searchsite.corpus.models import Site, SiteStatus, SiteUrl, Url
 from searchsite.corpus.models.sites import CREDENTIALS
 from searchsite.corpus.states import STORED, Reading, Role, SiteKind, State, Via
 from searchsite.text.ids import stable_id
 from searchsite.text.urls import parts_of
 
 ROWS_READ_AT_ONCE = 500
+ANY_PRIORITY = 2**31 - 1
 OF_OTHERS = ("url_id", "lease", "refusal", "site__kind", *(f"site__{name}" for name in CREDENTIALS))
+ROW_FIELDS, URL_FIELDS = ([field.attname for field in model._meta.concrete_fields] for model in (SiteUrl, Url))
+# The queries below are made for each site in each lease. Their first argument is its id.
+WITHIN_BUDGET = ~Q(role=Role.PAGE, refusal="") | Q(GreaterThan(integer(1), 0))  # the second is the pages left to it
+
+
+def _queue() -> QuerySet[SiteUrl]:
+    return SiteUrl.objects.filter(site=integer(0), queued=True).order_by("priority", "id")
+
+
+def _first_queued(condition: Q) -> Callable[..., list[tuple[Any, ...]]]:
+    return compiled(lambda: _queue().filter(condition).values_list("id")[:1])
+
+
+_queued_survey = _first_queued(Q(priority__lt=0))
+_queued_seed = _first_queued(Q(priority=0, via=Via.SEED))
+_queued_listing = _first_queued(Q(priority__lte=0, role=Role.LISTING))
+_unfinished = _first_queued(WITHIN_BUDGET | Q(lease__isnull=False))
+_of_others = compiled(
+    lambda: SiteUrl.objects.filter(url__in=Ids(1)).exclude(site=integer(0)).values_list(*OF_OTHERS).distinct()
+)
+
+
+@cache
+def _free(most: int) -> Callable[..., list[tuple[Any, ...]]]:
+    """Its last arguments are the last priority, and the hosts to leave out."""
+    free = _queue().filter(WITHIN_BUDGET, lease=None, crashes__lt=crashes.TRIED_ALONE, priority__lte=integer(2))
+    columns = (*ROW_FIELDS, *(f"url__{name}" for name in URL_FIELDS))
+    return compiled(lambda: free.exclude(host_id__in=Ids(3)).values_list(*columns)[:most])
 
 
 def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
     """The site's most urgent rows that there is room for."""
-    if site.status.surveying:
-        site.status.surveying = site.urls.filter(queued=True, priority__lt=0).exists()
-    free = within_budget(site).filter(lease__isnull=True, crashes__lt=crashes.TRIED_ALONE)
-    if site.status.surveying:
-        free = free.filter(priority__lt=0)
-    elif not site.status.seed_read and site.urls.filter(queued=True, priority=0, via=Via.SEED).exists():
-        free = free.filter(priority__lte=0)  # where the seed leads decides the scope
-    elif site.kind == SiteKind.NEWS and site.urls.filter(queued=True, priority__lte=0, role=Role.LISTING).exists():
-        free = free.filter(priority__lte=0)  # a feed's dates are needed to read its articles
-    if full := [stable_id(host) for host in room.waiting if room.on_host(host, plan) <= 0]:
-        free = free.exclude(host_id__among=full)
+    site.status.surveying = site.status.surveying and bool(_queued_survey(site.id))
     if (wanted := rows_wanted(plan, room)) <= 0:
         return []
+    full = [stable_id(host) for host in room.waiting if room.on_host(host, plan) <= 0]
     chosen, budget = [], site.pages - site.status.fetched
-    for site_url in free.select_related("url").order_by("priority", "id")[:wanted]:
+    free = _free(1 << (wanted - 1).bit_length())  # a power of two, since each limit is a query to compile
+    for values in free(site.id, budget, _last_priority(site), full)[:wanted]:
+        site_url = SiteUrl.from_db(DEFAULT_DB_ALIAS, ROW_FIELDS, values[: len(ROW_FIELDS)])
+        site_url.url = Url.from_db(DEFAULT_DB_ALIAS, URL_FIELDS, values[len(ROW_FIELDS) :])
         host = parts_of(site_url.url.address).host
         if room.on_host(host, plan) <= 0:
             if plan.focused and site_url.priority == 0:
@@ -47,6 +75,17 @@ def choose(site: Site, plan: Plan, room: Capacity) -> list[SiteUrl]:
         room.take(host)
         chosen.append(site_url)
     return chosen
+
+
+def _last_priority(site: Site) -> int:
+    """Rows that are less urgent than this must wait."""
+    if site.status.surveying:
+        return -1
+    if not site.status.seed_read and _queued_seed(site.id):
+        return 0  # where the seed leads decides the scope
+    if site.kind == SiteKind.NEWS and _queued_listing(site.id):
+        return 0  # a feed's dates are needed to read its articles
+    return ANY_PRIORITY
 
 
 def rows_wanted(plan: Plan, room: Capacity) -> int:
@@ -66,9 +105,9 @@ def free_and_leased(site_ids: Collection[int]) -> tuple[set[int], set[int]]:
     return set(free), set(leased.values_list("site", flat=True).distinct())
 
 
-def within_budget(site: Site) -> QuerySet[SiteUrl]:
-    queued = site.urls.filter(queued=True)
-    return queued if site.status.fetched < site.pages else queued.exclude(role=Role.PAGE, refusal="")
+def is_spent(site: Site) -> bool:
+    """Whether its pass has nothing left to fetch, or no budget left, and waits for no answer."""
+    return not _unfinished(site.id, site.pages - site.status.fetched)
 
 
 def is_page(site_url: SiteUrl) -> bool:
@@ -81,10 +120,9 @@ def split_by_need_to_fetch(
     """Overlapping sites share a fetch. Returns the rows to fetch, each with its reading, and those whose URL
     was fetched `since` that time. A page that another site is fetching just now is in neither, nor is a row that must
     be tried alone."""
-    others = SiteUrl.objects.filter(url__among=[each.url_id for each in site_urls]).exclude(site=site)
     busy, kinds = set(), {each.url_id: {site.kind} for each in site_urls}
     shared, private = set[int](), set[int]()  # what one site's credentials open, or fail to, says nothing for another
-    for url_id, lease, refusal, kind, *secrets in others.values_list(*OF_OTHERS):
+    for url_id, lease, refusal, kind, *secrets in _of_others(site.id, kinds):
         if lease is not None:
             busy.add(url_id)
         if not refusal:
