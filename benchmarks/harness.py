@@ -37,6 +37,7 @@ class ServedSite:
     times: list[float] = field(default_factory=list)
     clients: list[str | None] = field(default_factory=list)  # their addresses
     etags: bool = False
+    first_request_at: float = 0
 
     def url(self, path: str = "/") -> str:
         return self.origins[0] + path
@@ -50,6 +51,7 @@ def serve(
     site, loop = ServedSite([]), asyncio.new_event_loop()
 
     async def answer(request: web.BaseRequest) -> web.Response:
+        site.first_request_at = site.first_request_at or time.monotonic()
         await asyncio.sleep(latency)
         if (body := page_at(request.path)) is None:
             return web.Response(status=404)

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import time
+from itertools import count
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -15,6 +16,7 @@ from searchsite.crawls.reports import StateCount
 from searchsite.text.wording import counted
 
 SECONDS_BETWEEN_FRAMES, SECONDS_BETWEEN_LINES = 0.2, 5
+LONG_QUEUE = 100  # a run with this much to do does not wait with its first line
 MAX_REASONS = 25
 
 
@@ -48,11 +50,15 @@ class Progress(Component):
                     status.update(_line_of(feeder_of(self.crawler)))
 
     async def _print_lines(self, spider: RunningSpider) -> None:
-        shown = 0
-        while True:
-            await asyncio.sleep(SECONDS_BETWEEN_LINES)
-            if spider.has_started and feeder_of(self.crawler).score.fetched != shown:
-                shown = feeder_of(self.crawler).score.fetched
+        shown = None
+        for second in count(1):
+            await asyncio.sleep(1)
+            if not spider.has_started:
+                continue
+            score = feeder_of(self.crawler).score
+            is_due = second % SECONDS_BETWEEN_LINES == 0 and score.fetched != (shown or 0)
+            if is_due or (shown is None and score.queued >= LONG_QUEUE):
+                shown = score.fetched
                 print(_line_of(feeder_of(self.crawler)), file=sys.stderr, flush=True)
 
 

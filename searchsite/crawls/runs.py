@@ -56,7 +56,7 @@ def request_pass(sites: Iterable[Site], *, full: bool = True) -> CrawlRun | None
     with _changing_runs():
         taken = sites_being_crawled()
         lock_sites(ids := [site.id for site in sites])
-        Site.objects.filter(id__in=ids).update(paused=False)
+        Site.objects.filter(id__in=ids, paused=True).update(paused=False)
         # A continuous run starts the site's next pass when it is due.
         at_rest = Q(pass_open=False) | Q(site__kind=SiteKind.SOURCE)  # an open listing may be past what has changed
         SiteStatus.objects.filter(at_rest, site__in=ids).update(due_at=timezone.now())

@@ -144,7 +144,9 @@ class Dispatcher:
         is_due = Q(status__due_at__lte=now) | Q(status__due_at__isnull=True) | Q(status__pass_open=True)
         due = registry.scheduled().filter(is_due, paused=False)
         due = due.exclude(id__in=runs.sites_being_crawled())
-        if waiting := [site for site in due if not self._is_backing_off(site)]:
+        failed = CrawlRun.objects.filter(worker=self._name, state=CrawlRun.State.FAILED)
+        of_failed_runs = set(failed.values_list("sites", flat=True).distinct())
+        if waiting := [site for site in due if not (site.id in of_failed_runs and self._is_backing_off(site))]:
             runs.request_pass(waiting, full=False)
 
     def _is_backing_off(self, site: Site) -> bool:

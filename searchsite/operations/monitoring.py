@@ -36,6 +36,10 @@ DEEPEST_SHOWN = 20
 REST_FOR_EACH_SECOND_OF_WORK = 20
 QUICK_SECONDS = 0.05
 COUNTS_KEPT = 1000
+# The sites with a `current_problem`.
+HAS_A_PROBLEM = ~Q(status__problem="") & ~Q(
+    status__outages=0, status__held_back=0, status__needs_sign_in=False, status__redirects_to="", status__seed_read=True
+)
 
 
 class _Count(NamedTuple):
@@ -119,11 +123,11 @@ class SiteReport:
 
     @property
     def set_aside(self) -> int:
-        return _throttled(("set aside", self.site.id), set_aside_of(self.site).count)
+        return _throttled(("set aside", self.site.id), set_aside().filter(site=self.site).count)
 
 
-def set_aside_of(site: Site) -> QuerySet[SiteUrl]:
-    return site.urls.admitted().filter(url__reason_code=Reason.CRASHES_THE_CRAWLER)
+def set_aside() -> QuerySet[SiteUrl]:
+    return SiteUrl.objects.admitted().filter(url__reason_code=Reason.CRASHES_THE_CRAWLER)
 
 
 def report_on(site: Site) -> SiteReport:
@@ -160,8 +164,8 @@ def _at_rest(site: Site, has_dead_run: bool) -> tuple[str, str]:
         return ("Its crawler died", "bad") if died else ("Interrupted", "calm")
     if site.status.changes_pending:
         return "Changes pending", "busy"
-    if sign_in := sign_in_trouble(site):
-        return sign_in, "bad"
+    if unable_to_sign_in([site]):
+        return sign_in_trouble(site), "bad"
     if site.status.outages:
         return outages.cause_of(site).label, "bad"
     if site.status.held_back:
@@ -201,8 +205,7 @@ def unable_to_sign_in(sites: Collection[Site]) -> set[int]:
 
 
 def sign_in_trouble(site: Site) -> str:
-    if not unable_to_sign_in([site]):
-        return ""
+    """For a site that is `unable_to_sign_in`."""
     return outages.REFUSED.label if site.is_a_source else "Sign-in failed" if site.login_as else "Needs sign-in"
 
 

@@ -15,7 +15,9 @@ from searchsite.text.urls import keys, parts_of
 from searchsite.text.urls.scope import Rules, globs_of, is_under
 
 FIELDS = ("id", "seed", "landing", "kind", "scope", "include", "exclude", "also", "name", "visible", "boost")
+SITES_REMEMBERED = 20_000  # so that a change to one site does not have all the others parsed again
 
+_sites = compiled(lambda: Site.objects.order_by("id").values_list(*FIELDS))
 _version = compiled(
     lambda: Site.objects.values_list(
         Func("stamp", function="SUM"),
@@ -35,12 +37,17 @@ class Placement(NamedTuple):
 
 def scope_of(site: Site) -> Rules:
     """On the site's own hosts."""
-    if not site.seed.startswith(("http://", "https://")):  # migrations pass models that lack `is_a_source`
-        return Rules(keys.root_of(site.seed), include=globs_of(site.include), exclude=globs_of(site.exclude))
-    if site.kind == SiteKind.OWNER:
-        return Rules(site.seed, exclude=globs_of(site.exclude))
-    patterns = {"include": globs_of(site.include), "exclude": globs_of(site.exclude), "also": tuple(site.also.split())}
-    return Rules(site.seed, site.landing, "path" if site.scope == "path" else "host", **patterns)  # type: ignore[arg-type]
+    return _scope(site.seed, site.landing, site.kind, site.scope, site.include, site.exclude, site.also)
+
+
+@lru_cache(maxsize=SITES_REMEMBERED)
+def _scope(seed: str, landing: str, kind: str, scope: str, include: str, exclude: str, also: str, /) -> Rules:
+    if not seed.startswith(("http://", "https://")):
+        return Rules(keys.root_of(seed), include=globs_of(include), exclude=globs_of(exclude))
+    if kind == SiteKind.OWNER:
+        return Rules(seed, exclude=globs_of(exclude))
+    reach = "path" if scope == "path" else "host"
+    return Rules(seed, landing, reach, include=globs_of(include), exclude=globs_of(exclude), also=tuple(also.split()))
 
 
 class Directory:
@@ -126,9 +133,14 @@ def directory() -> Directory:
 
 @lru_cache(maxsize=1)
 def _at_version(of_sites: int | None, of_access_lists: int | None, has_grants: bool) -> Directory:
-    return _directory(tuple(Site.objects.order_by("id").values_list(*FIELDS)), of_access_lists, has_grants)
+    return _directory(tuple(_sites()), of_access_lists, has_grants)
 
 
 @lru_cache(maxsize=1)
 def _directory(rows: tuple[tuple[Any, ...], ...], of_access_lists: int | None, has_grants: bool) -> Directory:
-    return Directory((Site(**dict(zip(FIELDS, row, strict=True))) for row in rows), has_grants=has_grants)
+    return Directory(map(_site_of, rows), has_grants=has_grants)
+
+
+@lru_cache(maxsize=SITES_REMEMBERED)
+def _site_of(row: tuple[Any, ...]) -> Site:
+    return Site(**dict(zip(FIELDS, row, strict=True)))

@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from typing import Any, TypeVar
 
@@ -27,11 +27,15 @@ class Among(models.Lookup):
 
     def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, json.dumps(list(self.rhs))]
+        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, self._ids(json.dumps)]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} = ANY(%s::bigint[])", [*parameters, array_of(map(int, self.rhs))]
+        return f"{column} = ANY(%s::bigint[])", [*parameters, self._ids(lambda ids: array_of(map(int, ids)))]
+
+    def _ids(self, written: Callable[[list[int]], str]) -> Any:
+        """A compiled query fills its `Ids` in with each call."""
+        return self.rhs if isinstance(self.rhs, models.Expression) else written(list(self.rhs))
 
 
 def ids(column: models.QuerySet[Any, int]) -> "array[int]":

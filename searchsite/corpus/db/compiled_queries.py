@@ -27,7 +27,7 @@ class Parameter(Expression):
 
 
 class Ids(Parameter):
-    """Any number of integers, for `__in`."""
+    """Any number of integers, for `__in` or `__among`."""
 
     def __init__(self, place: int) -> None:
         super().__init__(place, BigIntegerField())

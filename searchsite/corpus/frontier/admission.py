@@ -47,12 +47,12 @@ class Row(NamedTuple):
 
 KEYS = 3  # the first fields, which never change
 
-_known = compiled(lambda: SiteUrl.objects.filter(site=integer(0), url__in=Ids(1)).values_list(*Row._fields, "id"))
+_known = compiled(lambda: SiteUrl.objects.filter(site=integer(0), url__among=Ids(1)).values_list(*Row._fields, "id"))
 _listings = compiled(lambda: SiteUrl.objects.admitted().filter(site=integer(0), role=Role.LISTING).values_list("id"))
 _being_edited = compiled(
     lambda: (
         SiteUrl.objects.admitted()
-        .filter(site=integer(0), edited_until__isnull=False, listed_by__in=Ids(1))
+        .filter(site=integer(0), edited_until__isnull=False, listed_by__among=Ids(1))
         .values_list("id", "pass_number")
     )
 )

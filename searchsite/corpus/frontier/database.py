@@ -116,9 +116,12 @@ class StoredFrontier(Frontier):
         """Those that are active. Their plans are brought up to date."""
         found = self._active_sites().filter(id__among=site_ids).order_by("id")
         sites = [self._overridden(site) for site in (locked_sites(found) if lock else found.select_related("status"))]
+        self._update_plans(sites)
+        return sites
+
+    def _update_plans(self, sites: list[Site]) -> None:
         others = directory()
         self.plans |= {site.id: plan_of(site, others, self._language_of(site.id)) for site in sites}
-        return sites
 
     def _learn(self, visits: list[Visit]) -> None:
         """For a subclass whose choice depends on what was just recorded."""
@@ -187,8 +190,8 @@ class PassFrontier(StoredFrontier):
     def _finish(self, site_ids: list[int]) -> None:
         with self._transaction(site_ids) as (_, sites):
             passes.finish(spent := list(filter(leasing.is_spent, sites)))
-            for site in spent:
-                self.plans[site.id] = plan_of(site)
+            if spent:
+                self._update_plans(spent)  # a scope may have followed its seed
                 self._stale_since = self._stale_since or time.monotonic()
 
     def _is_time_to_refresh(self) -> bool:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from searchsite.config import config
+from searchsite.corpus.access.directory import directory
 from searchsite.corpus.db import bulk
 from searchsite.corpus.db.compiled_queries import compiled, integer
 from searchsite.corpus.frontier import admission, depths, outages, removals, revisits, rule_changes, seed_redirects
@@ -36,10 +37,10 @@ _admitted_row = compiled(
 
 def begin(sites: Collection[Site], *, full: bool = True) -> None:
     """Start their passes, or join those that are open. One that is not `full` asks only for what is due."""
-    now, alike = timezone.now(), defaultdict(list)
+    now, others, alike = timezone.now(), directory(), defaultdict(list)
     _rows_of([site for site in sites if not site.status.pass_open]).filter(looped=True).update(looped=False)
     for site in sites:
-        plan, status = plan_of(site), site.status
+        plan, status = plan_of(site, others), site.status
         asks_for_all = full or status.outages > 0 or (status.changes_pending and not status.pass_open)
         if not status.pass_open:
             _open(site, now)
@@ -187,7 +188,8 @@ def _note_success(sites: Collection[Site], now: datetime) -> None:
 
 def _forget_long_gone(sites: Collection[Site]) -> None:
     """Otherwise every story that a news site ever deleted would be asked for in each pass."""
-    gone = _rows_of(sites).filter(url__state=State.GONE, role=Role.PAGE).exclude(via=Via.SEED)
+    is_gone = Exists(Url.objects.filter(id=OuterRef("url"), state=State.GONE))  # a join would read every site's
+    gone = _rows_of(sites).filter(is_gone, role=Role.PAGE).exclude(via=Via.SEED)
     long = min(FORGET_GONE_AFTER.total_seconds(), config().revisit_max_seconds)
     forgotten = _forget_unlinked(gone.filter(interval__gte=long))
     for site in sites:

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -52,9 +52,15 @@ def overview(request: HttpRequest) -> HttpResponse:
     paging = Paging.of(request, SITES_A_PAGE)
     snapshots = list(Snapshot.objects.order_by("at").values_list("at", "pages", "hosts"))
     private = sites_for(request).filter(visible=PRIVATE, visible_chosen=False)
+    wanted, troubled = parameter(request, "find"), bool(parameter(request, "troubled"))
+    found = sites_for(request).filter(Q(seed__icontains=wanted) | Q(name__icontains=wanted))
+    found = found.filter(monitoring.HAS_A_PROBLEM) if troubled else found
     context = {
         "form": form,
-        "sites": [monitoring.report_on(site) for site in paging.trimmed(list(sites_for(request)[paging.window]))],
+        "sites": [monitoring.report_on(site) for site in paging.trimmed(list(found[paging.window]))],
+        "site_count": found.count(),
+        "wanted": wanted,
+        "troubled": troubled,
         "private": private[:NOTICES_SHOWN],
         "private_count": private.count(),
         "is_limited": access.is_limited,  # the charts over time and the hosts count every page
@@ -72,7 +78,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 def _latest(passes: QuerySet[CrawlRun]) -> QuerySet[CrawlRun]:
-    return passes.exclude(spider=CrawlRun.LOOKUP).order_by("-id").prefetch_related("sites")[:RUNS_SHOWN]
+    return passes.exclude(spider=CrawlRun.LOOKUP).order_by("-id")[:RUNS_SHOWN]
 
 
 def _site_from(request: HttpRequest, form: CrawlForm) -> Site | None:

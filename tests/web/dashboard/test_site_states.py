@@ -39,6 +39,26 @@ def test_paused_in_the_admin_stops_the_crawl(on_each_database):
     assert texts(client.get("/dashboard"), ".entry .tag") == ["Stopping"]
 
 
+def test_one_of_many_sites_is_found_by_its_address_its_name_or_its_problem(on_each_database):
+    client, read = operator(), {"seed_read": True}
+    idle_site("https://wiki.example.org/", name="Handbook", problem="one that has passed", **read)
+    assert not texts(client.get("/dashboard"), "#find")
+    idle_site("https://down.example.org/", problem="it timed out", outages=1, **read)
+    many = [idle_site(f"https://{number}.example.org/", **read) for number in range(21)]
+    CrawlRun.objects.create(spider="dictionary", state="done").sites.set(many)
+
+    def found(query):
+        return texts(client.get(f"/dashboard?{query}"), ".entry h3 > a, #sites .empty")
+
+    page = client.get("/dashboard")
+    assert (len(texts(page, "#find")), texts(page, "#sites > p")) == (1, ["23 sites"])
+    assert "0.example.org/ and 20 more" in texts(page, "#tables td")
+    assert found("find=WIKI") == found("find=handbook") == ["https://wiki.example.org/"]
+    assert found("troubled=yes") == ["https://down.example.org/"]
+    assert found("troubled=yes&find=wiki") == found("find=%25") == ["No site matches."]
+    assert len(found("find=example&page=2")) == 3
+
+
 def test_a_stopped_site_that_someone_crawls_from_a_terminal_is_not_stopping(orbweave):
     being_crawled(idle_site(pass_open=True, paused=True))
 

@@ -42,7 +42,7 @@ _queued_seed = _first_queued(Q(priority=0, via=Via.SEED))
 _queued_listing = _first_queued(Q(priority__lte=0, role=Role.LISTING))
 _unfinished = _first_queued(WITHIN_BUDGET | Q(lease__isnull=False))
 _of_others = compiled(
-    lambda: SiteUrl.objects.filter(url__in=Ids(1)).exclude(site=integer(0)).values_list(*OF_OTHERS).distinct()
+    lambda: SiteUrl.objects.filter(url__among=Ids(1)).exclude(site=integer(0)).values_list(*OF_OTHERS).distinct()
 )
 
 

@@ -1,12 +1,14 @@
 import json
 import shlex
 from argparse import ArgumentParser
+from collections import Counter, defaultdict
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Count
 
 from searchsite.corpus.frontier import removals
-from searchsite.corpus.models import Site
+from searchsite.corpus.models import Holding, Site
 from searchsite.corpus.sites import registry, reporting, source_rules
 from searchsite.corpus.sites.seeds import parse_seed
 from searchsite.corpus.states import CRAWLED, PRIVATE, PUBLIC, SiteKind, State
@@ -59,12 +61,22 @@ class Command(OrbweaveCommand):
             self._remove(registry.find(target))
 
     def _list(self, *, as_json: bool) -> None:
+        sites = list(registry.listed())
+        indexed, waiting = _holdings_by_site(url__state=State.INDEXED), _holdings_by_site(left_out=True)
+        waiting.update({site.id: site.status.held_back for site in sites})
         if as_json:
-            self.stdout.write(json.dumps(list(map(_facts_of, registry.listed())), cls=DjangoJSONEncoder, indent=2))
+            facts = [_facts_of(site, indexed[site.id], waiting[site.id]) for site in sites]
+            self.stdout.write(json.dumps(facts, cls=DjangoJSONEncoder, indent=2))
             return
-        for site in registry.listed():
-            self._show(site)
-        if not registry.listed().exists():
+        locked_out, set_aside = monitoring.unable_to_sign_in(sites), defaultdict(list)
+        for site_id, address in monitoring.set_aside().values_list("site", "url__address"):
+            set_aside[site_id].append(address)
+        for site in sites:
+            self._show(site, indexed[site.id], is_locked_out=site.id in locked_out)
+            self._offer_to_confirm(site, waiting[site.id])
+            if addresses := set_aside[site.id]:
+                self.say(f"    Set aside, because the crawler kept dying on them: {', '.join(addresses)}")
+        if not sites:
             self.stderr.write("No site yet. Add one with: crawl dictionary -a seeds=URL", str)
 
     def _add(self, typed: str, options: dict[str, Any]) -> None:
@@ -88,11 +100,11 @@ class Command(OrbweaveCommand):
             )
         for effect in (*effects, *reporting.notices(site)):
             self.say(effect)
-        self._offer_to_confirm(site)
+        self._offer_to_confirm(site, removals.awaiting_confirmation(site))
         refresh.refresh_all()
 
-    def _offer_to_confirm(self, site: Site) -> None:
-        if pages := removals.awaiting_confirmation(site):
+    def _offer_to_confirm(self, site: Site, pages: int) -> None:
+        if pages:
             self.say(f"    Held back: the removal of {counted(pages, 'page')}. To carry it out:")
             self.say(f"        sites confirm {shlex.quote(site.seed)}")
 
@@ -125,11 +137,8 @@ class Command(OrbweaveCommand):
         reports.take_snapshot(final=True)
         self.say(f"Removed {site.seed} and {counted(max(0, before - reports.size()[0]), 'page')}.")
 
-    def _show(self, site: Site) -> None:
-        facts = [
-            f"{site.seed}  {site.label if site.is_a_source else site.kind}",
-            counted(site.holdings.filter(url__state=State.INDEXED).count(), "page"),
-        ]
+    def _show(self, site: Site, indexed: int, *, is_locked_out: bool) -> None:
+        facts = [f"{site.seed}  {site.label if site.is_a_source else site.kind}", counted(indexed, "page")]
         if site.kind in CRAWLED:
             facts += f"scope {site.scope}", f"depth {site.depth}"
         if site.visible != PUBLIC:
@@ -139,30 +148,31 @@ class Command(OrbweaveCommand):
         success = site.status.last_success_at
         facts.append(f"last success {success:%Y-%m-%d %H:%M} UTC" if success else "no success yet")
         marks = {"blocked": site.blocked, "paused": site.paused, "changes pending": site.status.changes_pending}
-        facts += filter(marks.get, marks)
-        self.say(", ".join(filter(None, [*facts, monitoring.sign_in_trouble(site).lower()])))
+        marks[monitoring.sign_in_trouble(site).lower()] = is_locked_out
+        self.say(", ".join([*facts, *filter(marks.get, marks)]))
         if problem := site.status.current_problem:
             self.say(f"    Problem: {problem}")
         for notice in reporting.notices(site):
             self.say(f"    {notice}")
-        self._offer_to_confirm(site)
-        if set_aside := monitoring.set_aside_of(site).values_list("url__address", flat=True):
-            self.say(f"    Set aside, because the crawler kept dying on them: {', '.join(set_aside)}")
 
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _facts_of(site: Site) -> dict[str, Any]:
+def _holdings_by_site(**conditions: object) -> Counter[int]:
+    return Counter(dict(Holding.objects.filter(**conditions).values_list("site").annotate(Count("id"))))
+
+
+def _facts_of(site: Site, indexed: int, held_back: int) -> dict[str, Any]:
     return {
         "seed": site.seed,
         **export.options_of(site),
         "secrets": export.secrets_of(site),
         "paused": site.paused,
-        "indexed": site.holdings.filter(url__state=State.INDEXED).count(),
+        "indexed": indexed,
         "last_success_at": site.status.last_success_at,
         "problem": site.status.current_problem,
-        "held_back": removals.awaiting_confirmation(site),
+        "held_back": held_back,
         "changes_pending": site.status.changes_pending,
     }
