@@ -5,6 +5,7 @@ import compileall
 import json
 import math
 import os
+import random
 import resource
 import sys
 import time
@@ -14,17 +15,24 @@ from statistics import median
 from benchmarks.harness import Installation, ServedSite, measure, serve, verdict
 from searchsite.config import ROOT
 
-PAGE = b"<html lang=en><title>Wombats</title><p>A wombat digs its burrow at night.</p></html>"
 PATHS = ("/dashboard", "/metrics", "/api/search?q=wombat")
 REPEATS = 5
 CRAWL = "First crawl, ms of CPU a site"
 Figures = dict[str, float]
 
 
+def page_at(path: str) -> bytes | None:
+    """Each site has a page of its own, which is no copy of another."""
+    if not path.startswith("/front-"):
+        return None
+    words = " ".join(f"word{number}" for number in random.Random(path).sample(range(5000), 20))
+    return f"<html lang=en><title>{path}</title><p>wombat {words}</p></html>".encode()
+
+
 def figures_of(count: int) -> Figures:
-    with serve({"/": PAGE}.get, hosts=count) as served, Installation() as orbweave:
+    with serve(page_at, hosts=count) as served, Installation() as orbweave:
         file = orbweave.home / "sites.toml"
-        file.write_text("".join(f'[[site]]\nseed = "{origin}/"\n' for origin in served.origins))
+        file.write_text("".join(f'[[site]]\nseed = "{origin}/front-{n}"\n' for n, origin in enumerate(served.origins)))
 
         def ms_a_site(*arguments: object) -> float:
             command = [sys.executable, "manage.py", *arguments]

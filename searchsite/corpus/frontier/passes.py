@@ -188,7 +188,8 @@ def _note_success(sites: Collection[Site], now: datetime) -> None:
 
 def _forget_long_gone(sites: Collection[Site]) -> None:
     """Otherwise every story that a news site ever deleted would be asked for in each pass."""
-    is_gone = Exists(Url.objects.filter(id=OuterRef("url"), state=State.GONE))  # a join would read every site's
+    # With a join, SQLite would go through all sites' gone URLs for each site.
+    is_gone = Exists(Url.objects.filter(id=OuterRef("url"), state=State.GONE))
     gone = _rows_of(sites).filter(is_gone, role=Role.PAGE).exclude(via=Via.SEED)
     long = min(FORGET_GONE_AFTER.total_seconds(), config().revisit_max_seconds)
     forgotten = _forget_unlinked(gone.filter(interval__gte=long))

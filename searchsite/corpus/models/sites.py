@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import CASCADE, DO_NOTHING, OuterRef, Q, Subquery
+from django.db.models import CASCADE, DO_NOTHING, Exists, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from searchsite.corpus.models.pages import Url
@@ -197,7 +197,9 @@ class Site(CrawlOptions, ConnectionOptions, SourceOptions):
 
 
 def with_results(site_ids: Collection[int]) -> set[int]:
-    shown = Holding.objects.filter(site=OuterRef("id"), url__state__in=SHOWN).values("id")[:1]
+    # With a join, SQLite would go through all sites' pages for each site.
+    is_shown = Exists(Url.objects.filter(id=OuterRef("url"), state__in=SHOWN))
+    shown = Holding.objects.filter(is_shown, site=OuterRef("id")).values("id")[:1]
     sites = Site.objects.filter(id__among=site_ids).values_list("id", Subquery(shown))
     return {site_id for site_id, holding in sites if holding}
 
