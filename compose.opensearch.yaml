@@ -1,4 +1,4 @@
-# Moves the index into OpenSearch, and the vectors into pgvector: see docs/deploy.md.
+# Moves the index into OpenSearch, and the vectors into pgvector: see docs/guides/cluster.md.
 x-with-opensearch: &with-opensearch
   environment:
     OPENSEARCH_URL: http://opensearch:9200/orbweave

@@ -1,4 +1,4 @@
-# A small cluster: see docs/deploy.md.
+# A small cluster: see docs/guides/cluster.md.
 x-orbweave: &orbweave
   build: { context: ., args: [WITH_CHROMIUM] }
   init: true

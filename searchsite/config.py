@@ -39,7 +39,7 @@ class RankWeights:
 
 @dataclass(frozen=True)
 class SearchWeights:
-    """The order `best`. docs/ranking.md says what each one gives."""
+    """The order `best`. docs/reference/ranking.md says what each one gives."""
 
     # BM25F: what one occurrence is worth in each field, how soon more stop helping, and how length counts.
     text: float = 1.0

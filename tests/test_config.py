@@ -41,7 +41,7 @@ def test_a_wrong_setting_ends_any_command_on_one_line(orbweave):
 
 
 def test_every_setting_weight_argument_and_command_is_in_the_docs():
-    quoted = " ".join(re.findall(r"`[^`\n]+`", "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))))
+    quoted = " ".join(re.findall(r"`[^`\n]+`", "".join(path.read_text() for path in (ROOT / "docs").rglob("*.md"))))
     names = [
         *(f"ORBWEAVE_{setting.name.upper()}" for setting in fields(Config)),
         *(weight.name for weight in (*fields(SearchWeights), *fields(RankWeights))),

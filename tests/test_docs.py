@@ -13,7 +13,7 @@ from searchsite.web.server import sample
 from tests.support.corpus import store
 from tests.web.visitors import body_of, operator
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @cache
@@ -32,7 +32,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_and_source_files_exist(page):
     text = page.read_text()
     for target, _, anchor in (unquote(link).partition("#") for link in own_links(rendered(page))):
@@ -62,7 +62,7 @@ def test_every_link_of_the_sample_leads_to_a_page_and_its_anchor(orbweave):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []
 
 
 def test_the_python_example_runs(orbweave, capsys):

@@ -1,4 +1,4 @@
-"""The installation's state in Prometheus' text format. docs/curation.md lists the metrics."""
+"""The installation's state in Prometheus' text format. docs/reference/operations.md lists the metrics."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""What people search for and what they choose: whole queries, by day, with no names. See docs/curation.md."""
+"""What people search for and what they choose: whole queries, by day, with no names. See docs/reference/access.md."""
 
 import threading
 from collections import Counter, defaultdict

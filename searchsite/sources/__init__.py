@@ -1,4 +1,4 @@
-"""What a source of documents must do. docs/own-sources.md has a whole example."""
+"""What a source of documents must do. docs/guides/add-sources.md has a whole example."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence

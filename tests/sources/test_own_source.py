@@ -10,7 +10,7 @@ from tests.sources.passes import titles, user
 
 
 def test_the_example_is_found_by_its_entry_point_and_read(orbweave, tmp_path):
-    text = (ROOT / "docs/own-sources.md").read_text()
+    text = (ROOT / "docs/guides/add-sources.md").read_text()
     [code], [entry] = re.findall(r"(?s)```python\n(.*?)```", text), re.findall(r'(?m)^faq = "(.*)"', text)
     (tmp_path / f"{entry.partition(':')[0]}.py").write_text(code)
     (tmp_path / "faq-1.dist-info").mkdir()

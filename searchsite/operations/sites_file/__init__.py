@@ -1,1 +1,1 @@
-"""Sites, synonyms and pins as one TOML file, which can be kept in version control. See docs/sites-file.md."""
+"""Sites, synonyms and pins as one TOML file, for version control. See docs/reference/site-options.md."""

@@ -1,1 +1,1 @@
-"""The sentences or the row that answer a question. docs/answers.md says how they are chosen."""
+"""The sentences or the row that answer a question. docs/reference/ranking.md says when one is shown."""

@@ -1,1 +1,1 @@
-"""The order of the pages that match. docs/ranking.md explains it."""
+"""The order of the pages that match. docs/reference/ranking.md explains it."""

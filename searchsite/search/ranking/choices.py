@@ -1,4 +1,4 @@
-"""Pages that people choose for a query rise for it. See docs/curation.md."""
+"""Pages that people choose for a query rise for it. See docs/reference/ranking.md."""
 
 from collections import defaultdict
 

@@ -1,6 +1,6 @@
 """The order `best`: the index picks candidates quickly, and the best of them are scored with care.
 
-docs/ranking.md explains each part. The weights are `config.SearchWeights`.
+docs/reference/ranking.md explains each part. The weights are `config.SearchWeights`.
 """
 
 from collections import defaultdict

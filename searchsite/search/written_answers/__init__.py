@@ -1,1 +1,1 @@
-"""Answers that a language model writes from the passages of a search. See docs/written-answers.md."""
+"""Answers that a language model writes from the passages of a search. See docs/reference/models.md."""

@@ -1,4 +1,4 @@
-"""The set-up of docs/organisation.md: over https and under a path, behind nginx, with single sign-on."""
+"""The set-up of docs/guides/company.md: over https and under a path, behind nginx, with single sign-on."""
 
 import os
 import re
@@ -30,7 +30,7 @@ def nginx(folder, port, upstream):
     """With the page's own `location` block. Anything outside it answers 404. Its authority is in ca.pem."""
     (authority := trustme.CA()).cert_pem.write_to_path(folder / "ca.pem")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
-    page = (ROOT / "docs/organisation.md").read_text()
+    page = (ROOT / "docs/guides/company.md").read_text()
     location = re.search(r"```nginx\n(.*?)```", page, re.DOTALL)[1].replace("http://127.0.0.1:8000", upstream)
     paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(

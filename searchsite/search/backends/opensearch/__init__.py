@@ -1,1 +1,1 @@
-"""The index in an OpenSearch cluster, which all machines share. docs/opensearch.md is its manual."""
+"""The index in an OpenSearch cluster, which all machines share. See docs/reference/operations.md."""
