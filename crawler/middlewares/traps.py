@@ -3,7 +3,6 @@ from collections import deque
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from functools import partial
-from itertools import filterfalse, islice
 from typing import Any
 
 from cachetools import LRUCache
@@ -21,7 +20,7 @@ from searchsite.corpus.frontier.protocol import Plan, Ticket
 from searchsite.extract import UnreadableError
 from searchsite.extract.sandbox.pool import within_budget
 from searchsite.extract.web_page import read_web_page
-from searchsite.text.analysis.similarity import timeless_shingles_of
+from searchsite.text.analysis.similarity import runs_of, timeless_words_of
 from searchsite.text.documents import Document, soft_errors
 from searchsite.text.urls import calendars, canonical, parts_of, traps
 from searchsite.text.urls.scope import OUT_OF_SCOPE
@@ -40,7 +39,7 @@ class TrapMiddleware(LeadMiddleware):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._recent: LRUCache[int, deque[set[int]]] = LRUCache(FAMILIES_REMEMBERED)
+        self._recent: LRUCache[int, deque[bytes]] = LRUCache(FAMILIES_REMEMBERED)
         self._first_with_text: LRUCache[int, str] = LRUCache(TEXTS_REMEMBERED)
         self._archives = DateArchives(crawler)
 
@@ -80,20 +79,23 @@ class TrapMiddleware(LeadMiddleware):
         """Whether the last few pages of its family said all that it says, numbers and dates aside."""
         text = f"{document.title}\n{document.main_text()}"
         half = LONGEST_TEXT_COMPARED // 2
-        runs = timeless_shingles_of(text if len(text) <= 2 * half else text[:half] + text[-half:])
+        words = timeless_words_of(text if len(text) <= 2 * half else text[:half] + text[-half:])
         family = visit.ticket.trap or traps.family_of(visit.ticket.url)
         earlier = self._recent.setdefault(family, deque(maxlen=PAGES_COMPARED))
-        nothing_new = not _has_new_text(runs, earlier) if earlier else bool(visit.ticket.trap)
-        earlier.append(runs)
+        nothing_new = not _has_new_text(words, b"\n".join(earlier)) if earlier else bool(visit.ticket.trap)
+        earlier.append(b" %b " % b" ".join(words))
         return nothing_new
 
 
-def _has_new_text(runs: set[int], earlier: deque[set[int]]) -> bool:
+def _has_new_text(words: list[bytes], earlier: bytes) -> bool:
     """Stops early: a real page has new text within its first few runs of words."""
-    new, needed = iter(runs), min(NEW_RUNS_NEEDED, len(runs))
-    for other in earlier:
-        new = filterfalse(other.__contains__, new)
-    return len(list(islice(new, needed))) == needed
+    new, has_old_text = set(), False
+    for run in runs_of(words):
+        if b" %b " % run in earlier:
+            has_old_text = True
+        elif len(new := new | {run}) == NEW_RUNS_NEEDED:
+            return True
+    return not has_old_text
 
 
 class DateArchives:

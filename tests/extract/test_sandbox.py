@@ -64,6 +64,37 @@ def test_a_page_that_takes_too_long_is_stopped_and_others_are_read_meanwhile(mon
     assert asyncio.run(in_order_of_ending()) == ["QUICK", (Reason.OVER_BUDGET, "reading it takes more than 2 seconds")]
 
 
+@pytest.mark.parametrize(
+    ("bad", "code"),
+    [
+        (ENDLESS, Reason.OVER_BUDGET),
+        ((ctypes.string_at, 0), Reason.DAMAGED),
+        ((read_html, "<div>" * 5000, "http://a.test/", NOW), UnreadableError("").code),
+    ],
+)
+def test_a_bad_page_in_a_batch_costs_no_other_page(monkeypatch, bad, code):
+    monkeypatch.setattr(pool, "LEAST", Budget(seconds=0.3, megabytes=350))
+    calls = [(str.upper, letter) for letter in "abc"] + [bad] + [(str.upper, letter) for letter in "de"]
+
+    async def answers():
+        return await asyncio.gather(*(within_budget(0, *call) for call in calls), return_exceptions=True)
+
+    assert [getattr(each, "code", each) for each in asyncio.run(answers())] == [*"ABC", code, *"DE"]
+
+
+def test_pages_that_wait_are_sent_together_as_far_as_they_fit(monkeypatch):
+    sent, call = [], pool.Reader.call
+    monkeypatch.setattr(pool.Reader, "call", lambda *arguments: sent.append(arguments[1]) or call(*arguments))
+    sizes = [0, MB // 2, MB // 2, 1, 5 * MB, 1, 1]
+
+    async def answers():
+        return await asyncio.gather(*(within_budget(size, abs, -n) for n, size in enumerate(sizes)))
+
+    monkeypatch.setattr(pool, "SECONDS_BEFORE_ANOTHER_READER", 60)
+    assert asyncio.run(answers()) == list(range(len(sizes)))
+    assert sent == [pool.LEAST, pool.LEAST, pool.LEAST, budget_for(5 * MB), pool.LEAST]
+
+
 @on_linux
 def test_a_page_that_takes_too_much_memory_is_stopped(monkeypatch):
     monkeypatch.setattr(pool, "LEAST", Budget(seconds=5, megabytes=50))

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
 
 from searchsite.config import config
 from searchsite.corpus.db import bulk
+from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Installation, Url, Word, WordUrl
 from searchsite.corpus.states import State
 from searchsite.corpus.wordlists.dictionary import Dictionary
@@ -23,19 +26,22 @@ class RankedPage(NamedTuple):
     ranks: Mapping[int, float]  # by matches
 
 
-# Rank and URL id; then the row id of a stored entry, or the matches and the frequency of a new one.
+# Rank and URL id; then the row's id and the word's if it is stored, or else None, the matches and the frequency.
 # A plain tuple, since a batch of pages makes tens of thousands.
 Entry = tuple[Any, ...]
-RANK, URL_ID, ROW_ID = range(3)
-STORED_LENGTH = 3
+RANK, URL_ID, ROW_ID, WORD_ID = range(4)
+
+_stored_entries = compiled(
+    lambda: WordUrl.objects.filter(word__in=Ids(0)).order_by("word_id").values_list("rank", "url_id", "id", "word_id")
+)
 
 
 def new_entry(rank: float, url_id: int, matches: int, length: int) -> Entry:
-    return rank, url_id, matches, matches / length
+    return rank, url_id, None, matches, matches / length
 
 
 def insert_new(lists: Mapping[int, list[Entry]]) -> None:
-    new = [(pk, *entry) for pk in sorted(lists) for entry in lists[pk] if len(entry) != STORED_LENGTH]
+    new = [(pk, e[RANK], e[URL_ID], e[3], e[4]) for pk in sorted(lists) for e in lists[pk] if e[ROW_ID] is None]
     bulk.insert(WordUrl, ("word_id", "rank", "url_id", "matches", "frequency"), new)
 
 
@@ -129,7 +135,7 @@ class WordLists:
             lists[pk] += offers[key]
         void += keep_best(lists)
 
-        bulk.delete(WordUrl.objects.filter(id__among=[entry[ROW_ID] for entry in void if len(entry) == STORED_LENGTH]))
+        bulk.delete(WordUrl.objects.filter(id__among=[entry[ROW_ID] for entry in void if entry[ROW_ID]]))
         insert_new(lists)
         self._floors |= {key: min(lists[pk])[RANK] for pk, key in keys.items() if len(lists[pk]) == size}
         if losing:
@@ -159,8 +165,5 @@ class WordLists:
 
 
 def _stored_lists(word_ids: Collection[int]) -> dict[int, list[Entry]]:
-    lists: dict[int, list[Entry]] = defaultdict(list)
-    stored = WordUrl.objects.filter(word__among=sorted(word_ids)).values_list("word_id", "rank", "url_id", "id")
-    for row in stored:
-        lists[row[0]].append(row[1:])
-    return lists
+    by_word = groupby(_stored_entries(sorted(word_ids)), itemgetter(WORD_ID))
+    return defaultdict(list, {word_id: list(entries) for word_id, entries in by_word})

@@ -74,7 +74,9 @@ def _mark(url_ids: list[int], keys_by_site: dict[int, list[int]]) -> None:
         for url_id, site_id in Holding.objects.filter(url__among=url_ids).values_list("url_id", "site_id"):
             keys[url_id].update(keys_by_site.get(site_id, ()))
         pages, now, rewritten = Page.objects.filter(url__among=url_ids), timezone.now(), []
-        for url_id, host, stored in pages.filter(kind="html").values_list("url_id", "url__host_id", "content"):
+        # A new page has no marks to lose, so without keys it need not be read.
+        to_read = pages.filter(Q(url__among=list(filter(keys.get, url_ids))) | Q(frame_pending=False), kind="html")
+        for url_id, host, stored in to_read.values_list("url_id", "url__host_id", "content"):
             before = content.decode("", stored)
             if (after := with_boilerplate(before, keys[url_id], host)).repeated != before.repeated:
                 rewritten.append((content.encode(after), now, False, url_id))

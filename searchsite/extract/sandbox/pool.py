@@ -2,6 +2,7 @@
 
 Parsers written in C cannot be interrupted, and crash when memory runs out. So pages are read in other processes,
 under limits that the kernel enforces. A reader process serves page after page, and is replaced when it dies.
+Small pages that wait are sent to it in one batch, since waking it for each takes a tenth of a crawl's CPU.
 """
 
 import asyncio
@@ -14,17 +15,20 @@ import sys
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import accumulate, islice, takewhile
 from typing import ParamSpec, TypeVar
 
 from searchsite.config import ROOT
 from searchsite.extract import UnreadableError
-from searchsite.extract.sandbox.process import LENGTH, MB, Answer, Budget, framed
+from searchsite.extract.sandbox.process import LENGTH, MB, Answer, Budget, answer_each, framed
 from searchsite.process.environment import without_secrets
 from searchsite.reasons import Reason
 
 LEAST, MOST = Budget(seconds=4, megabytes=350), Budget(seconds=60, megabytes=1000)
 FOR_EACH_MB = Budget(seconds=4, megabytes=100)
+BATCH_BYTES = MB  # so much input has the least budget
 MAX_READERS = 3
 SECONDS_BEFORE_ANOTHER_READER = 1
 ITS_VARIABLES = (
@@ -40,9 +44,10 @@ T = TypeVar("T")
 async def within_budget(size: int, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Call `function` in a reader process, with the budget for `size` bytes of input. Raises UnreadableError.
 
-    The function, its arguments and its result are pickled. Its module must not import Django's models.
+    The function, its arguments and its result are pickled. Its module must not import Django's models, and it may be
+    called twice.
     """
-    result: T = (await _pool().call(budget_for(size), partial(function, *args, **kwargs))).result
+    result: T = (await _pool().answer(Job(size, partial(function, *args, **kwargs)))).result
     return result
 
 
@@ -97,30 +102,59 @@ class Reader:
         return received
 
 
+@dataclass(eq=False)
+class Job:
+    size: int
+    call: Callable[[], object]
+    answer: Answer | None = None
+
+
 class ReaderPool:
     """One reader keeps up with a crawl. More are started only while a slow page holds up the others."""
 
     def __init__(self) -> None:
         self._idle = [Reader()]
         self._turns, self._size = asyncio.Semaphore(1), 1
+        self._unsent: dict[Job, None] = {}  # in the order of their turns
 
-    async def call(self, budget: Budget, call: Callable[[], object]) -> Answer:
-        async with self._turns:
-            reader = self._take()
-            growth = asyncio.get_running_loop().call_later(SECONDS_BEFORE_ANOTHER_READER, self._grow)
-            try:
-                answer = await reader.call(budget, call)
-            except BaseException:
-                reader.close()  # its answer would be taken for the next page's
-                raise
-            finally:
-                growth.cancel()
-            if answer.is_last:
-                reader.close()
-            else:
-                self._idle.append(reader)
+    async def answer(self, job: Job) -> Answer:
+        """A job whose batch has failed, or is still being read when its own turn comes, is read alone."""
+        self._unsent[job] = None
+        try:
+            async with self._turns:
+                if job in self._unsent and len(batch := self._next_batch()) > 1:
+                    answers = (await self._call(LEAST, partial(answer_each, [each.call for each in batch]))).result
+                    for each, answer in zip(batch, answers or (), strict=False):
+                        each.answer = answer
+                answer = job.answer or await self._call(budget_for(job.size), job.call)
+        finally:
+            self._unsent.pop(job, None)
         if answer.error:
             raise answer.error
+        return answer
+
+    def _next_batch(self) -> list[Job]:
+        """The first job, and as many of the next as fit in with it."""
+        fitting = takewhile(lambda size: size <= BATCH_BYTES, accumulate(job.size for job in self._unsent))
+        batch = list(islice(self._unsent, max(1, len(list(fitting)))))
+        for job in batch:
+            del self._unsent[job]
+        return batch
+
+    async def _call(self, budget: Budget, call: Callable[[], object]) -> Answer:
+        reader = self._take()
+        growth = asyncio.get_running_loop().call_later(SECONDS_BEFORE_ANOTHER_READER, self._grow)
+        try:
+            answer = await reader.call(budget, call)
+        except BaseException:
+            reader.close()  # its answer would be taken for the next page's
+            raise
+        finally:
+            growth.cancel()
+        if answer.is_last:
+            reader.close()
+        else:
+            self._idle.append(reader)
         return answer
 
     def _take(self) -> Reader:

@@ -9,6 +9,7 @@ import signal
 import socket
 import struct
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,9 +64,7 @@ def _answer(budget: Budget, pickled_call: bytes) -> bytes:
     try:
         call = pickle.loads(pickled_call)  # before the budget starts, since it may import modules
         _start(budget)
-        return framed(Answer(call(), is_last=_memory_in_use() > MAX_IDLE_MEGABYTES * MB))
-    except UnreadableError as error:
-        return framed(Answer(error=error, is_last=_memory_in_use() > MAX_IDLE_MEGABYTES * MB))
+        return framed(_answer_to(call)._replace(is_last=_memory_in_use() > MAX_IDLE_MEGABYTES * MB))
     except (MemoryError, SelectolaxError):  # any text is HTML, so the parser fails only for lack of memory
         _lift()
         return framed(Answer(error=budget.out_of_memory(), is_last=True))
@@ -73,6 +72,17 @@ def _answer(budget: Budget, pickled_call: bytes) -> bytes:
         return framed(Answer(error=RuntimeError(repr(error)), is_last=True))
     finally:
         _lift()
+
+
+def answer_each(calls: list[Callable[[], object]]) -> list[Answer]:
+    return list(map(_answer_to, calls))
+
+
+def _answer_to(call: Callable[[], object]) -> Answer:
+    try:
+        return Answer(call())
+    except UnreadableError as error:
+        return Answer(error=error)
 
 
 def _start(budget: Budget) -> None:

@@ -24,19 +24,18 @@ DIGITS_AND_PUNCTUATION = (string.digits + string.punctuation).encode()
 Sketch = Sequence[int]
 
 
-def _shingles(words: list[bytes]) -> Iterator[int]:
-    runs = zip(words, words[1:], words[2:], strict=False) if len(words) > 2 else [words]
-    return map(crc32, map(b" ".join, runs))
+def runs_of(words: list[bytes]) -> Iterator[bytes]:
+    return map(b" ".join, zip(words, words[1:], words[2:], strict=False) if len(words) > 2 else [words])
 
 
 def _bytes_of(text: str) -> bytes:
     return text.encode(errors="replace").lower()
 
 
-def timeless_shingles_of(text: str) -> set[int]:
+def timeless_words_of(text: str) -> list[bytes]:
     """Without numbers, months and weekdays, every page of an empty calendar reads the same."""
     words = _bytes_of(text).translate(None, DIGITS_AND_PUNCTUATION).split()
-    return set(_shingles(list(filterfalse(CALENDAR_WORDS.__contains__, words))))
+    return list(filterfalse(CALENDAR_WORDS.__contains__, words))
 
 
 def sketch_of(text: str) -> Sketch:
@@ -44,11 +43,11 @@ def sketch_of(text: str) -> Sketch:
     words = _bytes_of(text).split()
     if len(text) > LONGEST_WORDS * len(words):  # a script with no spaces
         words = [word.encode() for word in words_of(text)]
-    if len(words) > 8 * SKETCH_SIZE:  # most of a long text's hashes are too high to be worth sorting
-        ceiling = 2**32 * 4 * SKETCH_SIZE // len(words)
-        if len(low := set(filter(ceiling.__gt__, _shingles(words)))) >= SKETCH_SIZE:
+    if len(words) > 3 * SKETCH_SIZE:  # most of a long text's hashes are too high to be worth sorting
+        ceiling = 2**32 * 2 * SKETCH_SIZE // len(words)
+        if len(low := {each for each in map(crc32, runs_of(words)) if each < ceiling}) >= SKETCH_SIZE:
             return sorted(low)[:SKETCH_SIZE]
-    return sorted(set(_shingles(words)))[:SKETCH_SIZE]
+    return sorted(set(map(crc32, runs_of(words))))[:SKETCH_SIZE]
 
 
 def similarity(one: Sketch, other: Sketch) -> float:
