@@ -247,7 +247,7 @@ class PassFrontier(StoredFrontier):
     def _lease_from(self, site_ids: list[int], room: Capacity) -> list[Ticket]:
         """Sites take turns at going first. One is passed over if it can neither give a ticket nor be spent."""
         tickets, (free, leased) = [], leasing.free_and_leased(site_ids)
-        empty = self.plans.keys() & set(site_ids) - free - leased
+        empty = (self.plans.keys() & site_ids) - free - leased
         self._spent |= {site_id for site_id in empty if not self._waits_for_its_host(site_id, room)}
         passed_over = leased | empty
         self._first = (self._first + 1) % max(len(site_ids), 1)

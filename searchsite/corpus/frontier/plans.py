@@ -50,4 +50,4 @@ def plan_of(site: Site, others: Directory | None = None, language: str = "") -> 
 
 def language_of(site_id: int) -> str:
     """That of most of its other pages, in which its scans are read. Empty while it has none."""
-    return mode([lang for (lang,) in _languages(site_id)] or [""])
+    return mode([str(lang) for (lang,) in _languages(site_id)] or [""])
