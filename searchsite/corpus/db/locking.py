@@ -27,7 +27,7 @@ M = TypeVar("M", bound=Model)
 
 EXCLUSIVE, SHARED = "EXCLUSIVE", "ROW SHARE"
 ADVISORY_CLASS = 0x4F524257  # "ORBW": keeps our advisory locks apart from another program's
-INDEXER_KEY, PGVECTOR_KEY = 2000, 2001  # the other keys in that class are the backlog's lanes
+INDEXER_KEY, PGVECTOR_KEY, FIRST_SHARE_KEY = 2000, 2001, 2100  # the class's other keys are the backlog's lanes
 # A serialization failure, a deadlock, and a link to a row that another writer has just deleted.
 CONFLICT_CODES = ("40001", "40P01", "23503")
 ATTEMPTS = 20

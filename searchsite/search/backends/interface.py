@@ -4,7 +4,7 @@ tests/search/backends/test_contract.py holds every back end to this.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from math import log
@@ -188,6 +188,21 @@ class WholeReader(Reader):
         """What the engine multiplies each term's scores by. Some page must have the term."""
 
 
+@dataclass(frozen=True)
+class Pending:
+    """The entries that an index lacks. Any process can make them from the database, so several can share the work."""
+
+    since: Position | None  # None for every page
+    url_ids: Sequence[int]
+    entries_of: Callable[[Iterable[int]], Iterator[Entry]]
+
+    def __iter__(self) -> Iterator[Entry]:
+        return self.entries_of(self.url_ids)
+
+
+PendingBetween = Callable[[Position | None, Position], Pending | None]
+
+
 class Backend(ABC):
     """Any method may raise IndexFaultError or IndexUnavailableError. Write only while holding `lock`.
 
@@ -205,6 +220,10 @@ class Backend(ABC):
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[object]: ...
+
+    def lock_after_helping(self, pending_between: PendingBetween) -> AbstractContextManager[object]:
+        """Like `lock`. A back end that takes several writers does some of the holder's work while it waits."""
+        return self.lock()
 
     def unsettled(self) -> Collection[int]:
         """Pages that may differ from the database though the change log does not say so. Apply them again."""

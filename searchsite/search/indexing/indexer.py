@@ -1,7 +1,7 @@
 """Keeps the index in step with the database."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.db import connection
@@ -13,7 +13,7 @@ from searchsite.corpus.states import SHOWN
 from searchsite.corpus.writing import changes
 from searchsite.errors import OrbweaveError
 from searchsite.search.backends import backend
-from searchsite.search.backends.interface import IndexFaultError, IndexUnavailableError
+from searchsite.search.backends.interface import IndexFaultError, IndexUnavailableError, Pending
 from searchsite.search.fields import Entry
 from searchsite.search.indexing.entries import entries_of
 
@@ -32,7 +32,7 @@ def catch_up(*, verify: bool = False) -> None:
     """Return once the index has every change that was committed before the call."""
     if not verify and is_current():
         return
-    with backend().lock():
+    with backend().lock_after_helping(_pending_between):
         publish_prepared()
         is_damaged = verify and backend().position() is not None and not backend().is_sound()
         if is_damaged:
@@ -80,10 +80,7 @@ def publish_prepared() -> bool:
 
 def _follow(head: changes.Position, *, rebuild: bool = False, staged: bool = False) -> None:
     if rebuild or not _applied_changes(head, staged):
-        # The index breaks ties by the order of adding, which must not depend on a hash or on a database's locale.
-        by_address = Collate("address", "C" if connection.vendor == "postgresql" else "BINARY")
-        url_ids = bulk.ids(Url.objects.filter(state__in=SHOWN).order_by(by_address).values_list("id", flat=True))
-        backend().rebuild(_entries(url_ids), head, staged=staged)
+        backend().rebuild(_every_page(), head, staged=staged)
 
 
 def _applied_changes(head: changes.Position, staged: bool) -> bool:
@@ -91,18 +88,34 @@ def _applied_changes(head: changes.Position, staged: bool) -> bool:
     position, unsettled = backend().position(), backend().unsettled()
     if position == head and not unsettled:
         return True
-    if position is None or not changes.continues_from(position):
+    if position is None or not (pending := _changed_pages(position, head, unsettled)):
         return False
-    url_ids = bulk.ids(changes.urls_between(position, head))
-    url_ids.extend(sorted(set(unsettled).difference(url_ids)))
     try:
-        if len(url_ids) > SHARE_WORTH_A_REBUILD * backend().reader().size:
+        if len(pending.url_ids) > SHARE_WORTH_A_REBUILD * backend().reader().size:
             return False
-        backend().apply(url_ids, _entries(url_ids), head, staged=staged)
+        backend().apply(pending.url_ids, pending, head, staged=staged)
     except IndexFaultError as error:
         logger.warning("The index is being rebuilt: %s", error)
         return False
     return True
+
+
+def _pending_between(since: changes.Position | None, until: changes.Position) -> Pending | None:
+    return _every_page() if since is None else _changed_pages(since, until, backend().unsettled())
+
+
+def _every_page() -> Pending:
+    # The index breaks ties by the order of adding, which must not depend on a hash or on a database's locale.
+    by_address = Collate("address", "C" if connection.vendor == "postgresql" else "BINARY")
+    url_ids = bulk.ids(Url.objects.filter(state__in=SHOWN).order_by(by_address).values_list("id", flat=True))
+    return Pending(None, url_ids, _entries)
+
+
+def _changed_pages(since: changes.Position, until: changes.Position, unsettled: Collection[int]) -> Pending | None:
+    """None if the log does not reach back so far. That is asked last, since it may be pruned at any moment."""
+    url_ids = bulk.ids(changes.urls_between(since, until))
+    url_ids.extend(sorted(set(unsettled).difference(url_ids)))
+    return Pending(since, url_ids, _entries) if changes.continues_from(since) else None
 
 
 def _entries(url_ids: Iterable[int]) -> Iterator[Entry]:

@@ -2,16 +2,15 @@ import threading
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
-from functools import partial
 
 from searchsite.corpus.writing.changes import Position
 from searchsite.opensearch_address import Address
-from searchsite.search.backends.interface import Backend, IndexFaultError
-from searchsite.search.backends.opensearch import bulk
+from searchsite.search.backends.interface import Backend, IndexFaultError, PendingBetween
 from searchsite.search.backends.opensearch.client import ClusterError, client_for
 from searchsite.search.backends.opensearch.indexes import Indexes, State
 from searchsite.search.backends.opensearch.lock import indexer_lock
 from searchsite.search.backends.opensearch.reader import OpenSearchReader
+from searchsite.search.backends.opensearch.shares import Writer, job_for
 from searchsite.search.fields import Entry
 
 _opened: tuple[object, OpenSearchReader] | None = None
@@ -27,6 +26,7 @@ class OpenSearchBackend(Backend):
     def __init__(self, address: Address) -> None:
         self._client = client_for(address)
         self._indexes = Indexes(self._client)
+        self._writer = Writer(self._client)
 
     def position(self, *, staged: bool = False) -> Position | None:
         if staged and (rebuilt := self._indexes.state(staged=True)):
@@ -47,6 +47,9 @@ class OpenSearchBackend(Backend):
     def lock(self) -> AbstractContextManager[object]:
         return indexer_lock()
 
+    def lock_after_helping(self, pending_between: PendingBetween) -> AbstractContextManager[object]:
+        return indexer_lock(meanwhile=lambda: self._writer.help(pending_between))
+
     def unsettled(self) -> Collection[int]:
         state = self._indexes.state(with_pages=True)
         return {*state.unsettled, *state.refused} if state else ()
@@ -55,24 +58,24 @@ class OpenSearchBackend(Backend):
         self, removed: Collection[int], entries: Iterable[Entry], position: Position, *, staged: bool = False
     ) -> None:
         self._indexes.remove_unused()
-        state = self._current(with_pages=True)
+        job, unseen = job_for(entries, position), removed if staged else ()
         # This write gives the change a version, and makes the last write of any earlier indexer fail.
-        unsettled = {*state.unsettled, *removed} if staged else state.unsettled
-        state = self._indexes.save(replace(state, staged=None, unsettled=tuple(unsettled)))
-        refused = bulk.write(
-            self._client, state.index, state.version, removed, entries, partial(self._check_is_last, state)
+        state = self._indexes.update(
+            self._current(with_pages=True),
+            lambda now: replace(now, job=job, staged=None, unsettled=tuple({*now.unsettled, *unseen})),
         )
-        state = replace(state, refused=tuple(refused | set(state.refused).difference(removed)))
+        state = self._writer.write(state, removed, entries)
         if staged:
             self._indexes.save(replace(state, staged=position))
         else:
-            self._show(replace(state, position=position, unsettled=tuple(set(unsettled).difference(removed))))
+            self._show(replace(state, position=position, unsettled=tuple(set(state.unsettled).difference(removed))))
 
     def rebuild(self, entries: Iterable[Entry], position: Position, *, staged: bool = False) -> None:
         self._indexes.remove_unused()
         index = self._indexes.create()
         try:
-            self._show(State(index, position, refused=tuple(bulk.write(self._client, index, 0, (), entries))))
+            state = self._indexes.save(State(index, position, job=job_for(entries, position)))
+            self._show(self._writer.write(state, (), entries))
         except BaseException:
             with suppress(ClusterError):  # or the next write removes it
                 self._indexes.remove(index)
@@ -95,11 +98,6 @@ class OpenSearchBackend(Backend):
     def is_sound(self) -> bool:
         """OpenSearch checks its own files, and replaces a damaged shard by a replica."""
         return self._indexes.state() is not None
-
-    def _check_is_last(self, saved: State) -> None:
-        now = self._indexes.state()
-        if not now or (now.index, now.version) != (saved.index, saved.version):
-            raise ClusterError("has been written to by another indexer", 409)
 
     def _show(self, state: State) -> None:
         """The state comes last, so that it never promises more than a search finds."""

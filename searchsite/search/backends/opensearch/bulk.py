@@ -23,7 +23,7 @@ Actions = dict[int, bytes]  # by URL id
 
 def write(
     client: Client, index: str, version: int, removed: Collection[int], entries: Iterable[Entry],
-    check: Callable[[], None] = lambda: None,
+    check: Callable[[], None],
 ) -> set[int]:  # fmt: skip
     """Returns the pages that the cluster refuses for what they hold, which must not keep the others out.
 

@@ -6,8 +6,10 @@ one that waits for a transaction to commit. An index holds its own state, so tha
 
 import re
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from searchsite.config import config
 from searchsite.corpus.writing.changes import Position
@@ -20,6 +22,16 @@ LAYOUT = 2  # raise it when `schema` changes: the index then rebuilds itself
 SUFFIX = re.compile(r"\.[0-9a-f]{12}")
 
 
+class Job(NamedTuple):
+    """What the holder of the indexer's lock is writing, or wrote last."""
+
+    id: str = ""
+    since: Position | None = None  # None for a rebuild
+    until: Position = Position()
+    shares: int = 0  # a page belongs to the share that its id leaves as a remainder
+    unwritten: tuple[int, ...] = ()  # of those shares
+
+
 @dataclass(frozen=True)
 class State:
     index: str
@@ -28,6 +40,7 @@ class State:
     unsettled: tuple[int, ...] = ()  # the pages that those changes touch
     refused: tuple[int, ...] = ()
     refreshes: int = 0  # unsettled pages can change what is seen, and leave the position as it is
+    job: Job = field(default_factory=Job)
     # OpenSearch's own count of the state's writes, and what a conditional write must name.
     version: int = 0
     condition: tuple[int, int] | None = None
@@ -39,12 +52,21 @@ class Indexes:
         self._current, self._staged = client.name, f"{client.name}.staged"
 
     def state(self, *, staged: bool = False, with_pages: bool = False) -> State | None:
-        path = f"/{self._staged if staged else self._current}/_doc/state"
-        parameters: Json = {} if with_pages else {"_source_excludes": "state.pages"}
-        found = self._document(path, parameters)
+        return self.state_of(self._staged if staged else self._current, with_pages=with_pages)
+
+    def state_with_unwritten_shares(self) -> State | None:
+        """That of the index that a rebuild is filling, or else the current one's, if it has any."""
+        aliases = self._aliases_by_index(f"{self._current}.*")
+        new = (index for index in aliases if self._is_own(index) and self._current not in aliases[index])
+        state = self.state_of(next(new, self._current))  # without its pages, which may be many
+        return self.state_of(state.index, with_pages=True) if state and state.job.unwritten else None
+
+    def state_of(self, index: str, *, with_pages: bool = False) -> State | None:
+        found = self._document(f"/{index}/_doc/state", {} if with_pages else {"_source_excludes": "state.pages"})
         state = found.get("_source", {}).get("state")
         if not isinstance(state, dict) or state.get("version") != [version(), LAYOUT]:
             return None
+        job_id, since, until, shares, unwritten = state.get("job", Job())
         return State(
             found["_index"],
             Position(*state["position"]),
@@ -52,6 +74,7 @@ class Indexes:
             tuple(state.get("pages", {}).get("unsettled", ())),
             tuple(state.get("pages", {}).get("refused", ())),
             state["refreshes"],
+            Job(job_id, since and Position(*since), Position(*until), shares, tuple(unwritten)),
             found["_version"],
             (found["_seq_no"], found["_primary_term"]),
         )
@@ -63,12 +86,24 @@ class Indexes:
             "position": list(state.position),
             "staged": state.staged and list(state.staged),
             "refreshes": state.refreshes,
+            "job": [list(part) if isinstance(part, tuple) else part for part in state.job],
             "pages": {"unsettled": state.unsettled, "refused": state.refused},
         }
         condition: Json = dict(zip(("if_seq_no", "if_primary_term"), state.condition or (), strict=False))
         path = f"/{alias_for_writing(state.index)}/_doc/state"
         saved = self._client.request("PUT", path, {"state": stored}, seconds=WRITING, require_alias=True, **condition)
         return replace(state, version=saved["_version"], condition=(saved["_seq_no"], saved["_primary_term"]))
+
+    def update(self, state: State, change: Callable[[State], State | None]) -> State:
+        """Save the change, if there is one. It is made again from the stored state if another process was faster."""
+        while changed := change(state):
+            try:
+                return self.save(changed)
+            except ClusterError as error:
+                if error.status != 409 or not (stored := self.state_of(state.index, with_pages=True)):
+                    raise
+                state = stored
+        return state
 
     def create(self) -> str:
         if not all(map(self._is_own, self._aliases_by_index(self._current))):
