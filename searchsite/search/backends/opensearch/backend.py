@@ -60,7 +60,7 @@ class OpenSearchBackend(Backend):
         self._indexes.remove_unused()
         job, unseen = job_for(entries, position), removed if staged else ()
         # This write gives the change a version, and makes the last write of any earlier indexer fail.
-        state = self._indexes.update(
+        state = self._writer.update(
             self._current(with_pages=True),
             lambda now: replace(now, job=job, staged=None, unsettled=tuple({*now.unsettled, *unseen})),
         )

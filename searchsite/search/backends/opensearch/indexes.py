@@ -6,7 +6,6 @@ one that waits for a transaction to commit. An index holds its own state, so tha
 
 import re
 import secrets
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -93,17 +92,6 @@ class Indexes:
         path = f"/{alias_for_writing(state.index)}/_doc/state"
         saved = self._client.request("PUT", path, {"state": stored}, seconds=WRITING, require_alias=True, **condition)
         return replace(state, version=saved["_version"], condition=(saved["_seq_no"], saved["_primary_term"]))
-
-    def update(self, state: State, change: Callable[[State], State | None]) -> State:
-        """Save the change, if there is one. It is made again from the stored state if another process was faster."""
-        while changed := change(state):
-            try:
-                return self.save(changed)
-            except ClusterError as error:
-                if error.status != 409 or not (stored := self.state_of(state.index, with_pages=True)):
-                    raise
-                state = stored
-        return state
 
     def create(self) -> str:
         if not all(map(self._is_own, self._aliases_by_index(self._current))):

@@ -60,6 +60,22 @@ class Writer:
                 return has_written
         return False
 
+    def update(self, state: State, change: Callable[[State], State | None]) -> State:
+        """Save the change, if there is one. It is made again from the stored state if another process was faster,
+        and tried for as long as a node's restart takes."""
+        pauses = iter(bulk.PAUSES)
+        while changed := change(state):
+            try:
+                return self._indexes.save(changed)
+            except ClusterError as error:
+                if error.status == 409 and (stored := self._indexes.state_of(state.index, with_pages=True)):
+                    state = stored
+                elif error.may_pass and (pause := next(pauses, None)) is not None:
+                    time.sleep(pause)
+                else:
+                    raise
+        return state
+
     def _write_a_share(self, state: State, pending: Pending) -> State | None:
         """None if other processes are writing all that are left."""
         for share in state.job.unwritten:
@@ -69,31 +85,19 @@ class Writer:
         return None
 
     def _write_share(self, state: State, share: int, pending: Pending) -> State:
-        # Saving the state gives these pages a version above that of anyone who had the share's lock before.
-        state = self._update_if_unwritten(state, share, lambda now: now)
-        if share not in state.job.unwritten:
-            return state
-        url_ids = [url_id for url_id in pending.url_ids if url_id % state.job.shares == share]
-        refused = self._send(state, () if pending.since is None else url_ids, pending.entries_of(url_ids))
+        def if_unwritten(now: State) -> State | None:
+            return now if share in _same_job(state, now).unwritten else None
 
-        def written(now: State) -> State:
+        def as_written(now: State) -> State:
             job = now.job._replace(unwritten=tuple(each for each in now.job.unwritten if each != share))
             return _with_refused(replace(now, job=job), url_ids, refused)
 
-        return self._update_if_unwritten(state, share, written)
-
-    def _update_if_unwritten(self, state: State, share: int, change: Callable[[State], State]) -> State:
-        """As patient as `bulk`, so that a node's restart does not end a long rebuild."""
-        pauses = iter(bulk.PAUSES)
-        while True:
-            try:
-                return self._indexes.update(
-                    state, lambda now: change(now) if share in _same_job(state, now).unwritten else None
-                )
-            except ClusterError as error:
-                if not error.may_pass or (pause := next(pauses, None)) is None:
-                    raise
-                time.sleep(pause)
+        # Saving the state gives these pages a version above that of anyone who had the share's lock before.
+        if not if_unwritten(state := self.update(state, if_unwritten)):
+            return state
+        url_ids = [url_id for url_id in pending.url_ids if url_id % state.job.shares == share]
+        refused = self._send(state, () if pending.since is None else url_ids, pending.entries_of(url_ids))
+        return self.update(state, lambda now: if_unwritten(now) and as_written(now))
 
     def _send(self, state: State, removed: Collection[int], entries: Iterable[Entry]) -> set[int]:
         def check() -> None:
