@@ -60,10 +60,10 @@ class Writer:
                 return has_written
         return False
 
-    def update(self, state: State, change: Callable[[State], State | None]) -> State:
-        """Save the change, if there is one. It is made again from the stored state if another process was faster,
-        and tried for as long as a node's restart takes."""
-        pauses = iter(bulk.PAUSES)
+    def update(self, state: State, change: Callable[[State], State | None], *, patient: bool = False) -> State:
+        """Save the change, if there is one. It is made again from the stored state if another process was faster.
+        A `patient` one outlasts a node's restart, which must not end a long job."""
+        pauses = iter(bulk.PAUSES if patient else ())
         while changed := change(state):
             try:
                 return self._indexes.save(changed)
@@ -93,11 +93,11 @@ class Writer:
             return _with_refused(replace(now, job=job), url_ids, refused)
 
         # Saving the state gives these pages a version above that of anyone who had the share's lock before.
-        if not if_unwritten(state := self.update(state, if_unwritten)):
+        if not if_unwritten(state := self.update(state, if_unwritten, patient=True)):
             return state
         url_ids = [url_id for url_id in pending.url_ids if url_id % state.job.shares == share]
         refused = self._send(state, () if pending.since is None else url_ids, pending.entries_of(url_ids))
-        return self.update(state, lambda now: if_unwritten(now) and as_written(now))
+        return self.update(state, lambda now: if_unwritten(now) and as_written(now), patient=True)
 
     def _send(self, state: State, removed: Collection[int], entries: Iterable[Entry]) -> set[int]:
         def check() -> None:
