@@ -53,9 +53,9 @@ def title(number: int) -> str:
     return " ".join(telling_words(chance, chance.randint(2, 5))).capitalize()
 
 
-def paragraphs(number: int) -> list[str]:
+def paragraphs(number: int, median_words: int = MEDIAN_WORDS) -> list[str]:
     chance = random.Random(number)
-    length = int(MEDIAN_WORDS * math.exp(chance.gauss(0, SPREAD_OF_LENGTHS))) + 20
+    length = int(median_words * math.exp(chance.gauss(0, SPREAD_OF_LENGTHS))) + 20
     topic = [*title(number).lower().split(), *telling_words(chance, 6)]  # a page repeats what it is about
     text = words(chance, length - length // 10) + chance.choices(topic, k=length // 10)
     chance.shuffle(text)
@@ -75,6 +75,12 @@ def document(number: int) -> Document:
 def queries(count: int) -> list[str]:
     chance = random.Random("queries")
     return [" ".join(telling_words(chance, 1 + number % 4)) for number in range(count)]
+
+
+def questions(count: int) -> list[str]:
+    """Of two words or more, since meaning is not used for one."""
+    chance = random.Random("questions")
+    return [" ".join(telling_words(chance, 2 + number % 4)) for number in range(count)]
 
 
 class GeneratedSite:

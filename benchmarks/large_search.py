@@ -1,7 +1,6 @@
 """What meaning, and a filter for who is asking, add to a search at 100,000 generated pages on 50 sites.
 
-The pages are written without a crawl. Queries go through the real model, but the pages' vectors are synthetic: each
-lies near one of the queries, so that every search has its full share of near pages to score.
+The pages are written without a crawl. Queries go through the real model, but the pages' vectors are synthetic.
 """
 
 import argparse
@@ -9,19 +8,15 @@ import os
 import random
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from statistics import mean, median
-from typing import Any
 
-import numpy as np
-
-from benchmarks import generated
+from benchmarks import generated, synthetic_vectors
 from benchmarks.harness import verdict
 from benchmarks.searching import p95
-from searchsite.search.vectors.encoders import Model, chosen_models
 from searchsite.startup import load_django, open_database
 
 SITES, QUERIES, WARM_UP = 50, 400, 30
@@ -51,24 +46,6 @@ def store_pages(pages: int) -> None:
                 ingest([replace(outcome_of(seed, number), site_id=site.id) for number in batch], writer)
 
 
-class SyntheticPassages:
-    def __init__(self, model: Model, queries: list[str]) -> None:
-        self._model, self._chance = model.load(fetch=True), np.random.default_rng(0)
-        self._topics = self.encode_queries(queries)
-
-    def encode_queries(self, texts: Sequence[str]) -> Any:
-        return self._model.encode_queries(texts)
-
-    def encode_passages(self, texts: Sequence[str]) -> Any:
-        from searchsite.search.vectors.calibration import SENTENCES
-        from searchsite.search.vectors.storage import normalized
-
-        if texts == SENTENCES:
-            return self._model.encode_passages(texts)
-        topics = self._topics[self._chance.integers(len(self._topics), size=len(texts))]
-        return normalized(topics + 1.7 * normalized(self._chance.normal(size=topics.shape)))
-
-
 def compare(searches: Mapping[str, Callable[[str], object]], queries: list[str]) -> dict[str, list[float]]:
     """Seconds of CPU. Each query runs in every way in turn, so that a slow minute weighs on all alike."""
     times: dict[str, list[float]] = {name: [] for name in searches}
@@ -88,14 +65,10 @@ def measure(pages: int) -> None:
     from searchsite.search import engine
     from searchsite.search.models import Vector
     from searchsite.search.refresh import refresh_all
-    from searchsite.search.vectors.embedding import Embedder
 
-    chance = random.Random("questions")
-    queries = [" ".join(generated.telling_words(chance, 2 + number % 4)) for number in range(WARM_UP + QUERIES)]
     store_pages(pages)
     refresh_all()
-    model = chosen_models()[0]
-    sum(Embedder(model, SyntheticPassages(model, queries)).embed())
+    synthetic_vectors.embed()
     print(f"{engine.index_size():,} pages, {Vector.objects.count():,} vectors", flush=True)
     for site in Site.objects.order_by("id")[::RESTRICTED_EVERY]:
         site.visible = "staff"
@@ -106,7 +79,7 @@ def measure(pages: int) -> None:
         "by words, filtered": partial(engine.search, mode="words"),
         "with meaning, filtered": partial(engine.search),
     }
-    times = compare(searches, queries)
+    times = compare(searches, generated.questions(WARM_UP + QUERIES))
     verdict("p95 with meaning less by words, in ms", p95(times["with meaning"]) - p95(times["by words"]), at_most=25)
     for name in ("by words", "with meaning"):
         verdict(f"Mean {name}, filtered against not", mean(times[f"{name}, filtered"]) / mean(times[name]), at_most=1.1)

@@ -69,8 +69,8 @@ def connected(port: int) -> closing[HTTPConnection]:
     return closing(HTTPConnection("127.0.0.1", port, timeout=600))
 
 
-def ask_orbweave(connection: HTTPConnection, query: str, sort: str = "best") -> float | None:
-    return seconds_of(connection, "/api/search?" + urlencode({"q": query, "sort": sort}))
+def ask_orbweave(connection: HTTPConnection, query: str, **parameters: str) -> float | None:
+    return seconds_of(connection, "/api/search?" + urlencode({"q": query} | parameters))
 
 
 def ask_opensearch(connection: HTTPConnection, index: str, query: str) -> float | None:

@@ -1,25 +1,20 @@
 """What sources cost: a pass over an unchanged folder, pushing in bulk, and a search among documents with readers."""
 
 import argparse
-import json
 import os
 import random
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-
-import requests
 
 from benchmarks import generated
 from benchmarks.harness import SETTINGS, Installation, serve, verdict
 from benchmarks.large_search import WARM_UP, compare
+from benchmarks.pushing import push_in_bulk
 from benchmarks.searching import p95
-from benchmarks.services import wait_for
 from searchsite.startup import load_django, open_database
 
-LINES_A_REQUEST = 500
 GROUPS, OWN_GROUPS, MOST_READERS, QUERIES = 5000, 200, 3, 300
 
 
@@ -40,32 +35,10 @@ def bulk_push(pages: int) -> None:
     with Installation() as crawled, serve(bodies.get) as served:
         crawl = crawled.crawl(seeds=served.url(site.front), scope="host").cpu
     with Installation() as pushed:
-        pushed.manage("sites", "add", "push:pages", "--visible", "public")
-        token = pushed.manage("tokens", "create", "--site", "push:pages").split()[-1]
-        lines = [json.dumps({"key": key[1:], "url": served.url(key), "html": bodies[key].decode()}) for key in bodies]
-        with pushed.serving() as port:
-            api = f"http://127.0.0.1:{port}/api"
-            wait_for(lambda: requests.get(f"{api}/stats", timeout=60).ok)
-            before = _cpu_of_processes_in(pushed.home)
-            for start in range(0, pages, LINES_A_REQUEST):
-                body, headers = "\n".join(lines[start : start + LINES_A_REQUEST]), {"Authorization": f"Bearer {token}"}
-                requests.post(f"{api}/sources/pages/documents", body, headers=headers, timeout=600).raise_for_status()
-            asking = partial(requests.get, f"{api}/search", {"q": "lang:en", "limit": "0"}, timeout=60)
-            wait_for(lambda: asking().json()["total"] == pages, 600)
-            push = _cpu_of_processes_in(pushed.home) - before
+        lines = ({"key": key[1:], "url": served.url(key), "html": bodies[key].decode()} for key in bodies)
+        push = push_in_bulk(pushed, lines).cpu
     print(f"CPU a document: {1000 * push / pages:.1f} ms pushed, {1000 * crawl / pages:.1f} ms crawled")
     verdict("Pushing against crawling", push / crawl, at_most=1)
-
-
-def _cpu_of_processes_in(home: Path) -> float:
-    """Those that have this home, and their children: a process that reads pages is given no environment."""
-    parents, ticks, ours = {}, {}, set()
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            stat = (process / "stat").read_text().rpartition(") ")[2].split()
-            parents[process.name], ticks[process.name] = stat[1], sum(map(int, stat[11:15]))
-            ours |= {process.name} if bytes(home) in (process / "environ").read_bytes() else set()
-    return sum(ticks[pid] for pid in ticks if pid in ours or parents[pid] in ours) / os.sysconf("SC_CLK_TCK")
 
 
 def readers(documents: int) -> None:

@@ -1,5 +1,6 @@
 """What every entry point does first, and how every one of them ends on a fault."""
 
+import atexit
 import gc
 import io
 import os
@@ -24,6 +25,7 @@ def load_django() -> None:
     # A crawl makes millions of objects and few cycles. At the default threshold, garbage collection takes 10% of it.
     gc.set_threshold(100_000, 10, 10)
     django.setup()
+    atexit.register(gc.freeze)  # spares the last collections, which would free what the system frees anyway
 
 
 def open_database() -> None:

@@ -20,7 +20,7 @@ BETWEEN_BLOCKS = "\0"  # no stored text has it
 SEPARATORS = re.compile(r"""[(\[{;"“”]|[)\]}](?!-)|,(?!\d{3})|'(?!(?<=\w')\w)|[.:](?<=\w.)$|=(?<=\w=)(?=[\w'"]|$)""")
 PUNCTUATION = punctuation.replace("_", "")  # a symbol is searched only if it stood alone
 MOST_PIECES = 16
-CHUNKS_REMEMBERED = 100_000
+CHUNKS_REMEMBERED = 160_000
 
 # What a chunk, a run of text with no space, gives each column. Most chunks end after the first four.
 Cut = tuple[str, ...]

@@ -12,7 +12,7 @@ from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, Memo
 from searchsite.text.documents import HEADINGS, NAMING, Document
 from searchsite.text.documents.passages import passages_of
 
-NAMES_REMEMBERED = 20_000
+NAMES_REMEMBERED = 50_000
 
 
 def text_fields_of(document: Document, link_texts: Sequence[str]) -> tuple[Texts, Passages, int]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import log1p
 
 from searchsite.config import RankWeights
-from searchsite.text.analysis.tokens import BLANKING, word_counts_of, words_of
+from searchsite.text.analysis.tokens import word_counts_of, words_of
 from searchsite.text.documents import Document
 
 
@@ -77,15 +77,9 @@ class SpacedWords:
 
 
 def spaced_words(texts: Iterable[str]) -> bytes:
-    return b" %b " % b" \n ".join(map(_with_two_spaces, texts))
+    return " {} ".format(" \n ".join(["  ".join(words_of(text)) for text in texts])).encode()
 
 
 def spaced_key(key: str) -> bytes:
     """A word or a phrase as `spaced_words` has it."""
     return f" {key.replace(' ', '  ')} ".encode()
-
-
-def _with_two_spaces(text: str) -> bytes:
-    if text.isascii() and "++" not in text and "#" not in text:  # C++ and C# need the tokenizer
-        return b"  ".join(text.replace("+", " ").encode().translate(BLANKING).split())
-    return "  ".join(words_of(text)).encode()

@@ -89,14 +89,20 @@ _words = Memo(_words_in)
 
 
 def words_of(text: str) -> list[str]:
-    """Splitting at spaces and looking each run up takes a third of the time of a regular expression."""
-    return " ".join(map(_words.__getitem__, text.split())).split()
+    """In a fraction of the time of a regular expression: only what is no plain ASCII word gets to the tokenizer."""
+    runs = _runs_of(text)
+    if text.isascii() and "+" not in text and "#" not in text:
+        return runs
+    return " ".join([run if run.isascii() and run.isalnum() else _words[run] for run in runs]).split()
+
+
+def _runs_of(text: str) -> list[str]:
+    return text.encode(errors="replace").translate(BLANKING).decode().split()
 
 
 def word_counts_of(text: str) -> Counter[str]:
-    """`Counter(words_of(text))` in a third of the time: only what is no plain ASCII word gets to the tokenizer."""
-    blanked = text.encode(errors="replace").translate(BLANKING).decode()
-    counts = Counter(blanked.split())
+    """As `Counter(words_of(text))`, but each different run is looked at once."""
+    counts = Counter(_runs_of(text))
     return recounted(counts, {run: _words[run] for run in counts if not (run.isascii() and run.isalnum())})
 
 
