@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 
 def candidates_in(page: PreparedPage, highlighter: Highlighter, terms: Mapping[str, float]) -> list[Candidate]:
     """The best first. `terms` are the question's, in its order and with their IDFs."""
-    places = highlighter.places_by_term(page.folded, range(len(page.blocks)))
+    places = highlighter.places_by_term(page.folded)
     weights = {
         term: (IDF_FLOOR + idf) * log(2 + len(page.blocks) / (1 + len(places.get(term, ())))) ** RARITY_ON_PAGE
         for term, idf in terms.items()

@@ -8,6 +8,10 @@ from searchsite.text.analysis.word_variants import JOINERS
 
 IGNORED = JOINERS + ",ー・་"
 IGNORED_IN_ASCII = "".join(filter(str.isascii, IGNORED))
+COMMON, MOST_REMEMBERED = 6, 24  # places, and words of one page
+
+# A byte for each text, the first text's lowest: 1 where it has something. Adding such numbers counts for all at once.
+Flags = int
 
 
 class JoinedTexts:
@@ -17,18 +21,32 @@ class JoinedTexts:
         """A NUL stands between each two."""
         self._joined = joined
         self._starts = array("I", accumulate((len(each) + 1 for each in joined.split(b"\0")), initial=0))
+        self._common: dict[bytes, Flags] = {}
 
-    def has(self, wanted: bytes, place: int) -> bool:
-        return self._joined.find(wanted, self._starts[place], self._starts[place + 1] - 1) >= 0
+    def has_before(self, wanted: bytes, place: int) -> bool:
+        return self._joined.find(wanted, 0, self._starts[place]) >= 0
 
-    def places_with(self, wanted: bytes, among: range) -> list[int]:
-        starts, find, places = self._starts, self._joined.find, []
-        at, end = starts[among.start], starts[among.stop]
-        while (at := find(wanted, at, end)) >= 0:
+    def places_with(self, wanted: bytes) -> list[int]:
+        starts, find, places, at = self._starts, self._joined.find, [], 0
+        while (at := find(wanted, at)) >= 0:
             following = bisect_right(starts, at)
             places.append(following - 1)
             at = starts[following]
         return places
+
+    def flags(self, wanted: bytes) -> Flags:
+        """The page's common words take the longest to find, and are asked for again and again."""
+        if known := self._common.get(wanted):
+            return known
+        if not (places := self.places_with(wanted)):
+            return 0
+        found = bytearray(places[-1] + 1)
+        for place in places:
+            found[place] = 1
+        flags = int.from_bytes(found, "little")
+        if len(places) >= COMMON and len(self._common) < MOST_REMEMBERED:
+            self._common[wanted] = flags
+        return flags
 
 
 class FoldedTexts:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from searchsite.corpus.writing import content
 from searchsite.search.indexing.names import NUMBERING
-from searchsite.search.page_texts.folded_texts import FoldedTexts, JoinedTexts
+from searchsite.search.page_texts.folded_texts import Flags, FoldedTexts, JoinedTexts
 from searchsite.search.page_texts.table_rows import Row, rows_by_place
 from searchsite.text.analysis.counting import SpacedWords, WordCounts
 from searchsite.text.analysis.tokens import fold, lower
@@ -20,25 +20,38 @@ from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 LONGEST_NAME, LONGEST_LABEL = 200, 80
 BLOCKS_ABOVE_THE_HEADING = 30  # an h1 further down is a section's
 CACHED_BYTES = 96 * 2**20
-BYTES_A_BLOCK, BYTES_A_CHARACTER, BYTES_A_PAGE = 170, 4, 2500  # about, in all the forms below
+BYTES_A_BLOCK, BYTES_A_CHARACTER, BYTES_A_PAGE = 190, 4, 4000  # about, in all the forms below
 
 
 class PreparedPage:
-    """Threads share one, so nothing in it may be changed."""
+    """Threads share one, so nothing that it says may change."""
 
     def __init__(self, document: Document) -> None:
         self.document, self.quotable = document, document.for_snippets()
         self.blocks = [block for block in self.quotable.blocks if block.main] or self.quotable.blocks
-        self.folded = FoldedTexts(
-            [text.lower() if text.isascii() else fold(lower(text)) for _, text, _, _ in self.blocks]
-        )
+        self.folded = FoldedTexts([_folded(block.text) for block in self.blocks])
         self.is_name = bytes(block.kind in NAMING for block in self.blocks)
         self._anchors = JoinedTexts("\0".join([block.anchor for block in self.blocks]).lower().encode())
         self._first_h1 = next((place for place, block in enumerate(self.blocks) if block.kind == "h1"), sys.maxsize)
         self._landmarks = array("I", (n for n, block in enumerate(self.blocks) if block.anchor or self.is_name[n]))
 
-    def places_with_anchor(self, text: str) -> set[int]:
-        return set(self._anchors.places_with(text.encode(), range(len(self.blocks)))) if text else set()
+    def flags_of_whole(self, text: str) -> Flags:
+        """The blocks that have this folded text, or whose anchors do."""
+        return self.folded.written.flags(text.encode()) | self._anchors.flags(text.encode()) if text else 0
+
+    def has_earlier(self, text: str, place: int, offset: int) -> bool:
+        """Whether a browser finds it further up, in a menu too."""
+        wanted = _folded(text)
+        above = self._frame.has_before(wanted.encode(), self.indexes[place] - place)
+        above = above or self.folded.written.has_before(wanted.encode(), place)
+        return above or wanted in _folded(self.blocks[place].text[:offset])
+
+    @cached_property
+    def _frame(self) -> JoinedTexts:
+        """The blocks that are not among `blocks`."""
+        own = set(self.indexes)
+        others = (block.text for index, block in enumerate(self.document.blocks) if index not in own)
+        return JoinedTexts("\0".join(map(_folded, others)).encode())
 
     def landmarks_above(self, place: int) -> Iterator[Block]:
         """The headings, terms and blocks with an anchor, from this place up to the page's own heading."""
@@ -112,6 +125,10 @@ class PreparedPage:
     @cached_property
     def _spaced_words(self) -> SpacedWords:
         return SpacedWords(self.document.visible_texts())
+
+
+def _folded(text: str) -> str:
+    return text.lower() if text.isascii() else fold(lower(text))
 
 
 def _size_of(page: PreparedPage) -> int:

@@ -1,7 +1,6 @@
 """Where a query's words stand in a text."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
@@ -9,7 +8,7 @@ from math import fsum, inf
 
 from rapidfuzz.distance import Prefix
 
-from searchsite.search.page_texts.folded_texts import FoldedTexts, bare
+from searchsite.search.page_texts.folded_texts import Flags, FoldedTexts, bare
 from searchsite.search.query.parser import FLAG, Text, Tree
 from searchsite.search.query.units import WHOLE_VERSION
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
@@ -75,29 +74,27 @@ class Highlighter:
         """Each term counts once. A plain sum would break ties by the order of the set, which differs by process."""
         return fsum(map(self.worth, {term for _, _, term in found}))
 
-    def most_worth_at(self, folded: FoldedTexts, place: int) -> float:
+    def most_worth_at(self, flags: Mapping[bytes, Flags], place: int) -> float:
         """No less than the worth of what `find` has in that text, and far quicker."""
         if self._signs:
             return inf
-        terms = {term for start, term in self._starts_with_terms if folded.bare.has(start, place)}
-        return fsum(map(self.worth, terms))
+        return fsum(map(self.worth, {term for start, term in self._starts_with_terms if flags[start] >> 8 * place & 1}))
 
     def may_be_in(self, folded: str) -> int:
         """How many of the words the folded, lower-case text has at most."""
         text = bare(folded)
         return sum(start in text for start in self._starts) + sum(sign in folded for sign in self._signs)
 
-    def likely_among(self, folded: FoldedTexts, among: range) -> Counter[int]:
-        """The same for many texts at once, by their places."""
-        by_start = (folded.bare.places_with(start.encode(), among) for start in self._starts)
-        by_sign = (folded.written.places_with(sign.encode(), among) for sign in self._signs)
-        return Counter(chain(*by_start, *by_sign))
+    def flags_in(self, folded: FoldedTexts) -> dict[bytes, Flags]:
+        """For each sign and each start of a word, the texts that have it."""
+        flags = {start: folded.bare.flags(start) for start in map(str.encode, self._starts)}
+        return flags | {sign: folded.written.flags(sign) for sign in map(str.encode, self._signs)}
 
-    def places_by_term(self, folded: FoldedTexts, among: range) -> dict[str, set[int]]:
+    def places_by_term(self, folded: FoldedTexts) -> dict[str, set[int]]:
         """The texts that may have each term."""
-        places = {sign: set(folded.written.places_with(sign.encode(), among)) for sign in self._signs}
+        places = {sign: set(folded.written.places_with(sign.encode())) for sign in self._signs}
         for start, term in self._starts_with_terms:
-            places.setdefault(term, set()).update(folded.bare.places_with(start, among))
+            places.setdefault(term, set()).update(folded.bare.places_with(start))
         return places
 
     def find(self, text: str) -> list[Placed]:
@@ -147,7 +144,8 @@ class Highlighter:
                 places = self._seen[chunk] = sorted(set(self._find_in_chunk(chunk)))
             if places:
                 start = _place_of(chunk, text, end)
-                found += ((start + first, start + last, term) for first, last, term in places)
+                for first, last, term in places:
+                    found.append((start + first, start + last, term))
                 end = start + len(chunk)
         if not self._phrases:
             return found, []
@@ -186,8 +184,9 @@ class Highlighter:
     def _term_for(self, word: str) -> str:
         if (folded := fold(word)) in self._terms:
             return folded
-        completed = next((prefix for prefix in self.prefixes if folded.startswith(prefix)), "")
-        return self._by_stem.get(self._stems[word]) or self._by_stem.get(self._stems[folded], completed)
+        if term := self._by_stem.get(self._stems[word]) or self._by_stem.get(self._stems[folded]):
+            return term
+        return next(filter(folded.startswith, self.prefixes), "")
 
 
 def _folded_chunk(chunk: str) -> str:

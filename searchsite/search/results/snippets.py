@@ -1,8 +1,10 @@
 """The part of a page that explains a match: its section, and a few whole sentences."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from searchsite.search.page_texts.excerpts import Position, excerpt_at
+from searchsite.search.page_texts.folded_texts import Flags
 from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.page_texts.sentences import sentences_of
 from searchsite.search.results.highlights import Highlighter, Span
@@ -13,6 +15,7 @@ ENOUGH, MOST = 140, 300  # characters
 LONGEST_SECTION = 2000
 MUCH_MORE = 1.15
 BLOCKS_READ = 8
+MOST_COUNTED = 100  # of the query's words, so that twice their count fits into a byte
 LONGEST_BLOCK_READ = 5000
 FOR_NAVIGATION = 0.3
 KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
@@ -116,23 +119,16 @@ def _text_at(page: PreparedPage, place: int, highlighter: Highlighter) -> str:
 def _best_block(
     page: PreparedPage, highlighter: Highlighter, query: str, among: range | None = None, *, only_prose: bool = False
 ) -> int | None:
-    blocks, promising = page.blocks, []
-    wanted, words_of_the_whole = query.encode(), highlighter.may_be_in(query)
-    in_anchor = page.places_with_anchor(query)
-    for place, words in highlighter.likely_among(page.folded, among or range(len(blocks))).items():
-        if only_prose and (blocks[place].kind in HEADINGS or len(blocks[place].text) < 40):
-            continue
-        whole = place in in_anchor or (words >= words_of_the_whole and page.folded.written.has(wanted, place))
-        promising.append((-words - whole, not page.is_name[place], place, whole))
-    promising.sort()
+    flags, whole = highlighter.flags_in(page.folded), page.flags_of_whole(query)
     best, best_score = None, 0.0
-    for read, (_, _, place, whole) in enumerate(promising):
-        block = blocks[place]
+    places = _by_promise(page, list(flags.values())[:MOST_COUNTED], whole, among or range(len(page.blocks)))
+    for read, place in enumerate((each for each in places if _is_prose(page.blocks[each])) if only_prose else places):
+        block = page.blocks[place]
         if best is not None and read >= BLOCKS_READ:
             break
-        worth, for_whole = KIND_WORTH.get(block.kind, 1), 1 + 0.3 * whole
+        worth, for_whole = KIND_WORTH.get(block.kind, 1), 1 + 0.3 * (whole >> 8 * place & 1)
         is_bounded = best is not None and block.kind not in NAMING
-        if is_bounded and highlighter.most_worth_at(page.folded, place) * worth * for_whole <= best_score:
+        if is_bounded and highlighter.most_worth_at(flags, place) * worth * for_whole <= best_score:
             continue
         found = highlighter.find(_around_first(block.text, highlighter))
         score = highlighter.worth_of(found) * worth
@@ -145,6 +141,21 @@ def _best_block(
         if (score := score * for_whole) > best_score:
             best, best_score = place, score
     return best
+
+
+def _by_promise(page: PreparedPage, words: list[Flags], whole: Flags, among: range) -> Iterator[int]:
+    """The blocks that may have a word. Those with the most come first, and of these the names."""
+    counts = sum(words)
+    promises = (2 * (counts + whole) + int.from_bytes(page.is_name, "little")).to_bytes(len(page.blocks), "little")
+    for promise in range(2 * len(words) + 3, 1, -1):
+        place = among.start - 1
+        while (place := promises.find(promise, place + 1, among.stop)) >= 0:
+            if promise > 3 or counts >> 8 * place & 255:
+                yield place
+
+
+def _is_prose(block: Block) -> bool:
+    return block.kind not in HEADINGS and len(block.text) >= 40
 
 
 def _best_prose(page: PreparedPage, highlighter: Highlighter) -> str:

@@ -1,6 +1,7 @@
 """Links that make a browser scroll to given words: https://wicg.github.io/scroll-to-text-fragment/"""
 
 import re
+from itertools import islice
 from urllib.parse import quote
 
 from searchsite.search.page_texts.excerpts import Position
@@ -18,14 +19,11 @@ def text_directive(page: PreparedPage, position: Position) -> str:
         return ""
     place, offset = position
     line = page.blocks[place].text[offset : offset + LONGEST].strip().partition("\n")[0]
-    ends = [word.end() for word in WORD.finditer(line) if word.end() < LONGEST - 1][:MOST_WORDS]
+    ends = [word.end() for word in islice(WORD.finditer(line), MOST_WORDS) if word.end() < LONGEST - 1]
     if not ends:
         return ""
-    # The browser takes the first match, in a menu too.
-    earlier = (block.text for block in page.document.blocks[: page.indexes[place]])
-    before = "\n".join([*earlier, page.blocks[place].text[:offset]]).lower()
     for end in ends[min(FEWEST_WORDS, len(ends)) - 1 :]:
-        if line[:end].lower() not in before:
+        if not page.has_earlier(line[:end], place, offset):  # the browser takes the first match
             return f"text={_quoted(line[:end])}"
     is_whole_block = line[: ends[-1]] == page.blocks[place].text[offset:]
     following = page.blocks[place + 1].text[:LONGEST] if is_whole_block and page.blocks[place + 1 : place + 2] else ""

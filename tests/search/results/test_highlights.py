@@ -42,7 +42,7 @@ def test_no_text_is_worth_more_than_its_bound(query):
     folded = FoldedTexts([fold(lower(text)) for text in texts])
 
     worths = [highlighter.worth_of(highlighter.find(text)) for text in texts]
-    bounds = [highlighter.most_worth_at(folded, place) for place in range(len(texts))]
+    bounds = [highlighter.most_worth_at(highlighter.flags_in(folded), place) for place in range(len(texts))]
 
     assert any(worths)
     assert all(worth <= bound for worth, bound in zip(worths, bounds, strict=True))
