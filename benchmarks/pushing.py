@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,7 +21,7 @@ LAST = {"key": "last", "text": "the very last document"}  # the index follows th
 
 
 def push_in_bulk(orbweave: Installation, lines: Iterable[dict[str, str]]) -> Usage:
-    """The server's start is left out. The peak is that of the largest process."""
+    """The server's start is left out."""
     orbweave.manage("sites", "add", "push:pages", "--visible", "public")
     headers = {"Authorization": "Bearer " + orbweave.manage("tokens", "create", "--site", "push:pages").split()[-1]}
     with orbweave.serving() as port:
@@ -32,25 +33,41 @@ def push_in_bulk(orbweave: Installation, lines: Iterable[dict[str, str]]) -> Usa
             return bool(requests.get(f"{api}/search", asked, timeout=600).json()["total"])
 
         wait_for(lambda: requests.get(f"{api}/stats", timeout=60).ok)
-        before, started = _usage_in(orbweave.home), time.monotonic()
+        processes, done = Processes(orbweave.home), threading.Event()
+        threading.Thread(target=processes.watch_memory, args=[done], daemon=True).start()
+        before, started = processes.cpu(), time.monotonic()
         for batch in batches(chain(lines, [LAST]), LINES_A_REQUEST):
             body = "\n".join(map(json.dumps, batch))
             reply = requests.post(f"{api}/sources/pages/documents", body, headers=headers, timeout=SECONDS_FOR_A_STEP)
             if reply.json().get("stored") != len(batch):
                 raise RuntimeError(f"Not all documents were stored: {reply.text[:300]}")
         wait_for(lambda: is_found(LAST["text"]), SECONDS_FOR_A_STEP)
-        cpu, peak = _usage_in(orbweave.home)
-        return Usage(cpu - before[0], time.monotonic() - started, peak)
+        done.set()
+        return Usage(processes.cpu() - before, time.monotonic() - started, processes.peak_megabytes)
 
 
-def _usage_in(home: Path) -> tuple[float, float]:
-    """Of the processes that have this home, and of their children: one that reads pages is given no environment."""
-    parents, ticks, peaks, ours = {}, {}, {}, set()
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError, IndexError):
-            stat = (process / "stat").read_text().rpartition(") ")[2].split()
-            peaks[process.name] = int((process / "status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
-            parents[process.name], ticks[process.name] = stat[1], sum(map(int, stat[11:15]))
-            ours |= {process.name} if b"=%b\0" % bytes(home) in (process / "environ").read_bytes() else set()
-    ours |= {pid for pid in parents if parents[pid] in ours}
-    return sum(ticks[pid] for pid in ours) / os.sysconf("SC_CLK_TCK"), max(peaks[pid] for pid in ours)
+class Processes:
+    """Those that have this home, and their children: one that reads pages is given no environment."""
+
+    def __init__(self, home: Path) -> None:
+        self._variable = b"=%b\0" % bytes(home)
+        self.peak_megabytes = 0.0  # of the largest, without the files that it maps: the kernel can drop those
+
+    def cpu(self) -> float:
+        return sum(int(ticks) for stat in self._stats().values() for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
+
+    def watch_memory(self, until: threading.Event) -> None:
+        processes = self._stats()
+        while not until.wait(0.1):
+            for process in processes:
+                with suppress(OSError, IndexError):
+                    kilobytes = int((process / "status").read_text().partition("RssAnon:")[2].split()[0])
+                    self.peak_megabytes = max(self.peak_megabytes, kilobytes / 1024)
+
+    def _stats(self) -> dict[Path, list[str]]:
+        stats, ours = {}, set()
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                stats[process] = (process / "stat").read_text().rpartition(") ")[2].split()
+                ours |= {process.name} if self._variable in (process / "environ").read_bytes() else set()
+        return {process: stat for process, stat in stats.items() if process.name in ours or stat[1] in ours}
