@@ -62,7 +62,7 @@ def parts_of(url: str) -> Parts:
 
 def canonical(url: str) -> str | None:
     """The URL without anchor, credentials, tracking or session ids; None unless it is well-formed http(s)."""
-    if len(url) > 4 * MAX_URL_LENGTH:
+    if not 0 < len(url) <= 4 * MAX_URL_LENGTH:
         return None
     if plain := PLAIN_URL.fullmatch(url):
         return (root := _canonical_root(plain[1])) and root + plain[2]
