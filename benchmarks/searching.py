@@ -32,11 +32,8 @@ from benchmarks.services import Postgres
 from searchsite.startup import load_django
 
 QUERIES, QUERIES_UNDER_LOAD = 400, 1200
-WARM_UP = 1500  # the same for all; Java's compiler needs thousands of searches, and gets these on each index
+WARM_UP = 1500  # the same for all; Java's compiler needs that many searches
 CLIENTS, ROUNDS = 8, 4
-# By default, OpenSearch cuts a page into words again to highlight it. Stored offsets spare that, and cost disk.
-PEERS = {"default": {}, "offsets": {"term_vector": "with_positions_offsets"}}
-
 # The ten best by ts_rank, and headlines for those alone. Any word matches, as in Orbweave.
 RANKED = """
     SELECT id, ts_headline('english', body, query) FROM (
@@ -73,11 +70,11 @@ def ask_orbweave(connection: HTTPConnection, query: str, **parameters: str) -> f
     return seconds_of(connection, "/api/search?" + urlencode({"q": query} | parameters))
 
 
-def ask_opensearch(connection: HTTPConnection, index: str, query: str) -> float | None:
+def ask_opensearch(connection: HTTPConnection, query: str) -> float | None:
     """BM25F, in which any word matches. The answer has each title and one fragment, and not the pages' text."""
     words = {"combined_fields": {"query": query, "fields": ["title^3", "headings^2", "text"]}}
     marked = {"fields": {"text": {"fragment_size": 200, "number_of_fragments": 1}}}
-    return seconds_of(connection, f"/{index}/_search", {"query": words, "_source": ["title"], "highlight": marked})
+    return seconds_of(connection, "/pages/_search", {"query": words, "_source": ["title"], "highlight": marked})
 
 
 def over_http(port: int, queries: list[str], clients: int = 1) -> tuple[list[float], int]:
@@ -154,32 +151,41 @@ def stored_pages(orbweave: Installation) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def opensearch_with(pages: list[dict[str, Any]]) -> Iterator[int]:
-    """Yields the port. Each index has one shard of one segment, which is the quickest to search."""
+    """Yields the port. It is set up to be quickest: one segment, and stored offsets, from which it highlights."""
     with closing(OpenSearch(heap="1g")) as server:
-        client = Client(server.url, timeout=600)
-        for index, options in PEERS.items():
-            text = {"type": "text", "analyzer": "english"}
-            fields = {"title": text, "headings": text, "text": text | options}
-            client.indices.create(
-                index=index, body={"settings": {"number_of_replicas": 0}, "mappings": {"properties": fields}}
-            )
-            bulk(client, pages, index=index, refresh=True)
-            client.indices.forcemerge(index=index, max_num_segments=1)
-            client.indices.refresh(index=index)
+        client, text = Client(server.url, timeout=600), {"type": "text", "analyzer": "english"}
+        fields = {"title": text, "headings": text, "text": text | {"term_vector": "with_positions_offsets"}}
+        body = {"settings": {"number_of_replicas": 0}, "mappings": {"properties": fields}}
+        client.indices.create(index="pages", body=body)
+        bulk(client, pages, index="pages", refresh=True)
+        client.indices.forcemerge(index="pages", max_num_segments=1)
+        client.indices.refresh(index="pages")
         yield server.port
 
 
-def against_opensearch(orbweave: Installation, port: int, queries: list[str], others: list[str]) -> None:
-    with opensearch_with(list(stored_pages(orbweave))) as theirs, connected(theirs) as peer, connected(port) as own:
-        peers: dict[str, Ask] = {f"OpenSearch, {index}": partial(ask_opensearch, peer, index) for index in PEERS}
-        in_turn(peers, others[:WARM_UP])
-        times = in_turn({"Orbweave": partial(ask_orbweave, own)} | peers, queries)
+def against_opensearch(orbweave: Installation, queries: list[str], others: list[str]) -> None:
+    """The `others` warm both servers."""
+    with (
+        orbweave.serving() as port,
+        opensearch_with(list(stored_pages(orbweave))) as theirs,
+        connected(port) as own,
+        connected(theirs) as peer,
+    ):
+        askers: dict[str, Ask] = {"Orbweave": partial(ask_orbweave, own), "OpenSearch": partial(ask_opensearch, peer)}
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda ask: list(map(ask, others)), askers.values()))
+        times = in_turn(askers, queries)
     report(times)
-    ours, default, with_offsets = times.values()
-    verdict("p50 against OpenSearch", median(ours) / median(default), at_most=1.5)
-    verdict("p95 against OpenSearch", p95(ours) / p95(default), at_most=0.5)
-    print(f"Against OpenSearch with stored offsets: p50 {median(ours) / median(with_offsets):.2f},", end=" ")
-    print(f"p95 {p95(ours) / p95(with_offsets):.2f}", flush=True)
+    ours, peers = times.values()
+    verdict("Search p50 against OpenSearch", median(ours) / median(peers), at_most=1.5)
+    verdict("Search p95 against OpenSearch", p95(ours) / p95(peers), at_most=0.35)
+
+
+def entries_by_turns(*packages: str) -> list[str]:
+    """Of the manuals' indexes, in a mixed order, and each once: no query is timed that a server has had before."""
+    chance, indexes = random.Random(0), [sorted(entries_of(package)) for package in packages]
+    by_turns = zip(*(chance.sample(each, len(each)) for each in indexes), strict=False)
+    return list(dict.fromkeys(chain.from_iterable(by_turns)))
 
 
 def through_opensearch(orbweave: Installation, port: int, queries: list[str], others: list[str]) -> None:
@@ -215,19 +221,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the crawled manuals there, to use them again")
     kept = parser.parse_args().keep
-    chance, indexes = random.Random(0), [sorted(entries_of(package)) for package, _ in MANUALS.values()]
-    by_turns = zip(*(chance.sample(each, len(each)) for each in indexes), strict=False)  # as many from each manual
-    entries = list(dict.fromkeys(chain.from_iterable(by_turns)))
-    queries, others = entries[:QUERIES], entries[QUERIES:]  # no query is timed that a server has had before
+    entries = entries_by_turns(*(package for package, _ in MANUALS.values()))
+    queries, others = entries[:QUERIES], entries[QUERIES:]
     with ExitStack() as stack:
         orbweave = stack.enter_context(Installation.kept_in(kept, "manuals"))
         for manual in () if orbweave.pages_indexed() else MANUALS.values():
             with serve_manual(*manual) as site:
                 orbweave.crawl(seeds=site.url("/index.html"), concurrency=16)
         print(f"{orbweave.pages_indexed():,} pages; the queries are entries of the manuals' indexes", flush=True)
+        against_opensearch(orbweave, queries, others[:WARM_UP])
         one, two = (stack.enter_context(orbweave.serving(processes)) for processes in (1, 2))
         over_http(one, others[:WARM_UP])
-        against_opensearch(orbweave, one, queries, others)
         through_opensearch(orbweave, one, others[WARM_UP : WARM_UP + QUERIES], others)
         over_http(two, others[:WARM_UP], CLIENTS)
         two_against_one(one, two, others[-QUERIES_UNDER_LOAD:])

@@ -82,6 +82,17 @@ def test_a_bad_page_in_a_batch_costs_no_other_page(monkeypatch, bad, code):
     assert [getattr(each, "code", each) for each in asyncio.run(answers())] == [*"ABC", code, *"DE"]
 
 
+def test_a_page_is_read_once_though_other_readers_are_free(monkeypatch, tmp_path):
+    monkeypatch.setattr(pool, "SECONDS_BEFORE_ANOTHER_READER", 0.01)
+    notes = [f"sleep 0.02; echo {n} >> {tmp_path / 'read'}" for n in range(10)]
+
+    async def read():
+        await asyncio.gather(*(within_budget(0, os.system, note) for note in notes))
+
+    asyncio.run(read())
+    assert sorted((tmp_path / "read").read_text().split()) == list("0123456789")
+
+
 def test_pages_that_wait_are_sent_together_as_far_as_they_fit(monkeypatch):
     sent, call = [], pool.Reader.call
     monkeypatch.setattr(pool.Reader, "call", lambda *arguments: sent.append(arguments[1]) or call(*arguments))

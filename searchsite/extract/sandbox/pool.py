@@ -15,7 +15,7 @@ import sys
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import accumulate, islice, takewhile
 from typing import ParamSpec, TypeVar
@@ -107,6 +107,7 @@ class Job:
     size: int
     call: Callable[[], object]
     answer: Answer | None = None
+    was_tried: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class ReaderPool:
@@ -118,20 +119,32 @@ class ReaderPool:
         self._unsent: dict[Job, None] = {}  # in the order of their turns
 
     async def answer(self, job: Job) -> Answer:
-        """A job whose batch has failed, or is still being read when its own turn comes, is read alone."""
         self._unsent[job] = None
         try:
             async with self._turns:
-                if job in self._unsent and len(batch := self._next_batch()) > 1:
-                    answers = (await self._call(LEAST, partial(answer_each, [each.call for each in batch]))).result
-                    for each, answer in zip(batch, answers or (), strict=False):
-                        each.answer = answer
-                answer = job.answer or await self._call(budget_for(job.size), job.call)
+                if job in self._unsent:
+                    await self._read(self._next_batch())
         finally:
             self._unsent.pop(job, None)
-        if answer.error:
-            raise answer.error
-        return answer
+        await job.was_tried.wait()
+        if job.answer is None:  # its batch has failed, perhaps for another page
+            async with self._turns:
+                await self._read([job])
+        assert job.answer
+        if job.answer.error:
+            raise job.answer.error
+        return job.answer
+
+    async def _read(self, batch: list[Job]) -> None:
+        try:
+            if len(batch) == 1:
+                batch[0].answer = await self._call(budget_for(batch[0].size), batch[0].call)
+            elif answers := (await self._call(LEAST, partial(answer_each, [job.call for job in batch]))).result:
+                for job, answer in zip(batch, answers, strict=True):
+                    job.answer = answer
+        finally:
+            for job in batch:
+                job.was_tried.set()
 
     def _next_batch(self) -> list[Job]:
         """The first job, and as many of the next as fit in with it."""

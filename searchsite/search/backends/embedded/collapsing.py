@@ -7,8 +7,13 @@ import tantivy
 from searchsite.search.backends.embedded.schema import MEMBER
 from searchsite.search.fields import Entry, keywords, keywords_of
 
-Hits = list[tuple[float, tantivy.DocAddress]]
+Hits = tuple[list[float], list[tantivy.DocAddress]]
 GROWTH = 4
+
+
+def best_hits(searcher: tantivy.Searcher, query: tantivy.Query, limit: int, order_by: str = "") -> Hits:
+    hits = searcher.search(query, max(1, min(limit, searcher.num_docs)), False, order_by or None).hits
+    return [score for score, _ in hits], [address for _, address in hits]
 
 
 def first_of_each(
@@ -17,11 +22,12 @@ def first_of_each(
     """Asks for more hits until they hold enough different values of the field."""
     asked = limit * hits_each
     while True:
-        hits: Hits = searcher.search(query, max(1, min(asked, searcher.num_docs)), False, order_by or None).hits
-        groups = searcher.fast_field_values(field, [address for _, address in hits])
-        firsts = dict(zip(reversed(groups), reversed(hits), strict=True))
-        if len(firsts) >= limit or len(hits) < asked:
-            return [firsts[group] for group in dict.fromkeys(groups)][:limit]
+        scores, addresses = best_hits(searcher, query, asked, order_by)
+        values = searcher.fast_field_values(field, addresses)
+        firsts = dict(zip(reversed(values), reversed(range(len(values))), strict=True))
+        if len(firsts) >= limit or len(scores) < asked:
+            kept = sorted(firsts.values())[:limit]
+            return [scores[place] for place in kept], [addresses[place] for place in kept]
         asked *= GROWTH
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import tantivy
 
+from searchsite.search.backends.embedded.collapsing import best_hits
 from searchsite.search.backends.interface import ByPage, Counting
 from searchsite.search.backends.queries import Boost, Term, any_of, phrase
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from searchsite.search.backends.embedded.reader import EmbeddedReader
 
 K1, B = 1.2, 0.75  # tantivy's own
-FEW_PAGES = 300  # scoring this many costs less than picking the wanted ones out first
+FEW_PAGES = 150  # scoring this many costs less than picking the wanted ones out first
 
 
 class TermCounter:
@@ -24,25 +25,24 @@ class TermCounter:
         self, reader: "EmbeddedReader", wanted: tantivy.Query, numbers: Mapping[str, Mapping[int, int]]
     ) -> None:
         """`wanted` matches the pages, and scores 0."""
-        self._reader, self._wanted, self._numbers = reader, wanted, numbers
-        self._pages = len(numbers["length"])
+        self._reader, self._wanted, self._numbers = reader, (tantivy.Occur.Must, wanted), numbers
 
     def __call__(self, counting: Counting) -> ByPage:
-        field, terms, is_phrase, slop = counting
-        pages = [self._reader.searcher.doc_freq(field, text) for text in terms]
+        reader, (field, terms, is_phrase, slop) = self._reader, counting
+        pages = [reader.searcher.doc_freq(field, text) for text in terms]
         if not (most_pages := min(pages) if is_phrase else sum(pages)):
             return {}
-        idf = self._reader.idf  # the query scores without it
-        each = (Boost(Term(field, text), 1 / idf(n)) for text, n in zip(terms, pages, strict=True) if n)
-        query = Boost(phrase(field, terms, slop), 1 / sum(map(idf, pages))) if is_phrase else any_of(each)
-        scored = self._reader.translate(query)
+        if is_phrase or len(terms) == 1:
+            query, highest = phrase(field, terms, slop), (K1 + 1) * sum(map(reader.idf, pages))
+        else:
+            each = (Boost(Term(field, text), 1 / reader.idf(n)) for text, n in zip(terms, pages, strict=True) if n)
+            query, highest = any_of(each), K1 + 1
+        scored, lengths, mean = reader.translate(query), self._numbers[f"{field}_length"], reader.mean_lengths[field]
         if most_pages > FEW_PAGES:
-            scored = tantivy.Query.boolean_query([(tantivy.Occur.Must, self._wanted), (tantivy.Occur.Must, scored)])
-            most_pages = self._pages
-        hits = self._reader.best(scored, most_pages)
-        lengths, mean = self._numbers[f"{field}_length"], self._reader.mean_lengths[field]
-        counts = {}
-        for url_id, (score, _) in zip(self._reader.numbers("id", [hit[1] for hit in hits]), hits, strict=True):
-            if url_id in lengths and (saturation := score / (K1 + 1)):
-                counts[url_id] = K1 * (1 - B + B * lengths[url_id] / mean) * saturation / max(1 - saturation, 1e-4)
-        return counts
+            scored, most_pages = tantivy.Query.boolean_query([self._wanted, (tantivy.Occur.Must, scored)]), len(lengths)
+        scores, addresses = best_hits(reader.searcher, scored, most_pages)
+        return {
+            url_id: K1 * (1 - B + B * lengths[url_id] / mean) * score / max(highest - score, 1e-4 * highest)
+            for url_id, score in zip(reader.numbers("id", addresses), scores, strict=True)
+            if score and url_id in lengths
+        }

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import tantivy
 from tantivy import DocAddress
 
 from searchsite.corpus.db import bulk
 from searchsite.search.backends import interface, queries
-from searchsite.search.backends.embedded.collapsing import first_of_each, groups_by_value
+from searchsite.search.backends.embedded.collapsing import best_hits, first_of_each, groups_by_value
 from searchsite.search.backends.embedded.counts import TermCounter
 from searchsite.search.backends.embedded.near_spellings import near_spellings
 from searchsite.search.backends.embedded.schema import PASSAGES, open_index, passage_schema, reporting_faults
@@ -89,10 +89,9 @@ class EmbeddedReader(WholeReader):
             queries.among(url_ids),
         )
         searcher = self._passage_searcher
-        hits = first_of_each("id", searcher, self._for_passages(query), len(url_ids), hits_each=PASSAGES_A_PAGE)
-        addresses = [address for _, address in hits]
+        scores, addresses = first_of_each("id", searcher, self._for_passages(query), len(url_ids), "", PASSAGES_A_PAGE)
         columns = (searcher.fast_field_values(name, addresses) for name in ("id", "start", "end"))
-        return list(map(PassageHit._make, zip(*columns, (score for score, _ in hits), strict=True)))
+        return list(map(PassageHit, *columns, scores))
 
     @reporting_faults()
     def frequencies(self, terms: Iterable[Term]) -> dict[Term, int]:
@@ -101,7 +100,7 @@ class EmbeddedReader(WholeReader):
     @reporting_faults()
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
         wanted = self.translate(Constant(queries.among(url_ids), 0))
-        addresses = [address for _, address in self.best(wanted, len(url_ids))]
+        _, addresses = best_hits(self.searcher, wanted, len(url_ids))
         ids = self.numbers("id", addresses)
         by_page = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in feature_names()}
         count = TermCounter(self, wanted, by_page)
@@ -119,26 +118,20 @@ class EmbeddedReader(WholeReader):
     def near_spellings(self, *misspellings: interface.Misspelling) -> list[dict[str, int]]:
         return [near_spellings(self.searcher, each, self._optional(each.within)) for each in misspellings]
 
-    def best(self, query: tantivy.Query, limit: int, order_by: str = "") -> list[tuple[float, DocAddress]]:
-        return self.searcher.search(query, max(1, min(limit, self.size)), False, order_by or None).hits
-
-    def numbers(self, field: str, addresses: Sequence[DocAddress]) -> list[int]:
-        return self.searcher.fast_field_values(field, list(addresses))  # type: ignore[return-value]
+    def numbers(self, field: str, addresses: list[DocAddress]) -> list[int]:
+        return self.searcher.fast_field_values(field, addresses)  # type: ignore[return-value]
 
     def _optional(self, query: Query | None) -> tantivy.Query | None:
         return None if query is None else self.translate(query)
 
     def _search(self, search: Search) -> Found:
         collapse = search.collapse and self.has_groups
-        if not search.limit:
-            hits = []
-        elif collapse:
-            hits = first_of_each("group", self.searcher, self.translate(search.query), search.limit, search.order_by)
-        else:
-            hits = self.best(self.translate(search.query), search.limit, search.order_by)
-        addresses = [address for _, address in hits]
-        numbers = {name: self.numbers(name, addresses) for name in search.numbers}
-        found = Found(self.numbers("id", addresses), [score for score, _ in hits], numbers)
+        found = Found(numbers={name: [] for name in search.numbers})
+        if search.limit:
+            best = partial(first_of_each, "group") if collapse else best_hits
+            scores, addresses = best(self.searcher, self.translate(search.query), search.limit, search.order_by)
+            numbers = {name: self.numbers(name, addresses) for name in search.numbers}
+            found = Found(self.numbers("id", addresses), scores, numbers)
         if search.total or search.facets:
             counts = self._group_counts(search) if collapse else self._counts(search.query, search)
             found.total = counts["total"].total()
