@@ -122,7 +122,7 @@ class ReaderPool:
         self._unsent[job] = None
         try:
             async with self._turns:
-                if job in self._unsent:
+                while job in self._unsent:
                     await self._read(self._next_batch())
         finally:
             self._unsent.pop(job, None)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 
 from searchsite.errors import InputError
 from searchsite.search import fields
@@ -63,11 +64,11 @@ class Tree:
     filters: tuple[Filter, ...] = ()
     custom: frozenset[str] = frozenset()  # the names that were read as custom fields
 
-    @property
+    @cached_property
     def wanted(self) -> list[Text]:
         return [text for text in self.texts if text.occur is not Occur.NOT]
 
-    @property
+    @cached_property
     def words(self) -> str:
         """The query without its filters, exclusions and signs."""
         return " ".join(text.text for text in self.wanted)
@@ -76,7 +77,7 @@ class Tree:
     def is_empty(self) -> bool:
         return not self.texts and not self.filters
 
-    @property
+    @cached_property
     def length(self) -> int:
         """About how many words were typed, not counting filters and exclusions."""
         return sum(typed_words(text.text) for text in self.wanted)

@@ -37,15 +37,15 @@ class Typed(NamedTuple):
 def check(tree: Tree, reader: Reader, *, mend: bool) -> Spelling:
     typed = [each for text in tree.wanted if not text.is_prefix for each in _words_in(text)]
     spellings = list(dict.fromkeys(word for each in typed for word in (each.word, *each.others)))
-    pages = {word: _pages_with(word, reader) for word in spellings}
-    known = {word: pages[word] for word in _known_among(pages, reader)}
-    unknown = [each for each in typed if known.keys().isdisjoint((each.word, *each.others))]
-    for listed in equivalents_in(tree, reader) if unknown else ():  # a word with synonyms is meant as it is
+    known = _known_among(spellings, reader)
+    if not (unknown := [each for each in typed if known.isdisjoint((each.word, *each.others))]):
+        return Spelling(None, [], [], None)
+    for listed in equivalents_in(tree, reader):  # a word with synonyms is meant as it is
         unknown = [each for each in unknown if each.is_quoted or not listed.covers(terms_of(each.word))]
     written = {each.word: tree.source[each.start : each.end] for each in unknown}
 
     asked = dict(list(written.items())[:MOST_CORRECTED]) if mend else {}
-    near = corrections_of(asked, list(known.values()), tree, reader)
+    near = corrections_of(asked, [_pages_with(word, reader) for word in spellings if word in known], tree, reader)
     quoted = {each.word for each in unknown if each.is_quoted}
     applied = {word: each.text for word, each in near.items() if each.is_sure and word not in quoted}
     offered = {word: each.text for word, each in near.items()}
@@ -57,16 +57,15 @@ def check(tree: Tree, reader: Reader, *, mend: bool) -> Spelling:
     )
 
 
-def _known_among(pages: Mapping[str, Query], reader: Reader) -> list[str]:
+def _known_among(words: list[str], reader: Reader) -> set[str]:
     """Most words stand on some page just as they were typed, and that is one term to look up in place of six."""
 
     def matched(queries: Mapping[str, Query]) -> set[str]:
         found = reader.search(*(Search(query, 1) for query in queries.values())) if queries else []
         return {word for word, hits in zip(queries, found, strict=True) if hits.ids}
 
-    known = matched({word: Term("exact", word) for word in pages if terms_of(word) == [word]})
-    known |= matched({word: query for word, query in pages.items() if word not in known})
-    return [word for word in pages if word in known]
+    known = matched({word: Term("exact", word) for word in words if terms_of(word) == [word]})
+    return known | matched({word: _pages_with(word, reader) for word in words if word not in known})
 
 
 def _rewritten(query: str, typed: list[Typed], replacements: Mapping[str, str]) -> str:

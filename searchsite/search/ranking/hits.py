@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from searchsite.corpus.db.compiled_queries import Ids, compiled
 from searchsite.corpus.models import Url
 from searchsite.corpus.viewers import Viewer
 from searchsite.corpus.writing.content import is_in_parts
@@ -13,6 +14,8 @@ from searchsite.search.page_texts.excerpts import Position
 from searchsite.search.page_texts.loading import LoadedPage, load_pages
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
+
+_addresses = compiled(lambda: Url.objects.filter(id__in=Ids(0)).values_list("id", "address"))
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,6 @@ def in_order(hits: Sequence[Hit], start: int, end: int) -> list[Hit]:
     standings = list(map(standing, hits))
     shown, counts = set(sorted(standings)[start:end]), Counter(standings)
     tied = [hit.group for hit, own in zip(hits, standings, strict=True) if own in shown and counts[own] > 1]
-    addresses = dict(Url.objects.filter(id__among=tied).values_list("id", "address")) if tied else {}
+    addresses = dict(_addresses(tied)) if tied else {}
     places = sorted(range(len(hits)), key=lambda place: (standings[place], addresses.get(hits[place].group, "")))
     return [hits[place] for place in places[start:end]]
