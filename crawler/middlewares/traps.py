@@ -89,7 +89,7 @@ class TrapMiddleware(LeadMiddleware):
 
 def _has_new_text(words: list[bytes], earlier: bytes) -> bool:
     """Stops early: a real page has new text within its first few runs of words."""
-    new, has_old_text = set(), False
+    new, has_old_text = set[bytes](), False
     for run in runs_of(words):
         if b" %b " % run in earlier:
             has_old_text = True

@@ -8,20 +8,30 @@ import heapq
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from searchsite.corpus.db import bulk
+from searchsite.corpus.db.compiled_queries import compiled, integer
 from searchsite.corpus.db.locking import locked, retried_on_conflict, sharing
 from searchsite.corpus.models import Holding, Page, Site, SiteFrame, Url
 from searchsite.corpus.states import State
 from searchsite.corpus.writing import changes, content
 from searchsite.text.documents import Document
-from searchsite.text.documents.boilerplate import boilerplate_keys, with_boilerplate
+from searchsite.text.documents.boilerplate import FEWEST_PAGES, boilerplate_keys, with_boilerplate
 
 SAMPLE = 60
 PAGES_AT_ONCE = 200
+
+
+@compiled
+def _sample() -> QuerySet[Holding, Any]:
+    # With a join, SQLite would go through all sites' pages for each site.
+    shown = Url.objects.filter(id=OuterRef("url"), state=State.INDEXED, page__kind="html")
+    held = Holding.objects.filter(Exists(shown), site=integer(0))
+    return held.order_by("url_id").values_list("url_id", Subquery(shown.values("host_id")))[:SAMPLE]
 
 
 def mark_boilerplate() -> None:
@@ -58,8 +68,8 @@ def _keys_of(site: Site) -> list[int]:
     """Ids are hashes of addresses, so the lowest are a fair sample, and the same in any order of crawling."""
     if site.content:
         return []  # the operator has said what the main text is
-    shown = Holding.objects.filter(site=site, url__state=State.INDEXED, url__page__kind="html")
-    hosts = dict(shown.order_by("url_id").values_list("url_id", "url__host_id")[:SAMPLE])
+    if len(hosts := dict(_sample(site.id))) < FEWEST_PAGES:
+        return []
     samples: dict[int, list[Document]] = defaultdict(list)
     for url_id, document in content.documents_of(hosts):
         samples[hosts[url_id]].append(document)
