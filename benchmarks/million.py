@@ -7,6 +7,7 @@ vectors are synthetic.
 import argparse
 import json
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -33,12 +34,15 @@ def fill(orbweave: Installation, count: int) -> Usage:
     """A kept installation is filled once, and remembers what that took."""
     record = orbweave.home / "usage.json"
     if not record.exists():
-        record.write_text(json.dumps(push_in_bulk(orbweave, documents(count))))
-    usage = Usage(*json.loads(record.read_text()))
+        started = time.thread_time()
+        record.write_text(json.dumps([*push_in_bulk(orbweave, documents(count)), time.thread_time() - started]))
+    *used, generating = json.loads(record.read_text())
+    usage = Usage(*used)
     database, index = orbweave.bytes_on_disk("orbweave.sqlite3*"), orbweave.bytes_on_disk("index/*/**/*")
     print(f"{count:,} documents in {usage.wall:.0f} s: {1000 * usage.cpu / count:.2f} ms of CPU each,", end=" ")
     print(f"{usage.peak_megabytes:.0f} MB at most; {database // count:,} bytes each in the database,", end=" ")
-    print(f"{index // count:,} in the index", flush=True)
+    print(f"{index // count:,} in the index")
+    print(f"  Generating one took {1000 * generating / count:.3f} ms, which shows the machine's speed", flush=True)
     del orbweave.environment["ORBWEAVE_EMBEDDINGS"]
     measure([sys.executable, "-m", "benchmarks.synthetic_vectors"], env=orbweave.environment, cwd=ROOT)
     return usage

@@ -4,7 +4,9 @@ import json
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -27,6 +29,12 @@ def push_in_bulk(orbweave: Installation, lines: Iterable[dict[str, str]]) -> Usa
     with orbweave.serving() as port:
         api = f"http://127.0.0.1:{port}/api"
 
+        def send(batch: list[str]) -> None:
+            body = "\n".join(batch)
+            reply = requests.post(f"{api}/sources/pages/documents", body, headers=headers, timeout=SECONDS_FOR_A_STEP)
+            if reply.json().get("stored") != len(batch):
+                raise RuntimeError(f"Not all documents were stored: {reply.text[:300]}")
+
         def is_found(text: str) -> bool:
             time.sleep(0.5)
             asked = {"q": f'"{text}"', "mend": "false", "record": "false"}
@@ -36,11 +44,13 @@ def push_in_bulk(orbweave: Installation, lines: Iterable[dict[str, str]]) -> Usa
         processes, done = Processes(orbweave.home), threading.Event()
         threading.Thread(target=processes.watch_memory, args=[done], daemon=True).start()
         before, started = processes.cpu(), time.monotonic()
-        for batch in batches(chain(lines, [LAST]), LINES_A_REQUEST):
-            body = "\n".join(map(json.dumps, batch))
-            reply = requests.post(f"{api}/sources/pages/documents", body, headers=headers, timeout=SECONDS_FOR_A_STEP)
-            if reply.json().get("stored") != len(batch):
-                raise RuntimeError(f"Not all documents were stored: {reply.text[:300]}")
+        with ThreadPoolExecutor(1) as sender:
+            sent: deque[Future[None]] = deque()
+            for batch in batches(map(json.dumps, chain(lines, [LAST])), LINES_A_REQUEST):
+                sent.append(sender.submit(send, batch))
+                if len(sent) > 1:  # the next lines are made while these are on their way
+                    sent.popleft().result()
+            sent.pop().result()
         wait_for(lambda: is_found(LAST["text"]), SECONDS_FOR_A_STEP)
         done.set()
         return Usage(processes.cpu() - before, time.monotonic() - started, processes.peak_megabytes)

@@ -17,7 +17,6 @@ from searchsite.errors import InputError
 from searchsite.search import refresh
 from searchsite.startup import open_database
 
-SQLITE_CACHE_KB = 24_000
 SECONDS_BETWEEN_BEATS = 1
 SECONDS_BETWEEN_BACKLOG_LOOKS = 0.25
 
@@ -74,8 +73,6 @@ class StoringSpider(FrontierSpider):
 
     def open_frontier(self) -> Frontier:
         open_database()
-        if connection.vendor == "sqlite":
-            connection.cursor().execute(f"PRAGMA cache_size=-{SQLITE_CACHE_KB}")
         asked = CrawlRun.objects.filter(id=self.arguments["run"]).first() if "run" in self.arguments else None
         if "run" in self.arguments and asked is None:
             raise InputError(f"there is no run {self.arguments['run']}")

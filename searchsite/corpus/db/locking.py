@@ -8,7 +8,7 @@ import logging
 import random
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
@@ -31,6 +31,7 @@ INDEXER_KEY, PGVECTOR_KEY, FIRST_SHARE_KEY = 2000, 2001, 2100  # the class's oth
 # A serialization failure, a deadlock, and a link to a row that another writer has just deleted.
 CONFLICT_CODES = ("40001", "40P01", "23503")
 ATTEMPTS = 20
+WRITING_CACHE_KB, USUAL_CACHE_KB = 32_000, 2000  # SQLite's, which each thread has
 
 _mode: ContextVar[str | None] = ContextVar("corpus lock", default=None)
 _installation: ContextVar[Installation] = ContextVar("installation")
@@ -69,9 +70,7 @@ def is_shared() -> bool:
 @contextmanager
 def _holding(mode: str, *, snapshot: bool = False) -> Iterator[Installation]:
     begins = not connection.in_atomic_block
-    if begins and not allows_many_writers():
-        give_way()
-    with transaction.atomic():
+    with _turn_on_sqlite() if begins and not allows_many_writers() else nullcontext(), transaction.atomic():
         if allows_many_writers():
             # Unlike an advisory lock, LOCK TABLE takes no snapshot, so the transaction sees what it waited for.
             isolation = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; " if snapshot and begins else ""
@@ -83,6 +82,19 @@ def _holding(mode: str, *, snapshot: bool = False) -> Iterator[Installation]:
         finally:
             _mode.reset(held)
             _installation.reset(read)
+
+
+@contextmanager
+def _turn_on_sqlite() -> Iterator[None]:
+    """Keys are hashes, so a batch changes pages all over the file. A small cache would write each many times."""
+    give_way()
+    connection.ensure_connection()
+    connection.connection.execute(f"PRAGMA cache_size=-{WRITING_CACHE_KB}")
+    try:
+        yield
+    finally:
+        if connection.connection:  # a failed rollback closes it
+            connection.connection.execute(f"PRAGMA cache_size=-{USUAL_CACHE_KB}")
 
 
 def lock(key: int, *, wait: bool = True) -> bool:
