@@ -3,6 +3,7 @@ that every search has its full share of near pages to score."""
 
 from collections.abc import Sequence
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -32,10 +33,11 @@ class SyntheticPassages:
 
 
 def embed() -> None:
-    from searchsite.search.vectors.embedding import Embedder
+    from searchsite.search.vectors import embedding
 
     model = chosen_models()[0]
-    sum(Embedder(model, SyntheticPassages(model, generated.questions(QUESTIONS))).embed())
+    with patch.object(embedding, "PAGES_AT_ONCE", 1000):  # the usual few suit a real model
+        sum(embedding.Embedder(model, SyntheticPassages(model, generated.questions(QUESTIONS))).embed())
 
 
 if __name__ == "__main__":
