@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from searchsite.search.backends.embedded.reader import EmbeddedReader
 
 K1, B = 1.2, 0.75  # tantivy's own
-FEW_PAGES = 150  # scoring this many costs less than picking the wanted ones out first
+# Scoring so many pages costs less than picking the wanted ones out first, whose ids are looked up in each segment.
+FEW_PAGES_A_SEGMENT = 100
 
 
 class TermCounter:
@@ -38,7 +39,7 @@ class TermCounter:
             each = (Boost(Term(field, text), 1 / reader.idf(n)) for text, n in zip(terms, pages, strict=True) if n)
             query, highest = any_of(each), K1 + 1
         scored, lengths, mean = reader.translate(query), self._numbers[f"{field}_length"], reader.mean_lengths[field]
-        if most_pages > FEW_PAGES:
+        if most_pages > FEW_PAGES_A_SEGMENT * reader.searcher.num_segments:
             scored, most_pages = tantivy.Query.boolean_query([self._wanted, (tantivy.Occur.Must, scored)]), len(lengths)
         scores, addresses = best_hits(reader.searcher, scored, most_pages)
         return {
