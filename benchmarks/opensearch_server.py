@@ -30,10 +30,12 @@ def pgvector_programs() -> Path | None:
 class OpenSearch:
     """One node, alone unless the settings, each `name=value`, make it part of a cluster."""
 
-    def __init__(self, *settings: str, heap: str = "512m", java_options: str = "", wait: bool = True) -> None:
+    def __init__(
+        self, *settings: str, heap: str = "512m", java_options: str = "", wait: bool = True, inside: str | None = None
+    ) -> None:
         if not (home := opensearch_home()):
             raise RuntimeError(HOW_TO_INSTALL)
-        self.port, self._folder = free_port(), Path(tempfile.mkdtemp(prefix="orbweave-opensearch-"))
+        self.port, self._folder = free_port(), Path(tempfile.mkdtemp(prefix="orbweave-opensearch-", dir=inside))
         self.url = f"http://127.0.0.1:{self.port}"
         (home / "plugins").mkdir(exist_ok=True)  # conda-forge's build has none, and does not start without the folder
         self._write_configuration(home / "config")

@@ -24,12 +24,13 @@ def free_port() -> int:
 
 
 def wait_for(condition: Callable[[], T], seconds: float = 60) -> T:
-    """The condition's first value that is true."""
-    deadline = time.monotonic() + seconds
+    """The condition's first value that is true. Asking takes a tenth of a core at most."""
+    deadline, cpu = time.monotonic() + seconds, time.thread_time()
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"still false after {seconds} s")
-        time.sleep(0.05)
+        time.sleep(min(max(0.05, 9 * (time.thread_time() - cpu)), 0.5))
+        cpu = time.thread_time()
     return value
 
 
@@ -45,10 +46,12 @@ def postgres_programs() -> Path | None:
 
 
 class Postgres:
-    def __init__(self, *settings: str, programs: Path | None = None, address: str = "127.0.0.1") -> None:
+    def __init__(
+        self, *settings: str, programs: Path | None = None, address: str = "127.0.0.1", inside: str | None = None
+    ) -> None:
         if not (programs := programs or postgres_programs()):
             raise RuntimeError("this needs PostgreSQL's initdb")
-        self.port, self._folder = free_port(), tempfile.mkdtemp(prefix="orbweave-postgres-")
+        self.port, self._folder = free_port(), tempfile.mkdtemp(prefix="orbweave-postgres-", dir=inside)
         self._options: dict[str, Any] = QUIET | {"cwd": self._folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self._options["user"] = "nobody"

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from searchsite.startup import load_django
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.fixtures", "tests.support.embeddings", "tests.support.opensearch"]
+pytest_plugins = [f"tests.support.{name}" for name in ("scratch", "fixtures", "embeddings", "opensearch")]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -28,6 +29,10 @@ load_django()
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that lacks a program, instead of skipping it")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full garbage collection would go through every module and test
 
 
 def pytest_unconfigure():

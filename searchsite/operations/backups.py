@@ -17,6 +17,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, models, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from searchsite.corpus.db import bulk
@@ -56,7 +57,7 @@ def back_up(path: Path) -> None:
 
 def _pack(pending: PendingFile) -> None:
     with _second_database(pending.path.parent) as (alias, plain):
-        _migrate(alias)
+        _create_tables(alias)
         with _snapshot(), transaction.atomic(using=alias):
             _copy(DEFAULT_DB_ALIAS, alias)
         with connections[alias].cursor() as cursor:
@@ -72,7 +73,7 @@ def restore(path: Path) -> Path | None:
 
     with _second_database(home.folder()) as (alias, plain), ExitStack() as cleanup:
         _unpack(path, plain, alias)
-        _migrate(alias)
+        call_command("migrate", database=alias, verbosity=0, skip_checks=True)
         kept = None
         if Site.objects.exists() or User.objects.exists():
             name = f"before-restore-{timezone.now():%Y%m%d-%H%M%S-%f}.backup"
@@ -140,8 +141,14 @@ def _second_database(folder: Path) -> Iterator[tuple[str, IO[bytes]]]:
             del connections[alias], connections.settings[alias]
 
 
-def _migrate(alias: str) -> None:
-    call_command("migrate", database=alias, verbosity=0, skip_checks=True)
+def _create_tables(alias: str) -> None:
+    """Straight from the models: running every migration would take seconds, and end with the same tables."""
+    with connections[alias].schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+    history = MigrationRecorder(connections[alias])
+    for app, name in MigrationLoader(None).graph.nodes:
+        history.record_applied(app, name)
 
 
 @contextmanager

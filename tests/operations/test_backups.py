@@ -107,6 +107,22 @@ def test_backup_and_restore_work_while_a_crawl_and_the_site_run(on_each_database
     assert orbweave.api("search", q="otter")["total"] == orbweave.api("stats")["pages"] > restored
 
 
+def test_a_backup_has_the_tables_and_the_history_that_the_migrations_make(orbweave, tmp_path):
+    def layout(database):
+        questions = (
+            'SELECT m.name, c.name, c.type, c."notnull", c.pk FROM sqlite_master m, pragma_table_info(m.name) c',
+            'SELECT m.name, k."from", k."table" FROM sqlite_master m, pragma_foreign_key_list(m.name) k',
+            "SELECT type, name, iif(type = 'table', '', sql) FROM sqlite_master",
+            "SELECT app, name FROM django_migrations",
+        )
+        return [set(database.execute(question)) for question in questions]
+
+    back_up(tmp_path / "file")
+    (tmp_path / "copy").write_bytes(gzip.decompress((tmp_path / "file").read_bytes()))
+    with closing(sqlite3.connect(tmp_path / "copy")) as copy:
+        assert layout(copy) == layout(connection.connection)
+
+
 def edited(folder, statement):
     (folder / "copy").write_bytes(gzip.decompress(STORED.read_bytes()))
     with closing(sqlite3.connect(folder / "copy")) as copy:

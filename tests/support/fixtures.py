@@ -6,6 +6,7 @@ import pytest
 from django.db import connections
 
 from benchmarks import services
+from tests.support.scratch import scratch_folder
 from tests.support.web_server import WebSite
 
 _database_numbers = itertools.count()
@@ -38,6 +39,12 @@ def migrated_sqlite(tmp_path_factory):
     return blank.home / "orbweave.sqlite3"
 
 
+def start_postgres(programs=None):
+    """Autovacuum would keep visiting the databases of all earlier tests."""
+    settings = ("fsync=off", "autovacuum=off", "max_wal_size=256MB")
+    return services.Postgres(*settings, programs=programs, inside=scratch_folder())
+
+
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
     """A server whose database `blank` is migrated, to be copied."""
@@ -45,7 +52,7 @@ def postgres(tmp_path_factory):
 
     if not services.postgres_programs():
         pytest.skip("PostgreSQL's initdb is not installed")
-    server = services.Postgres("fsync=off")
+    server = start_postgres()
     try:
         server.execute("CREATE DATABASE blank")
         Installation(tmp_path_factory.mktemp("blank"), DATABASE_URL=server.url("blank")).manage("migrate")

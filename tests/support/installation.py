@@ -2,17 +2,17 @@
 
 import os
 import sys
-from functools import partial
+from functools import cache, partial
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import connections
-from django.test import Client
+from django.test.client import Client, ClientHandler
 
 from benchmarks.services import free_port, is_listening, wait_for
 from searchsite.config import config
 from searchsite.settings import database_settings
-from tests.support.processes import Forked, Process
+from tests.support.processes import Forked, Process, inherited_environment
 
 SERVICES = ["DATABASE_URL", "REDIS_URL", "OPENSEARCH_URL"]
 
@@ -46,16 +46,12 @@ class Installation:
         return self
 
     def start(self, *command):
-        self.processes.append(Process(command, self._inherited() | self.environment))
+        self.processes.append(Process(command, inherited_environment() | self.environment))
         return self.processes[-1]
 
     def _fork(self, module, *arguments):
-        self.processes.append(Forked(module, arguments, self._inherited() | self.environment))
+        self.processes.append(Forked(module, arguments, inherited_environment() | self.environment))
         return self.processes[-1]
-
-    def _inherited(self):
-        ours = ("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_", "OPENSEARCH_URL")
-        return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
     def start_crawl(self, spider="dictionary", *flags, **arguments):
         """With no delay, unless one is given. An argument that is None is left out."""
@@ -68,17 +64,19 @@ class Installation:
         assert ended.status == status, ended
         return ended
 
+    def start_command(self, *arguments):
+        return self._fork("manage", *arguments)
+
     def manage(self, *arguments, status=0):
-        ended = self._fork("manage", *arguments).ended()
+        ended = self.start_command(*arguments).ended()
         assert ended.status == status, ended
         return ended
 
-    def serve(self, *arguments, processes=1):
-        """Sets `origin`, and returns the server's process."""
+    def serve(self, *arguments, processes=1, forked=True):
+        """Sets `origin`, and returns the server's process. The list of processes does not show a fork's command."""
         port = free_port()
         flags = ["--port", port, "--processes", processes, *(arguments or ["--no-recrawl"])]
-        # A fork starts sooner, but the list of processes does not show its command.
-        start = partial(self.start, sys.executable, "manage.py") if arguments else partial(self._fork, "manage")
+        start = self.start_command if forked else partial(self.start, sys.executable, "manage.py")
         server = start("serve", *flags)
         wait_for(lambda: "Orbweave is at" in server.output()[0] or server.poll() is not None)
         assert is_listening(port), server.output()
@@ -87,7 +85,7 @@ class Installation:
 
     def api(self, path, **parameters):
         """Through Django's views in this process; no server is needed."""
-        response = Client(SERVER_NAME="localhost").get(f"/api/{path}", parameters)
+        response = new_client().get(f"/api/{path}", parameters)
         assert response.status_code == 200, response.content
         return response.json()
 
@@ -101,6 +99,16 @@ class Installation:
     def close(self):
         for process in self.processes:
             process.kill_group()
+
+
+def new_client(enforce_csrf_checks=False, **options):
+    """Django's test client. As in a server, all share the middleware, which lists the static files when it loads."""
+    client = Client(SERVER_NAME="localhost", **options)
+    client.handler = _handler(enforce_csrf_checks)
+    return client
+
+
+_handler = cache(ClientHandler)
 
 
 def path_of(url):

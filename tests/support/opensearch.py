@@ -11,11 +11,15 @@ import psycopg2
 import pytest
 from django.db import connections
 
-from benchmarks import services
 from benchmarks.opensearch_server import HOW_TO_INSTALL, OpenSearch, opensearch_home, pgvector_programs
+from tests.support.fixtures import start_postgres
+from tests.support.scratch import scratch_folder
 
 ONE_SERVER = pytest.mark.xdist_group("opensearch")  # so that only one of the test processes starts it
-QUICK_START = "-XX:TieredStopAtLevel=1"
+QUICK_START = (
+    "-XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC -XX:-AlwaysPreTouch "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 
 _numbers = itertools.count()
 
@@ -24,7 +28,7 @@ _numbers = itertools.count()
 def opensearch():
     if not opensearch_home():
         pytest.skip(HOW_TO_INSTALL)
-    server = OpenSearch(java_options=QUICK_START)
+    server = OpenSearch(java_options=QUICK_START, inside=scratch_folder())
     yield server
     server.close()
 
@@ -97,7 +101,7 @@ def gateway(opensearch, in_opensearch):
 def pgvector():
     if not (programs := pgvector_programs()):
         pytest.skip("PostgreSQL's initdb is not installed")
-    server = services.Postgres("fsync=off", programs=programs)
+    server = start_postgres(programs)
     try:
         try:
             server.execute("BEGIN; CREATE EXTENSION vector; ROLLBACK")

@@ -1,5 +1,5 @@
-"""The processes that tests start. A Python program is forked from a server that has imported the libraries, which
-halves the cost of a short crawl. It still has its own environment, session and copy of the project's settings."""
+"""The processes that tests start. A Python program is forked from a server that has imported the project, since
+imports are most of a short crawl's cost. It still has its own environment, session and settings."""
 
 import atexit
 import multiprocessing
@@ -15,15 +15,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 SECONDS_A_COMMAND = 120
-PRELOADED = """
-    aiohttp cryptography.fernet django.contrib.admin django.contrib.auth.hashers django.core.management
-    django.db.backends.sqlite3.base django.db.migrations.executor filelock pydantic.fields pydantic.main psycopg2
-    scrapy.cmdline scrapy.core.engine scrapy.crawler tantivy twisted.internet.asyncioreactor twisted.web.client
-    searchsite.extract.formats searchsite.extract.web_page searchsite.text.analysis.counting
-    searchsite.text.analysis.word_variants searchsite.text.urls.actions searchsite.text.urls.robots
-    searchsite.text.urls.traps tests.support.processes
-    aiohttp.web django.test gunicorn.arbiter jinja2 mcp_types prometheus_client rapidfuzz.process requests
-"""
+
+
+def inherited_environment():
+    """This process's, without what configures an installation."""
+    ours = ("ORBWEAVE_", "DATABASE_", "REDIS_", "DJANGO_", "OPENSEARCH_URL")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
 
 @dataclass
@@ -71,7 +68,7 @@ class Forked(Watched):
     def __init__(self, module, arguments, env):
         self._open_streams()
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(PRELOADED.split())
+        context.set_forkserver_preload(["tests.support.preloaded"])
         self.args = [module, *map(str, arguments)]
         self._process = context.Process(target=_run, args=(self.args, env, self._out.name, self._err.name))
         self._process.start()

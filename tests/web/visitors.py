@@ -3,17 +3,17 @@
 import re
 
 from django.contrib.auth.models import Permission, User
-from django.test import Client
 from django.urls import URLResolver, get_resolver
 from selectolax.lexbor import LexborHTMLParser
 
 from searchsite.search.query_counts import visitor_id
+from tests.support.installation import new_client
 
 PASSWORD = "low water at noon"
 
 
 def visitor(address="127.0.0.1", **options):
-    return Client(SERVER_NAME="localhost", REMOTE_ADDR=address, **options)
+    return new_client(REMOTE_ADDR=address, **options)
 
 
 def different_visitors(query, count):

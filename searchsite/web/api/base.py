@@ -1,5 +1,6 @@
 """The API's object, and how it refuses."""
 
+from functools import cache
 from typing import Any
 
 import orjson
@@ -24,9 +25,13 @@ REFUSED = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal
 
 
 class Api(NinjaAPI):
-    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+    def get_openapi_schema(self, **_: Any) -> OpenAPISchema:
+        return self._document_under(self.get_root_path({}))
+
+    @cache  # noqa: B019 (there is one Api, for as long as the process runs)
+    def _document_under(self, path_prefix: str) -> OpenAPISchema:
         """Any operation may refuse. A generated client would drop the reason if the document did not say so."""
-        document = super().get_openapi_schema(**options)
+        document = super().get_openapi_schema(path_prefix=path_prefix)
         document["components"]["schemas"]["Refusal"] = REFUSAL | {"type": "object", "required": ["detail"]}
         for methods in document["paths"].values():
             for operation in methods.values():

@@ -1,4 +1,3 @@
-import sys
 from datetime import timedelta
 
 from django.utils import timezone
@@ -82,6 +81,6 @@ def test_a_new_worker_takes_up_at_once_a_pass_that_died_with_the_last(orbweave, 
     SiteStatus.objects.update(pass_open=True)
     died = CrawlRun.objects.create(spider="dictionary", worker="old:1", state="failed", finished_at=timezone.now())
     died.sites.add(known)
-    orbweave.start(sys.executable, "manage.py", "worker")
+    orbweave.start_command("worker")
     wait_for(lambda: CrawlRun.objects.count() == 2)
     assert CrawlRun.objects.latest("id").created_at - died.finished_at < REST_AFTER_A_FAILURE

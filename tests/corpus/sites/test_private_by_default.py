@@ -76,7 +76,7 @@ def test_a_spider_says_what_it_changes_in_a_known_site(orbweave, site):
 
 def test_serve_leads_to_the_results_and_shows_the_password_in_no_command_line(orbweave, site):
     site.page("/", "otter")
-    server = orbweave.serve("--no-crawls", f"http://ann:hunter2@{site.host}/")
+    server = orbweave.serve("--no-crawls", f"http://ann:hunter2@{site.host}/", forked=False)
 
     greeting = server.output()[0]
 

@@ -1,5 +1,4 @@
 import json
-import sys
 import time
 
 import pytest
@@ -91,7 +90,7 @@ def test_workers_on_two_machines_join_a_run_that_the_site_asked_for(machines, si
     for machine in machines:
         if not with_redis:
             del machine.environment["REDIS_URL"]
-        machine.start(sys.executable, "manage.py", "worker", "--no-recrawl")
+        machine.start_command("worker", "--no-recrawl")
     runs.request_pass(registry.remember([seeds.parse_seed(site.url())], None, {"delay": 0, "concurrency": 1}))
     gate.wait_until_holding(2)
     gate.open()

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Group
@@ -140,7 +138,7 @@ def test_a_change_is_shown_as_pending_until_the_crawl_that_it_makes_due(orbweave
         page = edit(client, f"{SITES}{Site.objects.get(seed=site.url()).id}/change/", form)
         assert "The change is pending" in page.text
     assert texts(client.get("/dashboard"), ".entry .tag") == ["Changes pending"] * 3
-    orbweave.start(sys.executable, "manage.py", "worker")
+    orbweave.start_command("worker")
     wait_for(lambda: CrawlRun.objects.filter(state="done").count() == 2)
 
     assert texts(client.get("/dashboard"), ".entry .tag") == ["Up to date"] * 3

@@ -37,7 +37,7 @@ def command_line_of(pid):
 
 class Server:
     def __init__(self, installation):
-        self.process = installation.serve("--no-crawls", processes=2)
+        self.process = installation.serve("--no-crawls", processes=2, forked=False)
         self.address, self.cookies = installation.origin.removeprefix("http://"), {"csrftoken": CSRF}
         wait_for(lambda: len(self.web_processes()) == 2 and self.running(b"worker"))
 

@@ -84,7 +84,7 @@ def test_a_proxy_setting_that_could_never_work_is_refused(name, value):
 @pytest.mark.skipif(not os.path.isdir("/proc"), reason="there is no /proc to list processes by")
 def test_sigterm_ends_all_that_it_started(orbweave, site):
     site.tree(500, delay=0.2)
-    server = orbweave.serve(site.url())
+    server = orbweave.serve(site.url(), forked=False)
     wait_for(site.paths)
     assert len(processes_in_session(server.pid)) >= 3  # the server, the worker and the crawl
 
@@ -97,7 +97,7 @@ def test_sigterm_ends_all_that_it_started(orbweave, site):
 
 def test_a_first_start_offers_the_admin_link_and_the_sample_until_a_real_site_is_added(orbweave, site):
     site.page("/", "A walrus.")
-    server = orbweave.serve("--sample")
+    server = orbweave.serve("--sample", forked=False)
     link = wait_for(lambda: re.search(r"http\S+(/setup/\S+)", server.output()[0]))
     wait_for(lambda: CrawlRun.objects.filter(state="done").exists())
 
