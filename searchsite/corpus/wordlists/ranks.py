@@ -30,6 +30,7 @@ class RankedPage(NamedTuple):
 # A plain tuple, since a batch of pages makes tens of thousands.
 Entry = tuple[Any, ...]
 RANK, URL_ID, ROW_ID, WORD_ID = range(4)
+MATCHES, FREQUENCY = 3, 4
 
 _stored_entries = compiled(
     lambda: WordUrl.objects.filter(word__in=Ids(0)).order_by("word_id").values_list("rank", "url_id", "id", "word_id")
@@ -41,7 +42,12 @@ def new_entry(rank: float, url_id: int, matches: int, length: int) -> Entry:
 
 
 def insert_new(lists: Mapping[int, list[Entry]]) -> None:
-    new = [(pk, e[RANK], e[URL_ID], e[3], e[4]) for pk in sorted(lists) for e in lists[pk] if e[ROW_ID] is None]
+    new = [
+        (word_id, entry[RANK], entry[URL_ID], entry[MATCHES], entry[FREQUENCY])
+        for word_id in sorted(lists)
+        for entry in lists[word_id]
+        if entry[ROW_ID] is None
+    ]
     bulk.insert(WordUrl, ("word_id", "rank", "url_id", "matches", "frequency"), new)
 
 

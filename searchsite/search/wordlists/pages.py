@@ -71,7 +71,7 @@ def _best_ranks(word: str, reader: Reader) -> list[WordUrl]:
     key, size = key_of(word), config().pages_per_word
     entries = best_entries(counts_of_each([key], reader, EVERYTHING, MOST_READ, own_ids=True)[key], size)
     urls = {url.id: url for url in Url.objects.filter(id__among=[entry[URL_ID] for entry in entries])}
-    ranks = [WordUrl(url=urls[pk], rank=rank, matches=n, frequency=f) for rank, pk, n, f in entries if pk in urls]
+    ranks = [WordUrl(url=urls[pk], rank=rank, matches=n, frequency=f) for rank, pk, _, n, f in entries if pk in urls]
     return sorted(ranks, key=lambda each: (-each.rank, each.url.address))[:size]
 
 
