@@ -25,7 +25,8 @@ def load_django() -> None:
     # A crawl makes millions of objects and few cycles. At the default threshold, garbage collection takes 10% of it.
     gc.set_threshold(100_000, 10, 10)
     django.setup()
-    atexit.register(gc.freeze)  # spares the last collections, which would free what the system frees anyway
+    gc.freeze()  # modules live as long as the process, so collections need not go through them
+    atexit.register(gc.freeze)  # spares the last ones, which would free what the system frees anyway
 
 
 def open_database() -> None:

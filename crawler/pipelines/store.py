@@ -10,8 +10,8 @@ from crawler.runtime.component import Component
 from crawler.runtime.feeder import TICK, Feeder
 from crawler.runtime.run import RunningSpider, feeder_of
 
-FULL_BATCH = 200
-LONGEST_WAIT = 1.5  # seconds
+FULL_BATCH = 500
+LONGEST_WAIT = 3  # seconds
 
 
 class StorePipeline(Component):

@@ -12,7 +12,7 @@ from searchsite.text.urls.scope import CHECK_ONLY, IMAGE, OUT_OF_SCOPE, Rules
 
 DEFAULT_CONCURRENCY = 8
 MAX_REDIRECTS = 10
-MOST_AHEAD = 300
+MOST_AHEAD = 750
 
 
 @dataclass(frozen=True, repr=False)  # no repr: it holds secrets

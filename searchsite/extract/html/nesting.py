@@ -11,7 +11,7 @@ LISTS = frozenset("dl ol table ul".split())
 
 
 def is_too_deep(html: str) -> bool:
-    if html.count("<") <= MAX_NESTING or not _may_be_too_deep(html):
+    if not _may_be_too_deep(html):
         return False
     stack: list[str] = []
     for _, closing, name, self_closing in TAG.findall(html):
