@@ -10,8 +10,8 @@ from crawler.runtime.component import Component
 from crawler.runtime.feeder import TICK, Feeder
 from crawler.runtime.run import RunningSpider, feeder_of
 
-FULL_BATCH = 500
-LONGEST_WAIT = 3  # seconds
+LARGE_BATCH, FULL_BATCH = 50, 500
+WAIT, LONGEST_WAIT = 1.5, 3  # seconds; the second for a batch that is large by then, and so gains by growing
 
 
 class StorePipeline(Component):
@@ -56,10 +56,13 @@ class StorePipeline(Component):
 
     async def _until_due(self, feeder: Feeder) -> None:
         waited = 0.0
-        while waited < LONGEST_WAIT and len(self._batch) < FULL_BATCH and not self._is_closing:
+        while waited < self._patience() and not self._is_closing:
             with suppress(TimeoutError):
                 await asyncio.wait_for(feeder.write_wanted.wait(), TICK)
             if feeder.write_wanted.is_set() or not self._batch:
                 return
             if not feeder.is_leasing:  # else the run is getting more to do, and the batch can grow
                 waited += LONGEST_WAIT if feeder.has_a_host_running_low() else TICK
+
+    def _patience(self) -> float:
+        return 0 if len(self._batch) >= FULL_BATCH else LONGEST_WAIT if len(self._batch) >= LARGE_BATCH else WAIT
