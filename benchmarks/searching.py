@@ -32,7 +32,7 @@ from benchmarks.services import Postgres
 from searchsite.startup import load_django
 
 QUERIES, QUERIES_UNDER_LOAD = 400, 1200
-WARM_UP = 1500  # the same for all; Java's compiler needs that many searches
+WARM_UP = 1500
 CLIENTS, ROUNDS = 8, 4
 # The ten best by ts_rank, and headlines for those alone. Any word matches, as in Orbweave.
 RANKED = """
@@ -164,7 +164,7 @@ def opensearch_with(pages: list[dict[str, Any]]) -> Iterator[int]:
 
 
 def against_opensearch(orbweave: Installation, queries: list[str], others: list[str]) -> None:
-    """The `others` warm both servers."""
+    """The `others` warm both servers. OpenSearch gets them twice, since Java's compiler needs thousands."""
     with (
         orbweave.serving() as port,
         opensearch_with(list(stored_pages(orbweave))) as theirs,
@@ -173,7 +173,7 @@ def against_opensearch(orbweave: Installation, queries: list[str], others: list[
     ):
         askers: dict[str, Ask] = {"Orbweave": partial(ask_orbweave, own), "OpenSearch": partial(ask_opensearch, peer)}
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda ask: list(map(ask, others)), askers.values()))
+            list(pool.map(lambda ask, warm_up: list(map(ask, warm_up)), askers.values(), (others, 2 * others)))
         times = in_turn(askers, queries)
     report(times)
     ours, peers = times.values()
