@@ -182,6 +182,12 @@ class Installation:
         return sum(path.stat().st_size for path in self.home.glob(pattern) if path.is_file())
 
 
+def forget_settings() -> None:
+    """For a benchmark that runs Orbweave in its own process."""
+    for name in [name for name in os.environ if name.startswith(SETTINGS)]:
+        del os.environ[name]
+
+
 def verdict(name: str, value: float, *, at_most: float | None = None, at_least: float | None = None) -> None:
     met = value <= at_most if at_most is not None else value >= (at_least or 0)
     target = f"at most {at_most:g}" if at_most is not None else f"at least {at_least:g}"

@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 from django.db import connection
 
-from benchmarks.harness import SETTINGS, Installation, verdict
+from benchmarks.harness import Installation, forget_settings, verdict
 from benchmarks.large_search import store_pages
 from benchmarks.opensearch_server import OpenSearch
 from benchmarks.services import Postgres
@@ -98,8 +98,7 @@ def main() -> None:
         closing(OpenSearch(heap="1g")) as server,
         Installation(DATABASE_URL=postgres.url(), OPENSEARCH_URL=f"{server.url}/benchmark") as machine,
     ):
-        for name in [name for name in os.environ if name.startswith(SETTINGS)]:
-            del os.environ[name]
+        forget_settings()
         os.environ.update(machine.environment)
         config.cache_clear()
         load_django()

@@ -15,7 +15,7 @@ from functools import partial
 from statistics import mean, median
 
 from benchmarks import generated, synthetic_vectors
-from benchmarks.harness import verdict
+from benchmarks.harness import forget_settings, verdict
 from benchmarks.searching import p95
 from searchsite.startup import load_django, open_database
 
@@ -91,10 +91,7 @@ def main() -> None:
     parser.add_argument("--home", help="keep the pages in this folder, to use them again")
     options = parser.parse_args()
     with ExitStack() as stack:
-        for name in [
-            name for name in os.environ if name.startswith(("ORBWEAVE_", "DATABASE_", "REDIS_", "OPENSEARCH_URL"))
-        ]:
-            del os.environ[name]
+        forget_settings()
         os.environ["ORBWEAVE_HOME"] = options.home or stack.enter_context(tempfile.TemporaryDirectory())
         load_django()
         open_database()

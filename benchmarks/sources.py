@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import generated
-from benchmarks.harness import SETTINGS, Installation, serve, verdict
+from benchmarks.harness import Installation, forget_settings, serve, verdict
 from benchmarks.large_search import WARM_UP, compare
 from benchmarks.pushing import push_in_bulk
 from benchmarks.searching import p95
@@ -88,8 +88,7 @@ def main() -> None:
         bulk_push(options.pushed)
     if options.documents:
         with tempfile.TemporaryDirectory() as folder:
-            for name in [name for name in os.environ if name.startswith(SETTINGS)]:
-                del os.environ[name]
+            forget_settings()
             os.environ["ORBWEAVE_HOME"] = options.home or folder
             load_django()
             open_database()

@@ -93,7 +93,9 @@ def _has_new_text(words: list[bytes], earlier: bytes) -> bool:
     for run in runs_of(words):
         if b" %b " % run in earlier:
             has_old_text = True
-        elif len(new := new | {run}) == NEW_RUNS_NEEDED:
+        else:
+            new.add(run)
+        if len(new) == NEW_RUNS_NEEDED:
             return True
     return not has_old_text
 

@@ -56,7 +56,7 @@ class StorePipeline(Component):
 
     async def _until_due(self, feeder: Feeder) -> None:
         waited = 0.0
-        while waited < self._patience() and not self._is_closing:
+        while waited < self._patience() and len(self._batch) < FULL_BATCH and not self._is_closing:
             with suppress(TimeoutError):
                 await asyncio.wait_for(feeder.write_wanted.wait(), TICK)
             if feeder.write_wanted.is_set() or not self._batch:
@@ -65,4 +65,4 @@ class StorePipeline(Component):
                 waited += LONGEST_WAIT if feeder.has_a_host_running_low() else TICK
 
     def _patience(self) -> float:
-        return 0 if len(self._batch) >= FULL_BATCH else LONGEST_WAIT if len(self._batch) >= LARGE_BATCH else WAIT
+        return LONGEST_WAIT if len(self._batch) >= LARGE_BATCH else WAIT
