@@ -27,9 +27,12 @@ handler404 = refusals.not_found
 
 register_converter(files.PathConverter, "file_path")
 
-urlpatterns = [
+urlpatterns = [  # they are tried in turn, so searches come first
     path("", search.home, name="home"),
     path("search", search.results, name="search"),
+    path("api/docs", meta.api_docs, name="api-docs"),
+    path("api/", api.api.urls),
+    path("mcp", mcp.endpoint, name="mcp"),
     path("search/clicks", search_counts.click, name="clicks"),
     path("search/answer", written_answers.page, name="written-answer"),
     path("lookups", search.look_further, name="look-further"),
@@ -82,9 +85,6 @@ urlpatterns = [
     path("dashboard/links", links.page, name="links"),
     path("admin/login/", accounts.admin_sign_in),  # one door, and it is throttled
     path("admin/", admin.site.urls),
-    path("api/docs", meta.api_docs, name="api-docs"),
-    path("api/", api.api.urls),
-    path("mcp", mcp.endpoint, name="mcp"),
     path("embed.js", box.script, name="embed"),
     path("metrics", metrics.page, name="metrics"),
     path("healthz", meta.healthz),

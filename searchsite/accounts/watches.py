@@ -29,6 +29,7 @@ from searchsite.process.deferred_writes import write_if_free
 from searchsite.search import backends, engine
 from searchsite.search.query.parser import Occur, Tree, parse
 from searchsite.search.ranking.hits import Hit
+from searchsite.search.results.highlights import highlighters_for
 from searchsite.search.results.listing import results_of
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import clean, lower, terms_of
@@ -188,9 +189,10 @@ def _sightings(watch: Watch, url_ids: Collection[int]) -> list[Sighting]:
     pages = Page.objects.filter(is_new, url__among=url_ids).order_by("-stored_at")
     hits = [Hit(url_id) for url_id in pages.values_list("url", flat=True)[:KEPT_SIGHTINGS]]
     viewer, now = viewer_for(watch.user), timezone.now()
+    tree = _strict(watch.query, viewer)
     return [
         Sighting(watch=watch, url=each.url, title=each.title, snippet=each.snippet, found_at=now, is_new=True)
-        for each in reversed(results_of(hits, _strict(watch.query, viewer), {}, viewer))
+        for each in reversed(results_of(hits, tree, highlighters_for(tree), viewer))
     ]
 
 

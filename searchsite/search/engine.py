@@ -30,6 +30,7 @@ from searchsite.search.ranking.pinning import Pinned, pinned_first, pinned_for, 
 from searchsite.search.ranking.questions import is_sentence
 from searchsite.search.results.copies import with_best_copies
 from searchsite.search.results.facets import count
+from searchsite.search.results.highlights import Highlighters, highlighters_for
 from searchsite.search.results.listing import Result, results_of
 from searchsite.search.signals import query_answered
 from searchsite.search.vectors.availability import meaning_of
@@ -72,6 +73,7 @@ class Understood(NamedTuple):
     match: matching.Match
     meaning: "Meaning | None"
     pinned: Pinned
+    highlighters: Highlighters
 
 
 def search(
@@ -104,7 +106,7 @@ def search(
         shown = page(scored, understood, offset, end)
         results = present(shown, understood, reader, languages, viewer)
 
-        spelt, match, meaning, pinned = understood
+        spelt, match, meaning, pinned, highlighters = understood
         counted = count(with_pinned(match.pages, pinned), reader, facets=facets)
         related = _related(match, reader) if not counted.total and mode == "auto" and match.tree.is_one_word else []
         missing = [] if pinned else [word for word in spelt.missing if word not in match.releases.known]
@@ -120,7 +122,7 @@ def search(
             suggestion=spelt.suggestion,
             excluded=[text.text for text in match.tree.texts if text.occur is Occur.NOT],
             by_meaning=meaning is not None,
-            quoted=quoted(excerpts, match) if is_question(match.tree) and not offset else None,
+            quoted=quoted(excerpts, highlighters) if is_question(match.tree) and not offset else None,
             to_look_for=[*worth_looking_for(missing, match.tree), *worth_looking_for(spelt.mended, typed)],
         )
 
@@ -140,7 +142,8 @@ def understand(typed: Tree, reader: Reader, *, mend: bool, by_meaning: bool) -> 
     if meaning and meaning.near:
         near = queries.filtered(queries.in_groups(meaning.near.values()), match.allowed)
         match = replace(match, pages=queries.any_of([match.pages, near]))
-    return Understood(spelt, match, meaning, pinned_for(match.tree, reader) if spelt.corrected else pinned)
+    pinned = pinned_for(match.tree, reader) if spelt.corrected else pinned
+    return Understood(spelt, match, meaning, pinned, highlighters_for(match.tree, match.term_idfs, match.equivalents))
 
 
 def retrieve(query: Understood, reader: Reader, sort: str, end: int, weights: SearchWeights) -> list[Hit]:
@@ -168,7 +171,7 @@ def read(hits: list[Hit], query: Understood, reader: Reader, languages: Sequence
     leading = page(hits, query, 0, min(len(query.pinned) or PAGES_READ, PAGES_READ))
     leading = with_pages(with_best_copies(leading, query.match, reader, languages), viewer, query.match.tree)
     meaning = query.meaning if is_question(query.match.tree) else None  # the models gain nothing on other sentences
-    return judged(shortlist(leading, query.match, meaning), query.match.tree, meaning)
+    return judged(shortlist(leading, query.match, query.highlighters, meaning), query.match.tree, meaning)
 
 
 def page(hits: list[Hit], query: Understood, start: int, end: int) -> list[Hit]:
@@ -183,8 +186,8 @@ def present(
     match = query.match
     hits = with_best_copies(hits, match, reader, languages)
     if hits and is_sentence(match):
-        hits = with_positions(with_pages(hits, viewer, match.tree), match)
-    return results_of(hits, match.tree, match.term_idfs, viewer)
+        hits = with_positions(with_pages(hits, viewer, match.tree), match, query.highlighters)
+    return results_of(hits, match.tree, query.highlighters, viewer)
 
 
 def _related(match: matching.Match, reader: Reader) -> list[Hit]:

@@ -1,11 +1,11 @@
 """Queries that every search makes, with their SQL written once: the ORM takes far longer to write than the database
 to run it. On the PostgreSQL manual, a search by words takes 1.4 to 1.5 times the CPU if it is written each time."""
 
-import json
 from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import BigIntegerField, Expression, Field, QuerySet, TextField
 
@@ -39,7 +39,7 @@ class Ids(Parameter):
         return "(SELECT unnest(%s::bigint[]))", (self,)
 
     def adapt(self, value: Collection[int], connection: Any) -> str:
-        return array_of(value) if connection.vendor == "postgresql" else json.dumps(list(value))
+        return array_of(value) if connection.vendor == "postgresql" else orjson.dumps(list(value)).decode()
 
 
 def integer(place: int) -> Parameter:
@@ -64,12 +64,20 @@ def compiled(build: Callable[[], QuerySet[Any, Any]]) -> Callable[..., list[tupl
         connection = connections[DEFAULT_DB_ALIAS]
         sql, parameters, converted = statement(connection.vendor)
         values = [p.adapt(arguments[p.place], connection) if isinstance(p, Parameter) else p for p in parameters]
-        with connection.cursor() as cursor:
-            cursor.execute(sql, values)
-            rows: list[tuple[Any, ...]] = cursor.fetchall()
+        rows: list[tuple[Any, ...]] = _fetched(sql, values, connection)
         return _converted(rows, converted, connection) if rows and converted else rows
 
     return run
+
+
+def _fetched(sql: str, values: list[Any], connection: Any) -> Any:
+    """Django's cursor takes as long as SQLite does."""
+    if connection.vendor == "sqlite" and connection.connection and not connection.queries_logged:
+        with connection.wrap_database_errors:
+            return connection.connection.execute(sql % (("?",) * len(values)), values).fetchall()
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchall()
 
 
 def _converters_of(column: Any, connection: Any) -> list[Callable[..., Any]]:
@@ -80,6 +88,6 @@ def _converted(rows: list[tuple[Any, ...]], columns: dict[int, Any], connection:
     """As the ORM would: SQLite has no dates and no booleans."""
     values: list[Any] = list(zip(*rows, strict=True))
     for place, column in columns.items():
-        for convert in _converters_of(column, connection):
+        for convert in _converters_of(column, connection) if values[place].count(None) < len(rows) else ():
             values[place] = [convert(value, column, connection) for value in values[place]]
     return list(zip(*values, strict=True))

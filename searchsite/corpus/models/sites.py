@@ -2,6 +2,7 @@ import re
 import secrets
 from collections.abc import Collection, Mapping
 from copy import copy
+from functools import lru_cache
 from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -204,6 +205,7 @@ def with_results(site_ids: Collection[int]) -> set[int]:
     return {site_id for site_id, holding in sites if holding}
 
 
+@lru_cache(maxsize=1000)
 def default_name(seed: str) -> str:
     """The seed's host and folder, such as example.org/docs. For a source, the end of its seed."""
     if not seed.startswith(("http://", "https://")):

@@ -11,9 +11,8 @@ from searchsite.search.page_texts.excerpts import BLOCKS_OF_A_DEFINITION, Positi
 from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.query.matching import Match
 from searchsite.search.query.questions import asking_terms
-from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.ranking.hits import Hit
-from searchsite.search.results.highlights import Highlighter
+from searchsite.search.results.highlights import Highlighters
 
 if TYPE_CHECKING:
     from searchsite.search.vectors.meaning import Meaning
@@ -54,9 +53,12 @@ class Excerpt(NamedTuple):
         return " ".join(start.split()) in " ".join(self.text.split())
 
 
-def shortlist(hits: Sequence[Hit], match: Match, meaning: "Meaning | None") -> list[Excerpt]:
+def shortlist(
+    hits: Sequence[Hit], match: Match, highlighters: Highlighters, meaning: "Meaning | None"
+) -> list[Excerpt]:
     """The best by words of all the pages together, the best of each, and some of the passages nearest in meaning."""
-    best_score, pages = max((hit.score for hit in hits), default=0) or 1, list(_with_candidates(hits, match))
+    best_score = max((hit.score for hit in hits), default=0) or 1
+    pages = list(_with_candidates(hits, match, highlighters))
     chosen: list[Excerpt] = []
 
     def add(most: int, offered: Iterable[tuple[Hit, PreparedPage, Candidate]]) -> None:
@@ -74,25 +76,25 @@ def shortlist(hits: Sequence[Hit], match: Match, meaning: "Meaning | None") -> l
     return chosen
 
 
-def with_positions(hits: Sequence[Hit], match: Match) -> list[Hit]:
+def with_positions(hits: Sequence[Hit], match: Match, highlighters: Highlighters) -> list[Hit]:
     """Those that have no place for their snippet yet get that of their best sentence by words."""
     positions = {}
-    for hit, page, candidates in _with_candidates([hit for hit in hits if not hit.position], match):
+    for hit, page, candidates in _with_candidates([hit for hit in hits if not hit.position], match, highlighters):
         near = next(_within(hit.passage, page, candidates), None) if hit.passage_is_by_meaning else None
         if best := near or next(iter(candidates), None):
             positions[hit.url_id] = best.position
     return [hit._replace(position=positions.get(hit.url_id, hit.position)) for hit in hits]
 
 
-def _with_candidates(hits: Sequence[Hit], match: Match) -> Iterator[tuple[Hit, PreparedPage, list[Candidate]]]:
+def _with_candidates(
+    hits: Sequence[Hit], match: Match, highlighters: Highlighters
+) -> Iterator[tuple[Hit, PreparedPage, list[Candidate]]]:
     asking = asking_terms(match.tree)
     terms = {"".join(unit.terms): match.idfs[unit] for unit in match.content_units if asking.isdisjoint(unit.terms)}
-    loaded = [(hit, hit.page) for hit in hits if hit.page]
-    marked = for_highlighting(match.tree) if loaded else match.tree
-    highlighters = {lang: Highlighter(marked, lang) for lang in {page.lang for _, page in loaded}}
-    for hit, stored in loaded:
-        page = stored.text
-        yield hit, page, candidates_in(page, highlighters[stored.lang], terms)
+    for hit in hits:
+        if stored := hit.page:
+            page = stored.text
+            yield hit, page, candidates_in(page, highlighters[stored.lang], terms)
 
 
 def _within(passage: PassageHit | None, page: PreparedPage, candidates: list[Candidate]) -> Iterator[Candidate]:

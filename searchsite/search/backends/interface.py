@@ -72,7 +72,7 @@ class Counting(NamedTuple):
 
 
 class Features(NamedTuple):
-    numbers: dict[str, dict[int, int]]  # each of `fields.feature_names`, by page
+    numbers: dict[str, dict[int, int]]  # each of `fields.feature_names`, by page, all in one order
     counts: dict[Counting, ByPage]  # within a fifth or so; a page that has none is left out
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from searchsite.search.backends import queries
@@ -15,7 +16,7 @@ from searchsite.search.indexing.viewer_reader import filter_of
 from searchsite.search.query.flags import command_titles, with_flags
 from searchsite.search.query.parser import Filter, Occur, Text, Tree
 from searchsite.search.query.releases import Releases, releases_for
-from searchsite.search.query.synonyms import equivalents_in, rewordings_of, standing_for, with_synonyms
+from searchsite.search.query.synonyms import Listed, equivalents_in, rewordings_of, standing_for, with_synonyms
 from searchsite.search.query.units import Unit, idfs_of, stems_of, units_of
 from searchsite.text.analysis.languages import STOP_WORDS
 from searchsite.text.analysis.tokens import VERSION_MARK, identifiers_of, lower, pieces_in, terms_of, words_of
@@ -39,6 +40,7 @@ class Match:
     pages: Query
     is_narrowed: bool = False  # by something required, excluded or filtered
     units: list[Unit] = field(default_factory=list)
+    equivalents: list[Listed] = field(default_factory=list)
     identifiers: list[str] = field(default_factory=list)
     completions: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # the whole query as one term, in each language
@@ -48,7 +50,7 @@ class Match:
     allowed: Query = EVERYTHING  # what quotes, +, - and filters leave, apart from the other words
     releases: Releases = field(default_factory=Releases)
 
-    @property
+    @cached_property
     def content_units(self) -> list[Unit]:
         """Stop words help to rank, but match only in a query that has nothing else."""
         return [unit for unit in self.units if not unit.is_stop_word] or self.units
@@ -80,8 +82,8 @@ def read(tree: Tree, reader: Reader) -> Match:
     prefixes = [text for text in tree.wanted if text.is_prefix]
     texts = [text for text in tree.wanted if not text.is_prefix]
     chunks = [chunk for text in texts for chunk in VERSION_MARK.sub("", lower(text.text)).split()]
-    match = Match(tree, NOTHING, units=_units(texts, reader), allowed=_allowed(tree, reader, completions))
-    match.units = with_synonyms(match.units, tree, listed, reader)
+    match = Match(tree, NOTHING, equivalents=listed, allowed=_allowed(tree, reader, completions))
+    match.units = with_synonyms(_units(texts, reader), tree, listed, reader)
     match.completions = [word for text in prefixes for word in completions[text]]
     match.identifiers = list(dict.fromkeys(name for chunk in chunks for name in identifiers_of(chunk)))[:MAX_UNITS]
     match.idfs, match.releases = idfs_of(match.units, reader), releases_for(tree, reader)

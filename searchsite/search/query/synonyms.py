@@ -92,12 +92,6 @@ def rewordings_of(tree: Tree, listed: list[Listed]) -> tuple[str, ...]:
     return next((each.others for each in listed if each.terms == tuple(terms_of(tree.words))), ())
 
 
-def for_highlighting(tree: Tree) -> Tree:
-    """The tree with each synonym as one more phrase."""
-    others = (Text(other, is_phrase=True) for each in equivalents_in(tree) for other in each.others)
-    return replace(tree, texts=(*tree.texts, *others))
-
-
 def _runs_in(tree: Tree) -> list[Sequence[str]]:
     runs = (run for is_widened, run in groupby(tree.texts, _is_widened) if is_widened)
     return [terms_of(" ".join(text.text for text in run)) for run in runs]

@@ -1,6 +1,6 @@
 """What is known about a query's best candidates. `scoring` weighs it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from heapq import nlargest
 from itertools import pairwise
 from math import log1p
@@ -35,17 +35,20 @@ class Feature(NamedTuple):
 
 
 class Evidence(NamedTuple):
+    url_ids: Collection[int]
     words: dict[Unit, dict[str, ByPage]]  # their counts, by field
     features: list[Feature]
-    relative_lengths: dict[str, ByPage]  # by field
-    signals: dict[str, ByPage]
+    lengths: Mapping[str, Mapping[int, int]]  # by field
+    mean_lengths: Mapping[str, float]
+    signals: dict[str, list[float]]  # in the order of `url_ids`
 
 
 def gather(match: Match, reader: Reader, url_ids: Collection[int]) -> Evidence:
     of_words, others = {unit: _countings_of(unit) for unit in match.units}, list(_other_countings(match))
     countings = [*(each for own in of_words.values() for each in own), *(each for _, each in others)]
     found = reader.features(url_ids, countings)
-    frequencies = reader.frequencies({Term(each.field, text) for _, each in others for text in each.terms})
+    had = [(part, each) for part, each in others if found.counts[each]]
+    frequencies = reader.frequencies({Term(each.field, text) for _, each in had for text in each.terms})
 
     def idf_of(part: str, counting: Counting) -> float:
         each = [reader.idf(pages) for text in counting.terms if (pages := frequencies[Term(counting.field, text)])]
@@ -56,12 +59,11 @@ def gather(match: Match, reader: Reader, url_ids: Collection[int]) -> Evidence:
         return sum(each) if counting.is_phrase else max(each, default=0)
 
     return Evidence(
+        url_ids=found.numbers["depth"].keys(),
         words={unit: _by_field(own, found) for unit, own in of_words.items()},
-        features=[Feature(part, idf_of(part, each), found.counts[each]) for part, each in others],
-        relative_lengths={
-            name: {pk: length / reader.mean_lengths[name] for pk, length in found.numbers[f"{name}_length"].items()}
-            for name in STEMMED
-        },
+        features=[Feature(part, idf_of(part, each), found.counts[each]) for part, each in had],
+        lengths={name: found.numbers[f"{name}_length"] for name in STEMMED},
+        mean_lengths=reader.mean_lengths,
         signals=_signals(match, found, reader),
     )
 
@@ -72,11 +74,10 @@ def _countings_of(unit: Unit) -> list[Counting]:
 
 def _by_field(countings: list[Counting], found: Features) -> dict[str, ByPage]:
     """A synonym's occurrences add to the word's own. A phrase is counted in `exact`, which stands for the text."""
-    counts: dict[str, ByPage] = {field: {} for field in STEMMED}
+    counts: dict[str, ByPage] = {}
     for counting in countings:
-        own = counts["text" if counting.field == "exact" else counting.field]
-        for url_id, count in found.counts[counting].items():
-            own[url_id] = own.get(url_id, 0) + count
+        field, own = "text" if counting.field == "exact" else counting.field, found.counts[counting]
+        counts[field] = own | {pk: count + own.get(pk, 0) for pk, count in counts.get(field, {}).items()}
     return counts
 
 
@@ -110,17 +111,18 @@ def _listed_ranks(words: list[str], url_ids: Collection[int], reader: Reader) ->
         yield from (each for each in ranks if each[1] >= floor)
 
 
-def _signals(match: Match, found: Features, reader: Reader) -> dict[str, ByPage]:
-    hosts = found.numbers["host_id"]
-    links = {host_id: (hosts_in, hosts_out) for host_id, hosts_in, hosts_out in _host_links(set(hosts.values()))}
-    words = counted_words(match.tree)
-    ranks: ByPage = {}
+def _signals(match: Match, found: Features, reader: Reader) -> dict[str, list[float]]:
+    hosts, words = found.numbers["host_id"], counted_words(match.tree)
+    links = {pk: (log1p(into), log1p(out)) for pk, into, out in _host_links(set(hosts.values()))}
+    of_hosts = [links.get(host, (0, 0)) for host in hosts.values()]
+    ranks = dict.fromkeys(hosts, 0.0)
     for url_id, value in _listed_ranks(words, hosts, reader):
-        ranks[url_id] = ranks.get(url_id, 0) + value / len(words)
+        if url_id in ranks:
+            ranks[url_id] += value / len(words)
     return {
-        "stored_rank": ranks,
-        "inbound_links": {pk: log1p(count) for pk, count in found.numbers["inbound"].items()},
-        "host_links_in": {pk: log1p(links[host][0]) for pk, host in hosts.items() if host in links},
-        "host_links_out": {pk: log1p(links[host][1]) for pk, host in hosts.items() if host in links},
-        "shallowness": {pk: 1 / (1 + depth) for pk, depth in found.numbers["depth"].items()},
+        "stored_rank": list(ranks.values()),
+        "inbound_links": list(map(log1p, found.numbers["inbound"].values())),
+        "host_links_in": [into for into, _ in of_hosts],
+        "host_links_out": [out for _, out in of_hosts],
+        "shallowness": [1 / (1 + depth) for depth in found.numbers["depth"].values()],
     }

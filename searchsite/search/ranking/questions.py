@@ -65,7 +65,7 @@ def with_passages_and_meaning(
     def rescored(hit: Hit) -> Hit:
         """The factors weigh words alone, and a score is the sum of its parts times its factors."""
         own, factor = added[hit.url_id], prod(hit.factors.values())
-        parts = {**hit.parts, **{name: amount / factor for name, amount in own.items() if amount}}
+        parts = {**hit.parts, **{name: amount / factor for name, amount in own.items()}}
         passage, is_by_meaning = None, False
         if question >= PASSAGE_GIVES_THE_SNIPPET or not hit.coverage:
             by_words, nearest = passages.get(hit.url_id), meaning.passage_of(hit.url_id) if meaning else None

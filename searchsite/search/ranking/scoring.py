@@ -4,12 +4,12 @@ docs/reference/ranking.md explains each part. The weights are `config.SearchWeig
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import prod
 from typing import TYPE_CHECKING
 
 from searchsite.config import SearchWeights
-from searchsite.search.backends.interface import Reader
+from searchsite.search.backends.interface import ByPage, Reader
 from searchsite.search.backends.queries import Boost, Query, Term, any_of, within
 from searchsite.search.query.matching import Match
 from searchsite.search.ranking.boosts import boosted_candidates, with_boosts
@@ -38,6 +38,8 @@ def candidates(match: Match, reader: Reader, limit: int, weights: SearchWeights,
     """The best by the index's own score, and those `near` in meaning. Those not worth rescoring have a lower tier."""
     limit = max(limit, RESCORED)
     found = boosted_candidates(candidate_query(match, weights), limit, reader)
+    if len(found) <= RESCORED and not near:
+        return found
     unboosted = sorted(found, key=lambda hit: -hit.score / hit.factors["boost"])[:RESCORED_WITHOUT_A_BOOST]
     leading = {group: Hit(url_id, original=group) for url_id, group in near.items()}
     leading |= {hit.group: hit for hit in (*found[:RESCORED], *unboosted)}
@@ -78,22 +80,17 @@ def candidate_query(match: Match, weights: SearchWeights) -> Query:
 
 
 def weigh(evidence: Evidence, groups: Mapping[int, int], match: Match, weights: SearchWeights) -> list[Hit]:
-    parts: dict[int, dict[str, float]] = {
-        pk: defaultdict(float) for pk in groups if pk in evidence.relative_lengths["text"]
-    }
-    covered = dict.fromkeys(parts, 0.0)
-    length_norms = {
-        name: _length_norms(lengths, weights.length_penalty if name == "text" else OTHER_LENGTH_PENALTY)
-        for name, lengths in evidence.relative_lengths.items()
-    }
+    parts: dict[int, dict[str, float]] = {url_id: defaultdict(float) for url_id in evidence.url_ids}
+    covered, wanted = dict.fromkeys(parts, 0.0), 0.0
+    of_text = _length_norms(evidence, "text", parts, weights.length_penalty)
 
-    wanted = 0.0
     for unit, word_counts in evidence.words.items():  # BM25F
         importance = match.idfs[unit] * (weights.stop_word if unit.is_stop_word else 1)
         wanted += importance
         worths: dict[int, dict[str, float]] = defaultdict(dict)
         for name, counts in word_counts.items():
-            weight, norms = getattr(weights, name), length_norms[name]
+            weight = getattr(weights, name)
+            norms = of_text if name == "text" else _length_norms(evidence, name, counts, OTHER_LENGTH_PENALTY)
             for url_id, count in counts.items():
                 worths[url_id][name] = count * weight / norms[url_id]
         for url_id, by_field in worths.items():
@@ -102,27 +99,28 @@ def weigh(evidence: Evidence, groups: Mapping[int, int], match: Match, weights: 
             for name, worth in by_field.items():
                 parts[url_id][name] += share * worth
 
-    for feature in evidence.features:
-        is_name, weight = feature.part in NAMES, getattr(weights, feature.part) * feature.idf
+    for part, idf, counts in evidence.features:
+        is_name, weight = part in NAMES, getattr(weights, part) * idf
         saturation = NAME_SATURATION if is_name else weights.saturation
-        for url_id, count in feature.counts.items():
-            worth = count if is_name else count / length_norms["text"][url_id]
-            parts[url_id][feature.part] += weight * worth * (saturation + 1) / (worth + saturation)
+        for url_id, count in counts.items():
+            worth = count if is_name else count / of_text[url_id]
+            parts[url_id][part] += weight * worth * (saturation + 1) / (worth + saturation)
 
-    hits, signals = [], [(name, getattr(weights, name), found) for name, found in evidence.signals.items()]
-    for url_id, own in parts.items():
-        factors = {name: 1 + weight * found.get(url_id, 0) for name, weight, found in signals}
-        coverage = covered[url_id] / wanted if wanted else 0
-        factors["coverage"] = 1 + weights.coverage * coverage**2
-        score, length = sum(own.values()) * prod(factors.values()), evidence.relative_lengths["text"][url_id]
-        counting = {name: value for name, value in own.items() if value}
-        hits.append(Hit(url_id, score, counting, factors, original=groups[url_id], coverage=coverage, length=length))
+    coverages = [each / wanted if wanted else 0 for each in covered.values()]
+    signals = evidence.signals | {"coverage": [coverage**2 for coverage in coverages]}
+    columns = [_factors(values, getattr(weights, name)) for name, values in signals.items()]
+    hits, lengths, mean = [], evidence.lengths["text"], evidence.mean_lengths["text"]
+    for (pk, own), coverage, row in zip(parts.items(), coverages, zip(*columns, strict=True), strict=True):
+        score, factors = sum(own.values()) * prod(row), dict(zip(signals, row, strict=True))
+        hits.append(Hit(pk, score, own, factors, original=groups[pk], coverage=coverage, length=lengths[pk] / mean))
     return hits
 
 
-def _length_norms(relative_lengths: dict[int, float], penalty: float) -> dict[int, float]:
+def _factors(signal: list[float], weight: float) -> list[float]:
+    return [1 + weight * value for value in signal]
+
+
+def _length_norms(evidence: Evidence, field: str, url_ids: Iterable[int], penalty: float) -> ByPage:
     """A power of the length: BM25's straight line is either too soft on abstracts or too hard on reference pages."""
-    return {
-        url_id: (SHORT_PAGE_FLOOR + (1 - SHORT_PAGE_FLOOR) * length) ** penalty
-        for url_id, length in relative_lengths.items()
-    }
+    lengths, slope = evidence.lengths[field], (1 - SHORT_PAGE_FLOOR) / evidence.mean_lengths[field]
+    return {url_id: (SHORT_PAGE_FLOOR + slope * lengths[url_id]) ** penalty for url_id in url_ids}

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from itertools import chain
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import accumulate, chain, repeat
 from math import fsum, inf
 
 from rapidfuzz.distance import Prefix
 
-from searchsite.search.page_texts.folded_texts import Flags, FoldedTexts, bare
+from searchsite.search.page_texts.folded_texts import IGNORED_IN_ASCII, Flags, FoldedTexts, bare
 from searchsite.search.query.parser import FLAG, Text, Tree
+from searchsite.search.query.synonyms import Listed, equivalents_in
 from searchsite.search.query.units import WHOLE_VERSION
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
 from searchsite.text.analysis import tokens, word_variants
@@ -24,6 +26,9 @@ PLAIN_WORD = re.compile(r"""[("]*([A-Za-z][a-z]*|[A-Z]+)[)",.:;]*""")  # which h
 NEXT_WORD = re.compile(r"[^\W_]")
 PUNCTUATION = frozenset("-,.:;?!()'\"")  # beside words, one of these is no operator
 BRITISH_ENDING = re.compile(r"(?<=\w{3}o)r(?:it|abl|hood|al)?$|(?<=\w{3}[iy])z$|(?<=\w{2}[tb])er$|(?<=\w{2}en)s$")
+SPACE = re.compile(r"\s")
+LOWER_AND_SPACED = SPACE.sub(" ", bytes(range(128)).decode().lower()).encode().ljust(256)  # for bytes.translate
+IGNORED_BYTES = IGNORED_IN_ASCII.encode()
 DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
 
 
@@ -59,7 +64,7 @@ class Highlighter:
         for start in sorted(set(map(bare, chain(*starts_by_term.values()))) - {""}):
             if not self._starts or not start.startswith(self._starts[-1]):
                 self._starts.append(start)
-        self._marks = [*self._starts, *map(bare, self._signs)]
+        self._marks = [mark.encode() for mark in (*self._starts, *map(bare, self._signs))]
         self._starts_with_terms = [
             (start.encode(), term)
             for term, own in starts_by_term.items()
@@ -138,15 +143,11 @@ class Highlighter:
 
     def _places_and_phrases(self, text: str) -> tuple[list[Placed], list[Span]]:
         found: list[Placed] = []
-        end = 0
-        for chunk in self._likely_chunks(text):
+        for start, chunk in self._likely_chunks(text):
             if (places := self._seen.get(chunk)) is None:
                 places = self._seen[chunk] = sorted(set(self._find_in_chunk(chunk)))
-            if places:
-                start = _place_of(chunk, text, end)
-                for first, last, term in places:
-                    found.append((start + first, start + last, term))
-                end = start + len(chunk)
+            for first, last, term in places:
+                found.append((start + first, start + last, term))
         if not self._phrases:
             return found, []
         phrases = [places for phrase in self._phrases for places in _in_a_row(phrase, found, text)]
@@ -154,21 +155,23 @@ class Highlighter:
         kept = [place for place in found if place[2] not in self._only_in_phrases or place in quoted]
         return kept, [(places[0][0], places[-1][1]) for places in phrases]
 
-    def _likely_chunks(self, text: str) -> list[str]:
-        """Its runs without a space that may have a word of the query. Few do, and scans find them."""
-        chunks = text.split()
+    def _likely_chunks(self, text: str) -> Iterable[tuple[int, str]]:
+        """Its runs without a space that may have a word of the query, with their starts. Scans find the few."""
+        chunks = (text if text.isprintable() else SPACE.sub(" ", text)).split(" ")
         if text.isascii():
-            folded = " ".join(chunks).lower()
+            folded = text.encode().translate(LOWER_AND_SPACED, IGNORED_BYTES)
         else:
-            folded = " ".join([each.lower() if each.isascii() else _folded_chunks[each] for each in chunks])
-        folded, places = bare(folded), set()
+            folded = bare(
+                " ".join([each.lower() if each.isascii() else _folded_chunks[each] for each in chunks])
+            ).encode()
+        numbers: set[int] = set()
         for mark in self._marks:
             if not mark:  # a sign that is ignored inside words
-                return chunks
-            place = 0
-            for before in folded.split(mark)[:-1]:
-                places.add(place := place + before.count(" "))
-        return [chunks[place] for place in sorted(places)]
+                numbers.update(range(len(chunks)))
+            elif mark in folded:
+                numbers.update(accumulate(map(bytes.count, folded.split(mark)[:-1], repeat(b" "))))
+        lengths = [0, *accumulate(map(len, chunks))] if numbers else []
+        return [(lengths[number] + number, chunks[number]) for number in sorted(numbers)]
 
     def _find_in_chunk(self, chunk: str) -> Iterator[Placed]:
         if self._signs:
@@ -187,6 +190,18 @@ class Highlighter:
         if term := self._by_stem.get(self._stems[word]) or self._by_stem.get(self._stems[folded]):
             return term
         return next(filter(folded.startswith, self.prefixes), "")
+
+
+Highlighters = Memo[Highlighter]  # by language
+
+
+def highlighters_for(
+    tree: Tree, idfs: Mapping[str, float] | None = None, equivalents: Iterable[Listed] | None = None
+) -> Highlighters:
+    """They mark the query's synonyms too. The stages of a search share them, and so read no text twice."""
+    listed = equivalents_in(tree) if equivalents is None else equivalents
+    others = [Text(other, is_phrase=True) for each in listed for other in each.others]
+    return Memo(partial(Highlighter, replace(tree, texts=(*tree.texts, *others)) if others else tree, idfs=idfs))
 
 
 def _folded_chunk(chunk: str) -> str:
@@ -253,16 +268,6 @@ def _in_a_row(phrase: tuple[str, ...], found: list[Placed], text: str) -> Iterat
             places.append((following.start(), ends[following.start(), term], term))
         else:
             yield places
-
-
-def _place_of(chunk: str, text: str, start: int) -> int:
-    """Of its next occurrence with space on both sides."""
-    while True:
-        start = text.index(chunk, start)
-        before, after = text[max(start - 1, 0) : start], text[start + len(chunk) : start + len(chunk) + 1]
-        if not before.strip() and not after.strip():
-            return start
-        start += 1
 
 
 def _start(stem: str, term: str) -> str:

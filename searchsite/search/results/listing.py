@@ -1,18 +1,18 @@
 """From hits to what a person sees."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from searchsite.corpus.viewers import Viewer
 from searchsite.search.page_texts.excerpts import LONGEST_EXCERPT
 from searchsite.search.page_texts.loading import LoadedPage, urls_at
+from searchsite.search.page_texts.prepared_pages import PreparedPage
 from searchsite.search.query.matching import counted_words
 from searchsite.search.query.parser import Tree
-from searchsite.search.query.synonyms import for_highlighting
 from searchsite.search.ranking.hits import Hit, OtherEdition, with_pages
 from searchsite.search.results.editions import name_of
-from searchsite.search.results.highlights import Highlighter, Span
+from searchsite.search.results.highlights import Highlighters, Span
 from searchsite.search.results.snippets import MOST, Snippet, snippet_at, snippet_in
 from searchsite.search.results.text_fragments import KINDS, text_directive, with_directive
 from searchsite.text.documents import Document
@@ -53,13 +53,10 @@ class Result:
     translations: Sequence[OtherEdition] = ()
 
 
-def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewer: Viewer) -> list[Result]:
+def results_of(hits: Sequence[Hit], tree: Tree, highlighters: Highlighters, viewer: Viewer) -> list[Result]:
     """A page that was removed or hidden since the index last caught up is left out."""
     loaded = [(hit, hit.page) for hit in with_pages(hits, viewer, tree) if hit.page]
-    if not loaded:
-        return []
-    keys, words, marked = counted_words(tree), tree.words, for_highlighting(tree)
-    highlighters = {lang: Highlighter(marked, lang, idfs) for lang in {page.lang for _, page in loaded}}
+    keys, words = counted_words(tree), tree.words
 
     def result_of(hit: Hit, page: LoadedPage) -> Result:
         text, highlighter = page.text, highlighters[page.lang]
@@ -70,7 +67,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             passage = range(hit.passage.start, hit.passage.end) if hit.passage else None
             snippet = snippet_in(text, highlighter, words, passage, bool(passage) and hit.passage_is_by_meaning)
         title, position = title_of(document, page.address), snippet.position
-        link, deep_link = links_to(page, snippet)
+        link, deep_link = links_to(page, text, snippet)
         return Result(
             url=page.url,
             address=page.address,
@@ -91,7 +88,7 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
             lang=page.lang,
             kind=page.kind,
             also=urls_at([address for address in page.also if address not in hit.other_editions]),
-            parts=dict(hit.parts),
+            parts={name: value for name, value in hit.parts.items() if value},
             factors=dict(hit.factors),
             passage=snippet.text if document.noarchive else snippet.passage,
             noarchive=document.noarchive,
@@ -107,12 +104,11 @@ def results_of(hits: Sequence[Hit], tree: Tree, idfs: Mapping[str, float], viewe
     return [result_of(hit, page) for hit, page in loaded]
 
 
-def links_to(page: LoadedPage, snippet: Snippet) -> tuple[str, str]:
+def links_to(page: LoadedPage, text: PreparedPage, snippet: Snippet) -> tuple[str, str]:
     """To the snippet's section, and as near to its words as a browser can get."""
     link = with_fragment(page.url, snippet.anchor)
-    return link, with_directive(
-        link, text_directive(page.text, snippet.position)
-    ) if snippet.position and page.kind in KINDS else link
+    directive = text_directive(text, snippet.position) if snippet.position and page.kind in KINDS else ""
+    return link, with_directive(link, directive)
 
 
 def title_of(document: Document, address: str) -> str:

@@ -22,6 +22,7 @@ from searchsite.search.query.matching import read
 from searchsite.search.query.parser import parse
 from searchsite.search.ranking.hits import Hit, in_order
 from searchsite.search.results.copies import with_best_copies
+from searchsite.search.results.highlights import highlighters_for
 from searchsite.search.results.listing import Result, results_of
 from searchsite.text.analysis.counting import Phrases, tally
 from searchsite.text.analysis.languages import STOP_WORDS
@@ -42,7 +43,8 @@ def similar_to(
 
     def job(reader: ViewerReader) -> list[Result]:
         hits = _hits(reader, url_id, site.id if site else None)
-        return results_of(in_order(hits, offset, offset + limit), parse(""), {}, viewer)
+        no_words = parse("")
+        return results_of(in_order(hits, offset, offset + limit), no_words, highlighters_for(no_words), viewer)
 
     return consistently(job, viewer)
 

@@ -39,7 +39,8 @@ def keep_out_of_caches(get_response: Handler, request: HttpRequest) -> HttpRespo
 def without_nul(get_response: Handler, request: HttpRequest) -> HttpResponse:
     """PostgreSQL refuses NUL in text, and any part of an address may reach a query, in Django's own views too."""
     request.path_info = request.path_info.replace("\0", "\ufffd")
-    request.GET = QueryDict(request.GET.urlencode().replace("%00", ""))
+    if any("\0" in text for name, values in request.GET.lists() for text in (name, *values)):
+        request.GET = QueryDict(request.GET.urlencode().replace("%00", ""))
     return get_response(request)
 
 

@@ -4,12 +4,12 @@ client to read, so slow clients cost none. asgiref's adapter has no pool of thre
 
 import asyncio
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from aiohttp import hdrs, web
@@ -26,7 +26,12 @@ SECONDS_OF_SILENCE = 120  # then a client is dropped
 BODY_BYTES_IN_MEMORY = 512 * 1024
 MOST_UNSENT_BYTES = 16 * 2**20  # only a longer download waits for its reader
 
-_threads = ThreadPoolExecutor(THREADS)
+T = TypeVar("T")
+
+# The thread that was used last comes first. A pool takes them in turns, so each finds its database's cache outdated.
+_idle_threads: asyncio.LifoQueue[ThreadPoolExecutor] = asyncio.LifoQueue()
+for _ in range(THREADS):
+    _idle_threads.put_nowait(ThreadPoolExecutor(1))
 
 
 @cache
@@ -64,7 +69,7 @@ async def answer(request: web.BaseRequest) -> web.StreamResponse:
             if request.body_exists and not await _receive(request, body, environ):
                 response.force_close()
             transport.set_write_buffer_limits(MOST_UNSENT_BYTES)
-            await loop.run_in_executor(_threads, run_django)
+            await _in_a_thread(run_django)
         if transport.get_write_buffer_size():  # a stop waits for this, and a client that never reads is dropped
             transport.set_write_buffer_limits(0)
             await asyncio.wait_for(request.writer.drain(), SECONDS_OF_SILENCE)
@@ -76,13 +81,21 @@ async def answer(request: web.BaseRequest) -> web.StreamResponse:
     return response
 
 
+async def _in_a_thread(function: Callable[..., T], *arguments: object) -> T:
+    thread = await _idle_threads.get()
+    try:
+        return await asyncio.get_running_loop().run_in_executor(thread, function, *arguments)
+    finally:
+        _idle_threads.put_nowait(thread)
+
+
 async def _receive(request: web.BaseRequest, body: IO[bytes], environ: dict[str, Any]) -> bool:
     """False as soon as the body passes its limit. Django then gets only its size, for `limit_body` to refuse."""
     size, limit = request.content_length or 0, body_limits.DEFAULT
     must_be_asked = request.headers.get(hdrs.EXPECT, "").lower() == "100-continue"
     while True:
         environ["CONTENT_LENGTH"] = str(size := max(size, body.tell()))
-        if size > limit and size > (limit := await asyncio.wrap_future(_threads.submit(_limit_for, environ, size))):
+        if size > limit and size > (limit := await _in_a_thread(_limit_for, environ, size)):
             return False
         if must_be_asked and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")

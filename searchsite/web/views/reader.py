@@ -12,8 +12,7 @@ from searchsite.corpus.writing import content
 from searchsite.errors import InputError
 from searchsite.search import engine
 from searchsite.search.query.parser import MAX_QUERY_LENGTH, Tree
-from searchsite.search.query.synonyms import for_highlighting
-from searchsite.search.results.highlights import Highlighter, Span
+from searchsite.search.results.highlights import Highlighter, Span, highlighters_for
 from searchsite.search.results.listing import title_of
 from searchsite.search.results.similar import similar_to
 from searchsite.text.documents import HEADINGS, Block
@@ -44,7 +43,7 @@ def read(request: HttpRequest) -> HttpResponse:
     title, tree = title_of(document, page.url.address), engine.tree_of(query, viewer_of(request))
     index = whole_number(parameter(request, "block"))
     chosen = document.blocks[index] if 0 < index < len(document.blocks) else None
-    highlighter = Highlighter(for_highlighting(tree), page.lang)
+    highlighter = highlighters_for(tree)[page.lang]
     if any(block.main for block in document.blocks):
         document = document.keeping(lambda block: block.main)
     if document.blocks and (first := document.blocks[0]).kind in HEADINGS and first.text in title:

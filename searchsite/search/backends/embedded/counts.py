@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 K1, B = 1.2, 0.75  # tantivy's own
 # Scoring so many pages costs less than picking the wanted ones out first, whose ids are looked up in each segment.
-FEW_PAGES_A_SEGMENT = 100
+FEW_PAGES_A_SEGMENT = 350
 
 
 class TermCounter:
