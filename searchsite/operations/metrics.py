@@ -13,7 +13,7 @@ from searchsite.corpus.models import Site
 from searchsite.corpus.sites import registry
 from searchsite.corpus.states import State
 from searchsite.operations import monitoring
-from searchsite.process.shared_state import shared
+from searchsite.process.shared_state import shared, shared_without_waiting
 from searchsite.search.signals import query_answered
 
 Problems = dict[Site, dict[str, bool]]  # by code
@@ -30,7 +30,7 @@ DURATIONS = Histogram(
 )  # fmt: skip
 
 
-@shared
+@shared_without_waiting
 def count_search(has_results: bool) -> None:
     SEARCHES.labels("results" if has_results else "nothing").inc()
 
@@ -40,7 +40,7 @@ def _on_answer(seconds: float, **_: Any) -> None:
     _observe(seconds)
 
 
-@shared
+@shared_without_waiting
 def _observe(seconds: float) -> None:
     DURATIONS.observe(seconds)
 

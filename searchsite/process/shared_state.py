@@ -5,12 +5,13 @@ that has no supervisor keeps its own.
 """
 
 import os
+import pickle
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import wraps
 from multiprocessing.connection import Connection
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -23,7 +24,7 @@ _functions: dict[str, Callable[..., Any]] = {}
 _dicts: dict[str, dict[Any, tuple[Any, int]]] = {}  # each value with the id of the process that put it there
 
 
-def shared(function: Callable[P, R]) -> Callable[P, R]:
+def shared(function: Callable[P, R], *, waits: bool = True) -> Callable[P, R]:
     """Run the function in the supervisor, one call at a time. It must be quick, and touch nothing but memory."""
     name = f"{function.__module__}.{function.__qualname__}"
     _functions[name] = function
@@ -33,14 +34,19 @@ def shared(function: Callable[P, R]) -> Callable[P, R]:
         with _lock:
             if _supervisor:
                 with suppress(EOFError, OSError):  # it was killed, and this process is finishing its requests
-                    _supervisor.send((name, args, kwargs))
-                    result: R | Exception = _supervisor.recv()
+                    _supervisor.send_bytes(pickle.dumps((name, args, kwargs, waits)))
+                    result: Any = _supervisor.recv() if waits else None
                     if isinstance(result, Exception):
                         raise result
-                    return result
+                    return cast(R, result)
             return function(*args, **kwargs)
 
     return call
+
+
+def shared_without_waiting(function: Callable[P, None]) -> Callable[P, None]:
+    """For what every search does: the way there and back would take a twentieth of its time."""
+    return shared(function, waits=False)
 
 
 def attach(supervisor: Connection) -> None:
@@ -52,13 +58,14 @@ def answer(process: Connection, pid: int) -> None:
     """In the supervisor: answer a process until it ends. The writes that it had deferred will then never be made."""
     with suppress(EOFError, OSError):
         while True:
-            name, args, kwargs = process.recv()
+            name, args, kwargs, waits = process.recv()
             try:
                 with _lock:
                     result = _functions[name](*args, **kwargs)
             except Exception as error:
                 result = error
-            process.send(result)
+            if waits:
+                process.send(result)
     with _lock:
         for name, entries in _dicts.items():
             _dicts[name] = {key: entry for key, entry in entries.items() if entry[1] != pid}

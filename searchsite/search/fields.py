@@ -111,7 +111,7 @@ class Keyword(Field):
 @dataclass(frozen=True)
 class Number(Field):
     value: Callable[[Entry], int]
-    is_searched: bool = False  # else it is a feature: only read, from the pages that are found
+    is_searched: bool = False  # else it is only read, from the pages that are found
 
 
 def _day(value: str) -> str:
@@ -246,7 +246,8 @@ def numbers() -> dict[str, bool]:
 
 
 def feature_names() -> list[str]:
-    return [name for name, is_searched in numbers().items() if not is_searched]
+    """The numbers by which candidates are rescored."""
+    return ["host_id", "inbound", "depth", *(f"{name}_length" for name in MEASURED)]
 
 
 def facets() -> list[Field]:

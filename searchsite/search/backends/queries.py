@@ -5,22 +5,31 @@ A term or a phrase scores by BM25, and a Bool by the sum of its clauses.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar, dataclass_transform
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass_transform(frozen_default=True)
+def node(cls: type[T]) -> type[T]:
+    """Frozen for mypy alone: a search makes a hundred, and a frozen dataclass takes three times as long to make."""
+    return dataclass(slots=True, unsafe_hash=True)(cls)
+
+
+@node
 class Term:
     field: str
     value: str | int
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Phrase:
     field: str
     terms: tuple[str, ...]  # two or more
     slop: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Prefix:
     """The terms in a row, of which the last may go on."""
 
@@ -28,7 +37,7 @@ class Prefix:
     terms: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Range:
     """On a number that can be searched for, or on `length`. Both bounds are included."""
 
@@ -37,7 +46,7 @@ class Range:
     high: int
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Among:
     """The pages with these URL ids, in these groups, or for these readers."""
 
@@ -45,19 +54,19 @@ class Among:
     field: str = "id"
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class WordCount:
     """The pages that have the word as it is written, each scored by exactly how often."""
 
     word: str
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Everything:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Bool:
     """Beside a `must`, the `should` clauses only add to the score. With neither, nothing matches."""
 
@@ -66,13 +75,13 @@ class Bool:
     must_not: tuple["Query", ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Boost:
     query: "Query"
     factor: float
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Constant:
     query: "Query"
     score: float

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import accumulate, chain, repeat
+from itertools import chain
 from math import fsum, inf
 
 from rapidfuzz.distance import Prefix
 
-from searchsite.search.page_texts.folded_texts import IGNORED_IN_ASCII, Flags, FoldedTexts, bare
+from searchsite.search.page_texts.folded_texts import Flags, FoldedTexts, bare
 from searchsite.search.query.parser import FLAG, Text, Tree
 from searchsite.search.query.synonyms import Listed, equivalents_in
 from searchsite.search.query.units import WHOLE_VERSION
+from searchsite.search.results.likely_chunks import likely_chunks
 from searchsite.search.results.unspaced_words import RUN, UnspacedWords, term_of
 from searchsite.text.analysis import tokens, word_variants
 from searchsite.text.analysis.compounds import compound_parts
@@ -26,9 +27,6 @@ PLAIN_WORD = re.compile(r"""[("]*([A-Za-z][a-z]*|[A-Z]+)[)",.:;]*""")  # which h
 NEXT_WORD = re.compile(r"[^\W_]")
 PUNCTUATION = frozenset("-,.:;?!()'\"")  # beside words, one of these is no operator
 BRITISH_ENDING = re.compile(r"(?<=\w{3}o)r(?:it|abl|hood|al)?$|(?<=\w{3}[iy])z$|(?<=\w{2}[tb])er$|(?<=\w{2}en)s$")
-SPACE = re.compile(r"\s")
-LOWER_AND_SPACED = SPACE.sub(" ", bytes(range(128)).decode().lower()).encode().ljust(256)  # for bytes.translate
-IGNORED_BYTES = IGNORED_IN_ASCII.encode()
 DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
 
 
@@ -143,7 +141,7 @@ class Highlighter:
 
     def _places_and_phrases(self, text: str) -> tuple[list[Placed], list[Span]]:
         found: list[Placed] = []
-        for start, chunk in self._likely_chunks(text):
+        for start, chunk in likely_chunks(text, self._marks):
             if (places := self._seen.get(chunk)) is None:
                 places = self._seen[chunk] = sorted(set(self._find_in_chunk(chunk)))
             for first, last, term in places:
@@ -154,24 +152,6 @@ class Highlighter:
         quoted = {place for places in phrases for place in places}
         kept = [place for place in found if place[2] not in self._only_in_phrases or place in quoted]
         return kept, [(places[0][0], places[-1][1]) for places in phrases]
-
-    def _likely_chunks(self, text: str) -> Iterable[tuple[int, str]]:
-        """Its runs without a space that may have a word of the query, with their starts. Scans find the few."""
-        chunks = (text if text.isprintable() else SPACE.sub(" ", text)).split(" ")
-        if text.isascii():
-            folded = text.encode().translate(LOWER_AND_SPACED, IGNORED_BYTES)
-        else:
-            folded = bare(
-                " ".join([each.lower() if each.isascii() else _folded_chunks[each] for each in chunks])
-            ).encode()
-        numbers: set[int] = set()
-        for mark in self._marks:
-            if not mark:  # a sign that is ignored inside words
-                numbers.update(range(len(chunks)))
-            elif mark in folded:
-                numbers.update(accumulate(map(bytes.count, folded.split(mark)[:-1], repeat(b" "))))
-        lengths = [0, *accumulate(map(len, chunks))] if numbers else []
-        return [(lengths[number] + number, chunks[number]) for number in sorted(numbers)]
 
     def _find_in_chunk(self, chunk: str) -> Iterator[Placed]:
         if self._signs:
@@ -202,14 +182,6 @@ def highlighters_for(
     listed = equivalents_in(tree) if equivalents is None else equivalents
     others = [Text(other, is_phrase=True) for each in listed for other in each.others]
     return Memo(partial(Highlighter, replace(tree, texts=(*tree.texts, *others)) if others else tree, idfs=idfs))
-
-
-def _folded_chunk(chunk: str) -> str:
-    """Still one run: lowering makes a space of some characters."""
-    return fold(lower(chunk)).replace(" ", "\0")
-
-
-_folded_chunks = Memo(_folded_chunk)
 
 
 def _words_in(chunk: str, language: str) -> list[Placed]:

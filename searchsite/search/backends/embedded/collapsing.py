@@ -1,6 +1,7 @@
 """One hit for each group of copies. tantivy cannot collapse hits, nor count different values exactly."""
 
 from collections import Counter
+from operator import itemgetter
 
 import tantivy
 
@@ -8,12 +9,13 @@ from searchsite.search.backends.embedded.schema import MEMBER
 from searchsite.search.fields import Entry, keywords, keywords_of
 
 Hits = tuple[list[float], list[tantivy.DocAddress]]
+SCORE, ADDRESS = itemgetter(0), itemgetter(1)
 GROWTH = 4
 
 
 def best_hits(searcher: tantivy.Searcher, query: tantivy.Query, limit: int, order_by: str = "") -> Hits:
     hits = searcher.search(query, max(1, min(limit, searcher.num_docs)), False, order_by or None).hits
-    return [score for score, _ in hits], [address for _, address in hits]
+    return list(map(SCORE, hits)), list(map(ADDRESS, hits))
 
 
 def first_of_each(

@@ -5,13 +5,14 @@ field's length.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import tantivy
 
 from searchsite.search.backends.embedded.collapsing import best_hits
 from searchsite.search.backends.interface import ByPage, Counting
-from searchsite.search.backends.queries import Boost, Term, any_of, phrase
+from searchsite.search.backends.queries import Boost, Constant, Term, among, any_of, phrase
 
 if TYPE_CHECKING:
     from searchsite.search.backends.embedded.reader import EmbeddedReader
@@ -22,15 +23,18 @@ FEW_PAGES_A_SEGMENT = 350
 
 
 class TermCounter:
-    def __init__(
-        self, reader: "EmbeddedReader", wanted: tantivy.Query, numbers: Mapping[str, Mapping[int, int]]
-    ) -> None:
-        """`wanted` matches the pages, and scores 0."""
-        self._reader, self._wanted, self._numbers = reader, (tantivy.Occur.Must, wanted), numbers
+    def __init__(self, reader: "EmbeddedReader", numbers: Mapping[str, Mapping[int, int]]) -> None:
+        """It counts on the pages that `numbers` are of."""
+        self._reader, self._searcher, self._numbers = reader, reader.searcher, numbers
+        self._few_pages = FEW_PAGES_A_SEGMENT * reader.searcher.num_segments
+
+    @cached_property
+    def _wanted(self) -> tantivy.Query:
+        return self._reader.translate(Constant(among(self._numbers["depth"]), 0))
 
     def __call__(self, counting: Counting) -> ByPage:
         reader, (field, terms, is_phrase, slop) = self._reader, counting
-        pages = [reader.searcher.doc_freq(field, text) for text in terms]
+        pages = [self._searcher.doc_freq(field, text) for text in terms]
         if not (most_pages := min(pages) if is_phrase else sum(pages)):
             return {}
         if is_phrase or len(terms) == 1:
@@ -38,12 +42,13 @@ class TermCounter:
         else:
             each = (Boost(Term(field, text), 1 / reader.idf(n)) for text, n in zip(terms, pages, strict=True) if n)
             query, highest = any_of(each), K1 + 1
-        scored, lengths, mean = reader.translate(query), self._numbers[f"{field}_length"], reader.mean_lengths[field]
-        if most_pages > FEW_PAGES_A_SEGMENT * reader.searcher.num_segments:
-            scored, most_pages = tantivy.Query.boolean_query([self._wanted, (tantivy.Occur.Must, scored)]), len(lengths)
-        scores, addresses = best_hits(reader.searcher, scored, most_pages)
+        scored, lengths = reader.translate(query), self._numbers[f"{field}_length"]
+        if most_pages > self._few_pages:
+            scored, most_pages = self._wanted.and_must_match(scored), len(lengths)
+        scores, addresses = best_hits(self._searcher, scored, most_pages)
+        shortest, slope, most = K1 * (1 - B), K1 * B / reader.mean_lengths[field], 0.9999 * highest
         return {
-            url_id: K1 * (1 - B + B * lengths[url_id] / mean) * score / max(highest - score, 1e-4 * highest)
+            url_id: (shortest + slope * lengths[url_id]) * score / (highest - (score if score < most else most))
             for url_id, score in zip(reader.numbers("id", addresses), scores, strict=True)
-            if score and url_id in lengths
+            if url_id in lengths and score
         }

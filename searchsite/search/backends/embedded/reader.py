@@ -16,7 +16,7 @@ from searchsite.search.backends.embedded.schema import PASSAGES, open_index, pas
 from searchsite.search.backends.embedded.storage import Pointer
 from searchsite.search.backends.embedded.translation import Translator, as_text
 from searchsite.search.backends.interface import Counting, Features, Found, PassageHit, Search, Statistics, WholeReader
-from searchsite.search.backends.queries import Bool, Boost, Constant, Query, Term
+from searchsite.search.backends.queries import Bool, Boost, Query, Term
 from searchsite.search.fields import feature_names
 from searchsite.text.analysis.languages import DEFAULT
 
@@ -33,6 +33,7 @@ class EmbeddedReader(WholeReader):
         self._passage_searcher = open_index(pointer.folder / PASSAGES).searcher()
         self._for_passages = Translator(self._passage_searcher, passage_schema())
         self.has_groups = self.searcher.doc_freq(queries.GROUPED.field, queries.GROUPED.value) > 0
+        self._latest_hits: dict[int, DocAddress] = {}
 
     @cached_property
     @reporting_faults()
@@ -99,11 +100,14 @@ class EmbeddedReader(WholeReader):
 
     @reporting_faults()
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
-        wanted = self.translate(Constant(queries.among(url_ids), 0))
-        _, addresses = best_hits(self.searcher, wanted, len(url_ids))
-        ids = self.numbers("id", addresses)
+        known = self._latest_hits  # nearly always these very pages
+        if not known.keys() >= set(url_ids):
+            addresses = best_hits(self.searcher, self.translate(queries.among(url_ids)), len(url_ids))[1]
+            known = dict(zip(self.numbers("id", addresses), addresses, strict=True))
+        ids = [url_id for url_id in url_ids if url_id in known]
+        addresses = list(map(known.__getitem__, ids))
         by_page = {name: dict(zip(ids, self.numbers(name, addresses), strict=True)) for name in feature_names()}
-        count = TermCounter(self, wanted, by_page)
+        count = TermCounter(self, by_page)
         return Features(by_page, {counting: count(counting) for counting in set(countings)})
 
     @reporting_faults()
@@ -132,6 +136,7 @@ class EmbeddedReader(WholeReader):
             scores, addresses = best(self.searcher, self.translate(search.query), search.limit, search.order_by)
             numbers = {name: self.numbers(name, addresses) for name in search.numbers}
             found = Found(self.numbers("id", addresses), scores, numbers)
+            self._latest_hits = dict(zip(found.ids, addresses, strict=True))
         if search.total or search.facets:
             counts = self._group_counts(search) if collapse else self._counts(search.query, search)
             found.total = counts["total"].total()
@@ -139,6 +144,8 @@ class EmbeddedReader(WholeReader):
         return found
 
     def _counts(self, query: Query, search: Search) -> dict[str, Counter[str]]:
+        if not search.facets:  # with an order it scores nothing, and takes half the time of an aggregation
+            return {"total": Counter({"": self.searcher.search(self.translate(query), 1, True, "id").count})}  # type: ignore[attr-defined]
         facets, size = search.facets, max(search.facet_values, interface.FACET_VALUES_READ)
         asked: dict[str, object] = {name: {"terms": {"field": name, "size": size}} for name in facets}
         counted = self.searcher.aggregate(self.translate(query), asked | TOTAL)
