@@ -119,7 +119,8 @@ def _is_a_shell(tree: LexborHTMLParser, text: str) -> bool:
 
 
 def _anchors(tree: LexborHTMLParser) -> list[str]:
-    names = [node.id for node in tree.css("[id]")] + [node.attributes["name"] for node in tree.css("a[name]")]
+    named = tree.css("[id], a[name]")
+    names = [node.id for node in named] + [node.attributes.get("name") for node in named if node.tag == "a"]
     return [name for name in dict.fromkeys(names) if name]
 
 

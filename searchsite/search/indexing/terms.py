@@ -4,21 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, zip_longest
 from operator import itemgetter
 from string import punctuation
 
 from searchsite.search.fields import GAP, in_language
 from searchsite.text.analysis import tokens
 from searchsite.text.analysis.compounds import LINKS, compound_parts
-from searchsite.text.analysis.languages import stems_in
+from searchsite.text.analysis.languages import DEFAULT, stems_in
 from searchsite.text.analysis.unspaced import IS_UNSPACED, is_unspaced, pairs_in, regrouped
-from searchsite.text.analysis.word_variants import EMOJI, VERSION, name_parts, variants_of, versions
+from searchsite.text.analysis.word_variants import EMOJI, LONGEST_JOINED, VERSION, name_parts, variants_of, versions
 
 BETWEEN_BLOCKS = "\0"  # no stored text has it
 # No name, number or operator runs across these, so what stands between them is cut, and cached, by itself.
 SEPARATORS = re.compile(r"""[(\[{;"“”]|[)\]}](?!-)|,(?!\d{3})|'(?!(?<=\w')\w)|[.:](?<=\w.)$|=(?<=\w=)(?=[\w'"]|$)""")
 PUNCTUATION = punctuation.replace("_", "")  # a symbol is searched only if it stood alone
+# Two shapes make up most of a manual's different chunks, and have a shortcut. Tests hold it to the long way's result.
+WORD_IN_PUNCTUATION = re.compile(r"""[("“]*+([\w.-]*\w)[)"”]*+[,;.:]?""")
+PLAIN_NAME = re.compile(r"(?:[A-Z]?[a-z]++|[A-Z]++)(?:[._-](?:[A-Z]?[a-z]++|[A-Z]++)){1,3}")  # os.path, Py_INCREF
 MOST_PIECES = 16
 CHUNKS_REMEMBERED = 160_000
 
@@ -81,6 +84,10 @@ def _cuts_in(language: str) -> tokens.Memo[Cut]:
             return word, word, stems, stems
         if chunk == BETWEEN_BLOCKS:
             return "", GAP, "", BETWEEN_BLOCKS
+        if (inner := WORD_IN_PUNCTUATION.fullmatch(chunk)) and inner[1] != chunk:
+            return cuts[inner[1]]
+        if language == DEFAULT and PLAIN_NAME.fullmatch(chunk) and len(chunk) <= LONGEST_JOINED:
+            return _cut_plain_name(chunk.lower(), stem)
         pieces = SEPARATORS.split(chunk, MOST_PIECES)
         if not 1 < len(pieces) <= MOST_PIECES or tokens.SYMBOL.fullmatch(chunk):
             return _cut(chunk, language, stem)
@@ -94,6 +101,16 @@ def _joined(cuts: list[Cut]) -> Cut:
     if len(cuts) < 2:
         return cuts[0] if cuts else NOTHING
     return tuple(map(_spaced, zip_longest(*cuts)))
+
+
+def _cut_plain_name(name: str, stem: Callable[[str], str]) -> Cut:
+    words = name.replace(".", " ").replace("-", " ")
+    pieces = words.replace("_", " ").split()
+    others = ["".join(pieces)]
+    if "-" in name and "." in name and "_" not in name:
+        others += map("".join, pairwise(pieces))
+    stems, other_stems = " ".join(map(stem, pieces)), " ".join(map(stem, others))
+    return words, " ".join(pieces), stems, f"{stems} {other_stems}", " ".join(tokens.tails_of(name)), other_stems, ""
 
 
 def _cut(chunk: str, language: str, stem: Callable[[str], str]) -> Cut:
