@@ -1,6 +1,7 @@
 """What a response means: its state, its document and its leads."""
 
 from collections import Counter, defaultdict
+from hashlib import sha256
 from http import HTTPStatus
 
 from scrapy.http import Response
@@ -128,6 +129,6 @@ def _note_version(response: Response, visit: Visit, plan: Plan) -> None:
         outcome.etag = outcome.last_modified = ""
     outcome.extractor = extractor_for(ticket, plan)
     context = repr([headers(response, name) for name in ("X-Robots-Tag", "Content-Type", "Refresh", "Link")])
-    outcome.body_digest = stable_id(response.body) ^ stable_id(context)
+    outcome.body_digest = stable_id(sha256(response.body).digest() + context.encode())  # processors have SHA built in
     same = (ticket.extractor, ticket.body_digest) == (outcome.extractor, outcome.body_digest)
     outcome.unchanged = same and ticket.role != Role.PROBE

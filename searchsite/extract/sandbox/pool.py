@@ -36,6 +36,8 @@ ITS_VARIABLES = (
     "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TESSDATA_PREFIX",
 )  # fmt: skip
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would set memory aside for every core
+# glibc would give each page's memory back to the system, and fault it in again for the next.
+KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 * MB), "MALLOC_MMAP_THRESHOLD_": str(8 * MB)}
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -75,7 +77,7 @@ class Reader:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd=ROOT,
-                env=without_secrets(*ITS_VARIABLES) | ONE_THREAD,
+                env=without_secrets(*ITS_VARIABLES) | ONE_THREAD | KEEP_FREED_MEMORY,
                 start_new_session=True,  # Ctrl-C is for the crawl, which lets the page that is being read finish
             )
         self.close = weakref.finalize(self, _end, self._process, self._socket)

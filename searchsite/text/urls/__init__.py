@@ -29,6 +29,7 @@ ANCHOR_IN_ROUTE = re.compile(r"id=(?!\d+$)[^&]*")  # #/guide?id=setup is a place
 # Most paths have only one spelling, which spares them the parsers: no escape, and no segment that starts with a dot.
 PLAIN_PATH = re.compile(r"/?(?:[\w~-][\w.~-]*+/?)*+", re.ASCII)
 PLAIN_URL = re.compile(rf"(https?://[\w.:-]+/)(?!/)({PLAIN_PATH.pattern})", re.ASCII)
+PLAIN_PAIR = re.compile(r"[\w.-]+=[\w.-]*", re.ASCII)
 STAND_IN = "\ufdd0"  # Unicode keeps it for a program's own use
 SPACE_AND_CONTROLS = "".join(map(chr, range(33)))
 
@@ -100,6 +101,7 @@ def route_in(fragment: str) -> str:
     return "" if route in ("/", "!/") else "#" + quote(route, safe="%/:@!$&'()*+,;=?~", errors="replace")
 
 
+@lru_cache(maxsize=256)  # many URLs differ only in their queries
 def _canonical_address(address: str) -> str:
     """w3lib would turn %2B into +, which object stores such as S3 read as a space."""
     if "%2" not in address:
@@ -116,10 +118,15 @@ def _canonical_query(query: str) -> str:
         if TRACKING.fullmatch(name) or VISIT_NAME.fullmatch(name) or VISIT_PAIR.fullmatch(pair):
             continue
         if equals and ";" not in pair:
-            kept.append(canonicalize_url(f"http://host/?{pair}").partition("?")[2])
+            kept.append(pair if PLAIN_PAIR.fullmatch(pair) else _canonical_pair(pair))
         else:  # w3lib would turn ?/a/route and ?a=1;b=2 into requests for something else
             kept.append(quote(pair, safe="%/:;=,+@!$'()*~?"))
     return "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+
+
+@lru_cache(maxsize=256)
+def _canonical_pair(pair: str) -> str:
+    return canonicalize_url(f"http://host/?{pair}").partition("?")[2]
 
 
 def resolve(base: str, href: str, routes: bool = False) -> tuple[str | None, str]:

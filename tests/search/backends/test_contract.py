@@ -64,7 +64,7 @@ def entry(url_id, text, passages=None, site="a.org", lang="en", kind="html", pub
 
 
 ENTRIES = [
-    entry(1, "sea otter eats urchin", published=100, children=7),
+    entry(1, "sea otter eats urchin", published=100, inbound=7),
     entry(2, f"otter otter otter sea {GAP} otter river", published=300, site="b.org"),
     entry(3, "kelp forest urchin barren", ["kelp forest", "urchin barren"], published=200, kind="pdf"),
     entry(4, "limpet shell one", is_grouped=True),
@@ -188,7 +188,7 @@ def test_statistics_and_features(reader):
     assert reader.frequencies([word("otter"), word("absent")]) == {word("otter"): 2, word("absent"): 0}
     otter, pair = Counting("text", ("de:otter", "otter")), Counting("exact", ("otter", "otter"), is_phrase=True)
     numbers, counts = reader.features([1, 2, 3, 99], [otter, pair, Counting("title", ("otter",))])
-    assert numbers["children"] == {1: 7, 2: 0, 3: 0}
+    assert numbers["inbound"] == {1: 7, 2: 0, 3: 0}
     assert counts[otter] == pytest.approx({1: 1, 2: 4}, rel=0.2)
     assert counts[pair] == pytest.approx({2: 2}, rel=0.2)
     assert counts[Counting("title", ("otter",))] == {}
