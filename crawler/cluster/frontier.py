@@ -42,14 +42,14 @@ class SharedFrontier(PassFrontier):
             return tickets + super()._lease_from(site_ids, room)
         total = room.total + max(reserve - len(left), 0) if room.total > 0 else 0
         waiting = room.waiting + Counter(entry.host for entry in left)
-        if leased := super()._lease_from(site_ids, RoomToFill(total, waiting, room.slow, room.returned)):
+        if leased := super()._lease_from(site_ids, RoomToFill(total, waiting, room.slow, room.expected)):
             tickets += _counted(self._offer(leased), room)
             tickets += self._take(site_ids, room)[0]
         return tickets
 
     def _wants_more_of(self, site_id: int, room: Capacity) -> bool:
         """A site's lock is worth taking only once its reserve is used up."""
-        return super()._wants_more_of(site_id, Capacity(room.total, room.waiting, room.slow, room.returned))
+        return super()._wants_more_of(site_id, Capacity(room.total, room.waiting, room.slow, room.expected))
 
     def _offer(self, tickets: list[Ticket]) -> list[Ticket]:
         """Returns the tickets that this run must keep."""

@@ -19,6 +19,9 @@ MAX_TICKETS = 1024
 ROUNDS_AHEAD = 4  # of downloads
 TICK = 0.25  # seconds
 LOW = 1 / 3  # of the tickets that there were after the last lease
+# Tickets for each visit stored since the last lease. Every lease needs a write, and small writes cost more a page.
+GROWTH, QUICK_GROWTH = 3, 12
+QUICK_LEASE = 1  # seconds
 SECONDS_BETWEEN_COUNTS = 2
 
 
@@ -49,6 +52,7 @@ class Feeder:
         self._downloading: Counter[str] = Counter()
         self._after_last_lease: Counter[str] = Counter()
         self._stored_since: Counter[str] = Counter()
+        self._leased_at = 0.0
         self._wake = asyncio.Event()
         self._waits: set[asyncio.Timeout] = set()
 
@@ -83,12 +87,14 @@ class Feeder:
 
     def _capacity(self) -> Capacity:
         slow = frozenset(filter(self.pace.is_slow, self._unstored))
-        returned, self._stored_since = self._stored_since, Counter()
+        growth = QUICK_GROWTH if time.monotonic() - self._leased_at < QUICK_LEASE else GROWTH
+        expected = Counter({host: growth * visits for host, visits in self._stored_since.items()})
+        self._leased_at, self._stored_since = time.monotonic(), Counter()
         # No more than it can soon begin: at the end of a pass, other runs would wait for the rest.
         downloads = self.pace.most_downloads
-        soon = max(ROUNDS_AHEAD * downloads, downloads + 3 * returned.total())
+        soon = max(ROUNDS_AHEAD * downloads, downloads + expected.total())
         most = min(soon + sum(self._unstored[host] for host in slow), MAX_TICKETS)
-        return Capacity(max(most - self._unstored.total(), 0), self._unstored.copy(), slow, returned)
+        return Capacity(max(most - self._unstored.total(), 0), self._unstored.copy(), slow, expected)
 
     async def _until_there_may_be_more(self) -> None:
         """After the next write. With none to come, after a tick: another run may have queued something."""

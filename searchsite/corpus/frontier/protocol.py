@@ -126,7 +126,7 @@ class Capacity:
     total: int
     waiting: Counter[str]  # tickets that are leased and not yet stored, by host
     slow: frozenset[str] = frozenset()  # hosts whose requests are spaced out
-    returned: Counter[str] = field(default_factory=Counter)  # visits stored since the last lease, by host
+    expected: Counter[str] = field(default_factory=Counter)  # visits that each host should soon answer, at its pace
 
     def on_host(self, host: str, plan: Plan) -> int:
         return min(self.ahead(host, plan) - self.waiting[host], self.total)
@@ -136,7 +136,7 @@ class Capacity:
         takes no room from the others."""
         if host in self.slow or plan.focused:
             return 2 if host in self.slow else plan.concurrency
-        return max(2 * plan.concurrency, min(3 * self.returned[host], MOST_AHEAD))
+        return max(2 * plan.concurrency, min(self.expected[host], MOST_AHEAD))
 
     def take(self, host: str) -> None:
         self.waiting[host] += 1

@@ -1,7 +1,7 @@
 """Names: whole titles, headings, defined terms and link texts, each as one term that a whole query can equal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from searchsite.search.fields import in_language
 from searchsite.text.analysis.languages import STOP_WORDS, stems_in
@@ -48,13 +48,12 @@ def readings_of(label: str) -> Iterator[str]:
             yield from tails_of(head.split()[-1])
 
 
-def defined_by(block: Block) -> set[str]:
-    """What a block gives a definition of: it is a heading, a term or a table's one-word cell, or has a signature."""
-    if block.kind in NAMING:
-        return {*readings_of(block.text), *tails_of(block.anchor)} - {""}
-    if block.kind != "code" and (signature := SIGNATURE.match(block.text)):
-        return set(tails_of(signature[1]))
-    is_row_label = (
-        block.kind == "cell" and len(block.text) < 40 and len(block.text.split()) == 1 and block.text[0].isalpha()
-    )
-    return {block.text} if is_row_label else set()
+def defined_in(blocks: Iterable[Block]) -> Iterator[str]:
+    """What they give definitions of: by a heading, a term or a table's one-word cell, or by a signature."""
+    for kind, text, anchor, _ in blocks:
+        if kind in NAMING:
+            yield from {*readings_of(text), *tails_of(anchor)} - {""}
+        elif kind != "code" and "(" in text and (signature := SIGNATURE.match(text)):
+            yield from tails_of(signature[1])
+        elif kind == "cell" and len(text) < 40 and len(text.split()) == 1 and text[0].isalpha():
+            yield text

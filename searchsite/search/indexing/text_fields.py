@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import chain
+
+import orjson
 
 from searchsite.search.fields import GAP, Passages, Texts
 from searchsite.search.indexing.labels import labels_of
-from searchsite.search.indexing.names import defined_by, name_of, readings_of, without_joiners
+from searchsite.search.indexing.names import defined_in, name_of, readings_of, without_joiners
 from searchsite.search.indexing.terms import CutText, word_counts
 from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, Memo
 from searchsite.text.documents import HEADINGS, NAMING, Document
 from searchsite.text.documents.passages import passages_of
 
 NAMES_REMEMBERED = 50_000
+COMMA_TO_SPACE = bytes.maketrans(b",", b" ")
 
 
 def text_fields_of(document: Document, link_texts: Sequence[str]) -> tuple[Texts, Passages, int]:
@@ -40,13 +42,20 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> tuple[Texts
         exact=f"{title.folded()} {GAP} {main.folded()} {GAP} {unseen.folded()}",
         aside=f"{frame.folded()} {GAP} {extra.folded()}",
         identifier=f"{title.identifiers()} {main.identifiers()} {unseen.identifiers()}",
-        definition=_names(chain.from_iterable(map(defined_by, main_blocks)), language),
+        definition=_names(defined_in(main_blocks), language),
         link_name=_names(link_texts, language),
         whole_title=_names({*titles, *map(without_joiners, titles)}, language, is_title=True),
         label=" ".join(labels_of(document.title, *(block.text for block in naming if block.kind in HEADINGS))),
-        tally=" ".join([f"{word}:{count}" for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH]),
+        tally=_tally(counts),
     )
     return texts, list(_passages(document, zip(main_texts, main.stems_by_block(), strict=False))), counts.total()
+
+
+def _tally(counts: dict[str, int]) -> str:
+    """By way of JSON, in a fifth of the time of formatting each. No word has a quote, a comma or a brace."""
+    if max(map(len, counts), default=0) > MAX_WORD_LENGTH:
+        counts = {word: count for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH}
+    return orjson.dumps(counts).translate(COMMA_TO_SPACE, b'{}"').decode()
 
 
 def _passages(document: Document, stems_of_blocks: Iterable[tuple[str, str]]) -> Iterator[tuple[int, int, str]]:

@@ -150,6 +150,6 @@ def identifiers_of(chunk: str) -> list[str]:
 def tails_of(identifier: str) -> list[str]:
     """The identifier, and the shorter ones that it ends in: people write path.join for os.path.join."""
     tails = [identifier]
-    while JOINED.search(identifier := identifier.partition(".")[2]):
+    while (identifier := identifier.partition(".")[2]) and JOINED.search(identifier):
         tails.append(identifier)
     return tails
