@@ -58,14 +58,12 @@ def check(tree: Tree, reader: Reader, *, mend: bool) -> Spelling:
 
 
 def _known_among(words: list[str], reader: Reader) -> set[str]:
-    """Most words stand on some page just as they were typed, and that is one term to look up in place of six."""
-
-    def matched(queries: Mapping[str, Query]) -> set[str]:
-        found = reader.search(*(Search(query, 1) for query in queries.values())) if queries else []
-        return {word for word, hits in zip(queries, found, strict=True) if hits.ids}
-
-    known = matched({word: Term("exact", word) for word in words if terms_of(word) == [word]})
-    return known | matched({word: _pages_with(word, reader) for word in words if word not in known})
+    """Most words stand on some page just as they were typed, and a count shows that without a search."""
+    counts = reader.frequencies(Term("exact", word) for word in words if terms_of(word) == [word])
+    replaced = max(reader.size_with_replaced - reader.size, 0)  # they are still counted
+    unsure = [word for word in words if counts.get(Term("exact", word), 0) <= replaced]
+    found = reader.search(*(Search(_pages_with(word, reader), 1) for word in unsure)) if unsure else []
+    return set(words) - {word for word, hits in zip(unsure, found, strict=True) if not hits.ids}
 
 
 def _rewritten(query: str, typed: list[Typed], replacements: Mapping[str, str]) -> str:

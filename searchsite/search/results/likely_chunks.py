@@ -8,15 +8,16 @@ from searchsite.search.page_texts.folded_texts import IGNORED_IN_ASCII, bare
 from searchsite.text.analysis.tokens import Memo, fold, lower
 
 SPACE = re.compile(r"\s")
+NEEDS_FOLDING = re.compile("[^\0-\x7f\xa0“”–—]")  # typeset English has little else, and no mark has these
 LOWER_AND_SPACED = SPACE.sub(" ", bytes(range(128)).decode().lower()).encode().ljust(256)  # for bytes.translate
 IGNORED = IGNORED_IN_ASCII.encode()
 
 
 def likely_chunks(text: str, marks: Sequence[bytes]) -> list[tuple[int, str]]:
     """Those that have one of the marks once they are folded and bare, in order and with their starts."""
-    if not text.isascii():
+    if not text.isascii() and NEEDS_FOLDING.search(text):
         return _by_counting_spaces(text, marks)
-    lowered, chunks = f" {text} ".encode().translate(LOWER_AND_SPACED), {}
+    lowered, chunks = f" {text} ".replace("\xa0", " ").encode("ascii", "replace").translate(LOWER_AND_SPACED), {}
     folded = lowered.translate(None, IGNORED)
     for mark in marks:
         if not (times := folded.count(mark)):

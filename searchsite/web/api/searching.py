@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Field, Path, Query, Schema
 from pydantic import BaseModel, ConfigDict
 
@@ -72,8 +72,6 @@ class Result(BaseModel):
 
 
 class QuotedAnswer(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     text: str = Field(description="A page's own sentences, table row, list or command: up to 400 characters.")
     highlights: list[tuple[int, int]] = Field(description="Each match's start and end, in characters of the text.")
     url: str = Field(description="The page's address.")
@@ -84,13 +82,11 @@ class QuotedAnswer(BaseModel):
 
 
 class Answer(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     query: str = Field(description="As it was given.")
     total: int = Field(description="How many pages match. Copies, versions and translations count once.")
     corrected: str | None = Field(description="The query with its spelling corrected; the results are for that.")
     missing: list[str] = Field(description="The query's words that no page has.")
-    answer: QuotedAnswer | None = Field(None, description=ANSWER, validation_alias="quoted")
+    answer: QuotedAnswer | None = Field(None, description=ANSWER)
     results: list[Result] = Field(description="In the order that was asked for.")
     facets: dict[str, dict[str, int]] = Field(description=f"Counts by {FACETS}, if asked for.")
     related: list[Result] = Field([], description="Pages that are near in meaning, if there are no results.")
@@ -134,7 +130,7 @@ def search(
     facets: Annotated[bool, Query(description=f"Whether to count the matches by {FACETS}.")] = False,
     mode: Annotated[Literal["auto", "words"], Query(description=MODE)] = "auto",
     record: Annotated[bool, Query(description=RECORD)] = True,
-) -> engine.Answer:
+) -> HttpResponse:
     """Search the index. This starts no crawl."""
     answer = engine.search(
         q,
@@ -149,7 +145,15 @@ def search(
     )
     if record and not offset:
         search_counts.count(request, answer)
-    return answer
+    results = {name: [_fields(Result, each) for each in getattr(answer, name)] for name in ("results", "related")}
+    quoted = answer.quoted and _fields(QuotedAnswer, answer.quoted)
+    return api.create_response(request, _fields(Answer, answer, answer=quoted, **results), status=200)
+
+
+def _fields(schema: type[BaseModel], source: object, **given: object) -> dict[str, object]:
+    """Those that the schema names. Validating what the engine has just made would take a thirtieth of a search."""
+    values = vars(source) | given
+    return {name: values[name] for name in schema.model_fields}
 
 
 @api.get("/suggest", response=Suggestions)
