@@ -13,15 +13,16 @@ from crawler.items import Visit
 from crawler.runtime.faults import Stopped
 from crawler.runtime.pace import Pace
 from searchsite.corpus.frontier.protocol import Capacity, Frontier, Plan, Ticket
+from searchsite.corpus.states import State
 from searchsite.text.urls import parts_of
 
 MAX_TICKETS = 1024
 ROUNDS_AHEAD = 4  # of downloads
 TICK = 0.25  # seconds
 LOW = 1 / 3  # of the tickets that there were after the last lease
-# Tickets for each visit stored since the last lease. Every lease needs a write, and small writes cost more a page.
+# A host's tickets for each visit stored since the last lease. Each lease needs a write, and small writes cost more.
 GROWTH, QUICK_GROWTH = 3, 12
-QUICK_LEASE = 1  # seconds
+QUICK_LEASE = 1  # seconds in which its visits were stored, with no failure
 SECONDS_BETWEEN_COUNTS = 2
 
 
@@ -52,7 +53,7 @@ class Feeder:
         self._downloading: Counter[str] = Counter()
         self._after_last_lease: Counter[str] = Counter()
         self._stored_since: Counter[str] = Counter()
-        self._leased_at = 0.0
+        self._quick_until = 0.0
         self._wake = asyncio.Event()
         self._waits: set[asyncio.Timeout] = set()
 
@@ -87,12 +88,12 @@ class Feeder:
 
     def _capacity(self) -> Capacity:
         slow = frozenset(filter(self.pace.is_slow, self._unstored))
-        growth = QUICK_GROWTH if time.monotonic() - self._leased_at < QUICK_LEASE else GROWTH
-        expected = Counter({host: growth * visits for host, visits in self._stored_since.items()})
-        self._leased_at, self._stored_since = time.monotonic(), Counter()
+        growth = QUICK_GROWTH if time.monotonic() < self._quick_until else GROWTH
+        returned, self._stored_since, self._quick_until = self._stored_since, Counter(), time.monotonic() + QUICK_LEASE
+        expected = Counter({host: growth * visits for host, visits in returned.items()})
         # No more than it can soon begin: at the end of a pass, other runs would wait for the rest.
         downloads = self.pace.most_downloads
-        soon = max(ROUNDS_AHEAD * downloads, downloads + expected.total())
+        soon = max(ROUNDS_AHEAD * downloads, downloads + GROWTH * returned.total())
         most = min(soon + sum(self._unstored[host] for host in slow), MAX_TICKETS)
         return Capacity(max(most - self._unstored.total(), 0), self._unstored.copy(), slow, expected)
 
@@ -117,6 +118,8 @@ class Feeder:
         stored = Counter(parts_of(visit.ticket.url).host for visit in visits)
         self._unstored -= stored
         self._stored_since += stored
+        if any(visit.outcome.state == State.FAILED for visit in visits):
+            self._quick_until = 0
         self.is_leasing = True
         self.write_wanted.clear()
         self._wake.set()

@@ -16,6 +16,7 @@ from searchsite.corpus.access.visibility import Access
 from searchsite.corpus.frontier import outages
 from searchsite.corpus.models import Link, Page, Site, SiteUrl
 from searchsite.corpus.models.frontier import SiteUrls
+from searchsite.corpus.models.sites import HEALTHY
 from searchsite.corpus.sites import reporting
 from searchsite.corpus.states import SCHEDULED, Role, SiteKind, State, Via
 from searchsite.corpus.writing import changes
@@ -36,10 +37,7 @@ DEEPEST_SHOWN = 20
 REST_FOR_EACH_SECOND_OF_WORK = 20
 QUICK_SECONDS = 0.05
 COUNTS_KEPT = 1000
-# The sites with a `current_problem`.
-HAS_A_PROBLEM = ~Q(status__problem="") & ~Q(
-    status__outages=0, status__held_back=0, status__needs_sign_in=False, status__redirects_to="", status__seed_read=True
-)
+HAS_A_PROBLEM = ~Q(status__problem="") & ~Q(**{f"status__{name}": value for name, value in HEALTHY.items()})
 
 
 class _Count(NamedTuple):

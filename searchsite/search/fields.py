@@ -138,7 +138,8 @@ def _custom(page: Entry) -> list[str]:
 
 
 def _folded(page: Entry) -> list[str]:
-    named = [f"{each.name}:{value}" for each in KEYWORDS if each.ignores_case for value in each.values(page)]
+    own = (each for each in FIELDS if each.ignores_case and isinstance(each, Keyword))
+    named = [f"{each.name}:{value}" for each in own for value in each.values(page)]
     return [term.casefold() for term in (*named, *_custom(page))]
 
 
@@ -233,18 +234,16 @@ FIELDS = [
     *(Number(name, attrgetter(name)) for name in ("site_id", "host_id", "length", "children", "inbound", "depth")),
     *(Number(f"{name}_length", partial(_length, name)) for name in MEASURED),
 ]
-KEYWORDS = [each for each in FIELDS if isinstance(each, Keyword)]
-NUMBERS = [each for each in FIELDS if isinstance(each, Number)]
 
 
 def keywords() -> dict[str, bool]:
     """Each with whether a back end must be able to count its values."""
-    return {each.name: each.is_counted or bool(each.label) for each in KEYWORDS}
+    return {each.name: each.is_counted or bool(each.label) for each in FIELDS if isinstance(each, Keyword)}
 
 
 def numbers() -> dict[str, bool]:
     """Each with whether it can be searched for."""
-    return {each.name: each.is_searched for each in NUMBERS}
+    return {each.name: each.is_searched for each in FIELDS if isinstance(each, Number)}
 
 
 def feature_names() -> list[str]:
@@ -280,11 +279,11 @@ def version() -> int:
 
 
 def keywords_of(page: Entry) -> dict[str, list[str]]:
-    return {each.name: sorted(set(each.values(page)) - {""}) for each in KEYWORDS}
+    return {each.name: sorted(set(each.values(page)) - {""}) for each in FIELDS if isinstance(each, Keyword)}
 
 
 def numbers_of(page: Entry) -> dict[str, int]:
-    return {each.name: each.value(page) for each in NUMBERS}
+    return {each.name: each.value(page) for each in FIELDS if isinstance(each, Number)}
 
 
 def in_language(stems: str, language: str) -> str:

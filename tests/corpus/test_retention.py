@@ -101,7 +101,7 @@ def test_rules_that_leave_out_most_pages_hide_them_until_that_is_undone_or_confi
     registry.change(site, {"include": "/tpyo/*"})
     assert engine.search("wombat").total == 1  # before the index has caught up
     host.crawl()
-    assert (seen_by(STRANGER), len(stored()), removals.awaiting_confirmation(site)) == ({"/"}, 13, 12)
+    assert (seen_by(STRANGER), len(stored()), removals.awaiting_confirmation(site)[site.id]) == ({"/"}, 13, 12)
 
     registry.change(site, {"include": ""})
     refresh_all()

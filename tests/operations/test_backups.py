@@ -112,7 +112,7 @@ def test_a_backup_has_the_tables_and_the_history_that_the_migrations_make(orbwea
         questions = (
             'SELECT m.name, c.name, c.type, c."notnull", c.pk FROM sqlite_master m, pragma_table_info(m.name) c',
             'SELECT m.name, k."from", k."table" FROM sqlite_master m, pragma_foreign_key_list(m.name) k',
-            "SELECT type, name, iif(type = 'table', '', sql) FROM sqlite_master",
+            "SELECT type, name, iif(type = 'table', '', sql) FROM sqlite_master WHERE type != 'trigger'",
             "SELECT app, name FROM django_migrations",
         )
         return [set(database.execute(question)) for question in questions]

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 
 from searchsite.config import config
@@ -17,7 +17,7 @@ from searchsite.corpus.db import bulk
 from searchsite.corpus.db.locking import writing
 from searchsite.corpus.frontier import closures, outages, redirects, revisits, seed_redirects
 from searchsite.corpus.frontier.pending_removals import Kind, Removal, removals_of
-from searchsite.corpus.models import Site, SiteUrl, Url
+from searchsite.corpus.models import Holding, Site, SiteUrl, Url
 from searchsite.corpus.states import ORIGINALS, STORED, State
 from searchsite.corpus.writing import redirect_chains, retention
 from searchsite.corpus.writing.ingest import ingest
@@ -100,9 +100,11 @@ def queue_a_sample(site: Site) -> bool:
     return bool(SiteUrl.objects.filter(id__among=sample).update(queued=True))
 
 
-def awaiting_confirmation(site: Site) -> int:
-    """The pages that a pass has held back, and those that the site's rules have hidden."""
-    return site.status.held_back + site.holdings.filter(left_out=True).count()
+def awaiting_confirmation(*sites: Site) -> Counter[int]:
+    """By site id: the pages that a pass has held back, and those that the site's rules have hidden."""
+    left_out = Holding.objects.filter(site__among=[site.id for site in sites], left_out=True)
+    hidden = Counter(dict(left_out.values_list("site").annotate(Count("id"))))
+    return hidden + Counter({site.id: site.status.held_back for site in sites})
 
 
 def confirm(site: Site) -> int:

@@ -88,14 +88,13 @@ class SourceOptions(models.Model):
         abstract = True
 
 
+# With such a status, a site's last problem is over.
+HEALTHY = {"outages": 0, "held_back": 0, "needs_sign_in": False, "redirects_to": "", "seed_read": True}
+
+
 def new_site_stamp() -> int:
     """Short enough for all sites' stamps to be added up."""
     return secrets.randbits(40)
-
-
-class Sites(models.QuerySet["Site"]):
-    def update(self, **values: Any) -> int:
-        return super().update(**values | {"stamp": new_site_stamp()})
 
 
 class Site(CrawlOptions, ConnectionOptions, SourceOptions):
@@ -121,10 +120,8 @@ class Site(CrawlOptions, ConnectionOptions, SourceOptions):
     is_sample = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
     landing = models.TextField(blank=True, help_text="Where the seed leads, if the scope has followed it.")
-    # New with each write. The sum of all tells a process that the sites it has read are outdated.
+    # A trigger renews it with each write. The sum of all tells a process that the sites it has read are outdated.
     stamp = models.BigIntegerField(default=new_site_stamp, editable=False, db_index=True)
-
-    objects = Sites.as_manager()
 
     def __str__(self) -> str:
         return self.seed
@@ -136,9 +133,6 @@ class Site(CrawlOptions, ConnectionOptions, SourceOptions):
         for name in SECRETS:
             if is_secret(name, value := getattr(self, name)) and not is_encrypted(value):
                 setattr(self, name, encrypted(value))
-        self.stamp = new_site_stamp()
-        if fields := kwargs.get("update_fields"):
-            kwargs["update_fields"] = [*fields, "stamp"]
         super().save(*args, **kwargs)
         if is_new:
             self.status = SiteStatus.objects.get_or_create(site=self)[0]
@@ -247,8 +241,7 @@ class SiteStatus(models.Model):
 
     @property
     def current_problem(self) -> str:
-        is_current = self.outages or self.held_back or self.needs_sign_in or self.redirects_to or not self.seed_read
-        return self.problem if is_current else ""
+        return self.problem if any(getattr(self, name) != value for name, value in HEALTHY.items()) else ""
 
 
 class Holding(models.Model):

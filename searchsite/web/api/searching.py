@@ -72,6 +72,8 @@ class Result(BaseModel):
 
 
 class QuotedAnswer(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
     text: str = Field(description="A page's own sentences, table row, list or command: up to 400 characters.")
     highlights: list[tuple[int, int]] = Field(description="Each match's start and end, in characters of the text.")
     url: str = Field(description="The page's address.")

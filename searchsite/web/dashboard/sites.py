@@ -137,7 +137,7 @@ def stop(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def confirm(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = _site_to_change(request, pk)
-    if parameter(request, "pages") == str(removals.awaiting_confirmation(chosen)):
+    if parameter(request, "pages") == str(removals.awaiting_confirmation(chosen).total()):
         messages.success(request, held_removals.confirm(chosen))
     else:
         messages.warning(request, "Nothing was removed, because a crawl has since changed what is held back.")

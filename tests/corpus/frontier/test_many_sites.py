@@ -100,5 +100,8 @@ def test_the_sites_are_read_again_only_when_one_has_changed(on_each_database):
     second.visible = "hr"
     second.save(update_fields=["visible"])
     assert directory().restricted == {second.id}
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE corpus_site SET visible = 'hr'")
+    assert directory().restricted == {first.id, second.id}
     Site.objects.filter(id=second.id).delete()
     assert list(directory().sites) == [first.id]

@@ -62,8 +62,9 @@ class Command(OrbweaveCommand):
 
     def _list(self, *, as_json: bool) -> None:
         sites = list(registry.listed())
-        indexed, waiting = _holdings_by_site(url__state=State.INDEXED), _holdings_by_site(left_out=True)
-        waiting.update({site.id: site.status.held_back for site in sites})
+        shown = Holding.objects.filter(url__state=State.INDEXED)
+        indexed = Counter(dict(shown.values_list("site").annotate(Count("id"))))
+        waiting = removals.awaiting_confirmation(*sites)
         if as_json:
             facts = [_facts_of(site, indexed[site.id], waiting[site.id]) for site in sites]
             self.stdout.write(json.dumps(facts, cls=DjangoJSONEncoder, indent=2))
@@ -100,7 +101,7 @@ class Command(OrbweaveCommand):
             )
         for effect in (*effects, *reporting.notices(site)):
             self.say(effect)
-        self._offer_to_confirm(site, removals.awaiting_confirmation(site))
+        self._offer_to_confirm(site, removals.awaiting_confirmation(site).total())
         refresh.refresh_all()
 
     def _offer_to_confirm(self, site: Site, pages: int) -> None:
@@ -158,10 +159,6 @@ class Command(OrbweaveCommand):
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def _holdings_by_site(**conditions: object) -> Counter[int]:
-    return Counter(dict(Holding.objects.filter(**conditions).values_list("site").annotate(Count("id"))))
 
 
 def _facts_of(site: Site, indexed: int, held_back: int) -> dict[str, Any]:
