@@ -14,7 +14,7 @@ from searchsite.corpus.sites import registry
 from searchsite.corpus.viewers import OPERATOR, STRANGER
 from searchsite.errors import InputError
 from searchsite.operations import takedowns
-from searchsite.operations.diagnosis.why import explain
+from searchsite.operations.diagnosis.why import apply_fix, explain
 from searchsite.sources import passes
 from tests.sources.passes import add, results, run_pass, titles, user
 from tests.support.web_server import filler
@@ -162,6 +162,18 @@ def test_patterns_takedowns_and_why_know_a_file_by_its_place(orbweave, share):
     }
     assert ("indexed" in said["a.md"], "/drafts/*" in said["drafts/c.md"], "not read" in said["d.xyz"]) == (True,) * 3
     assert explain("https://files.example.org/a.md", viewer=STRANGER).page.state == "unknown"
+
+
+def test_why_offers_to_stop_excluding_a_file(orbweave, share):
+    write(share, "a.md", "drafts/c.md")
+    run_pass(site := add(share, exclude="/drafts/*,*.log"))
+
+    explained = explain(f"{share}/drafts/c.md", viewer=OPERATOR)
+    assert (explained.page.state, explained.fix.label) == ("skipped", "Stop excluding /drafts/*")
+    apply_fix(f"{share}/drafts/c.md", OPERATOR)
+    site.refresh_from_db()
+    run_pass(site)
+    assert (site.exclude, sorted(titles("otter"))) == ("*.log", ["a", "c"])
 
 
 def test_a_file_with_no_link_is_handed_out_as_a_download_to_those_who_may_see_it(orbweave, share, tmp_path):

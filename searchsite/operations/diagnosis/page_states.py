@@ -119,7 +119,9 @@ def _in_a_source(page: PageState, access: Access) -> UrlStatus:
     sites = registry.listed().exclude(id__among=access.hidden_sites)
     site = next((each for each in sites if page.url.startswith(keys.root_of(each.seed))), None)
     page.reason = "its source has not listed it"
-    return UrlStatus(page, site, None, rules_of(site).refusal(page.url) if site else "")
+    if refusal := rules_of(site).refusal(page.url) if site else "":
+        page.state, page.reason = State.SKIPPED, REFUSALS[refusal]
+    return UrlStatus(page, site, None, refusal)
 
 
 def _known(page: PageState, site_url: SiteUrl, access: Access) -> UrlStatus:

@@ -55,7 +55,7 @@ def _fixes(status: UrlStatus) -> list[Fix]:
     """The best first."""
     page, site, site_url = status.page, status.site, status.site_url
     if keys.is_key(page.url):
-        return []
+        return [_stop_excluding(site, page.url)] if site and excluding(site, page.url) else []
     if site and site_url and site_url.url.state != State.UNKNOWN and not status.refusal:
         # The URL would give the same answer again. Only another way of reading it can help.
         if status.code == Reason.NOINDEX and site.noindex == Noindex.OBEY and site.kind in CRAWLED:
@@ -88,13 +88,16 @@ def _by_itself(site: Site, url: str) -> list[Fix]:
     if url in (site.seed, *site.also.split()):
         return []
     changes: dict[str, object] = {"also": f"{site.also} {url}".strip()}
-    if dropped := excluding(site, url):
-        return [Fix(f"Stop excluding {', '.join(dropped)}, and add this page", changes | _without(site, dropped))]
+    if excluding(site, url):
+        label, others, _ = _stop_excluding(site, url)
+        return [Fix(f"{label}, and add this page", changes | others)]
     return [Fix("Add this page to the site", changes)]
 
 
-def _without(site: Site, patterns: list[str]) -> dict[str, object]:
-    return {"exclude": ",".join(glob for glob in globs_of(site.exclude) if glob not in patterns)}
+def _stop_excluding(site: Site, url: str) -> Fix:
+    dropped = excluding(site, url)
+    kept = (glob for glob in globs_of(site.exclude) if glob not in dropped)
+    return Fix(f"Stop excluding {', '.join(dropped)}", {"exclude": ",".join(kept)})
 
 
 def textless_kind(status: UrlStatus) -> str:
@@ -121,8 +124,7 @@ def _rule_change(status: UrlStatus, site: Site, site_url: SiteUrl) -> Fix | None
     if status.refusal == scope.TOO_DEEP:
         return Fix(f"Raise the depth limit to {site_url.depth}", {"depth": site_url.depth})
     if status.refusal == scope.EXCLUDED:
-        dropped = excluding(site, url)
-        return Fix(f"Stop excluding {', '.join(dropped)}", _without(site, dropped))
+        return _stop_excluding(site, url)
     if status.refusal == scope.NOT_INCLUDED:
         return Fix("Include this page", {"include": f"{site.include},{url.replace(',', '*')}"})
     return None

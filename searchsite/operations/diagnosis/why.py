@@ -60,7 +60,8 @@ def explain(url: str, query: str = "", viewer: Viewer = STRANGER) -> Explanation
         placing = place_of(shown, query, viewer)
         steps.append(Step("Rank", placing.in_words(), placing.position is not None and placing.position <= 10))
     if keys.is_key(page.url):
-        return Explanation(status.as_published, status.site, steps, see_also=status.as_published.target or "")
+        page = status.as_published
+        return Explanation(page, status.site, steps, [], remedies.fix_for(status), page.target or "")
     before = link_paths.way_to(site_url) if site_url else []
     way = [*(step.address for step in before), page.url]
     if not (site_url and link_paths.still_leads_to(site_url, before) and visible_urls(way, viewer) == set(way)):
@@ -83,9 +84,11 @@ def _discovery(status: UrlStatus) -> Step:
         return Step("Discovery", "No known site covers this URL.", False)
     if site.is_a_source and site_url:
         return Step("Discovery", f"It is a document of the source {site}.{_readers_of(site_url.url)}")
+    if site.is_a_source and status.refusal:
+        return Step("Discovery", f"It would be a document of the source {site}.")
     if site.is_a_source:
-        causes = f" {site.status.current_problem or 'Hidden files, lock files and links are left out'}."
-        return Step("Discovery", f"The source {site} has no such document.{causes * (not status.refusal)}", False)
+        cause = site.status.current_problem or "Hidden files, lock files and links are left out"
+        return Step("Discovery", f"The source {site} has no such document. {cause}.", False)
     if site_url:
         return Step("Discovery", _how_it_was_found(site_url, page.parent))
     if site.kind == SiteKind.OWNER and status.refusal == scope.OWNED:

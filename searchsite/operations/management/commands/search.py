@@ -60,4 +60,4 @@ class Command(OrbweaveCommand):
         for result in answer.related:
             self.say(f"Related: {result.title}  {result.link}")
         for word in answer.notably_missing:
-            self.say(f"No page has “{word}”. To start an on-demand crawl: crawl ondemand -a word={word}")
+            self.say(f"No page has “{word}”. To start an on-demand crawl: orbweave crawl ondemand -a word={word}")
