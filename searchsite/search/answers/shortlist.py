@@ -5,6 +5,7 @@ from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from searchsite.search.answers.candidates import Candidate, body_of, candidates_in
+from searchsite.search.answers.definitions import defined_at, subject_of
 from searchsite.search.backends.interface import PassageHit
 from searchsite.search.indexing.names import NUMBERING
 from searchsite.search.page_texts.excerpts import BLOCKS_OF_A_DEFINITION, Position, excerpt_at, sentence_starts
@@ -23,6 +24,8 @@ FEW_WORDS = 0.5  # with less of the question than this, a page's words do not sh
 FOR_THE_PAGE = 0.7
 LONGEST_HEADING = 70
 ENOUGH_TO_TELL = 60  # characters of a sentence
+
+PageCandidates = tuple[Hit, PreparedPage, list[Candidate]]
 
 
 class Excerpt(NamedTuple):
@@ -58,7 +61,7 @@ def shortlist(
 ) -> list[Excerpt]:
     """The best by words of all the pages together, the best of each, and some of the passages nearest in meaning."""
     best_score = max((hit.score for hit in hits), default=0) or 1
-    pages = list(_with_candidates(hits, match, highlighters))
+    pages = _without_other_definitions(list(_with_candidates(hits, match, highlighters)), subject_of(match))
     chosen: list[Excerpt] = []
 
     def add(most: int, offered: Iterable[tuple[Hit, PreparedPage, Candidate]]) -> None:
@@ -86,9 +89,19 @@ def with_positions(hits: Sequence[Hit], match: Match, highlighters: Highlighters
     return [hit._replace(position=positions.get(hit.url_id, hit.position)) for hit in hits]
 
 
-def _with_candidates(
-    hits: Sequence[Hit], match: Match, highlighters: Highlighters
-) -> Iterator[tuple[Hit, PreparedPage, list[Candidate]]]:
+def _without_other_definitions(pages: list[PageCandidates], subject: str) -> list[PageCandidates]:
+    """If the subject's own is among them."""
+
+    def is_own(page: PreparedPage, candidate: Candidate, *, outside: bool) -> bool:
+        names = defined_at(page, candidate.position.place)
+        return outside if names is None else subject in names
+
+    if not subject or not any(is_own(page, each, outside=False) for _, page, own in pages for each in own):
+        return pages
+    return [(hit, page, [each for each in own if is_own(page, each, outside=True)]) for hit, page, own in pages]
+
+
+def _with_candidates(hits: Sequence[Hit], match: Match, highlighters: Highlighters) -> Iterator[PageCandidates]:
     asking = asking_terms(match.tree)
     terms = {"".join(unit.terms): match.idfs[unit] for unit in match.content_units if asking.isdisjoint(unit.terms)}
     for hit in hits:

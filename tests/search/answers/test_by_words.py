@@ -130,3 +130,15 @@ def test_a_line_of_a_table_of_contents_does_not_count_for_its_pages_rank(orbweav
 def test_a_label_above_the_pages_heading_is_never_quoted(orbweave):
     store({"/pay": "<html lang=en><title>Pay</title><p>skip to salaries<h1>Pay</h1><p>It comes on the 25th."})
     assert engine.search("when do I get my salaries").results[0].snippet == "It comes on the 25th."
+
+
+def test_a_question_about_a_name_is_answered_by_its_own_definition(orbweave):
+    settings = (
+        "<dl><dt>max_guests<dd>The most that may come, by default 100, or any value."
+        "<dt>spare_seats<dd>The default value is three. It must be less than the value of max_guests.</dl>"
+    )
+    others = {f"/{number}": page(f"Note {number}", f"<p>The default value of {number} is odd.") for number in range(9)}
+    store(HANDBOOK | others | {"/settings": page("Settings", settings)})
+
+    assert "by default 100" in engine.search("what is the default value of max_guests").quoted.text
+    assert "three" in engine.search("how many spare seats must be less than max_guests").quoted.text
