@@ -141,7 +141,9 @@ def unsave_result(user: User, url: str) -> None:
 
 
 def saved_among(user: User, urls: Sequence[str]) -> set[str]:
-    return set(KeptResult.objects.filter(search__user=user, saved=True, url__in=urls).values_list("url", flat=True))
+    """The user is picked out here: as a condition, it would have the database start from all their searches."""
+    by_anyone = KeptResult.objects.filter(saved=True, url__in=urls).order_by().values_list("url", "search__user")
+    return {url for url, user_id in by_anyone if user_id == user.id}
 
 
 def saved_urls(user: User) -> dict[str, int]:

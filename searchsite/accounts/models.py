@@ -69,6 +69,8 @@ class KeptResult(models.Model):
 
     class Meta:
         ordering = ("position", "id")
+        # Every results page asks which are saved, and must not go through the user's whole history for that.
+        indexes = (models.Index(fields=["saved"], name="saved_results", condition=models.Q(saved=True)),)
 
     def __str__(self) -> str:
         return "a result"

@@ -25,7 +25,7 @@ class LooksForm(forms.ModelForm):  # type: ignore[type-arg]
 def preferences_of(request: HttpRequest) -> Preferences:
     user = getattr(request, "user", None)
     if user and user.is_authenticated:
-        return Preferences.objects.filter(user=user).first() or Preferences(user=user)
+        return getattr(user, "preferences", None) or Preferences(user=user)  # read once, however often a page asks
     if COOKIE not in request.COOKIES:
         return Preferences()
     form = LooksForm(dict(zip(LOOKS, request.COOKIES[COOKIE].split("."), strict=False)))

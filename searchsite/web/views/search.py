@@ -20,6 +20,7 @@ from searchsite.config import config
 from searchsite.corpus.access import takedowns
 from searchsite.corpus.access.visibility import visible_sites
 from searchsite.corpus.sites import registry
+from searchsite.corpus.viewers import Viewer
 from searchsite.crawls import lookups, visible_counts
 from searchsite.crawls.models import CrawlRun
 from searchsite.errors import InputError, OrbweaveError
@@ -63,16 +64,16 @@ def results(request: HttpRequest) -> HttpResponse:
     query, sort = parameter(request, "q"), request.GET.get("sort", "")
     if not query:
         return home(request)
-    preferences = preferences_of(request)
+    preferences, viewer = preferences_of(request), viewer_of(request)
     paging = Paging.of(request, preferences.per_page, engine.MAX_OFFSET)
     sort = sort if sort in SORTS else "best"
     mode = "words" if request.GET.get("mode") == "words" else "auto"
     # Read before the search, so that a lookup that is shown as done has its pages in these results.
-    followed = _followed(request)
+    followed = _followed(request, viewer)
     try:
         answer = engine.search(
             query, sort=sort, limit=paging.size, offset=paging.offset, mend="exact" not in request.GET, facets=True,
-            mode=mode, languages=languages_of(request), viewer=viewer_of(request),
+            mode=mode, languages=languages_of(request), viewer=viewer,
         )  # fmt: skip
     except InputError as error:
         return render(request, "web/message.html", {"title": "That query is too long", "text": error}, status=400)
@@ -113,7 +114,7 @@ def results(request: HttpRequest) -> HttpResponse:
         "live_url": f"{request.path}?{following.urlencode()}",
         "progress_url": reverse("lookup-progress", query=following),
         "facets": facets_of(answer),
-        "is_crawling": visible_counts.is_crawling(viewer_of(request)),
+        "is_crawling": visible_counts.is_crawling(viewer),
     }
     return render(request, "web/search/results.html", context)
 
@@ -121,7 +122,7 @@ def results(request: HttpRequest) -> HttpResponse:
 @xframe_options_sameorigin
 def progress(request: HttpRequest) -> HttpResponse:
     """A frame for browsers without JavaScript. It refreshes by itself, so the search box keeps what is typed."""
-    looking = _followed(request)
+    looking = _followed(request, viewer_of(request))
     context = {
         "lookups": looking,
         "is_live": any(run.is_active for run in looking),
@@ -130,8 +131,8 @@ def progress(request: HttpRequest) -> HttpResponse:
     return render(request, "web/search/progress.html", context)
 
 
-def _followed(request: HttpRequest) -> list[CrawlRun]:
-    return lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1], viewer_of(request))
+def _followed(request: HttpRequest, viewer: Viewer) -> list[CrawlRun]:
+    return lookups.by_ids(request.GET.getlist("look")[: LOOKUPS_A_SEARCH + 1], viewer)
 
 
 def _still_missing(looking: list[CrawlRun], answer: Answer) -> list[CrawlRun]:
