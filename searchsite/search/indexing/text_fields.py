@@ -52,7 +52,7 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> tuple[Texts
 
 
 def _tally(counts: dict[str, int]) -> str:
-    """By way of JSON, in a fifth of the time of formatting each. No word has a quote, a comma or a brace."""
+    """By way of JSON, which is quicker than formatting each. No word has a quote, a comma or a brace."""
     if max(map(len, counts), default=0) > MAX_WORD_LENGTH:
         counts = {word: count for word, count in counts.items() if len(word) <= MAX_WORD_LENGTH}
     return orjson.dumps(counts).translate(COMMA_TO_SPACE, b'{}"').decode()

@@ -153,7 +153,7 @@ def search(
 
 
 def _fields(schema: type[BaseModel], source: object, **given: object) -> dict[str, object]:
-    """Those that the schema names. Validating what the engine has just made would take a thirtieth of a search."""
+    """Those that the schema names. What the engine has just made needs no validation, which is slow."""
     values = vars(source) | given
     return {name: values[name] for name in schema.model_fields}
 

@@ -21,6 +21,7 @@ from searchsite.search.fields import feature_names
 from searchsite.text.analysis.languages import DEFAULT
 
 PASSAGES_A_PAGE = 10  # a first guess
+HITS_REMEMBERED = 200  # of the latest search, whose features are nearly always asked for next
 TOTAL = {"total": {"value_count": {"field": "id"}}}
 
 
@@ -100,7 +101,7 @@ class EmbeddedReader(WholeReader):
 
     @reporting_faults()
     def features(self, url_ids: Collection[int], countings: Iterable[Counting]) -> Features:
-        known = self._latest_hits  # nearly always these very pages
+        known = self._latest_hits
         if not known.keys() >= set(url_ids):
             addresses = best_hits(self.searcher, self.translate(queries.among(url_ids)), len(url_ids))[1]
             known = dict(zip(self.numbers("id", addresses), addresses, strict=True))
@@ -136,7 +137,7 @@ class EmbeddedReader(WholeReader):
             scores, addresses = best(self.searcher, self.translate(search.query), search.limit, search.order_by)
             numbers = {name: self.numbers(name, addresses) for name in search.numbers}
             found = Found(self.numbers("id", addresses), scores, numbers)
-            self._latest_hits = dict(zip(found.ids, addresses, strict=True))
+            self._latest_hits = dict(zip(found.ids[:HITS_REMEMBERED], addresses, strict=False))
         if search.total or search.facets:
             counts = self._group_counts(search) if collapse else self._counts(search.query, search)
             found.total = counts["total"].total()
