@@ -1,5 +1,5 @@
 """Queries that every search makes, with their SQL written once: the ORM takes far longer to write than the database
-to run it. On the PostgreSQL manual, a search by words takes 1.4 to 1.5 times the CPU if it is written each time."""
+to run it."""
 
 from collections.abc import Callable, Collection
 from functools import cache
