@@ -56,7 +56,7 @@ class Report:
 
     def __init__(self, days: int, reader: Viewer, audience: str = "") -> None:
         self.days, self.audience, self._reader = days, audience, reader
-        self._start = timezone.now().date() - timedelta(days - 1)
+        self._start = timezone.localdate() - timedelta(days - 1)
         is_kept = Q(day__gte=first_kept_day() if config().query_log else date.max)
         kept = QueryCount.objects.filter(is_kept, Q(audience=audience) if audience else Q())
         self._rows = kept.filter(day__gte=self._start)

@@ -5,7 +5,6 @@ that has no supervisor keeps its own.
 """
 
 import os
-import pickle
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -34,7 +33,7 @@ def shared(function: Callable[P, R], *, waits: bool = True) -> Callable[P, R]:
         with _lock:
             if _supervisor:
                 with suppress(EOFError, OSError):  # it was killed, and this process is finishing its requests
-                    _supervisor.send_bytes(pickle.dumps((name, args, kwargs, waits)))
+                    _supervisor.send((name, args, kwargs, waits))
                     result: Any = _supervisor.recv() if waits else None
                     if isinstance(result, Exception):
                         raise result

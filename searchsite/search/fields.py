@@ -159,8 +159,7 @@ def _published(page: Entry) -> int:
 def _length(name: str, page: Entry) -> int:
     """Its terms, counted without cutting them apart. A space too many, where a part was empty, matters little."""
     terms: str = getattr(page.texts, name)
-    gaps = terms.count(GAP) if TEXT_FIELDS[name] == "position" else 0
-    return terms.count(" ") + 1 - gaps if terms else 0
+    return terms.count(" ") + 1 - terms.count(f" {GAP} ") if terms else 0
 
 
 FIELDS = [

@@ -115,7 +115,7 @@ def visitor_id(query: str, visitor: str) -> int:
 def add(query: str, audience: Audience = Audience.PEOPLE, visitor: str = "", **counts: int) -> None:
     """Like `add_choice`, this only counts in memory; `flush` stores."""
     if query := as_counted(query):
-        today = timezone.now().date()
+        today = timezone.localdate()
         visitors = {visitor_id(query, visitor): (today, query)} if visitor else {}
         _waiting.add(_Rows({(today, query, audience.value): Counter(counts)}, visitors))
 
@@ -123,11 +123,11 @@ def add(query: str, audience: Audience = Audience.PEOPLE, visitor: str = "", **c
 def add_choice(query: str, visitor: str, url_id: int, position: int) -> None:
     """It replaces the visitor's earlier choice for the query."""
     if query := as_counted(query):
-        _waiting.add(_Rows(choices={visitor_id(query, visitor): (timezone.now().date(), query, url_id, position)}))
+        _waiting.add(_Rows(choices={visitor_id(query, visitor): (timezone.localdate(), query, url_id, position)}))
 
 
 def first_kept_day() -> date:
-    return timezone.now().date() - timedelta(config().query_log_days - 1)
+    return timezone.localdate() - timedelta(config().query_log_days - 1)
 
 
 def _ids_before() -> QuerySet[Any, Any]:

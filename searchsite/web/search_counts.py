@@ -81,8 +81,7 @@ def count_page(request: HttpRequest, answer: Answer) -> bool:
 
 
 def is_kept(request: HttpRequest, query: str) -> bool:
-    has_opted_out = request.user.is_authenticated and not preferences_of(request).keep_history
-    return bool(query_counts.as_counted(query)) and not has_opted_out
+    return bool(query_counts.as_counted(query)) and preferences_of(request).keep_history
 
 
 def _is_a_new_search(request: HttpRequest) -> bool:

@@ -18,12 +18,10 @@ def subject_of(match: Match) -> str:
     return name if own >= SHARE_OF_A_SUBJECT * sum(map(match.idfs.__getitem__, match.content_units)) else ""
 
 
-def defined_at(page: PreparedPage, place: int) -> set[str] | None:
-    """The identifiers in the terms whose definition has this block. None if it is in no definition."""
+def defines(page: PreparedPage, place: int, subject: str) -> bool | None:
+    """Whether the block is in the subject's definition, or in another's. None if it is in no definition."""
     last = page.name_above(place)
     above = map(page.blocks.__getitem__, range(-1 if last is None else last, -1, -1))
     if not (terms := [block.text for block in takewhile(lambda block: block.kind == "term", above)]):
         return None
-    return {
-        tail for chunk in lower(" ".join(terms)).split() for name in identifiers_of(chunk) for tail in tails_of(name)
-    }
+    return any(subject in tails_of(name) for chunk in lower(" ".join(terms)).split() for name in identifiers_of(chunk))

@@ -5,7 +5,7 @@ from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from searchsite.search.answers.candidates import Candidate, body_of, candidates_in
-from searchsite.search.answers.definitions import defined_at, subject_of
+from searchsite.search.answers.definitions import defines, subject_of
 from searchsite.search.backends.interface import PassageHit
 from searchsite.search.indexing.names import NUMBERING
 from searchsite.search.page_texts.excerpts import BLOCKS_OF_A_DEFINITION, Position, excerpt_at, sentence_starts
@@ -90,15 +90,16 @@ def with_positions(hits: Sequence[Hit], match: Match, highlighters: Highlighters
 
 
 def _without_other_definitions(pages: list[PageCandidates], subject: str) -> list[PageCandidates]:
-    """If the subject's own is among them."""
-
-    def is_own(page: PreparedPage, candidate: Candidate, *, outside: bool) -> bool:
-        names = defined_at(page, candidate.position.place)
-        return outside if names is None else subject in names
-
-    if not subject or not any(is_own(page, each, outside=False) for _, page, own in pages for each in own):
+    """If the subject's own is among them. What stands in no definition stays."""
+    if not subject:
         return pages
-    return [(hit, page, [each for each in own if is_own(page, each, outside=True)]) for hit, page, own in pages]
+    verdicts = [[defines(page, each.position.place, subject) for each in own] for _, page, own in pages]
+    if not any(map(any, verdicts)):
+        return pages
+    return [
+        (hit, page, [each for each, verdict in zip(own, of_page, strict=True) if verdict is not False])
+        for (hit, page, own), of_page in zip(pages, verdicts, strict=True)
+    ]
 
 
 def _with_candidates(hits: Sequence[Hit], match: Match, highlighters: Highlighters) -> Iterator[PageCandidates]:

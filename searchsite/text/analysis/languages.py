@@ -108,14 +108,13 @@ def detect_language(words: Sequence[str]) -> str:
     """py3langid knows more, but costs each process a second and 100 MB; pycld2 has no wheel for Linux on ARM."""
     sample = words[:400]
     letters = "".join(sample)
-    if not letters.isascii() and (foreign := BEYOND_LATIN.findall(letters)):
+    if foreign := BEYOND_LATIN.findall(letters):
         for language, script in SCRIPTS.items():
             share = 0.02 if language in ("ja", "uk") else 0.2
             if len(re.findall(f"[{script}]", "".join(foreign))) > share * len(letters):
                 return language
     counts = Counter(filter(ANY_TELLING.__contains__, sample))
     # Repeats count less, since a repeated word may be a variable's name.
-    weights = {word: sqrt(count) for word, count in counts.items()}
-    scores = {code: fsum(map(weights.__getitem__, known.intersection(weights))) for code, known in TELLING.items()}
+    scores = {code: fsum(sqrt(counts[word]) for word in known.intersection(counts)) for code, known in TELLING.items()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 2 else DEFAULT

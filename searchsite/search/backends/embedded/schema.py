@@ -13,7 +13,7 @@ from searchsite.search.fields import GAP, TEXT_FIELDS, keywords, numbers
 MEMBER = "member"  # see `collapsing`
 PASSAGES = "passages"  # their index, in a folder inside that of the pages
 ACCESS = ("site_key", "required", "readers")  # a passage has its page's, so that one filter fits both indexes
-TOKENIZER = "whitespace"  # tantivy's own. Ours, which also drops gaps, takes its name: an aggregation knows no others
+TOKENIZER = "whitespace"  # ours takes the name of tantivy's own, since an aggregation knows no others
 
 
 @cache
@@ -42,9 +42,8 @@ def passage_schema() -> tantivy.Schema:
 def open_index(folder: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")
-    if folder.name != PASSAGES:  # they have no gaps
-        spaced = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
-        index.register_tokenizer(TOKENIZER, spaced.filter(tantivy.Filter.custom_stopword([GAP])).build())
+    spaced = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.custom_stopword([GAP]))
+    index.register_tokenizer(TOKENIZER, spaced.build())
     return index
 
 

@@ -4,15 +4,13 @@ A rebuild fills a new folder and then switches the pointer, so searches go on me
 that waits for a transaction to commit.
 """
 
+import json
 import os
 import secrets
 import shutil
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
-
-import orjson
 
 from searchsite.config import config
 from searchsite.corpus.writing.changes import Position
@@ -28,36 +26,29 @@ def root() -> Path:
     return config().home / "index"
 
 
-def _pointer_file(staged: bool) -> str:
-    return f"{config().home}/index/{'staged' if staged else 'current'}.json"
+def _pointer_file(staged: bool) -> Path:
+    return root() / ("staged.json" if staged else "current.json")
 
 
 def read_pointer(*, staged: bool = False) -> Pointer | None:
-    """Every search calls this, and pathlib would take most of the time."""
     try:
-        with open(_pointer_file(staged), "rb", buffering=0) as file:
-            its_version, name, *position = orjson.loads(file.read())
-        pointer = Pointer(_folder_in(config().home, name), Position(*map(int, position)))
+        its_version, name, *position = json.loads(_pointer_file(staged).read_bytes())
+        pointer = Pointer(root() / name, Position(*map(int, position)))
     except (OSError, ValueError, TypeError):
         return None
-    return pointer if its_version == version() and os.path.exists(f"{pointer.folder}/meta.json") else None
-
-
-@lru_cache(maxsize=1)
-def _folder_in(home: Path, name: str) -> Path:
-    return home / "index" / name
+    return pointer if its_version == version() and (pointer.folder / "meta.json").exists() else None
 
 
 def write_pointer(pointer: Pointer, *, staged: bool = False) -> None:
-    Path(_pointer_file(staged=True)).unlink(missing_ok=True)  # whatever waited there is older than this
+    _pointer_file(staged=True).unlink(missing_ok=True)  # whatever waited there is older than this
     draft = root() / "next.json"
-    draft.write_bytes(orjson.dumps([version(), pointer.folder.name, *pointer.position]))
+    draft.write_text(json.dumps([version(), pointer.folder.name, *pointer.position]))
     draft.replace(_pointer_file(staged))
 
 
 def publish() -> None:
     with suppress(FileNotFoundError):  # another process was faster
-        os.replace(_pointer_file(staged=True), _pointer_file(staged=False))
+        _pointer_file(staged=True).replace(_pointer_file(staged=False))
 
 
 def new_folder() -> Path:
