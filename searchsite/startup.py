@@ -23,7 +23,7 @@ FULL_DISK_BYTES = 2**20  # a failed write may have left a little room
 def load_django() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "searchsite.settings")
     # A crawl makes millions of objects and few cycles. At the default threshold, garbage collection takes 10% of it.
-    gc.set_threshold(100_000, 10, 10)
+    gc.set_threshold(500_000, 10, 10)
     django.setup()
     gc.freeze()  # modules live as long as the process, so collections need not go through them
     atexit.register(gc.freeze)  # spares the last ones, which would free what the system frees anyway

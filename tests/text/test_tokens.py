@@ -56,9 +56,9 @@ def test_counting_by_the_short_cut_finds_the_same_words(text):
 
 
 def test_a_memo_stays_bounded_and_right():
-    memo = Memo(str.upper)
-    assert all(memo[f"k{n}"] == f"K{n}" for n in range(Memo.LIMIT + 10))
-    assert len(memo) < Memo.LIMIT
+    memo = Memo(str.upper, limit=100)
+    assert all(memo[f"k{n}"] == f"K{n}" for n in range(110))
+    assert len(memo) < 100
 
 
 @pytest.mark.parametrize(

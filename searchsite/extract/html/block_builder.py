@@ -2,6 +2,7 @@
 
 import re
 from itertools import takewhile
+from typing import Final
 
 from selectolax.lexbor import LexborNode
 
@@ -10,8 +11,8 @@ from searchsite.extract.html.links import RawLink, link_of
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import NAMING, Block, as_block, layout
 
-LINKED_SHARE_OF_AN_ENTRY = 0.4
-SKIP_LINK = re.compile(r"(?i)(?:skip|jump) (?:to )?(?:the )?(?:main )?(?:content|navigation|search)|back to top")
+LINKED_SHARE_OF_AN_ENTRY: Final = 0.4
+SKIP_LINK: Final = re.compile(r"(?i)(?:skip|jump) (?:to )?(?:the )?(?:main )?(?:content|navigation|search)|back to top")
 
 
 class BlockBuilder:
@@ -95,7 +96,7 @@ class BlockBuilder:
         elif text := clean(raw, keep_lines=True) if kind == "code" else clean(raw):
             self._add(kind, text, main)
         if self.alts:
-            self.blocks += (Block("alt", alt, "", main) for alt in self.alts)
+            self.blocks += [Block("alt", alt, "", main) for alt in self.alts]
             self.quotable |= dict.fromkeys(self.alts if self._style & inline.UNQUOTABLE else (), "")
             self.alts.clear()
 

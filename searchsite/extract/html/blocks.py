@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -16,30 +16,34 @@ from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import HEADINGS, layout
 
 # What each HTML element means for the text.
-KINDS = {**{tag: tag for tag in HEADINGS}, "li": "item", "dt": "term", "pre": "code", "td": "cell", "th": "cell"}
-KINDS |= {"dd": "text", "blockquote": "text", "summary": "text", "legend": "caption"}
-BLOCKS = frozenset(KINDS) | frozenset(
+KINDS: Final = {tag: tag for tag in HEADINGS} | {
+    "li": "item", "dt": "term", "pre": "code", "td": "cell", "th": "cell", "dd": "text", "blockquote": "text",
+    "summary": "text", "legend": "caption",
+}  # fmt: skip
+BLOCKS: Final = frozenset(KINDS) | frozenset(
     "address article aside body button caption center details dialog div dl fieldset figcaption figure footer form"
     " frameset header hgroup hr main menu nav noscript ol option p section select table tbody"
     " textarea tfoot thead tr ul text foreignObject".split()
 )
-UNSEEN = frozenset(
+UNSEEN: Final = frozenset(
     "-comment script style template head title object audio video canvas rt rp datalist noembed noframes"
     " desc defs metadata symbol".split()
 )
-EMPTY = frozenset(("area", "br", "img", "iframe", "frame", "input"))
-LANDMARKS = frozenset("article aside blockquote dialog figure footer header main nav noscript".split())
-CONTAINERS = frozenset("article aside body div footer form header main nav ol section table ul".split())
-PLAIN = frozenset(("div", "p", "tbody", "dl", "button", "option"))  # they change nothing but by their attributes
-READ_IN_MENUS = HEADINGS | {"noscript", "pre"}  # of other boilerplate, only the words and the links matter
-SUBHEADINGS = HEADINGS - {"h1"}
-VERBATIM = frozenset(("code", "term"))  # highlighters cut their words into spans
-CLASSED = frozenset(("span", "i", "small"))  # the plain inline elements whose classes are worth reading
-SPECIAL = BLOCKS | UNSEEN | EMPTY | inline.TAGS | {"a"}
+EMPTY: Final = frozenset(("area", "br", "img", "iframe", "frame", "input"))
+LANDMARKS: Final = frozenset("article aside blockquote dialog figure footer header main nav noscript".split())
+CONTAINERS: Final = frozenset("article aside body div footer form header main nav ol section table ul".split())
+PLAIN: Final = frozenset(("div", "p", "tbody", "dl", "button", "option"))  # they change nothing but by their attributes
+READ_IN_MENUS: Final = HEADINGS | {"noscript", "pre"}  # of other boilerplate, only the words and the links matter
+SUBHEADINGS: Final = HEADINGS - {"h1"}
+VERBATIM: Final = frozenset(("code", "term"))  # highlighters cut their words into spans
+CLASSED: Final = frozenset(("span", "i", "small"))  # the plain inline elements whose classes are worth reading
+SPECIAL: Final = BLOCKS | UNSEEN | EMPTY | inline.TAGS | {"a"}
 
-UNUSUAL = "[hidden], [style], [aria-hidden=true], [data-nosnippet]"
-OWN_BOX = re.compile(r"display\s*:\s*(?:block|flex|grid|table)|float\s*:\s*[lr]|position\s*:\s*absolute", re.IGNORECASE)
-LONGEST_SCRIPT_NOTICE = 300
+UNUSUAL: Final = "[hidden], [style], [aria-hidden=true], [data-nosnippet]"
+OWN_BOX: Final = re.compile(
+    r"display\s*:\s*(?:block|flex|grid|table)|float\s*:\s*[lr]|position\s*:\s*absolute", re.IGNORECASE
+)
+LONGEST_SCRIPT_NOTICE: Final = 300
 
 
 class Surroundings(NamedTuple):
@@ -79,7 +83,7 @@ class Walk:
         self.images: list[tuple[str, str]] = []
         self.frames: list[str] = []
         self.regions: list[Region] = []
-        self._content, self._ignored, self._wrappers = ({n.mem_id for n in ns} for ns in (content, ignored, wrappers))
+        self._content, self._ignored, self._wrappers = [{n.mem_id for n in ns} for ns in (content, ignored, wrappers)]
         self._context = Surroundings(main=not content or body.mem_id in self._content)
         self._unusual = {node.mem_id for node in body.css(UNUSUAL)} | self._content | self._ignored
         self._visibility = Visibility(body)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from itertools import islice
+from typing import Final
 
 from selectolax.lexbor import LexborNode
 
@@ -10,35 +11,36 @@ from searchsite.extract.html.formulas import mathml_as_text
 from searchsite.text.analysis.tokens import clean
 
 # Unicode's noncharacters stand in the text of a block while it is being read.
-GAP = "\ufdd0"  # a space, unless there is one already or punctuation follows
-BREAK = "\ufdd1"
+GAP: Final = "\ufdd0"  # a space, unless there is one already or punctuation follows
+BREAK: Final = "\ufdd1"
 STRUCK, UNQUOTABLE = 1, 2
-STYLES = "\ufdd2\ufdd3\ufdd4\ufdd5"  # each starts a run of text, and its index is the sum of that run's flags
-BLANK = f" \t\r\n{GAP}{BREAK}{STYLES}"
-STYLE = re.compile(f"([{STYLES}])")
-STYLES_AND_SPACE = re.compile(rf"[{STYLES}][\s{STYLES}]+")
-GAPS = re.compile(f"{GAP}[{GAP}{STYLES}]*")
+STYLES: Final = "\ufdd2\ufdd3\ufdd4\ufdd5"  # each starts a run of text, and its index is the sum of that run's flags
+BLANK: Final = f" \t\r\n{GAP}{BREAK}{STYLES}"
+STYLE: Final = re.compile(f"([{STYLES}])")
+STYLES_AND_SPACE: Final = re.compile(rf"[{STYLES}][\s{STYLES}]+")
+GAPS: Final = re.compile(f"{GAP}[{GAP}{STYLES}]*")
 OPENS, CLOSES = "([“\"'", ".,;:!?)[]”\"'"
-BLANK_LINES = re.compile(r"\n\n\n+")
+BLANK_LINES: Final = re.compile(r"\n\n\n+")
 
-STRUCK_TAGS = frozenset(("del", "s", "strike"))
-APART_TAGS = STRUCK_TAGS | {"label", "output", "svg", "time"}
-TAGS = APART_TAGS | {"math", "q", "sub", "sup", "tspan"}
-ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|è?mes|es|de|[oa]s?")
-ABBREVIATION = re.compile(r"[a-zè]{1,4}")  # the end of one, as in Mme and No
-UNIT = re.compile(r"(?<![^\W\d])[^\W\d]{1,2}$")
-LINE_NUMBER = re.compile(r"line-?(?:nos?|num\w*)|lnt?|gutter|blob-num|hljs-ln-n\w*", re.IGNORECASE)
-SET_APART = re.compile(
+STRUCK_TAGS: Final = frozenset(("del", "s", "strike"))
+APART_TAGS: Final = STRUCK_TAGS | {"label", "output", "svg", "time"}
+TAGS: Final = APART_TAGS | {"math", "q", "sub", "sup", "tspan"}
+ORDINAL: Final = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|è?mes|es|de|[oa]s?")
+ABBREVIATION: Final = re.compile(r"[a-zè]{1,4}")  # the end of one, as in Mme and No
+UNIT: Final = re.compile(r"(?<![^\W\d])[^\W\d]{1,2}$")
+LINE_NUMBER: Final = re.compile(r"line-?(?:nos?|num\w*)|lnt?|gutter|blob-num|hljs-ln-n\w*", re.IGNORECASE)
+SET_APART: Final = re.compile(
     r"(?:^|[\s_:-])(?:badge|label|tag|pill|chip|count|tooltip\w*|block|flex|footnote\w*|fn|sidenote\w*|sr-only"
     r"|visually-?hidden|screen-?reader)(?:$|[\s_-])",
     re.IGNORECASE,
 )
-ICON_FONT = re.compile(r"material-(?:icons|symbols)")  # draws a word, such as "home", as a picture
-CONTROL = re.compile(  # one whole class
+ICON_FONT: Final = re.compile(r"material-(?:icons|symbols)")  # draws a word, such as "home", as a picture
+CONTROL: Final = re.compile(  # one whole class
     r"(?:\w+-)?(?:editsection|jump-link|skip(?:-?(?:link|nav|to)[\w-]*)?|back-to-top|footnote-backref|cite-backlink)",
     re.IGNORECASE,
 )
-TOGGLE = re.compile("toggl|hack|collaps|menu|nav|drawer|toc|button", re.IGNORECASE)  # a checkbox that folds something
+# A checkbox that folds something.
+TOGGLE: Final = re.compile("toggl|hack|collaps|menu|nav|drawer|toc|button", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)
@@ -149,7 +151,7 @@ def styled(raw: str, kind: str, *, one_line: bool) -> tuple[str, list[int], str]
     if kind == "code":
         text = clean(_with_gaps(raw.replace(BREAK, "\n")), keep_lines=True)
     else:
-        lines = (_with_gaps(line) for line in ([raw.replace(BREAK, " ")] if one_line else raw.split(BREAK)))
+        lines = [_with_gaps(line) for line in ([raw.replace(BREAK, " ")] if one_line else raw.split(BREAK))]
         text = BLANK_LINES.sub("\n\n", "\n".join(map(clean, lines))).strip()
     if not any(mark in text for mark in STYLES):
         return text, [], text

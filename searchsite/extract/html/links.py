@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import BUTTON, MAX_LINK_TEXT_LENGTH
 
-PIXEL_SIZES = ("0", "1", "2", "0px", "1px", "2px")
-UNFOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
+PIXEL_SIZES: Final = ("0", "1", "2", "0px", "1px", "2px")
+UNFOLLOWED: Final = frozenset(("nofollow", "ugc", "sponsored"))
 # Rails, Turbo, htmx, Gitea and those who copy them.
-METHODS = ("data-method", "data-turbo-method")
-QUESTIONS_AND_SENDERS = frozenset((
+METHODS: Final = ("data-method", "data-turbo-method")
+QUESTIONS_AND_SENDERS: Final = frozenset((
     "data-confirm", "data-turbo-confirm", "data-modal-confirm", "hx-confirm",
     "hx-post", "hx-put", "hx-patch", "hx-delete",
 ))  # fmt: skip
-BUTTON_ATTRIBUTES = QUESTIONS_AND_SENDERS | {*METHODS, "onclick"}
+BUTTON_ATTRIBUTES: Final = QUESTIONS_AND_SENDERS | {*METHODS, "onclick"}
 
 
 class RawLink(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
+from typing import Final
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -13,15 +14,15 @@ from searchsite.extract.html.head import Head
 from searchsite.extract.html.visibility import sibling_of
 from searchsite.text.documents import Block, as_block
 
-MAX_WRAPPERS = 3
-SHORTEST_PROSE = 50  # characters of a block, outside its links
-SHORTEST_BODY = 300
+MAX_WRAPPERS: Final = 3
+SHORTEST_PROSE: Final = 50  # characters of a block, outside its links
+SHORTEST_BODY: Final = 300
 # The share of the page's text that an element around the headline must have, to be taken for all of it.
 SHARE_OF_A_LANDMARK, SHARE_OF_A_DIV = 0.5, 0.8
-BARE_PSEUDO_CLASS = re.compile(r"""("[^"]*"|'[^']*'|\\.:?)|(?<![^\s,(>+~]):""")  # outside strings and escapes
-ARTICLE_TYPE = re.compile("Article|BlogPosting")
-COMMENTS = re.compile(r"comments?|commentlist|respond|replies|disqus")
-BESIDE_AN_ARTICLE = re.compile(
+BARE_PSEUDO_CLASS: Final = re.compile(r"""("[^"]*"|'[^']*'|\\.:?)|(?<![^\s,(>+~]):""")  # outside strings and escapes
+ARTICLE_TYPE: Final = re.compile("Article|BlogPosting")
+COMMENTS: Final = re.compile(r"comments?|commentlist|respond|replies|disqus")
+BESIDE_AN_ARTICLE: Final = re.compile(
     r"related\w*|recommend\w*|popular|trending|teasers?|sidebar|widgets?|shar(?:e|ing)\w*"
     r"|subscri\w+|signup|newsletter|promo\w*|tags|modal|popup|footer|bio"
 )
@@ -41,7 +42,7 @@ def walk_of(tree: LexborHTMLParser, head: Head, content: str, ignore: str, unsto
         wrappers.append(wrapper)
         walk = Walk(tree.root, (), ignored, wrappers)
         lengths = _unlinked_lengths(walk)
-    types = (str(thing.get("@type")) for thing in head.things)
+    types = [str(thing.get("@type")) for thing in head.things]
     is_article = head.first("og:type") == "article" or any(map(ARTICLE_TYPE.search, types))
     if (headline := _headline(walk.blocks, head.first("og:title") or head.title)) is not None:
         if is_article:
@@ -138,7 +139,7 @@ def _drop_what_is_around(walk: Walk, lengths: list[int], headline: int, is_artic
 def _is_all_there_is(walk: Walk, lengths: list[int], region: Region) -> bool:
     """Whether it is <main>, and has only labels around it. A short page has less text than its menus."""
     outside = chain(range(region.start), range(region.end, len(lengths)))
-    prose = (lengths[index] >= SHORTEST_PROSE and walk.blocks[index].main for index in outside)
+    prose = [lengths[index] >= SHORTEST_PROSE and walk.blocks[index].main for index in outside]
     return _is_main(region.node) and not any(prose)
 
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
+from typing import Final
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -23,17 +25,17 @@ from searchsite.text.analysis.tokens import clean
 from searchsite.text.documents import FEED, MAX_LINKS, MAX_TITLE_LENGTH, RELATED, Document, Mention, as_mention
 from searchsite.text.urls import names_anchor, resolve, with_query_in
 
-MAX_DESCRIPTION_LENGTH = 1000
-MAX_KEYWORDS = 100
-MAX_IMAGES = 1000
-MAX_FRAGMENT_LENGTH = 300
-MAX_FEEDS = 10
+MAX_DESCRIPTION_LENGTH: Final = 1000
+MAX_KEYWORDS: Final = 100
+MAX_IMAGES: Final = 1000
+MAX_FRAGMENT_LENGTH: Final = 300
+MAX_FEEDS: Final = 10
 LONGEST_PLACEHOLDER, LONGEST_SHELL = 150, 300
 # Most pages have neither, which a search of their source shows faster than one of their tree.
-TABS = re.compile("tab(?:panel|bed-block|-pane)")
-MATHS = re.compile(r"at(?:(?<=[mM]at)h(?:[\"' />-]|[jJ]ax)|e[xX]\b)")  # math, MathJax, KaTeX, arithmatex
-MOUNT = re.compile(r"(?:\w+[-_]|_+)?(?:app|root)|app-\w+|_+(?:next|nuxt|gatsby)|swagger-ui|redoc[\w-]*|rapi-doc")
-PLACEHOLDER = re.compile(
+TABS: Final = re.compile("tab(?:panel|bed-block|-pane)")
+MATHS: Final = re.compile(r"at(?:(?<=[mM]at)h(?:[\"' />-]|[jJ]ax)|e[xX]\b)")  # math, MathJax, KaTeX, arithmatex
+MOUNT: Final = re.compile(r"(?:\w+[-_]|_+)?(?:app|root)|app-\w+|_+(?:next|nuxt|gatsby)|swagger-ui|redoc[\w-]*|rapi-doc")
+PLACEHOLDER: Final = re.compile(
     r"^(?:loading(?: \w+)?|please wait|\W)*$|(?:enable|requires?|needs?|without|turn on) javascript", re.IGNORECASE
 )
 
@@ -81,7 +83,7 @@ def read_html(
         version=next(iter(head.listed(*VERSION_NAMES)), ""),
         anchors=_anchors(tree),
         author=head.author[:MAX_TITLE_LENGTH],
-        published=next(filter(None, (parse_date(text, now) for text in head.declared_dates())), None),
+        published=next(filter(None, map(partial(parse_date, now=now), head.declared_dates())), None),
     )
     declared = tree.root.attributes.get("lang") or tree.root.attributes.get("xml:lang")
     document.lang = language_of(document, declared or head.first("content-language") or language)
@@ -114,7 +116,7 @@ def _is_a_shell(tree: LexborHTMLParser, text: str) -> bool:
         return False
     if len(text) < LONGEST_PLACEHOLDER and PLACEHOLDER.search(text):
         return True
-    mounts = (node for node in tree.css("body *") if MOUNT.fullmatch(node.id or "") or MOUNT.fullmatch(node.tag or ""))
+    mounts = [node for node in tree.css("body *") if MOUNT.fullmatch(node.id or "") or MOUNT.fullmatch(node.tag or "")]
     return any(PLACEHOLDER.search(node.text(strip=True)) for node in islice(mounts, 5))
 
 

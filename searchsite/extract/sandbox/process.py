@@ -54,7 +54,7 @@ def serve(crawl_pid: int) -> None:
     if os.getppid() != crawl_pid:  # it was killed before that took effect
         return
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    gc.set_threshold(100_000, 10, 10)  # pages make many objects and hardly any cycles
+    gc.set_threshold(500_000, 10, 10)  # pages make many objects and hardly any cycles
     with socket.socket(fileno=0) as crawl, crawl.makefile("rb") as calls:
         while length := calls.read(LENGTH.size):
             crawl.sendall(_answer(*pickle.loads(calls.read(*LENGTH.unpack(length)))))

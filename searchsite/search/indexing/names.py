@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Final
 
 from searchsite.search.fields import in_language
 from searchsite.text.analysis.languages import STOP_WORDS, stems_in
@@ -9,11 +10,11 @@ from searchsite.text.analysis.tokens import ASCII_WORD, VERSION_MARK, WORD, fold
 from searchsite.text.analysis.unspaced import regrouped
 from searchsite.text.documents import NAMING, Block
 
-MAX_NAME_WORDS = 12
-NUMBERING = re.compile(r"^(?:\w+ )?(?:[A-Z]|\d+)(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")
-SIGNATURE = re.compile(r"([\w.]{2,80}) ?\(")
-BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[-.](?=\w)")
-SEPARATOR = re.compile(r"\s+[|—–·»:-]+\s+|:\s+")
+MAX_NAME_WORDS: Final = 12
+NUMBERING: Final = re.compile(r"^(?:\w+ )?(?:[A-Z]|\d+)(?:\.\d+)*\.\s+|^\d+(?:\.\d+)+\s+")
+SIGNATURE: Final = re.compile(r"([\w.]{2,80}) ?\(")
+BETWEEN_LETTERS: Final = re.compile(r"(?<=[^\W\d])[-.](?=\w)")
+SEPARATOR: Final = re.compile(r"\s+[|—–·»:-]+\s+|:\s+")
 
 
 def name_of(text: str, language: str, is_title: bool = False) -> str:

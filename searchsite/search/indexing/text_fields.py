@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from typing import Final
 
 import orjson
 
@@ -13,8 +14,8 @@ from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, Memo
 from searchsite.text.documents import HEADINGS, NAMING, Document
 from searchsite.text.documents.passages import passages_of
 
-NAMES_REMEMBERED = 50_000
-COMMA_TO_SPACE = bytes.maketrans(b",", b" ")
+NAMES_REMEMBERED: Final = 50_000
+COMMA_TO_SPACE: Final = bytes.maketrans(b",", b" ")
 
 
 def text_fields_of(document: Document, link_texts: Sequence[str]) -> tuple[Texts, Passages, int]:
@@ -45,10 +46,10 @@ def text_fields_of(document: Document, link_texts: Sequence[str]) -> tuple[Texts
         definition=_names(defined_in(main_blocks), language),
         link_name=_names(link_texts, language),
         whole_title=_names({*titles, *map(without_joiners, titles)}, language, is_title=True),
-        label=" ".join(labels_of(document.title, *(block.text for block in naming if block.kind in HEADINGS))),
+        label=" ".join(labels_of(document.title, *[block.text for block in naming if block.kind in HEADINGS])),
         tally=_tally(counts),
     )
-    return texts, list(_passages(document, zip(main_texts, main.stems_by_block(), strict=False))), counts.total()
+    return texts, list(_passages(document, zip(main_texts, main.stems_by_block, strict=True))), counts.total()
 
 
 def _tally(counts: dict[str, int]) -> str:
@@ -60,7 +61,7 @@ def _tally(counts: dict[str, int]) -> str:
 
 def _passages(document: Document, stems_of_blocks: Iterable[tuple[str, str]]) -> Iterator[tuple[int, int, str]]:
     """Each is led by the title and its section's heading, which its own sentences seldom repeat."""
-    stems = Memo(lambda text: CutText([text], document.lang).stems_by_block()[0])
+    stems = Memo(lambda text: CutText([text], document.lang).stems_by_block[0])
     stems.update(stems_of_blocks)
     title = stems[document.title]
     for start, end, _, section, texts in passages_of(document.blocks):

@@ -4,14 +4,15 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import Final
 
-BEYOND_ASCII = re.compile("[^\0-\x7f]+")
+BEYOND_ASCII: Final = re.compile("[^\0-\x7f]+")
 # Accents, Hebrew and Arabic vowel signs, the tatweel, the nukta, and apostrophes that Unicode calls letters.
-DROPPED = re.compile(
+DROPPED: Final = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u0640"
     "\u093c\u09bc\u0a3c\u0abc\u0b3c\u02b9\u02bb\u02bc]"
 )
-SAME_LETTER = {
+SAME_LETTER: Final = {
     "ø": "o", "đ": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th", "ħ": "h", "ς": "σ", "ґ": "г",
     "ٱ": "ا", "ة": "ه", "ہ": "ه", "ە": "ه", "ھ": "ه", "ى": "ي", "ی": "ي", "ک": "ك",
     "\u0901": "\u0902",  # Hindi's two signs for a nasal vowel
@@ -19,11 +20,12 @@ SAME_LETTER = {
     "ヴ": "ぶ", "ヶ": "け", "ヵ": "か", "ァ": "あ", "ィ": "い", "ゥ": "う", "ェ": "え", "ォ": "お",
     "ぁ": "あ", "ぃ": "い", "ぅ": "う", "ぇ": "え", "ぉ": "お", "ゔ": "ぶ",
 }  # fmt: skip
-KATAKANA_TO_HIRAGANA = ord("あ") - ord("ア")
+KATAKANA_TO_HIRAGANA: Final = ord("あ") - ord("ア")
 # These two also read characters with spaces between, as the index has them.
-V_SOUND = re.compile("ヴ ?([ァィェォ])")
-B_SOUND = {"ァ": "バ", "ィ": "ビ", "ェ": "ベ", "ォ": "ボ"}
-FINAL_LONG_VOWEL = re.compile("((?:[ァ-ー] ?){2}[ァ-ヺ]) ?ー(?! ?[ァ-ヺ])")  # サーバー is サーバ, but カー is not カ
+V_SOUND: Final = re.compile("ヴ ?([ァィェォ])")
+B_SOUND: Final = {"ァ": "バ", "ィ": "ビ", "ェ": "ベ", "ォ": "ボ"}
+# サーバー is サーバ, but カー is not カ.
+FINAL_LONG_VOWEL: Final = re.compile("((?:[ァ-ー] ?){2}[ァ-ヺ]) ?ー(?! ?[ァ-ヺ])")
 
 
 def fold(text: str) -> str:

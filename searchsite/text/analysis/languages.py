@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import fsum, sqrt
+from typing import Final
 
 import Stemmer
 
@@ -14,7 +15,7 @@ from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, Memo, fold, pieces_
 from searchsite.text.documents import Document
 
 # One list of stop words serves every page, so words that mean something in English text are left out of it.
-FUNCTION_WORDS = {
+FUNCTION_WORDS: Final = {
     "en": "a about an and any are as at be been but by can could did do does for from had has have he her his how i if"
     " in into is it its me my no not of on or our s she should so such t than that the their them then there these"
     " they this those to us was we were what when where which who why will with would you your",
@@ -34,27 +35,27 @@ FUNCTION_WORDS = {
     "vi": "và của là có không được trong với các những một này đã để khi nào gì",
     "th": "ที่ และ ของ ใน เป็น ได้ การ มี ว่า ไม่ จะ ให้ กับ คือ อะไร ใด",
 }
-ALSO_ENGLISH = "com con del des dos du em er est jest l mit na non para par se su van w y z"
-STOP_WORDS = frozenset(" ".join(FUNCTION_WORDS.values()).split()) - frozenset(ALSO_ENGLISH.split())
-TAG = re.compile(r"([a-z]{2,3})(?:[-_,;]|$)")
-DEFAULT = "en"
-TONE = re.compile("[\u0300\u0301\u0303\u0309\u0323]")
+ALSO_ENGLISH: Final = "com con del des dos du em er est jest l mit na non para par se su van w y z"
+STOP_WORDS: Final = frozenset(" ".join(FUNCTION_WORDS.values()).split()) - frozenset(ALSO_ENGLISH.split())
+TAG: Final = re.compile(r"([a-z]{2,3})(?:[-_,;]|$)")
+DEFAULT: Final = "en"
+TONE: Final = re.compile("[\u0300\u0301\u0303\u0309\u0323]")
 # British spellings get the stems of American ones. A false match, such as "contour", only makes an odd stem.
-BRITISH = re.compile(
+BRITISH: Final = re.compile(
     r"our(?<=\w{6})(?=(?:s|ed|ing|ful|al|abl[ey]|ites?|hoods?)?$)"
     r"|is(?<=\w{2}(?:al|an|ar|at|en|er|et|gn|ic|il|im|it|om|on|or)is)(?=(?:e[sdr]?|ers|ing|able|ations?)$)"
     r"|ys(?<=alys)(?=(?:e[dr]?|ers|ing)$)"
     r"|(?:re(?<=(?:ent|met|lit|eat|fib)re)|ce(?<=(?:lic|def|off)ence)|ue(?<=alogue))(?=s?$)"
     r"|ll(?<=(?:ance|labe|mode|rave|igna)ll)(?=ed$|ing$)"
 )
-AMERICAN = {"our": "or", "is": "iz", "ys": "yz", "re": "er", "ce": "se", "ue": "", "ll": "l"}
-SCRIPTS = {  # kana before Han: Japanese has both
+AMERICAN: Final = {"our": "or", "is": "iz", "ys": "yz", "re": "er", "ce": "se", "ue": "", "ll": "l"}
+SCRIPTS: Final = {  # kana before Han: Japanese has both
     "ja": "\u3041-\u30ff", "ko": "\uac00-\ud7a3", "zh": "\u4e00-\u9fff", "uk": "іїєґ", "ru": "а-я",
     "el": "α-ω", "ar": "\u0621-\u064a", "he": "\u05d0-\u05ea", "hi": "\u0900-\u097f", "th": "\u0e00-\u0e7f",
 }  # fmt: skip
-TELLING = {code: frozenset(words.split()) for code, words in FUNCTION_WORDS.items()}
-ANY_TELLING = frozenset[str]().union(*TELLING.values())
-BEYOND_LATIN = re.compile("[^\0-\u024f]+")
+TELLING: Final = {code: frozenset(words.split()) for code, words in FUNCTION_WORDS.items()}
+ANY_TELLING: Final = frozenset[str]().union(*TELLING.values())
+BEYOND_LATIN: Final = re.compile("[^\0-\u024f]+")
 
 
 def declared_language(tag: str) -> str:
@@ -115,6 +116,8 @@ def detect_language(words: Sequence[str]) -> str:
                 return language
     counts = Counter(filter(ANY_TELLING.__contains__, sample))
     # Repeats count less, since a repeated word may be a variable's name.
-    scores = {code: fsum(sqrt(counts[word]) for word in known.intersection(counts)) for code, known in TELLING.items()}
+    scores = {
+        code: fsum([sqrt(counts[word]) for word in known.intersection(counts)]) for code, known in TELLING.items()
+    }
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 2 else DEFAULT

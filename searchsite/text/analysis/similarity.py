@@ -4,22 +4,23 @@ import string
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
+from typing import Final
 from zlib import crc32
 
 from searchsite.text.analysis.tokens import words_of
 from searchsite.text.ids import stable_id
 
-SKETCH_SIZE = 128
-SHORT_PAGE_RUNS = 50  # fewer three-word runs than this say too little to tell a near copy from a template
-BANDS = 4
-LONGEST_WORDS = 15  # characters, on average
-CALENDAR_WORDS = frozenset(
+SKETCH_SIZE: Final = 128
+SHORT_PAGE_RUNS: Final = 50  # fewer three-word runs than this say too little to tell a near copy from a template
+BANDS: Final = 4
+LONGEST_WORDS: Final = 15  # characters, on average
+CALENDAR_WORDS: Final = frozenset(
     form.encode()
     for name in "january february march april may june july august september october november december"
     " monday tuesday wednesday thursday friday saturday sunday".split()
     for form in (name, name[:3])
 )
-DIGITS_AND_PUNCTUATION = (string.digits + string.punctuation).encode()
+DIGITS_AND_PUNCTUATION: Final = (string.digits + string.punctuation).encode()
 
 Sketch = Sequence[int]
 
@@ -61,7 +62,7 @@ def similarity(one: Sketch, other: Sketch) -> float:
 
 def bands_of(sketch: Sketch) -> list[int]:
     """Keys of which near copies very likely share one, and other texts hardly ever."""
-    bands = ([value for value in sketch if value % BANDS == band][:2] for band in range(BANDS))
+    bands = [[value for value in sketch if value % BANDS == band][:2] for band in range(BANDS)]
     return [stable_id(f"band {band}") for band in bands if band]
 
 

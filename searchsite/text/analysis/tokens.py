@@ -8,44 +8,40 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeVar
+from typing import Final, TypeVar
 
 from searchsite.text.analysis.folding import fold as fold
 from searchsite.text.analysis.unspaced import UNSPACED
 from searchsite.text.analysis.unspaced import is_unspaced as is_unspaced
 
 T = TypeVar("T")
-MAX_WORD_LENGTH = 80
-MARKS = (  # which \w leaves out, though they stand inside words
+MAX_WORD_LENGTH: Final = 80
+MARKS: Final = (  # which \w leaves out, though they stand inside words
     "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0730-\u074a\u07a6-\u07b0"
     "\u0900-\u0963\u0981-\u0df3\u0f39\u0f71-\u0f84\u0f8d-\u0fbc"
 )
-LETTER = rf"[^\W{UNSPACED}]"
-SIGNED = r"[a-zA-Z](?:\+\+|#(?!\w))"  # C++, C#
-WORD = re.compile(rf"{SIGNED}|{LETTER}+(?:[{MARKS}]+{LETTER}*)*|[{UNSPACED}][\uff9e\uff9f]?")
-ASCII_WORD = re.compile(rf"{SIGNED}|\w+", re.ASCII)
-INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
-EXPONENT = re.compile("([0-9])([⁰¹²³⁴-⁹₀-₉¼-¾])")
-VERSION_MARK = re.compile(r"[vV](?<![\w.].)(?=\d+[. ]\d)")  # the v of v1.2, whose counted words are "v1 2"
-COMPOUND = re.compile(r"(?<![)\]}>+*%])--?\w+(?:-\w+)*|\w+(?:(?:[./-]|::)\w+)*")
-JOINED = re.compile(r"[_./:\\-]")
-SIGNS = "§©®°±×÷£¥¬\u20a0-\u20bf\u2190-\u21ff\u2200-\u22ff\u27f0-\u27ff"  # currencies, arrows, mathematics
-SYMBOL = re.compile(rf"[!-/:-@\[-^`{{-~{SIGNS}]{{1,4}}|\\\w")
-OPERATOR = re.compile(rf"[-+*/<>=~!@#%^&|?:]{{2,}}|[{SIGNS}]")
-NO_OPERATORS = ("--", "++", "://")  # inside other text, these belong to a flag, to C++ and to a URL
+LETTER: Final = rf"[^\W{UNSPACED}]"
+SIGNED: Final = r"[a-zA-Z](?:\+\+|#(?!\w))"  # C++, C#
+WORD: Final = re.compile(rf"{SIGNED}|{LETTER}+(?:[{MARKS}]+{LETTER}*)*|[{UNSPACED}][\uff9e\uff9f]?")
+ASCII_WORD: Final = re.compile(rf"{SIGNED}|\w+", re.ASCII)
+INVISIBLE: Final = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
+EXPONENT: Final = re.compile("([0-9])([⁰¹²³⁴-⁹₀-₉¼-¾])")
+VERSION_MARK: Final = re.compile(r"[vV](?<![\w.].)(?=\d+[. ]\d)")  # the v of v1.2, whose counted words are "v1 2"
+COMPOUND: Final = re.compile(r"(?<![)\]}>+*%])--?\w+(?:-\w+)*|\w+(?:(?:[./-]|::)\w+)*")
+JOINED: Final = re.compile(r"[_./:\\-]")
+SIGNS: Final = "§©®°±×÷£¥¬\u20a0-\u20bf\u2190-\u21ff\u2200-\u22ff\u27f0-\u27ff"  # currencies, arrows, mathematics
+SYMBOL: Final = re.compile(rf"[!-/:-@\[-^`{{-~{SIGNS}]{{1,4}}|\\\w")
+OPERATOR: Final = re.compile(rf"[-+*/<>=~!@#%^&|?:]{{2,}}|[{SIGNS}]")
+NO_OPERATORS: Final = ("--", "++", "://")  # inside other text, these belong to a flag, to C++ and to a URL
 
 # For UTF-8: lowers ASCII letters, and blanks the ASCII that no word has. The signs of C++ and C# stay.
-BLANKING = bytes(
-    ord(each.lower()) if re.match(r"[\w+#]", each, re.ASCII) else 32 for each in map(chr, range(128))
-) + bytes(range(128, 256))
+BLANKING: Final = re.sub(rb"[^\w+#\x80-\xff]", b" ", bytes(range(256)).lower())
 
 
 class Memo(dict[str, T]):
     """A bounded cache. Every word of every page is looked up, and `lru_cache` takes 1.7 times as long as a dict."""
 
-    LIMIT = 60_000
-
-    def __init__(self, compute: Callable[[str], T], limit: int = LIMIT) -> None:
+    def __init__(self, compute: Callable[[str], T], limit: int = 60_000) -> None:
         self._compute, self._limit = compute, limit
 
     def __missing__(self, key: str) -> T:
@@ -143,7 +139,7 @@ def identifiers_of(chunk: str) -> list[str]:
     chunk = fold(chunk)
     found = [name for name in COMPOUND.findall(chunk) if len(name) <= MAX_WORD_LENGTH and JOINED.search(name)]
     if signs := OPERATOR.findall(chunk):
-        found += (sign for sign in signs if len(sign) <= 4 and sign not in NO_OPERATORS)
+        found += [sign for sign in signs if len(sign) <= 4 and sign not in NO_OPERATORS]
     return found
 
 

@@ -1,11 +1,11 @@
 """A page's main text, cut at its sections into passages of a few sentences."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from searchsite.text.documents import HEADINGS, NAMING, Block
 
-PASSAGE_LENGTH = 750  # characters, about 120 words: scripts without spaces have no words to count
+PASSAGE_LENGTH: Final = 750  # characters, about 120 words: scripts without spaces have no words to count
 
 
 class Passage(NamedTuple):

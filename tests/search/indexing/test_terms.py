@@ -1,6 +1,4 @@
-import re
 from collections import Counter
-from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +6,7 @@ from hypothesis import strategies as st
 from searchsite.search.fields import GAP
 from searchsite.search.indexing import terms
 from searchsite.search.indexing.terms import CutText, word_counts
-from searchsite.text.analysis.tokens import terms_of, words_of
+from searchsite.text.analysis.tokens import Memo, terms_of, words_of
 
 PIECES = [*"aBé_+#1.,:=-()'\"’ 图ทำ🦔ـ", "v1.2", "readMs", "000"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
@@ -26,7 +24,7 @@ def test_the_index_has_the_words_that_are_counted_and_the_terms_that_a_phrase_as
 def test_each_block_has_the_stems_that_it_would_have_alone(texts, language):
     alone = [CutText([text], language) for text in texts]
     expected = [sorted(f"{cut.all_stems()} {cut.parts()}".replace(GAP, "").split()) for cut in alone]
-    assert [sorted(stems.split()) for stems in CutText(texts, language).stems_by_block()] == expected
+    assert [sorted(stems.split()) for stems in CutText(texts, language).stems_by_block] == expected
 
 
 @settings(max_examples=1000)
@@ -34,13 +32,10 @@ def test_each_block_has_the_stems_that_it_would_have_alone(texts, language):
     st.lists(st.sampled_from([*'._-()",;:“”=', "os", "Py", "REF", "a", "é", "1", "path" * 4]), min_size=1, max_size=8)
 )
 def test_a_chunk_gets_the_same_terms_by_a_shortcut(pieces):
-    chunk, never = "".join(pieces), re.compile("(?!)")
-    terms._cuts_in.cache_clear()
-    quick = columns_of(CutText([chunk], "en"))
-    with patch.multiple(terms, WORD_IN_PUNCTUATION=never, PLAIN_NAME=never):
-        terms._cuts_in.cache_clear()
-        assert quick == columns_of(CutText([chunk], "en"))
+    chunk = "".join(pieces)
+    the_long_way = Memo(lambda chunk: terms._cut_at_separators(chunk, "en", the_long_way))
+    assert columns_of(terms._cuts_in("en")[chunk]) == columns_of(the_long_way[chunk])
 
 
 def columns_of(cut):
-    return word_counts(cut), cut.folded(), cut.all_stems(), cut.parts(), cut.identifiers(), cut.stems_by_block()
+    return cut.words, cut.folded, cut.stems, cut.identifiers, cut.other_stems, cut.parts
