@@ -17,6 +17,8 @@ COMPILED = """
     extract/html/block_builder.py extract/html/blocks.py extract/html/inline.py extract/html/links.py
     extract/html/main_text.py extract/html/page.py
     search/indexing/names.py search/indexing/terms.py search/indexing/text_fields.py
+    search/page_texts/folded_texts.py search/ranking/scoring.py search/results/highlights.py
+    search/results/likely_chunks.py search/results/snippets.py search/results/text_fragments.py
     text/analysis/folding.py text/analysis/languages.py text/analysis/similarity.py text/analysis/tokens.py
     text/analysis/word_variants.py text/documents/passages.py
 """.split()

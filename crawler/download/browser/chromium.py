@@ -94,7 +94,7 @@ class Chromium:
 
     async def _running(self) -> Browser:
         async with self._starting_or_closing:
-            if not (self._browser and self._browser.is_connected()):
+            if not (self._browser and await _answers(self._browser)):
                 await self._stop()
                 try:
                     self._playwright = await async_playwright().start()

@@ -3,11 +3,12 @@
 from array import array
 from bisect import bisect_right
 from itertools import accumulate
+from typing import Final
 
 from searchsite.text.analysis.word_variants import JOINERS
 
-IGNORED = JOINERS + ",ー・་"
-IGNORED_IN_ASCII = "".join(filter(str.isascii, IGNORED))
+IGNORED: Final = JOINERS + ",ー・་"
+IGNORED_IN_ASCII: Final = "".join(filter(str.isascii, IGNORED))
 COMMON, MOST_REMEMBERED = 6, 24  # places, and words of one page
 
 # A byte for each text, the first text's lowest: 1 where it has something. Adding such numbers counts for all at once.
@@ -20,7 +21,7 @@ class JoinedTexts:
     def __init__(self, joined: bytes) -> None:
         """A NUL stands between each two."""
         self._joined = joined
-        self._starts = array("I", accumulate((len(each) + 1 for each in joined.split(b"\0")), initial=0))
+        self._starts = array("I", accumulate([len(each) + 1 for each in joined.split(b"\0")], initial=0))
         self._common: dict[bytes, Flags] = {}
 
     def has_before(self, wanted: bytes, place: int) -> bool:

@@ -6,7 +6,7 @@ docs/reference/ranking.md explains each part. The weights are `config.SearchWeig
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from searchsite.config import SearchWeights
 from searchsite.search.backends.interface import ByPage, Reader
@@ -22,16 +22,16 @@ from searchsite.text.analysis.tokens import terms_of
 if TYPE_CHECKING:
     from searchsite.search.vectors.meaning import Meaning
 
-RESCORED = 60
-RESCORED_WITHOUT_A_BOOST = 20  # so that a boosted site does not crowd out the page that is plainly meant
-ROUGH_WEIGHTS = {"text": 1.0, "title": 0.3, "headings": 0.2, "link_text": 0.4, "parts": 0.5}
-LEAST_WEIGHT = 0.001  # a page that matches is listed, whatever the weights
+RESCORED: Final = 60
+RESCORED_WITHOUT_A_BOOST: Final = 20  # so that a boosted site does not crowd out the page that is plainly meant
+ROUGH_WEIGHTS: Final = {"text": 1.0, "title": 0.3, "headings": 0.2, "link_text": 0.4, "parts": 0.5}
+LEAST_WEIGHT: Final = 0.001  # a page that matches is listed, whatever the weights
 # A long title or many inbound links are no padding, as a long text may be.
-OTHER_LENGTH_PENALTY = 0.3
+OTHER_LENGTH_PENALTY: Final = 0.3
 # A name counts whatever the page's length, and little more for standing there twice.
-NAMES = ("definition", "partial_definition", "link_name", "whole_title")
-NAME_SATURATION = 0.5
-SHORT_PAGE_FLOOR = 0.1
+NAMES: Final = ("definition", "partial_definition", "link_name", "whole_title")
+NAME_SATURATION: Final = 0.5
+SHORT_PAGE_FLOOR: Final = 0.1
 
 
 def candidates(match: Match, reader: Reader, limit: int, weights: SearchWeights, near: Mapping[int, int]) -> list[Hit]:
@@ -45,7 +45,7 @@ def candidates(match: Match, reader: Reader, limit: int, weights: SearchWeights,
     leading |= {hit.group: hit for hit in (*found[:RESCORED], *unboosted)}
     return [
         *leading.values(),
-        *(Hit(hit.group, hit.score, tier=-1) for hit in found[:limit] if hit.group not in leading),
+        *[Hit(hit.group, hit.score, tier=-1) for hit in found[:limit] if hit.group not in leading],
     ]
 
 
@@ -67,15 +67,15 @@ def candidate_query(match: Match, weights: SearchWeights) -> Query:
     """A flat sum of single terms: the only kind of query in which an index skips the pages that cannot win."""
     terms: list[tuple[Query, float]] = []
     for unit in match.content_units:
-        terms += ((Term(name, stem), weight) for name, weight in ROUGH_WEIGHTS.items() for stem in unit.stems)
+        terms += [(Term(name, stem), weight) for name, weight in ROUGH_WEIGHTS.items() for stem in unit.stems]
         terms += ((unit.exact(), weights.exact), (unit.exact("aside"), weights.aside))
         terms += [(unit.synonyms.pages, 1)] if unit.synonyms else []
-    terms += ((Term("exact", completion), 1) for completion in match.completions)
+    terms += [(Term("exact", completion), 1) for completion in match.completions]
     # A symbol beside words helps to rank, but makes no page match.
-    terms += ((Term("identifier", name), 1) for name in match.identifiers if terms_of(name) or not match.units)
-    terms += ((Term(field, name), 1) for name in match.names for field in ("definition", "link_name"))
-    terms += ((Term("whole_title", title), 1) for title in match.titles)
-    query = any_of(Boost(each, max(weight, LEAST_WEIGHT)) for each, weight in terms)
+    terms += [(Term("identifier", name), 1) for name in match.identifiers if terms_of(name) or not match.units]
+    terms += [(Term(field, name), 1) for name in match.names for field in ("definition", "link_name")]
+    terms += [(Term("whole_title", title), 1) for title in match.titles]
+    query = any_of([Boost(each, max(weight, LEAST_WEIGHT)) for each, weight in terms])
     return within(match.pages, query) if match.is_narrowed else query
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain
 from math import fsum, inf
+from typing import Final
 
 from rapidfuzz.distance import Prefix
 
@@ -22,12 +23,12 @@ from searchsite.text.analysis.tokens import MAX_WORD_LENGTH, VERSION_MARK, Memo,
 from searchsite.text.analysis.word_variants import EMOJI, Placed
 
 Span = tuple[int, int]
-PIECE = re.compile(r"[^_]+")
-PLAIN_WORD = re.compile(r"""[("]*([A-Za-z][a-z]*|[A-Z]+)[)",.:;]*""")  # which has no other spelling, and no parts
-NEXT_WORD = re.compile(r"[^\W_]")
-PUNCTUATION = frozenset("-,.:;?!()'\"")  # beside words, one of these is no operator
-BRITISH_ENDING = re.compile(r"(?<=\w{3}o)r(?:it|abl|hood|al)?$|(?<=\w{3}[iy])z$|(?<=\w{2}[tb])er$|(?<=\w{2}en)s$")
-DIGRAPH = re.compile("(?<=[aou])e|(?<=a)a")
+PIECE: Final = re.compile(r"[^_]+")
+PLAIN_WORD: Final = re.compile(r"""[("]*([A-Za-z][a-z]*|[A-Z]+)[)",.:;]*""")  # with no other spelling, and no parts
+NEXT_WORD: Final = re.compile(r"[^\W_]")
+PUNCTUATION: Final = frozenset("-,.:;?!()'\"")  # beside words, one of these is no operator
+BRITISH_ENDING: Final = re.compile(r"(?:(?<=\w{3}o)r(?:it|abl|hood|al)?|(?<=\w{3}[iy])z|(?<=\w\w[tb])er|(?<=\w\wen)s)$")
+DIGRAPH: Final = re.compile("(?<=[aou])e|(?<=a)a")
 
 
 class Highlighter:
@@ -42,7 +43,7 @@ class Highlighter:
         quoted = [self._quoted_words(text) for text in tree.wanted if text.is_phrase]
         loose = [word for text in tree.wanted if not text.is_phrase for word in self._loose_words(text)]
         loose = [word for word in loose if word not in STOP_WORDS] or ([] if quoted else loose)
-        loose += (words[0] for words in quoted if len(words) == 1)
+        loose += [words[0] for words in quoted if len(words) == 1]
         words = [word for words in (loose, *quoted) for word in words if not is_unspaced(word)]
         self._phrases = {tuple(map(fold, words)) for words in quoted if len(words) > 1}
         self._only_in_phrases = {term for phrase in self._phrases for term in phrase} - set(map(fold, loose))
@@ -110,7 +111,7 @@ class Highlighter:
         """A quoted phrase is one span, and so are neighbours that make one name, like os.path or 图书馆."""
         places, phrases = self._places_and_phrases(text) if self._phrases else (self.find(text), [])
         spans: list[Span] = []
-        for start, end in sorted([*(place[:2] for place in places), *phrases]):
+        for start, end in sorted([*[place[:2] for place in places], *phrases]):
             if spans and text[spans[-1][1] : start] in ("", "_", ".", "-"):
                 spans[-1] = spans[-1][0], max(end, spans[-1][1])
             else:
@@ -155,7 +156,7 @@ class Highlighter:
 
     def _find_in_chunk(self, chunk: str) -> Iterator[Placed]:
         if self._signs:
-            yield from ((*sign.span(), fold(sign[0].lower())) for sign in self._any_sign.finditer(chunk))
+            yield from [(*sign.span(), fold(sign[0].lower())) for sign in self._any_sign.finditer(chunk)]
         if not chunk.isascii():
             yield from self._unspaced.find(chunk)
         for start, end, word in (_remembered_words_in if len(chunk) <= MAX_WORD_LENGTH else _words_in)(
@@ -231,7 +232,7 @@ def _sign_pattern(sign: str) -> str:
 def _in_a_row(phrase: tuple[str, ...], found: list[Placed], text: str) -> Iterator[list[Placed]]:
     """Each time that the phrase's terms follow each other with no other word between."""
     ends = {(start, term): end for start, end, term in found}
-    for first in (place for place in found if place[2] == phrase[0]):
+    for first in [place for place in found if place[2] == phrase[0]]:
         places = [first]
         for term in phrase[1:]:
             following = NEXT_WORD.search(text, places[-1][1])

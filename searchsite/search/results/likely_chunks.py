@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate, repeat
+from typing import Final
 
 from searchsite.search.page_texts.folded_texts import IGNORED_IN_ASCII, bare
 from searchsite.text.analysis.tokens import Memo, fold, lower
 
-SPACE = re.compile(r"\s")
-NEEDS_FOLDING = re.compile("[^\0-\x7f\xa0“”–—]")  # typeset English has little else, and no mark has these
-LOWER_AND_SPACED = SPACE.sub(" ", bytes(range(128)).decode().lower()).encode().ljust(256)  # for bytes.translate
-IGNORED = IGNORED_IN_ASCII.encode()
+SPACE: Final = re.compile(r"\s")
+NEEDS_FOLDING: Final = re.compile("[^\0-\x7f\xa0“”–—]")  # typeset English has little else, and no mark has these
+LOWER_AND_SPACED: Final = SPACE.sub(" ", bytes(range(128)).decode().lower()).encode().ljust(256)  # for bytes.translate
+IGNORED: Final = IGNORED_IN_ASCII.encode()
 
 
 def likely_chunks(text: str, marks: Sequence[bytes]) -> list[tuple[int, str]]:

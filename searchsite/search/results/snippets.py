@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Final
 
 from searchsite.search.page_texts.excerpts import Position, excerpt_at
 from searchsite.search.page_texts.folded_texts import Flags
@@ -12,13 +13,13 @@ from searchsite.text.analysis.tokens import fold, lower
 from searchsite.text.documents import HEADINGS, NAMING, Block, Document
 
 ENOUGH, MOST = 140, 300  # characters
-LONGEST_SECTION = 2000
-MUCH_MORE = 1.15
-BLOCKS_READ = 8
-MOST_COUNTED = 100  # of the query's words, so that twice their count fits into a byte
-LONGEST_BLOCK_READ = 5000
-FOR_NAVIGATION = 0.3
-KIND_WORTH = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
+LONGEST_SECTION: Final = 2000
+MUCH_MORE: Final = 1.15
+BLOCKS_READ: Final = 8
+MOST_COUNTED: Final = 100  # of the query's words, so that twice their count fits into a byte
+LONGEST_BLOCK_READ: Final = 5000
+FOR_NAVIGATION: Final = 0.3
+KIND_WORTH: Final = {"term": 1.5, "code": 0.8, "cell": 0.9, "alt": 0.7, "item": 0.9} | dict.fromkeys(HEADINGS, 1.4)
 
 
 @dataclass
@@ -70,7 +71,7 @@ def snippet_in(
 
 
 def _worth(blocks: list[Block], highlighter: Highlighter) -> float:
-    found = (each for block in blocks for each in highlighter.find(_around_first(block.text, highlighter)))
+    found = [each for block in blocks for each in highlighter.find(_around_first(block.text, highlighter))]
     return highlighter.worth_of(found)
 
 
@@ -122,7 +123,7 @@ def _best_block(
     flags, whole = highlighter.flags_in(page.folded), page.flags_of_whole(query)
     best, best_score = None, 0.0
     places = _by_promise(page, list(flags.values())[:MOST_COUNTED], whole, among or range(len(page.blocks)))
-    for read, place in enumerate((each for each in places if _is_prose(page.blocks[each])) if only_prose else places):
+    for read, place in enumerate([each for each in places if _is_prose(page.blocks[each])] if only_prose else places):
         block = page.blocks[place]
         if best is not None and read >= BLOCKS_READ:
             break
@@ -196,16 +197,16 @@ def _text_from(blocks: list[Block], place: int) -> str:
     for block in blocks[place : place + 12]:
         if len(text) >= ENOUGH or (text and block.kind in HEADINGS):
             break
-        if block.kind not in (*HEADINGS, "alt") or block is blocks[place]:
+        if (block.kind != "alt" and block.kind not in HEADINGS) or block is blocks[place]:
             joint = " " if not text or text[-1] in ".!?:。" else " · "
             text = f"{text}{joint}{' '.join(block.text[: 2 * MOST].split())}".strip()
     return text
 
 
 def _opening(document: Document) -> str:
-    prose = (b.text for b in document.blocks if b.main and b.kind == "text" and len(b.text) >= 60)
-    anything = (block.text for block in document.blocks if block.main)
-    text = document.description or next(prose, "") or next(anything, "")
+    main = [block for block in document.blocks if block.main]
+    prose = next((block.text for block in main if block.kind == "text" and len(block.text) >= 60), "")
+    text = document.description or prose or (main[0].text if main else "")
     return _joined(sentences_of(" ".join(text[: 2 * MOST].split())), 0, 0)
 
 

@@ -2,15 +2,16 @@
 
 import re
 from itertools import islice
+from typing import Final
 from urllib.parse import quote
 
 from searchsite.search.page_texts.excerpts import Position
 from searchsite.search.page_texts.prepared_pages import PreparedPage
 
-KINDS = ("html", "news", "text")  # a browser shows the others in a viewer, or saves them
-NEAR_THE_ANCHOR = 300  # characters: so little text fits on any screen
+KINDS: Final = ("html", "news", "text")  # a browser shows the others in a viewer, or saves them
+NEAR_THE_ANCHOR: Final = 300  # characters: so little text fits on any screen
 FEWEST_WORDS, MOST_WORDS, LONGEST = 5, 12, 200
-WORD = re.compile(r"[^\s，。、：；]+[，。、：；]?")  # a match must end where a word does
+WORD: Final = re.compile(r"[^\s，。、：；]+[，。、：；]?")  # a match must end where a word does
 
 
 def text_directive(page: PreparedPage, position: Position) -> str:
