@@ -91,10 +91,10 @@ class Document:
         return replace(self, blocks=blocks).keeping(lambda block: bool(block.text))
 
     def visible_texts(self) -> list[str]:
-        return [self.title, *[text for kind, text, _, _ in self.blocks if kind != "alt"]]
+        return [self.title, *[block.text for block in self.blocks if block.kind != "alt"]]
 
     def main_text(self) -> str:
-        return "\n".join([text for _, text, _, main in self.blocks if main])
+        return "\n".join([block.text for block in self.blocks if block.main])
 
     def first_heading(self) -> str:
         return next((block.text for block in self.blocks if block.main and block.kind in HEADINGS), "")

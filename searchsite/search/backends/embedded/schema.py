@@ -42,8 +42,9 @@ def passage_schema() -> tantivy.Schema:
 def open_index(folder: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(folder))
     index.config_reader(reload_policy="manual")
-    spaced = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.custom_stopword([GAP]))
-    index.register_tokenizer(TOKENIZER, spaced.build())
+    if folder.name != PASSAGES:  # which have no gaps
+        spaced = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+        index.register_tokenizer(TOKENIZER, spaced.filter(tantivy.Filter.custom_stopword([GAP])).build())
     return index
 
 
