@@ -9,7 +9,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 from searchsite import VERSION
 from searchsite.errors import InputError
 from searchsite.process.command_line import hidden_arguments
-from searchsite.startup import ending_on_one_line, load_django, open_database
+from searchsite.startup import ending_on_one_line, freeze_modules, load_django, open_database
 
 NEED_NO_DATABASE = ("check", "help", "push_site", "makemigrations", "diffsettings", "collectstatic")
 OF_DJANGO = {"migrate": "Create or upgrade a PostgreSQL database.", "changepassword": "Set a user's password."}
@@ -23,6 +23,7 @@ def main(arguments: list[str] | None = None) -> None:
         return
     with ending_on_one_line():
         load_django()
+        freeze_modules()
         from django.db import connection
 
         if command not in (*get_commands(), "help"):

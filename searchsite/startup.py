@@ -25,8 +25,15 @@ def load_django() -> None:
     # A crawl makes millions of objects and few cycles. At the default threshold, garbage collection takes 10% of it.
     gc.set_threshold(500_000, 10, 10)
     django.setup()
-    gc.freeze()  # modules live as long as the process, so collections need not go through them
-    atexit.register(gc.freeze)  # spares the last ones, which would free what the system frees anyway
+
+
+def freeze_modules() -> None:
+    """Spares garbage collections what lives as long as the process, and spares the last ones altogether.
+
+    For Orbweave's own commands alone: another program's files might rely on those to be flushed and closed.
+    """
+    gc.freeze()
+    atexit.register(gc.freeze)
 
 
 def open_database() -> None:

@@ -8,7 +8,7 @@ from scrapy.commands import crawl
 
 from searchsite.errors import InputError, OrbweaveError
 from searchsite.process.command_line import hidden_arguments
-from searchsite.startup import ending_on_one_line
+from searchsite.startup import ending_on_one_line, freeze_modules
 
 
 class Command(crawl.Command):
@@ -29,6 +29,7 @@ class Command(crawl.Command):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process
+        freeze_modules()
         with ending_on_one_line():
             names = self.crawler_process.spider_loader.list()
             if len(args) != 1 or args[0] not in names:

@@ -21,9 +21,12 @@ class AccountsConfig(AppConfig):
 
 
 def _check_watches(**_: Any) -> None:
-    from searchsite.accounts import watches  # late: it imports the whole engine, which few commands need
+    from searchsite.accounts.models import Watch
 
-    watches.check_all()
+    if Watch.objects.exists():
+        from searchsite.accounts import watches  # late: it imports the whole engine
+
+        watches.check_all()
 
 
 def _forget_texts(addresses: list[str], **_: Any) -> None:

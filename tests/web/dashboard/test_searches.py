@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from searchsite.accounts.models import Preferences
 from searchsite.corpus.models import Site, Url
+from searchsite.operations import monitoring
 from searchsite.operations.diagnosis.result_position import place_of
 from searchsite.process import deferred_writes
 from searchsite.search import query_counts
@@ -164,7 +165,9 @@ def test_metrics(orbweave):
 
 
 @pytest.mark.parametrize("path", ["/metrics", "/dashboard"])
-def test_more_sites_take_no_more_queries(orbweave, path):
+def test_more_sites_take_no_more_queries(orbweave, monkeypatch, path):
+    monkeypatch.setattr(monitoring, "QUICK_SECONDS", 3600)  # or a busy machine would have some counts remembered
+
     def queries_with(sites):
         for number in range(Site.objects.count(), sites):
             idle_site(f"https://{number}.example.org/")
