@@ -6,13 +6,12 @@ import sysconfig
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from filelock import FileLock
+from textwrap import shorten
 
 from searchsite.compiled import BUILDS, COMPILED, LIBRARY, PACKAGE, TYPES, build_folder
 
 # No settings of the project's, and no installed package's types: a build depends on the listed files alone.
-MYPY_FLAGS = ["--config-file=", "--follow-imports=skip", "--no-site-packages", "--ignore-missing-imports"]
+MYPY_FLAGS = "--config-file= --explicit-package-bases --follow-imports=skip --no-site-packages --ignore-missing-imports"
 
 
 def has_compiler() -> bool:
@@ -21,19 +20,21 @@ def has_compiler() -> bool:
 
 
 def build(folder: Path) -> None:
+    """From a copy of the source, since mypy refuses files that are in site-packages."""
     from mypyc.build import mypycify
     from setuptools import setup
 
-    shutil.rmtree(BUILDS, ignore_errors=True)  # those of earlier source
-    BUILDS.mkdir(parents=True)
-    compiled, types = ([str(PACKAGE / path) for path in paths] for paths in (COMPILED, TYPES))
     with TemporaryDirectory(dir=BUILDS) as scratch, chdir(scratch):
+        shutil.copytree(PACKAGE, PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
+        compiled, types = ([f"{PACKAGE.name}/{path}" for path in paths] for paths in (COMPILED, TYPES))
         extensions = mypycify(
-            [*MYPY_FLAGS, *compiled, *types], only_compile_paths=compiled, group_name=LIBRARY, opt_level="1",
+            [*MYPY_FLAGS.split(), *compiled, *types], only_compile_paths=compiled, group_name=LIBRARY, opt_level="1",
             debug_level="0",
         )  # fmt: skip
         setup(ext_modules=extensions, script_args=["--quiet", "build_ext", "--build-lib=built", "--parallel=2"])
         Path("built").rename(folder)
+    for earlier in set(BUILDS.iterdir()) - {folder}:
+        shutil.rmtree(earlier)
 
 
 def main() -> None:
@@ -41,10 +42,21 @@ def main() -> None:
         return
     if not has_compiler():
         sys.exit("Orbweave is faster with a C compiler and Python's headers. On Debian: apt install gcc python3-dev")
-    with FileLock(BUILDS.with_suffix(".lock")):
-        if not folder.is_dir():
-            print("Compiling Orbweave's busiest modules, which takes up to a minute", file=sys.stderr)
+    from filelock import FileLock  # late: every start comes here, and few build
+
+    from searchsite.startup import ending_on_one_line
+
+    with ending_on_one_line(), FileLock(BUILDS.with_suffix(".lock")):
+        if folder.is_dir():
+            return
+        print("Compiling Orbweave's busiest modules, which takes up to a minute", file=sys.stderr)
+        BUILDS.mkdir(exist_ok=True)
+        try:
             build(folder)
+        except (SystemExit, ImportError) as failure:
+            cause = "" if isinstance(failure.args[0], int) else f" ({shorten(str(failure), 80)})"
+            sys.exit(f"Compiling failed{cause}. Orbweave works all the same, a little more slowly.")
+        print("Compiled", file=sys.stderr)
 
 
 if __name__ == "__main__":
