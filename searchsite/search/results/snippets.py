@@ -123,7 +123,9 @@ def _best_block(
     flags, whole = highlighter.flags_in(page.folded), page.flags_of_whole(query)
     best, best_score = None, 0.0
     places = _by_promise(page, list(flags.values())[:MOST_COUNTED], whole, among or range(len(page.blocks)))
-    for read, place in enumerate([each for each in places if _is_prose(page.blocks[each])] if only_prose else places):
+    if only_prose:
+        places = filter(lambda place: _is_prose(page.blocks[place]), places)
+    for read, place in enumerate(places):
         block = page.blocks[place]
         if best is not None and read >= BLOCKS_READ:
             break
@@ -204,9 +206,11 @@ def _text_from(blocks: list[Block], place: int) -> str:
 
 
 def _opening(document: Document) -> str:
-    main = [block for block in document.blocks if block.main]
-    prose = next((block.text for block in main if block.kind == "text" and len(block.text) >= 60), "")
-    text = document.description or prose or (main[0].text if main else "")
+    text = (
+        document.description
+        or next((b.text for b in document.blocks if b.main and b.kind == "text" and len(b.text) >= 60), "")
+        or next((block.text for block in document.blocks if block.main), "")
+    )
     return _joined(sentences_of(" ".join(text[: 2 * MOST].split())), 0, 0)
 
 
