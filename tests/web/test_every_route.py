@@ -1,6 +1,5 @@
 """What must hold on every route, those added later included."""
 
-from itertools import product
 from urllib.parse import quote
 
 import pytest
@@ -54,16 +53,13 @@ def test_nothing_typed_gives_a_server_error(new_installation, database, oddity):
     client = operator()
     client.raise_request_exception = False
     everything = dict.fromkeys(NAMES, value)
-    others = [{"q": value, "url": value}, everything | {"q": "otter", "url": "https://example.org/otter"}]
+    typed = [everything, {"q": value, "url": value}, everything | {"q": "otter", "url": "https://example.org/otter"}]
     own = sign_out_last(route for route in routes() if not route.startswith("/admin/"))
     lists = [route for route in routes() if route.startswith("/admin/") and route.count("/") == 4]
 
     answers = [client.get(route) for route in set(routes(quote(value, safe=""))) - set(routes())]
     answers += [client.get(route, {name: value}) for route in lists for name in ("q", "p", "id__exact")]
-    for route, send in product(own, (client.get, client.post)):
-        answers.append(send(route, everything))
-        if answers[-1].status_code != 405:  # or no view reads what is typed
-            answers += [send(route, each) for each in others]
+    answers += [send(route, each) for route in own for send in (client.get, client.post) for each in typed]
 
     assert [(each.request["PATH_INFO"][:60], each.exc_info) for each in answers if each.status_code >= 500] == []
 

@@ -70,11 +70,9 @@ def leaks(client, addresses):
     leaked = set()
     for address in addresses:
         for asked in ASKED if not address.startswith("/admin/") else [{}]:
-            body = body_of(response := client.get(address, asked)).lower()
+            body = body_of(client.get(address, asked)).lower()
             secrets = [word for word in SECRETS if word not in asked.get("url", "")]
             leaked |= {(address, word) for word in secrets if word in body}
-            if response.status_code == 405:  # no view reads what is asked
-                break
     return leaked
 
 
