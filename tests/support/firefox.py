@@ -32,8 +32,10 @@ class Tab:
         return message.get("result", message)
 
     def open(self, url):
-        answer = self._call("browsingContext.navigate", context=self._context, url=url, wait="complete")
+        """Asks the page whether it has loaded: on a busy machine, the driver can miss the event and wait for ever."""
+        answer = self._call("browsingContext.navigate", context=self._context, url=url, wait="none")
         assert "error" not in answer, answer
+        self.wait_for("`${document.readyState} ${location.href}`", f"complete {url}")
 
     def type(self, text):
         actions = [{"type": action, "value": key} for key in text for action in ("keyDown", "keyUp")]
