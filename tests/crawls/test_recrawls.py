@@ -29,3 +29,13 @@ def test_changed_new_and_deleted_pages_are_visited_next_and_no_others(orbweave, 
     assert "/c" not in site.paths()
     registry.change(registry.find(site.url()), {"paused": True})
     assert "stopped" in ask("~/a").json()["detail"]
+
+
+def test_a_folder_gets_a_pass_from_a_request_with_no_body(orbweave, tmp_path):
+    (tmp_path / "otters.md").write_text("# Otters")
+    orbweave.crawl(seeds=tmp_path)
+    token = orbweave.manage("tokens", "create", "--site", tmp_path).out.split()[-1]
+
+    answer = visitor(headers={"Authorization": f"Bearer {token}"}).generic("POST", "/api/recrawl")
+
+    assert (answer.status_code, answer.json(), CrawlRun.objects.count()) == (202, {"urls": []}, 2)

@@ -126,8 +126,11 @@ class Recrawl(Schema):
     )
 
 
+NO_URLS = Recrawl()  # for a request with no body
+
+
 @api.post("/recrawl", response={202: Recrawl}, auth=SiteToken())
-def recrawl(request: HttpRequest, asked: Recrawl) -> Status[Recrawl]:
+def recrawl(request: HttpRequest, asked: Recrawl = NO_URLS) -> Status[Recrawl]:
     """Have new, changed or deleted pages visited next. The bearer token is their site's."""
     recrawls.request(site_of_the_token(request), asked.urls)
     return Status(202, asked)
