@@ -37,6 +37,10 @@ def texts(html, main=True):
         ('<p hidden>no</p><p>yes <span style="display: none">no</span></p>', ["yes"]),
         ('<div role="tabpanel" hidden>second tab</div>', ["second tab"]),
         ('<h2 id="a">Care<a href="#a">¶</a></h2>', ["Care"]),
+        ('<h2>Care <a href="/care?edit">[edit]</a></h2>', ["Care"]),
+        ('<h2>Dates <a href="/rfc">[RFC 3339]</a></h2>', ["Dates [RFC 3339]"]),
+        ('<h2> <a href="/s">[mysqld]</a></h2>', ["[mysqld]"]),
+        ('<p>Set it in <a href="/s">[mysqld]</a>', ["Set it in [mysqld]"]),
         ('<a href="/a">Home</a><a href="/b">About</a>', ["Home About"]),
         ("<font>" * 900 + "deep", ["deep"]),
         ("<html><head><meta", []),
@@ -99,6 +103,7 @@ def test_a_heading_has_the_anchor_that_leads_to_it(html):
     [
         ('otter, <a href="/otters">River otters</a>', "item"),
         ('<a href="#otter">otter</a>', "term"),
+        ('class Q<a href="/code">[source]</a>', "term"),
         ('join(path, *paths: <a href="/str">str</a>)', "term"),
     ],
 )
