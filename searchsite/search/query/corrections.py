@@ -88,7 +88,7 @@ def _near_spellings(typed: Collection[Misspelling], reader: Reader) -> list[dict
         for rare in [text for text, pages in found.items() if pages <= PAGES_OF_A_TYPO] if found else [each.term]:
             least = max(TIMES_AS_COMMON * found.get(rare, 0), 1)
             slips = reader.frequencies(Term(each.field, text) for text in _common_slips(rare))
-            if not (terms := [term for term, pages in slips.items() if pages >= least]):  # hidden ones count here
+            if not (terms := [term for term, pages in slips.items() if pages >= least]):  # with replaced pages
                 continue
             visible = zip(terms, reader.search(*(Search(term, total=True) for term in terms)), strict=True)
             commoner = {str(term.value): hits.total for term, hits in visible if hits.total >= least}

@@ -126,7 +126,7 @@ class Recrawl(Schema):
     )
 
 
-NO_URLS = Recrawl()  # for a request with no body
+NO_URLS = Recrawl(urls=[])  # for a request with no body
 
 
 @api.post("/recrawl", response={202: Recrawl}, auth=SiteToken())

@@ -231,6 +231,12 @@ def test_near_spellings_on_some_pages_are_not_masked_by_nearer_ones_elsewhere(em
     assert empty.reader().near_spellings(*asked) == [{"harbor": 1}, {"harbour": 2}, {}]
 
 
+def test_each_of_several_near_spellings_is_counted_on_the_allowed_pages_alone(empty):
+    empty.rebuild([entry(1, "cart card"), entry(2, "cart care"), entry(3, "cart card carp")], FIRST)
+    asked = Misspelling("exact", "carx", 1, among([1, 2]))
+    assert empty.reader().near_spellings(asked) == [{"cart": 2, "card": 1, "care": 1}]
+
+
 def test_the_keys_of_the_pages_sites_can_be_listed_counted_and_left_out(empty):
     empty.rebuild([entry(n, "kelp", site_id=n) for n in range(1, 151)], FIRST)
     reader, keys = empty.reader(), {str(n): 1 for n in range(1, 151)}

@@ -1,6 +1,10 @@
 """The terms that are an edit or two from a word. tantivy tells quickly whether there is one, but not which, so they
 are picked from the terms that start as such a term could."""
 
+from itertools import groupby
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
 import tantivy
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -8,31 +12,34 @@ from rapidfuzz.distance import OSA
 from searchsite.search.backends.alphabets import alphabet_of
 from searchsite.search.backends.embedded.schema import schema
 from searchsite.search.backends.interface import Misspelling
+from searchsite.search.backends.queries import Term
+
+if TYPE_CHECKING:
+    from searchsite.search.backends.embedded.reader import EmbeddedReader
 
 HEAD = 3  # letters: few enough terms share so many
 
 
-def near_spellings(
-    searcher: tantivy.Searcher, misspelling: Misspelling, within: tantivy.Query | None
-) -> dict[str, int]:
-    field, word, edits, _ = misspelling
+def near_spellings(reader: "EmbeddedReader", misspelling: Misspelling) -> dict[str, int]:
+    (field, word, edits, within), searcher = misspelling, reader.searcher
 
     def exists(query: tantivy.Query) -> bool:
         return bool(searcher.search(query, 1, count=False).hits)
 
-    def pages_with(text: str, listed: int) -> int:
-        """A replaced page's terms stay listed until its segment is merged."""
-        term = tantivy.Query.term_query(schema(), field, text, "basic")
-        if within is None:
-            return listed if exists(term) else 0
-        both = tantivy.Query.boolean_query([(tantivy.Occur.Must, term), (tantivy.Occur.Must, within)])
-        return int(searcher.search(both, 1).count)  # type: ignore[attr-defined]
+    def pages_with(terms: list[Term]) -> dict[Term, int]:
+        if within is not None:
+            return reader.frequencies_on(within, terms)
+        # A replaced page's terms stay listed until its segment is merged.
+        return reader.frequencies(term for term in terms if exists(reader.translate(term)))
 
     def nearest(starts: set[str], most_edits: int) -> dict[str, int]:
         known = dict(pair for start in starts for pair in searcher.terms_with_prefix(field, start))
-        near = process.extract(word, list(known), scorer=OSA.distance, score_cutoff=most_edits, limit=None)
-        live = [(text, n, pages) for text, n, _ in near if n and (pages := pages_with(text, known[text]))]
-        return {text: pages for text, distance, pages in live if distance == live[0][1]}
+        near = process.extract(word, known.keys() - {word}, scorer=OSA.distance, score_cutoff=most_edits, limit=None)
+        for _, equally_near in groupby(near, itemgetter(1)):
+            counts = pages_with([Term(field, text) for text, *_ in equally_near])
+            if live := {str(term.value): pages for term, pages in counts.items() if pages}:
+                return live
+        return {}
 
     if found := nearest(_starts_for_one_edit(word), 1):
         return found

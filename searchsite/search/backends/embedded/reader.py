@@ -114,20 +114,17 @@ class EmbeddedReader(WholeReader):
     @reporting_faults()
     def completions(self, *completions: interface.Completion) -> list[dict[str, int]]:
         found = (
-            self.searcher.terms_with_prefix(field, prefix, self._optional(within), limit)
+            self.searcher.terms_with_prefix(field, prefix, None if within is None else self.translate(within), limit)
             for field, prefix, limit, within in completions
         )
         return [{text: pages for text, pages in terms if pages} for terms in found]
 
     @reporting_faults()
     def near_spellings(self, *misspellings: interface.Misspelling) -> list[dict[str, int]]:
-        return [near_spellings(self.searcher, each, self._optional(each.within)) for each in misspellings]
+        return [near_spellings(self, each) for each in misspellings]
 
     def numbers(self, field: str, addresses: list[DocAddress]) -> list[int]:
         return self.searcher.fast_field_values(field, addresses)  # type: ignore[return-value]
-
-    def _optional(self, query: Query | None) -> tantivy.Query | None:
-        return None if query is None else self.translate(query)
 
     def _search(self, search: Search) -> Found:
         collapse = search.collapse and self.has_groups
