@@ -21,6 +21,7 @@ FEW_ALLOWED = 3000  # a filter that leaves more is applied after the rough searc
 # Similarities, on the scale of `Calibration.similarity`.
 NEAR_ENOUGH = 0.29  # for a page with none of the query's words to be listed
 NEAR_IN_TRANSLATION, LEAD = 0.2, 0.15  # across languages less is enough, for a page that far ahead of the 40th
+VERY_NEAR = 0.45  # a model matches made-up words by their letters, and on a large site finds some page at 0.3 or 0.4
 UNRELATED, LEAST_SPREAD = 0.12, 0.1
 FEEDBACK_PAGES, FEEDBACK = 5, 0.3
 FOREIGN_EMPHASIS = 3  # the few words that two languages share say little
@@ -46,6 +47,9 @@ class Meaning:
             enough = min(enough, max(NEAR_IN_TRANSLATION, self._known[nearest[-1]].best.score + LEAD))
         # The pages that match by meaning alone, the nearest first, each with its group.
         self.near = {pk: groups[pk] for pk in nearest if self._known[pk].best.score >= enough}
+
+    def keep_only_very_near(self) -> None:
+        self.near = {pk: group for pk, group in self.near.items() if self._known[pk].best.score >= VERY_NEAR}
 
     def passage_of(self, url_id: int) -> PassageHit | None:
         return self._known[url_id].best if url_id in self._known else None

@@ -100,6 +100,16 @@ def test_nothing_far_fetched_is_listed(office, query):
     assert (answer.total, answer.results, answer.related, answer.by_meaning) == (0, [], [], True)
 
 
+@pytest.mark.parametrize(
+    ("query", "is_listed"),
+    [("vkaouipu", False), ("oubdtm szpkenz", False), ("giraffe", True), ("Fahrrad oubdtm", True), ("pyörä", True)],
+)
+def test_made_up_words_list_no_page_that_is_only_fairly_near(office, monkeypatch, query, is_listed):
+    monkeypatch.setattr("searchsite.search.vectors.meaning.NEAR_ENOUGH", -1)  # on a large site, some page always is
+    answer = engine.search(query)
+    assert bool(answer.results or answer.related) == is_listed
+
+
 def test_a_single_word_lists_only_pages_that_have_it(office):
     assert office.search("meals") == ["/canteen"]
     answer = office.api("search", q="cycling")
