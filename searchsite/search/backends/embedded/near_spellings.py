@@ -26,17 +26,17 @@ def near_spellings(reader: "EmbeddedReader", misspelling: Misspelling) -> dict[s
     def exists(query: tantivy.Query) -> bool:
         return bool(searcher.search(query, 1, count=False).hits)
 
-    def pages_with(terms: list[Term]) -> dict[Term, int]:
+    def pages_with(listed: dict[Term, int]) -> dict[Term, int]:
+        """A replaced page's terms stay listed until its segment is merged."""
         if within is not None:
-            return reader.frequencies_on(within, terms)
-        # A replaced page's terms stay listed until its segment is merged.
-        return reader.frequencies(term for term in terms if exists(reader.translate(term)))
+            return reader.frequencies_on(within, list(listed))
+        return {term: pages for term, pages in listed.items() if exists(reader.translate(term))}
 
     def nearest(starts: set[str], most_edits: int) -> dict[str, int]:
         known = dict(pair for start in starts for pair in searcher.terms_with_prefix(field, start))
         near = process.extract(word, known.keys() - {word}, scorer=OSA.distance, score_cutoff=most_edits, limit=None)
         for _, equally_near in groupby(near, itemgetter(1)):
-            counts = pages_with([Term(field, text) for text, *_ in equally_near])
+            counts = pages_with({Term(field, text): known[text] for text, *_ in equally_near})
             if live := {str(term.value): pages for term, pages in counts.items() if pages}:
                 return live
         return {}
