@@ -13,7 +13,6 @@ from searchsite.text.documents import NAMING, Block, as_block, layout
 
 LINKED_SHARE_OF_AN_ENTRY: Final = 0.4
 SKIP_LINK: Final = re.compile(r"(?i)(?:skip|jump) (?:to )?(?:the )?(?:main )?(?:content|navigation|search)|back to top")
-CONTROL: Final = re.compile(r"\[[a-z ]+\]")  # such as [source] or [edit]
 
 
 class BlockBuilder:
@@ -74,9 +73,6 @@ class BlockBuilder:
         is_mark = len(text) < 6 and (attributes.get("href") or "").startswith("#")
         if is_mark and len(text) == 1 and not text.isalnum() and kind in NAMING:
             del pieces[start:]  # the ¶ after a heading
-        elif kind in NAMING and CONTROL.fullmatch(text) and "".join(pieces[:start]).strip():
-            del pieces[start:]
-            text = ""
         elif is_mark and text.isdecimal():  # the number of a line or of a footnote
             starts_a_line = kind == "code" and "".join(pieces[max(start - 1, 0) : start])[-1:] in ("", "\n")
             pieces[start:] = () if starts_a_line else (inline.GAP, *pieces[start:], inline.GAP)

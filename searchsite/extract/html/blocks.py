@@ -39,7 +39,8 @@ VERBATIM: Final = frozenset(("code", "term"))  # highlighters cut their words in
 CLASSED: Final = frozenset(("span", "i", "small"))  # the plain inline elements whose classes are worth reading
 SPECIAL: Final = BLOCKS | UNSEEN | EMPTY | inline.TAGS | {"a"}
 
-UNUSUAL: Final = "[hidden], [style], [aria-hidden=true], [data-nosnippet]"
+# The last is Sphinx's link to the source. It stands in a term, where classes are not read otherwise.
+UNUSUAL: Final = "[hidden], [style], [aria-hidden=true], [data-nosnippet], .viewcode-link"
 OWN_BOX: Final = re.compile(
     r"display\s*:\s*(?:block|flex|grid|table)|float\s*:\s*[lr]|position\s*:\s*absolute", re.IGNORECASE
 )

@@ -35,13 +35,18 @@ def is_boilerplate(node: LexborNode, tag: str, attributes: dict[str, str | None]
             return True
     # An id is often made from a heading ("cookies", "menu-objects"), so in the content only classes count.
     own_name, classes = attributes.get("id") or "", attributes.get("class") or ""
-    has_a_heading_id = tag in NAMED_AFTER_THEIR_TEXT or (in_content and own_name != "siteSub")
-    hint = hint_in(classes) or ("" if has_a_heading_id else hint_in(own_name))
-    if not hint or _holds_content(node):
+    hint = hint_in(classes) or ("" if in_content and own_name != "siteSub" else hint_in(own_name))
+    if not hint or _holds_content(node) or (not hint_in(classes) and _is_named_after_its_text(node)):
         return False
     if _is_mostly_links(node) or (hint == "notice" and len(node.text(strip=True)) < LONGEST_NOTICE):
         return True
     return tag not in NAMED_AFTER_THEIR_TEXT and bool(CONTENTS.search(classes)) and _is_one_control(node)
+
+
+def _is_named_after_its_text(node: LexborNode) -> bool:
+    """Then its id says nothing about its role. Older generators write a section as a <div> with such a class."""
+    is_a_section = "sect" in (node.attributes.get("class") or "") and node.css_first("h1, h2, h3, h4, h5, h6")
+    return node.tag in NAMED_AFTER_THEIR_TEXT or bool(is_a_section)
 
 
 def _holds_content(node: LexborNode) -> bool:

@@ -36,7 +36,8 @@ SET_APART: Final = re.compile(
 )
 ICON_FONT: Final = re.compile(r"material-(?:icons|symbols)")  # draws a word, such as "home", as a picture
 CONTROL: Final = re.compile(  # one whole class
-    r"(?:\w+-)?(?:editsection|jump-link|skip(?:-?(?:link|nav|to)[\w-]*)?|back-to-top|footnote-backref|cite-backlink)",
+    r"(?:\w+-)?(?:editsection|jump-link|skip(?:-?(?:link|nav|to)[\w-]*)?|back-to-top|footnote-backref|cite-backlink)"
+    r"|viewcode-(?:link|back)",
     re.IGNORECASE,
 )
 # A checkbox that folds something.

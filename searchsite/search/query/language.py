@@ -53,14 +53,6 @@ def unknown_share(units: Sequence[Unit], reader: Reader) -> float:
     return sum(not unit.pages_by(pages) for unit in units) / len(units)
 
 
-def seems_made_up(units: Sequence[Unit], reader: Reader) -> bool:
-    """Whether no word list has any of the words. One with a letter beyond ASCII may be of any other language."""
-    if any(unit.is_stop_word or not unit.word.isascii() for unit in units):
-        return False
-    languages = dict.fromkeys([reader.languages[0], "en", *LISTED_LANGUAGES])
-    return not any(is_listed(unit.word, language) for language in languages for unit in units)
-
-
 def other_languages(words: Collection[str], unknown: Collection[str]) -> list[str]:
     """Those that a query seems to be in, by its words that no page has. As a rule, none.
 

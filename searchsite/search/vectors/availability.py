@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from searchsite.opensearch_address import opensearch_address
 from searchsite.search.backends.interface import Reader
-from searchsite.search.query.language import is_english_on_english_pages, seems_made_up, unknown_share
+from searchsite.search.query.language import is_english_on_english_pages, unknown_share
 from searchsite.search.query.matching import Match
 from searchsite.search.vectors.encoders import chosen_models
 from searchsite.search.vectors.progress import searchable_rows
@@ -44,7 +44,4 @@ def meaning_of(match: Match, reader: Reader) -> "Meaning | None":
     from searchsite.search.vectors.meaning import Meaning
 
     foreign_share = 0 if is_english else unknown_share(match.content_units, reader)
-    meaning = Meaning(space, query[0], match.allowed, reader, foreign_share)
-    if meaning.near and foreign_share == 1 and seems_made_up(match.units, reader):
-        meaning.keep_only_very_near()
-    return meaning
+    return Meaning(space, query[0], match.allowed, reader, foreign_share)
