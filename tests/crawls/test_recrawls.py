@@ -31,11 +31,16 @@ def test_changed_new_and_deleted_pages_are_visited_next_and_no_others(orbweave, 
     assert "stopped" in ask("~/a").json()["detail"]
 
 
-def test_a_folder_gets_a_pass_from_a_request_with_no_body(orbweave, tmp_path):
+def test_a_folder_gets_a_pass_with_no_body_and_a_bad_body_is_refused_by_its_field(orbweave, tmp_path):
     (tmp_path / "otters.md").write_text("# Otters")
     orbweave.crawl(seeds=tmp_path)
     token = orbweave.manage("tokens", "create", "--site", tmp_path).out.split()[-1]
+    program = visitor(headers={"Authorization": f"Bearer {token}"})
 
-    answer = visitor(headers={"Authorization": f"Bearer {token}"}).generic("POST", "/api/recrawl")
+    refusals = [
+        program.post("/api/recrawl", body, "application/json").json()["detail"] for body in ([1], {"urls": [1]})
+    ]
+    answer = program.generic("POST", "/api/recrawl")
 
+    assert [each.partition(":")[0] for each in refusals] == ["body", "urls.0"]
     assert (answer.status_code, answer.json(), CrawlRun.objects.count()) == (202, {"urls": []}, 2)

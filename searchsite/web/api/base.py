@@ -78,7 +78,12 @@ def refuse(request: HttpRequest, error: Any) -> HttpResponse:
 @api.exception_handler(ValidationError)
 def refuse_parameters(request: HttpRequest, error: Any) -> HttpResponse:
     """In one sentence, like every other refusal."""
-    return refuse(request, InputError("; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors)))
+    return refuse(request, InputError("; ".join(f"{_field_at(*each['loc'])}: {each['msg']}" for each in error.errors)))
+
+
+def _field_at(part: str, *path: str | int) -> str:
+    """A path in a body starts with the name of the view's argument, which a caller never sees."""
+    return ".".join(map(str, path[1:] if part == "body" else path)) or part
 
 
 api.add_exception_handler(AuthenticationError, refusals.wrong_push_token)
