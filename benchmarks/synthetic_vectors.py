@@ -22,6 +22,9 @@ class SyntheticPassages:
     def encode_queries(self, texts: Sequence[str]) -> Any:
         return self._model.encode_queries(texts)
 
+    def spells_out(self, text: str) -> bool:
+        return self._model.spells_out(text)
+
     def encode_passages(self, texts: Sequence[str]) -> Any:
         from searchsite.search.vectors.calibration import SENTENCES
         from searchsite.search.vectors.storage import normalized

@@ -44,4 +44,7 @@ def meaning_of(match: Match, reader: Reader) -> "Meaning | None":
     from searchsite.search.vectors.meaning import Meaning
 
     foreign_share = 0 if is_english else unknown_share(match.content_units, reader)
-    return Meaning(space, query[0], match.allowed, reader, foreign_share)
+    meaning = Meaning(space, query[0], match.allowed, reader, foreign_share)
+    if meaning.near and space.spells_out(match.tree.words) and unknown_share(match.content_units, reader) == 1:
+        meaning.keep_only_very_near()
+    return meaning

@@ -9,6 +9,7 @@ from searchsite.config import config
 from searchsite.errors import OrbweaveError
 
 if TYPE_CHECKING:
+    from searchsite.search.vectors.server_encoder import ServerEncoder
     from searchsite.search.vectors.storage import Vectors
 
 # The default is both: the second alone answers English questions on English manuals clearly worse.
@@ -27,6 +28,9 @@ class Encoder(Protocol):
     def encode_queries(self, texts: Sequence[str]) -> "Vectors":
         """The same while someone waits: it gives up soon."""
 
+    def spells_out(self, text: str) -> bool:
+        """Whether the model has to read it a letter or two at a time, as it does a made-up word."""
+
 
 class Prefixes(NamedTuple):
     """What some models were trained to find before each text, such as "query: "."""
@@ -37,7 +41,7 @@ class Prefixes(NamedTuple):
 
 @dataclass
 class PrefixedEncoder:
-    encoder: Encoder
+    encoder: "ServerEncoder"
     prefixes: Prefixes
 
     def encode_passages(self, texts: Sequence[str]) -> "Vectors":
@@ -45,6 +49,9 @@ class PrefixedEncoder:
 
     def encode_queries(self, texts: Sequence[str]) -> "Vectors":
         return self.encoder.encode_queries([self.prefixes.query + text for text in texts])
+
+    def spells_out(self, text: str) -> bool:
+        return False  # a server does not tell
 
 
 class Model(NamedTuple):

@@ -12,6 +12,7 @@ from searchsite.search.vectors.storage import Vectors, normalized
 from searchsite.search.vectors.texts import SECTION_LENGTH
 
 TOKENS_A_SECTION = 80  # the time goes by tokens, and code has many for its length
+LETTERS_A_TOKEN = 2.1  # random letters have fewer, and nearly all words more
 POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "cls": lambda states: states[0],
     "mean": lambda states: states.mean(axis=0),
@@ -37,6 +38,11 @@ class OnnxEncoder:
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors:
         return normalized(np.array([self._encode(self._prefixes.query, text) for text in texts]))
+
+    def spells_out(self, text: str) -> bool:
+        """Only alphabets with capitals are judged: in most other scripts, real words have as many tokens."""
+        is_judged = all(letter.islower() or letter.isupper() for letter in text if letter.isalpha())
+        return is_judged and self._model.token_count(text, TOKENS_A_SECTION) > max(1, len(text) / LETTERS_A_TOKEN)
 
     def _encode(self, prefix: str, text: str) -> Vectors:
         most = TOKENS_A_SECTION * (1 if len(text) <= SECTION_LENGTH else 2)

@@ -43,6 +43,9 @@ class Space:
             return None
         return vectors
 
+    def spells_out(self, text: str) -> bool:
+        return (encoder := self._encoder) is not None and encoder.spells_out(text)
+
     def has_model(self) -> bool:
         """Its files may be gone, or on another machine."""
         return bool(self._encoder) or self.encode("a first try") is not None

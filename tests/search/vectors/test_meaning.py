@@ -27,6 +27,8 @@ HOUSE = (
     "<h2 id=keys>Keys</h2><p>Reception hands out a badge for the front door.</p>"
     "<h2 id=fire>Alarm</h2><p>When the siren sounds, leave by the stairs and gather in the car park.</p>"
 )
+MADE_UP = ["xrpsjwyy", "oubdtm szpkenz", "sdf_kjh_wer", "йцукен гшщзх"]
+REAL = ["giraffe", "Benutzerverwaltung", "replikacja danych", "MTB 자전거 랙", "tv", "xrpsjwyy bike"]
 
 
 @pytest.fixture(scope="module")
@@ -100,14 +102,11 @@ def test_nothing_far_fetched_is_listed(office, query):
     assert (answer.total, answer.results, answer.related, answer.by_meaning) == (0, [], [], True)
 
 
-@pytest.mark.parametrize(
-    ("query", "is_listed"),
-    [("vkaouipu", False), ("oubdtm szpkenz", False), ("giraffe", True), ("Fahrrad oubdtm", True), ("pyörä", True)],
-)
-def test_made_up_words_list_no_page_that_is_only_fairly_near(office, monkeypatch, query, is_listed):
+@pytest.mark.parametrize("query", MADE_UP + REAL)
+def test_made_up_words_list_no_page_that_is_only_fairly_near(office, monkeypatch, query):
     monkeypatch.setattr("searchsite.search.vectors.meaning.NEAR_ENOUGH", -1)  # on a large site, some page always is
     answer = engine.search(query)
-    assert bool(answer.results or answer.related) == is_listed
+    assert bool(answer.results or answer.related) == (query in REAL)
 
 
 def test_a_single_word_lists_only_pages_that_have_it(office):

@@ -46,6 +46,10 @@ class Transformer:
         """A number for each of a classifier's labels. A cross-encoder has one: how well the passage answers."""
         return np.asarray(self._run("logits", [query, passage], most_tokens, 1))
 
+    def token_count(self, text: str, most_tokens: int) -> int:
+        """Without those that mark the start and the end."""
+        return len(self._tokenize([text], most_tokens).ids) - len(self._tokenize([""], most_tokens).ids)
+
     def _run(self, output: str, texts: Sequence[str], most_tokens: int, states_wanted: int) -> Any:
         ids, types = self._tokenize(texts, most_tokens)
         given = {
