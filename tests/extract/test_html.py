@@ -79,6 +79,8 @@ def test_menus_footers_and_cookie_boxes_are_kept_apart(frame):
         '<div class="menu">Content</div>',
         '<h2 id="cookies">Content</h2>',
         "<section><header>Content</header></section>",
+        '<footer role="doc-footnote">Content</footer>',
+        '<main><aside><aside role="note"><a href="#back"></a><a href="/a">Content</a></aside></aside></main>',
         '<div class="story has-ads">Content</div>',
     ],
 )

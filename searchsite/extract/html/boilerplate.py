@@ -28,10 +28,10 @@ def is_boilerplate(node: LexborNode, tag: str, attributes: dict[str, str | None]
     """`in_content`: inside <main> or <article>, whose headers, footers and asides are their own."""
     if tag in ("nav", "dialog") or attributes.get("role") in BOILERPLATE_ROLES:
         return not node.css_first("main, article")
-    if tag in ("footer", "aside", "header"):
+    if tag in ("footer", "aside", "header") and not _has_notes(node, attributes):
         if in_content or (node.parent is not None and node.parent.tag == "section"):
             return (_is_mostly_links(node) or _is_a_page_footer(node, attributes)) and not node.css_first("h1")
-        if attributes.get("role") not in ("note", "doc-footnote") and not _holds_content(node):
+        if not _holds_content(node):
             return True
     # An id is often made from a heading ("cookies", "menu-objects"), so in the content only classes count.
     own_name, classes = attributes.get("id") or "", attributes.get("class") or ""
@@ -41,6 +41,12 @@ def is_boilerplate(node: LexborNode, tag: str, attributes: dict[str, str | None]
     if _is_mostly_links(node) or (hint == "notice" and len(node.text(strip=True)) < LONGEST_NOTICE):
         return True
     return tag not in NAMED_AFTER_THEIR_TEXT and bool(CONTENTS.search(classes)) and _is_one_control(node)
+
+
+def _has_notes(node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    """One, or a list of footnotes. They may be as full of links as a menu."""
+    is_a_list = node.tag == "aside" and node.css_first("aside[role=note], aside[role=doc-footnote]")
+    return attributes.get("role") in ("note", "doc-footnote") or bool(is_a_list)
 
 
 def _is_named_after_its_text(node: LexborNode) -> bool:
