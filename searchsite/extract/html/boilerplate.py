@@ -33,10 +33,9 @@ def is_boilerplate(node: LexborNode, tag: str, attributes: dict[str, str | None]
             return (_is_mostly_links(node) or _is_a_page_footer(node, attributes)) and not node.css_first("h1")
         if not _holds_content(node):
             return True
-    # An id is often made from a heading ("cookies", "menu-objects"), so in the content only classes count.
-    own_name, classes = attributes.get("id") or "", attributes.get("class") or ""
-    hint = hint_in(classes) or ("" if in_content and own_name != "siteSub" else hint_in(own_name))
-    if not hint or _holds_content(node) or (not hint_in(classes) and _is_named_after_its_text(node)):
+    classes = attributes.get("class") or ""
+    hint = hint_in(classes) or _hint_in_id(node, attributes.get("id") or "", classes, in_content)
+    if not hint or _holds_content(node):
         return False
     if _is_mostly_links(node) or (hint == "notice" and len(node.text(strip=True)) < LONGEST_NOTICE):
         return True
@@ -49,10 +48,15 @@ def _has_notes(node: LexborNode, attributes: dict[str, str | None]) -> bool:
     return attributes.get("role") in ("note", "doc-footnote") or bool(is_a_list)
 
 
-def _is_named_after_its_text(node: LexborNode) -> bool:
-    """Then its id says nothing about its role. Older generators write a section as a <div> with such a class."""
-    is_a_section = "sect" in (node.attributes.get("class") or "") and node.css_first("h1, h2, h3, h4, h5, h6")
-    return node.tag in NAMED_AFTER_THEIR_TEXT or bool(is_a_section)
+def _hint_in_id(node: LexborNode, own_name: str, classes: str, in_content: bool) -> str:
+    """An id is often made from a heading ("cookies", "menu-objects"), so in the content or on a section it gives none.
+
+    Older generators write a section as a <div> with a class such as "section" or "sect1".
+    """
+    if (in_content and own_name != "siteSub") or not (hint := hint_in(own_name)):
+        return ""
+    is_a_section = "sect" in classes and node.css_first("h1, h2, h3, h4, h5, h6")
+    return "" if node.tag in NAMED_AFTER_THEIR_TEXT or is_a_section else hint
 
 
 def _holds_content(node: LexborNode) -> bool:
