@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from searchsite.config import config
 from searchsite.errors import OrbweaveError
 
 if TYPE_CHECKING:
-    from searchsite.search.vectors.server_encoder import ServerEncoder
     from searchsite.search.vectors.storage import Vectors
 
 # The default is both: the second alone answers English questions on English manuals clearly worse.
@@ -39,21 +37,6 @@ class Prefixes(NamedTuple):
     passage: str = ""
 
 
-@dataclass
-class PrefixedEncoder:
-    encoder: "ServerEncoder"
-    prefixes: Prefixes
-
-    def encode_passages(self, texts: Sequence[str]) -> "Vectors":
-        return self.encoder.encode_passages([self.prefixes.passage + text for text in texts])
-
-    def encode_queries(self, texts: Sequence[str]) -> "Vectors":
-        return self.encoder.encode_queries([self.prefixes.query + text for text in texts])
-
-    def spells_out(self, text: str) -> bool:
-        return False  # a server does not tell
-
-
 class Model(NamedTuple):
     source: str  # a name on Hugging Face, a folder, or a server's URL
     languages: tuple[str, ...] = ()  # of the pages that it embeds; empty for all
@@ -72,8 +55,8 @@ class Model(NamedTuple):
         if is_a_server(self.source):
             from searchsite.search.vectors.server_encoder import ServerEncoder
 
-            server = ServerEncoder(self.source, config().embeddings_model, config().embeddings_key, self.name)
-            return PrefixedEncoder(server, self.prefixes)
+            model, key = config().embeddings_model, config().embeddings_key
+            return ServerEncoder(self.source, model, key, self.name, self.prefixes)
         from searchsite.search.vectors.inference.model_files import folder_of
         from searchsite.search.vectors.onnx_encoder import OnnxEncoder
 

@@ -9,7 +9,7 @@ from urllib3 import Retry
 
 from searchsite.corpus.db.bulk import batches
 from searchsite.search.vectors.calibration import SENTENCES
-from searchsite.search.vectors.encoders import NoModelError
+from searchsite.search.vectors.encoders import NoModelError, Prefixes
 from searchsite.search.vectors.storage import Vectors, normalized
 
 TEXTS_A_REQUEST = 32
@@ -24,23 +24,27 @@ class BusyError(NoModelError):
 
 
 class ServerEncoder:
-    def __init__(self, url: str, model: str, key: str, name: str) -> None:
+    def __init__(self, url: str, model: str, key: str, name: str, prefixes: Prefixes) -> None:
         address, mark, query = url.partition("?")
         self._url = f"{address.rstrip('/').removesuffix('/embeddings')}/embeddings{mark}{query}"
-        self._model, self._name = model or "default", name
+        self._model, self._name, self._prefixes = model or "default", name, prefixes
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._hasty, self._patient = requests.Session(), _retrying(PASSING)
         self._most_patient = _retrying((*PASSING, 500))  # some servers answer 500 for a text that is too long
 
     def encode_passages(self, texts: Sequence[str]) -> Vectors:
         """A text that the server refuses, however short, gets a row of zeros."""
-        rows = [row for batch in batches(texts, TEXTS_A_REQUEST) for row in self._rows_for(batch)]
+        prefixed = [self._prefixes.passage + text for text in texts]
+        rows = [row for batch in batches(prefixed, TEXTS_A_REQUEST) for row in self._rows_for(batch)]
         if len({len(row) for row in rows}) > 1:
             raise NoModelError(f"the embedding server {self._name} gave vectors of different sizes")
         return np.array(rows)
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors:
-        return self._ask(self._hasty, list(texts), SECONDS_FOR_A_QUERY)
+        return self._ask(self._hasty, [self._prefixes.query + text for text in texts], SECONDS_FOR_A_QUERY)
+
+    def spells_out(self, text: str) -> bool:
+        return False  # a server does not tell
 
     def _rows_for(self, texts: list[str]) -> list[Vectors]:
         """Servers refuse a text in every way there is. It is to blame only if a harmless one is answered just after."""
@@ -51,7 +55,7 @@ class ServerEncoder:
         except BusyError:
             raise
         except NoModelError:
-            [harmless] = self.encode_passages(SENTENCES[:1])
+            [harmless] = self._rows_for([SENTENCES[0]])
         if half := len(texts) // 2:
             return self._rows_for(texts[:half]) + self._rows_for(texts[half:])
         [text] = texts
